@@ -1,0 +1,35 @@
+"""Bind raw bug records to a model, by column name."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from modelblame.errors import InputError
+from modelblame.index import Index
+from modelblame.signature import require_unique
+from modelblame.training import Examples
+
+
+def bind_bugs(
+    index: Index, rows: Any, labels: Sequence[Any], ids: Sequence[str] | None = None
+) -> tuple[Examples, list[str]]:
+    """`rows` is a list of records, or a sparse matrix for a model indexed with one.
+
+    Also returns warnings.
+    """
+    signature, form = index.signature, index.training.form
+    if not len(labels):
+        raise InputError("There are no bugs; send at least one.", "bugs")
+    require_unique(ids or [])
+    targets = [signature.check_label(label, f"bugs[{n}].label") for n, label in enumerate(labels)]
+    typed = np.array(targets, dtype=index.training.targets.dtype)
+    named = None if ids is None else pd.Series(ids, dtype=object)
+    if form is None:
+        return Examples(rows, None, typed, named), []
+    records: list[Mapping[str, Any]] = [
+        signature.check_features(row, f"bugs[{n}].features") for n, row in enumerate(rows)
+    ]
+    frame = form.conform(pd.DataFrame(records, dtype=object), "bugs")
+    return Examples(frame, form, typed, named), signature.ignored(rows)

@@ -1,0 +1,103 @@
+"""The library's front door: the service's job, with no server."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from scipy import sparse
+
+from modelblame.bugs import bind_bugs
+from modelblame.errors import InputError
+from modelblame.fixing import answer, ask
+from modelblame.frames import as_frame, as_labels, as_records
+from modelblame.index import Deployment, build_index, prepare
+from modelblame.model.declared import declared_by
+from modelblame.options import FixOptions, Method, parse
+from modelblame.results import FixResult, Label, TableCheck
+from modelblame.training import Examples
+
+
+class Debugger:
+    """Rank the training rows whose labels are responsible for a model's wrong predictions.
+
+    Creating one checks the model against its training data and builds an index. Keep it, and call
+    `fix` as often as you like.
+
+    Args:
+        model: A fitted estimator or pipeline, or a LightGBM or XGBoost booster.
+        X: The rows that it was trained on, in the same order: a data frame, an array, a sparse
+            matrix or a list of texts. Columns that are not features are kept and shown.
+        y: Their labels.
+        ids: An id for each row. Default: its position from 0.
+        sample_weight: The weights that it was trained with.
+        feature_columns: Default: the names that it was fitted with, else every column.
+        classes: The labels in order, for a model that knows its classes only as integers.
+        positive_label: The class that `threshold` applies to. Default: the second.
+        threshold: The probability from which the deployed model predicts that class.
+        tolerance: Regression: the error that makes a bug. Default: the training RMSE.
+
+    Raises:
+        InputError: The data does not fit the model.
+        ModelError: The model's behaviour cannot be reproduced.
+    """
+
+    def __init__(
+        self,
+        model: Any,
+        X: Any,
+        y: Any,
+        *,
+        ids: Any = None,
+        sample_weight: Any = None,
+        feature_columns: Sequence[str] | None = None,
+        classes: Sequence[Label] | None = None,
+        positive_label: Label | None = None,
+        threshold: float | None = None,
+        tolerance: float | None = None,
+    ) -> None:
+        deployment = {
+            "feature_columns": None if feature_columns is None else list(feature_columns),
+            "classes": None if classes is None else as_labels(classes),
+            "positive_label": as_labels(positive_label)[0],
+            "threshold": threshold,
+            "tolerance": tolerance,
+        }
+        if sparse.issparse(X):
+            table = sparse.csr_matrix(X)
+        else:
+            table = as_frame(X, declared_by(prepare(model)[1][0]).names, "X")
+        self._index = build_index(
+            model, table, y, parse(Deployment, deployment), ids, sample_weight
+        )
+
+    @property
+    def methods(self) -> list[Method]:
+        """The methods that this model supports, best first."""
+        return self._index.view.methods
+
+    @property
+    def table_check(self) -> TableCheck:
+        """Whether the model's own parameters follow from these labels and weights."""
+        return self._index.view.table_check
+
+    def fix(self, X: Any, y: Any, *, ids: Sequence[Any] | None = None, **options: Any) -> FixResult:
+        """Rank training rows for the bugs `X`, whose correct labels are `y`.
+
+        `options` are the fields of `POST /v1/fixes`: `method`, `rank_by`, `budget`, `limit`,
+        `include_rows`, `norm`, `penalty` and `bounded`.
+        """
+        chosen = parse(FixOptions, options)
+        bugs, warnings = self._bind(X, y, ids)
+        return answer(ask(self._index, bugs, chosen), warnings)
+
+    def _bind(self, X: Any, y: Any, ids: Sequence[Any] | None) -> tuple[Examples, list[str]]:
+        labels, training = as_labels(y), self._index.training
+        if ids is not None and len(ids) != len(labels):
+            raise InputError(f"There are {len(ids):,} ids but {len(labels):,} labels.", "ids")
+        if training.form is None:
+            rows = sparse.csr_matrix(X)
+            if rows.shape != (expected := (len(labels), training.table.shape[1])):
+                raise InputError(f"The bugs have the shape {rows.shape}, not {expected}.", "bugs")
+        else:
+            names = [feature.name for feature in self._index.signature.features]
+            rows = as_records(X.toarray() if sparse.issparse(X) else X, len(labels), names)
+        return bind_bugs(self._index, rows, labels, None if ids is None else list(map(str, ids)))

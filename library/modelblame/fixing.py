@@ -1,0 +1,114 @@
+"""Answer a fix: choose the method, run it, and put its proposal in the user's own terms."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from modelblame.errors import listing
+from modelblame.index import Index
+from modelblame.methods import METHODS
+from modelblame.options import FixOptions, Method, choose_method
+from modelblame.patterns import find_patterns
+from modelblame.question import Proposal, Question
+from modelblame.results import BugResult, Change, Exactness, Fix, FixResult, RankedRow
+from modelblame.training import Examples
+
+
+def ask(
+    index: Index, bugs: Examples, options: FixOptions, reviews: Mapping[int, float] | None = None
+) -> Question:
+    inputs = bugs.inputs()
+    predictions = index.model.predict(inputs)
+    return Question(index, bugs, predictions, index.view.features(inputs), options, reviews or {})
+
+
+def answer(question: Question, warnings: Sequence[str] = ()) -> FixResult:
+    method = choose_method(question.options.method, question.index.view.methods)
+    return report(question, method, METHODS[method](question), warnings)
+
+
+def report(
+    question: Question, method: Method, proposal: Proposal, warnings: Sequence[str] = ()
+) -> FixResult:
+    index, view = question.index, question.index.view
+    bugs = _bugs(question)
+    exactness: Exactness = "exact" if view.exact else "first_order"
+    return FixResult(
+        method=method,
+        rank_by="gain" if question.by_gain else "expected_gain",
+        exactness=exactness if method == "analytic" else "heuristic",
+        omits=view.omits if method == "analytic" else [],
+        bugs=bugs,
+        ranking=_ranking(question, proposal),
+        fix=_fix(question, proposal, sum(bug.loss for bug in bugs)),
+        patterns=find_patterns(index.facets, proposal.rows[: question.options.ranked]),
+        warnings=[*index.warnings, *warnings, *_warnings(question, method, proposal)],
+    )
+
+
+def _bugs(question: Question) -> list[BugResult]:
+    bugs, predictions, label = question.bugs, question.predictions, question.index.signature.label
+    losses = question.index.model.objective.losses(predictions.outputs, bugs.targets)
+    return [
+        BugResult(name, label(target), label(decided), float(loss))
+        for name, target, decided, loss in zip(
+            bugs.ids_of(), bugs.targets, predictions.decided, losses, strict=True
+        )
+    ]
+
+
+def _ranking(question: Question, proposal: Proposal) -> list[RankedRow]:
+    index, rows = question.index, proposal.rows
+    training, label = index.training, index.signature.label
+    doubts = index.beliefs.doubt(rows, training.targets)
+    contents = training.contents(rows) if question.options.include_rows else None
+    bug_ids = np.array(question.bugs.ids_of(), dtype=object)
+    return [
+        RankedRow(
+            training_id=training_id,
+            score=float(proposal.scores[place]),
+            gain=None if proposal.gains is None else float(proposal.gains[place]),
+            doubt=float(doubts[place]),
+            label=label(training.targets[rows[place]]),
+            suggested_label=label(proposal.suggested[place]),
+            helps=bug_ids[proposal.helps[place]].tolist(),
+            row=None if contents is None else contents[place],
+        )
+        for place, training_id in enumerate(training.ids_of(rows))
+    ]
+
+
+def _fix(question: Question, proposal: Proposal, loss_before: float) -> Fix:
+    index = question.index
+    training, label, objective = index.training, index.signature.label, index.model.objective
+    places = {row: place for place, row in enumerate(proposal.rows)}
+    order = np.argsort([places[row] for row in proposal.changed]).astype(np.intp)
+    rows = proposal.changed[order]
+    changes = [
+        Change(training_id, label(old), label(new))
+        for training_id, old, new in zip(
+            training.ids_of(rows), training.targets[rows], proposal.new_targets[order], strict=True
+        )
+    ]
+    if (outputs := proposal.outputs_after) is None:
+        return Fix(changes, loss_before, None, None)
+    wanted = question.bugs.targets
+    fixed = question.wrong & ~objective.wrong(objective.decide(outputs), wanted)
+    loss_after = max(float(objective.losses(outputs, wanted).sum()), 0.0)
+    return Fix(changes, loss_before, loss_after, int(fixed.sum()))
+
+
+def _warnings(question: Question, method: Method, proposal: Proposal) -> list[str]:
+    index, options, warnings = question.index, question.options, []
+    shortfall = next((m.shortfall for m in index.view.members if m.shortfall), None)
+    if options.method == "auto" and shortfall:
+        warnings.append(f"{shortfall} The ranking uses the {method} heuristic.")
+    if not question.wrong.all():
+        right = listing(question.bugs.ids_of(np.flatnonzero(~question.wrong)))
+        tolerance = index.model.objective.tolerance
+        how = "" if index.view.n_classes else f" (within the tolerance of {tolerance:.4g})"
+        ranked = "the rows that support the prediction" if question.explaining else "all the same"
+        warnings.append(f"The model already gets {right} right{how}. Ranked {ranked}.")
+    if (count := len(proposal.rows)) < options.ranked:
+        warnings.append(f"Only {count:,} training rows can help, so the ranking is short.")
+    return warnings

@@ -1,0 +1,113 @@
+"""The paper's heuristic model similarities: a row is blamed for being like the bugs.
+
+Bugs are pooled by what they want (a class, or a higher or lower value). A row scores its
+similarity to the bugs that a change would serve, less that to the bugs which it would harm.
+"""
+
+from collections.abc import Callable
+from typing import Protocol
+
+import numpy as np
+from scipy.stats import rankdata
+
+from modelblame.arrays import Array, Floats, Ints, Mask, top
+from modelblame.methods import scoring
+from modelblame.question import Proposal, Question
+
+# Nearness falls to a quarter at this rank, and to zero past NEIGHBOURHOOD.
+_NEAR = 50
+NEIGHBOURHOOD = 4096
+
+
+class Similarity(Protocol):
+    #: True when far rows already count for nothing.
+    local: bool
+
+    def pooled(self, weights: Floats) -> Floats:
+        """(columns, n): every row's similarity to the bugs, summed under (bugs, columns) weights."""
+
+    def between(self, rows: Ints) -> Floats:
+        """(rows, bugs), on any scale. It only decides which bugs a row is said to help."""
+
+
+def nearness(distances: Floats, bugs: int = 1) -> Floats:
+    """Similarity by rank, which means the same in any number of dimensions. Ties share a rank."""
+    return np.asarray((1 + (rankdata(distances, "min") - 1) / (_NEAR * bugs)) ** -2)
+
+
+def propose(kind: Callable[[Question], Similarity], question: Question) -> Proposal:
+    similarity, options = kind(question), question.options
+    rank = _rank_classes if question.index.view.n_classes else _rank_values
+    scores, decide = rank(question, similarity)
+    rows = top(scores, max(options.ranked, options.budget * question.by_gain))
+    suggested, new_targets, served = decide(rows)
+    helps = scoring.notable((similarity.between(rows) + 1e-300) * served)
+    changing = np.flatnonzero(new_targets != question.index.training.targets[rows])[
+        : options.budget
+    ]
+    return Proposal(
+        rows, scores[rows], suggested, None, helps, rows[changing], new_targets[changing]
+    )
+
+
+#: For the ranked rows: suggested labels, new labels, and the (rows, bugs) that they would serve.
+_Decide = Callable[[Ints], tuple[Array, Array, Mask]]
+
+
+def _rank_classes(question: Question, similarity: Similarity) -> tuple[Floats, _Decide]:
+    index, wanted = question.index, question.bugs.targets
+    classes = np.unique(wanted)
+    groups = wanted[:, None] == classes
+    values = np.zeros((index.view.n_classes, len(index.training)))
+    values[classes] = _localised(question, similarity, similarity.pooled(groups * 1.0), groups)
+    gains = scoring.relative_to_own(values, index.training.targets)
+
+    def decide(rows: Ints) -> tuple[Array, Array, Mask]:
+        suggested = scoring.suggest_classes(question, gains, rows)
+        return suggested, suggested, (suggested[:, None] == wanted) & (not question.explaining)
+
+    return scoring.score_classes(question, gains), decide
+
+
+def _rank_values(question: Question, similarity: Similarity) -> tuple[Floats, _Decide]:
+    index, wanted = question.index, question.bugs.targets
+    labels, believed = index.training.targets, index.beliefs.outputs[:, 0]
+    residuals = wanted - question.predictions.decided
+    sizes = np.abs(residuals) if residuals.any() else np.ones(len(residuals))
+    groups = np.column_stack([residuals >= 0, residuals < 0])
+    weights = groups * (sizes / sizes.mean())[:, None]
+    if question.by_gain:
+        up, down, up_sum, down_sum = similarity.pooled(
+            np.hstack([weights, weights * wanted[:, None]])
+        )
+        # A row helps by taking the label of the bugs that it is like, if that is the right way.
+        aims = np.where(up > down, up_sum, down_sum) / np.maximum(np.maximum(up, down), 1e-300)
+        if question.options.bounded:
+            aims = np.clip(aims, labels.min(), labels.max())
+        room = np.sign(up - down) * (aims - labels) > 1e-12 * np.abs(labels)
+        scores = np.abs(up - down) * room
+    else:
+        up, down = _localised(question, similarity, similarity.pooled(weights), groups)
+        aims, scores = believed, (up - down) * (believed - labels)
+
+    def decide(rows: Ints) -> tuple[Array, Array, Mask]:
+        served = (aims[rows] - labels[rows])[:, None] * residuals > 0
+        return believed[rows], aims[rows], served
+
+    return question.eligible(scores), decide
+
+
+def _localised(question: Question, similarity: Similarity, pooled: Floats, groups: Mask) -> Floats:
+    """Confine a similarity to the bugs' neighbourhood before doubt multiplies it.
+
+    Every row shares a tree's root with every bug. Left in, that common ground would hand each
+    ranking to the same few most doubtful rows.
+    """
+    if question.by_gain or similarity.local:
+        return pooled
+    confined = np.zeros_like(pooled)
+    for group, bugs in enumerate(groups.sum(axis=0)):
+        if bugs:
+            near = top(pooled[group], NEIGHBOURHOOD * min(bugs, 8))
+            confined[group, near] = nearness(-pooled[group, near], bugs)
+    return confined

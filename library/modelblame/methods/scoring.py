@@ -1,0 +1,52 @@
+"""From gains to scores and suggested labels. Every method shares these rules."""
+
+import numpy as np
+
+from modelblame.arrays import Floats, Ints, Mask
+from modelblame.question import Question
+
+# A row helps a bug if it does at least this share of what it does for the bug that it helps most.
+_NOTABLE = 0.1
+# A label helps if it gains at least this share of what the row's most helpful label gains.
+_WORTH_SUGGESTING = 0.25
+
+
+def relative_to_own(values: Floats, targets: Ints) -> Floats:
+    """(classes, n), in place: each row's value for a class, less that for the class it has."""
+    own = (
+        np.where(targets, *values[::-1])
+        if len(values) == 2
+        else values[targets, np.arange(len(targets))]
+    )
+    values -= own
+    return values
+
+
+def score_classes(question: Question, gains: Floats) -> Floats:
+    """`gains` is (classes, n): the drop in the bugs' loss if a row takes a class."""
+    if question.explaining:
+        return question.eligible(-gains.min(axis=0))
+    if question.by_gain:
+        return question.eligible(gains.max(axis=0))
+    return question.eligible(np.einsum("kn,kn->n", gains, question.index.beliefs.cautious))
+
+
+def suggest_classes(question: Question, gains: Floats, rows: Ints) -> Ints:
+    """The likeliest true label among those that would help; the row's own if none would."""
+    own = gains[:, rows].T
+    helpful = (own > 0) & (own >= _WORTH_SUGGESTING * own.max(axis=1, keepdims=True))
+    chances = question.index.beliefs.outputs[rows] + 1e-9 * own / np.abs(own).max(initial=1e-300)
+    likeliest = np.where(helpful, chances, -1.0).argmax(axis=1)
+    helps = helpful.any(axis=1) & (not question.explaining)
+    return np.where(helps, likeliest, question.index.training.targets[rows])
+
+
+def notable(benefits: Floats) -> Mask:
+    """(rows, bugs): which of a row's benefits are worth naming."""
+    return (benefits > 0) & (benefits >= _NOTABLE * benefits.max(axis=1, keepdims=True))
+
+
+def with_extras(ranked: Ints, changed: Ints, scores: Floats) -> Ints:
+    """The ranking, followed by the changed rows that it lacks, best first."""
+    extras = np.setdiff1d(changed, ranked)
+    return np.concatenate([ranked, extras[np.argsort(-scores[extras], kind="stable")]])

@@ -1,0 +1,84 @@
+"""The model as it is deployed. Its own methods give every prediction that a result reports."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, softmax
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import check_is_fitted
+
+from modelblame.arrays import Array, Estimator, Features, Floats, blocks, count_rows, take
+from modelblame.errors import InputError, ModelError, cause
+from modelblame.model.lineage import name_of
+from modelblame.model.objective import Objective, Predictions
+
+
+@dataclass(frozen=True)
+class Model:
+    fitted: Estimator
+    objective: Objective
+    #: True when the caller gave a threshold, which then overrides the model's `predict`.
+    thresholded: bool = False
+
+    def predict(self, inputs: Features, field: str = "bugs") -> Predictions:
+        try:
+            pieces = [self._predict(take(inputs, b)) for b in blocks(count_rows(inputs), 100_000)]
+        except MemoryError:
+            raise
+        except Exception as error:
+            raise InputError(
+                f"The model itself cannot predict {field} ({cause(error)}). Check them for gaps "
+                "and for categories that it does not accept.",
+                field,
+            ) from error
+        outputs, decided = (np.concatenate(arrays) for arrays in zip(*pieces, strict=True))
+        if not np.isfinite(outputs).all():
+            raise InputError(f"The model's predictions for {field} are not all finite.", field)
+        return Predictions(outputs, decided)
+
+    def _predict(self, inputs: Features) -> tuple[Floats, Array]:
+        if not self.objective.n_classes:
+            values = np.asarray(self.fitted.predict(inputs), dtype=np.float64).reshape(-1, 1)
+            return values, values[:, 0]
+        outputs = self._probabilities(inputs)
+        if self.thresholded and outputs is not None:
+            return outputs, self.objective.decide(outputs)
+        predicted = np.asarray(self.fitted.predict(inputs)).ravel()
+        codes = pd.Index(self.fitted.classes_).get_indexer(predicted)
+        if (codes < 0).any():
+            raise ValueError("predict returned a label that is not in classes_")
+        return np.eye(self.objective.n_classes)[codes] if outputs is None else outputs, codes
+
+    def _probabilities(self, inputs: Features) -> Floats | None:
+        if hasattr(self.fitted, "predict_proba"):
+            return np.asarray(self.fitted.predict_proba(inputs), dtype=np.float64)
+        if not hasattr(self.fitted, "decision_function"):
+            return None
+        scores = np.asarray(self.fitted.decision_function(inputs), dtype=np.float64)
+        if scores.ndim == 1:
+            return np.column_stack([expit(-scores), expit(scores)])
+        return softmax(scores, axis=1) if scores.shape[1] == self.objective.n_classes else None
+
+
+def require_fitted(fitted: Estimator) -> None:
+    if isinstance(fitted, type) or not hasattr(fitted, "predict"):
+        raise ModelError(
+            f"The model is a {name_of(fitted)}, which has no predict method. Send the fitted "
+            "classifier, regressor or pipeline itself (and fit a search with refit=True)."
+        )
+    try:
+        if type(fitted).__module__.startswith(("sklearn", "lightgbm", "xgboost")):
+            check_is_fitted(fitted)
+    except NotFittedError:
+        raise ModelError(f"The {name_of(fitted)} has not been fitted. Fit it first.") from None
+
+
+def own_classes(fitted: Estimator) -> list[object] | None:
+    """The model's classes as plain Python values, or None for a regressor."""
+    classes = getattr(fitted, "classes_", None)
+    if classes is None or not len(classes):
+        return None
+    if np.ndim(classes[0]) or len(classes) < 2:
+        raise ModelError("The model must predict one label from two or more classes.")
+    return list(np.asarray(classes).tolist())

@@ -1,0 +1,52 @@
+"""When a prediction counts as wrong, and what it costs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from modelblame.arrays import Array, Floats, Ints, Mask
+
+PROBABILITY_FLOOR = 1e-6
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """`outputs` is (n, classes) probabilities or (n, 1) values; `decided` is (n,) codes or values."""
+
+    outputs: Floats
+    decided: Array
+
+
+@dataclass(frozen=True)
+class Objective:
+    """Log loss with a decision threshold, or squared error with a tolerance (no classes)."""
+
+    n_classes: int
+    positive: int = 1
+    threshold: float | None = None
+    tolerance: float = 0.0
+
+    def losses(self, outputs: Floats, targets: Array) -> Floats:
+        """Each row's loss. `outputs` may have leading axes."""
+        if not self.n_classes:
+            return np.asarray((outputs[..., 0] - targets) ** 2)
+        chances = outputs[..., np.arange(len(targets)), targets]
+        return np.asarray(0.0 - np.log(np.maximum(chances, PROBABILITY_FLOOR)))
+
+    def decide(self, outputs: Floats) -> Array:
+        if not self.n_classes:
+            return outputs[..., 0]
+        if self.threshold is None:
+            return np.asarray(outputs.argmax(axis=-1))
+        reached = outputs[..., self.positive] >= self.threshold
+        return np.where(reached, self.positive, 1 - self.positive)
+
+    def wrong(self, decided: Array, targets: Array) -> Mask:
+        if self.n_classes:
+            return np.asarray(decided != targets)
+        return np.asarray(np.abs(decided - targets) > self.tolerance)
+
+    def rivals(self, outputs: Floats, targets: Ints) -> Ints:
+        """For each row, the likeliest class other than its own."""
+        others = np.where(np.arange(self.n_classes) == targets[:, None], -1.0, outputs)
+        return np.asarray(others.argmax(axis=1))

@@ -1,0 +1,90 @@
+"""The client's HTTP: tokens, problems, retries, pages, and waiting for jobs."""
+
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from typing import Any, TypeAlias, TypeVar
+from urllib.parse import quote
+
+import httpx
+
+from modelblame.errors import InputError, ServiceError, cause
+from modelblame.resources import ENDED, Job
+
+J = TypeVar("J", bound=Job)
+Watcher: TypeAlias = Callable[[Job], None]
+
+_TRIES = 4
+
+
+def path_of(*parts: str) -> str:
+    """A route from its segments. A slash in an id stays part of the id."""
+    return "/v1/" + "/".join(quote(part, safe=":@").replace(".", "%2E") for part in parts)
+
+
+class Transport:
+    def __init__(
+        self, url: str, token: str | None, timeout: float, watcher: Watcher | None
+    ) -> None:
+        if token and not (token.isascii() and token.isprintable()):
+            raise InputError("The token holds characters that no token has.", "token")
+        headers = {"Authorization": f"Bearer {token.strip()}"} if token else {}
+        self.http = httpx.Client(base_url=url, headers=headers, timeout=timeout)
+        self.watcher = watcher
+
+    def send(self, method: str, path: str, wait: int = 0, **content: Any) -> httpx.Response:
+        """Retry what the service did not answer or was too busy for. The key makes that safe."""
+        headers = {"Prefer": f"wait={wait}"} if wait else {}
+        if method == "POST":
+            headers["Idempotency-Key"] = uuid.uuid4().hex
+        for tries_left in reversed(range(_TRIES)):
+            try:
+                response = self.http.request(method, path, headers=headers, **content)
+            except httpx.TransportError as error:
+                if not tries_left or isinstance(error, httpx.UnsupportedProtocol):
+                    raise ServiceError(
+                        f"No answer from {self.http.base_url} ({cause(error)}). Start the service "
+                        "with `modelblame serve`, or set MODELBLAME_URL."
+                    ) from error
+                time.sleep(0.3)
+                continue
+            if response.status_code != 503 or not tries_left:
+                break
+            pause = response.headers.get("Retry-After", "")
+            time.sleep(min(int(pause), 30) if pause.isdecimal() else 1)
+        if not response.is_success:
+            raise ServiceError(_detail(response), response.status_code)
+        return response
+
+    def items(self, path: str, **filters: Any) -> Iterator[Any]:
+        query = {name: value for name, value in filters.items() if value is not None}
+        while True:
+            page = self.send("GET", path, params=query).json()
+            yield from page["items"]
+            if not page["next"]:
+                return
+            query["cursor"] = page["next"]
+
+    def job(self, kind: type[J], method: str, path: str, wait: bool, **content: Any) -> J:
+        """Start or read a job. With `wait`, return once it succeeds and raise if it does not."""
+        seconds = wait * (1 if self.watcher else 20)
+        response = self.send(method, path, seconds, **content)
+        job, path = kind.model_validate(response.json()), response.headers.get("Location", path)
+        while wait and job.status not in ENDED:
+            if self.watcher:
+                self.watcher(job)
+            if "Preference-Applied" not in response.headers:  # Too busy to hold the answer.
+                time.sleep(0.5)
+            response = self.send("GET", path, seconds)
+            job = kind.model_validate(response.json())
+        if wait and job.error:
+            raise ServiceError(job.error.detail, job.error.status)
+        if wait and job.status == "cancelled":
+            raise ServiceError(f"{job.id} was cancelled.", 409)
+        return job
+
+
+def _detail(response: httpx.Response) -> str:
+    if response.headers.get("Content-Type", "").startswith("application/problem+json"):
+        return str(response.json()["detail"])
+    return f"{response.request.url} answered {response.status_code} {response.reason_phrase}."

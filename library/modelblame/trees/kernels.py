@@ -1,0 +1,197 @@
+"""The compiled passes over the leaf index. Each works on rows `low` to `high`, without the GIL.
+
+`leaves` is (trees, n), tree-major, and holds each row's node counted from its tree's entry in
+`starts`. Unsigned indices spare numba a test for negative ones in the inner loops.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+
+from modelblame.arrays import Array, Floats, Ints
+
+F = TypeVar("F", bound=Callable[..., Any])
+# Rows whose running totals fit the first-level cache together.
+_BLOCK = 2048
+_SIGNATURES: dict[Any, str] = {}
+
+
+def _kernel(signature: str) -> Callable[[F], F]:
+    def compile_lazily(function: F) -> F:
+        kernel = numba.njit(nogil=True, cache=True, error_model="numpy")(function)
+        _SIGNATURES[kernel] = signature
+        return cast(F, kernel)
+
+    return compile_lazily
+
+
+def compile_all() -> None:
+    """Compile or load the usual variants now. A forked child would otherwise do so for each job."""
+    for kernel, signature in _SIGNATURES.items():
+        for leaf in ("u1", "u2") if "{leaf}" in signature else ("",):
+            kernel.compile(f"({signature.format(leaf=leaf)})")
+
+
+@_kernel("{leaf}[:, ::1], i8[::1], f8[:, ::1], u1[:, ::1], f8[:, ::1], i8, i8")
+def look_up(
+    leaves: Ints, starts: Ints, table: Floats, draws: Array, out: Floats, low: int, high: int
+) -> None:
+    """`out[g, i] += table[g, leaf]` over the trees, times `draws[tree, i]` unless that is empty."""
+    for begin in range(low, high, _BLOCK):
+        end = min(begin + _BLOCK, high)
+        for group in range(table.shape[0]):
+            totals = out[group, begin:end]
+            for tree in range(leaves.shape[0]):
+                values, nodes = table[group, starts[tree] :], leaves[tree, begin:end]
+                if draws.size:
+                    counts = draws[tree, begin:end]
+                    for i in range(len(nodes)):
+                        totals[i] += values[nodes[i]] * counts[i]
+                else:
+                    for i in range(len(nodes)):
+                        totals[i] += values[nodes[i]]
+
+
+@_kernel("{leaf}[:, ::1], i8[::1], f8[:, ::1], u1[:, ::1], f8[:, ::1]")
+def total(leaves: Ints, starts: Ints, values: Floats, draws: Array, out: Floats) -> None:
+    """The transpose of `look_up`: `out[g, leaf] += values[g, i]` over the rows."""
+    for group in range(values.shape[0]):
+        row_values = values[group]
+        for tree in range(leaves.shape[0]):
+            totals, nodes = out[group, starts[tree] :], leaves[tree]
+            for i in range(len(nodes)):
+                totals[nodes[i]] += row_values[i] * (draws[tree, i] if draws.size else 1)
+
+
+@_kernel("i8[::1], f8[::1]")
+def gather_up(parents: Ints, values: Floats) -> None:
+    """Add every node's value to its ancestors'."""
+    for node in range(len(parents) - 1, -1, -1):
+        if parents[node] >= 0:
+            values[parents[node]] += values[node]
+
+
+@_kernel("i8[::1], f8[::1]")
+def gather_down(parents: Ints, values: Floats) -> None:
+    """Add to every node's value its ancestors'."""
+    for node in range(len(parents)):
+        if parents[node] >= 0:
+            values[node] += values[parents[node]]
+
+
+@_kernel("i8[::1], i8[::1], f8[::1], i8[:, ::1], f8[:, ::1], f8[:, ::1]")
+def overlaps(
+    starts: Ints, parents: Ints, paths: Floats, probe: Ints, weights: Floats, out: Floats
+) -> None:
+    """`out[g, node] += weights[j, g] * Jaccard(path to node, path to input j's leaf)`.
+
+    `paths` is the weight of the path from the root to each node. Two paths share exactly the path
+    to their lowest common ancestor.
+    """
+    shared = np.empty(len(parents))
+    for tree in range(probe.shape[0]):
+        first, last = starts[tree], starts[tree + 1]
+        for j in range(probe.shape[1]):
+            shared[first:last] = -1.0
+            node = leaf = probe[tree, j]
+            while node >= 0:
+                shared[node] = paths[node]
+                node = parents[node]
+            for node in range(first, last):
+                if shared[node] < 0:
+                    shared[node] = shared[parents[node]] if parents[node] >= 0 else 0.0
+                overlap = shared[node] / (paths[node] + paths[leaf] - shared[node])
+                for group in range(weights.shape[1]):
+                    out[group, node] += weights[j, group] * overlap
+
+
+@_kernel(
+    "{leaf}[:, ::1], i8[::1], f8[::1], f8[:, ::1], f8[::1], b1, f8[:, ::1], f8[:, ::1], i8, i8"
+)
+def replay(
+    leaves: Ints,
+    starts: Ints,
+    values: Floats,
+    labels: Floats,
+    weights: Floats,
+    logistic: bool,
+    scores: Floats,
+    sums: Floats,
+    low: int,
+    high: int,
+) -> None:
+    """Boost forward with known leaf values, adding each row's gradient and Hessian to its leaf."""
+    width = scores.shape[1]
+    means = np.empty(width)
+    for begin in range(low, high, _BLOCK):
+        for first in range(0, leaves.shape[0], width):
+            for i in range(begin, min(begin + _BLOCK, high)):
+                total = 1.0 if width == 1 else 0.0
+                for k in range(width):
+                    means[k] = np.exp(min(scores[i, k], 600.0)) if logistic else scores[i, k]
+                    total += means[k]
+                for k in range(width):
+                    mean = means[k] / total if logistic else means[k]
+                    node = starts[first + k] + leaves[first + k, i]
+                    sums[node, 0] += weights[i] * (mean - labels[i, k])
+                    sums[node, 1] += weights[i] * (mean * (1 - mean) if logistic else 1.0)
+                    scores[i, k] += values[node]
+
+
+@_kernel(
+    "{leaf}[:, ::1], i8[::1], i8, f8[:, ::1], f8[::1], f8[:, ::1], f8[:, ::1], f8[:, ::1], f8[::1],"
+    "i8, i8"
+)
+def step_back(
+    leaves: Ints,
+    starts: Ints,
+    first: int,
+    steps: Floats,
+    weights: Floats,
+    odds: Floats,
+    adjoints: Floats,
+    pulled: Floats,
+    earlier: Floats,
+    low: int,
+    high: int,
+) -> None:
+    """Undo the round that begins at tree `first`, and sum the adjoints by the previous round's leaves.
+
+    `steps[leaf]` holds the derivatives by the leaf's G and H, and `exp(-value)`. Multiplying the
+    running `odds` by the last keeps exponentials out of the loop. Empty `odds` mean squared error.
+    """
+    width = adjoints.shape[1]
+    before = max(first - width, 0)
+    carry = 1.0 if first else 0.0
+    if width == 1:
+        table, sums = steps[starts[first] :], earlier[starts[before] :]
+        nodes, previous = leaves[first, low:high], leaves[before, low:high]
+        weight, adjoint = weights[low:high], adjoints.ravel()[low:high]
+        out, running = pulled.ravel()[low:high], odds.ravel()[low:high]
+        for i in range(len(nodes)):
+            by_gradient = slope = table[nodes[i], 0]
+            if odds.size:
+                running[i] *= table[nodes[i], 2]
+                q = 1 / (1 + running[i])
+                slope = q * (1 - q) * (by_gradient + table[nodes[i], 1] * (2 * q - 1))
+            out[i] -= by_gradient
+            adjoint[i] += weight[i] * slope
+            sums[previous[i]] += carry * adjoint[i]
+        return
+    chances, by_chance = np.empty(width), np.empty(width)
+    for i in range(low, high):
+        total = mean = 0.0
+        for k in range(width):
+            odds[i, k] *= steps[starts[first + k] + leaves[first + k, i], 2]
+            total += odds[i, k]
+        for k in range(width):
+            node = starts[first + k] + leaves[first + k, i]
+            chances[k] = odds[i, k] / total
+            by_chance[k] = steps[node, 0] + steps[node, 1] * (1 - 2 * chances[k])
+            mean += chances[k] * by_chance[k]
+            pulled[i, k] -= steps[node, 0]
+        for k in range(width):
+            adjoints[i, k] += weights[i] * chances[k] * (by_chance[k] - mean)
+            earlier[starts[before + k] + leaves[before + k, i]] += carry * adjoints[i, k]

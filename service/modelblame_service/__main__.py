@@ -1,0 +1,3 @@
+from modelblame_service.cli import main
+
+main(prog_name="modelblame")

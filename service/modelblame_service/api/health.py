@@ -1,0 +1,39 @@
+"""Routes for probes. They need no token."""
+
+from typing import Literal
+
+from flask import Response
+from redis import RedisError
+from sqlalchemy import select
+
+from modelblame.resources import Resource
+from modelblame_service.api.routing import Routes, as_json, backend
+from modelblame_service.problems import Busy
+from modelblame_service.store.tables import JobRecord
+
+routes = Routes("health", prefix="")
+
+
+class Health(Resource):
+    status: Literal["ok"] = "ok"
+
+
+@routes.on("GET", "/healthz", None, {200: Health})
+def health() -> Response:
+    """The process is alive"""
+    return as_json(Health())
+
+
+@routes.on("GET", "/readyz", None, {200: Health})
+def readiness() -> Response:
+    """The database and Redis answer"""
+    with backend().database.reading() as session:
+        session.execute(select(JobRecord.key).limit(1))
+    try:
+        if broker := backend().broker:
+            broker.redis.ping()
+    except RedisError:
+        raise Busy(
+            "Redis is not answering. Accepted jobs are safe, and run when it is back."
+        ) from None
+    return as_json(Health())

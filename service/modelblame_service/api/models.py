@@ -1,0 +1,93 @@
+"""Routes for models."""
+
+import hashlib
+from collections.abc import Mapping
+from typing import IO, Any
+
+from flask import Response, request
+from flask_openapi import FileStorage
+from pydantic import BaseModel, Field, model_validator
+
+from modelblame.resources import ModelJob
+from modelblame_service import models
+from modelblame_service.api.jobs import Starting, Waiting, answer
+from modelblame_service.api.routing import Routes, as_json, as_page, backend, no_content, page_model
+from modelblame_service.jobs import access
+from modelblame_service.store.pages import PageQuery
+
+routes = Routes("models")
+_FILES = ("model", "training_data", "holdout_data")
+
+
+class ModelPath(BaseModel):
+    id: str = Field(description="`name:version`, or a name for its newest registration.")
+
+
+class ModelQuery(PageQuery):
+    name: str | None = None
+
+
+class RegistrationForm(models.Registration):
+    model: FileStorage = Field(description="joblib or skops, or a boosting library's own format.")
+    training_data: FileStorage = Field(description="Parquet, CSV, JSON Lines or xlsx.")
+    holdout_data: FileStorage | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_sent(cls, parsed: dict[str, Any]) -> dict[str, Any]:
+        """The form library reads optional text as JSON, and would make the column `1` a number."""
+        lists = ("feature_columns", "classes")
+        sent = {
+            name: [value for value in values if value] if name in lists else values[-1]
+            for name, values in request.form.lists()
+            if any(values)
+        }
+        if texts := [name for name in _FILES if name in sent]:
+            raise ValueError(f"Send {texts[0]} as a file (with curl: -F {texts[0]}=@path)")
+        return sent | request.files.to_dict()
+
+
+@routes.on("POST", "/models", "admin", {202: ModelJob})
+def register_model(form: RegistrationForm, header: Starting) -> Response:
+    """Register a fitted model with the table that it was trained on"""
+    files = {name: upload.stream for name in _FILES if (upload := getattr(form, name)) is not None}
+    receipt = header.receipt(lambda: [form.model_dump(exclude=set(_FILES)), _digests(files)])
+    return answer(
+        models.register(backend(), form, files, receipt), header, models.describe, "models"
+    )
+
+
+@routes.on("GET", "/models", "reporter", {200: page_model(ModelJob)})
+def list_models(query: ModelQuery) -> dict[str, Any]:
+    """List models, newest first"""
+    return as_page(models.page(backend(), query.name, query), models.describe)
+
+
+@routes.on("GET", "/models/<id>", "reporter", {200: ModelJob})
+def get_model(path: ModelPath, header: Waiting) -> Response:
+    """Read one model"""
+    return answer(models.get(backend(), path.id), header, models.describe)
+
+
+@routes.on("POST", "/models/<id>/cancel", "admin", {200: ModelJob})
+def cancel_model(path: ModelPath) -> Response:
+    """Cancel a registration"""
+    return as_json(models.describe(access.cancel(backend(), models.get(backend(), path.id).id)))
+
+
+@routes.on("DELETE", "/models/<id>", "admin", {204: None})
+def delete_model(path: ModelPath) -> Response:
+    """Delete one version, with its files and jobs"""
+    models.remove(backend(), path.id)
+    return no_content()
+
+
+def _digests(files: Mapping[str, IO[bytes]]) -> dict[str, str]:
+    digests = {}
+    for name, file in files.items():
+        digest = hashlib.sha256()
+        while block := file.read(2**20):
+            digest.update(block)
+        file.seek(0)
+        digests[name] = digest.hexdigest()
+    return digests

@@ -1,0 +1,106 @@
+"""Declare a route once: its role, its body and its answers, for Flask and for the specification."""
+
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from inspect import signature
+from typing import Any, Literal, TypeAlias, TypeVar, cast
+
+from flask import Response, current_app
+from flask_openapi import APIBlueprint
+from pydantic import BaseModel, create_model
+
+from modelblame_service.backend import Backend
+from modelblame_service.store.pages import Page
+
+Role: TypeAlias = Literal["reporter", "reviewer", "admin"]
+F = TypeVar("F", bound=Callable[..., Any])
+T = TypeVar("T")
+
+_PROBLEM = {"application/problem+json": {"schema": {"$ref": "#/components/schemas/Problem"}}}
+
+
+@dataclass
+class Host:
+    """What one server process shares among its requests."""
+
+    backend: Backend
+    admin_token: str
+    alive: Callable[[], bool]
+    #: Waiting requests may not take every thread, or health checks would starve.
+    waiters: threading.Semaphore = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.waiters = threading.Semaphore(self.backend.settings.api_threads * 3 // 4)
+
+
+def host() -> Host:
+    return cast(Host, current_app.extensions["modelblame"])
+
+
+def backend() -> Backend:
+    return host().backend
+
+
+@dataclass(frozen=True)
+class Policy:
+    """What is checked before a route runs. A `role` of None needs no token."""
+
+    role: Role | None
+    takes: Literal["json", "form"] | None
+
+
+class Routes(APIBlueprint):
+    def __init__(self, name: str, prefix: str = "/v1") -> None:
+        super().__init__(name, __name__, url_prefix=prefix, abp_tags=[{"name": name}])
+
+    def on(
+        self,
+        method: str,
+        rule: str,
+        role: Role | None,
+        answers: Mapping[int, Any],
+        name: str | None = None,
+        summary: str | None = None,
+    ) -> Callable[[F], F]:
+        """The function's docstring is the route's summary, and its name the operation's id."""
+
+        def declare(function: F) -> F:
+            parameters = signature(function).parameters
+            takes = "json" if "body" in parameters else "form" if "form" in parameters else None
+            function.policy = Policy(role, takes)  # type: ignore[attr-defined, arg-type]
+            function.__name__ = name or function.__name__
+            refusals = [422, 503] if role is None else [400, 401, 403, 404, 409, 413, 415, 422, 503]
+            getattr(self, method.lower())(
+                rule,
+                summary=summary,
+                operation_id=function.__name__,
+                security=[] if role is None else [{"bearer": []}],
+                openapi_extensions={"x-role": role} if role else None,
+                responses={**{code: {"content": _PROBLEM} for code in refusals}, **answers},
+            )(function)
+            return function
+
+        return declare
+
+
+def page_model(item: type[BaseModel]) -> type[BaseModel]:
+    items: Any = list.__class_getitem__(item)
+    return create_model(f"{item.__name__}Page", items=(items, ...), next=(str | None, ...))
+
+
+def as_json(
+    resource: BaseModel, status: int = 200, headers: Mapping[str, str] | None = None
+) -> Response:
+    return Response(resource.model_dump_json(), status, headers, content_type="application/json")
+
+
+def as_page(page: Page[T], describe: Callable[[T], BaseModel]) -> dict[str, Any]:
+    items = [describe(item).model_dump(mode="json") for item in page.items]
+    return {"items": items, "next": page.next}
+
+
+def no_content() -> Response:
+    response = Response(status=204)
+    del response.headers["Content-Type"]
+    return response

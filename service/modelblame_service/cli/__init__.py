@@ -1,0 +1,27 @@
+"""The `modelblame` command."""
+
+from typing import Any
+
+import click
+
+from modelblame import ModelblameError
+from modelblame_service.cli import demo, remote, running
+from modelblame_service.cli.output import printable
+
+
+class _Commands(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except ModelblameError as error:
+            raise click.ClickException(printable(str(error))) from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="modelblame")
+def main() -> None:
+    """git blame for wrong predictions: find the training rows whose labels caused them."""
+
+
+for command in (*running.COMMANDS, demo.demo, *remote.COMMANDS):
+    main.add_command(command)

@@ -1,0 +1,116 @@
+"""Print resources for a person, or as JSON. Users' text is never markup or a terminal command."""
+
+import json
+from collections.abc import Iterable, Sequence
+from functools import singledispatch
+from typing import Any
+
+import click
+from pydantic_core import to_jsonable_python
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from modelblame.resources import FixJob, Job, ModelJob
+from modelblame.results import FixResult
+from modelblame_service import wording
+from modelblame_service.wording import cell
+
+_WIDTH_WHEN_PIPED = 160
+_MOST_ROW_CHARACTERS = 70
+
+
+def printable(value: str) -> str:
+    return "".join(letter if letter.isprintable() else " " for letter in value)
+
+
+def text(value: Any, style: str = "") -> Text:
+    return Text(printable(cell(value)), style)
+
+
+def console() -> Console:
+    return Console(width=None if Console().is_terminal else _WIDTH_WHEN_PIPED, highlight=False)
+
+
+def say(line: str, style: str = "") -> None:
+    console().print(text(line, style), soft_wrap=True)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    table = Table(box=None, pad_edge=False)
+    for name in header:
+        table.add_column(text(name), overflow="fold")
+    for row in rows:
+        table.add_row(*map(text, row))
+    with (out := console()).capture() as captured:
+        out.print(table)
+    click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+def print_json(found: Any) -> None:
+    click.echo(json.dumps(to_jsonable_python(found), indent=2))
+
+
+@singledispatch
+def print_readably(found: Any) -> None:
+    say(str(found))
+
+
+@print_readably.register
+def _list(found: list) -> None:  # type: ignore[type-arg]
+    if not found:
+        return say("There are none.")
+    wanted = ("id", "model_id", "status", "created_at")
+    header = [name for name in wanted if hasattr(found[0], name)]
+    return print_table(header, ([getattr(item, name) for name in header] for item in found))
+
+
+@print_readably.register
+def _job(job: Job) -> None:
+    say(f"{job.id}: {job.status}" + (f" ({job.stage})" if job.stage else ""), "bold")
+    if job.error:
+        say(job.error.detail, "red")
+
+
+@print_readably.register
+def _model(job: ModelJob) -> None:
+    _job(job)
+    if model := job.result:
+        say(f"{model.estimator}, {model.task}: {model.rows:,} rows, {len(model.features)} features")
+        say(f"Methods: {', '.join(model.methods)}. Table check: {model.table_check}.")
+        print_warnings(model.warnings)
+
+
+@print_readably.register
+def _fix(job: FixJob) -> None:
+    _job(job)
+    if result := job.result:
+        shown = result.bugs[:10]
+        print_table(
+            ["bug", "label", "prediction", "loss"],
+            ([bug.id, bug.label, bug.prediction, bug.loss] for bug in shown),
+        )
+        say(f"... and {len(result.bugs) - 10} more\n" if len(result.bugs) > 10 else "")
+        _ranking(result)
+        say("")
+        for line in wording.findings(result):
+            say(line)
+        print_warnings(result.warnings)
+
+
+def _ranking(result: FixResult) -> None:
+    changes = {change.training_id: change.new_label for change in result.fix.changes}
+    rows = []
+    for row in result.ranking:
+        contents = ", ".join(f"{name}={cell(value)}" for name, value in (row.row or {}).items())
+        if len(contents) > _MOST_ROW_CHARACTERS:
+            contents = contents[: _MOST_ROW_CHARACTERS - 3] + "..."
+        numbers = (f"{row.score:.3g}", f"{row.doubt:.2f}")
+        fix = changes.get(row.training_id)
+        rows.append([row.training_id, *numbers, row.label, row.suggested_label, fix, contents])
+    print_table(["training id", "score", "doubt", "label", "suggested", "fix", "row"], rows)
+
+
+def print_warnings(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        say(f"Warning: {warning}", "yellow")

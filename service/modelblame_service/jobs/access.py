@@ -1,0 +1,82 @@
+"""What callers do with any kind of job: submit, read, wait, cancel and delete."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from modelblame.errors import show
+from modelblame.resources import ENDED
+from modelblame_service.backend import Backend
+from modelblame_service.jobs import dispatch, lifecycle
+from modelblame_service.problems import NotFound
+from modelblame_service.store.pages import Page, PageQuery, page_of
+from modelblame_service.store.receipts import Receipt, once
+from modelblame_service.store.tables import JobRecord, ModelRecord
+
+
+def submit(
+    backend: Backend, receipt: Receipt | None, create: Callable[[Session], JobRecord]
+) -> JobRecord:
+    """Once this returns, the job is committed and will not be lost."""
+
+    def create_if_there_is_room() -> str:
+        lifecycle.require_room(session, backend.settings.max_queued_jobs)
+        return create(session).id
+
+    with backend.database.writing() as session:
+        job = require(session, once(session, receipt, create_if_there_is_room))
+    dispatch.announce(backend, job)
+    return job
+
+
+def require(session: Session, job_id: str, kind: str | None = None) -> JobRecord:
+    job = lifecycle.find(session, job_id)
+    if job is None or kind not in (None, job.kind):
+        raise NotFound(f"There is no {kind or 'job'} {show(job_id)}.", "id", job_id)
+    return job
+
+
+def get(backend: Backend, job_id: str, kind: str | None = None) -> JobRecord:
+    with backend.database.reading() as session:
+        return require(session, job_id, kind)
+
+
+def wait(backend: Backend, job_id: str, seconds: float, alive: Callable[[], bool]) -> JobRecord:
+    """Poll at a twentieth of the time already waited: prompt for quick jobs, cheap for slow ones."""
+    start, query = time.monotonic(), select(JobRecord.status).where(JobRecord.id == job_id)
+    while (waited := time.monotonic() - start) < seconds and alive():
+        time.sleep(min(max(waited / 20, 0.01), 0.25))
+        with backend.database.engine.connect() as connection:
+            if connection.scalar(query) in (*ENDED, None):
+                break
+    return get(backend, job_id)
+
+
+def page(
+    session: Session, kind: str, model: ModelRecord | None, query: PageQuery
+) -> Page[JobRecord]:
+    found = select(JobRecord).where(JobRecord.kind == kind)
+    if model is not None:
+        found = found.where(JobRecord.model_key == model.key)
+    return page_of(session, JobRecord, found, query)
+
+
+def cancel(backend: Backend, job_id: str, kind: str | None = None) -> JobRecord:
+    with backend.database.writing() as session:
+        lifecycle.cancel(session, job := require(session, job_id, kind))
+    return job
+
+
+def delete(backend: Backend, job_id: str, kind: str) -> None:
+    with backend.database.writing() as session:
+        session.delete(require(session, job_id, kind))
+
+
+def describe(job: JobRecord) -> dict[str, Any]:
+    """The fields that every job's resource has."""
+    names = ("id", "status", "progress", "stage", "created_at", "started_at", "finished_at")
+    fields = {name: getattr(job, name) for name in (*names, "result", "error")}
+    return {**fields, "model_id": job.model.id}

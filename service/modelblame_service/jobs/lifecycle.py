@@ -1,0 +1,127 @@
+"""A job's states, and every move between them. Each function runs in the caller's transaction."""
+
+import uuid
+from datetime import timedelta
+from typing import Any, Literal, TypeAlias
+
+from sqlalchemy import ColumnElement, exists, func, select
+from sqlalchemy.orm import Session, aliased
+
+from modelblame.resources import ENDED, Problem, Status
+from modelblame_service import logs
+from modelblame_service.problems import Busy, Conflict, problem
+from modelblame_service.store.tables import JobRecord, ModelRecord, now
+
+#: Quick jobs have workers of their own, so that they never wait behind slow ones.
+Lane: TypeAlias = Literal["quick", "slow"]
+
+MOST_CRASHES = 3
+
+
+def new_id() -> str:
+    return uuid.uuid4().hex
+
+
+def queue_name(runtime: str | None, lane: str) -> str:
+    return f"{runtime}.{lane}" if runtime else lane
+
+
+def require_room(session: Session, most: int) -> None:
+    queued = session.scalar(select(func.count()).where(JobRecord.status == "queued")) or 0
+    if queued >= most:
+        raise Busy(
+            f"{queued:,} jobs are queued, which is the limit (MODELBLAME_MAX_QUEUED_JOBS). "
+            "Try again shortly, or add workers."
+        )
+
+
+def add(
+    session: Session,
+    kind: str,
+    lane: Lane,
+    model: ModelRecord,
+    request: dict[str, Any],
+    job_id: str | None = None,
+) -> JobRecord:
+    """Any job but a model's own waits until that one ends."""
+    job = JobRecord(
+        id=job_id or new_id(),
+        kind=kind,
+        queue=queue_name(model.fields.get("runtime"), lane),
+        model=model,
+        after=None if job_id == model.job_id else model.job_id,
+        request=request,
+        request_id=logs.bound("request_id"),
+    )
+    session.add(job)
+    session.flush()
+    return job
+
+
+def find(session: Session, job_id: str) -> JobRecord | None:
+    return session.scalar(select(JobRecord).where(JobRecord.id == job_id))
+
+
+def runnable() -> ColumnElement[bool]:
+    earlier = aliased(JobRecord)
+    blocked = exists().where(earlier.id == JobRecord.after, earlier.status.not_in(ENDED))
+    return (JobRecord.status == "queued") & (JobRecord.due_at <= now()) & ~blocked
+
+
+def claim(session: Session, job_id: str, lease_seconds: float) -> JobRecord | None:
+    """Start a new attempt, unless the job is not there to be run."""
+    job = session.scalar(select(JobRecord).where(JobRecord.id == job_id, runnable()))
+    if job is not None:
+        job.status, job.stage, job.progress, job.result = "running", None, 0.0, None
+        job.attempt, job.started_at = job.attempt + 1, now()
+        renew(job, lease_seconds)
+    return job
+
+
+def held(session: Session, job_id: str, attempt: int) -> JobRecord | None:
+    """The job, if this attempt may still write to it."""
+    job = find(session, job_id)
+    return job if job is not None and (job.status, job.attempt) == ("running", attempt) else None
+
+
+def renew(job: JobRecord, seconds: float) -> None:
+    job.due_at = now() + timedelta(seconds=seconds)
+
+
+def succeed(session: Session, job: JobRecord, result: dict[str, Any]) -> None:
+    job.result, job.progress = result, 1.0
+    _end(session, job, "succeeded")
+
+
+def fail(session: Session, job: JobRecord, error: Problem) -> None:
+    job.result, job.error = None, error.model_dump(mode="json")
+    _end(session, job, "failed")
+
+
+def cancel(session: Session, job: JobRecord) -> None:
+    """A running job's worker notices within a second, and kills it."""
+    if job.status in ("succeeded", "failed"):
+        raise Conflict(f"The job has already {job.status}, so it cannot be cancelled.")
+    if job.status != "cancelled":
+        _end(session, job, "cancelled")
+
+
+def requeue(job: JobRecord, why: str, delay_seconds: float = 0) -> None:
+    job.status, job.stage, job.progress, job.result = "queued", why, 0.0, None
+    renew(job, delay_seconds)
+
+
+def interrupt(session: Session, job: JobRecord) -> None:
+    """Its process or its worker died. Run it again, unless the job itself seems to be the cause."""
+    job.failures += 1
+    if job.failures < MOST_CRASHES:
+        return requeue(job, "interrupted; it will run again")
+    detail = (
+        f"The job's process died {job.failures} times. The model's file may be damaged, or the "
+        "worker may have too little memory."
+    )
+    return fail(session, job, problem(500, detail))
+
+
+def _end(session: Session, job: JobRecord, status: Status) -> None:
+    job.status, job.stage, job.finished_at = status, None, now()

@@ -1,0 +1,74 @@
+"""Every setting is a `MODELBLAME_*` environment variable."""
+
+import os
+import secrets
+from contextlib import suppress
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import Annotated, Literal
+
+from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from modelblame import home
+from modelblame.errors import InputError
+
+NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]*$"
+Name = Annotated[str, Field(pattern=NAME_PATTERN, max_length=100)]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="MODELBLAME_", env_ignore_empty=True, frozen=True)
+
+    data_dir: Path = Field(default_factory=home.default_data_dir)
+    admin_token: SecretStr | None = None
+    redis_url: SecretStr | None = None
+    database_url: SecretStr | None = None
+    artifacts_url: str | None = None
+    cache_bytes: PositiveInt = 20 * 2**30
+    allow_pickle: bool = True
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    api_processes: PositiveInt = 2
+    api_threads: Annotated[int, Field(ge=4)] = 64
+    lease_seconds: Annotated[float, Field(ge=3)] = 20
+    drain_seconds: Annotated[float, Field(ge=0)] = 5
+    job_seconds: PositiveFloat = 6 * 3600
+    job_memory_bytes: PositiveInt = 16 * 2**30
+
+    max_upload_bytes: PositiveInt = 8 * 2**30
+    max_unpacked_bytes: PositiveInt = 16 * 2**30
+    max_rows: PositiveInt = 50_000_000
+    max_columns: PositiveInt = 20_000
+    max_json_bytes: PositiveInt = 32 * 2**20
+    max_json_depth: Annotated[int, Field(ge=5, le=200)] = 32
+    max_bugs: PositiveInt = 1000
+    max_budget: PositiveInt = 1000
+    max_ranked: PositiveInt = 10_000
+    max_queued_jobs: PositiveInt = 1000
+    max_wait_seconds: PositiveInt = 300
+
+    def private_data_dir(self) -> Path:
+        self.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return self.data_dir
+
+    def ensure_admin_token(self) -> str:
+        """The configured token, or else the stored one, which the first start makes."""
+        if self.admin_token is not None:
+            return self.admin_token.get_secret_value()
+        path = self.private_data_dir() / home.TOKEN_FILE
+        if not path.exists():
+            # A temporary file is private, and linking it lets only one of two starters win.
+            with NamedTemporaryFile("w", dir=path.parent) as draft, suppress(FileExistsError):
+                print(secrets.token_urlsafe(32), file=draft, flush=True)
+                os.link(draft.name, path)
+        return path.read_text().strip()
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        fault = error.errors()[0]  # Without its value, which may be a secret.
+        name = "_".join(["MODELBLAME", *map(str, fault["loc"][:1])]).upper()
+        raise InputError(f"{name} is not valid: {fault['msg']}.", name) from None

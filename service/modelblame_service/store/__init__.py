@@ -1,0 +1,1 @@
+"""Where state lives: SQL for the truth, and files that never change."""

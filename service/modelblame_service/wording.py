@@ -1,0 +1,49 @@
+"""Results in plain sentences, for the command line and for people who read a callback."""
+
+from datetime import datetime
+from typing import Any
+
+from modelblame.results import FixResult, Pattern
+
+
+def cell(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.4g}"
+    if isinstance(value, datetime):
+        return f"{value:%Y-%m-%d %H:%M:%S} UTC"
+    return "" if value is None else str(value)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def describe_pattern(pattern: Pattern) -> str:
+    if pattern.low is not None:
+        what = f"from {cell(pattern.low)} to {cell(pattern.high)}"
+    else:
+        what = "empty" if pattern.value is None else f"= {cell(pattern.value)[:60]}"
+    return f"{pattern.column} {what} ({pattern.share:.0%} of them, {pattern.table_share:.0%} of the table)"
+
+
+def describe_fix(result: FixResult) -> str:
+    fix = result.fix
+    changing = f"Changing {count(len(fix.changes), 'label')}"
+    if not fix.changes:
+        return "No label change is proposed."
+    if fix.loss_after is None:
+        return f"{changing} is proposed; a heuristic gives no estimate of the effect."
+    return (
+        f"{changing} is estimated to correct {fix.bugs_fixed} of {count(len(result.bugs), 'bug')} "
+        f"and to take the loss from {cell(fix.loss_before)} to {cell(fix.loss_after)}."
+    )
+
+
+def findings(result: FixResult) -> list[str]:
+    how = f"{result.method} ({result.exactness.replace('_', ' ')}), by {result.rank_by}"
+    lines = [f"Ranked {count(len(result.ranking), 'training row')} with {how}."]
+    if result.omits:
+        lines.append(f"The estimates leave out {'; '.join(result.omits)}.")
+    if result.patterns:
+        lines.append(f"In common: {'; '.join(map(describe_pattern, result.patterns[:3]))}.")
+    return [*lines, describe_fix(result)]

@@ -1,0 +1,49 @@
+"""Run one job, by its id. This is the function that the API enqueues, and it runs in a child."""
+
+import logging
+import signal
+import warnings
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from modelblame_service.backend import Backend
+from modelblame_service.jobs import lifecycle
+from modelblame_service.logs import log
+from modelblame_service.problems import problem_for
+from modelblame_service.processes import die_with_parent
+from modelblame_service.settings import load_settings
+from modelblame_worker.jobs import fix, registration
+from modelblame_worker.running import Running
+
+#: Each kind of job is a function that returns its result as JSON values.
+JOBS: dict[str, Callable[[Running], dict[str, Any]]] = {
+    "registration": registration.run,
+    "fix": fix.run,
+}
+
+
+@cache
+def backend() -> Backend:
+    return Backend.connect(load_settings(), forking=True)
+
+
+def run_job(job_id: str, attempt: int) -> None:
+    die_with_parent(signal.SIGKILL)
+    warnings.simplefilter("ignore")  # The libraries' warnings can quote rows.
+    with backend().database.reading() as session:
+        if (job := lifecycle.held(session, job_id, attempt)) is None:
+            return
+        running = Running(backend(), job_id, attempt, job.model, job.request)
+    try:
+        result = JOBS[job.kind](running)
+        with backend().database.writing() as session:
+            if job := lifecycle.held(session, job_id, attempt):
+                lifecycle.succeed(session, job, result)
+    except Exception as error:  # noqa: BLE001 - every failure must reach the job's record
+        found = problem_for(error)
+        if found.status >= 500:
+            log("job failed", logging.ERROR, error)
+        with backend().database.writing() as session:
+            if job := lifecycle.held(session, job_id, attempt):
+                lifecycle.fail(session, job, found)

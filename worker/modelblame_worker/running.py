@@ -1,0 +1,32 @@
+"""What a job's code is given."""
+
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+from modelblame_service.backend import Backend
+from modelblame_service.jobs import lifecycle
+from modelblame_service.store.tables import ModelRecord
+
+_PROGRESS_SECONDS = 0.25
+
+
+@dataclass
+class Running:
+    backend: Backend
+    id: str
+    attempt: int
+    model: ModelRecord
+    request: dict[str, Any]
+    _reported: float = field(default_factory=time.monotonic)
+
+    def progress(self, share: float, stage: str) -> None:
+        if time.monotonic() - self._reported >= _PROGRESS_SECONDS:
+            self._write(progress=round(min(share, 0.99), 3), stage=stage)
+
+    def _write(self, **fields: Any) -> None:
+        with self.backend.database.writing() as session:
+            if job := lifecycle.held(session, self.id, self.attempt):
+                for name, value in fields.items():
+                    setattr(job, name, value)
+        self._reported = time.monotonic()

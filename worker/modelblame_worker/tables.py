@@ -1,0 +1,93 @@
+"""A model's tables: read once from the upload, then kept as typed Parquet."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from modelblame.errors import InputError, listing, show
+from modelblame.index import Index, prepare
+from modelblame.model.declared import declared_by
+from modelblame.model.deployed import own_classes
+from modelblame.spelling import match_columns
+from modelblame.tables.cells import Hint, hints_from, label_hints, typed
+from modelblame.tables.files import RawTable, TableLimits, read_table
+from modelblame.training import Examples, check_ids, check_labels
+from modelblame_worker.running import Running
+
+TRAINING = "training.parquet"
+HOLDOUT = "holdout.parquet"
+_ROLES = ("label_column", "id_column", "weight_column")
+
+
+def read_training(job: Running, model: Any) -> pd.DataFrame:
+    fitted, parts = prepare(model)
+    declared, fields = declared_by(parts[0]), job.model.fields
+    raw = _read_upload(job, "training_data", _ROLES)
+    unnamed = [name for name in raw.frame.columns if name not in roles(job)]
+    features = dict.fromkeys(declared.names or fields["feature_columns"] or unnamed, Hint())
+    hints = {fields["weight_column"]: Hint("number")} if fields["weight_column"] else {}
+    hints |= features | {name: hint for name, hint in declared.hints.items() if hint != Hint()}
+    classes = fields["classes"] or own_classes(fitted)
+    hints = label_hints(classes, fields["label_column"], fields["id_column"], hints)
+    return typed(raw, hints, "training_data")
+
+
+def read_holdout(job: Running, index: Index) -> pd.DataFrame:
+    fields = job.model.fields
+    raw = _read_upload(job, "holdout_data", ["label_column"])
+    hints = hints_from(index.signature, fields["label_column"], fields["id_column"])
+    table = typed(raw, hints, "holdout_data")
+    index.model.predict(bind_holdout(job, index, table).inputs(), "holdout_data")
+    return table
+
+
+def bind_holdout(job: Running, index: Index, table: pd.DataFrame) -> Examples:
+    fields, form = job.model.fields, index.training.form
+    assert form is not None, "the service indexes only tables"
+    ids = check_ids(table[name], "holdout_data") if (name := fields["id_column"]) in table else None
+    targets = check_labels(
+        table[fields["label_column"]], index.signature.classes, ids, "holdout_data"
+    )
+    shown = table.drop(columns=[n for n in roles(job) if n in table and n not in form.dtypes])
+    return Examples(form.conform(shown, "holdout_data"), form, targets, ids)
+
+
+def roles(job: Running) -> list[str]:
+    """The columns that hold labels, ids and weights."""
+    return [name for role in _ROLES if (name := job.model.fields[role])]
+
+
+def save(job: Running, name: str, table: pd.DataFrame) -> None:
+    with job.backend.artifacts.writing(job.model.artifact(name)) as path:
+        try:
+            table.to_parquet(path, index=False)
+        except (TypeError, ValueError) as error:
+            raise InputError(
+                f"A column mixes types, such as numbers and text ({error.args[-1]}). "
+                "Give it one type.",
+                "training_data" if name == TRAINING else "holdout_data",
+            ) from error
+
+
+def load(job: Running, name: str) -> pd.DataFrame:
+    return pd.read_parquet(job.backend.artifacts.path(job.model.artifact(name)))
+
+
+def _read_upload(job: Running, field: str, required: Sequence[str]) -> RawTable:
+    """The upload, with the columns that the registration names spelt as it spells them."""
+    settings, fields = job.backend.settings, job.model.fields
+    limits = TableLimits(settings.max_rows, settings.max_columns, settings.max_unpacked_bytes)
+    path = job.backend.artifacts.path(job.model.artifact(field))
+    raw = read_table(path, fields["label_column"], field, limits)
+    found = match_columns(roles(job), raw.frame.columns)
+    for role in required:
+        if fields[role] and fields[role] not in found:
+            raise InputError(
+                f"{role} is {show(fields[role])}, but {field} has no such column. "
+                f"It has {listing(raw.frame.columns, 30)}.",
+                role,
+                fields[role],
+            )
+    return replace(raw, frame=raw.frame.rename(columns={given: n for n, given in found.items()}))
