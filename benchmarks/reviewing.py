@@ -1,7 +1,5 @@
 """A simulated reviewer, who gives the rows that a ranking names their gold labels."""
 
-import copy
-
 import numpy as np
 from sklearn.base import clone
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -19,7 +17,7 @@ class TextSet:
     """
 
     def __init__(self, name, bugs, seed=0):
-        self.name = name
+        self._reviewed = self._retrained = None
         self.train, test = load(name)
         self.regression = self.train.label.dtype.kind == "f"
         estimator = Ridge() if self.regression else LogisticRegression()
@@ -45,12 +43,12 @@ class TextSet:
 
     def after_review(self, bug, reviewed):
         """The bug's prediction once the model is retrained with these rows corrected."""
-        labels = self.labels.copy()
-        labels[reviewed] = self.gold[reviewed]
-        estimator = copy.deepcopy(self.model[-1])
-        if not self.regression:
-            estimator.set_params(warm_start=True)  # The optimum is unique; this only saves time.
-        return estimator.fit(self.features, labels).predict(self.rows[bug])[0]
+        key = tuple(sorted(reviewed))
+        if key != self._reviewed:
+            labels = self.labels.copy()
+            labels[reviewed] = self.gold[reviewed]
+            self._reviewed, self._retrained = key, clone(self.model[-1]).fit(self.features, labels)
+        return self._retrained.predict(self.rows[bug])[0]
 
 
 def positions(result, count):

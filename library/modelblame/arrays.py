@@ -19,11 +19,18 @@ Estimator: TypeAlias = Any
 
 def top(scores: Floats, count: int) -> Ints:
     """Positions of the `count` largest positive scores: best first, ties in position order."""
-    cut = np.partition(scores, -count)[-count] if count < len(scores) else 0.0
-    rows = np.flatnonzero(scores > max(cut, 0.0))
-    if cut > 0:
-        rows = np.concatenate([rows, np.flatnonzero(scores == cut)[: count - len(rows)]])
+    # The cut of a sample is no higher than the true one, and it leaves few rows to select from.
+    floor = _cut(scores[::16], count)
+    rows = np.flatnonzero(scores >= floor if floor > 0 else scores > 0)
+    near = scores[rows]
+    if (cut := _cut(near, count)) > 0:
+        above = rows[near > cut]
+        rows = np.concatenate([above, rows[near == cut][: count - len(above)]])
     return rows[np.argsort(-scores[rows], kind="stable")]
+
+
+def _cut(scores: Floats, count: int) -> float:
+    return float(np.partition(scores, -count)[-count]) if count < len(scores) else 0.0
 
 
 def spaced(total: int, most: int) -> Ints:

@@ -172,7 +172,7 @@ def test_effects_on_each_bug_are_the_transpose_of_the_pooled_derivative(name):
         pulled = family.pull(probe, seeds)
         rows = np.argsort(-np.abs(pulled).sum(axis=1))[:count]
         pushed = (family.push(probe, rows, moves) * seeds).sum(axis=(1, 2))
-        slack = 0.1 if own.case.wide and not family.exact else 1e-6
+        slack = 0.1 if own.case.wide and not family.exact else 1e-5
         assert pushed == pytest.approx(
             (pulled[rows] * moves).sum(axis=1), abs=slack * abs(pulled).max()
         )

@@ -22,7 +22,8 @@ from modelblame.trees.threads import RowSplit
 _MOST_EXACT_PUSH_WORK = 3e7
 # Below this mean weight of a row's label in its own prediction, the model has not memorised it.
 _LITTLE_SELF_INFLUENCE = 0.02
-_LARGEST_LOG_ODDS = 300.0
+# The odds are float32 for two classes, and float64 for more.
+_LARGEST_LOG_ODDS = (85.0, 600.0)
 
 
 class Ensemble(Family):
@@ -65,10 +66,13 @@ class Boosting(Ensemble):
         self.omits = ("the trees' splits, which are held fixed", *recipe.omits)
         self.weights = sample.weighted_by(recipe.class_weights) * recipe.in_bag
         scores, gradients, hessians = self._replay(encoded)
-        if self.logistic and np.abs(scores).max() > _LARGEST_LOG_ODDS:
+        if self.logistic and np.abs(scores).max() > _LARGEST_LOG_ODDS[self.width > 1]:
             raise Unsupported("its scores have diverged")
         self.means = self.link.mean(scores)
+        self.narrow_weights = self.weights.astype(np.float32)
         self.odds = np.exp(scores) if self.logistic else np.empty((0, 1))
+        if self.width == 1:
+            self.odds = self.odds[:, 0].astype(np.float32)
         shape = self.trees.shape
         stuck = (recipe.values == 0) & ((recipe.l1 > 0) | (shape.parents < 0))
         self.live = shape.is_leaf & ~stuck & (hessians + recipe.l2 > 1e-12)
@@ -123,12 +127,10 @@ class Boosting(Ensemble):
 
     def pull(self, probe: Ints, seeds: Floats) -> Floats:
         recipe, starts, width = self.recipe, self.trees.shape.starts, self.width
-        adjoints, pulled = np.zeros((2, len(self.weights), width))
-        odds = self.odds.copy()
-        from_bugs = np.bincount(
-            probe.ravel(), np.tile(seeds.T.ravel(), len(probe) // width), len(recipe.values)
-        )
-        # By leaf: the derivatives by G and by H (per unit of the value's), and the odds' undoing.
+        scale = np.abs(seeds).max() or 1.0  # Keeps the adjoints within float32's range.
+        seeds_by_tree = np.tile(seeds.T.ravel() / scale, len(probe) // width)
+        from_bugs = np.bincount(probe.ravel(), seeds_by_tree, len(recipe.values))
+        # By leaf: the value's derivatives by G and by H, and what undoes its effect on the odds.
         steps = np.column_stack(
             [
                 -recipe.rate * self.stiffness,
@@ -136,18 +138,26 @@ class Boosting(Ensemble):
                 np.exp(-recipe.values * self.logistic),
             ]
         )
-        with RowSplit(len(adjoints)) as split:
-            from_rows = np.zeros((len(split), len(steps)))
+        rows, odds = len(self.weights), self.odds.copy()
+        adjoints = np.zeros(rows, np.float32) if width == 1 else np.zeros((rows, width))
+        step_back = kernels.step_back if width == 1 else kernels.step_back_softmax
+        with RowSplit(rows) as split:
+            from_rows = np.zeros((len(split), len(steps), kernels.LANES))
             for first in range(len(probe) - width, -1, -width):
                 nodes = slice(starts[first], starts[first + width])
-                steps[nodes, :2] *= (from_bugs[nodes] + from_rows[:, nodes].sum(axis=0))[:, None]
+                by_value = from_bugs[nodes] + from_rows[:, nodes].sum(axis=(0, 2))
+                steps[nodes, :2] *= by_value[:, None]
                 split.run(
-                    lambda part, low, high, first=first: kernels.step_back(
-                        self.trees.leaves, starts, first, steps, self.weights,
-                        odds, adjoints, pulled, from_rows[part], low, high,
+                    lambda part, low, high, first=first: step_back(
+                        self.trees.leaves, starts, first, steps, self.narrow_weights,
+                        odds, adjoints, from_rows[part], low, high,
                     )
                 )  # fmt: skip
-        pulled += (seeds.sum(axis=0) + adjoints.sum(axis=0)) * self.start_slopes
+        # A label enters each of its leaves' G with the factor -weight, and the starting score.
+        pulled = self.trees.look_up_by_score(-scale * steps[:, 0], width)
+        pulled += (
+            seeds.sum(axis=0) + scale * adjoints.sum(axis=0, dtype=float)
+        ) * self.start_slopes
         pulled *= self.weights[:, None]
         return pulled
 

@@ -47,7 +47,8 @@ class Design:
 
     def transposed_times(self, values: Floats) -> Floats:
         totals = values.sum(axis=0)
-        slopes = self.matrix.T @ values - np.outer(self.centre, totals)
+        slopes = self.matrix.T @ values
+        slopes -= self.centre[:, None] * totals
         return np.vstack([slopes, self.constant * totals])
 
     def squares(self, weights: Floats) -> Floats:
@@ -84,8 +85,9 @@ class Hessian:
             scores *= chances[:, :, None]
         scores *= self.curvature[:, None, None]
         product = self.design.transposed_times(scores.reshape(len(scores), -1))
-        product = product.reshape(parameters.shape) + self.penalty[:, :, None] * parameters
-        return product * self.free[:, :, None]
+        product = product.reshape(parameters.shape)
+        product += self.penalty[:, :, None] * parameters
+        return product
 
     def diagonal(self) -> Floats:
         chances = self.probabilities
@@ -94,7 +96,8 @@ class Hessian:
 
 
 class Solver(Protocol):
-    def solve(self, sides: Floats, tolerance: float) -> Floats: ...
+    def solve(self, sides: Floats, tolerance: float, rough: bool = False) -> Floats:
+        """A `rough` solution may stop short of the tolerance, to bound the work."""
 
 
 def solver_for(hessian: Hessian, rank: int | None = None) -> Solver:
@@ -114,7 +117,7 @@ class Factorised:
     root: Floats
     free: Mask
 
-    def solve(self, sides: Floats, tolerance: float) -> Floats:
+    def solve(self, sides: Floats, tolerance: float, rough: bool = False) -> Floats:
         solution = np.zeros_like(sides)
         solution[self.free] = self.root @ (self.root.T @ sides[self.free])
         return solution
@@ -166,6 +169,8 @@ class ConjugateGradients:
     """All right-hand sides advance together, so each step is one sparse product."""
 
     _MOST_STEPS = 3000
+    # Multiplications by a stored feature that a rough solution may spend, beyond two steps.
+    _ROUGH_WORK = 3e7
 
     def __init__(self, hessian: Hessian) -> None:
         self.hessian = hessian
@@ -177,15 +182,16 @@ class ConjugateGradients:
         scale = 1 / np.maximum(diagonal, 1e-12 * diagonal.max()) if penalised else 1.0
         self.scale = (scale * hessian.free)[:, :, None]
 
-    def solve(self, sides: Floats, tolerance: float) -> Floats:
+    def solve(self, sides: Floats, tolerance: float, rough: bool = False) -> Floats:
         solution = np.zeros_like(sides)
         residual = sides * self.hessian.free[:, :, None]
         direction = residual * self.scale
         size = _dot(residual, direction)
         enough = size * tolerance**2
-        for _ in range(self._MOST_STEPS):
+        work = (self.hessian.design.matrix.size + len(sides)) * sides[0].size
+        for steps in range(self._MOST_STEPS):
             going = size > enough
-            if not going.any():
+            if not going.any() or (rough and steps >= max(2, self._ROUGH_WORK / work)):
                 return solution
             image = self.hessian.times(direction)
             if self.damping:

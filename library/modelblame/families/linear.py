@@ -97,17 +97,18 @@ class Linear(Family):
     def push(self, probe: Design, rows: Ints, moves: Floats) -> Floats:
         """H is symmetric, so solve for whichever are fewer: the rows, or the inputs' scores."""
         inputs, width = probe.shape[0], moves.shape[1]
-        tolerance = 1e-10 if self.exact else 3e-2
+        # A rough answer only divides among the bugs a total that `pull` has found precisely.
+        effort = (1e-10, False) if self.exact else (1e-2, True)
         forces = moves * self.exposure[rows, None]
         moved = self.design.like(self.design.matrix[rows])
         if len(rows) <= inputs * width:
             sides = np.einsum("md,mk->dkm", moved.rows(slice(None)), forces, order="C")
-            shifts = self.solver.solve(sides, tolerance).reshape(len(sides), -1)
+            shifts = self.solver.solve(sides, *effort).reshape(len(sides), -1)
             return probe.times(shifts).reshape(inputs, width, -1).transpose(2, 0, 1)
         # For softmax only differences between classes matter, and only they lie in H's range.
         unit = np.eye(width) - (1 / width if width > 1 else 0)
         sides = np.einsum("bd,kl->dkbl", probe.rows(slice(None)), unit, order="C")
-        shifts = self.solver.solve(sides.reshape(len(sides), width, -1), tolerance)
+        shifts = self.solver.solve(sides.reshape(len(sides), width, -1), *effort)
         table = moved.times(shifts.reshape(len(sides), -1)).reshape(-1, width, inputs, width)
         return np.asarray(np.einsum("mk,mkbl->mbl", forces, table))
 

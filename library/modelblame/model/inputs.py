@@ -170,6 +170,8 @@ def _why_unusable(
 def _cast(column: pd.Series, kind: FeatureType, dtype: Any) -> pd.Series:
     if column.dtype == dtype:
         return column
+    if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
+        return _narrow(column, dtype)
     column = column.astype(object).where(column.notna(), np.nan)
     if dtype == "category":
         values = column if kind != "number" else pd.to_numeric(column)
@@ -180,17 +182,16 @@ def _cast(column: pd.Series, kind: FeatureType, dtype: Any) -> pd.Series:
         times = pd.to_datetime(column, format="ISO8601", utc=True)
         times = times.dt.tz_convert(getattr(dtype, "tz", None))
         return times.dt.date if types.is_object_dtype(dtype) else times.astype(dtype)
-    if kind in ("number", "boolean") and not types.is_object_dtype(dtype):
-        return _narrow(pd.to_numeric(column), dtype)
+    if kind == "number" and types.is_integer_dtype(dtype) and (column.dropna() % 1).any():
+        return column.astype(np.float64)
     return column.astype(dtype)
 
 
-def _narrow(numbers: pd.Series, dtype: Any) -> pd.Series:
+def _narrow(column: pd.Series, dtype: Any) -> pd.Series:
     """Use the training type unless it would lose a gap, a fraction or a large value."""
-    try:
-        with np.errstate(all="ignore"):
-            narrowed = numbers.astype(dtype)
-    except (TypeError, ValueError, OverflowError):
-        return numbers.astype(np.float64)
-    kept = types.is_float_dtype(dtype) or narrowed.astype(float).equals(numbers.astype(float))
-    return narrowed if kept else numbers.astype(np.float64)
+    numbers = column.to_numpy(dtype=np.float64, na_value=np.nan)
+    with np.errstate(all="ignore"):
+        narrowed = numbers.astype(dtype)
+    if dtype.kind != "f":
+        narrowed = column.to_numpy().astype(dtype) if (narrowed == numbers).all() else numbers
+    return pd.Series(narrowed, column.index)

@@ -23,6 +23,11 @@ def solve(
     pulls = columns.T @ residuals
     level = float(np.abs(pulls[np.where(pulls > 0, high > 0, low < 0)]).max(initial=0))
     goal = max(penalty / 2, _LAST_LEVEL * level)
+    # Often the bugs want more than all these rows can give, and there is no path to follow.
+    utmost = np.where(pulls > 0, high, low)
+    fits = len(moves) <= most and np.isfinite(utmost).all()
+    if fits and (np.sign(pulls) * (pulls - columns @ utmost @ columns) >= goal).all():
+        return utmost
     for _ in range(20 * (most + 5)):
         if level <= goal or np.count_nonzero(moves) > most:
             break

@@ -50,14 +50,15 @@ def optimal_fix(problem: Problem, correlations: Floats, rounds: int) -> tuple[In
             break
         rows, moves = found
         at_budget += len(rows) == options.budget
-        if at_budget == _ROUNDS_AT_BUDGET and len(problem.residuals) > 1 and options.norm == "l1":
+        # For one bug the order of the rows never changes, so the first pool holds the best.
+        if at_budget == _ROUNDS_AT_BUDGET or len(problem.residuals) == 1:
             break
     return rows, moves
 
 
 def optimal_fix_among(problem: Problem, pool: Ints) -> tuple[Ints, Floats]:
     budget = problem.options.budget
-    rows, moves = _solve(problem, pool, 2 * budget)
+    rows, moves = _solve(problem, pool, budget + 5)
     if len(rows) <= budget:
         return rows, moves
     largest = rows[top(np.abs(moves), budget)]
@@ -72,10 +73,10 @@ def _promising(problem: Problem, correlations: Floats, changed: Ints) -> Ints:
     speeds[changed] = 0
     if np.isinf(problem.lowest) and np.isinf(problem.highest):
         return top(speeds, count)
-    ends = np.where(correlations > 0, problem.highest, problem.lowest)
-    room = np.minimum(np.abs(ends - problem.labels), 1e150)
-    speeds *= room > 0
-    return np.union1d(top(speeds, count), top(speeds * room, count))
+    room = np.where(correlations > 0, min(problem.highest, 1e150), problem.lowest)
+    room -= problem.labels
+    speeds *= room != 0
+    return np.union1d(top(speeds, count), top(np.abs(room, out=room) * speeds, count))
 
 
 def _bounds(problem: Problem, rows: Ints) -> tuple[Floats, Floats]:

@@ -47,14 +47,18 @@ class TreeIndex:
         """(n, columns): for each row, the sum of its leaves' entries, times its `draws`."""
         by_column = np.ascontiguousarray(table.T)
         out = np.zeros((len(by_column), self.leaves.shape[1]))
-        counts = _EVERY_ROW_ONCE if draws is None else draws
-        with RowSplit(out.shape[1]) as split:
-            split.run(
-                lambda _, low, high: kernels.look_up(
-                    self.leaves, self.shape.starts, by_column, counts, out, low, high
-                )
-            )
+        _look_up(self.leaves, self.shape.starts, by_column, draws, out)
         return out.T
+
+    def look_up_by_score(self, values: Floats, width: int) -> Floats:
+        """(n, K): like `look_up`, with tree t adding only to column `t % K`."""
+        out = np.zeros((width, 1, self.leaves.shape[1]))
+        for score in range(width):
+            leaves, starts = (
+                np.ascontiguousarray(a[score::width]) for a in (self.leaves, self.shape.starts)
+            )
+            _look_up(leaves, starts, values[None], None, out[score])
+        return out[:, 0].T
 
     def totals(self, values: Floats, draws: Array | None = None) -> Floats:
         """(nodes, columns): for each leaf, the sum of its rows' values, times their `draws`."""
@@ -85,3 +89,11 @@ class TreeIndex:
             shape.starts, shape.parents, paths, np.array(probe, order="C"), weights, out
         )
         return out.T
+
+
+def _look_up(leaves: Ints, starts: Ints, table: Floats, draws: Array | None, out: Floats) -> None:
+    counts = _EVERY_ROW_ONCE if draws is None else draws
+    with RowSplit(out.shape[1]) as split:
+        split.run(
+            lambda _, low, high: kernels.look_up(leaves, starts, table, counts, out, low, high)
+        )

@@ -14,7 +14,8 @@ from modelblame.arrays import Array, Floats, Ints
 
 F = TypeVar("F", bound=Callable[..., Any])
 # Rows whose running totals fit the first-level cache together.
-_BLOCK = 2048
+_BLOCK = 1024
+LANES = 4
 _SIGNATURES: dict[Any, str] = {}
 
 
@@ -43,15 +44,18 @@ def look_up(
         end = min(begin + _BLOCK, high)
         for group in range(table.shape[0]):
             totals = out[group, begin:end]
-            for tree in range(leaves.shape[0]):
-                values, nodes = table[group, starts[tree] :], leaves[tree, begin:end]
-                if draws.size:
-                    counts = draws[tree, begin:end]
-                    for i in range(len(nodes)):
-                        totals[i] += values[nodes[i]] * counts[i]
-                else:
-                    for i in range(len(nodes)):
-                        totals[i] += values[nodes[i]]
+            fours = 0 if draws.size else leaves.shape[0] // 4 * 4
+            for tree in range(0, fours, 4):  # Four trees for each load and store of a total.
+                a, b = table[group, starts[tree] :], table[group, starts[tree + 1] :]
+                c, d = table[group, starts[tree + 2] :], table[group, starts[tree + 3] :]
+                p, q = leaves[tree, begin:end], leaves[tree + 1, begin:end]
+                r, s = leaves[tree + 2, begin:end], leaves[tree + 3, begin:end]
+                for i in range(len(p)):
+                    totals[i] += (a[p[i]] + b[q[i]]) + (c[r[i]] + d[s[i]])
+            for tree in range(fours, leaves.shape[0]):
+                a, p = table[group, starts[tree] :], leaves[tree, begin:end]
+                for i in range(len(p)):
+                    totals[i] += a[p[i]] * (draws[tree, begin + i] if draws.size else 1)
 
 
 @_kernel("{leaf}[:, ::1], i8[::1], f8[:, ::1], u1[:, ::1], f8[:, ::1]")
@@ -140,11 +144,60 @@ def replay(
                     scores[i, k] += values[node]
 
 
-@_kernel(
-    "{leaf}[:, ::1], i8[::1], i8, f8[:, ::1], f8[::1], f8[:, ::1], f8[:, ::1], f8[:, ::1], f8[::1],"
-    "i8, i8"
-)
+@_kernel("{leaf}[:, ::1], i8[::1], i8, f8[:, ::1], f4[::1], f4[::1], f4[::1], f8[:, ::1], i8, i8")
 def step_back(
+    leaves: Ints,
+    starts: Ints,
+    tree: int,
+    steps: Floats,
+    weights: Floats,
+    odds: Floats,
+    adjoints: Floats,
+    earlier: Floats,
+    low: int,
+    high: int,
+) -> None:
+    """Undo one tree of a model with one score, and sum the adjoints by the previous tree's leaves.
+
+    `steps[leaf]` holds the derivatives by the leaf's G and H, and `exp(-value)`. Multiplying the
+    running `odds` by the last keeps exponentials out of the loop. Empty `odds` mean squared error.
+
+    The pass is bound by memory, so the rows' state is float32. Look-ups, arithmetic and sums have
+    a loop each, which lets the arithmetic vectorise. `earlier` has LANES columns, because adding
+    neighbouring rows, which often share a leaf, to one number would make each wait for the last.
+    """
+    table = steps[starts[tree] : starts[tree + 1]].astype(np.float32)
+    sums, one = earlier[starts[max(tree - 1, 0)] :].ravel(), np.float32(1)
+    by_g, by_h = np.empty(_BLOCK, np.float32), np.empty(_BLOCK, np.float32)
+    for begin in range(low, high, _BLOCK):
+        rows = slice(begin, min(begin + _BLOCK, high))
+        nodes, weight, adjoint, running = (
+            leaves[tree, rows],
+            weights[rows],
+            adjoints[rows],
+            odds[rows],
+        )
+        if odds.size:
+            for i in range(len(nodes)):
+                node = nodes[i]
+                by_g[i], by_h[i] = table[node, 0], table[node, 1]
+                running[i] *= table[node, 2]
+            for i in range(len(nodes)):
+                q = one / (one + running[i])
+                adjoint[i] += weight[i] * q * (one - q) * (by_g[i] + by_h[i] * (q + q - one))
+        else:
+            for i in range(len(nodes)):
+                adjoint[i] += weight[i] * table[nodes[i], 0]
+        if tree:
+            nodes = leaves[tree - 1, rows]
+            for i in range(len(nodes)):
+                sums[np.uint64(nodes[i] * LANES + (i & (LANES - 1)))] += adjoint[i]
+
+
+@_kernel(
+    "{leaf}[:, ::1], i8[::1], i8, f8[:, ::1], f4[::1], f8[:, ::1], f8[:, ::1], f8[:, ::1], i8, i8"
+)
+def step_back_softmax(
     leaves: Ints,
     starts: Ints,
     first: int,
@@ -152,34 +205,12 @@ def step_back(
     weights: Floats,
     odds: Floats,
     adjoints: Floats,
-    pulled: Floats,
     earlier: Floats,
     low: int,
     high: int,
 ) -> None:
-    """Undo the round that begins at tree `first`, and sum the adjoints by the previous round's leaves.
-
-    `steps[leaf]` holds the derivatives by the leaf's G and H, and `exp(-value)`. Multiplying the
-    running `odds` by the last keeps exponentials out of the loop. Empty `odds` mean squared error.
-    """
+    """Like `step_back`, for the round of one tree a class that begins at tree `first`."""
     width = adjoints.shape[1]
-    before = max(first - width, 0)
-    carry = 1.0 if first else 0.0
-    if width == 1:
-        table, sums = steps[starts[first] :], earlier[starts[before] :]
-        nodes, previous = leaves[first, low:high], leaves[before, low:high]
-        weight, adjoint = weights[low:high], adjoints.ravel()[low:high]
-        out, running = pulled.ravel()[low:high], odds.ravel()[low:high]
-        for i in range(len(nodes)):
-            by_gradient = slope = table[nodes[i], 0]
-            if odds.size:
-                running[i] *= table[nodes[i], 2]
-                q = 1 / (1 + running[i])
-                slope = q * (1 - q) * (by_gradient + table[nodes[i], 1] * (2 * q - 1))
-            out[i] -= by_gradient
-            adjoint[i] += weight[i] * slope
-            sums[previous[i]] += carry * adjoint[i]
-        return
     chances, by_chance = np.empty(width), np.empty(width)
     for i in range(low, high):
         total = mean = 0.0
@@ -191,7 +222,8 @@ def step_back(
             chances[k] = odds[i, k] / total
             by_chance[k] = steps[node, 0] + steps[node, 1] * (1 - 2 * chances[k])
             mean += chances[k] * by_chance[k]
-            pulled[i, k] -= steps[node, 0]
         for k in range(width):
             adjoints[i, k] += weights[i] * chances[k] * (by_chance[k] - mean)
-            earlier[starts[before + k] + leaves[before + k, i]] += carry * adjoints[i, k]
+            if first:
+                tree = first - width + k
+                earlier[starts[tree] + leaves[tree, i], 0] += adjoints[i, k]
