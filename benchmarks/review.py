@@ -16,8 +16,9 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import cross_val_predict
 
 from benchmarks.report import percent, share_removed, table
-from benchmarks.reviewing import TextSet, positions
+from benchmarks.reviewing import TextSet
 from modelblame import Debugger
+from tests.support.changes import positions
 from tests.support.datasets import load, tabular
 
 BUGS, REVIEWED = 150, 25

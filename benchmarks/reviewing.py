@@ -49,7 +49,3 @@ class TextSet:
             labels[reviewed] = self.gold[reviewed]
             self._reviewed, self._retrained = key, clone(self.model[-1]).fit(self.features, labels)
         return self._retrained.predict(self.rows[bug])[0]
-
-
-def positions(result, count):
-    return np.array([int(row.training_id) for row in result.ranking[:count]], dtype=int)

@@ -1,4 +1,4 @@
-"""Bind raw bug records to a model, by column name."""
+"""Bind bugs and holdout rows to a model, by column name."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -9,7 +9,7 @@ import pandas as pd
 from modelblame.errors import InputError
 from modelblame.index import Index
 from modelblame.signature import require_unique
-from modelblame.training import Examples
+from modelblame.training import Examples, as_column, check_ids, check_labels
 
 
 def bind_bugs(
@@ -33,3 +33,10 @@ def bind_bugs(
     ]
     frame = form.conform(pd.DataFrame(records, dtype=object), "bugs")
     return Examples(frame, form, typed, named), signature.ignored(rows)
+
+
+def bind_holdout(index: Index, table: Any, labels: Any, ids: Any = None) -> Examples:
+    field, form, rows = "holdout_data", index.training.form, table.shape[0]
+    named = None if ids is None else check_ids(as_column(ids, rows, field), field)
+    targets = check_labels(as_column(labels, rows, field), index.signature.classes, named, field)
+    return Examples(table if form is None else form.conform(table, field), form, targets, named)

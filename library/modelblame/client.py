@@ -12,7 +12,7 @@ import pandas as pd
 from modelblame import home
 from modelblame.errors import InputError, cause
 from modelblame.frames import as_labels, as_records
-from modelblame.resources import FixJob, ModelJob, ModelResult
+from modelblame.resources import ComparisonJob, FixJob, ModelJob, ModelResult
 from modelblame.tables.bug_files import bugs_in, read_bugs
 from modelblame.tables.cells import plain
 from modelblame.transport import Transport, Watcher, path_of
@@ -122,6 +122,21 @@ class Client:
         """Newest first."""
         items = self._transport.items(path_of("fixes"), model_id=model_id)
         return [*map(FixJob.model_validate, items)]
+
+    def compare(self, model_id: str, *, wait: bool = True, **options: Any) -> ComparisonJob:
+        """Compare the methods by retraining. `options` are the fields of `POST /v1/comparisons`."""
+        body = plain({"model_id": model_id, **options})
+        return self._transport.job(ComparisonJob, "POST", path_of("comparisons"), wait, json=body)
+
+    def get_comparison(self, comparison_id: str, *, wait: bool = False) -> ComparisonJob:
+        return self._transport.job(
+            ComparisonJob, "GET", path_of("comparisons", comparison_id), wait
+        )
+
+    def save_plot(self, collection: str, job_id: str, path: str | os.PathLike[str]) -> None:
+        """Save the plot of a job, such as a comparison. The path ends in `.svg` or `.png`."""
+        query = {"format": Path(path).suffix.removeprefix(".").lower()}
+        self._transport.download(path_of(collection, job_id, "plot"), Path(path), query)
 
     def cancel(self, collection: str, job_id: str) -> None:
         """Cancel a job, such as `cancel("fixes", fix.id)`."""

@@ -5,14 +5,17 @@ from typing import Any
 
 from scipy import sparse
 
-from modelblame.bugs import bind_bugs
+from modelblame.bugs import bind_bugs, bind_holdout
 from modelblame.errors import InputError
-from modelblame.fixing import answer, ask
+from modelblame.fixing import ask, propose, report
 from modelblame.frames import as_frame, as_labels, as_records
 from modelblame.index import Deployment, build_index, prepare
 from modelblame.model.declared import declared_by
-from modelblame.options import FixOptions, Method, parse
-from modelblame.results import FixResult, Label, TableCheck
+from modelblame.options import ComparisonOptions, FixOptions, Method, parse
+from modelblame.refit.comparison import compare
+from modelblame.refit.retrainer import Retrainer
+from modelblame.refit.verification import verified_fix
+from modelblame.results import ComparisonResult, FixResult, Label, TableCheck
 from modelblame.training import Examples
 
 
@@ -29,6 +32,7 @@ class Debugger:
         y: Their labels.
         ids: An id for each row. Default: its position from 0.
         sample_weight: The weights that it was trained with.
+        holdout: `(X, y)` that it was not trained on, to show what a fix does to other rows.
         feature_columns: Default: the names that it was fitted with, else every column.
         classes: The labels in order, for a model that knows its classes only as integers.
         positive_label: The class that `threshold` applies to. Default: the second.
@@ -48,6 +52,7 @@ class Debugger:
         *,
         ids: Any = None,
         sample_weight: Any = None,
+        holdout: tuple[Any, Any] | None = None,
         feature_columns: Sequence[str] | None = None,
         classes: Sequence[Label] | None = None,
         positive_label: Label | None = None,
@@ -69,6 +74,16 @@ class Debugger:
             model, table, y, parse(Deployment, deployment), ids, sample_weight
         )
 
+        self._retrainer = Retrainer(self._index)
+        self._holdout = None
+        if holdout is not None:
+            rows, labels = holdout
+            names = [feature.name for feature in self._index.signature.features]
+            rows = (
+                sparse.csr_matrix(rows) if sparse.issparse(X) else as_frame(rows, names, "holdout")
+            )
+            self._holdout = bind_holdout(self._index, rows, labels)
+
     @property
     def methods(self) -> list[Method]:
         """The methods that this model supports, best first."""
@@ -83,11 +98,24 @@ class Debugger:
         """Rank training rows for the bugs `X`, whose correct labels are `y`.
 
         `options` are the fields of `POST /v1/fixes`: `method`, `rank_by`, `budget`, `limit`,
-        `include_rows`, `norm`, `penalty` and `bounded`.
+        `include_rows`, `norm`, `penalty`, `bounded`, `verify`, `controls`, `max_refits` and `seed`.
         """
         chosen = parse(FixOptions, options)
         bugs, warnings = self._bind(X, y, ids)
-        return answer(ask(self._index, bugs, chosen), warnings)
+        question = ask(self._index, bugs, chosen)
+        if chosen.verify == "none":
+            return report(question, *propose(question), warnings)
+        return verified_fix(question, self._retrainer, self._holdout, warnings)
+
+    def compare(self, **options: Any) -> ComparisonResult:
+        """Compare the methods by retraining, on errors drawn from the holdout.
+
+        `options` are the fields of `POST /v1/comparisons`: `methods`, `budgets`, `trials`, `seed`.
+        """
+        chosen = parse(ComparisonOptions, options)
+        if self._holdout is None:
+            raise InputError("A comparison needs a holdout; pass one to Debugger.", "holdout")
+        return compare(self._retrainer, self._holdout, chosen)
 
     def _bind(self, X: Any, y: Any, ids: Sequence[Any] | None) -> tuple[Examples, list[str]]:
         labels, training = as_labels(y), self._index.training

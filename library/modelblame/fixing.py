@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from modelblame.arrays import Ints, top
 from modelblame.errors import listing
 from modelblame.index import Index
 from modelblame.methods import METHODS
@@ -22,15 +23,19 @@ def ask(
     return Question(index, bugs, predictions, index.view.features(inputs), options, reviews or {})
 
 
-def answer(question: Question, warnings: Sequence[str] = ()) -> FixResult:
+def propose(question: Question) -> tuple[Method, Proposal]:
     method = choose_method(question.options.method, question.index.view.methods)
-    return report(question, method, METHODS[method](question), warnings)
+    return method, METHODS[method](question)
 
 
 def report(
     question: Question, method: Method, proposal: Proposal, warnings: Sequence[str] = ()
 ) -> FixResult:
-    index, view = question.index, question.index.view
+    """The ranking ends with any changed rows that fall outside its limit."""
+    index, view, scores = question.index, question.index.view, proposal.scores
+    ranked = top(scores, question.options.ranked)
+    extras = np.setdiff1d(proposal.changes.rows, ranked)
+    rows = np.concatenate([ranked, extras[np.argsort(-scores[extras], kind="stable")]])
     bugs = _bugs(question)
     exactness: Exactness = "exact" if view.exact else "first_order"
     return FixResult(
@@ -39,10 +44,10 @@ def report(
         exactness=exactness if method == "analytic" else "heuristic",
         omits=view.omits if method == "analytic" else [],
         bugs=bugs,
-        ranking=_ranking(question, proposal),
+        ranking=_ranking(question, proposal, rows) if len(rows) else [],
         fix=_fix(question, proposal, sum(bug.loss for bug in bugs)),
-        patterns=find_patterns(index.facets, proposal.rows[: question.options.ranked]),
-        warnings=[*index.warnings, *warnings, *_warnings(question, method, proposal)],
+        patterns=find_patterns(index.facets, ranked),
+        warnings=[*index.warnings, *warnings, *_warnings(question, method, len(ranked))],
     )
 
 
@@ -57,8 +62,8 @@ def _bugs(question: Question) -> list[BugResult]:
     ]
 
 
-def _ranking(question: Question, proposal: Proposal) -> list[RankedRow]:
-    index, rows = question.index, proposal.rows
+def _ranking(question: Question, proposal: Proposal, rows: Ints) -> list[RankedRow]:
+    index, assessed = question.index, proposal.assess(rows)
     training, label = index.training, index.signature.label
     doubts = index.beliefs.doubt(rows, training.targets)
     contents = training.contents(rows) if question.options.include_rows else None
@@ -66,12 +71,12 @@ def _ranking(question: Question, proposal: Proposal) -> list[RankedRow]:
     return [
         RankedRow(
             training_id=training_id,
-            score=float(proposal.scores[place]),
-            gain=None if proposal.gains is None else float(proposal.gains[place]),
+            score=float(proposal.scores[rows[place]]),
+            gain=None if assessed.gains is None else float(assessed.gains[place]),
             doubt=float(doubts[place]),
             label=label(training.targets[rows[place]]),
-            suggested_label=label(proposal.suggested[place]),
-            helps=bug_ids[proposal.helps[place]].tolist(),
+            suggested_label=label(assessed.suggested[place]),
+            helps=bug_ids[assessed.helps[place]].tolist(),
             row=None if contents is None else contents[place],
         )
         for place, training_id in enumerate(training.ids_of(rows))
@@ -81,24 +86,24 @@ def _ranking(question: Question, proposal: Proposal) -> list[RankedRow]:
 def _fix(question: Question, proposal: Proposal, loss_before: float) -> Fix:
     index = question.index
     training, label, objective = index.training, index.signature.label, index.model.objective
-    places = {row: place for place, row in enumerate(proposal.rows)}
-    order = np.argsort([places[row] for row in proposal.changed]).astype(np.intp)
-    rows = proposal.changed[order]
+    chosen = proposal.changes
+    chosen = chosen[np.lexsort((chosen.rows, -proposal.scores[chosen.rows]))]  # As they are ranked.
     changes = [
         Change(training_id, label(old), label(new))
         for training_id, old, new in zip(
-            training.ids_of(rows), training.targets[rows], proposal.new_targets[order], strict=True
+            training.ids_of(chosen.rows), training.targets[chosen.rows], chosen.targets, strict=True
         )
     ]
-    if (outputs := proposal.outputs_after) is None:
+    if proposal.foresee is None:
         return Fix(changes, loss_before, None, None)
+    outputs = proposal.foresee(chosen)
     wanted = question.bugs.targets
     fixed = question.wrong & ~objective.wrong(objective.decide(outputs), wanted)
     loss_after = max(float(objective.losses(outputs, wanted).sum()), 0.0)
     return Fix(changes, loss_before, loss_after, int(fixed.sum()))
 
 
-def _warnings(question: Question, method: Method, proposal: Proposal) -> list[str]:
+def _warnings(question: Question, method: Method, count: int) -> list[str]:
     index, options, warnings = question.index, question.options, []
     shortfall = next((m.shortfall for m in index.view.members if m.shortfall), None)
     if options.method == "auto" and shortfall:
@@ -109,6 +114,6 @@ def _warnings(question: Question, method: Method, proposal: Proposal) -> list[st
         how = "" if index.view.n_classes else f" (within the tolerance of {tolerance:.4g})"
         ranked = "the rows that support the prediction" if question.explaining else "all the same"
         warnings.append(f"The model already gets {right} right{how}. Ranked {ranked}.")
-    if (count := len(proposal.rows)) < options.ranked:
+    if count < options.ranked:
         warnings.append(f"Only {count:,} training rows can help, so the ranking is short.")
     return warnings

@@ -9,7 +9,11 @@ from modelblame.errors import InputError, listing, show
 
 Method: TypeAlias = Literal["analytic", "weighted_jaccard", "jaccard", "euclidean"]
 RankBy: TypeAlias = Literal["expected_gain", "gain"]
+ImageFormat: TypeAlias = Literal["svg", "png"]
 Count: TypeAlias = Annotated[int, Field(ge=1, strict=True)]
+
+
+Seed: TypeAlias = Annotated[int, Field(ge=0, lt=2**31, strict=True)]
 
 
 class Options(BaseModel):
@@ -38,9 +42,33 @@ class FixOptions(Options):
     )
     bounded: StrictBool = Field(True, description="Regression: keep new labels in the range seen.")
 
+    verify: Literal["none", "refit", "search"] = Field(
+        "none",
+        description="`refit` retrains with the fix applied. `search` uses several refits to find "
+        "the fewest changes that correct the bugs.",
+    )
+    controls: int = Field(
+        5,
+        ge=0,
+        le=100,
+        strict=True,
+        description="Refits that make the same changes to random rows.",
+    )
+    max_refits: Count = Field(12, le=200, description="The most refits that `search` may try.")
+    seed: Seed = Field(0, description="Chooses the controls' rows.")
+
     @property
     def ranked(self) -> int:
         return self.limit or self.budget
+
+
+class ComparisonOptions(Options):
+    methods: list[Method] | None = Field(
+        None, min_length=1, description="Default: every method that the model supports."
+    )
+    budgets: list[Count] = Field([10, 25, 50, 75, 100], min_length=1, max_length=20)
+    trials: Count = Field(10, le=1000, description="Bugs drawn from the holdout, of each kind.")
+    seed: Seed = 0
 
 
 def choose_method(asked: Literal["auto"] | Method, supported: Sequence[Method]) -> Method:

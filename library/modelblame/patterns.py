@@ -31,6 +31,10 @@ class Facet:
     values: Any = None
     ranges: Any = None
 
+    def code_of(self, value: Any) -> int:
+        """The group that holds exactly this value, or 0."""
+        return 0 if self.values is None else int(self.values.get_indexer([value])[0]) + 1
+
     def describe(self, code: int) -> tuple[Any, Any, Any]:
         if self.ranges is None:
             return plain(self.values[code - 1]), None, None

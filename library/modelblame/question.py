@@ -1,8 +1,9 @@
 """What a method is asked, and what it answers."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -38,11 +39,16 @@ class Question:
         return self.options.rank_by == "gain" or self.explaining
 
     @cached_property
-    def corrections(self) -> tuple[Ints, Array]:
+    def corrections(self) -> "Changes":
         """The reviewed rows whose label changed, and their new labels."""
         targets = self.index.training.targets
         rows = np.array([r for r, label in self.reviews.items() if label != targets[r]], np.intp)
-        return rows, np.array([self.reviews[row] for row in rows], dtype=targets.dtype)
+        return Changes(rows, np.array([self.reviews[row] for row in rows], dtype=targets.dtype))
+
+    @property
+    def candidates(self) -> int:
+        """How many of the best rows a fix may choose from."""
+        return max(self.options.ranked, self.options.budget * self.by_gain)
 
     def eligible(self, scores: Floats) -> Floats:
         """Zero, in place, the scores of rows that were reviewed or that weigh nothing."""
@@ -53,16 +59,43 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Proposal:
-    """A method's answer. The first five fields have one entry for each listed row, best first."""
+class Changes:
+    """Training rows and their new labels, the most important first."""
 
     rows: Ints
-    scores: Floats
+    targets: Array
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, which: Any) -> "Changes":
+        return Changes(self.rows[which], self.targets[which])
+
+    def __add__(self, other: "Changes") -> "Changes":
+        return Changes(np.append(self.rows, other.rows), np.append(self.targets, other.targets))
+
+    def applied_to(self, targets: Array) -> Array:
+        changed = targets.copy()
+        changed[self.rows] = self.targets
+        return changed
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """For each of some rows: its suggested label, that label's gain, and the bugs that it helps."""
+
     suggested: Array
     gains: Floats | None
-    #: (rows, bugs).
     helps: Mask
-    changed: Ints
-    new_targets: Array
-    #: The bugs' estimated outputs after the changes, if the method can estimate them.
-    outputs_after: Floats | None = None
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A method's answer. The two functions also serve changes that a search found elsewhere."""
+
+    #: For every training row. Only a positive score can help.
+    scores: Floats
+    changes: Changes
+    assess: Callable[[Ints], Assessment]
+    #: The bugs' estimated outputs after some changes; None for a heuristic.
+    foresee: Callable[[Changes], Floats] | None = None

@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias
 from pydantic import BaseModel, ConfigDict, Field
 
 from modelblame.options import Method
-from modelblame.results import FixResult, Label, TableCheck
+from modelblame.results import ComparisonResult, FixResult, Label, TableCheck
 from modelblame.signature import Feature, Signature
 
 Status: TypeAlias = Literal["queued", "running", "succeeded", "failed", "cancelled"]
@@ -73,4 +73,11 @@ class ModelJob(Job):
 
 class FixJob(Job):
     model_id: str
-    result: FixResult | None
+    result: FixResult | None = Field(
+        description="While a fix is being verified, this already holds its ranking."
+    )
+
+
+class ComparisonJob(Job):
+    model_id: str
+    result: ComparisonResult | None

@@ -9,6 +9,7 @@ from modelblame.options import Method, RankBy
 
 Label: TypeAlias = bool | int | float | str
 Exactness: TypeAlias = Literal["exact", "first_order", "heuristic"]
+BugKind: TypeAlias = Literal["false_negative", "false_positive", "all"]
 TableCheck: TypeAlias = Literal["verified", "mismatch", "unverifiable"]
 
 
@@ -68,6 +69,73 @@ class Pattern:
 
 
 @dataclass(frozen=True)
+class BugOutcome:
+    id: str
+    prediction_before: Label
+    prediction_after: Label
+    loss_before: float
+    loss_after: float
+    fixed: bool
+
+
+@dataclass(frozen=True)
+class HoldoutOutcome:
+    """Losses are means over the holdout's rows."""
+
+    rows: int
+    loss_before: float
+    loss_after: float
+    newly_wrong: int
+    newly_right: int
+    metrics_before: dict[str, float]
+    metrics_after: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Verification:
+    """What really happened on retraining.
+
+    When `reproduced` is false, "before" is a refit on unchanged labels, not the model itself.
+    `holds_under_fresh_seed` is null unless a search ran and training is random.
+    """
+
+    loss_before: float
+    loss_after: float
+    bugs_fixed: int
+    bugs: list[BugOutcome]
+    beats_controls: bool | None
+    control_losses: list[float]
+    holdout: HoldoutOutcome | None
+    reproduced: bool
+    refits: int
+    holds_under_fresh_seed: bool | None = None
+
+
+@dataclass(frozen=True)
+class CurvePoint:
+    """One method at one budget, averaged over `trials` bugs.
+
+    The last two fields are the mean effect on the rest of the holdout.
+    """
+
+    method: Method
+    bug_kind: BugKind
+    budget: int
+    trials: int
+    mean_loss_drop: float
+    standard_error: float | None
+    fixed_share: float
+    holdout_loss_change: float
+    holdout_newly_wrong_share: float
+
+
+@dataclass(frozen=True)
+class ComparisonResult:
+    curves: list[CurvePoint]
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
 class FixResult:
     """The ranking, and a small set of label changes. `omits` is what the estimates leave out."""
 
@@ -79,5 +147,5 @@ class FixResult:
     ranking: list[RankedRow]
     fix: Fix
     patterns: list[Pattern]
-    verification: None = None
+    verification: Verification | None = None
     warnings: list[str] = field(default_factory=list)

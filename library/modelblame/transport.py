@@ -3,6 +3,7 @@
 import time
 import uuid
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 from urllib.parse import quote
 
@@ -55,6 +56,24 @@ class Transport:
         if not response.is_success:
             raise ServiceError(_detail(response), response.status_code)
         return response
+
+    def download(self, path: str, target: Path, query: dict[str, Any]) -> None:
+        """The target appears whole or not at all."""
+        draft = target.with_name(f".{target.name}.{uuid.uuid4().hex}")
+        try:
+            with self.http.stream("GET", path, params=query) as response:
+                if not response.is_success:
+                    response.read()
+                    raise ServiceError(_detail(response), response.status_code)
+                with draft.open("wb") as file:
+                    file.writelines(response.iter_bytes())
+            draft.replace(target)
+        except httpx.TransportError as error:
+            raise ServiceError(f"The download broke off ({cause(error)}). Try again.") from error
+        except OSError as error:
+            raise InputError(f"Cannot write {target}: {error.strerror}.") from error
+        finally:
+            draft.unlink(missing_ok=True)
 
     def items(self, path: str, **filters: Any) -> Iterator[Any]:
         query = {name: value for name, value in filters.items() if value is not None}

@@ -70,7 +70,7 @@ class View:
     def exact(self) -> bool:
         part = self.first.part
         reshaped = part.calibration is not None or part.target_transformer is not None
-        return self.first.family.exact and part.replayable and not reshaped
+        return self.first.family.exact and part.replayable and not (reshaped or part.supervised)
 
     @property
     def table_check(self) -> TableCheck:

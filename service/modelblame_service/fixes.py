@@ -1,10 +1,9 @@
 """The use case of asking for a fix."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy.orm import Session
 
 from modelblame.errors import listing
 from modelblame.options import FixOptions, choose_method
@@ -13,15 +12,11 @@ from modelblame.results import Label
 from modelblame.signature import require_unique
 from modelblame_service import models
 from modelblame_service.backend import Backend
-from modelblame_service.jobs import access, lifecycle
+from modelblame_service.jobs import access
+from modelblame_service.jobs.lifecycle import Lane
 from modelblame_service.problems import within_limit
 from modelblame_service.store.receipts import Receipt
 from modelblame_service.store.tables import JobRecord
-
-ModelId = Annotated[
-    str,
-    Field(min_length=1, max_length=500, description="`name:version`, or a name for its newest."),
-]
 
 
 class Bug(BaseModel):
@@ -35,7 +30,7 @@ class Bug(BaseModel):
 
 
 class FixRequest(FixOptions):
-    model_id: ModelId
+    model_id: models.ModelId
     bugs: list[Bug] = Field(min_length=1)
 
     @property
@@ -61,12 +56,8 @@ def request_fix(backend: Backend, request: FixRequest, receipt: Receipt | None =
     registration = models.get(backend, request.model_id)
     if (model := models.result_of(registration)) is not None:
         _check(request, model)
-
-    def create(session: Session) -> JobRecord:
-        model = models.find(session, registration.model.id).model
-        return lifecycle.add(session, "fix", "quick", model, request.model_dump(mode="json"))
-
-    return access.submit(backend, receipt, create)
+    lane: Lane = "quick" if request.verify == "none" else "slow"
+    return models.start_job(backend, registration, "fix", lane, request, receipt)
 
 
 def _check(request: FixRequest, model: ModelResult) -> None:

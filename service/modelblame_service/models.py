@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Mapping
 from typing import IO, Annotated, Any
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 from sqlalchemy import Select, delete, func, select
 from sqlalchemy.orm import Session
 
@@ -21,6 +21,10 @@ from modelblame_service.store.receipts import Receipt
 from modelblame_service.store.tables import JobRecord, ModelRecord
 
 Column = Annotated[str, Field(min_length=1, max_length=1000)]
+ModelId = Annotated[
+    str,
+    Field(min_length=1, max_length=500, description="`name:version`, or a name for its newest."),
+]
 _ID = re.compile(r"([A-Za-z0-9][A-Za-z0-9._-]*)(?::([0-9]{1,9}))?")
 
 
@@ -128,6 +132,28 @@ def ready(job: JobRecord) -> ModelResult:
     if (result := result_of(job)) is None:
         raise Conflict(f"{job.model.id} is still being registered. Wait for it.", "model_id")
     return result
+
+
+def require_holdout(model: ModelResult) -> None:
+    if not model.holdout_rows:
+        raise InputError("This needs a holdout. Register the model with holdout_data.", "model_id")
+
+
+def start_job(
+    backend: Backend,
+    registration: JobRecord,
+    kind: str,
+    lane: lifecycle.Lane,
+    request: BaseModel,
+    receipt: Receipt | None,
+) -> JobRecord:
+    """Submit a job on a model, unless the model has been deleted meanwhile."""
+
+    def create(session: Session) -> JobRecord:
+        model = find(session, registration.model.id).model
+        return lifecycle.add(session, kind, lane, model, request.model_dump(mode="json"))
+
+    return access.submit(backend, receipt, create)
 
 
 def page(backend: Backend, name: str | None, query: PageQuery) -> Page[JobRecord]:

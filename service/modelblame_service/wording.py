@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from modelblame.results import FixResult, Pattern
+from modelblame.results import FixResult, HoldoutOutcome, Pattern, Verification
 
 
 def cell(value: Any) -> str:
@@ -39,6 +39,30 @@ def describe_fix(result: FixResult) -> str:
     )
 
 
+def describe_verification(proof: Verification) -> list[str]:
+    lines = [
+        f"Retraining with it fixes {proof.bugs_fixed} of {count(len(proof.bugs), 'bug')} and takes "
+        f"the loss from {cell(proof.loss_before)} to {cell(proof.loss_after)}."
+    ]
+    if proof.control_losses:
+        verdict = "beats" if proof.beats_controls else "does not beat"
+        controls = count(len(proof.control_losses), "control")
+        lines.append(
+            f"That {verdict} its {controls}, whose best loss is {cell(min(proof.control_losses))}."
+        )
+    if proof.holdout is not None:
+        lines.append(describe_holdout(proof.holdout))
+    return lines
+
+
+def describe_holdout(holdout: HoldoutOutcome) -> str:
+    return (
+        f"Of {count(holdout.rows, 'holdout row')}, {holdout.newly_right:,} became right and "
+        f"{holdout.newly_wrong:,} wrong; their mean loss went from {cell(holdout.loss_before)} to "
+        f"{cell(holdout.loss_after)}."
+    )
+
+
 def findings(result: FixResult) -> list[str]:
     how = f"{result.method} ({result.exactness.replace('_', ' ')}), by {result.rank_by}"
     lines = [f"Ranked {count(len(result.ranking), 'training row')} with {how}."]
@@ -46,4 +70,5 @@ def findings(result: FixResult) -> list[str]:
         lines.append(f"The estimates leave out {'; '.join(result.omits)}.")
     if result.patterns:
         lines.append(f"In common: {'; '.join(map(describe_pattern, result.patterns[:3]))}.")
-    return [*lines, describe_fix(result)]
+    proof = [] if result.verification is None else describe_verification(result.verification)
+    return [*lines, describe_fix(result), *proof]

@@ -13,13 +13,14 @@ from modelblame_service.logs import log
 from modelblame_service.problems import problem_for
 from modelblame_service.processes import die_with_parent
 from modelblame_service.settings import load_settings
-from modelblame_worker.jobs import fix, registration
-from modelblame_worker.running import Running
+from modelblame_worker.jobs import comparison, fix, registration
+from modelblame_worker.running import Running, as_json
 
-#: Each kind of job is a function that returns its result as JSON values.
-JOBS: dict[str, Callable[[Running], dict[str, Any]]] = {
+#: Each kind of job is a function that returns its result.
+JOBS: dict[str, Callable[[Running], Any]] = {
     "registration": registration.run,
     "fix": fix.run,
+    "comparison": comparison.run,
 }
 
 
@@ -36,7 +37,7 @@ def run_job(job_id: str, attempt: int) -> None:
             return
         running = Running(backend(), job_id, attempt, job.model, job.request)
     try:
-        result = JOBS[job.kind](running)
+        result = as_json(JOBS[job.kind](running))
         with backend().database.writing() as session:
             if job := lifecycle.held(session, job_id, attempt):
                 lifecycle.succeed(session, job, result)

@@ -2,7 +2,10 @@
 
 import time
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
+
+from pydantic import TypeAdapter
 
 from modelblame_service.backend import Backend
 from modelblame_service.jobs import lifecycle
@@ -24,9 +27,22 @@ class Running:
         if time.monotonic() - self._reported >= _PROGRESS_SECONDS:
             self._write(progress=round(min(share, 0.99), 3), stage=stage)
 
+    def publish(self, partial: Any) -> None:
+        """Make part of the result readable while the job goes on."""
+        self._write(result=as_json(partial))
+
     def _write(self, **fields: Any) -> None:
         with self.backend.database.writing() as session:
             if job := lifecycle.held(session, self.id, self.attempt):
                 for name, value in fields.items():
                     setattr(job, name, value)
         self._reported = time.monotonic()
+
+
+def as_json(result: Any) -> dict[str, Any]:
+    return dict(adapter(type(result)).dump_python(result, mode="json"))
+
+
+@cache
+def adapter(kind: type) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from modelblame.bugs import bind_holdout
 from modelblame.errors import InputError, listing, show
 from modelblame.index import Index, prepare
 from modelblame.model.declared import declared_by
@@ -13,7 +14,8 @@ from modelblame.model.deployed import own_classes
 from modelblame.spelling import match_columns
 from modelblame.tables.cells import Hint, hints_from, label_hints, typed
 from modelblame.tables.files import RawTable, TableLimits, read_table
-from modelblame.training import Examples, check_ids, check_labels
+from modelblame.training import Examples
+from modelblame_service import models
 from modelblame_worker.running import Running
 
 TRAINING = "training.parquet"
@@ -39,19 +41,25 @@ def read_holdout(job: Running, index: Index) -> pd.DataFrame:
     raw = _read_upload(job, "holdout_data", ["label_column"])
     hints = hints_from(index.signature, fields["label_column"], fields["id_column"])
     table = typed(raw, hints, "holdout_data")
-    index.model.predict(bind_holdout(job, index, table).inputs(), "holdout_data")
+    index.model.predict(_bind(job, index, table).inputs(), "holdout_data")
     return table
 
 
-def bind_holdout(job: Running, index: Index, table: pd.DataFrame) -> Examples:
-    fields, form = job.model.fields, index.training.form
-    assert form is not None, "the service indexes only tables"
-    ids = check_ids(table[name], "holdout_data") if (name := fields["id_column"]) in table else None
-    targets = check_labels(
-        table[fields["label_column"]], index.signature.classes, ids, "holdout_data"
-    )
-    shown = table.drop(columns=[n for n in roles(job) if n in table and n not in form.dtypes])
-    return Examples(form.conform(shown, "holdout_data"), form, targets, ids)
+def load_holdout(job: Running, index: Index) -> Examples | None:
+    if not models.ready(models.get(job.backend, job.model.id)).holdout_rows:
+        return None
+    return _bind(job, index, load(job, HOLDOUT))
+
+
+def require_holdout(job: Running, index: Index) -> Examples:
+    models.require_holdout(models.ready(models.get(job.backend, job.model.id)))
+    return _bind(job, index, load(job, HOLDOUT))
+
+
+def _bind(job: Running, index: Index, table: pd.DataFrame) -> Examples:
+    fields, features = job.model.fields, {feature.name for feature in index.signature.features}
+    shown = table.drop(columns=list(set(roles(job)) - features), errors="ignore")
+    return bind_holdout(index, shown, table[fields["label_column"]], table.get(fields["id_column"]))
 
 
 def roles(job: Running) -> list[str]:

@@ -18,6 +18,7 @@ from modelblame.debugger import Debugger
 from modelblame.trees import kernels
 from modelblame_service.backend import Backend
 from modelblame_service.jobs import lifecycle
+from modelblame_worker.running import as_json
 
 _LIBRARIES = ("lightgbm", "xgboost", "catboost", "sklearn.compose", "sklearn.impute")
 
@@ -44,4 +45,4 @@ def _rehearse_fix() -> None:
     labels = np.sin(rows["a"])
     debugger = Debugger(LinearRegression().fit(rows, labels), rows.assign(note="text"), labels)
     for method in debugger.methods:
-        debugger.fix(rows[:2], [5.0, 6.0], method=method, rank_by="gain")
+        as_json(debugger.fix(rows[:2], [5.0, 6.0], method=method, rank_by="gain"))

@@ -6,45 +6,75 @@ from modelblame.arrays import Floats, Ints, Mask, top
 from modelblame.methods import scoring
 from modelblame.methods.influence import Influence, reconcile
 from modelblame.model.links import encode
-from modelblame.question import Proposal, Question
+from modelblame.question import Assessment, Changes, Proposal, Question
 
 
 def propose(question: Question) -> Proposal:
-    influence, options = Influence(question), question.options
-    seeds, gains = _gains(influence)
-    if len(question.corrections[0]):
-        influence.scores = influence.scores + _effects(
-            influence, seeds, gains, *question.corrections
-        ).sum(axis=0)
-        seeds, gains = _gains(influence)
-    scores = scoring.score_classes(question, gains)
-    rows = top(scores, max(options.ranked, options.budget * question.by_gain))
-    suggested = scoring.suggest_classes(question, gains, rows)
-    effects = _effects(influence, seeds, gains, rows, suggested)
-    chosen = _fewest_changes(influence, effects, options.budget)
-    listed = np.union1d(np.arange(min(options.ranked, len(rows))), chosen)
-    return Proposal(
-        rows[listed],
-        scores[rows[listed]],
-        suggested[listed],
-        influence.loss() - influence.loss(effects[listed]) if len(listed) else np.empty(0),
-        scoring.notable(-(effects[listed] * seeds).sum(axis=(2, 3))),
-        rows[chosen],
-        suggested[chosen],
-        influence.outputs(effects[chosen].sum(axis=0)),
-    )
+    linear = _Linearised(Influence(question))
+    influence = linear.influence
+    if len(question.corrections):
+        linear.advance(linear.effects(question.corrections).sum(axis=0))
+    scores = scoring.score_classes(question, linear.gains)
+
+    def suggestions(rows: Ints) -> Changes:
+        return Changes(rows, scoring.suggest_classes(question, linear.gains, rows))
+
+    def assess(rows: Ints) -> Assessment:
+        effects = linear.effects(suggested := suggestions(rows))
+        helps = scoring.notable(-(effects * linear.seeds).sum(axis=(2, 3)))
+        return Assessment(suggested.targets, influence.loss() - influence.loss(effects), helps)
+
+    def foresee(changes: Changes) -> Floats:
+        return influence.outputs(linear.effects(changes).sum(axis=0))
+
+    pool = suggestions(top(scores, question.candidates))
+    chosen = _fewest_changes(influence, linear.effects(pool), question.options.budget)
+    return Proposal(scores, pool[chosen], assess, foresee)
 
 
-def _gains(influence: Influence) -> tuple[Floats, Floats]:
-    """The loss's derivative by the scores, and the (classes, n) drop in loss for every change."""
+class _Linearised:
+    """`seeds` is the loss's derivative by the scores; `gains` the (classes, n) drop for any change."""
+
+    def __init__(self, influence: Influence) -> None:
+        self.influence = influence
+        self.advance(0.0)
+
+    def advance(self, shift: Floats | float) -> None:
+        """Take the shifted scores as the new point of departure."""
+        self.influence.scores = self.influence.scores + shift
+        self.seeds = _seeds(self.influence)
+        self.gains = _gains(self.influence, self.seeds)
+        self._known: dict[tuple[int, int], Floats] = {}
+
+    def effects(self, changes: Changes) -> Floats:
+        keys = list(zip(changes.rows.tolist(), changes.targets.tolist(), strict=True))
+        if len(new := changes[np.array([key not in self._known for key in keys], dtype=bool)]):
+            found = self.influence.effects(new.rows, new.targets)
+            found = reconcile(found, self.seeds, -self.gains[new.targets, new.rows])
+            self._known |= zip(
+                zip(new.rows.tolist(), new.targets.tolist(), strict=True), found, strict=True
+            )
+        return np.array([self._known[key] for key in keys]).reshape(-1, *self.seeds.shape)
+
+
+def gains_of(question: Question) -> Floats:
+    """(classes, n): the estimated drop in the bugs' loss if a row takes a class."""
+    return _Linearised(Influence(question)).gains
+
+
+def _seeds(influence: Influence) -> Floats:
+    view, question = influence.view, influence.question
+    if question.explaining:  # A sure prediction has no loss left to differentiate.
+        return -_leads(influence, influence.outputs())
+    wanted = encode(question.bugs.targets, view.n_classes)
+    each = [
+        m.link.seeds(influence.scores[:, place], wanted) for place, m in enumerate(view.members)
+    ]
+    return np.stack(each, axis=1) / len(each)
+
+
+def _gains(influence: Influence, seeds: Floats) -> Floats:
     view, targets = influence.view, influence.targets
-    wanted = encode(influence.question.bugs.targets, view.n_classes)
-    seeds = view.first.link.seeds(
-        influence.scores.reshape(-1, wanted.shape[1]), np.repeat(wanted, len(view.members), axis=0)
-    )
-    seeds = seeds.reshape(influence.scores.shape) / len(view.members)
-    if influence.question.explaining:  # A sure prediction has no loss left to differentiate.
-        seeds = -_leads(influence, influence.outputs())
     gains = np.zeros((view.n_classes, len(targets)))
     for place, member in enumerate(view.members):
         pulled = member.family.pull(influence.probes[place], -seeds[:, place])
@@ -57,13 +87,7 @@ def _gains(influence: Influence) -> tuple[Floats, Floats]:
             weights = np.maximum(reweighting.class_weights, 1e-12)
             values *= weights[:, None] / weights[own]
         gains[:, member.rows] += scoring.relative_to_own(values, own)
-    return seeds, gains
-
-
-def _effects(
-    influence: Influence, seeds: Floats, gains: Floats, rows: Ints, labels: Ints
-) -> Floats:
-    return reconcile(influence.effects(rows, labels), seeds, -gains[labels, rows])
+    return gains
 
 
 def _leads(influence: Influence, outputs: Floats) -> Floats:

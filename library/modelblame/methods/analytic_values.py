@@ -11,44 +11,39 @@ from modelblame.methods import scoring
 from modelblame.methods.influence import Influence, reconcile
 from modelblame.model.links import Log
 from modelblame.optimum.selection import Problem, optimal_fix, optimal_fix_among
-from modelblame.question import Proposal, Question
+from modelblame.question import Assessment, Changes, Proposal, Question
 
 
 def propose(question: Question) -> Proposal:
-    index, options = question.index, question.options
-    linear = _Linearised(Influence(question))
-    if len((corrections := question.corrections)[0]):
-        rows, labels = corrections
-        linear.advance(linear.shift(rows, index.view.to_fitted(labels) - linear.fitted[rows]))
-    believed = index.beliefs.outputs[:, 0]
-    to_belief = index.view.to_fitted(believed) - linear.fitted
-    scores = question.eligible(
-        np.abs(linear.slopes) if question.by_gain else linear.slopes * to_belief
-    )
-    ranked = top(scores, options.ranked)
-
-    problem = _problem(question, linear)
-    if question.by_gain:
-        rounds = 30 if index.view.exact else 1
-        changed, moves = optimal_fix(problem, question.eligible(linear.slopes / 2), rounds)
-    else:
-        changed, moves = optimal_fix_among(problem, ranked)
-    new_targets = _new_labels(question, linear.fitted[changed] + moves)
-    rows = scoring.with_extras(ranked, changed, scores)
-
-    alone = (linear.unit_effects(rows) * to_belief[rows, None])[:, :, None, None]
+    index, linear = question.index, _Linearised(Influence(question))
     influence = linear.influence
-    losses = index.model.objective.losses(influence.outputs(alone), question.bugs.targets)
-    benefits = linear.residuals**2 - losses
+    if len(question.corrections):
+        linear.advance(linear.shift(question.corrections))
+    believed = index.beliefs.outputs[:, 0]
+    if question.by_gain:
+        scores = question.eligible(np.abs(linear.slopes))
+        rounds = 30 if index.view.exact else 1
+        slopes = question.eligible(linear.slopes / 2)
+        rows, moves = optimal_fix(_problem(question, linear), slopes, rounds)
+    else:
+        scores = question.eligible(linear.slopes * (index.view.to_fitted(believed) - linear.fitted))
+        rows, moves = optimal_fix_among(
+            _problem(question, linear), top(scores, question.candidates)
+        )
+    changes = Changes(rows, _new_labels(question, linear.fitted[rows] + moves))
+
+    def assess(rows: Ints) -> Assessment:
+        to_belief = index.view.to_fitted(believed[rows]) - linear.fitted[rows]
+        alone = (linear.unit_effects(rows) * to_belief[:, None])[:, :, None, None]
+        losses = index.model.objective.losses(influence.outputs(alone), question.bugs.targets)
+        benefits = linear.residuals**2 - losses
+        return Assessment(believed[rows], benefits.sum(axis=1), scoring.notable(benefits))
+
     return Proposal(
-        rows,
-        scores[rows],
-        believed[rows],
-        benefits.sum(axis=1),
-        scoring.notable(benefits),
-        changed,
-        new_targets,
-        influence.outputs(linear.shift(changed, moves)),
+        scores,
+        changes[np.argsort(-np.abs(moves * linear.slopes[rows]), kind="stable")],
+        assess,
+        lambda changes: influence.outputs(linear.shift(changes)),
     )
 
 
@@ -97,8 +92,9 @@ class _Linearised:
             self._known |= zip(new.tolist(), effects, strict=True)
         return np.array([self._known[row] for row in rows]).reshape(len(rows), len(self.residuals))
 
-    def shift(self, rows: Ints, moves: Floats) -> Floats:
-        return (moves @ self.unit_effects(rows))[:, None, None]
+    def shift(self, changes: Changes) -> Floats:
+        moves = self.view.to_fitted(changes.targets) - self.fitted[changes.rows]
+        return (moves @ self.unit_effects(changes.rows))[:, None, None]
 
 
 def _problem(question: Question, linear: _Linearised) -> Problem:

@@ -12,7 +12,7 @@ from scipy.stats import rankdata
 
 from modelblame.arrays import Array, Floats, Ints, Mask, top
 from modelblame.methods import scoring
-from modelblame.question import Proposal, Question
+from modelblame.question import Assessment, Changes, Proposal, Question
 
 # Nearness falls to a quarter at this rank, and to zero past NEIGHBOURHOOD.
 _NEAR = 50
@@ -39,15 +39,16 @@ def propose(kind: Callable[[Question], Similarity], question: Question) -> Propo
     similarity, options = kind(question), question.options
     rank = _rank_classes if question.index.view.n_classes else _rank_values
     scores, decide = rank(question, similarity)
-    rows = top(scores, max(options.ranked, options.budget * question.by_gain))
-    suggested, new_targets, served = decide(rows)
-    helps = scoring.notable((similarity.between(rows) + 1e-300) * served)
-    changing = np.flatnonzero(new_targets != question.index.training.targets[rows])[
-        : options.budget
-    ]
-    return Proposal(
-        rows, scores[rows], suggested, None, helps, rows[changing], new_targets[changing]
-    )
+
+    def assess(rows: Ints) -> Assessment:
+        suggested, _, served = decide(rows)
+        helps = scoring.notable((similarity.between(rows) + 1e-300) * served)
+        return Assessment(suggested, None, helps)
+
+    rows = top(scores, question.candidates)
+    changes = Changes(rows, decide(rows)[1])
+    changes = changes[changes.targets != question.index.training.targets[rows]]
+    return Proposal(scores, changes[: options.budget], assess)
 
 
 #: For the ranked rows: suggested labels, new labels, and the (rows, bugs) that they would serve.

@@ -44,9 +44,3 @@ def suggest_classes(question: Question, gains: Floats, rows: Ints) -> Ints:
 def notable(benefits: Floats) -> Mask:
     """(rows, bugs): which of a row's benefits are worth naming."""
     return (benefits > 0) & (benefits >= _NOTABLE * benefits.max(axis=1, keepdims=True))
-
-
-def with_extras(ranked: Ints, changed: Ints, scores: Floats) -> Ints:
-    """The ranking, followed by the changed rows that it lacks, best first."""
-    extras = np.setdiff1d(changed, ranked)
-    return np.concatenate([ranked, extras[np.argsort(-scores[extras], kind="stable")]])

@@ -9,6 +9,7 @@ import numpy as np
 
 from modelblame.arrays import Estimator
 from modelblame.model.lineage import is_a, lookup
+from modelblame.model.native import categorical_columns
 from modelblame.model.wrappers import Part, transformers_in
 from modelblame.tables.cells import Hint
 
@@ -97,9 +98,7 @@ def _lightgbm_categories(booster: Any) -> dict[str, list[Any]]:
     lists, names = booster.pandas_categorical or [], booster.feature_name()
     if not lists:
         return {}
-    text = booster.model_to_string(num_iteration=1)
-    listed = re.search(r"\[categorical_feature: ([\d,]*)\]", text)
-    places = [int(place) for place in listed[1].split(",") if place] if listed else []
+    places = categorical_columns(booster)
     if len(places) != len(lists):
         return {}
     return {

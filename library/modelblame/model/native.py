@@ -1,9 +1,11 @@
 """LightGBM's and XGBoost's own boosters, given the interface of a fitted estimator."""
 
 import json
+import re
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 
 from modelblame.arrays import Array, Estimator, Features, Floats
 from modelblame.errors import ModelError
@@ -35,7 +37,7 @@ class NativeBooster:
 
     def predict(self, features: Features) -> Array:
         if hasattr(self, "classes_"):
-            return np.asarray(self.predict_proba(features).argmax(axis=1))
+            return self.classes_[self.predict_proba(features).argmax(axis=1)]
         return self.respond(features)
 
 
@@ -65,7 +67,6 @@ class NativeXGBoost(NativeBooster):
         self.rounds = int(stopped) + 1 if stopped else booster.num_boosted_rounds()
 
     def respond(self, features: Features) -> Floats:
-        from scipy.special import softmax
         from xgboost import DMatrix
 
         hard = self.objective == "multi:softmax"
@@ -80,3 +81,19 @@ class NativeXGBoost(NativeBooster):
 def as_estimator(fitted: Any) -> Estimator:
     wrap = lookup({"lightgbm.Booster": NativeLightGBM, "xgboost.Booster": NativeXGBoost}, fitted)
     return fitted if wrap is None else wrap(fitted)
+
+
+def booster_of(lightgbm_model: Estimator) -> Any:
+    return (
+        lightgbm_model.booster_ if hasattr(lightgbm_model, "booster_") else lightgbm_model.booster
+    )
+
+
+def settings_in(text: str) -> dict[str, str]:
+    """The training settings that end a LightGBM model's text."""
+    return dict(re.findall(r"^\[(\w+): (.*)\]$", text.rpartition("\nparameters:")[2], re.MULTILINE))
+
+
+def categorical_columns(booster: Any) -> list[int]:
+    listed = settings_in(booster.model_to_string(num_iteration=1)).get("categorical_feature", "")
+    return [int(place) for place in listed.split(",") if place.isdigit()]

@@ -34,6 +34,8 @@ class Part:
     omits: tuple[str, ...] = ()
     #: False when `steps` cannot give back the very rows that the estimator was trained on.
     replayable: bool = True
+    #: True when one of the `steps` learned from the labels.
+    supervised: bool = False
 
     def transform(self, inputs: Features) -> Features:
         for step in self.steps:
@@ -49,6 +51,19 @@ class Part:
 
     def omitting(self, what: str) -> "Part":
         return replace(self, omits=(*self.omits, what))
+
+
+class Chain:
+    """Fitted steps in front of a newly fitted estimator. Unlike a Pipeline, it takes any estimator."""
+
+    def __init__(self, steps: tuple[Estimator, ...], final: Estimator) -> None:
+        self.part = Part(final, steps)
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("classes_", "predict", "predict_proba", "decision_function"):
+            raise AttributeError(name)
+        found = getattr(self.part.estimator, name)
+        return (lambda inputs: found(self.part.transform(inputs))) if callable(found) else found
 
 
 def take_apart(fitted: Estimator) -> list[Part]:
@@ -74,6 +89,7 @@ def _through(part: Part, step: Estimator) -> Part:
     for inner in transformers_in(step):
         if _learns_from_labels(inner):
             part = part.omitting(f"what {name_of(inner)} learned from the labels")
+            part = replace(part, supervised=True)
         if is_a(inner, "sklearn.TargetEncoder"):  # It cross-fits, so transform() differs from fit.
             part = replace(part, replayable=False)
     return replace(part, steps=(*part.steps, step))
@@ -157,6 +173,7 @@ def _transformed_target(part: Part) -> list[Part]:
 
 
 _WRAPPERS: dict[str, Callable[[Part], list[Part]]] = {
+    "modelblame.Chain": lambda part: [part.estimator.part],
     "sklearn.Pipeline": _pipeline,
     "sklearn.BaseSearchCV": _search,
     "sklearn.FrozenEstimator": _frozen,

@@ -1,13 +1,13 @@
 """LightGBM, read from its own text format."""
 
 import re
-from typing import Any
 
 import numpy as np
 
 from modelblame.arrays import Estimator, Features, Floats, Ints, count_rows
 from modelblame.errors import Unsupported
 from modelblame.model.links import Link, Log, Logit
+from modelblame.model.native import booster_of, settings_in
 from modelblame.sample import Sample, class_counts, class_weights
 from modelblame.trees.source import Recipe, Shape, in_effect
 
@@ -16,14 +16,6 @@ _LINKS = {
     **dict.fromkeys(("poisson", "gamma", "tweedie"), Log()),
     **dict.fromkeys(("binary", "multiclass"), Logit()),
 }
-
-
-def booster_of(estimator: Estimator) -> Any:
-    return estimator.booster_ if hasattr(estimator, "booster_") else estimator.booster
-
-
-def settings_in(text: str) -> dict[str, str]:
-    return dict(re.findall(r"^\[(\w+): (.*)\]$", text.rpartition("\nparameters:")[2], re.MULTILINE))
 
 
 class LightGBMTrees:

@@ -16,12 +16,12 @@ import modelblame
 from modelblame.options import explain
 from modelblame.resources import Problem
 from modelblame_service import logs
-from modelblame_service.api import auth, bodies, docs, fixes, health, models
+from modelblame_service.api import auth, bodies, comparisons, docs, fixes, health, models
 from modelblame_service.api.routing import Host, as_json
 from modelblame_service.backend import Backend
 from modelblame_service.problems import problem, problem_for
 
-_ROUTES = (models.routes, fixes.routes, health.routes)
+_ROUTES = (models.routes, fixes.routes, comparisons.routes, health.routes)
 
 
 def describe_api() -> OpenAPI:

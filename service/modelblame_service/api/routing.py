@@ -10,6 +10,7 @@ from flask import Response, current_app
 from flask_openapi import APIBlueprint
 from pydantic import BaseModel, create_model
 
+from modelblame.options import ImageFormat
 from modelblame_service.backend import Backend
 from modelblame_service.store.pages import Page
 
@@ -17,6 +18,8 @@ Role: TypeAlias = Literal["reporter", "reviewer", "admin"]
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
 
+_IMAGE_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
+IMAGE: dict[str, Any] = {"content": {kind: {} for kind in _IMAGE_TYPES.values()}}
 _PROBLEM = {"application/problem+json": {"schema": {"$ref": "#/components/schemas/Problem"}}}
 
 
@@ -98,6 +101,14 @@ def as_json(
 def as_page(page: Page[T], describe: Callable[[T], BaseModel]) -> dict[str, Any]:
     items = [describe(item).model_dump(mode="json") for item in page.items]
     return {"items": items, "next": page.next}
+
+
+class ImageQuery(BaseModel):
+    format: ImageFormat = "svg"
+
+
+def as_image(image: bytes, image_format: ImageFormat) -> Response:
+    return Response(image, content_type=_IMAGE_TYPES[image_format])
 
 
 def no_content() -> Response:

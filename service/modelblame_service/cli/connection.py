@@ -14,8 +14,20 @@ from modelblame_service.cli import output
 from modelblame_service.cli.running import data_dir_option
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+NEW_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
 no_wait_option = click.option(
     "--wait/--no-wait", default=True, help="Wait for the job to end, or print it as it stands."
+)
+
+
+def _image_path(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
+    if path is not None and path.suffix.lower() not in (".svg", ".png"):
+        raise click.BadParameter("The name must end in .svg or .png.")
+    return path
+
+
+plot_option = click.option(
+    "--plot", type=NEW_FILE, callback=_image_path, help="Save the plot here."
 )
 
 

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from modelblame.resources import FixJob, Job, ModelJob
+from modelblame.resources import ComparisonJob, FixJob, Job, ModelJob
 from modelblame.results import FixResult
 from modelblame_service import wording
 from modelblame_service.wording import cell
@@ -95,6 +95,25 @@ def _fix(job: FixJob) -> None:
         say("")
         for line in wording.findings(result):
             say(line)
+        print_warnings(result.warnings)
+
+
+@print_readably.register
+def _comparison(job: ComparisonJob) -> None:
+    _job(job)
+    if result := job.result:
+        header = ["bugs", "method", "budget", "loss drop", "error", "fixed", "others newly wrong"]
+        print_table(
+            header,
+            (
+                [
+                    *(point.bug_kind, point.method, point.budget),
+                    *(point.mean_loss_drop, point.standard_error, f"{point.fixed_share:.0%}"),
+                    f"{point.holdout_newly_wrong_share:.2%}",
+                ]
+                for point in result.curves
+            ),
+        )
         print_warnings(result.warnings)
 
 

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any, get_args
 import click
 
 from modelblame.options import Method, RankBy
-from modelblame_service.cli.connection import FILE, client_command, no_wait_option
+from modelblame_service.cli.connection import FILE, client_command, no_wait_option, plot_option
 
 if TYPE_CHECKING:
     from modelblame import Client
 
-_COLLECTION = click.Choice(["models", "fixes"])
+_COLLECTION = click.Choice(["models", "fixes", "comparisons"])
 
 
 @client_command()
@@ -49,6 +49,12 @@ def register(client: "Client", model: Path, training_data: Path, **fields: Any) 
 @click.option("--norm", type=click.Choice(["l1", "l2"]))
 @click.option("--penalty", type=float)
 @click.option("--bounded/--unbounded", default=None)
+@click.option(
+    "--verify", type=click.Choice(["none", "refit", "search"]), help="Prove it by retraining."
+)
+@click.option("--controls", type=int, help="Refits on random rows. Default: 5.")
+@click.option("--max-refits", type=int, help="The most that a search may try. Default: 12.")
+@click.option("--seed", type=int)
 @no_wait_option
 def fix(client: "Client", model_id: str, **options: Any) -> Any:
     """Rank the training rows that are responsible for the bugs in a file.
@@ -56,6 +62,22 @@ def fix(client: "Client", model_id: str, **options: Any) -> Any:
     BUGS is a table with the features and the correct label, or JSON as the API takes it.
     """
     return client.fix(model_id, **options)
+
+
+@client_command()
+@click.argument("model_id")
+@click.option("--method", "methods", type=click.Choice(get_args(Method)), multiple=True)
+@click.option("--budget", "budgets", type=int, multiple=True, help="Default: 10, 25, 50, 75, 100.")
+@click.option("--trials", type=int, help="Bugs of each kind. Default: 10.")
+@click.option("--seed", type=int)
+@plot_option
+@no_wait_option
+def compare(client: "Client", model_id: str, plot: Path | None = None, **options: Any) -> Any:
+    """Compare the methods by retraining, on errors drawn from the holdout."""
+    job = client.compare(model_id, **options)
+    if plot is not None and job.result is not None:
+        client.save_plot("comparisons", job.id, plot)
+    return job
 
 
 @client_command()
@@ -89,4 +111,4 @@ def delete(client: "Client", collection: str, job_id: str) -> None:
     client.delete(collection, job_id)
 
 
-COMMANDS = (register, fix, models, fixes, cancel, delete)
+COMMANDS = (register, fix, compare, models, fixes, cancel, delete)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -11,10 +11,12 @@ from modelblame.errors import show
 from modelblame.resources import ENDED
 from modelblame_service.backend import Backend
 from modelblame_service.jobs import dispatch, lifecycle
-from modelblame_service.problems import NotFound
+from modelblame_service.problems import Conflict, NotFound
 from modelblame_service.store.pages import Page, PageQuery, page_of
 from modelblame_service.store.receipts import Receipt, once
 from modelblame_service.store.tables import JobRecord, ModelRecord
+
+T = TypeVar("T")
 
 
 def submit(
@@ -73,6 +75,12 @@ def cancel(backend: Backend, job_id: str, kind: str | None = None) -> JobRecord:
 def delete(backend: Backend, job_id: str, kind: str) -> None:
     with backend.database.writing() as session:
         session.delete(require(session, job_id, kind))
+
+
+def require_result(result: T | None) -> T:
+    if result is None:
+        raise Conflict("The job has no result. Wait for it to succeed.")
+    return result
 
 
 def describe(job: JobRecord) -> dict[str, Any]:

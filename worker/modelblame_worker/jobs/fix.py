@@ -1,23 +1,23 @@
 """The fix job."""
 
-from typing import Any
-
-from pydantic import TypeAdapter
-
 from modelblame.bugs import bind_bugs
-from modelblame.fixing import answer, ask
+from modelblame.fixing import ask, propose, report
+from modelblame.refit.verification import verified_fix
 from modelblame.results import FixResult
 from modelblame_service import fixes
 from modelblame_worker.indexes import open_index
+from modelblame_worker.retraining import StoredRetrainer
 from modelblame_worker.running import Running
+from modelblame_worker.tables import load_holdout
 
-_RESULT = TypeAdapter(FixResult)
 
-
-def run(job: Running) -> dict[str, Any]:
-    request = fixes.FixRequest.model_validate(job.request)
-    index = open_index(job)
+def run(job: Running) -> FixResult:
+    request, index = fixes.FixRequest.model_validate(job.request), open_index(job)
     rows, labels = [bug.features for bug in request.bugs], [bug.label for bug in request.bugs]
     bugs, warnings = bind_bugs(index, rows, labels, fixes.bug_ids(request.bugs))
-    result = answer(ask(index, bugs, request.options), [*warnings, *fixes.ignored(request.bugs)])
-    return dict(_RESULT.dump_python(result, mode="json"))
+    warnings += fixes.ignored(request.bugs)
+    question = ask(index, bugs, request.options)
+    if request.verify == "none":
+        return report(question, *propose(question), warnings)
+    retrainer, holdout = StoredRetrainer(job, index), load_holdout(job, index)
+    return verified_fix(question, retrainer, holdout, warnings, job.progress, job.publish)

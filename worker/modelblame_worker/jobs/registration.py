@@ -1,7 +1,5 @@
 """The registration job: load the model, read its tables, and build its index."""
 
-from typing import Any
-
 from modelblame.index import Index
 from modelblame.model.lineage import name_of
 from modelblame.resources import ModelResult
@@ -9,7 +7,7 @@ from modelblame_worker import indexes, model_files, tables
 from modelblame_worker.running import Running
 
 
-def run(job: Running) -> dict[str, Any]:
+def run(job: Running) -> ModelResult:
     job.progress(0.02, "loading the model")
     with model_files.opened(job) as loaded:
         job.progress(0.1, "reading the table")
@@ -21,7 +19,7 @@ def run(job: Running) -> dict[str, Any]:
     if holdout is not None:
         tables.save(job, tables.HOLDOUT, holdout)
     indexes.save(job, index)
-    return describe(index, 0 if holdout is None else len(holdout)).model_dump(mode="json")
+    return describe(index, 0 if holdout is None else len(holdout))
 
 
 def describe(index: Index, holdout_rows: int) -> ModelResult:

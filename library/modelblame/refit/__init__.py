@@ -1,0 +1,1 @@
+"""Retraining: the judge of every estimate."""

@@ -1,0 +1,26 @@
+"""Routes for comparisons."""
+
+from flask import Response
+
+from modelblame.resources import ComparisonJob
+from modelblame_service import comparisons
+from modelblame_service.api.jobs import JobPath, Starting, add_job_routes, answer
+from modelblame_service.api.routing import IMAGE, ImageQuery, Routes, as_image, backend
+
+routes = Routes("comparisons")
+
+
+@routes.on("POST", "/comparisons", "reviewer", {202: ComparisonJob})
+def request_comparison(body: comparisons.ComparisonRequest, header: Starting) -> Response:
+    """Compare the methods by retraining, on errors drawn from the holdout"""
+    job = comparisons.request_comparison(backend(), body, header.receipt())
+    return answer(job, header, comparisons.describe, "comparisons")
+
+
+@routes.on("GET", "/comparisons/<id>/plot", "reviewer", {200: IMAGE})
+def plot_comparison(path: JobPath, query: ImageQuery) -> Response:
+    """Plot the drop in loss against the budget"""
+    return as_image(comparisons.plot(backend(), path.id, query.format), query.format)
+
+
+add_job_routes(routes, "comparison", ComparisonJob, comparisons.describe)

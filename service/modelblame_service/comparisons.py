@@ -1,0 +1,37 @@
+"""The use case of comparing methods by retraining."""
+
+from modelblame.options import ComparisonOptions, ImageFormat, choose_method
+from modelblame.resources import ComparisonJob
+from modelblame_service import models
+from modelblame_service.backend import Backend
+from modelblame_service.jobs import access
+from modelblame_service.problems import within_limit
+from modelblame_service.store.receipts import Receipt
+from modelblame_service.store.tables import JobRecord
+
+
+class ComparisonRequest(ComparisonOptions):
+    model_id: models.ModelId
+
+
+def request_comparison(
+    backend: Backend, request: ComparisonRequest, receipt: Receipt | None = None
+) -> JobRecord:
+    within_limit(max(request.budgets), backend.settings.max_budget, "rows", "budgets", "MAX_BUDGET")
+    registration = models.get(backend, request.model_id)
+    if (model := models.result_of(registration)) is not None:
+        models.require_holdout(model)
+        for method in request.methods or []:
+            choose_method(method, model.methods)
+    return models.start_job(backend, registration, "comparison", "slow", request, receipt)
+
+
+def describe(job: JobRecord) -> ComparisonJob:
+    return ComparisonJob.model_validate(access.describe(job))
+
+
+def plot(backend: Backend, job_id: str, image_format: ImageFormat) -> bytes:
+    from modelblame import plots  # matplotlib takes a second to import.
+
+    result = access.require_result(describe(access.get(backend, job_id, "comparison")).result)
+    return plots.render(plots.ease_of_change(result.curves), image_format)
