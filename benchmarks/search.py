@@ -36,7 +36,7 @@ class Remembering(Laboratory):
 
 
 def outcomes(debugger, row):
-    """For the search and for each method with the whole budget: its changes, or None if it fails."""
+    """For the search, and each method with the whole budget: its changes, or None if it fails."""
     question = ask(
         debugger._index, debugger._holdout.subset(np.array([row])), FixOptions(budget=BUDGET)
     )

@@ -57,7 +57,7 @@ def peak_memory(service):
 def register(service, name, model, train):
     files = as_bytes(model), as_bytes(train)
     with peak_memory(service) as peak:
-        taken = seconds(service.register, *files, name=name)
+        taken = seconds(service.register, *files, name=name, wait=300)
     return taken, peak[0] / 1e6
 
 

@@ -39,7 +39,7 @@ class Beliefs:
         return cls(values, max(np.median(errors) / _NORMAL_MAD, errors.mean() / 2, 1e-300))
 
     def doubt(self, rows: Ints, targets: Array) -> Floats:
-        """For regression, how much less likely the label is than the belief, under normal errors."""
+        """For regression, how much less likely the label is than the belief, as a normal error."""
         if self.scale is None:
             return np.clip(1 - self.outputs[rows, targets[rows]], 0, 1)
         errors = np.minimum(np.abs(self.outputs[rows, 0] - targets[rows]), 40 * self.scale)

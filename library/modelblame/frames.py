@@ -42,7 +42,7 @@ def as_labels(labels: Any) -> list[Any]:
 
 
 def as_records(rows: Any, count: int, names: Sequence[str]) -> list[dict[str, Any]]:
-    """`count` bugs as records of plain values. One may come alone: a dict, a string or a flat row."""
+    """`count` bugs as plain records. One may come alone: a dict, a string or a flat row."""
     if isinstance(rows, Mapping | str):
         rows = [rows]
     elif isinstance(rows, pd.Series):

@@ -101,8 +101,7 @@ def find_patterns(facets: list[Facet], rows: Ints) -> list[Pattern]:
         repeats = best.setdefault(facet.column, facet) is not facet
         if p_values[place] < _SIGNIFICANCE and not repeats and (room or not facet.is_feature):
             room -= facet.is_feature
-            shares = count / len(rows), float(sizes[place] / total)
-            patterns.append(
-                Pattern(facet.column, *facet.describe(code), count, *shares, float(p_values[place]))
-            )
+            figures = count, count / len(rows), float(sizes[place] / total), float(p_values[place])
+            value, low, high = facet.describe(code)
+            patterns.append(Pattern(facet.column, value, low, high, *figures))
     return patterns

@@ -21,7 +21,7 @@ LARGEST_NUMBER = 1e100
 class Feature:
     """`required` is false for a column that the model's own pipeline drops.
 
-    `categories` lists the text values that the model's encoder knows, if it has one and they are few.
+    `categories` lists the text values that the model's encoder knows, if they are few.
     """
 
     name: str

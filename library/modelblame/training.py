@@ -110,7 +110,7 @@ def check_labels(
             field,
             unknown[0],
         )
-    return np.array(codes, dtype=np.int32)[places]
+    return np.array(codes, dtype=np.int32).take(np.asarray(places))
 
 
 def _numbers(values: pd.Series) -> Floats:

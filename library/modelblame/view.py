@@ -116,7 +116,7 @@ class View:
         ours = self.outputs(self.scores(self.probes(self.features(inputs))))
         # Several libraries predict in float32.
         slack = 1e-3 if self.n_classes else 1e-4 * outputs.std() + 1e-5 * np.abs(outputs).max()
-        misses = ~(np.abs(ours - outputs) <= slack).all(axis=1)
+        misses = ~np.asarray((np.abs(ours - outputs) <= slack).all(axis=1))
         # An isotonic calibration can jump at a point that rounding puts a row on either side of.
         if misses.mean() > 0.01 * (self.first.part.calibration is not None):
             raise ModelError(
@@ -130,7 +130,8 @@ class View:
 def build_view(parts: list[Part], training: Examples, n_classes: int) -> tuple[View, Sample]:
     """Also return every training row as the first part's estimator sees it."""
     weights = np.ones(len(training)) if training.weights is None else training.weights
-    members, samples = [], []
+    members: list[Member] = []
+    samples: list[Sample] = []
     for part in parts:
         features = _shaped(part.transform(training.inputs()))
         targets = _rescale(part, "transform", training.targets)

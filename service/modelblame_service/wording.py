@@ -23,7 +23,8 @@ def describe_pattern(pattern: Pattern) -> str:
         what = f"from {cell(pattern.low)} to {cell(pattern.high)}"
     else:
         what = "empty" if pattern.value is None else f"= {cell(pattern.value)[:60]}"
-    return f"{pattern.column} {what} ({pattern.share:.0%} of them, {pattern.table_share:.0%} of the table)"
+    shares = f"{pattern.share:.0%} of them, {pattern.table_share:.0%} of the table"
+    return f"{pattern.column} {what} ({shares})"
 
 
 def describe_fix(result: FixResult) -> str:

@@ -1,4 +1,4 @@
-"""One case for every family and every way that people wrap one. The contract suite runs them all."""
+"""One case for every family and every way that people wrap one. The contract suite runs all."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import httpx
 import joblib
@@ -16,6 +17,7 @@ import psutil
 
 import modelblame
 
+ROOT = Path(__file__).parents[2]
 TOKEN = "an-admin-token-for-tests"
 
 
@@ -44,6 +46,7 @@ def answers(url):
 def environment(**settings):
     """This process's environment, with only these modelblame settings."""
     clean = {k: v for k, v in os.environ.items() if not k.startswith("MODELBLAME_")}
+    clean["PYTHONPATH"] = os.pathsep.join(filter(None, [clean.get("PYTHONPATH"), str(ROOT)]))
     spelt = {k: v if isinstance(v, str) else json.dumps(v) for k, v in settings.items()}
     return clean | {f"MODELBLAME_{name.upper()}": value for name, value in spelt.items()}
 
@@ -110,7 +113,7 @@ class Api:
         self.http = httpx.Client(base_url=url, headers=headers, timeout=600)
         self.client = modelblame.Client(url, token)
 
-    def post_model(self, model, table, wait=300, holdout=None, headers=None, **fields):
+    def post_model(self, model, table, wait=60, holdout=None, headers=None, **fields):
         files = {"model": model, "training_data": table, "holdout_data": holdout}
         return self.http.post(
             "/v1/models",
@@ -124,12 +127,12 @@ class Api:
         assert job["status"] == "succeeded", job
         return job["id"]
 
-    def post(self, path, body=None, wait=300, headers=None):
+    def post(self, path, body=None, wait=60, headers=None):
         return self.http.post(
             path, json=body, headers={"Prefer": f"wait={wait}", **(headers or {})}
         )
 
-    def post_fix(self, model_id, bugs, wait=300, **options):
+    def post_fix(self, model_id, bugs, wait=60, **options):
         return self.post("/v1/fixes", {"model_id": model_id, "bugs": bugs, **options}, wait)
 
     def result(self, response):

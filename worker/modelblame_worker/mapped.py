@@ -26,7 +26,7 @@ _PICKLED_LIBRARIES = (
 
 
 def _format_number() -> int:
-    """Changes with any code whose objects are in the pickle, so no one has to remember to bump it."""
+    """Changes with any code whose objects are in the pickle, so no one need remember to bump it."""
     number = zlib.crc32(str(sys.version_info[:2]).encode())
     for path in [*sorted(Path(modelblame.__file__).parent.rglob("*.py")), Path(__file__)]:
         number = zlib.crc32(path.read_bytes(), number)

@@ -41,7 +41,7 @@ class LeasingWorker(Worker):
             super().maintain_heartbeats(*arguments, **keywords)
 
     def subscribe(self) -> None:
-        """Cancelling goes through SQL, so RQ's command thread, which can delay exit, is not started."""
+        """Start no command thread: it can delay exit, and cancelling goes through SQL."""
 
     @property
     def was_stopped(self) -> bool:

@@ -1,7 +1,6 @@
 """What a job's code is given."""
 
-import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -11,21 +10,17 @@ from modelblame_service.backend import Backend
 from modelblame_service.jobs import lifecycle
 from modelblame_service.store.tables import ModelRecord
 
-_PROGRESS_SECONDS = 0.25
 
-
-@dataclass
+@dataclass(frozen=True)
 class Running:
     backend: Backend
     id: str
     attempt: int
     model: ModelRecord
     request: dict[str, Any]
-    _reported: float = field(default_factory=time.monotonic)
 
     def progress(self, share: float, stage: str) -> None:
-        if time.monotonic() - self._reported >= _PROGRESS_SECONDS:
-            self._write(progress=round(min(share, 0.99), 3), stage=stage)
+        self._write(progress=round(min(share, 0.99), 3), stage=stage)
 
     def publish(self, partial: Any) -> None:
         """Make part of the result readable while the job goes on."""
@@ -36,13 +31,13 @@ class Running:
             if job := lifecycle.held(session, self.id, self.attempt):
                 for name, value in fields.items():
                     setattr(job, name, value)
-        self._reported = time.monotonic()
 
 
 def as_json(result: Any) -> dict[str, Any]:
-    return dict(adapter(type(result)).dump_python(result, mode="json"))
+    kind: Any = type(result)
+    return dict(_adapter(kind).dump_python(result, mode="json"))
 
 
 @cache
-def adapter(kind: type) -> TypeAdapter[Any]:
+def _adapter(kind: type) -> TypeAdapter[Any]:
     return TypeAdapter(kind)

@@ -101,7 +101,7 @@ class Solver(Protocol):
 
 
 def solver_for(hessian: Hessian, rank: int | None = None) -> Solver:
-    """Factorise when the model is narrow; otherwise iterate. `rank` is the model's own, if known."""
+    """Factorise if the model is narrow, else iterate. `rank` is the model's own, if known."""
     size, rows = int(hessian.free.sum()), hessian.design.shape[0]
     if size > _MOST_FACTORISED_PARAMETERS or rows * size**2 > _MOST_FACTORISATION_WORK:
         return ConjugateGradients(hessian)
@@ -136,7 +136,7 @@ def _root_by_qr(hessian: Hessian, rank: int | None) -> Floats:
         return triangle
     for block in hessian.design.blocks():
         rows = hessian.design.rows(block)[:, free] * np.sqrt(hessian.curvature[block])[:, None]
-        triangle = np.linalg.qr(np.vstack([triangle, rows]), mode="r")
+        triangle = np.asarray(np.linalg.qr(np.vstack([triangle, rows]), mode="r"))
     scale = np.ones(len(triangle))
     if hessian.penalty.any():  # The solution is then unique, so the columns' units can go.
         scale = 1 / np.maximum(np.linalg.norm(triangle, axis=0), 1e-150)

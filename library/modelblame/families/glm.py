@@ -41,7 +41,7 @@ def _penalty(model: Estimator, inverse_strength: float) -> tuple[float, float]:
     named = getattr(model, "penalty", "deprecated")
     if named is None:
         return 0.0, 0.0
-    ratio = np.ravel(getattr(model, "l1_ratio_", getattr(model, "l1_ratio", None)))[0] or 0.0
+    ratio = np.ravel(getattr(model, "l1_ratio_", getattr(model, "l1_ratio", 0.0)))[0] or 0.0
     return 1 / inverse_strength, {"l1": 1.0, "l2": 0.0}.get(named, float(ratio))
 
 

@@ -75,7 +75,8 @@ class _KernelFamily(Family):
         labels = sample.encoded
         inverse, _ = linalg.lapack.dtrtri(self.factor, lower=1)
         precision = (inverse**2).sum(axis=0) * self.roots**2
-        return labels - self._solve(labels - self.centred * labels.mean()) / precision[:, None]
+        residuals = self._solve(labels - self.centred * labels.mean()) / precision[:, None]
+        return np.asarray(labels - residuals)
 
 
 class GaussianProcess(_KernelFamily):

@@ -1,4 +1,4 @@
-"""Nearest neighbours: a prediction is a weighted mean of labels, so the weights are its derivative."""
+"""Nearest neighbours: a prediction is a mean of labels, and its weights are the derivative."""
 
 from typing import Any
 

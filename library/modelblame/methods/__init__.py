@@ -9,8 +9,9 @@ from modelblame.question import Proposal, Question
 
 
 def _analytic(question: Question) -> Proposal:
-    module = analytic_classes if question.index.view.n_classes else analytic_values
-    return module.propose(question)
+    if question.index.view.n_classes:
+        return analytic_classes.propose(question)
+    return analytic_values.propose(question)
 
 
 METHODS: dict[Method, Callable[[Question], Proposal]] = {

@@ -33,7 +33,7 @@ def propose(question: Question) -> Proposal:
 
 
 class _Linearised:
-    """`seeds` is the loss's derivative by the scores; `gains` the (classes, n) drop for any change."""
+    """`seeds` is the loss's derivative by the scores; `gains` its (classes, n) drops."""
 
     def __init__(self, influence: Influence) -> None:
         self.influence = influence

@@ -94,7 +94,7 @@ class _Linearised:
 
     def shift(self, changes: Changes) -> Floats:
         moves = self.view.to_fitted(changes.targets) - self.fitted[changes.rows]
-        return (moves @ self.unit_effects(changes.rows))[:, None, None]
+        return np.asarray(moves @ self.unit_effects(changes.rows))[:, None, None]
 
 
 def _problem(question: Question, linear: _Linearised) -> Problem:

@@ -24,7 +24,7 @@ class Similarity(Protocol):
     local: bool
 
     def pooled(self, weights: Floats) -> Floats:
-        """(columns, n): every row's similarity to the bugs, summed under (bugs, columns) weights."""
+        """(columns, n): the rows' similarity to the bugs, under (bugs, columns) weights."""
 
     def between(self, rows: Ints) -> Floats:
         """(rows, bugs), on any scale. It only decides which bugs a row is said to help."""

@@ -24,7 +24,8 @@ class Influence:
 
     def loss(self, shifts: Floats | float = 0.0) -> Floats:
         objective = self.question.index.model.objective
-        return objective.losses(self.outputs(shifts), self.question.bugs.targets).sum(axis=-1)
+        losses = objective.losses(self.outputs(shifts), self.question.bugs.targets)
+        return np.asarray(losses.sum(axis=-1))
 
     def effects(self, rows: Ints, new_targets: Array) -> Floats:
         """How the scores change when each of `rows`, alone, takes its new label."""

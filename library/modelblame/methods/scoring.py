@@ -28,7 +28,8 @@ def score_classes(question: Question, gains: Floats) -> Floats:
         return question.eligible(-gains.min(axis=0))
     if question.by_gain:
         return question.eligible(gains.max(axis=0))
-    return question.eligible(np.einsum("kn,kn->n", gains, question.index.beliefs.cautious))
+    chances = np.asarray(question.index.beliefs.cautious)
+    return question.eligible(np.einsum("kn,kn->n", gains, chances))
 
 
 def suggest_classes(question: Question, gains: Floats, rows: Ints) -> Ints:
@@ -43,4 +44,4 @@ def suggest_classes(question: Question, gains: Floats, rows: Ints) -> Ints:
 
 def notable(benefits: Floats) -> Mask:
     """(rows, bugs): which of a row's benefits are worth naming."""
-    return (benefits > 0) & (benefits >= _NOTABLE * benefits.max(axis=1, keepdims=True))
+    return np.asarray((benefits > 0) & (benefits >= _NOTABLE * benefits.max(axis=1, keepdims=True)))

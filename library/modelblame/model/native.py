@@ -37,7 +37,7 @@ class NativeBooster:
 
     def predict(self, features: Features) -> Array:
         if hasattr(self, "classes_"):
-            return self.classes_[self.predict_proba(features).argmax(axis=1)]
+            return np.asarray(self.classes_[self.predict_proba(features).argmax(axis=1)])
         return self.respond(features)
 
 

@@ -11,7 +11,7 @@ PROBABILITY_FLOOR = 1e-6
 
 @dataclass(frozen=True)
 class Predictions:
-    """`outputs` is (n, classes) probabilities or (n, 1) values; `decided` is (n,) codes or values."""
+    """`outputs` is (n, classes) probabilities or (n, 1) values; `decided` is codes or values."""
 
     outputs: Floats
     decided: Array

@@ -54,7 +54,7 @@ class Part:
 
 
 class Chain:
-    """Fitted steps in front of a newly fitted estimator. Unlike a Pipeline, it takes any estimator."""
+    """Fitted steps before a newly fitted estimator. Unlike a Pipeline, it takes any estimator."""
 
     def __init__(self, steps: tuple[Estimator, ...], final: Estimator) -> None:
         self.part = Part(final, steps)

@@ -1,1 +1,1 @@
-"""The optimal regression fix: minimise `|r - A d|^2 + penalty * |d|`, within bounds and a budget."""
+"""The optimal regression fix: minimise `|r - A d|^2 + penalty * |d|`, in bounds and a budget."""

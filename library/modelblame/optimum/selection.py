@@ -36,8 +36,9 @@ class Problem:
 def optimal_fix(problem: Problem, correlations: Floats, rounds: int) -> tuple[Ints, Floats]:
     """The rows to change, among all, and how far. `correlations` is `A' r`."""
     options = problem.options
-    pool = rows = np.empty(0, dtype=np.intp)
-    moves, at_budget = np.empty(0), 0
+    rows: Ints = np.empty(0, dtype=np.intp)
+    moves: Floats = np.empty(0)
+    pool, at_budget = rows, 0
     for number in range(rounds):
         if number:
             correlations = problem.correlations(problem.residuals - problem.columns(rows) @ moves)

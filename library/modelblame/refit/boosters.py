@@ -42,11 +42,15 @@ class BinnedLightGBM:
             booster.best_iteration if booster.best_iteration > 0 else booster.current_iteration()
         )
         self.weights, self.features = weights, features
-        columns = categorical_columns(booster) or "auto"
-        self._bin = lambda settings: lightgbm.Dataset(
-            features, categorical_feature=columns, params=settings, free_raw_data=False
-        )
         self._binned = self._bin(self.settings)
+
+    def _bin(self, settings: dict[str, Any]) -> Any:
+        import lightgbm
+
+        columns = categorical_columns(booster_of(self.estimator)) or "auto"
+        return lightgbm.Dataset(
+            self.features, categorical_feature=columns, params=settings, free_raw_data=False
+        )
 
     def fit(self, targets: Array, seed: int | None) -> NativeLightGBM:
         import lightgbm
@@ -72,7 +76,7 @@ class BinnedLightGBM:
 
 
 def train_xgboost(native: NativeXGBoost, sample: Sample, seed: int | None) -> NativeXGBoost:
-    """Its file keeps no training settings. We recover what the trees reveal, and assume the rest."""
+    """Its file keeps no training settings. Recover what the trees reveal, and assume the rest."""
     import xgboost
 
     trees = XGBoostTrees(native)

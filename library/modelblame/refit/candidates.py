@@ -16,7 +16,7 @@ _MOST_COLUMNS_MATCHED = 30
 
 
 def by_method(question: Question, method: Method, budget: int) -> tuple[Changes, Floats]:
-    """The method's fix as the paper makes it, by gain and using the whole budget; and its scores."""
+    """The method's fix as the paper makes it, by gain with the whole budget; and its scores."""
     options = question.options.model_copy(
         update={"rank_by": "gain", "budget": budget, "limit": None}
     )

@@ -76,7 +76,7 @@ def _without_search(kind: type, **chosen: str) -> Callable[[Estimator], Estimato
         plain = kind()
         settings = {k: v for k, v in fitted.get_params().items() if k in plain.get_params()}
         for name, attribute in chosen.items():
-            if (value := np.ravel(getattr(fitted, attribute, None))[0]) is not None:
+            if (value := np.ravel(getattr(fitted, attribute, [None]))[0]) is not None:
                 settings[name] = float(value)
         if settings.get("precompute") == "auto":
             settings["precompute"] = False

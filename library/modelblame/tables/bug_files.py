@@ -53,7 +53,8 @@ def _default_id(signature: Signature) -> str | None:
 
 def _nested(path: Path) -> list[dict[str, Any]] | None:
     content = path.read_bytes()
-    for whole in (content, b"[" + b",".join(filter(bytes.strip, content.splitlines())) + b"]"):
+    lines = [line for line in content.splitlines() if line.strip()]
+    for whole in (content, b"[" + b",".join(lines) + b"]"):
         try:
             parsed = json.loads(whole)
         except (ValueError, RecursionError):

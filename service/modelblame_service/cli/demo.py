@@ -30,7 +30,8 @@ def demo() -> None:
         model, table, holdout, truth = _mislabelled_digits()
         planted = set(table.index[table["digit"] != truth].astype(str))
         say(
-            f"Trained on {len(table):,} handwritten digits. Planted: batch C's {len(planted)} threes are labelled 8."
+            f"Trained on {len(table):,} handwritten digits. "
+            f"Planted: batch C's {len(planted)} threes are labelled 8."
         )
         registered = client.register(
             model, table, name="digits", label_column="digit", holdout_data=holdout

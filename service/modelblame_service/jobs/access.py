@@ -47,7 +47,7 @@ def get(backend: Backend, job_id: str, kind: str | None = None) -> JobRecord:
 
 
 def wait(backend: Backend, job_id: str, seconds: float, alive: Callable[[], bool]) -> JobRecord:
-    """Poll at a twentieth of the time already waited: prompt for quick jobs, cheap for slow ones."""
+    """Poll at a twentieth of the time waited: prompt for quick jobs, cheap for slow ones."""
     start, query = time.monotonic(), select(JobRecord.status).where(JobRecord.id == job_id)
     while (waited := time.monotonic() - start) < seconds and alive():
         time.sleep(min(max(waited / 20, 0.01), 0.25))

@@ -14,7 +14,7 @@ _WRITER_LOCK = int.from_bytes(b"mblame")
 
 
 class Database:
-    """Writers take turns, on either database. So a check and the write that follows it are atomic."""
+    """Writers take turns, on either database, so a check and the write after it are atomic."""
 
     def __init__(self, location: str | Path, pooled: bool) -> None:
         self.engine = _engine(location, pooled)

@@ -1,0 +1,46 @@
+import json
+import sys
+
+import joblib
+
+from tests.support.servers import Service
+from tests.support.tickets import ticket_bugs, ticket_errors, ticket_model, tickets
+
+
+def test_register_fix_and_compare_from_files(service, name, tmp_path):
+    joblib.dump(ticket_model(), model := tmp_path / "model.joblib")
+    tickets().assign(source="\x1b[2J[bold]x").to_csv(table := tmp_path / "table.csv", index=False)
+    ticket_errors().to_csv(bugs := tmp_path / "bugs.csv", index=False)
+    fields = ["--name", name, "--label-column", "label", "--holdout-data", table]
+    assert "Table check: verified" in service.command("register", model, table, *fields).stdout
+
+    readable = service.command("fix", name, bugs).stdout
+    job = json.loads(service.command("fix", name, bugs, "--json", "--budget=4").stdout)
+    assert f"\n{job['result']['ranking'][0]['training_id']} " in readable
+    assert "\x1b" not in readable
+    assert len(job["result"]["ranking"]) == 4
+
+    plot = tmp_path / "plot.svg"
+    compared = service.command("compare", name, "--budget=5", "--trials=2", "--plot", plot)
+    assert "false_negative" in compared.stdout
+    assert "<svg" in plot.read_text()
+
+
+def test_a_refusal_is_one_line_and_a_failing_exit(service):
+    refused = service.command("models", "nothing")
+    assert refused.returncode == 1
+    assert refused.stderr.strip().startswith("Error: There is no model 'nothing'")
+
+
+def test_without_redis_it_says_so_and_makes_its_own_private_token(tmp_path):
+    bare = {"PATH": sys.exec_prefix}
+    with Service(tmp_path / "data", 1, bare, admin_token="") as running:
+        token = running.folder / "admin-token"
+        assert token.stat().st_mode & 0o077 == 0
+        assert running.http.get("/v1/models").status_code == 401
+        running.http.headers["Authorization"] = f"Bearer {token.read_text().strip()}"
+        model_id = running.register(ticket_model(), tickets())
+        assert running.fix(model_id, ticket_bugs())["ranking"]
+        assert model_id in running.command("models").stdout
+        assert running.process.stop() == []
+    assert running.process.log.read_text().count("No redis-server") == 1
