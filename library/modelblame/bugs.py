@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from modelblame.columns import as_column, check_ids, check_labels
 from modelblame.errors import InputError
 from modelblame.index import Index
 from modelblame.signature import require_unique
-from modelblame.training import Examples, as_column, check_ids, check_labels
+from modelblame.training import Examples
 
 
 def bind_bugs(

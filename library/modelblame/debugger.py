@@ -1,11 +1,12 @@
 """The library's front door: the service's job, with no server."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from scipy import sparse
 
 from modelblame.bugs import bind_bugs, bind_holdout
+from modelblame.columns import find_rows
 from modelblame.errors import InputError
 from modelblame.fixing import ask, propose, report
 from modelblame.frames import as_frame, as_labels, as_records
@@ -94,15 +95,26 @@ class Debugger:
         """Whether the model's own parameters follow from these labels and weights."""
         return self._index.view.table_check
 
-    def fix(self, X: Any, y: Any, *, ids: Sequence[Any] | None = None, **options: Any) -> FixResult:
+    def fix(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        ids: Sequence[Any] | None = None,
+        reviews: Mapping[Any, Label] | None = None,
+        **options: Any,
+    ) -> FixResult:
         """Rank training rows for the bugs `X`, whose correct labels are `y`.
+
+        `reviews` maps training ids to the labels that people settled on. Those rows are not
+        ranked again, and their corrections count toward the bugs.
 
         `options` are the fields of `POST /v1/fixes`: `method`, `rank_by`, `budget`, `limit`,
         `include_rows`, `norm`, `penalty`, `bounded`, `verify`, `controls`, `max_refits` and `seed`.
         """
         chosen = parse(FixOptions, options)
         bugs, warnings = self._bind(X, y, ids)
-        question = ask(self._index, bugs, chosen)
+        question = ask(self._index, bugs, chosen, self._settled(reviews or {}))
         if chosen.verify == "none":
             return report(question, *propose(question), warnings)
         return verified_fix(question, self._retrainer, self._holdout, warnings)
@@ -129,3 +141,9 @@ class Debugger:
             names = [feature.name for feature in self._index.signature.features]
             rows = as_records(X.toarray() if sparse.issparse(X) else X, len(labels), names)
         return bind_bugs(self._index, rows, labels, None if ids is None else list(map(str, ids)))
+
+    def _settled(self, reviews: Mapping[Any, Label]) -> dict[int, float]:
+        training, check = self._index.training, self._index.signature.check_label
+        rows = find_rows(training.ids, len(training), list(map(str, reviews)), "reviews")
+        labels = as_labels(list(reviews.values()))
+        return {row: check(label, "reviews") for row, label in zip(rows, labels, strict=True)}

@@ -114,6 +114,14 @@ def _warnings(question: Question, method: Method, count: int) -> list[str]:
         how = "" if index.view.n_classes else f" (within the tolerance of {tolerance:.4g})"
         ranked = "the rows that support the prediction" if question.explaining else "all the same"
         warnings.append(f"The model already gets {right} right{how}. Ranked {ranked}.")
+    if question.reviews:
+        counted = (
+            "count toward the estimates" if method == "analytic" else "do not move a heuristic"
+        )
+        warnings.append(
+            f"Reviewed rows are left out ({len(question.reviews):,}), and corrections not yet "
+            f"trained on ({len(question.corrections):,}) {counted}."
+        )
     if count < options.ranked:
         warnings.append(f"Only {count:,} training rows can help, so the ranking is short.")
     return warnings

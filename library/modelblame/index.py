@@ -10,6 +10,7 @@ from pydantic import Field
 from scipy import sparse
 
 from modelblame.arrays import Estimator, Floats, spaced
+from modelblame.columns import as_column, check_ids, check_labels, check_weights
 from modelblame.doubt import Beliefs, judge
 from modelblame.errors import InputError, ModelError, listing, show
 from modelblame.model.declared import declared_by
@@ -27,7 +28,7 @@ from modelblame.signature import Feature, Signature
 from modelblame.space import Space
 from modelblame.spelling import find_value
 from modelblame.tables.cells import plain
-from modelblame.training import Examples, as_column, check_ids, check_labels, check_weights
+from modelblame.training import Examples
 from modelblame.view import View, build_view
 
 Progress: TypeAlias = Callable[[float, str], None]

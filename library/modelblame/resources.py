@@ -6,10 +6,12 @@ from typing import Any, Literal, TypeAlias
 from pydantic import BaseModel, ConfigDict, Field
 
 from modelblame.options import Method
-from modelblame.results import ComparisonResult, FixResult, Label, TableCheck
+from modelblame.results import ComparisonResult, FixResult, Label, RefitOutcome, TableCheck
 from modelblame.signature import Feature, Signature
 
 Status: TypeAlias = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+Role: TypeAlias = Literal["reporter", "reviewer", "admin"]
+BugStatus: TypeAlias = Literal["open", "fixed", "closed", "unusable"]
 ENDED: tuple[Status, ...] = ("succeeded", "failed", "cancelled")
 
 
@@ -53,6 +55,7 @@ class ModelResult(Resource):
     tolerance: float | None
     methods: list[Method] = Field(description="Best first.")
     table_check: TableCheck
+    refit: RefitOutcome | None = None
     warnings: list[str]
 
     @property
@@ -65,9 +68,12 @@ class ModelJob(Job):
 
     name: str
     version: int
-    label_column: str
+    parent: str | None = Field(description="The version that this one is a refit of.")
+    source: str | None = Field(description="Its URI in an outside registry.")
+    label_column: str | None = Field(description="Null until an import has read its tags.")
     id_column: str | None
     weight_column: str | None
+    runtime: str | None
     result: ModelResult | None
 
 
@@ -81,3 +87,48 @@ class FixJob(Job):
 class ComparisonJob(Job):
     model_id: str
     result: ComparisonResult | None
+
+
+class StoredBug(Resource):
+    """A reported bug, as one version of its model sees it."""
+
+    id: str
+    model_id: str
+    status: BugStatus = Field(
+        description="`fixed`: this version gets it right. `unusable`: it cannot take this input."
+    )
+    features: dict[str, Any]
+    label: Label
+    prediction: Label | None = Field(description="Null until a worker has run this version on it.")
+    problem: str | None = Field(description="Why it is unusable.")
+    reporter: str
+    created_at: datetime
+
+
+class BugReport(Resource):
+    model_id: str
+    bug_ids: list[str] = Field(description="The bugs that were kept, new or not.")
+    added: int = Field(description="How many of them are new.")
+    warnings: list[str]
+
+
+class Review(Resource):
+    """A person's decision on a training row. Equal labels mean that the old one was confirmed."""
+
+    id: str
+    model_id: str = Field(description="The version that it was made on.")
+    training_id: str
+    old_label: Label
+    label: Label
+    reviewer: str
+    created_at: datetime
+    undone_at: datetime | None
+    undone_by: str | None
+
+
+class Token(Resource):
+    name: str
+    role: Role
+    created_at: datetime
+    revoked_at: datetime | None
+    token: str | None = Field(None, description="The secret. It is shown once, when it is made.")

@@ -112,6 +112,17 @@ class Verification:
 
 
 @dataclass(frozen=True)
+class RefitOutcome:
+    """A refit beside its parent. `bugs` holds the stored bugs that either of them gets wrong."""
+
+    corrections: int
+    bugs_fixed: int
+    bugs_newly_wrong: int
+    bugs: list[BugOutcome]
+    holdout: HoldoutOutcome | None
+
+
+@dataclass(frozen=True)
 class CurvePoint:
     """One method at one budget, averaged over `trials` bugs.
 

@@ -76,6 +76,10 @@ class Signature:
         """The user's own label for a class code or a value."""
         return float(target) if self.classes is None else self.classes[int(target)]
 
+    def spelt(self, label: Any, field: str) -> Label:
+        """A label as the model itself spells it."""
+        return self.label(self.check_label(label, field))
+
     def ignored(self, rows: Sequence[Mapping[str, Any]]) -> list[str]:
         """A warning about the fields that are not features, if the rows have any."""
         names = [feature.name for feature in self.features]

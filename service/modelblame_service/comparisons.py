@@ -6,6 +6,7 @@ from modelblame_service import models
 from modelblame_service.backend import Backend
 from modelblame_service.jobs import access
 from modelblame_service.problems import within_limit
+from modelblame_service.registry import resolve
 from modelblame_service.store.receipts import Receipt
 from modelblame_service.store.tables import JobRecord
 
@@ -18,12 +19,14 @@ def request_comparison(
     backend: Backend, request: ComparisonRequest, receipt: Receipt | None = None
 ) -> JobRecord:
     within_limit(max(request.budgets), backend.settings.max_budget, "rows", "budgets", "MAX_BUDGET")
-    registration = models.get(backend, request.model_id)
+    registration = resolve(backend, request.model_id)
     if (model := models.result_of(registration)) is not None:
         models.require_holdout(model)
         for method in request.methods or []:
             choose_method(method, model.methods)
-    return models.start_job(backend, registration, "comparison", "slow", request, receipt)
+    return models.start_job(
+        backend, registration, "comparison", "slow", request.model_dump(), receipt
+    )
 
 
 def describe(job: JobRecord) -> ComparisonJob:

@@ -1,72 +1,109 @@
 """The use case of asking for a fix."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping
+from typing import Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field, model_validator
+from sqlalchemy.orm import Session
 
-from modelblame.errors import listing
+from modelblame.errors import InputError, show
 from modelblame.options import FixOptions, choose_method
-from modelblame.resources import FixJob, ModelResult
+from modelblame.resources import FixJob
 from modelblame.results import Label
 from modelblame.signature import require_unique
 from modelblame_service import models
 from modelblame_service.backend import Backend
-from modelblame_service.jobs import access
+from modelblame_service.bugs import reports
+from modelblame_service.bugs.access import named, open_bugs
+from modelblame_service.bugs.reports import Bug
+from modelblame_service.jobs import access, lifecycle
 from modelblame_service.jobs.lifecycle import Lane
 from modelblame_service.problems import within_limit
+from modelblame_service.registry import resolve
 from modelblame_service.store.receipts import Receipt
-from modelblame_service.store.tables import JobRecord
-
-
-class Bug(BaseModel):
-    """An input that the model gets wrong, with its correct label."""
-
-    model_config = ConfigDict(extra="allow", frozen=True, coerce_numbers_to_str=True)
-
-    id: str | None = Field(None, min_length=1, max_length=200, description="Default: its position.")
-    features: dict[str, Any] = Field(description="By name, in any order. `null` is a gap.")
-    label: Label
+from modelblame_service.store.tables import JobRecord, ModelRecord
 
 
 class FixRequest(FixOptions):
     model_id: models.ModelId
-    bugs: list[Bug] = Field(min_length=1)
+    bugs: list[Bug] | None = Field(
+        None, min_length=1, description="Left out: the model's open stored bugs."
+    )
+    bug_ids: list[str] | None = Field(
+        None, min_length=1, description="Take these stored bugs, open or not."
+    )
+    where: dict[str, Label] = Field(
+        {}, description="Take only the open bugs whose features have these values."
+    )
+
+    @model_validator(mode="after")
+    def _one_choice_of_bugs(self) -> Self:
+        if sum(map(bool, (self.bugs, self.bug_ids, self.where))) > 1:
+            raise ValueError("Send at most one of bugs, bug_ids and where")
+        return self
+
+
+class Order(FixOptions):
+    """A fix as its job holds it. Stored bugs are copied in, so later reports do not change it."""
+
+    bugs: list[Bug]
+    #: True when they were taken for being open, which some may turn out not to be.
+    only_wrong: bool = False
+    warnings: list[str] = Field(default_factory=list)
 
     @property
     def options(self) -> FixOptions:
         return FixOptions(**{name: getattr(self, name) for name in FixOptions.model_fields})
 
+    @property
+    def bug_ids(self) -> list[str]:
+        return [str(place) if bug.id is None else bug.id for place, bug in enumerate(self.bugs)]
 
-def bug_ids(bugs: Sequence[Bug]) -> list[str]:
-    return [str(place) if bug.id is None else bug.id for place, bug in enumerate(bugs)]
 
-
-def ignored(bugs: Sequence[Bug]) -> list[str]:
-    extra = sorted({name for bug in bugs for name in bug.model_extra or ()})
-    return [f"Ignored fields that a bug does not have: {listing(extra)}."] if extra else []
+class NoOpenBugs(InputError):
+    def __init__(self, model_id: str, where: Mapping[str, Label] | None = None) -> None:
+        narrowed = f" with {show(where)}" if where else ""
+        super().__init__(
+            f"{model_id} has no open bugs{narrowed}. Report some, or send them as bugs.", "bugs"
+        )
 
 
 def request_fix(backend: Backend, request: FixRequest, receipt: Receipt | None = None) -> JobRecord:
-    settings = backend.settings
-    within_limit(len(request.bugs), settings.max_bugs, "bugs", "bugs", "MAX_BUGS")
+    settings, count = backend.settings, len(request.bugs or request.bug_ids or ())
+    within_limit(count, settings.max_bugs, "bugs", "bugs", "MAX_BUGS")
     within_limit(request.budget, settings.max_budget, "rows", "budget", "MAX_BUDGET")
     within_limit(request.ranked, settings.max_ranked, "rows", "limit", "MAX_RANKED")
-    require_unique(bug_ids(request.bugs))
-    registration = models.get(backend, request.model_id)
-    if (model := models.result_of(registration)) is not None:
-        _check(request, model)
-    lane: Lane = "quick" if request.verify == "none" else "slow"
-    return models.start_job(backend, registration, "fix", lane, request, receipt)
+    registration = resolve(backend, request.model_id)
+    if (result := models.result_of(registration)) is not None:
+        # Refuse now what the worker would refuse later.
+        choose_method(request.method, result.methods)
+        reports.check(request.bugs or [], result)
+
+    def create(session: Session) -> JobRecord:
+        model = models.find(session, registration.model.id).model
+        order = _order(session, model, request, settings.max_bugs)
+        require_unique(order.bug_ids)
+        lane: Lane = "quick" if request.verify == "none" else "slow"
+        return lifecycle.add(session, "fix", lane, model, order.model_dump(mode="json"))
+
+    return access.submit(backend, receipt, create)
 
 
-def _check(request: FixRequest, model: ModelResult) -> None:
-    """Refuse now what the worker would refuse later."""
-    choose_method(request.method, model.methods)
-    signature = model.signature
-    for place, bug in enumerate(request.bugs):
-        signature.check_features(bug.features, f"bugs[{place}].features")
-        signature.check_label(bug.label, f"bugs[{place}].label")
+def _order(session: Session, model: ModelRecord, request: FixRequest, most: int) -> Order:
+    options = request.model_dump(include=set(FixOptions.model_fields))
+    if request.bugs:
+        return Order(**options, bugs=request.bugs, warnings=reports.ignored(request.bugs))
+    if request.bug_ids:
+        stored = named(session, model, request.bug_ids)
+    elif not (stored := open_bugs(session, model, request.where, most + 1)):
+        raise NoOpenBugs(model.id, request.where)
+    cut = f"Only the newest {most:,} open bugs were taken (MODELBLAME_MAX_BUGS)."
+    return Order(
+        **options,
+        bugs=[Bug(id=bug.id, features=bug.features, label=bug.label) for bug in stored[-most:]],
+        only_wrong=not request.bug_ids,
+        warnings=[cut] * (len(stored) > most),
+    )
 
 
 def describe(job: JobRecord) -> FixJob:

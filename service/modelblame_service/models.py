@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Mapping
 from typing import IO, Annotated, Any
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 from sqlalchemy import Select, delete, func, select
 from sqlalchemy.orm import Session
 
@@ -18,13 +18,20 @@ from modelblame_service.problems import Conflict, NotFound
 from modelblame_service.settings import Name
 from modelblame_service.store.pages import Page, PageQuery, page_of
 from modelblame_service.store.receipts import Receipt
-from modelblame_service.store.tables import JobRecord, ModelRecord
+from modelblame_service.store.tables import (
+    BugRecord,
+    JobRecord,
+    ModelRecord,
+    ReviewRecord,
+    VerdictRecord,
+)
 
 Column = Annotated[str, Field(min_length=1, max_length=1000)]
 ModelId = Annotated[
     str,
     Field(min_length=1, max_length=500, description="`name:version`, or a name for its newest."),
 ]
+_USABLE = JobRecord.status.not_in(("failed", "cancelled"))
 _ID = re.compile(r"([A-Za-z0-9][A-Za-z0-9._-]*)(?::([0-9]{1,9}))?")
 
 
@@ -79,18 +86,37 @@ def register(
 
 
 def add(
-    session: Session, kind: str, fields: dict[str, Any], request: dict[str, Any], folder: str
+    session: Session,
+    kind: str,
+    fields: dict[str, Any],
+    request: dict[str, Any],
+    folder: str,
+    parent: ModelRecord | None = None,
 ) -> JobRecord:
     """The next version of `fields["name"]`, and the job that will make it ready."""
     newest = select(func.max(ModelRecord.version)).where(ModelRecord.name == fields["name"])
+    earlier = parent or next(iter(usable_versions(session, fields["name"])), None)
     model = ModelRecord(
         name=fields["name"],
         version=(session.scalar(newest) or 0) + 1,
         folder=folder,
         fields=fields,
         job_id=lifecycle.new_id(),
+        parent=None if parent is None else parent.id,
     )
-    return lifecycle.add(session, kind, "slow", model, request, model.job_id)
+    job = lifecycle.add(session, kind, "slow", model, request, model.job_id)
+    if earlier is not None:
+        closed = select(VerdictRecord.bug_key).filter_by(model_key=earlier.key, closed=True)
+        keys = session.scalars(closed).all()
+        session.add_all(VerdictRecord(model_key=model.key, bug_key=k, closed=True) for k in keys)
+    return job
+
+
+def usable_versions(session: Session, name: str) -> list[ModelRecord]:
+    """Newest first."""
+    query = select(ModelRecord).join(JobRecord, ModelRecord.job_id == JobRecord.id)
+    query = query.where(ModelRecord.name == name, _USABLE).order_by(ModelRecord.version.desc())
+    return list(session.scalars(query))
 
 
 def find(session: Session, model_id: str, exact: bool = False) -> JobRecord:
@@ -99,8 +125,9 @@ def find(session: Session, model_id: str, exact: bool = False) -> JobRecord:
     name, version = parsed.groups() if parsed else ("", None)
     query = _models().where(ModelRecord.name == name)
     if version is None:
-        usable = JobRecord.status.not_in(("failed", "cancelled")) & (JobRecord.kind != "refit")
-        query = query.where(usable).order_by(ModelRecord.version.desc())
+        query = query.where(_USABLE, ModelRecord.parent.is_(None)).order_by(
+            ModelRecord.version.desc()
+        )
     else:
         query = query.where(ModelRecord.version == int(version))
     if (job := session.scalar(query.limit(1))) is None:
@@ -115,9 +142,9 @@ def find(session: Session, model_id: str, exact: bool = False) -> JobRecord:
     return job
 
 
-def get(backend: Backend, model_id: str) -> JobRecord:
+def get(backend: Backend, model_id: str, exact: bool = False) -> JobRecord:
     with backend.database.reading() as session:
-        return find(session, model_id)
+        return find(session, model_id, exact)
 
 
 def result_of(job: JobRecord) -> ModelResult | None:
@@ -144,14 +171,14 @@ def start_job(
     registration: JobRecord,
     kind: str,
     lane: lifecycle.Lane,
-    request: BaseModel,
+    request: dict[str, Any],
     receipt: Receipt | None,
 ) -> JobRecord:
     """Submit a job on a model, unless the model has been deleted meanwhile."""
 
     def create(session: Session) -> JobRecord:
         model = find(session, registration.model.id).model
-        return lifecycle.add(session, kind, lane, model, request.model_dump(mode="json"))
+        return lifecycle.add(session, kind, lane, model, request)
 
     return access.submit(backend, receipt, create)
 
@@ -163,17 +190,20 @@ def page(backend: Backend, name: str | None, query: PageQuery) -> Page[JobRecord
 
 
 def remove(backend: Backend, model_id: str) -> None:
-    """Delete a version with its files and its jobs. Those that are running are killed."""
+    """Delete a version with its files, reviews and jobs. A name's bugs go with its last version."""
     with backend.database.writing() as session:
         model = find(session, model_id, exact=True).model
         model.deleted = True
-        session.execute(delete(JobRecord).where(JobRecord.model_key == model.key))
+        for kind in (JobRecord, ReviewRecord, VerdictRecord):
+            session.execute(delete(kind).filter_by(model_key=model.key))
+        if not session.scalar(_models().where(ModelRecord.name == model.name).limit(1)):
+            session.execute(delete(BugRecord).filter_by(name=model.name))
     backend.artifacts.delete(model.folder)
 
 
 def describe(job: JobRecord) -> ModelJob:
     model = job.model
-    own = {"id": model.id, "version": model.version}
+    own = {"id": model.id, "version": model.version, "parent": model.parent, "source": model.source}
     return ModelJob.model_validate({**access.describe(job), **model.fields, **own})
 
 

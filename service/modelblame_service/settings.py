@@ -43,6 +43,8 @@ class Settings(BaseSettings):
     max_json_bytes: PositiveInt = 32 * 2**20
     max_json_depth: Annotated[int, Field(ge=5, le=200)] = 32
     max_bugs: PositiveInt = 1000
+    max_predictions: PositiveInt = 100_000
+    max_decisions: PositiveInt = 10_000
     max_budget: PositiveInt = 1000
     max_ranked: PositiveInt = 10_000
     max_queued_jobs: PositiveInt = 1000

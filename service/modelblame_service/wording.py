@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from modelblame.results import FixResult, HoldoutOutcome, Pattern, Verification
+from modelblame.results import FixResult, HoldoutOutcome, Pattern, RefitOutcome, Verification
 
 
 def cell(value: Any) -> str:
@@ -62,6 +62,15 @@ def describe_holdout(holdout: HoldoutOutcome) -> str:
         f"{holdout.newly_wrong:,} wrong; their mean loss went from {cell(holdout.loss_before)} to "
         f"{cell(holdout.loss_after)}."
     )
+
+
+def describe_refit(refit: RefitOutcome) -> list[str]:
+    line = f"Retrained with {count(refit.corrections, 'correction')}"
+    if were_open := len(refit.bugs) - refit.bugs_newly_wrong:
+        line += f", which fixed {refit.bugs_fixed:,} of {count(were_open, 'open bug')}"
+    if refit.bugs_newly_wrong:
+        line += f"; {count(refit.bugs_newly_wrong, 'fixed bug')} came back"
+    return [f"{line}.", *([] if refit.holdout is None else [describe_holdout(refit.holdout)])]
 
 
 def findings(result: FixResult) -> list[str]:

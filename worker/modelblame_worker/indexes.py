@@ -9,6 +9,7 @@ from modelblame.index import Deployment, Index, build_index, prepare
 from modelblame.model.declared import declared_by
 from modelblame.spelling import match_columns
 from modelblame_service import models
+from modelblame_service.training_data import TRAINING
 from modelblame_worker import mapped, model_files, tables
 from modelblame_worker.running import Running
 
@@ -47,7 +48,7 @@ def open_index(job: Running) -> Index:
     except FileNotFoundError:
         models.ready(models.get(job.backend, job.model.id))
         with model_files.opened(job) as loaded:
-            index = build(job, loaded, tables.load(job, tables.TRAINING))
+            index = build(job, loaded, tables.load(job, TRAINING))
         save(job, index)
         return index
     index = mapped.load(path)

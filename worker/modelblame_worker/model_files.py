@@ -1,4 +1,4 @@
-"""Load a model's file, and say what to do when it does not load."""
+"""Load and save a model's file, and say what to do when it does not load."""
 
 import re
 import zipfile
@@ -8,11 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
 import joblib
 import sklearn
 from joblib.compressor import _COMPRESSORS
 
 from modelblame.errors import InputError, LimitError, ModelError, cause, listing
+from modelblame.model.native import NativeBooster
 from modelblame.tables.files import TableLimits
 from modelblame_worker.running import Running
 from modelblame_worker.trusted_types import TRUSTED_TYPES
@@ -58,6 +60,16 @@ def opened(job: Running) -> Iterator[Loaded]:
 
 def _blames_the_model(error: InputError) -> bool:
     return isinstance(error, ModelError) or "cannot predict" in str(error)
+
+
+def stored_format(job: Running) -> str:
+    return format_of(job.backend.artifacts.path(job.model.artifact("model")))
+
+
+def save(job: Running, model: Any, kind: str) -> None:
+    """A refit keeps its parent's format, so whatever loaded that loads this."""
+    with job.backend.artifacts.writing(job.model.artifact("model")) as path:
+        _SAVERS[kind](model, path)
 
 
 def format_of(path: Path) -> str:
@@ -132,6 +144,26 @@ _LOADERS: dict[str, Callable[[Path], Any]] = {
     "xgboost": _xgboost,
     "catboost": _catboost,
 }
+
+
+def _save_skops(model: Any, path: Path) -> None:
+    import skops.io
+
+    skops.io.dump(model, path)
+
+
+_SAVERS: dict[str, Callable[[Any, Path], object]] = {
+    # A plain pickle, which joblib and MLflow both read. A booster leaves our wrapper behind.
+    "joblib": lambda model, path: path.write_bytes(cloudpickle.dumps(_bare(model))),
+    "skops": lambda model, path: _save_skops(_bare(model), path),
+    "lightgbm": lambda model, path: model.booster.save_model(path),
+    "xgboost": lambda model, path: path.write_bytes(model.booster.save_raw("ubj")),
+    "catboost": lambda model, path: model.save_model(str(path)),
+}
+
+
+def _bare(model: Any) -> Any:
+    return model.booster if isinstance(model, NativeBooster) else model
 
 
 def _saved_version(path: Path, kind: str, limits: TableLimits) -> str | None:

@@ -13,12 +13,14 @@ from modelblame_service.logs import log
 from modelblame_service.problems import problem_for
 from modelblame_service.processes import die_with_parent
 from modelblame_service.settings import load_settings
-from modelblame_worker.jobs import comparison, fix, registration
+from modelblame_worker.jobs import bug_check, comparison, fix, refit, registration
 from modelblame_worker.running import Running, as_json
 
 #: Each kind of job is a function that returns its result.
 JOBS: dict[str, Callable[[Running], Any]] = {
     "registration": registration.run,
+    "refit": refit.run,
+    "bug_check": bug_check.run,
     "fix": fix.run,
     "comparison": comparison.run,
 }

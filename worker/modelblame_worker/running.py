@@ -18,8 +18,11 @@ class Running:
     attempt: int
     model: ModelRecord
     request: dict[str, Any]
+    #: The share of the job that came before this part of it.
+    done: float = 0.0
 
     def progress(self, share: float, stage: str) -> None:
+        share = self.done + (1 - self.done) * share
         self._write(progress=round(min(share, 0.99), 3), stage=stage)
 
     def publish(self, partial: Any) -> None:

@@ -16,10 +16,9 @@ from modelblame.tables.cells import Hint, hints_from, label_hints, typed
 from modelblame.tables.files import RawTable, TableLimits, read_table
 from modelblame.training import Examples
 from modelblame_service import models
+from modelblame_service.training_data import HOLDOUT, TRAINING
 from modelblame_worker.running import Running
 
-TRAINING = "training.parquet"
-HOLDOUT = "holdout.parquet"
 _ROLES = ("label_column", "id_column", "weight_column")
 
 

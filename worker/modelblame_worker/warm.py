@@ -16,8 +16,10 @@ from threadpoolctl import threadpool_limits
 
 from modelblame.debugger import Debugger
 from modelblame.trees import kernels
+from modelblame_service import reviews
 from modelblame_service.backend import Backend
 from modelblame_service.jobs import lifecycle
+from modelblame_service.store.tables import ModelRecord
 from modelblame_worker.running import as_json
 
 _LIBRARIES = ("lightgbm", "xgboost", "catboost", "sklearn.compose", "sklearn.impute")
@@ -34,6 +36,7 @@ def up(backend: Backend) -> None:
     configure_mappers()
     with backend.database.reading() as session:  # SQLAlchemy compiles a statement on first use.
         lifecycle.find(session, "")
+    reviews.labels(backend, ModelRecord(key=0))
     # The collector would otherwise write to, and so copy, every page that a child inherits.
     gc.collect()
     gc.freeze()

@@ -1,6 +1,7 @@
 """Bugs from a table or a file, as the records that the HTTP API takes."""
 
 import json
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,42 +14,52 @@ from modelblame.tables.cells import hints_from, records, typed
 from modelblame.tables.files import read_table
 
 
-def read_bugs(
-    path: Path, signature: Signature, label_column: str, id_column: str | None
-) -> list[dict[str, Any]]:
+@dataclass(frozen=True)
+class Columns:
+    """The columns that are not features. Only logged predictions have the last."""
+
+    label: str
+    id: str | None = None
+    prediction: str | None = None
+
+    def for_model(self, signature: Signature) -> "Columns":
+        """A column called `id` names the bugs, unless it is a feature."""
+        taken = match_columns(["id"], (feature.name for feature in signature.features))
+        return self if self.id or taken else replace(self, id="id")
+
+
+def read_bugs(path: Path, signature: Signature, columns: Columns) -> list[dict[str, Any]]:
     """A table with a column for each feature and the label, or JSON in the API's own form."""
     if (nested := _nested(path)) is not None:
         return nested
-    id_column = id_column or _default_id(signature)
-    raw = read_table(path, label_column, path.name)
-    frame = typed(raw, hints_from(signature, label_column, id_column), path.name)
-    return bugs_in(frame, signature, label_column, id_column)
+    hints = hints_from(signature, columns.label, columns.for_model(signature).id)
+    if columns.prediction:
+        hints[columns.prediction] = hints[columns.label]
+    frame = typed(read_table(path, columns.label, path.name), hints, path.name)
+    return bugs_in(frame, signature, columns)
 
 
-def bugs_in(
-    frame: pd.DataFrame, signature: Signature, label_column: str, id_column: str | None
-) -> list[dict[str, Any]]:
-    id_column = id_column or _default_id(signature)
-    found = match_columns([label_column, id_column or label_column], map(str, frame.columns))
-    if label_column not in found:
-        raise InputError(
-            f"The bugs have no column {show(label_column)} for their correct labels. "
-            f"They have {listing(frame.columns, 30)}.",
-            "bugs",
-        )
-    is_feature = any(feature.name == id_column for feature in signature.features)
+def bugs_in(frame: pd.DataFrame, signature: Signature, columns: Columns) -> list[dict[str, Any]]:
+    roles = {role: name for role, name in asdict(columns.for_model(signature)).items() if name}
+    found = match_columns(roles.values(), map(str, frame.columns))
+    for role, name in roles.items():
+        if role != "id" and name not in found:
+            raise InputError(
+                f"The rows have no column {show(name)} for their {role}s. "
+                f"They have {listing(frame.columns, 30)}.",
+                "bugs",
+            )
+    given = {role: found[name] for role, name in roles.items() if name in found}
+    features = match_columns((f.name for f in signature.features), given.values()).values()
     bugs = []
     for row in records(frame):
-        bug = {"label": row.pop(found[label_column]), "features": row}
-        if id_column in found:
-            name = row[found[id_column]] if is_feature else row.pop(found[id_column])
-            bug["id"] = None if name is None else str(name)
-        bugs.append(bug)
+        bug = {
+            role: row[name] if name in features else row.pop(name) for role, name in given.items()
+        }
+        if bug.get("id") is not None:
+            bug["id"] = str(bug["id"])
+        bugs.append({**bug, "features": row})
     return bugs
-
-
-def _default_id(signature: Signature) -> str | None:
-    return None if match_columns(["id"], (f.name for f in signature.features)) else "id"
 
 
 def _nested(path: Path) -> list[dict[str, Any]] | None:
@@ -59,7 +70,9 @@ def _nested(path: Path) -> list[dict[str, Any]] | None:
             parsed = json.loads(whole)
         except (ValueError, RecursionError):
             continue
-        bugs = parsed.get("bugs", [parsed]) if isinstance(parsed, dict) else parsed
+        bugs = parsed
+        if isinstance(parsed, dict):
+            bugs = parsed.get("bugs") or parsed.get("predictions") or [parsed]
         first = bugs[0] if isinstance(bugs, list) and bugs else None
         return bugs if isinstance(first, dict) and isinstance(first.get("features"), dict) else None
     return None

@@ -16,12 +16,23 @@ import modelblame
 from modelblame.options import explain
 from modelblame.resources import Problem
 from modelblame_service import logs
-from modelblame_service.api import auth, bodies, comparisons, docs, fixes, health, models
+from modelblame_service.api import (
+    auth,
+    bodies,
+    bugs,
+    comparisons,
+    docs,
+    fixes,
+    health,
+    models,
+    reviews,
+    tokens,
+)
 from modelblame_service.api.routing import Host, as_json
 from modelblame_service.backend import Backend
 from modelblame_service.problems import problem, problem_for
 
-_ROUTES = (models.routes, fixes.routes, comparisons.routes, health.routes)
+_ROUTES = (models, fixes, bugs, reviews, comparisons, tokens, health)
 
 
 def describe_api() -> OpenAPI:
@@ -41,8 +52,8 @@ def describe_api() -> OpenAPI:
         static_folder=None,
     )
     app.openapi_version = "3.1.0"
-    for routes in _ROUTES:
-        app.register_api(routes)
+    for module in _ROUTES:
+        app.register_api(module.routes)
     return app
 
 

@@ -1,10 +1,9 @@
 """Every `/v1` route needs a bearer token, on loopback too: any web page can post to localhost."""
 
-import hmac
-
 from flask import current_app, g, request
 
-from modelblame_service.api.routing import Policy, host
+from modelblame_service import tokens
+from modelblame_service.api.routing import Policy, backend, host
 from modelblame_service.problems import Unauthorized
 
 
@@ -12,20 +11,20 @@ def policy() -> Policy:
     """An unknown `/v1` route needs a token too, so that a stranger learns nothing from a 404."""
     view = current_app.view_functions.get(request.endpoint or "")
     return getattr(
-        view, "policy", Policy("admin" if request.path.startswith("/v1") else None, None)
+        view, "policy", Policy("reporter" if request.path.startswith("/v1") else None, None)
     )
 
 
 def authorise() -> None:
-    if policy().role is None:
+    if (role := policy().role) is None:
         return
-    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-    if scheme.lower() != "bearer" or not hmac.compare_digest(
-        token.strip().encode(), host().admin_token.encode()
-    ):
+    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+    found = tokens.identify(backend(), tokens.hashed(secret), host().admin_token)
+    if found is None or scheme.lower() != "bearer":
         raise Unauthorized(
             "Send a valid token as `Authorization: Bearer <token>`. The admin token is "
             "MODELBLAME_ADMIN_TOKEN, or else the file admin-token in the service's data folder.",
             "Authorization",
         )
-    g.caller = "admin"
+    found.require(role)
+    g.caller = found

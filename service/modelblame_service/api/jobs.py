@@ -4,21 +4,22 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from flask import Response, g, request
+from flask import Response, request
 from pydantic import BaseModel, Field
 
 from modelblame.resources import ENDED, Job
-from modelblame_service import models
 from modelblame_service.api.routing import (
     Routes,
     as_json,
     as_page,
     backend,
-    host,
+    caller,
     no_content,
     page_model,
+    patience,
 )
 from modelblame_service.jobs import access
+from modelblame_service.registry import resolve
 from modelblame_service.store.pages import PageQuery
 from modelblame_service.store.receipts import Receipt, digest
 from modelblame_service.store.tables import JobRecord
@@ -47,7 +48,7 @@ class Repeatable(BaseModel):
     ) -> Receipt | None:
         if not self.idempotency_key:
             return None
-        return Receipt(digest(g.caller, request.path, self.idempotency_key), digest(content()))
+        return Receipt(digest(caller().name, request.path, self.idempotency_key), digest(content()))
 
 
 class Starting(Waiting, Repeatable):
@@ -68,13 +69,11 @@ def answer(
     """With `collection`, the job has just been accepted."""
     headers = {}
     wanted = re.search(r'\bwait\s*=\s*"?([0-9]{1,9})', header.prefer or "", re.IGNORECASE)
-    if wanted and job.status not in ENDED and host().waiters.acquire(blocking=False):
-        seconds = min(int(wanted[1]), backend().settings.max_wait_seconds)
-        headers["Preference-Applied"] = f"wait={seconds}"
-        try:
-            job = access.wait(backend(), job.id, seconds, host().alive)
-        finally:
-            host().waiters.release()
+    if wanted and job.status not in ENDED:
+        with patience(min(int(wanted[1]), backend().settings.max_wait_seconds)) as granted:
+            if granted.seconds:
+                headers["Preference-Applied"] = f"wait={granted.seconds}"
+                job = access.wait(backend(), job.id, granted)
     resource = describe(job)
     if collection is None:
         return as_json(resource, 200, headers)
@@ -95,9 +94,8 @@ def add_job_routes(routes: Routes, kind: str, resource: type[Job], describe: Des
         f"List {plural}, newest first",
     )
     def list_jobs(query: JobQuery) -> dict[str, Any]:
-        with backend().database.reading() as session:
-            model = None if query.model_id is None else models.find(session, query.model_id).model
-            return as_page(access.page(session, kind, model, query), describe)
+        model = None if query.model_id is None else resolve(backend(), query.model_id).model
+        return as_page(access.page(backend(), kind, model, query).map(describe))
 
     @routes.on("GET", item, "reviewer", {200: resource}, f"get_{kind}", f"Read one {kind}")
     def get_job(path: JobPath, header: Waiting) -> Response:

@@ -4,18 +4,19 @@ import hashlib
 from collections.abc import Mapping
 from typing import IO, Any
 
-from flask import Response, request
+from flask import Response, request, send_file
 from flask_openapi import FileStorage
 from pydantic import BaseModel, Field, model_validator
 
 from modelblame.resources import ModelJob
-from modelblame_service import models
+from modelblame_service import models, refits
 from modelblame_service.api.jobs import Starting, Waiting, answer
 from modelblame_service.api.routing import Routes, as_json, as_page, backend, no_content, page_model
 from modelblame_service.jobs import access
 from modelblame_service.store.pages import PageQuery
 
 routes = Routes("models")
+_BYTES = "application/octet-stream"
 _FILES = ("model", "training_data", "holdout_data")
 
 
@@ -60,7 +61,7 @@ def register_model(form: RegistrationForm, header: Starting) -> Response:
 @routes.on("GET", "/models", "reporter", {200: page_model(ModelJob)})
 def list_models(query: ModelQuery) -> dict[str, Any]:
     """List models, newest first"""
-    return as_page(models.page(backend(), query.name, query), models.describe)
+    return as_page(models.page(backend(), query.name, query).map(models.describe))
 
 
 @routes.on("GET", "/models/<id>", "reporter", {200: ModelJob})
@@ -75,9 +76,25 @@ def cancel_model(path: ModelPath) -> Response:
     return as_json(models.describe(access.cancel(backend(), models.get(backend(), path.id).id)))
 
 
+@routes.on("POST", "/models/<id>/refit", "admin", {202: ModelJob})
+def refit_model(path: ModelPath, header: Starting) -> Response:
+    """Train the next version on the corrected table"""
+    job = refits.request_refit(backend(), path.id, header.receipt(lambda: None))
+    return answer(job, header, models.describe, "models")
+
+
+@routes.on("GET", "/models/<id>/file", "admin", {200: {"content": {_BYTES: {}}}})
+def get_model_file(path: ModelPath) -> Response:
+    """Download the model's file, in the format that it was registered in"""
+    models.ready(registration := models.get(backend(), path.id))
+    model = registration.model
+    file, name = backend().artifacts.path(model.artifact("model")), f"{model.name}-{model.version}"
+    return send_file(file, _BYTES, True, name, conditional=False)
+
+
 @routes.on("DELETE", "/models/<id>", "admin", {204: None})
 def delete_model(path: ModelPath) -> Response:
-    """Delete one version, with its files and jobs"""
+    """Delete one version, with its files, reviews and jobs"""
     models.remove(backend(), path.id)
     return no_content()
 

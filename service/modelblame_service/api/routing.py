@@ -1,22 +1,25 @@
 """Declare a route once: its role, its body and its answers, for Flask and for the specification."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache
 from inspect import signature
-from typing import Any, Literal, TypeAlias, TypeVar, cast
+from typing import Any, Literal, TypeVar, cast
 
-from flask import Response, current_app
+from flask import Response, current_app, g
 from flask_openapi import APIBlueprint
 from pydantic import BaseModel, create_model
 
 from modelblame.options import ImageFormat
+from modelblame.resources import Role
 from modelblame_service.backend import Backend
+from modelblame_service.jobs.access import Patience
 from modelblame_service.store.pages import Page
+from modelblame_service.tokens import Caller
 
-Role: TypeAlias = Literal["reporter", "reviewer", "admin"]
 F = TypeVar("F", bound=Callable[..., Any])
-T = TypeVar("T")
 
 _IMAGE_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
 IMAGE: dict[str, Any] = {"content": {kind: {} for kind in _IMAGE_TYPES.values()}}
@@ -43,6 +46,21 @@ def host() -> Host:
 
 def backend() -> Backend:
     return host().backend
+
+
+def caller() -> Caller:
+    return cast(Caller, g.caller)
+
+
+@contextmanager
+def patience(seconds: float) -> Iterator[Patience]:
+    """Leave to wait this long, or not at all if too many requests are waiting already."""
+    granted = seconds > 0 and host().waiters.acquire(blocking=False)
+    try:
+        yield Patience(seconds if granted else 0, host().alive)
+    finally:
+        if granted:
+            host().waiters.release()
 
 
 @dataclass(frozen=True)
@@ -87,6 +105,7 @@ class Routes(APIBlueprint):
         return declare
 
 
+@cache
 def page_model(item: type[BaseModel]) -> type[BaseModel]:
     items: Any = list.__class_getitem__(item)
     return create_model(f"{item.__name__}Page", items=(items, ...), next=(str | None, ...))
@@ -98,9 +117,8 @@ def as_json(
     return Response(resource.model_dump_json(), status, headers, content_type="application/json")
 
 
-def as_page(page: Page[T], describe: Callable[[T], BaseModel]) -> dict[str, Any]:
-    items = [describe(item).model_dump(mode="json") for item in page.items]
-    return {"items": items, "next": page.next}
+def as_page(page: Page[Any]) -> dict[str, Any]:
+    return {"items": [item.model_dump(mode="json") for item in page.items], "next": page.next}
 
 
 class ImageQuery(BaseModel):

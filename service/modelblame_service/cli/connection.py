@@ -31,6 +31,11 @@ plot_option = click.option(
 )
 
 
+def column_options(function: Callable[..., Any]) -> Callable[..., Any]:
+    click.option("--id-column", help="Default: as at registration, else `id`.")(function)
+    return click.option("--label-column", help="Default: as at registration.")(function)
+
+
 def client_command(name: str | None = None) -> Callable[[Callable[..., Any]], click.Command]:
     """The function takes a client and its own options, and returns what to print.
 

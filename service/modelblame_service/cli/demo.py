@@ -21,11 +21,12 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _TRAINING_ROWS = 1300
+_ROUNDS = 2
 
 
 @click.command()
 def demo() -> None:
-    """Serve, plant a labelling mistake in a real data set, and blame the rows."""
+    """Serve, plant a labelling mistake in real data, blame the rows, correct them and refit."""
     with _service() as client:
         model, table, holdout, truth = _mislabelled_digits()
         planted = set(table.index[table["digit"] != truth].astype(str))
@@ -39,9 +40,24 @@ def demo() -> None:
         predicted = model.predict(holdout.drop(columns="digit"))
         bugs = holdout[(holdout["digit"] == 3) & (predicted == 8)]
         say(f"The model reads {len(bugs)} unseen threes as 8. Which training rows are to blame?\n")
-        result = client.fix(registered.id, bugs).result
-        assert result is not None, "a fix that succeeded has a result"
-        _show(result, planted)
+        client.report_bugs(registered.id, bugs)
+        _show(result := _blame(client, registered.id), planted)
+
+        reviewed = 0
+        for again in range(_ROUNDS):
+            ranking = (_blame(client, registered.id) if again else result).ranking
+            known = {row.training_id: truth[int(row.training_id)] for row in ranking}
+            reviewed += len(client.review(registered.id, known))
+        say(f"\nGave the top rows their true labels, {reviewed} rows in {_ROUNDS} rounds.")
+        refit = client.refit(registered.id).result
+        for line in wording.describe_refit(refit.refit) if refit and refit.refit else ():
+            say(line)
+
+
+def _blame(client: "modelblame.Client", model_id: str) -> FixResult:
+    result = client.fix(model_id).result
+    assert result is not None, "a fix that succeeded has a result"
+    return result
 
 
 def _mislabelled_digits() -> tuple[Any, "pd.DataFrame", "pd.DataFrame", "pd.Series"]:

@@ -11,13 +11,27 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from modelblame.resources import ComparisonJob, FixJob, Job, ModelJob
+from modelblame.resources import (
+    BugReport,
+    ComparisonJob,
+    FixJob,
+    Job,
+    ModelJob,
+    Review,
+    StoredBug,
+    Token,
+)
 from modelblame.results import FixResult
 from modelblame_service import wording
 from modelblame_service.wording import cell
 
 _WIDTH_WHEN_PIPED = 160
 _MOST_ROW_CHARACTERS = 70
+_COLUMNS: dict[type, tuple[str, ...]] = {
+    StoredBug: ("id", "status", "label", "prediction", "reporter", "created_at"),
+    Review: ("id", "training_id", "old_label", "label", "reviewer", "created_at", "undone_by"),
+    Token: ("name", "role", "created_at", "revoked_at"),
+}
 
 
 def printable(value: str) -> str:
@@ -60,7 +74,7 @@ def print_readably(found: Any) -> None:
 def _list(found: list) -> None:  # type: ignore[type-arg]
     if not found:
         return say("There are none.")
-    wanted = ("id", "model_id", "status", "created_at")
+    wanted = _COLUMNS.get(type(found[0]), ("id", "model_id", "parent", "status", "created_at"))
     header = [name for name in wanted if hasattr(found[0], name)]
     return print_table(header, ([getattr(item, name) for name in header] for item in found))
 
@@ -78,7 +92,21 @@ def _model(job: ModelJob) -> None:
     if model := job.result:
         say(f"{model.estimator}, {model.task}: {model.rows:,} rows, {len(model.features)} features")
         say(f"Methods: {', '.join(model.methods)}. Table check: {model.table_check}.")
+        for line in wording.describe_refit(model.refit) if model.refit else ():
+            say(line)
         print_warnings(model.warnings)
+
+
+@print_readably.register
+def _report(report: BugReport) -> None:
+    kept = wording.count(len(report.bug_ids), "bug")
+    say(f"Kept {kept} for {report.model_id}; {report.added:,} new.")
+    print_warnings(report.warnings)
+
+
+@print_readably.register
+def _token(token: Token) -> None:
+    click.echo(token.token)
 
 
 @print_readably.register

@@ -6,7 +6,13 @@ from typing import TYPE_CHECKING, Any, get_args
 import click
 
 from modelblame.options import Method, RankBy
-from modelblame_service.cli.connection import FILE, client_command, no_wait_option, plot_option
+from modelblame_service.cli.connection import (
+    FILE,
+    client_command,
+    column_options,
+    no_wait_option,
+    plot_option,
+)
 
 if TYPE_CHECKING:
     from modelblame import Client
@@ -38,9 +44,9 @@ def register(client: "Client", model: Path, training_data: Path, **fields: Any) 
 
 @client_command()
 @click.argument("model_id")
-@click.argument("bugs", type=FILE)
-@click.option("--label-column", help="Default: as at registration.")
-@click.option("--id-column", help="Default: as at registration, else `id`.")
+@click.argument("bugs", type=FILE, required=False)
+@column_options
+@click.option("--bug", "bug_ids", multiple=True, help="A stored bug's id. Repeat for more.")
 @click.option("--method", type=click.Choice(["auto", *get_args(Method)]))
 @click.option("--rank-by", type=click.Choice(get_args(RankBy)))
 @click.option("--budget", type=int, help="The most rows that the fix may change. Default: 25.")
@@ -57,9 +63,10 @@ def register(client: "Client", model: Path, training_data: Path, **fields: Any) 
 @click.option("--seed", type=int)
 @no_wait_option
 def fix(client: "Client", model_id: str, **options: Any) -> Any:
-    """Rank the training rows that are responsible for the bugs in a file.
+    """Rank the training rows that are responsible for some bugs.
 
-    BUGS is a table with the features and the correct label, or JSON as the API takes it.
+    BUGS is a table with the features and the correct label, or JSON as the API takes it. Left
+    out, it is the model's open bugs.
     """
     return client.fix(model_id, **options)
 
@@ -107,7 +114,7 @@ def cancel(client: "Client", collection: str, job_id: str) -> None:
 @click.argument("collection", type=_COLLECTION)
 @click.argument("job_id", metavar="ID")
 def delete(client: "Client", collection: str, job_id: str) -> None:
-    """Delete a job, or one version of a model with its files and jobs."""
+    """Delete a job, or one version of a model with its files, reviews and jobs."""
     client.delete(collection, job_id)
 
 

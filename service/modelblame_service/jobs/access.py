@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from sqlalchemy import select
@@ -17,6 +18,14 @@ from modelblame_service.store.receipts import Receipt, once
 from modelblame_service.store.tables import JobRecord, ModelRecord
 
 T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Patience:
+    """How long a caller may wait. `alive` turns false when the server is stopping."""
+
+    seconds: float
+    alive: Callable[[], bool]
 
 
 def submit(
@@ -46,24 +55,25 @@ def get(backend: Backend, job_id: str, kind: str | None = None) -> JobRecord:
         return require(session, job_id, kind)
 
 
-def wait(backend: Backend, job_id: str, seconds: float, alive: Callable[[], bool]) -> JobRecord:
+def wait(backend: Backend, job_id: str, patience: Patience) -> JobRecord:
     """Poll at a twentieth of the time waited: prompt for quick jobs, cheap for slow ones."""
     start, query = time.monotonic(), select(JobRecord.status).where(JobRecord.id == job_id)
-    while (waited := time.monotonic() - start) < seconds and alive():
-        time.sleep(min(max(waited / 20, 0.01), 0.25))
+    while (waited := time.monotonic() - start) < patience.seconds and patience.alive():
         with backend.database.engine.connect() as connection:
             if connection.scalar(query) in (*ENDED, None):
                 break
+        time.sleep(min(max(waited / 20, 0.01), 0.25))
     return get(backend, job_id)
 
 
 def page(
-    session: Session, kind: str, model: ModelRecord | None, query: PageQuery
+    backend: Backend, kind: str, model: ModelRecord | None, query: PageQuery
 ) -> Page[JobRecord]:
     found = select(JobRecord).where(JobRecord.kind == kind)
     if model is not None:
         found = found.where(JobRecord.model_key == model.key)
-    return page_of(session, JobRecord, found, query)
+    with backend.database.reading() as session:
+        return page_of(session, JobRecord, found, query)
 
 
 def cancel(backend: Backend, job_id: str, kind: str | None = None) -> JobRecord:

@@ -1,5 +1,6 @@
 """Cursor pages, newest first."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -11,6 +12,7 @@ from modelblame_service.store.tables import Record
 
 R = TypeVar("R", bound=Record)
 T = TypeVar("T")
+U = TypeVar("U")
 
 
 class PageQuery(BaseModel):
@@ -24,6 +26,9 @@ class PageQuery(BaseModel):
 class Page(Generic[T]):
     items: list[T]
     next: str | None
+
+    def map(self, describe: Callable[[T], U]) -> "Page[U]":
+        return Page([describe(item) for item in self.items], self.next)
 
 
 def page_of(session: Session, kind: type[R], query: Select[R], page: PageQuery) -> Page[R]:

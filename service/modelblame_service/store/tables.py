@@ -1,9 +1,10 @@
 """The SQL schema. Every change here needs a migration."""
 
+import json
 from datetime import UTC, datetime
 from typing import Any, ClassVar
 
-from sqlalchemy import JSON, DateTime, ForeignKey, MetaData, TypeDecorator, UniqueConstraint
+from sqlalchemy import JSON, DateTime, ForeignKey, MetaData, Text, TypeDecorator, UniqueConstraint
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 
@@ -22,6 +23,19 @@ class UtcTime(TypeDecorator[datetime]):
 
     def process_result_value(self, value: datetime | None, dialect: Any) -> datetime | None:
         return value and value.replace(tzinfo=UTC)
+
+
+class Value(TypeDecorator[Any]):
+    """A label of any type, as JSON text. In a JSON column, SQLite would turn 1.0 into 1."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Any) -> str | None:
+        return None if value is None else json.dumps(value)
+
+    def process_result_value(self, value: str | None, dialect: Any) -> Any:
+        return None if value is None else json.loads(value)
 
 
 class Record(DeclarativeBase):
@@ -55,6 +69,10 @@ class ModelRecord(Record):
     #: The job that makes it ready.
     job_id: Mapped[str]
     deleted: Mapped[bool] = mapped_column(default=False)
+    #: The id of the version that it is a refit of.
+    parent: Mapped[str | None]
+    #: Its URI in an outside registry.
+    source: Mapped[str | None] = mapped_column(index=True)
 
     @property
     def id(self) -> str:
@@ -100,3 +118,64 @@ class ReceiptRecord(Record):
     digest: Mapped[str] = mapped_column(unique=True)
     fingerprint: Mapped[str]
     outcome: Mapped[dict[str, Any]]
+
+
+class TokenRecord(Record):
+    """A revoked token keeps its row, so that its name in the reviews means one holder."""
+
+    __tablename__ = "tokens"
+
+    name: Mapped[str] = mapped_column(unique=True)
+    role: Mapped[str]
+    digest: Mapped[str] = mapped_column(unique=True)
+    revoked_at: Mapped[datetime | None]
+
+
+class BugRecord(Record):
+    """A bug belongs to a model's name, and so to all its versions."""
+
+    __tablename__ = "bugs"
+    __table_args__ = (UniqueConstraint("name", "id"),)
+
+    name: Mapped[str]
+    id: Mapped[str]
+    features: Mapped[dict[str, Any]]
+    label: Mapped[Any] = mapped_column(Value)
+    reporter: Mapped[str]
+
+
+class VerdictRecord(Record):
+    """What one version makes of one bug. Until a worker has found out, the bug counts as open."""
+
+    __tablename__ = "verdicts"
+    __table_args__ = (UniqueConstraint("model_key", "bug_key"),)
+
+    model_key: Mapped[int] = mapped_column(ForeignKey("models.key"))
+    bug_key: Mapped[int] = mapped_column(ForeignKey("bugs.key", ondelete="CASCADE"), index=True)
+    #: open, fixed or unusable.
+    finding: Mapped[str | None]
+    prediction: Mapped[Any] = mapped_column(Value, nullable=True)
+    problem: Mapped[str | None]
+    closed: Mapped[bool] = mapped_column(default=False)
+
+
+class ReviewRecord(Record):
+    """Never deleted, and never changed but to be marked undone. A refit gets its own copies."""
+
+    __tablename__ = "reviews"
+    __table_args__ = (UniqueConstraint("model_key", "id"),)
+
+    id: Mapped[str]
+    model_key: Mapped[int] = mapped_column(ForeignKey("models.key"))
+    #: The id of the version that it was made on.
+    model_id: Mapped[str]
+    training_id: Mapped[str]
+    #: The row's position in the table.
+    row: Mapped[int]
+    old_label: Mapped[Any] = mapped_column(Value)
+    label: Mapped[Any] = mapped_column(Value)
+    reviewer: Mapped[str]
+    #: The outside annotation that it came from.
+    origin: Mapped[str | None]
+    undone_at: Mapped[datetime | None]
+    undone_by: Mapped[str | None]

@@ -3,11 +3,16 @@
 from modelblame.index import Index
 from modelblame.model.lineage import name_of
 from modelblame.resources import ModelResult
-from modelblame_worker import indexes, model_files, tables
+from modelblame_service.training_data import HOLDOUT, TRAINING
+from modelblame_worker import indexes, model_files, stored_bugs, tables
 from modelblame_worker.running import Running
 
 
 def run(job: Running) -> ModelResult:
+    return register(job)[1]
+
+
+def register(job: Running) -> tuple[Index, ModelResult]:
     job.progress(0.02, "loading the model")
     with model_files.opened(job) as loaded:
         job.progress(0.1, "reading the table")
@@ -15,14 +20,15 @@ def run(job: Running) -> ModelResult:
         index = indexes.build(job, loaded, table)
     holdout = tables.read_holdout(job, index) if "holdout_data" in job.request["uploads"] else None
     job.progress(0.9, "saving")
-    tables.save(job, tables.TRAINING, table)
+    tables.save(job, TRAINING, table)
     if holdout is not None:
-        tables.save(job, tables.HOLDOUT, holdout)
+        tables.save(job, HOLDOUT, holdout)
     indexes.save(job, index)
-    return describe(index, 0 if holdout is None else len(holdout))
+    stored_bugs.check(job, index)
+    return index, _describe(index, 0 if holdout is None else len(holdout))
 
 
-def describe(index: Index, holdout_rows: int) -> ModelResult:
+def _describe(index: Index, holdout_rows: int) -> ModelResult:
     objective, signature = index.model.objective, index.signature
     binary = objective.n_classes == 2
     return ModelResult(

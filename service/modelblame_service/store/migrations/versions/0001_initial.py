@@ -9,6 +9,18 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "bugs",
+        sa.Column("key", sa.Integer(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("features", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("label", sa.Text(), nullable=False),
+        sa.Column("reporter", sa.String(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_bugs")),
+        sa.UniqueConstraint("name", "id", name=op.f("uq_bugs_name")),
+    )
+    op.create_table(
         "models",
         sa.Column("key", sa.Integer(), nullable=False),
         sa.Column("name", sa.String(), nullable=False),
@@ -17,10 +29,13 @@ def upgrade() -> None:
         sa.Column("fields", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("job_id", sa.String(), nullable=False),
         sa.Column("deleted", sa.Boolean(), nullable=False),
+        sa.Column("parent", sa.String(), nullable=True),
+        sa.Column("source", sa.String(), nullable=True),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.PrimaryKeyConstraint("key", name=op.f("pk_models")),
         sa.UniqueConstraint("name", "version", name=op.f("uq_models_name")),
     )
+    op.create_index(op.f("ix_models_source"), "models", ["source"], unique=False)
     op.create_table(
         "receipts",
         sa.Column("key", sa.Integer(), nullable=False),
@@ -30,6 +45,18 @@ def upgrade() -> None:
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.PrimaryKeyConstraint("key", name=op.f("pk_receipts")),
         sa.UniqueConstraint("digest", name=op.f("uq_receipts_digest")),
+    )
+    op.create_table(
+        "tokens",
+        sa.Column("key", sa.Integer(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("role", sa.String(), nullable=False),
+        sa.Column("digest", sa.String(), nullable=False),
+        sa.Column("revoked_at", sa.DateTime(), nullable=True),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_tokens")),
+        sa.UniqueConstraint("digest", name=op.f("uq_tokens_digest")),
+        sa.UniqueConstraint("name", name=op.f("uq_tokens_name")),
     )
     op.create_table(
         "jobs",
@@ -58,3 +85,40 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_jobs_model_key"), "jobs", ["model_key"], unique=False)
     op.create_index(op.f("ix_jobs_status"), "jobs", ["status"], unique=False)
+    op.create_table(
+        "reviews",
+        sa.Column("key", sa.Integer(), nullable=False),
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("model_key", sa.Integer(), nullable=False),
+        sa.Column("model_id", sa.String(), nullable=False),
+        sa.Column("training_id", sa.String(), nullable=False),
+        sa.Column("row", sa.Integer(), nullable=False),
+        sa.Column("old_label", sa.Text(), nullable=False),
+        sa.Column("label", sa.Text(), nullable=False),
+        sa.Column("reviewer", sa.String(), nullable=False),
+        sa.Column("origin", sa.String(), nullable=True),
+        sa.Column("undone_at", sa.DateTime(), nullable=True),
+        sa.Column("undone_by", sa.String(), nullable=True),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(["model_key"], ["models.key"], name=op.f("fk_reviews_model_key")),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_reviews")),
+        sa.UniqueConstraint("model_key", "id", name=op.f("uq_reviews_model_key")),
+    )
+    op.create_table(
+        "verdicts",
+        sa.Column("key", sa.Integer(), nullable=False),
+        sa.Column("model_key", sa.Integer(), nullable=False),
+        sa.Column("bug_key", sa.Integer(), nullable=False),
+        sa.Column("finding", sa.String(), nullable=True),
+        sa.Column("prediction", sa.Text(), nullable=True),
+        sa.Column("problem", sa.String(), nullable=True),
+        sa.Column("closed", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["bug_key"], ["bugs.key"], name=op.f("fk_verdicts_bug_key"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["model_key"], ["models.key"], name=op.f("fk_verdicts_model_key")),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_verdicts")),
+        sa.UniqueConstraint("model_key", "bug_key", name=op.f("uq_verdicts_model_key")),
+    )
+    op.create_index(op.f("ix_verdicts_bug_key"), "verdicts", ["bug_key"], unique=False)

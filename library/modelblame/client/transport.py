@@ -1,5 +1,6 @@
 """The client's HTTP: tokens, problems, retries, pages, and waiting for jobs."""
 
+import os
 import time
 import uuid
 from collections.abc import Callable, Iterator
@@ -15,12 +16,14 @@ from modelblame.resources import ENDED, Job
 J = TypeVar("J", bound=Job)
 Watcher: TypeAlias = Callable[[Job], None]
 
+FilePath: TypeAlias = str | os.PathLike[str]
+
 _TRIES = 4
 
 
 def path_of(*parts: str) -> str:
     """A route from its segments. A slash in an id stays part of the id."""
-    return "/v1/" + "/".join(quote(part, safe=":@").replace(".", "%2E") for part in parts)
+    return "/v1/" + "/".join(quote(str(part), safe=":@").replace(".", "%2E") for part in parts)
 
 
 class Transport:

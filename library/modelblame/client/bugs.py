@@ -1,0 +1,121 @@
+"""Calls on stored bugs."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from modelblame.client.models import ModelCalls
+from modelblame.client.transport import path_of
+from modelblame.errors import ServiceError
+from modelblame.frames import as_labels, as_records
+from modelblame.resources import BugReport, BugStatus, ModelResult, StoredBug
+from modelblame.tables.bug_files import Columns, bugs_in, read_bugs
+from modelblame.tables.cells import plain
+
+_BATCH = 1000
+
+
+class BugCalls(ModelCalls):
+    def report_bugs(
+        self,
+        model_id: str,
+        bugs: Any,
+        labels: Any = None,
+        *,
+        label_column: str | None = None,
+        id_column: str | None = None,
+    ) -> BugReport:
+        """Store bugs, given in any form that `fix` takes. Reporting one twice stores it once."""
+        return self._report("bugs", *self._records(model_id, bugs, labels, label_column, id_column))
+
+    def report_predictions(
+        self,
+        model_id: str,
+        predictions: Any,
+        *,
+        prediction_column: str = "prediction",
+        label_column: str | None = None,
+        id_column: str | None = None,
+    ) -> BugReport:
+        """Send logged predictions with their true labels. The wrong ones are kept as bugs.
+
+        `predictions` is a data frame, a file, or a list of `{"id", "features", "prediction",
+        "label"}`.
+        """
+        columns = label_column, id_column, prediction_column
+        return self._report("predictions", *self._records(model_id, predictions, None, *columns))
+
+    def bugs(self, model_id: str, status: BugStatus | None = None) -> list[StoredBug]:
+        """The name's bugs as this version sees them, newest first."""
+        items = self._transport.items(path_of("bugs"), model_id=model_id, status=status)
+        return [*map(StoredBug.model_validate, items)]
+
+    def close_bug(self, model_id: str, bug_id: str) -> StoredBug:
+        return self._set_status(model_id, bug_id, "closed")
+
+    def reopen_bug(self, model_id: str, bug_id: str) -> StoredBug:
+        return self._set_status(model_id, bug_id, "open")
+
+    def _set_status(self, model_id: str, bug_id: str, status: str) -> StoredBug:
+        path = self._model_path(model_id, "bugs", bug_id)
+        answer = self._transport.send("PATCH", path, json={"status": status})
+        return StoredBug.model_validate(answer.json())
+
+    def _report(self, route: str, model_id: str, rows: list[dict[str, Any]]) -> BugReport:
+        reports = []
+        for start in range(0, len(rows) or 1, _BATCH):
+            body = plain({"model_id": model_id, route: rows[start : start + _BATCH]})
+            try:
+                answer = self._transport.send("POST", path_of(route), json=body)
+            except ServiceError as error:
+                if not start:
+                    raise
+                raise ServiceError(
+                    f"In the batch from row {start:,}: {error} The rows before it were stored, "
+                    "and sending them again is harmless.",
+                    error.status,
+                ) from error
+            reports.append(BugReport.model_validate(answer.json()))
+        return BugReport(
+            model_id=reports[0].model_id,
+            bug_ids=list(dict.fromkeys(name for report in reports for name in report.bug_ids)),
+            added=sum(report.added for report in reports),
+            warnings=list(dict.fromkeys(line for report in reports for line in report.warnings)),
+        )
+
+    def _records(
+        self,
+        model_id: str,
+        bugs: Any,
+        labels: Any,
+        label_column: str | None,
+        id_column: str | None,
+        prediction_column: str | None = None,
+    ) -> tuple[str, list[dict[str, Any]]]:
+        """The model's id, with its version if that had to be looked up, and the bugs as records."""
+        if labels is None and isinstance(bugs, Mapping) and not _is_table(bugs):
+            bugs = [bugs]
+        listed = isinstance(bugs, list | tuple) and all(isinstance(bug, Mapping) for bug in bugs)
+        if labels is None and listed and all("features" in bug for bug in bugs):
+            return model_id, list(bugs)
+        model = self.model(model_id, wait=True)
+        signature = ModelResult.model_validate(model.result).signature
+        if labels is not None:
+            wanted = as_labels(labels)
+            rows = as_records(bugs, len(wanted), [feature.name for feature in signature.features])
+            return model.id, [
+                {"features": r, "label": w} for r, w in zip(rows, wanted, strict=True)
+            ]
+        columns = Columns(
+            label_column or str(model.label_column), id_column or model.id_column, prediction_column
+        )
+        if isinstance(bugs, str | os.PathLike):
+            return model.id, read_bugs(Path(bugs), signature, columns)
+        return model.id, bugs_in(pd.DataFrame(bugs), signature, columns)
+
+
+def _is_table(columns: Mapping[str, Any]) -> bool:
+    return all(pd.api.types.is_list_like(column) for column in columns.values())

@@ -1,0 +1,52 @@
+"""Calls on fixes and comparisons."""
+
+from typing import Any
+
+from modelblame.client.bugs import BugCalls
+from modelblame.client.transport import path_of
+from modelblame.resources import ComparisonJob, FixJob
+from modelblame.tables.cells import plain
+
+
+class FixCalls(BugCalls):
+    def fix(
+        self,
+        model_id: str,
+        bugs: Any = None,
+        labels: Any = None,
+        *,
+        label_column: str | None = None,
+        id_column: str | None = None,
+        wait: bool = True,
+        **options: Any,
+    ) -> FixJob:
+        """Rank the training rows that are responsible for `bugs`.
+
+        `bugs` is a data frame or a file with a label column (by default named as at registration),
+        rows whose `labels` come apart, or a list of `{"id", "features", "label"}`. Left out, it
+        is the model's open bugs. `options` are the other fields of `POST /v1/fixes`.
+        """
+        body = {"model_id": model_id, **options}
+        if bugs is not None:
+            body["model_id"], body["bugs"] = self._records(
+                model_id, bugs, labels, label_column, id_column
+            )
+        return self._transport.job(FixJob, "POST", path_of("fixes"), wait, json=plain(body))
+
+    def get_fix(self, fix_id: str, *, wait: bool = False) -> FixJob:
+        return self._transport.job(FixJob, "GET", path_of("fixes", fix_id), wait)
+
+    def fixes(self, model_id: str | None = None) -> list[FixJob]:
+        """Newest first."""
+        items = self._transport.items(path_of("fixes"), model_id=model_id)
+        return [*map(FixJob.model_validate, items)]
+
+    def compare(self, model_id: str, *, wait: bool = True, **options: Any) -> ComparisonJob:
+        """Compare the methods by retraining. `options` are the fields of `POST /v1/comparisons`."""
+        body = plain({"model_id": model_id, **options})
+        return self._transport.job(ComparisonJob, "POST", path_of("comparisons"), wait, json=body)
+
+    def get_comparison(self, comparison_id: str, *, wait: bool = False) -> ComparisonJob:
+        return self._transport.job(
+            ComparisonJob, "GET", path_of("comparisons", comparison_id), wait
+        )

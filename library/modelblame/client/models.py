@@ -1,0 +1,92 @@
+"""Calls on models."""
+
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+import pandas as pd
+
+from modelblame.client.transport import FilePath, Transport, path_of
+from modelblame.errors import InputError, cause
+from modelblame.resources import ModelJob
+from modelblame.tables.cells import plain
+
+
+class ModelCalls:
+    _transport: Transport
+
+    def register(
+        self,
+        model: Any,
+        training_data: Any,
+        *,
+        name: str,
+        label_column: str,
+        holdout_data: Any = None,
+        wait: bool = True,
+        **fields: Any,
+    ) -> ModelJob:
+        """Register a fitted estimator with the data frame that it was trained on.
+
+        Each may also be the path of a file. `fields` are the other fields of `POST /v1/models`,
+        such as `id_column` and `threshold`.
+        """
+        given = {"name": name, "label_column": label_column, **fields}
+        form = {key: _form_value(value) for key, value in given.items() if value is not None}
+        uploads = {"model": model, "training_data": training_data, "holdout_data": holdout_data}
+        with ExitStack() as stack:
+            files = {
+                field: (field, stack.enter_context(_as_file(content, field)))
+                for field, content in uploads.items()
+                if content is not None
+            }
+            return self._transport.job(
+                ModelJob, "POST", path_of("models"), wait, data=form, files=files
+            )
+
+    def model(self, model_id: str, *, wait: bool = False) -> ModelJob:
+        return self._transport.job(ModelJob, "GET", self._model_path(model_id), wait)
+
+    def models(self, name: str | None = None) -> list[ModelJob]:
+        """Newest first."""
+        return [*map(ModelJob.model_validate, self._transport.items(path_of("models"), name=name))]
+
+    def refit(self, model_id: str, *, wait: bool = True) -> ModelJob:
+        """Train the next version on the corrected table. `result.refit` says what that did."""
+        return self._transport.job(ModelJob, "POST", self._model_path(model_id, "refit"), wait)
+
+    def save_model(self, model_id: str, path: FilePath) -> None:
+        """Save the model's file, in the format that it was registered in."""
+        self._transport.download(self._model_path(model_id, "file"), Path(path), {})
+
+    def _model_path(self, model_id: str, *rest: str) -> str:
+        """A registry's URI cannot stand in a path, so it is looked up first."""
+        if ":/" in model_id:
+            model_id = next(self._transport.items(path_of("models"), source=model_id))["id"]
+        return path_of("models", model_id, *rest)
+
+
+def _form_value(value: Any) -> str | Sequence[str]:
+    value = plain(list(value) if isinstance(value, pd.Index | pd.Series) else value)
+    return [str(item) for item in value] if isinstance(value, list) else str(value)
+
+
+def _as_file(content: Any, field: str) -> IO[bytes]:
+    if isinstance(content, str | os.PathLike):
+        return Path(content).open("rb")
+    file = TemporaryFile()  # noqa: SIM115 - the caller closes it
+    try:
+        if field == "model":
+            import joblib
+
+            joblib.dump(content, file)
+        else:
+            pd.DataFrame(content).rename(columns=str).to_parquet(file)
+    except Exception as error:
+        file.close()
+        raise InputError(f"{field} cannot be saved for upload ({cause(error)}).", field) from error
+    file.seek(0)
+    return file

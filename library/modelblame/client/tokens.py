@@ -1,0 +1,21 @@
+"""Calls on tokens."""
+
+from modelblame.client.transport import Transport, path_of
+from modelblame.resources import Role, Token
+
+
+class TokenCalls:
+    _transport: Transport
+
+    def create_token(self, name: str, role: Role) -> Token:
+        """Only this answer holds the secret, as `token`."""
+        body = {"name": name, "role": role}
+        return Token.model_validate(
+            self._transport.send("POST", path_of("tokens"), json=body).json()
+        )
+
+    def tokens(self) -> list[Token]:
+        return [*map(Token.model_validate, self._transport.items(path_of("tokens")))]
+
+    def revoke_token(self, name: str) -> None:
+        self._transport.send("DELETE", path_of("tokens", name))

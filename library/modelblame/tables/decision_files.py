@@ -1,0 +1,37 @@
+"""Reviewers' decisions, from a file or as typed."""
+
+import math
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from modelblame.errors import InputError, listing, show
+from modelblame.signature import Signature
+from modelblame.spelling import match_columns
+from modelblame.tables.cells import hints_from, records, typed
+from modelblame.tables.files import read_table
+
+
+def read_decisions(path: Path, signature: Signature) -> dict[str, Any]:
+    """Labels by training id. A row whose label is empty has not been decided."""
+    raw = read_table(path, "training_id", path.name)
+    found = match_columns(["training_id", "new_label", "label"], raw.frame.columns)
+    if not (label := found.get("new_label") or found.get("label")) or "training_id" not in found:
+        raise InputError(
+            f"{path.name} needs the columns training_id and new_label (or label). "
+            f"It has {listing(raw.frame.columns, 30)}."
+        )
+    labels: dict[str, Any] = {}
+    for row in records(typed(raw, hints_from(signature, label, "training_id"), path.name)):
+        name, decided = str(row[found["training_id"]]), row[label]
+        if decided is not None and labels.setdefault(name, decided) != decided:
+            raise InputError(f"{path.name} gives the row {show(name)} two labels. Keep one.")
+    return labels
+
+
+def typed_label(label: Any, signature: Signature) -> Any:
+    """A regression label that arrived as text, as a number if it is one."""
+    if signature.classes is None and isinstance(label, str):
+        with suppress(ValueError):
+            return value if math.isfinite(value := float(label)) else label
+    return label

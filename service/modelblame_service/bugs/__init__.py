@@ -1,0 +1,1 @@
+"""Stored bugs: how they come in, and whether each is open for a version."""

@@ -1,0 +1,104 @@
+"""The client commands that close the loop: bugs, reviews, exports and refits."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, get_args
+
+import click
+
+from modelblame.resources import BugStatus
+from modelblame_service.cli.connection import (
+    FILE,
+    NEW_FILE,
+    client_command,
+    column_options,
+    no_wait_option,
+)
+
+if TYPE_CHECKING:
+    from modelblame import Client
+
+
+@client_command()
+@click.argument("model_id")
+@click.argument("file", type=FILE)
+@column_options
+@click.option("--prediction-column", help="The file logs predictions; keep only the wrong ones.")
+def report(client: "Client", model_id: str, file: Path, **columns: str) -> Any:
+    """Store the bugs in a file."""
+    if "prediction_column" in columns:
+        return client.report_predictions(model_id, file, **columns)
+    return client.report_bugs(model_id, file, **columns)
+
+
+@client_command()
+@click.argument("model_id")
+@click.option("--status", type=click.Choice(get_args(BugStatus)))
+@click.option("--close", metavar="BUG", multiple=True)
+@click.option("--reopen", metavar="BUG", multiple=True)
+def bugs(client: "Client", model_id: str, status: BugStatus | None = None, **ids: Any) -> Any:
+    """List a model's bugs, or close and reopen some."""
+    changed = [client.close_bug(model_id, name) for name in ids.get("close", ())]
+    changed += [client.reopen_bug(model_id, name) for name in ids.get("reopen", ())]
+    return changed or client.bugs(model_id, status)
+
+
+@client_command()
+@click.argument("model_id")
+@click.argument("file", type=FILE, required=False)
+@click.option("--set", "pairs", nargs=2, multiple=True, metavar="ID LABEL", help="Repeat for more.")
+def review(client: "Client", model_id: str, file: Path | None = None, pairs: Any = ()) -> Any:
+    """Record labels for training rows: new ones, or the old ones confirmed.
+
+    FILE is a table with the columns training_id and new_label, or else label.
+    """
+    from modelblame.tables.decision_files import read_decisions, typed_label
+
+    if file is None and not pairs:
+        raise click.UsageError("Give a file of decisions, or --set ID LABEL.")
+    model = client.model(model_id, wait=True).result
+    assert model is not None, "a registration that succeeded has a result"
+    labels = {} if file is None else read_decisions(file, model.signature)
+    labels |= {row: typed_label(label, model.signature) for row, label in pairs}
+    return client.review(model_id, labels)
+
+
+@client_command()
+@click.argument("model_id")
+@click.option("--undo", metavar="REVIEW", multiple=True)
+def reviews(client: "Client", model_id: str, undo: Any = ()) -> Any:
+    """List a model's reviews, after undoing some if asked."""
+    for review_id in undo:
+        client.undo_review(model_id, review_id)
+    return client.reviews(model_id)
+
+
+@client_command()
+@click.argument("model_id")
+@click.argument("path", type=NEW_FILE)
+@click.option(
+    "--what",
+    type=click.Choice(["corrected", "registered", "corrections", "model"]),
+    default="corrected",
+    show_default=True,
+)
+@click.option("--spreadsheet/--exact", default=True, help="CSV: keep formulas as text, or as is.")
+def export(client: "Client", model_id: str, path: Path, what: str, spreadsheet: bool) -> None:
+    """Save a table as .csv or .parquet, or the model's own file."""
+    if what == "model":
+        client.save_model(model_id, path)
+    elif what == "corrections":
+        client.save_corrections(model_id, path, spreadsheet=spreadsheet)
+    else:
+        corrected = what == "corrected"
+        client.save_training_data(model_id, path, corrected=corrected, spreadsheet=spreadsheet)
+
+
+@client_command()
+@click.argument("model_id")
+@no_wait_option
+def refit(client: "Client", model_id: str, wait: bool) -> Any:
+    """Train the next version on the corrected table."""
+    return client.refit(model_id, wait=wait)
+
+
+COMMANDS = (report, bugs, review, reviews, export, refit)

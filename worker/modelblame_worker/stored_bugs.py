@@ -1,0 +1,71 @@
+"""Run a version on bugs that were stored without it. One that it cannot take harms no other."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from modelblame.bugs import bind_bugs
+from modelblame.errors import InputError
+from modelblame.index import Index
+from modelblame.resources import BugStatus
+from modelblame.results import Label
+from modelblame.training import Examples
+from modelblame_service.bugs import verdicts
+from modelblame_service.bugs.reports import Bug
+from modelblame_service.store.tables import BugRecord
+from modelblame_worker.running import Running
+
+_BATCH = 1000
+
+
+@dataclass(frozen=True)
+class Finding:
+    status: BugStatus
+    prediction: Label | None = None
+    problem: str | None = None
+
+
+def bind(index: Index, bugs: Sequence[Bug | BugRecord]) -> Examples:
+    rows, labels = [bug.features for bug in bugs], [bug.label for bug in bugs]
+    return bind_bugs(index, rows, labels, [bug.id or str(n) for n, bug in enumerate(bugs)])[0]
+
+
+def examine(index: Index, bugs: Sequence[Bug | BugRecord]) -> list[Finding]:
+    if not bugs:
+        return []
+    try:
+        bound = bind(index, bugs)
+        decided = index.model.predict(bound.inputs()).decided
+    except InputError as error:
+        if len(bugs) == 1:
+            return [Finding("unusable", problem=str(error).replace("bugs[0].", ""))]
+        return examine(index, bugs[: len(bugs) // 2]) + examine(index, bugs[len(bugs) // 2 :])
+    wrong = index.model.objective.wrong(decided, bound.targets)
+    return [
+        Finding("open" if is_wrong else "fixed", index.signature.label(prediction))
+        for is_wrong, prediction in zip(wrong, decided, strict=True)
+    ]
+
+
+def check(job: Running, index: Index) -> int:
+    """Give a verdict on every bug that lacks one. Returns how many there were."""
+    pending, total = verdicts.unchecked(job.model).limit(_BATCH), 0
+    while True:
+        with job.backend.database.reading() as session:
+            bugs = session.scalars(pending).all()
+        if not bugs:
+            return total
+        found = {bug.key: (bug, f) for bug, f in zip(bugs, examine(index, bugs), strict=True)}
+        with job.backend.database.writing() as session:
+            # A bug may have been deleted or reported anew meanwhile.
+            current = session.scalars(pending.where(BugRecord.key.in_(found))).all()
+            keys = [bug.key for bug in current if _same(bug, found[bug.key][0])]
+            for key, verdict in verdicts.of(session, job.model, keys).items():
+                finding = found[key][1]
+                verdict.finding, verdict.prediction = finding.status, finding.prediction
+                verdict.problem = finding.problem
+                session.add(verdict)
+        total += len(keys)
+
+
+def _same(one: BugRecord, other: BugRecord) -> bool:
+    return (one.features, one.label) == (other.features, other.label)
