@@ -13,6 +13,7 @@ from modelblame.results import FixResult
 if TYPE_CHECKING:
     from modelblame.client import Client
     from modelblame.debugger import Debugger
+    from modelblame.tracking import log_to_mlflow
 
 __version__ = version("modelblame")
 __all__ = [
@@ -23,10 +24,15 @@ __all__ = [
     "ModelError",
     "ModelblameError",
     "ServiceError",
+    "log_to_mlflow",
 ]
 
 # Imported on first use, so that the API and the command line start without scikit-learn.
-_LAZY = {"Client": "modelblame.client", "Debugger": "modelblame.debugger"}
+_LAZY = {
+    "Client": "modelblame.client",
+    "Debugger": "modelblame.debugger",
+    "log_to_mlflow": "modelblame.tracking",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -12,6 +12,7 @@ from modelblame.signature import Feature, Signature
 Status: TypeAlias = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 Role: TypeAlias = Literal["reporter", "reviewer", "admin"]
 BugStatus: TypeAlias = Literal["open", "fixed", "closed", "unusable"]
+TransferAction: TypeAlias = Literal["log_fix", "register_version", "send_tasks", "sync"]
 ENDED: tuple[Status, ...] = ("succeeded", "failed", "cancelled")
 
 
@@ -79,6 +80,7 @@ class ModelJob(Job):
 
 class FixJob(Job):
     model_id: str
+    alert: str | None = Field(description="The name of the alert that started it.")
     result: FixResult | None = Field(
         description="While a fix is being verified, this already holds its ranking."
     )
@@ -132,3 +134,20 @@ class Token(Resource):
     created_at: datetime
     revoked_at: datetime | None
     token: str | None = Field(None, description="The secret. It is shown once, when it is made.")
+
+
+class TransferResult(Resource):
+    summary: str
+    url: str | None = Field(None, description="Where to see it on the outside server.")
+    project: int | None = Field(None, description="The Label Studio project.")
+    source: str | None = Field(None, description="The MLflow version that was made.")
+    count: int = Field(0, description="The tasks, reviews or bugs that were added or changed.")
+    warnings: list[str] = Field(default_factory=list)
+
+
+class TransferJob(Job):
+    """Something sent to, or fetched from, MLflow or Label Studio."""
+
+    model_id: str
+    action: TransferAction
+    result: TransferResult | None

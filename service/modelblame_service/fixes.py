@@ -68,7 +68,9 @@ class NoOpenBugs(InputError):
         )
 
 
-def request_fix(backend: Backend, request: FixRequest, receipt: Receipt | None = None) -> JobRecord:
+def request_fix(
+    backend: Backend, request: FixRequest, receipt: Receipt | None = None, alert: str | None = None
+) -> JobRecord:
     settings, count = backend.settings, len(request.bugs or request.bug_ids or ())
     within_limit(count, settings.max_bugs, "bugs", "bugs", "MAX_BUGS")
     within_limit(request.budget, settings.max_budget, "rows", "budget", "MAX_BUDGET")
@@ -84,7 +86,9 @@ def request_fix(backend: Backend, request: FixRequest, receipt: Receipt | None =
         order = _order(session, model, request, settings.max_bugs)
         require_unique(order.bug_ids)
         lane: Lane = "quick" if request.verify == "none" else "slow"
-        return lifecycle.add(session, "fix", lane, model, order.model_dump(mode="json"))
+        job = lifecycle.add(session, "fix", lane, model, order.model_dump(mode="json"))
+        job.about = {"alert": alert}
+        return job
 
     return access.submit(backend, receipt, create)
 

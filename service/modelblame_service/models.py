@@ -22,6 +22,7 @@ from modelblame_service.store.tables import (
     BugRecord,
     JobRecord,
     ModelRecord,
+    ProjectRecord,
     ReviewRecord,
     VerdictRecord,
 )
@@ -29,7 +30,11 @@ from modelblame_service.store.tables import (
 Column = Annotated[str, Field(min_length=1, max_length=1000)]
 ModelId = Annotated[
     str,
-    Field(min_length=1, max_length=500, description="`name:version`, or a name for its newest."),
+    Field(
+        min_length=1,
+        max_length=500,
+        description="`name:version`, a name for its newest registration, or an MLflow URI.",
+    ),
 ]
 _USABLE = JobRecord.status.not_in(("failed", "cancelled"))
 _ID = re.compile(r"([A-Za-z0-9][A-Za-z0-9._-]*)(?::([0-9]{1,9}))?")
@@ -123,7 +128,7 @@ def find(session: Session, model_id: str, exact: bool = False) -> JobRecord:
     """A model's own job, whose `model` is the model. With `exact`, the id must have its version."""
     parsed = _ID.fullmatch(model_id)
     name, version = parsed.groups() if parsed else ("", None)
-    query = _models().where(ModelRecord.name == name)
+    query = registrations().where(ModelRecord.name == name)
     if version is None:
         query = query.where(_USABLE, ModelRecord.parent.is_(None)).order_by(
             ModelRecord.version.desc()
@@ -184,7 +189,7 @@ def start_job(
 
 
 def page(backend: Backend, name: str | None, query: PageQuery) -> Page[JobRecord]:
-    found = _models() if name is None else _models().where(ModelRecord.name == name)
+    found = registrations() if name is None else registrations().where(ModelRecord.name == name)
     with backend.database.reading() as session:
         return page_of(session, JobRecord, found, query)
 
@@ -196,8 +201,9 @@ def remove(backend: Backend, model_id: str) -> None:
         model.deleted = True
         for kind in (JobRecord, ReviewRecord, VerdictRecord):
             session.execute(delete(kind).filter_by(model_key=model.key))
-        if not session.scalar(_models().where(ModelRecord.name == model.name).limit(1)):
-            session.execute(delete(BugRecord).filter_by(name=model.name))
+        if not session.scalar(registrations().where(ModelRecord.name == model.name).limit(1)):
+            for shared in (BugRecord, ProjectRecord):
+                session.execute(delete(shared).filter_by(name=model.name))
     backend.artifacts.delete(model.folder)
 
 
@@ -207,5 +213,6 @@ def describe(job: JobRecord) -> ModelJob:
     return ModelJob.model_validate({**access.describe(job), **model.fields, **own})
 
 
-def _models() -> Select[JobRecord]:
+def registrations() -> Select[JobRecord]:
+    """Every model's own job."""
     return select(JobRecord).join(ModelRecord, ModelRecord.job_id == JobRecord.id)

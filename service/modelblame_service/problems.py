@@ -38,6 +38,14 @@ class Busy(ModelblameError):
     """The service cannot take this now; the same request may succeed later."""
 
 
+class Refused(ModelblameError):
+    """An outside server said no, and would say so again."""
+
+
+class Unavailable(Busy):
+    """An outside server is down, slow or answering nonsense. A job that meets this is retried."""
+
+
 _STATUSES: dict[type, int] = {
     Malformed: 400,
     Unauthorized: 401,
@@ -47,6 +55,7 @@ _STATUSES: dict[type, int] = {
     LimitError: 413,
     WrongMediaType: 415,
     InputError: 422,
+    Refused: 502,
     Busy: 503,
 }
 

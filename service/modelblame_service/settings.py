@@ -1,20 +1,58 @@
 """Every setting is a `MODELBLAME_*` environment variable."""
 
 import os
+import re
 import secrets
 from contextlib import suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
-from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    HttpUrl,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+)
+from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from modelblame import home
 from modelblame.errors import InputError
 
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]*$"
 Name = Annotated[str, Field(pattern=NAME_PATTERN, max_length=100)]
+
+
+CallbackKind = Literal["model", "fix", "comparison", "evaluation", "transfer"]
+
+
+def _web_address(url: SecretStr) -> SecretStr:
+    return SecretStr(str(HttpUrl(url.get_secret_value())))
+
+
+def _signing_secret(secret: SecretStr) -> SecretStr:
+    if not re.fullmatch(
+        r"whsec_([A-Za-z0-9+/]{4}){6,}([A-Za-z0-9+/]{2}[A-Za-z0-9+/=]=)?", secret.get_secret_value()
+    ):
+        raise ValueError("a secret is whsec_ and then at least 24 characters of base64")
+    return secret
+
+
+#: It may hold a password or a key, so it is never shown.
+SecretUrl = Annotated[SecretStr, AfterValidator(_web_address)]
+
+
+class Destination(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    url: SecretUrl
+    secret: Annotated[SecretStr, AfterValidator(_signing_secret)]
+    kinds: tuple[CallbackKind, ...] = get_args(CallbackKind)
 
 
 class Settings(BaseSettings):
@@ -28,6 +66,21 @@ class Settings(BaseSettings):
     cache_bytes: PositiveInt = 20 * 2**30
     allow_pickle: bool = True
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    public_url: HttpUrl | None = None
+    retention_days: Annotated[float, Field(gt=0, le=36_500)] | None = None
+
+    callbacks: dict[Name, Destination] = {}
+    mlflow_url: SecretUrl | None = None
+    mlflow_token: SecretStr | None = None
+    mlflow_models: list[str] = []
+    mlflow_webhook_secret: SecretStr | None = None
+    label_studio_url: HttpUrl | None = None
+    label_studio_token: SecretStr | None = None
+    label_studio_alert_fixes: bool = False
+    outside_seconds: Annotated[float, Field(gt=0, le=25)] = 10
+    retry_seconds: PositiveFloat = 2
+    max_tries: PositiveInt = 16
 
     api_processes: PositiveInt = 2
     api_threads: Annotated[int, Field(ge=4)] = 64
@@ -49,6 +102,10 @@ class Settings(BaseSettings):
     max_ranked: PositiveInt = 10_000
     max_queued_jobs: PositiveInt = 1000
     max_wait_seconds: PositiveInt = 300
+
+    def link(self, path: str) -> str:
+        """An address on this service, as outsiders reach it."""
+        return str(self.public_url or "").rstrip("/") + path
 
     def private_data_dir(self) -> Path:
         self.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -74,3 +131,5 @@ def load_settings() -> Settings:
         fault = error.errors()[0]  # Without its value, which may be a secret.
         name = "_".join(["MODELBLAME", *map(str, fault["loc"][:1])]).upper()
         raise InputError(f"{name} is not valid: {fault['msg']}.", name) from None
+    except SettingsError as error:
+        raise InputError(f"A MODELBLAME_ setting must be valid JSON: {error}.") from None

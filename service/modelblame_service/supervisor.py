@@ -32,6 +32,8 @@ def serve(
     environment = {**os.environ, "MODELBLAME_DATA_DIR": str(settings.private_data_dir().resolve())}
     with ExitStack() as stack:
         listener = stack.enter_context(_bind(host, port))
+        url = _url(host, listener.getsockname()[1])
+        environment["MODELBLAME_PUBLIC_URL"] = str(settings.public_url or url)
         Backend.connect(settings, forking=True).database.migrate()
         settings.ensure_admin_token()
         redis = [] if settings.redis_url else _private_redis(stack, environment, say)
@@ -56,7 +58,6 @@ def serve(
         command = [*PYTHON, "-m", "modelblame_service", "api", f"--fd={listener.fileno()}"]
         others.append(Child("api", command, environment, [listener.fileno()]))
 
-        url = _url(host, listener.getsockname()[1])
         (settings.data_dir / home.URL_FILE).write_text(url + "\n")
         say(f"Serving on {url} (API docs at {url}/docs), with data in {settings.data_dir}")
         while not stopping.wait(0.2):

@@ -1,9 +1,18 @@
 """Results in plain sentences, for the command line and for people who read a callback."""
 
+from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
-from modelblame.results import FixResult, HoldoutOutcome, Pattern, RefitOutcome, Verification
+from modelblame.resources import Job, ModelResult, TransferResult
+from modelblame.results import (
+    ComparisonResult,
+    FixResult,
+    HoldoutOutcome,
+    Pattern,
+    RefitOutcome,
+    Verification,
+)
 
 
 def cell(value: Any) -> str:
@@ -74,11 +83,44 @@ def describe_refit(refit: RefitOutcome) -> list[str]:
 
 
 def findings(result: FixResult) -> list[str]:
+    rows = count(len(result.ranking), "training row")
     how = f"{result.method} ({result.exactness.replace('_', ' ')}), by {result.rank_by}"
-    lines = [f"Ranked {count(len(result.ranking), 'training row')} with {how}."]
+    lines = [f"Ranked {rows} for {count(len(result.bugs), 'bug')} with {how}."]
     if result.omits:
         lines.append(f"The estimates leave out {'; '.join(result.omits)}.")
     if result.patterns:
         lines.append(f"In common: {'; '.join(map(describe_pattern, result.patterns[:3]))}.")
     proof = [] if result.verification is None else describe_verification(result.verification)
     return [*lines, describe_fix(result), *proof]
+
+
+def summary(job: Job, noun: str, model_id: str) -> str:
+    """One paragraph on a job that has ended."""
+    subject = f"The model {model_id}" if noun == "model" else f"The {noun} for {model_id}"
+    if (result := getattr(job, "result", None)) is None or job.status != "succeeded":
+        return f"{subject} failed. {job.error.detail}" if job.error else f"{subject} was cancelled."
+    lines = [f"{subject} is ready.", *_SUMMARIES[type(result)](result)]
+    if result.warnings:
+        lines.append(f"It has {count(len(result.warnings), 'warning')}.")
+    return " ".join(" ".join(lines).split())
+
+
+def _model_summary(model: ModelResult) -> list[str]:
+    facts = f"{model.estimator} on {count(model.rows, 'row')}; table check: {model.table_check}."
+    return [facts, *(describe_refit(model.refit) if model.refit else ())]
+
+
+def _comparison_summary(comparison: ComparisonResult) -> list[str]:
+    best = max(comparison.curves, key=lambda point: point.mean_loss_drop)
+    return [
+        f"The largest mean drop in loss, {cell(best.mean_loss_drop)}, came from {best.method} "
+        f"with {count(best.budget, 'change')}."
+    ]
+
+
+_SUMMARIES: dict[type, Callable[[Any], list[str]]] = {
+    ModelResult: _model_summary,
+    FixResult: findings,
+    ComparisonResult: _comparison_summary,
+    TransferResult: lambda result: [result.summary],
+}

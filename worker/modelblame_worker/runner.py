@@ -13,7 +13,8 @@ from modelblame_service.logs import log
 from modelblame_service.problems import problem_for
 from modelblame_service.processes import die_with_parent
 from modelblame_service.settings import load_settings
-from modelblame_worker.jobs import bug_check, comparison, fix, refit, registration
+from modelblame_worker.integrations import label_studio_sync, mlflow_import
+from modelblame_worker.jobs import bug_check, comparison, fix, refit, registration, transfer
 from modelblame_worker.running import Running, as_json
 
 #: Each kind of job is a function that returns its result.
@@ -23,6 +24,9 @@ JOBS: dict[str, Callable[[Running], Any]] = {
     "bug_check": bug_check.run,
     "fix": fix.run,
     "comparison": comparison.run,
+    "import": mlflow_import.run,
+    "annotation": label_studio_sync.run,
+    "transfer": transfer.run,
 }
 
 
@@ -44,9 +48,8 @@ def run_job(job_id: str, attempt: int) -> None:
             if job := lifecycle.held(session, job_id, attempt):
                 lifecycle.succeed(session, job, result)
     except Exception as error:  # noqa: BLE001 - every failure must reach the job's record
-        found = problem_for(error)
-        if found.status >= 500:
-            log("job failed", logging.ERROR, error)
+        if problem_for(error).status >= 500:
+            log("job met an error", logging.ERROR, error)
         with backend().database.writing() as session:
             if job := lifecycle.held(session, job_id, attempt):
-                lifecycle.fail(session, job, found)
+                lifecycle.fail_or_retry(session, job, error, backend().settings)

@@ -7,10 +7,11 @@ from modelblame import home
 from modelblame.client.fixes import FixCalls
 from modelblame.client.reviews import ReviewCalls
 from modelblame.client.tokens import TokenCalls
+from modelblame.client.transfers import TransferCalls
 from modelblame.client.transport import FilePath, Transport, Watcher, path_of
 
 
-class Client(FixCalls, ReviewCalls, TokenCalls):
+class Client(FixCalls, ReviewCalls, TransferCalls, TokenCalls):
     """Register models with a modelblame service and ask it for fixes.
 
     Calls that start a job wait for it unless `wait` is false. A refused request or a failed job

@@ -186,6 +186,15 @@ def _refusal(cells: pd.Series, place: str, wanted: str, field: str) -> InputErro
     )
 
 
+def as_number(cell: Any) -> Any:
+    """Text that plainly spells a number or a gap, as that. Anything else stays as it is."""
+    if not isinstance(cell, str):
+        return cell
+    if cell.strip() in _GAPS:
+        return None
+    return plain(float(cell)) if re.fullmatch(_DECIMAL, cell.strip()) else cell
+
+
 def plain(value: Any) -> Any:
     """A cell as JSON can hold it. Gaps and infinities become None."""
     if isinstance(value, str | bool):

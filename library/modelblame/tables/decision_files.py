@@ -1,7 +1,5 @@
-"""Reviewers' decisions, from a file or as typed."""
+"""Reviewers' decisions, from a file."""
 
-import math
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -27,11 +25,3 @@ def read_decisions(path: Path, signature: Signature) -> dict[str, Any]:
         if decided is not None and labels.setdefault(name, decided) != decided:
             raise InputError(f"{path.name} gives the row {show(name)} two labels. Keep one.")
     return labels
-
-
-def typed_label(label: Any, signature: Signature) -> Any:
-    """A regression label that arrived as text, as a number if it is one."""
-    if signature.classes is None and isinstance(label, str):
-        with suppress(ValueError):
-            return value if math.isfinite(value := float(label)) else label
-    return label

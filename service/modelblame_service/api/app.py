@@ -15,24 +15,27 @@ from werkzeug.exceptions import HTTPException
 import modelblame
 from modelblame.options import explain
 from modelblame.resources import Problem
-from modelblame_service import logs
+from modelblame_service import logs, monitoring
 from modelblame_service.api import (
     auth,
     bodies,
     bugs,
+    callbacks,
     comparisons,
     docs,
     fixes,
     health,
+    hooks,
     models,
     reviews,
     tokens,
+    transfers,
 )
 from modelblame_service.api.routing import Host, as_json
 from modelblame_service.backend import Backend
 from modelblame_service.problems import problem, problem_for
 
-_ROUTES = (models, fixes, bugs, reviews, comparisons, tokens, health)
+_ROUTES = (models, fixes, bugs, reviews, comparisons, transfers, hooks, callbacks, tokens, health)
 
 
 def describe_api() -> OpenAPI:
@@ -85,13 +88,17 @@ def _finish(response: Response) -> Response:
     response.headers["X-Request-Id"] = logs.bound("request_id")
     response.headers["X-Content-Type-Options"] = "nosniff"
     route = request.url_rule.rule if request.url_rule else "unknown"
+    seconds = time.perf_counter() - g.started
+    monitoring.count_request(
+        request.method if request.url_rule else "", route, response.status_code, seconds
+    )
     logs.log(
         "request",
-        logging.DEBUG if route in ("/healthz", "/readyz") else logging.INFO,
+        logging.DEBUG if route in ("/healthz", "/readyz", "/metrics") else logging.INFO,
         method=request.method,
         route=route,  # Never the path or the query, which hold what the caller typed.
         status=response.status_code,
-        seconds=round(time.perf_counter() - g.started, 4),
+        seconds=round(seconds, 4),
     )
     return response
 

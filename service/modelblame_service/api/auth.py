@@ -1,5 +1,8 @@
 """Every `/v1` route needs a bearer token, on loopback too: any web page can post to localhost."""
 
+from collections.abc import Mapping
+from typing import cast
+
 from flask import current_app, g, request
 
 from modelblame_service import tokens
@@ -18,6 +21,10 @@ def policy() -> Policy:
 def authorise() -> None:
     if (role := policy().role) is None:
         return
+    if signed := policy().signed:
+        request.max_content_length = backend().settings.max_json_bytes
+        if signed(backend().settings, cast(Mapping[str, str], request.headers), request.get_data()):
+            return
     scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
     found = tokens.identify(backend(), tokens.hashed(secret), host().admin_token)
     if found is None or scheme.lower() != "bearer":

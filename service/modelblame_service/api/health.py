@@ -1,4 +1,4 @@
-"""Routes for probes. They need no token."""
+"""Routes for probes, which need no token, and for Prometheus."""
 
 from typing import Literal
 
@@ -7,6 +7,7 @@ from redis import RedisError
 from sqlalchemy import select
 
 from modelblame.resources import Resource
+from modelblame_service import monitoring
 from modelblame_service.api.routing import Routes, as_json, backend
 from modelblame_service.problems import Busy
 from modelblame_service.store.tables import JobRecord
@@ -37,3 +38,9 @@ def readiness() -> Response:
             "Redis is not answering. Accepted jobs are safe, and run when it is back."
         ) from None
     return as_json(Health())
+
+
+@routes.on("GET", "/metrics", "reporter", {200: {"content": {"text/plain": {}}}})
+def metrics() -> Response:
+    """Prometheus metrics"""
+    return Response(monitoring.exposition(backend()), content_type="text/plain; version=0.0.4")

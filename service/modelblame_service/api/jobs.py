@@ -7,7 +7,7 @@ from typing import Any
 from flask import Response, request
 from pydantic import BaseModel, Field
 
-from modelblame.resources import ENDED, Job
+from modelblame.resources import ENDED, Job, Role
 from modelblame_service.api.routing import (
     Routes,
     as_json,
@@ -80,7 +80,9 @@ def answer(
     return as_json(resource, 202, {**headers, "Location": f"/v1/{collection}/{resource.id}"})
 
 
-def add_job_routes(routes: Routes, kind: str, resource: type[Job], describe: Describe) -> None:
+def add_job_routes(
+    routes: Routes, kind: str, resource: type[Job], describe: Describe, role: Role = "reviewer"
+) -> None:
     """List, read, cancel and delete the jobs of one kind, under the blueprint's name."""
     plural = routes.name
     item = f"/{plural}/<id>"
@@ -88,7 +90,7 @@ def add_job_routes(routes: Routes, kind: str, resource: type[Job], describe: Des
     @routes.on(
         "GET",
         f"/{plural}",
-        "reviewer",
+        role,
         {200: page_model(resource)},
         f"list_{plural}",
         f"List {plural}, newest first",
@@ -97,14 +99,14 @@ def add_job_routes(routes: Routes, kind: str, resource: type[Job], describe: Des
         model = None if query.model_id is None else resolve(backend(), query.model_id).model
         return as_page(access.page(backend(), kind, model, query).map(describe))
 
-    @routes.on("GET", item, "reviewer", {200: resource}, f"get_{kind}", f"Read one {kind}")
+    @routes.on("GET", item, role, {200: resource}, f"get_{kind}", f"Read one {kind}")
     def get_job(path: JobPath, header: Waiting) -> Response:
         return answer(access.get(backend(), path.id, kind), header, describe)
 
     @routes.on(
         "POST",
         f"{item}/cancel",
-        "reviewer",
+        role,
         {200: resource},
         f"cancel_{kind}",
         f"Cancel one {kind}",

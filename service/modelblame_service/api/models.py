@@ -13,7 +13,8 @@ from modelblame_service import models, refits
 from modelblame_service.api.jobs import Starting, Waiting, answer
 from modelblame_service.api.routing import Routes, as_json, as_page, backend, no_content, page_model
 from modelblame_service.jobs import access
-from modelblame_service.store.pages import PageQuery
+from modelblame_service.registry import resolve
+from modelblame_service.store.pages import Page, PageQuery
 
 routes = Routes("models")
 _BYTES = "application/octet-stream"
@@ -26,6 +27,7 @@ class ModelPath(BaseModel):
 
 class ModelQuery(PageQuery):
     name: str | None = None
+    source: str | None = Field(None, description="List only the model that this URI stands for.")
 
 
 class RegistrationForm(models.Registration):
@@ -61,6 +63,8 @@ def register_model(form: RegistrationForm, header: Starting) -> Response:
 @routes.on("GET", "/models", "reporter", {200: page_model(ModelJob)})
 def list_models(query: ModelQuery) -> dict[str, Any]:
     """List models, newest first"""
+    if query.source is not None:
+        return as_page(Page([models.describe(resolve(backend(), query.source))], None))
     return as_page(models.page(backend(), query.name, query).map(models.describe))
 
 

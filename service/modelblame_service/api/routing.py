@@ -16,9 +16,11 @@ from modelblame.options import ImageFormat
 from modelblame.resources import Role
 from modelblame_service.backend import Backend
 from modelblame_service.jobs.access import Patience
+from modelblame_service.settings import Settings
 from modelblame_service.store.pages import Page
 from modelblame_service.tokens import Caller
 
+Signed = Callable[[Settings, Mapping[str, str], bytes], bool]
 F = TypeVar("F", bound=Callable[..., Any])
 
 _IMAGE_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
@@ -69,6 +71,8 @@ class Policy:
 
     role: Role | None
     takes: Literal["json", "form"] | None
+    #: A hook's other way in, for a sender that holds no token.
+    signed: Signed | None = None
 
 
 class Routes(APIBlueprint):
@@ -83,15 +87,18 @@ class Routes(APIBlueprint):
         answers: Mapping[int, Any],
         name: str | None = None,
         summary: str | None = None,
+        signed: Signed | None = None,
     ) -> Callable[[F], F]:
         """The function's docstring is the route's summary, and its name the operation's id."""
 
         def declare(function: F) -> F:
             parameters = signature(function).parameters
             takes = "json" if "body" in parameters else "form" if "form" in parameters else None
-            function.policy = Policy(role, takes)  # type: ignore[attr-defined, arg-type]
+            function.policy = Policy(role, takes, signed)  # type: ignore[attr-defined, arg-type]
             function.__name__ = name or function.__name__
-            refusals = [422, 503] if role is None else [400, 401, 403, 404, 409, 413, 415, 422, 503]
+            refusals = (
+                [422, 503] if role is None else [400, 401, 403, 404, 409, 413, 415, 422, 502, 503]
+            )
             getattr(self, method.lower())(
                 rule,
                 summary=summary,

@@ -1,26 +1,26 @@
 """Run the application under gunicorn."""
 
-import logging
-import threading
-import time
+import os
+import shutil
+import signal
+from importlib import import_module
+from tempfile import mkdtemp
 from typing import Any
 
 from flask import Flask
 from gunicorn.app.base import BaseApplication
 
-from modelblame_service.api.app import create_app
 from modelblame_service.backend import Backend
-from modelblame_service.jobs import dispatch
-from modelblame_service.logs import log
+from modelblame_service.processes import die_with_parent
 from modelblame_service.settings import Settings
-
-_SWEEP_SECONDS = 2
 
 
 class Server(BaseApplication):  # type: ignore[misc]
     def __init__(self, settings: Settings, address: str) -> None:
         self.settings, self.address = settings, address
         self.worker: Any = None
+        # Prometheus's library reads this as it is imported, so the application is imported later.
+        self.counts = os.environ["PROMETHEUS_MULTIPROC_DIR"] = mkdtemp(prefix="modelblame-metrics-")
         super().__init__()
 
     def load_config(self) -> None:
@@ -32,22 +32,21 @@ class Server(BaseApplication):  # type: ignore[misc]
             "graceful_timeout": 5,
             "loglevel": "warning",
             "control_socket_disable": True,
-            "post_fork": lambda arbiter, worker: setattr(self, "worker", worker),
+            "post_fork": self._forked,
+            "on_exit": lambda arbiter: shutil.rmtree(self.counts, ignore_errors=True),
         }
         for name, value in options.items():
             if name in self.cfg.settings:  # Older versions have no control socket.
                 self.cfg.set(name, value)
+        import_module("modelblame_service.api.app")  # Once, before the processes fork.
+
+    def _forked(self, arbiter: Any, worker: Any) -> None:
+        self.worker = worker
+        die_with_parent(signal.SIGTERM)
 
     def load(self) -> Flask:
-        backend = Backend.connect(self.settings)
-        threading.Thread(target=_keep_sweeping, args=[backend], daemon=True).start()
+        from modelblame_service import housekeeping
+        from modelblame_service.api.app import create_app
+
+        housekeeping.start(backend := Backend.connect(self.settings))
         return create_app(backend, alive=lambda: bool(self.worker.alive))
-
-
-def _keep_sweeping(backend: Backend) -> None:
-    while True:
-        try:
-            dispatch.sweep(backend)
-        except Exception as error:  # noqa: BLE001 - the next sweep must still happen
-            log("sweep failed", logging.ERROR, error)
-        time.sleep(_SWEEP_SECONDS)

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from modelblame import ModelblameError
-from modelblame_service.cli import demo, remote, reviewing, running, tokens
+from modelblame_service.cli import demo, integrations, remote, reviewing, running, tokens
 from modelblame_service.cli.output import printable
 
 
@@ -23,5 +23,6 @@ def main() -> None:
     """git blame for wrong predictions: find the training rows whose labels caused them."""
 
 
-for command in (*running.COMMANDS, demo.demo, *remote.COMMANDS, *reviewing.COMMANDS, tokens.token):
-    main.add_command(command)
+for module in (running, demo, remote, reviewing, integrations, tokens):
+    for command in module.COMMANDS:
+        main.add_command(command)

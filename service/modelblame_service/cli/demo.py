@@ -137,3 +137,6 @@ def _service() -> Iterator["modelblame.Client"]:
                 yield client
         finally:
             server.terminate()
+
+
+COMMANDS = (demo,)

@@ -20,6 +20,7 @@ from modelblame.resources import (
     Review,
     StoredBug,
     Token,
+    TransferJob,
 )
 from modelblame.results import FixResult
 from modelblame_service import wording
@@ -142,6 +143,14 @@ def _comparison(job: ComparisonJob) -> None:
                 for point in result.curves
             ),
         )
+        print_warnings(result.warnings)
+
+
+@print_readably.register
+def _transfer(job: TransferJob) -> None:
+    _job(job)
+    if result := job.result:
+        say(f"{result.summary} {result.url or ''}".strip())
         print_warnings(result.warnings)
 
 

@@ -17,7 +17,7 @@ from modelblame_service.cli.connection import (
 if TYPE_CHECKING:
     from modelblame import Client
 
-_COLLECTION = click.Choice(["models", "fixes", "comparisons"])
+_COLLECTION = click.Choice(["models", "fixes", "comparisons", "evaluations", "transfers"])
 
 
 @client_command()

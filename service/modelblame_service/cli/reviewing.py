@@ -51,14 +51,15 @@ def review(client: "Client", model_id: str, file: Path | None = None, pairs: Any
 
     FILE is a table with the columns training_id and new_label, or else label.
     """
-    from modelblame.tables.decision_files import read_decisions, typed_label
+    from modelblame.tables.cells import as_number
+    from modelblame.tables.decision_files import read_decisions
 
     if file is None and not pairs:
         raise click.UsageError("Give a file of decisions, or --set ID LABEL.")
     model = client.model(model_id, wait=True).result
     assert model is not None, "a registration that succeeded has a result"
     labels = {} if file is None else read_decisions(file, model.signature)
-    labels |= {row: typed_label(label, model.signature) for row, label in pairs}
+    labels |= {row: label if model.classes else as_number(label) for row, label in pairs}
     return client.review(model_id, labels)
 
 

@@ -32,4 +32,4 @@ def revoke(client: "Client", name: str) -> None:
     client.revoke_token(name)
 
 
-token = click.Group("token", [create, list_tokens, revoke], help="Make, list and revoke tokens.")
+COMMANDS = (click.Group("token", [create, list_tokens, revoke], help="Manage named tokens."),)

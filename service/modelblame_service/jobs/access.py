@@ -97,4 +97,4 @@ def describe(job: JobRecord) -> dict[str, Any]:
     """The fields that every job's resource has."""
     names = ("id", "status", "progress", "stage", "created_at", "started_at", "finished_at")
     fields = {name: getattr(job, name) for name in (*names, "result", "error")}
-    return {**fields, "model_id": job.model.id}
+    return {**fields, **job.about, "model_id": job.model.id}

@@ -26,7 +26,8 @@ def sweep(backend: Backend) -> None:
         return
     with backend.database.reading() as session:
         query = select(JobRecord.queue, JobRecord.id).where(lifecycle.runnable())
-        due = session.execute(query.order_by(JobRecord.key)).all()
+        query = query.where(JobRecord.queue != "callbacks").order_by(JobRecord.key)
+        due = session.execute(query).all()
     try:
         waiting = {queue: broker.waiting(queue) for queue in {queue for queue, _ in due}}
         for queue, job_id in due:

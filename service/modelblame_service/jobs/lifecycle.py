@@ -1,5 +1,6 @@
 """A job's states, and every move between them. Each function runs in the caller's transaction."""
 
+import random
 import uuid
 from datetime import timedelta
 from typing import Any, Literal, TypeAlias
@@ -9,13 +10,16 @@ from sqlalchemy.orm import Session, aliased
 
 from modelblame.resources import ENDED, Problem, Status
 from modelblame_service import logs
-from modelblame_service.problems import Busy, Conflict, problem
+from modelblame_service.problems import Busy, Conflict, Unavailable, problem, problem_for
+from modelblame_service.settings import Settings
 from modelblame_service.store.tables import JobRecord, ModelRecord, now
 
 #: Quick jobs have workers of their own, so that they never wait behind slow ones.
-Lane: TypeAlias = Literal["quick", "slow"]
+#: Callbacks need no model, so the API's processes deliver them and no worker waits on one.
+Lane: TypeAlias = Literal["quick", "slow", "callbacks"]
 
 MOST_CRASHES = 3
+_LONGEST_PAUSE_SECONDS = 3600
 
 
 def new_id() -> str:
@@ -23,11 +27,12 @@ def new_id() -> str:
 
 
 def queue_name(runtime: str | None, lane: str) -> str:
-    return f"{runtime}.{lane}" if runtime else lane
+    return f"{runtime}.{lane}" if runtime and lane != "callbacks" else lane
 
 
 def require_room(session: Session, most: int) -> None:
-    queued = session.scalar(select(func.count()).where(JobRecord.status == "queued")) or 0
+    waiting = (JobRecord.status == "queued") & (JobRecord.queue != "callbacks")
+    queued = session.scalar(select(func.count()).where(waiting)) or 0
     if queued >= most:
         raise Busy(
             f"{queued:,} jobs are queued, which is the limit (MODELBLAME_MAX_QUEUED_JOBS). "
@@ -98,6 +103,16 @@ def fail(session: Session, job: JobRecord, error: Problem) -> None:
     _end(session, job, "failed")
 
 
+def fail_or_retry(session: Session, job: JobRecord, error: Exception, settings: Settings) -> None:
+    """Only an outside server's trouble is worth another try. The pause doubles, with jitter."""
+    if not isinstance(error, Unavailable):
+        return fail(session, job, problem_for(error))
+    if job.attempt >= settings.max_tries:
+        return fail(session, job, problem(502, f"{error} Gave up after {job.attempt} tries."))
+    pause = min(settings.retry_seconds * 2 ** min(job.attempt - 1, 30), _LONGEST_PAUSE_SECONDS)
+    return requeue(job, f"{error} It will be tried again.", pause * random.uniform(0.75, 1.25))
+
+
 def cancel(session: Session, job: JobRecord) -> None:
     """A running job's worker notices within a second, and kills it."""
     if job.status in ("succeeded", "failed"):
@@ -124,4 +139,4 @@ def interrupt(session: Session, job: JobRecord) -> None:
 
 
 def _end(session: Session, job: JobRecord, status: Status) -> None:
-    job.status, job.stage, job.finished_at = status, None, now()
+    job.status, job.stage, job.finished_at, job.just_ended = status, None, now(), True

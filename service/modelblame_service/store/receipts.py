@@ -27,6 +27,12 @@ def digest(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()
 
 
+def issued(session: Session, receipt: Receipt) -> Any:
+    """What the request gave the first time, or None."""
+    kept = session.scalar(select(ReceiptRecord).filter_by(digest=digest(receipt.key)))
+    return kept and kept.outcome["value"]
+
+
 def once(session: Session, receipt: Receipt | None, act: Callable[[], T]) -> T:
     """Run `act` in this transaction, or return the JSON value that it gave the first time."""
     if receipt is None:

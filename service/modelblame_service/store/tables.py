@@ -94,6 +94,8 @@ class JobRecord(Record):
     request: Mapped[dict[str, Any]] = mapped_column(deferred=True)
     #: The HTTP request that made it, for the logs.
     request_id: Mapped[str | None]
+    #: The few fields of its own that this kind of job shows, without loading the whole request.
+    about: Mapped[dict[str, Any]] = mapped_column(default=dict)
     status: Mapped[str] = mapped_column(default="queued", index=True)
     progress: Mapped[float] = mapped_column(default=0.0)
     stage: Mapped[str | None]
@@ -106,6 +108,8 @@ class JobRecord(Record):
     due_at: Mapped[datetime] = mapped_column(default=now)
     started_at: Mapped[datetime | None]
     finished_at: Mapped[datetime | None]
+    #: True from when it ends until what follows from that, such as callbacks, has been queued.
+    just_ended: Mapped[bool] = mapped_column(default=False, index=True)
 
     model: Mapped[ModelRecord] = relationship(lazy="joined", innerjoin=True)
 
@@ -179,3 +183,16 @@ class ReviewRecord(Record):
     origin: Mapped[str | None]
     undone_at: Mapped[datetime | None]
     undone_by: Mapped[str | None]
+
+
+class ProjectRecord(Record):
+    """A Label Studio project whose annotations are read."""
+
+    __tablename__ = "label_studio_projects"
+
+    project: Mapped[int] = mapped_column(unique=True)
+    #: `reviews` for training rows that were sent there, or `bugs` for production predictions.
+    purpose: Mapped[str]
+    name: Mapped[str]
+    #: As it was given, so that a bare name or an alias goes on following its model.
+    model_id: Mapped[str]

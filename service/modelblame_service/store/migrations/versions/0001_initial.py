@@ -21,6 +21,17 @@ def upgrade() -> None:
         sa.UniqueConstraint("name", "id", name=op.f("uq_bugs_name")),
     )
     op.create_table(
+        "label_studio_projects",
+        sa.Column("key", sa.Integer(), nullable=False),
+        sa.Column("project", sa.Integer(), nullable=False),
+        sa.Column("purpose", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("model_id", sa.String(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_label_studio_projects")),
+        sa.UniqueConstraint("project", name=op.f("uq_label_studio_projects_project")),
+    )
+    op.create_table(
         "models",
         sa.Column("key", sa.Integer(), nullable=False),
         sa.Column("name", sa.String(), nullable=False),
@@ -68,6 +79,7 @@ def upgrade() -> None:
         sa.Column("after", sa.String(), nullable=True),
         sa.Column("request", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("request_id", sa.String(), nullable=True),
+        sa.Column("about", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("status", sa.String(), nullable=False),
         sa.Column("progress", sa.Double(), nullable=False),
         sa.Column("stage", sa.String(), nullable=True),
@@ -78,11 +90,13 @@ def upgrade() -> None:
         sa.Column("due_at", sa.DateTime(), nullable=False),
         sa.Column("started_at", sa.DateTime(), nullable=True),
         sa.Column("finished_at", sa.DateTime(), nullable=True),
+        sa.Column("just_ended", sa.Boolean(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(["model_key"], ["models.key"], name=op.f("fk_jobs_model_key")),
         sa.PrimaryKeyConstraint("key", name=op.f("pk_jobs")),
         sa.UniqueConstraint("id", name=op.f("uq_jobs_id")),
     )
+    op.create_index(op.f("ix_jobs_just_ended"), "jobs", ["just_ended"], unique=False)
     op.create_index(op.f("ix_jobs_model_key"), "jobs", ["model_key"], unique=False)
     op.create_index(op.f("ix_jobs_status"), "jobs", ["status"], unique=False)
     op.create_table(

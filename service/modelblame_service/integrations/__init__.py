@@ -1,0 +1,1 @@
+"""Outside servers. Only those that the settings name are ever contacted."""

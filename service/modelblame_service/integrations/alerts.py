@@ -1,0 +1,76 @@
+"""A firing alert from Alertmanager or Grafana starts one fix on its model's open bugs."""
+
+from pydantic import BaseModel, Field
+from sqlalchemy import select
+
+from modelblame.errors import InputError, show
+from modelblame.options import parse
+from modelblame.spelling import match_columns
+from modelblame_service import fixes
+from modelblame_service.backend import Backend
+from modelblame_service.problems import Refused
+from modelblame_service.registry import resolve
+from modelblame_service.store.receipts import Receipt, digest, issued
+from modelblame_service.store.tables import BugRecord, ModelRecord
+
+_PREFIX = "feature_"
+# Prometheus sets these on its own, and a table may well have a column called job.
+_NEVER_FEATURES = ("model_id", "alertname", "severity", "job", "instance", "grafana_folder")
+_BUGS_SAMPLED = 100
+
+
+class Alert(BaseModel):
+    status: str
+    labels: dict[str, str]
+    starts_at: str = Field("", alias="startsAt")
+    fingerprint: str = ""
+
+
+class Notification(BaseModel):
+    """Alertmanager's webhook body, which Grafana also sends. Other fields are ignored."""
+
+    alerts: list[Alert] = Field(max_length=1000)
+
+
+class AlertOutcome(BaseModel):
+    fix_ids: list[str] = Field(description="The fixes that this notification started.")
+    notes: list[str] = Field(description="Why each of the other alerts started none.")
+
+
+def receive(backend: Backend, notification: Notification) -> AlertOutcome:
+    """What cannot succeed is only noted, since a refusal would be sent again for ever."""
+    outcome = AlertOutcome(fix_ids=[], notes=[])
+    for alert in notification.alerts:
+        try:
+            outcome.fix_ids.append(_start_fix(backend, alert))
+        except (InputError, Refused) as reason:
+            outcome.notes.append(f"{show(alert.labels.get('alertname', 'alert'))}: {reason}")
+    return outcome
+
+
+def _start_fix(backend: Backend, alert: Alert) -> str:
+    if alert.status != "firing":
+        raise InputError("It is not firing.")
+    if not (model_id := alert.labels.get("model_id")):
+        raise InputError("It has no label model_id.")
+    receipt = Receipt(digest("alert", alert.fingerprint or alert.labels, alert.starts_at))
+    with backend.database.reading() as session:
+        if fix_id := issued(session, receipt):
+            raise InputError(f"It has already started the fix {fix_id}.")
+    model = resolve(backend, model_id).model
+    request = {"model_id": model.id, "where": _narrowing(backend, model, alert.labels)}
+    name = alert.labels.get("alertname", "alert")
+    return fixes.request_fix(backend, parse(fixes.FixRequest, request), receipt, name).id
+
+
+def _narrowing(backend: Backend, model: ModelRecord, labels: dict[str, str]) -> dict[str, str]:
+    """The labels that name a field of the stored bugs, and those that say they do."""
+    newest = select(BugRecord.features).filter_by(name=model.name).order_by(BugRecord.key.desc())
+    with backend.database.reading() as session:
+        fields = {name for row in session.scalars(newest.limit(_BUGS_SAMPLED)) for name in row}
+    return {
+        name if match_columns([name], fields) else name.removeprefix(_PREFIX): value
+        for name, value in labels.items()
+        if name.startswith(_PREFIX)
+        or (name not in _NEVER_FEATURES and match_columns([name], fields))
+    }

@@ -1,0 +1,84 @@
+from sklearn.base import clone
+from sklearn.linear_model import Ridge
+
+from tests.integrations.outside import result
+from tests.support.datasets import tabular
+from tests.support.servers import as_bugs, until
+from tests.support.tickets import FEATURES, ticket_errors, ticket_model, tickets
+
+AWKWARD = {"late": '<b>"late"</b> & more', "solved": "$current"}
+
+
+def standing(client, model_id):
+    return {r.training_id: r.label for r in client.reviews(model_id)[::-1] if not r.undone_at}
+
+
+def test_annotations_come_back_as_reviews(service, studio):
+    client, table = service.client, tickets().replace({"label": AWKWARD})
+    model = clone(ticket_model()).fit(table[FEATURES], table.label)
+    model_id = service.register(model, table, name="awkward", id_column="ticket")
+    fix = client.fix(model_id, ticket_errors().replace({"label": AWKWARD}), include_rows=False)
+    twice = [client.send_to_label_studio(fix.id, wait=False) for _ in range(2)]
+    first, second = (client.get_transfer(job.id, wait=True).result for job in twice)
+    assert (first.count, second.count, first.project, first.warnings) == (25, 0, second.project, [])
+
+    tasks = studio.tasks(first.project)
+    ids = [task["data"]["training_id"] for task in tasks]
+    assert ids == [row.training_id for row in fix.result.ranking]
+    assert tasks[0]["data"]["row"]["text"] == table.text[int(ids[0])]
+    assert not any(task["predictions"] for task in tasks)
+
+    late, solved = AWKWARD.values()
+    studio.annotate(tasks[1], late, was_cancelled=True)
+    annotation = studio.annotate(tasks[0], late)["id"]
+    until(lambda: standing(client, model_id) == {ids[0]: late})
+    studio.call("PATCH", f"annotations/{annotation}/", {"result": result(solved)})
+    until(lambda: standing(client, model_id) == {ids[0]: solved})
+    studio.call("DELETE", f"annotations/{annotation}/")
+    until(lambda: standing(client, model_id) == {})
+
+    [hook] = studio.call("GET", f"webhooks/?project={first.project}")
+    assert service.http.get("/v1/models", headers=hook["headers"]).status_code == 401
+    studio.call("DELETE", f"webhooks/{hook['id']}/")
+    studio.annotate(tasks[2], solved)
+    assert client.sync_label_studio(first.project).result.count == 1
+    assert standing(client, model_id) == {ids[2]: solved}
+    client.undo_review(model_id, client.reviews(model_id)[0].id)
+    assert client.sync_label_studio(first.project).result.count == 0
+    assert studio.token not in service.process.log.read_text()
+
+
+def test_numbers_with_suggestions_over_several_pages(service, studio):
+    client, table = service.client, tickets(600).assign(label=lambda rows: rows.index % 9 / 2)
+    model = tabular(Ridge()).fit(table[FEATURES], table.label)
+    model_id = service.register(model, table, name="numbers")
+    fix = client.fix(model_id, as_bugs(table[:1].assign(label=9.0)), limit=230)
+    sent = client.send_to_label_studio(fix.id, show_suggestion=True).result
+    assert (sent.count, client.send_to_label_studio(fix.id).result.count) == (230, 0)
+    task, best = studio.tasks(sent.project)[0], fix.result.ranking[0]
+    assert task["predictions"][0]["result"] == result(best.suggested_label)
+    studio.annotate(task, 2.25)
+    assert until(lambda: standing(client, model_id)) == {best.training_id: 2.25}
+
+
+def test_an_annotation_that_disagrees_with_the_model_becomes_a_bug(service, studio):
+    client, rows = service.client, tickets(3, seed=4)[FEATURES]
+    service.register(ticket_model(), tickets(), name="live")
+    view = """<View><Text name="t" value="$team"/><Choices name="label" toName="t">
+        <Choice value="late"/><Choice value="solved"/></Choices></View>"""
+    project = studio.call("POST", "projects/", {"title": "Production", "label_config": view})["id"]
+    studio.call(
+        "POST", f"projects/{project}/import", rows.astype({"hours": str}).to_dict("records")
+    )
+    tasks, said = studio.tasks(project), ticket_model().predict(rows)
+    other = {"late": "solved", "solved": "late"}
+
+    studio.annotate(tasks[0], other[said[0]], "t")
+    assert client.sync_label_studio(project, model_id="live").result.count == 1
+    studio.annotate(tasks[1], said[1], "t")
+    studio.annotate(tasks[2], other[said[2]], "t")
+    until(lambda: len(client.bugs("live")) == 2)
+    assert client.sync_label_studio(project).result.count == 0
+    assert {bug.id for bug in client.bugs("live", "open")} == {
+        f"label-studio-{tasks[n]['id']}" for n in (0, 2)
+    }

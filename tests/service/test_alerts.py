@@ -1,0 +1,67 @@
+import json
+import uuid
+
+import httpx
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.support.servers import TOKEN, until
+from tests.support.tickets import ticket_bugs, ticket_errors
+
+
+def fire(service, status="firing", starts="2025-01-01T00:00:00Z", **labels):
+    alert = {"status": status, "startsAt": starts, "labels": {"alertname": "Drift", **labels}}
+    answer = service.post("/v1/hooks/alertmanager", {"version": "4", "alerts": [alert]})
+    assert answer.status_code == 200
+    return answer.json()
+
+
+def metric(service, name, **labels):
+    families = text_string_to_metric_families(service.http.get("/metrics").text)
+    samples = (sample for family in families for sample in family.samples if sample.name == name)
+    return sum(sample.value for sample in samples if labels.items() <= sample.labels.items())
+
+
+def test_a_firing_alert_starts_one_fix_on_the_bugs_that_its_labels_match(service, model_id):
+    assert "has no open bugs" in fire(service, model_id=model_id)["notes"][0]
+    errors = ticket_errors(20).drop_duplicates()
+    service.client.report_bugs(model_id, errors.assign(job="clerk"))
+    labels = {"model_id": model_id, "team": "ops", "feature_urgent": "false", "job": "scraper"}
+    [fix_id] = fire(service, **labels)["fix_ids"]
+    fix = service.client.get_fix(fix_id, wait=True)
+    assert (fix.alert, len(fix.result.bugs)) == (
+        "Drift",
+        len(errors.query("team == 'ops' and not urgent")),
+    )
+
+    assert fire(service, **labels)["fix_ids"] == []
+    assert fire(service, "resolved", "2025-01-02T00:00:00Z", **labels)["fix_ids"] == []
+    assert len(fire(service, "firing", "2025-01-02T00:00:00Z", **labels)["fix_ids"]) == 1
+
+
+def test_an_alert_that_cannot_be_served_is_noted_and_not_refused(service):
+    assert "no label model_id" in fire(service)["notes"][0]
+    assert "no model 'nothing'" in fire(service, model_id="nothing")["notes"][0]
+    assert "MODELBLAME_MLFLOW_URL" in fire(service, model_id="models:/a/1")["notes"][0]
+
+
+def test_metrics_add_up_across_processes(service, model_id):
+    before = metric(service, "modelblame_requests_total", route="/healthz")
+    with httpx.Client(limits=httpx.Limits(max_keepalive_connections=0)) as fresh_connections:
+        for _ in range(60):
+            fresh_connections.get(f"{service.url}/healthz")
+    assert metric(service, "modelblame_requests_total", route="/healthz") == before + 60
+    service.client.report_bugs(model_id, ticket_bugs())
+    assert metric(service, "modelblame_open_bugs", model_id=model_id) == 3
+    assert until(lambda: metric(service, "modelblame_job_seconds_sum", kind="registration")) > 0
+
+
+def test_logs_join_a_request_to_its_job_and_hold_no_row_or_secret(service, shared_model):
+    [bug], request_id = ticket_bugs(1), uuid.uuid4().hex
+    bug["features"]["team"] = "a-private-value"
+    body = {"model_id": shared_model, "bugs": [bug]}
+    job = service.post("/v1/fixes", body, headers={"X-Request-Id": request_id}).json()
+    log = service.process.log.read_text()
+    lines = [json.loads(line) for line in log.splitlines() if request_id in line]
+    assert job["id"] in {line.get("job_id") for line in lines}
+    assert "a-private-value" not in log
+    assert TOKEN not in log

@@ -1,0 +1,1 @@
+"""The jobs that talk to MLflow and Label Studio."""

@@ -1,0 +1,103 @@
+"""Send a fix's rows to its model's Label Studio project."""
+
+from typing import Any
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+import numpy as np
+from sqlalchemy import delete, select
+
+from modelblame.columns import find_rows
+from modelblame.resources import TransferResult
+from modelblame.results import Label, RankedRow
+from modelblame_service import fixes, reviews
+from modelblame_service.integrations import transfers
+from modelblame_service.jobs.access import require_result
+from modelblame_service.store.tables import ProjectRecord
+from modelblame_service.wording import count
+from modelblame_worker.indexes import open_index
+from modelblame_worker.integrations.label_studio_api import LabelStudio, Project
+from modelblame_worker.running import Running
+
+_BATCH = 200
+_LONGEST_TITLE = 50
+
+
+def run(job: Running) -> TransferResult:
+    fix = fixes.describe(transfers.finished_fix(job.backend, job.request["fix_id"]))
+    ranking, index = require_result(fix.result).ranking, open_index(job)
+    studio, training = LabelStudio(job.backend.settings), index.training
+    project = _project(job, studio, index.signature.classes)
+    warnings = studio.ensure_webhook(project)
+
+    sent = {task.data.get("training_id") for page in studio.tasks(project) for task in page}
+    reviewed = reviews.labels(job.backend, job.model)
+    rows = find_rows(training.ids, len(training), [row.training_id for row in ranking], "fix_id")
+    tasks = [
+        _task(ranked, contents, job.request["show_suggestion"], index.signature.classes is None)
+        for ranked, row, contents in zip(
+            ranking, rows, training.contents(np.array(rows, int)), strict=True
+        )
+        if ranked.training_id not in sent and row not in reviewed
+    ]
+    for start in range(0, len(tasks), _BATCH):
+        job.progress(start / len(tasks), "sending tasks")
+        studio.ask(dict, "POST", f"projects/{project}/import", json=tasks[start : start + _BATCH])
+    skipped = len(ranking) - len(tasks)
+    return TransferResult(
+        summary=f"Sent {count(len(tasks), 'task')} to the project {project}"
+        + (f"; {count(skipped, 'row')} had been sent or reviewed." if skipped else "."),
+        url=f"{studio.url}/projects/{project}",
+        project=project,
+        count=len(tasks),
+        warnings=warnings,
+    )
+
+
+def configuration(classes: list[Label] | None) -> str:
+    view = Element("View")
+    SubElement(view, "Header", value="What is the right label for this row?")
+    SubElement(view, "Table", name="row", value="$row")
+    SubElement(view, "Text", name="current", value="$current")
+    answer = {"name": "label", "toName": "current", "required": "true"}
+    if classes is None:
+        SubElement(view, "Number", answer, step="any")
+    else:
+        choices = SubElement(view, "Choices", answer, choice="single-radio")
+        for label in map(str, classes):
+            # Label Studio reads $name as a variable. It shows the value and stores the alias.
+            shown = label.replace("$", "\N{FULLWIDTH DOLLAR SIGN}")
+            SubElement(choices, "Choice", {"alias": label} if shown != label else {}, value=shown)
+    return tostring(view, "unicode")
+
+
+def _task(row: RankedRow, contents: dict[str, Any], suggest: bool, numeric: bool) -> dict[str, Any]:
+    data = {"training_id": row.training_id, "row": contents, "current": f"Labelled {row.label}"}
+    if not suggest:
+        return {"data": data}
+    kind, value = (
+        ("number", row.suggested_label) if numeric else ("choices", [str(row.suggested_label)])
+    )
+    result = {"from_name": "label", "to_name": "current", "type": kind, "value": {kind: value}}
+    return {"data": data, "predictions": [{"model_version": "modelblame", "result": [result]}]}
+
+
+def _project(job: Running, studio: LabelStudio, classes: list[Label] | None) -> int:
+    """The version's own project. Its description finds it again if a crash lost the link."""
+    own = {"purpose": "reviews", "name": job.model.name, "model_id": job.model.id}
+    with job.backend.database.reading() as session:
+        linked = session.scalar(select(ProjectRecord.project).filter_by(**own))
+    if linked is not None and studio.find(Project, f"projects/{linked}/") is not None:
+        return linked
+    title = f"modelblame {job.model.id}"[-_LONGEST_TITLE:]
+    description = f"Training rows of {job.model.id} that are worth a look ({job.model.folder})."
+    project = next((p for p in studio.projects(title) if p.description == description), None)
+    if project is None:
+        body = {"title": title, "description": description, "label_config": configuration(classes)}
+        project = studio.ask(
+            Project, "POST", "projects/", json=body | {"model_version": "modelblame"}
+        )
+    with job.backend.database.writing() as session:
+        session.execute(delete(ProjectRecord).filter_by(**own))
+        session.execute(delete(ProjectRecord).filter_by(project=project.id))
+        session.add(ProjectRecord(project=project.id, **own))
+    return project.id

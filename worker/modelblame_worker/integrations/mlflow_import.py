@@ -1,0 +1,47 @@
+"""Copy an MLflow version and its tables here, then go on as a registration."""
+
+import json
+import shutil
+from contextlib import suppress
+from typing import Any
+
+from modelblame.options import parse
+from modelblame_service.integrations.mlflow_api import Registry, Uri
+from modelblame_service.jobs import lifecycle
+from modelblame_service.models import Registration
+from modelblame_worker.integrations.mlflow_files import connected
+from modelblame_worker.running import Running
+
+TABLES = ("training_data", "holdout_data")
+
+
+def run(job: Running) -> dict[str, Any]:
+    job.progress(0.0, "downloading from MLflow")
+    registry = Registry(job.backend.settings)
+    version = registry.version(Uri.parse(str(job.model.source)))
+    tags, run_id = registry.tags(version), registry.run_id(version)
+    fields = parse(Registration, _fields(tags) | {"name": job.model.name})
+    with connected(job.backend.settings) as files:
+        uploads = {
+            name: files.artifact(run_id, name, tags[name]) for name in TABLES if name in tags
+        }
+        uploads["model"] = files.model(version.uri).file
+        for name, file in uploads.items():
+            with job.backend.artifacts.writing(job.model.artifact(name)) as path:
+                shutil.copyfile(file, path)
+    # Only now is the model's runtime known, and another worker may be the one to serve it.
+    with job.backend.database.writing() as session:
+        if record := lifecycle.held(session, job.id, job.attempt):
+            record.model.fields = fields.model_dump()
+            record.kind, record.request = "registration", {"uploads": list(uploads)}
+            record.queue = lifecycle.queue_name(fields.runtime, "slow")
+            lifecycle.requeue(record, "imported")
+    return {}
+
+
+def _fields(tags: dict[str, str]) -> dict[str, Any]:
+    fields: dict[str, Any] = {k: v for k, v in tags.items() if k in Registration.model_fields}
+    for name in {"feature_columns", "classes"} & set(fields):
+        with suppress(ValueError, TypeError):  # Left as text, it is refused by name.
+            fields[name] = [str(item) for item in json.loads(fields[name])]
+    return fields

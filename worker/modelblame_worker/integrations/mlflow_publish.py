@@ -1,0 +1,94 @@
+"""Log a fix to its model's run, and register a refit as a new version."""
+
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from modelblame.resources import TransferResult
+from modelblame.tracking import as_tags
+from modelblame_service import fixes, models, wording
+from modelblame_service.integrations import transfers
+from modelblame_service.integrations.mlflow_api import Registry, Uri
+from modelblame_service.jobs.access import require_result
+from modelblame_service.problems import Conflict
+from modelblame_service.training_data import HOLDOUT, TRAINING
+from modelblame_worker.integrations.mlflow_files import Files, ModelFolder, connected
+from modelblame_worker.running import Running
+
+# These describe the original's file and its place, not the refit's.
+_NOT_COPIED = ("model_uuid", "model_id", "model_size_bytes", "utc_time_created", "artifact_path")
+
+
+def log_fix(job: Running) -> TransferResult:
+    """The rows' contents stay out: a run's readers need not be reviewers."""
+    fix = fixes.describe(transfers.finished_fix(job.backend, job.request["fix_id"]))
+    run_id, path = _run_of(job), f"modelblame/fixes/{fix.id}.json"
+    content = fix.model_dump(mode="json", exclude={"result": {"ranking": {"__all__": {"row"}}}})
+    with connected(job.backend.settings) as files:
+        files.client.log_text(run_id, json.dumps(content, indent=2), path)
+        summary = " ".join(wording.findings(require_result(fix.result)))
+        files.client.set_tag(run_id, "modelblame.last_fix", summary[:4000])
+    return TransferResult(summary=f"Logged {path} to the run {run_id}.")
+
+
+def register_version(job: Running) -> TransferResult:
+    uri, marker = Uri.parse(job.request["uri"]), job.model.folder
+    models.ready(models.get(job.backend, job.model.id))
+    run_id = _run_of(job)
+    with connected(job.backend.settings) as files:
+        made = files.client.search_model_versions(f"tags.`modelblame.refit` = '{marker}'")
+        version = made[0] if made else _create_version(job, files, uri, run_id)
+    source = str(Uri(uri.name, str(version.version)))
+    with job.backend.database.writing() as session:
+        models.find(session, job.model.id).model.source = source
+    return TransferResult(summary=f"{job.model.id} is {source} in MLflow.", source=source)
+
+
+def _run_of(job: Running) -> str:
+    registry, uri = Registry(job.backend.settings), Uri.parse(job.request["uri"])
+    if not (run_id := registry.run_id(registry.version(uri))):
+        raise Conflict(f"{uri} has no run in MLflow to write beside.")
+    return run_id
+
+
+def _create_version(job: Running, files: Files, uri: Uri, parent_run: str) -> Any:
+    """A new run holds the model and its corrected table, so the version can itself be imported."""
+    client, folder = files.client, files.model(uri)
+    tables = {"training_data": TRAINING, "holdout_data": HOLDOUT}
+    if not models.ready(models.get(job.backend, job.model.id)).holdout_rows:
+        del tables["holdout_data"]
+    places = {field: f"modelblame/{name}" for field, name in tables.items()}
+    tags = as_tags(job.model.fields | places | {"name": None, "refit_of": str(uri)})
+    experiment = client.get_run(parent_run).info.experiment_id
+    run = client.create_run(experiment, tags=tags, run_name=f"modelblame {job.model.id}").info
+    _replace_model(folder, job.backend.artifacts.path(job.model.artifact("model")), run.run_id)
+    client.log_artifacts(run.run_id, str(folder.path), "model")
+    for name in tables.values():
+        table = job.backend.artifacts.path(job.model.artifact(name))
+        client.log_artifact(run.run_id, str(table), "modelblame")
+    client.set_terminated(run.run_id)
+    marker = {"modelblame.refit": job.model.folder}
+    return client.create_model_version(uri.name, f"{run.artifact_uri}/model", run.run_id, marker)
+
+
+def _replace_model(folder: ModelFolder, model: Path, run_id: str) -> None:
+    """The original's signature and environment hold for its refit too."""
+    target, flavours = folder.file, folder.manifest["flavors"]
+    own = flavours[folder.flavour]
+    if folder.flavour == "xgboost":  # Refits are saved as UBJSON, and XGBoost goes by the suffix.
+        target.unlink()
+        target = target.with_suffix(".ubj")
+        for flavour in flavours.values():
+            flavour |= {"data": target.name} if "data" in flavour else {}
+        own["model_format"] = "ubj"
+    if own.get("serialization_format") == "skops":
+        import skops.io
+
+        own["skops_trusted_types"] = skops.io.get_untrusted_types(file=model)
+    shutil.copyfile(model, target)
+    (folder.path / "registered_model_meta").unlink(missing_ok=True)
+    manifest = {k: v for k, v in folder.manifest.items() if k not in _NOT_COPIED}
+    (folder.path / "MLmodel").write_text(yaml.safe_dump(manifest | {"run_id": run_id}), "utf-8")
