@@ -1,5 +1,64 @@
 components:
   schemas:
+    Alert:
+      properties:
+        fingerprint:
+          default: ''
+          title: Fingerprint
+          type: string
+        labels:
+          additionalProperties:
+            type: string
+          title: Labels
+          type: object
+        startsAt:
+          default: ''
+          title: Startsat
+          type: string
+        status:
+          title: Status
+          type: string
+      required:
+      - status
+      - labels
+      title: Alert
+      type: object
+    AlertOutcome:
+      properties:
+        fix_ids:
+          description: The fixes that this notification started.
+          items:
+            type: string
+          title: Fix Ids
+          type: array
+        notes:
+          description: Why each of the other alerts started none.
+          items:
+            type: string
+          title: Notes
+          type: array
+      required:
+      - fix_ids
+      - notes
+      title: AlertOutcome
+      type: object
+    AnnotationEvent:
+      description: Only the ids are read. The rest, which holds the project's token, is never kept.
+      properties:
+        action:
+          default: ''
+          title: Action
+          type: string
+        project:
+          anyOf:
+          - $ref: '#/components/schemas/Numbered'
+          - type: 'null'
+        task:
+          anyOf:
+          - $ref: '#/components/schemas/Numbered'
+          - type: 'null'
+      title: AnnotationEvent
+      type: object
     Bug:
       additionalProperties: true
       description: An input that the model gets wrong, with its correct label.
@@ -15,7 +74,7 @@ components:
             minLength: 1
             type: string
           - type: 'null'
-          description: 'Default: its position.'
+          description: 'Default: its position in a fix, or a digest of its content when stored.'
           title: Id
         label:
           anyOf:
@@ -28,6 +87,19 @@ components:
       - features
       - label
       title: Bug
+      type: object
+    BugChange:
+      additionalProperties: false
+      properties:
+        status:
+          enum:
+          - open
+          - closed
+          title: Status
+          type: string
+      required:
+      - status
+      title: BugChange
       type: object
     BugOutcome:
       properties:
@@ -66,6 +138,33 @@ components:
       - fixed
       title: BugOutcome
       type: object
+    BugReport:
+      properties:
+        added:
+          description: How many of them are new.
+          title: Added
+          type: integer
+        bug_ids:
+          description: The bugs that were kept, new or not.
+          items:
+            type: string
+          title: Bug Ids
+          type: array
+        model_id:
+          title: Model Id
+          type: string
+        warnings:
+          items:
+            type: string
+          title: Warnings
+          type: array
+      required:
+      - model_id
+      - bug_ids
+      - added
+      - warnings
+      title: BugReport
+      type: object
     BugResult:
       description: A bug as the model sees it today.
       properties:
@@ -95,6 +194,111 @@ components:
       - prediction
       - loss
       title: BugResult
+      type: object
+    BugsRequest:
+      additionalProperties: false
+      properties:
+        bugs:
+          items:
+            $ref: '#/components/schemas/Bug'
+          minItems: 1
+          title: Bugs
+          type: array
+        model_id:
+          description: '`name:version`, a name for its newest registration, or an MLflow URI.'
+          maxLength: 500
+          minLength: 1
+          title: Model Id
+          type: string
+      required:
+      - model_id
+      - bugs
+      title: BugsRequest
+      type: object
+    CallbackJob:
+      description: One delivery to one destination.
+      properties:
+        created_at:
+          format: date-time
+          title: Created At
+          type: string
+        destination:
+          title: Destination
+          type: string
+        error:
+          anyOf:
+          - $ref: '#/components/schemas/Problem'
+          - type: 'null'
+        finished_at:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+          title: Finished At
+        id:
+          title: Id
+          type: string
+        job_id:
+          title: Job Id
+          type: string
+        model_id:
+          title: Model Id
+          type: string
+        progress:
+          description: The share of the work that is done, from 0 to 1.
+          title: Progress
+          type: number
+        stage:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: What the job is doing or waiting for.
+          title: Stage
+        started_at:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+          title: Started At
+        status:
+          enum:
+          - queued
+          - running
+          - succeeded
+          - failed
+          - cancelled
+          title: Status
+          type: string
+      required:
+      - id
+      - status
+      - progress
+      - stage
+      - created_at
+      - started_at
+      - finished_at
+      - error
+      - model_id
+      - destination
+      - job_id
+      title: CallbackJob
+      type: object
+    CallbackJobPage:
+      properties:
+        items:
+          items:
+            $ref: '#/components/schemas/CallbackJob'
+          title: Items
+          type: array
+        next:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Next
+      required:
+      - items
+      - next
+      title: CallbackJobPage
       type: object
     Change:
       properties:
@@ -234,7 +438,7 @@ components:
           description: 'Default: every method that the model supports.'
           title: Methods
         model_id:
-          description: '`name:version`, or a name for its newest.'
+          description: '`name:version`, a name for its newest registration, or an MLflow URI.'
           maxLength: 500
           minLength: 1
           title: Model Id
@@ -329,6 +533,25 @@ components:
       - holdout_newly_wrong_share
       title: CurvePoint
       type: object
+    Decision:
+      additionalProperties: false
+      properties:
+        label:
+          anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+          description: A new label, or the old one to confirm it.
+          title: Label
+        training_id:
+          title: Training Id
+          type: string
+      required:
+      - training_id
+      - label
+      title: Decision
+      type: object
     Feature:
       description: '`required` is false for a column that the model''s own pipeline drops.
 
@@ -393,6 +616,12 @@ components:
       type: object
     FixJob:
       properties:
+        alert:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The name of the alert that started it.
+          title: Alert
         created_at:
           format: date-time
           title: Created At
@@ -453,6 +682,7 @@ components:
       - finished_at
       - error
       - model_id
+      - alert
       - result
       title: FixJob
       type: object
@@ -487,12 +717,24 @@ components:
           minimum: 1.0
           title: Budget
           type: integer
+        bug_ids:
+          anyOf:
+          - items:
+              type: string
+            minItems: 1
+            type: array
+          - type: 'null'
+          description: Take these stored bugs, open or not.
+          title: Bug Ids
         bugs:
-          items:
-            $ref: '#/components/schemas/Bug'
-          minItems: 1
+          anyOf:
+          - items:
+              $ref: '#/components/schemas/Bug'
+            minItems: 1
+            type: array
+          - type: 'null'
+          description: 'Left out: the model''s open stored bugs.'
           title: Bugs
-          type: array
         controls:
           default: 5
           description: Refits that make the same changes to random rows.
@@ -533,7 +775,7 @@ components:
           description: '`auto` is the best method that the model supports.'
           title: Method
         model_id:
-          description: '`name:version`, or a name for its newest.'
+          description: '`name:version`, a name for its newest registration, or an MLflow URI.'
           maxLength: 500
           minLength: 1
           title: Model Id
@@ -580,9 +822,19 @@ components:
           - search
           title: Verify
           type: string
+        where:
+          additionalProperties:
+            anyOf:
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+          default: {}
+          description: Take only the open bugs whose features have these values.
+          title: Where
+          type: object
       required:
       - model_id
-      - bugs
       title: FixRequest
       type: object
     FixResult:
@@ -725,11 +977,20 @@ components:
           - type: 'null'
           title: Id Column
         label_column:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: Null until an import has read its tags.
           title: Label Column
-          type: string
         name:
           title: Name
           type: string
+        parent:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The version that this one is a refit of.
+          title: Parent
         progress:
           description: The share of the work that is done, from 0 to 1.
           title: Progress
@@ -738,6 +999,17 @@ components:
           anyOf:
           - $ref: '#/components/schemas/ModelResult'
           - type: 'null'
+        runtime:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Runtime
+        source:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: Its URI in an outside registry.
+          title: Source
         stage:
           anyOf:
           - type: string
@@ -778,9 +1050,12 @@ components:
       - error
       - name
       - version
+      - parent
+      - source
       - label_column
       - id_column
       - weight_column
+      - runtime
       - result
       title: ModelJob
       type: object
@@ -844,6 +1119,10 @@ components:
           - type: string
           - type: 'null'
           title: Positive Label
+        refit:
+          anyOf:
+          - $ref: '#/components/schemas/RefitOutcome'
+          - type: 'null'
         rows:
           title: Rows
           type: integer
@@ -891,6 +1170,39 @@ components:
       - warnings
       title: ModelResult
       type: object
+    Note:
+      properties:
+        note:
+          title: Note
+          type: string
+      required:
+      - note
+      title: Note
+      type: object
+    Notification:
+      description: Alertmanager's webhook body, which Grafana also sends. Other fields are ignored.
+      properties:
+        alerts:
+          items:
+            $ref: '#/components/schemas/Alert'
+          maxItems: 1000
+          title: Alerts
+          type: array
+      required:
+      - alerts
+      title: Notification
+      type: object
+    Numbered:
+      properties:
+        id:
+          exclusiveMaximum: 2147483648.0
+          minimum: 1.0
+          title: Id
+          type: integer
+      required:
+      - id
+      title: Numbered
+      type: object
     Pattern:
       description: A value, or a range `low` to `high`, that the ranked rows share beyond chance.
       properties:
@@ -925,6 +1237,62 @@ components:
       - table_share
       - p_value
       title: Pattern
+      type: object
+    Prediction:
+      additionalProperties: true
+      description: An input, what the deployed model said of it, and its true label.
+      properties:
+        features:
+          additionalProperties: true
+          description: By name, in any order. `null` is a gap.
+          title: Features
+          type: object
+        id:
+          anyOf:
+          - maxLength: 200
+            minLength: 1
+            type: string
+          - type: 'null'
+          description: 'Default: its position in a fix, or a digest of its content when stored.'
+          title: Id
+        label:
+          anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+          title: Label
+        prediction:
+          anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+          title: Prediction
+      required:
+      - features
+      - label
+      - prediction
+      title: Prediction
+      type: object
+    PredictionsRequest:
+      additionalProperties: false
+      properties:
+        model_id:
+          description: '`name:version`, a name for its newest registration, or an MLflow URI.'
+          maxLength: 500
+          minLength: 1
+          title: Model Id
+          type: string
+        predictions:
+          items:
+            $ref: '#/components/schemas/Prediction'
+          title: Predictions
+          type: array
+      required:
+      - model_id
+      - predictions
+      title: PredictionsRequest
       type: object
     Problem:
       description: An error, as RFC 9457 lays it out. `detail` gives the cause and the remedy.
@@ -1006,6 +1374,35 @@ components:
       - suggested_label
       - helps
       title: RankedRow
+      type: object
+    RefitOutcome:
+      description: A refit beside its parent. `bugs` holds the stored bugs that either of them gets wrong.
+      properties:
+        bugs:
+          items:
+            $ref: '#/components/schemas/BugOutcome'
+          title: Bugs
+          type: array
+        bugs_fixed:
+          title: Bugs Fixed
+          type: integer
+        bugs_newly_wrong:
+          title: Bugs Newly Wrong
+          type: integer
+        corrections:
+          title: Corrections
+          type: integer
+        holdout:
+          anyOf:
+          - $ref: '#/components/schemas/HoldoutOutcome'
+          - type: 'null'
+      required:
+      - corrections
+      - bugs_fixed
+      - bugs_newly_wrong
+      - bugs
+      - holdout
+      title: RefitOutcome
       type: object
     RegistrationForm:
       additionalProperties: false
@@ -1103,6 +1500,423 @@ components:
       - training_data
       title: RegistrationForm
       type: object
+    RegistryEvent:
+      description: A registry webhook. Its other fields are ignored.
+      properties:
+        action:
+          title: Action
+          type: string
+        data:
+          additionalProperties: true
+          title: Data
+          type: object
+        entity:
+          title: Entity
+          type: string
+      required:
+      - entity
+      - action
+      - data
+      title: RegistryEvent
+      type: object
+    Review:
+      description: A person's decision on a training row. Equal labels mean that the old one was confirmed.
+      properties:
+        created_at:
+          format: date-time
+          title: Created At
+          type: string
+        id:
+          title: Id
+          type: string
+        label:
+          anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+          title: Label
+        model_id:
+          description: The version that it was made on.
+          title: Model Id
+          type: string
+        old_label:
+          anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+          title: Old Label
+        reviewer:
+          title: Reviewer
+          type: string
+        training_id:
+          title: Training Id
+          type: string
+        undone_at:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+          title: Undone At
+        undone_by:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Undone By
+      required:
+      - id
+      - model_id
+      - training_id
+      - old_label
+      - label
+      - reviewer
+      - created_at
+      - undone_at
+      - undone_by
+      title: Review
+      type: object
+    ReviewPage:
+      properties:
+        items:
+          items:
+            $ref: '#/components/schemas/Review'
+          title: Items
+          type: array
+        next:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Next
+      required:
+      - items
+      - next
+      title: ReviewPage
+      type: object
+    ReviewsRequest:
+      additionalProperties: false
+      properties:
+        decisions:
+          items:
+            $ref: '#/components/schemas/Decision'
+          minItems: 1
+          title: Decisions
+          type: array
+      required:
+      - decisions
+      title: ReviewsRequest
+      type: object
+    StoredBug:
+      description: A reported bug, as one version of its model sees it.
+      properties:
+        created_at:
+          format: date-time
+          title: Created At
+          type: string
+        features:
+          additionalProperties: true
+          title: Features
+          type: object
+        id:
+          title: Id
+          type: string
+        label:
+          anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+          title: Label
+        model_id:
+          title: Model Id
+          type: string
+        prediction:
+          anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+          - type: 'null'
+          description: Null until a worker has run this version on it.
+          title: Prediction
+        problem:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: Why it is unusable.
+          title: Problem
+        reporter:
+          title: Reporter
+          type: string
+        status:
+          description: '`fixed`: this version gets it right. `unusable`: it cannot take this input.'
+          enum:
+          - open
+          - fixed
+          - closed
+          - unusable
+          title: Status
+          type: string
+      required:
+      - id
+      - model_id
+      - status
+      - features
+      - label
+      - prediction
+      - problem
+      - reporter
+      - created_at
+      title: StoredBug
+      type: object
+    StoredBugPage:
+      properties:
+        items:
+          items:
+            $ref: '#/components/schemas/StoredBug'
+          title: Items
+          type: array
+        next:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Next
+      required:
+      - items
+      - next
+      title: StoredBugPage
+      type: object
+    SyncRequest:
+      additionalProperties: false
+      properties:
+        model_id:
+          anyOf:
+          - description: '`name:version`, a name for its newest registration, or an MLflow URI.'
+            maxLength: 500
+            minLength: 1
+            type: string
+          - type: 'null'
+          description: Link a project of production predictions to this model.
+          title: Model Id
+        project:
+          exclusiveMaximum: 2147483648.0
+          minimum: 1.0
+          title: Project
+          type: integer
+      required:
+      - project
+      title: SyncRequest
+      type: object
+    TasksRequest:
+      additionalProperties: false
+      properties:
+        show_suggestion:
+          default: false
+          description: Preselect the suggested label. It sways reviewers.
+          title: Show Suggestion
+          type: boolean
+      title: TasksRequest
+      type: object
+    Token:
+      properties:
+        created_at:
+          format: date-time
+          title: Created At
+          type: string
+        name:
+          title: Name
+          type: string
+        revoked_at:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+          title: Revoked At
+        role:
+          enum:
+          - reporter
+          - reviewer
+          - admin
+          title: Role
+          type: string
+        token:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The secret. It is shown once, when it is made.
+          title: Token
+      required:
+      - name
+      - role
+      - created_at
+      - revoked_at
+      title: Token
+      type: object
+    TokenPage:
+      properties:
+        items:
+          items:
+            $ref: '#/components/schemas/Token'
+          title: Items
+          type: array
+        next:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Next
+      required:
+      - items
+      - next
+      title: TokenPage
+      type: object
+    TokenRequest:
+      additionalProperties: false
+      properties:
+        name:
+          maxLength: 100
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+          title: Name
+          type: string
+        role:
+          enum:
+          - reporter
+          - reviewer
+          - admin
+          title: Role
+          type: string
+      required:
+      - name
+      - role
+      title: TokenRequest
+      type: object
+    TransferJob:
+      description: Something sent to, or fetched from, MLflow or Label Studio.
+      properties:
+        action:
+          enum:
+          - log_fix
+          - register_version
+          - send_tasks
+          - sync
+          title: Action
+          type: string
+        created_at:
+          format: date-time
+          title: Created At
+          type: string
+        error:
+          anyOf:
+          - $ref: '#/components/schemas/Problem'
+          - type: 'null'
+        finished_at:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+          title: Finished At
+        id:
+          title: Id
+          type: string
+        model_id:
+          title: Model Id
+          type: string
+        progress:
+          description: The share of the work that is done, from 0 to 1.
+          title: Progress
+          type: number
+        result:
+          anyOf:
+          - $ref: '#/components/schemas/TransferResult'
+          - type: 'null'
+        stage:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: What the job is doing or waiting for.
+          title: Stage
+        started_at:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+          title: Started At
+        status:
+          enum:
+          - queued
+          - running
+          - succeeded
+          - failed
+          - cancelled
+          title: Status
+          type: string
+      required:
+      - id
+      - status
+      - progress
+      - stage
+      - created_at
+      - started_at
+      - finished_at
+      - error
+      - model_id
+      - action
+      - result
+      title: TransferJob
+      type: object
+    TransferJobPage:
+      properties:
+        items:
+          items:
+            $ref: '#/components/schemas/TransferJob'
+          title: Items
+          type: array
+        next:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Next
+      required:
+      - items
+      - next
+      title: TransferJobPage
+      type: object
+    TransferResult:
+      properties:
+        count:
+          default: 0
+          description: The tasks, reviews or bugs that were added or changed.
+          title: Count
+          type: integer
+        project:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          description: The Label Studio project.
+          title: Project
+        source:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The MLflow version that was made.
+          title: Source
+        summary:
+          title: Summary
+          type: string
+        url:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: Where to see it on the outside server.
+          title: Url
+        warnings:
+          items:
+            type: string
+          title: Warnings
+          type: array
+      required:
+      - summary
+      title: TransferResult
+      type: object
     Verification:
       description: 'What really happened on retraining.
 
@@ -1198,6 +2012,81 @@ paths:
       summary: The process is alive
       tags:
       - health
+  /metrics:
+    get:
+      deprecated: false
+      operationId: metrics
+      responses:
+        '200':
+          content:
+            text/plain: {}
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Prometheus metrics
+      tags:
+      - health
+      x-role: reporter
   /readyz:
     get:
       deprecated: false
@@ -1224,6 +2113,588 @@ paths:
       summary: The database and Redis answer
       tags:
       - health
+  /v1/bugs:
+    get:
+      deprecated: false
+      operationId: list_bugs
+      parameters:
+      - description: The most items on a page.
+        in: query
+        name: limit
+        required: false
+        schema:
+          default: 100
+          description: The most items on a page.
+          maximum: 1000
+          minimum: 1.0
+          title: Limit
+          type: integer
+      - description: The previous page's `next`.
+        in: query
+        name: cursor
+        required: false
+        schema:
+          anyOf:
+          - pattern: ^[0-9]{1,9}$
+            type: string
+          - type: 'null'
+          description: The previous page's `next`.
+          title: Cursor
+      - in: query
+        name: status
+        required: false
+        schema:
+          anyOf:
+          - enum:
+            - open
+            - fixed
+            - closed
+            - unusable
+            type: string
+          - type: 'null'
+          title: Status
+      - description: '`name:version`, a name for its newest registration, or an MLflow URI.'
+        in: query
+        name: model_id
+        required: true
+        schema:
+          description: '`name:version`, a name for its newest registration, or an MLflow URI.'
+          maxLength: 500
+          minLength: 1
+          title: Model Id
+          type: string
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/StoredBugPage'
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: List a model's bugs, newest first. The model may be named by a registry's URI
+      tags:
+      - bugs
+      x-role: reviewer
+    post:
+      deprecated: false
+      operationId: report_bugs
+      parameters:
+      - description: Sending the same request with the same key again changes nothing.
+        in: header
+        name: Idempotency-Key
+        required: false
+        schema:
+          anyOf:
+          - maxLength: 255
+            type: string
+          - type: 'null'
+          description: Sending the same request with the same key again changes nothing.
+          title: Idempotency-Key
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/BugsRequest'
+        required: true
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/BugReport'
+          description: Created
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Store bugs. The same id twice is one bug
+      tags:
+      - bugs
+      x-role: reporter
+  /v1/callbacks:
+    get:
+      deprecated: false
+      operationId: list_callbacks
+      parameters:
+      - description: The most items on a page.
+        in: query
+        name: limit
+        required: false
+        schema:
+          default: 100
+          description: The most items on a page.
+          maximum: 1000
+          minimum: 1.0
+          title: Limit
+          type: integer
+      - description: The previous page's `next`.
+        in: query
+        name: cursor
+        required: false
+        schema:
+          anyOf:
+          - pattern: ^[0-9]{1,9}$
+            type: string
+          - type: 'null'
+          description: The previous page's `next`.
+          title: Cursor
+      - in: query
+        name: model_id
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Model Id
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/CallbackJobPage'
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: List callbacks, newest first
+      tags:
+      - callbacks
+      x-role: admin
+  /v1/callbacks/{id}:
+    delete:
+      deprecated: false
+      operationId: delete_callback
+      parameters:
+      - in: path
+        name: id
+        required: true
+        schema:
+          title: Id
+          type: string
+      responses:
+        '204':
+          description: No Content
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Delete one callback
+      tags:
+      - callbacks
+      x-role: admin
+    get:
+      deprecated: false
+      operationId: get_callback
+      parameters:
+      - description: '`wait=N` holds the answer until the job ends or N seconds pass.'
+        in: header
+        name: Prefer
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: '`wait=N` holds the answer until the job ends or N seconds pass.'
+          title: Prefer
+      - in: path
+        name: id
+        required: true
+        schema:
+          title: Id
+          type: string
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/CallbackJob'
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Read one callback
+      tags:
+      - callbacks
+      x-role: admin
+  /v1/callbacks/{id}/cancel:
+    post:
+      deprecated: false
+      operationId: cancel_callback
+      parameters:
+      - in: path
+        name: id
+        required: true
+        schema:
+          title: Id
+          type: string
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/CallbackJob'
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Cancel one callback
+      tags:
+      - callbacks
+      x-role: admin
   /v1/comparisons:
     get:
       deprecated: false
@@ -1314,6 +2785,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
         '503':
           content:
             application/problem+json:
@@ -1412,6 +2889,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
         '503':
           content:
             application/problem+json:
@@ -1486,6 +2969,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
         '503':
           content:
             application/problem+json:
@@ -1573,6 +3062,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
         '503':
           content:
             application/problem+json:
@@ -1651,6 +3146,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
         '503':
           content:
             application/problem+json:
@@ -1738,6 +3239,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
         '503':
           content:
             application/problem+json:
@@ -1840,6 +3347,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
         '503':
           content:
             application/problem+json:
@@ -1938,6 +3451,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
         '503':
           content:
             application/problem+json:
@@ -2012,6 +3531,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
         '503':
           content:
             application/problem+json:
@@ -2099,6 +3624,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
         '503':
           content:
             application/problem+json:
@@ -2177,6 +3708,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
         '503':
           content:
             application/problem+json:
@@ -2188,6 +3725,576 @@ paths:
       summary: Cancel one fix
       tags:
       - fixes
+      x-role: reviewer
+  /v1/fixes/{id}/label-studio:
+    post:
+      deprecated: false
+      operationId: send_fix_to_label_studio
+      parameters:
+      - description: Sending the same request with the same key again changes nothing.
+        in: header
+        name: Idempotency-Key
+        required: false
+        schema:
+          anyOf:
+          - maxLength: 255
+            type: string
+          - type: 'null'
+          description: Sending the same request with the same key again changes nothing.
+          title: Idempotency-Key
+      - description: '`wait=N` holds the answer until the job ends or N seconds pass.'
+        in: header
+        name: Prefer
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: '`wait=N` holds the answer until the job ends or N seconds pass.'
+          title: Prefer
+      - in: path
+        name: id
+        required: true
+        schema:
+          title: Id
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/TasksRequest'
+        required: true
+      responses:
+        '202':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/TransferJob'
+          description: Accepted
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Send a fix's rows to the model's project as tasks. No row is sent twice
+      tags:
+      - transfers
+      x-role: reviewer
+  /v1/fixes/{id}/mlflow:
+    post:
+      deprecated: false
+      operationId: log_fix_in_mlflow
+      parameters:
+      - description: Sending the same request with the same key again changes nothing.
+        in: header
+        name: Idempotency-Key
+        required: false
+        schema:
+          anyOf:
+          - maxLength: 255
+            type: string
+          - type: 'null'
+          description: Sending the same request with the same key again changes nothing.
+          title: Idempotency-Key
+      - description: '`wait=N` holds the answer until the job ends or N seconds pass.'
+        in: header
+        name: Prefer
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: '`wait=N` holds the answer until the job ends or N seconds pass.'
+          title: Prefer
+      - in: path
+        name: id
+        required: true
+        schema:
+          title: Id
+          type: string
+      responses:
+        '202':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/TransferJob'
+          description: Accepted
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Log a fix to the run that trained its model
+      tags:
+      - transfers
+      x-role: admin
+  /v1/hooks/alertmanager:
+    post:
+      deprecated: false
+      operationId: receive_alerts
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Notification'
+        required: true
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/AlertOutcome'
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Start one fix for each firing alert that has the label model_id
+      tags:
+      - hooks
+      x-role: reporter
+  /v1/hooks/label-studio:
+    post:
+      deprecated: false
+      operationId: receive_label_studio_event
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/AnnotationEvent'
+        required: true
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Note'
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Read a task's annotations. The webhook's own credential stands in for a token
+      tags:
+      - hooks
+      x-role: reviewer
+  /v1/hooks/mlflow:
+    post:
+      deprecated: false
+      operationId: receive_mlflow_event
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/RegistryEvent'
+        required: true
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Note'
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Import a new model version. MLflow's signature stands in for a token
+      tags:
+      - hooks
+      x-role: admin
+  /v1/label-studio/sync:
+    post:
+      deprecated: false
+      operationId: sync_label_studio
+      parameters:
+      - description: Sending the same request with the same key again changes nothing.
+        in: header
+        name: Idempotency-Key
+        required: false
+        schema:
+          anyOf:
+          - maxLength: 255
+            type: string
+          - type: 'null'
+          description: Sending the same request with the same key again changes nothing.
+          title: Idempotency-Key
+      - description: '`wait=N` holds the answer until the job ends or N seconds pass.'
+        in: header
+        name: Prefer
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: '`wait=N` holds the answer until the job ends or N seconds pass.'
+          title: Prefer
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/SyncRequest'
+        required: true
+      responses:
+        '202':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/TransferJob'
+          description: Accepted
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Read all of a project's annotations, which recovers those that its webhook missed
+      tags:
+      - transfers
       x-role: reviewer
   /v1/models:
     get:
@@ -2224,6 +4331,16 @@ paths:
           - type: string
           - type: 'null'
           title: Name
+      - description: List only the model that this URI stands for.
+        in: query
+        name: source
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: List only the model that this URI stands for.
+          title: Source
       responses:
         '200':
           content:
@@ -2279,6 +4396,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
         '503':
           content:
             application/problem+json:
@@ -2386,6 +4509,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
         '503':
           content:
             application/problem+json:
@@ -2462,6 +4591,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
         '503':
           content:
             application/problem+json:
@@ -2470,7 +4605,7 @@ paths:
           description: Service Unavailable
       security:
       - bearer: []
-      summary: Delete one version, with its files and jobs
+      summary: Delete one version, with its files, reviews and jobs
       tags:
       - models
       x-role: admin
@@ -2551,6 +4686,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
         '503':
           content:
             application/problem+json:
@@ -2563,6 +4704,403 @@ paths:
       tags:
       - models
       x-role: reporter
+  /v1/models/{id}/bugs:
+    get:
+      deprecated: false
+      operationId: list_model_bugs
+      parameters:
+      - description: '`name:version`, or a name for its newest registration.'
+        in: path
+        name: id
+        required: true
+        schema:
+          description: '`name:version`, or a name for its newest registration.'
+          title: Id
+          type: string
+      - description: The most items on a page.
+        in: query
+        name: limit
+        required: false
+        schema:
+          default: 100
+          description: The most items on a page.
+          maximum: 1000
+          minimum: 1.0
+          title: Limit
+          type: integer
+      - description: The previous page's `next`.
+        in: query
+        name: cursor
+        required: false
+        schema:
+          anyOf:
+          - pattern: ^[0-9]{1,9}$
+            type: string
+          - type: 'null'
+          description: The previous page's `next`.
+          title: Cursor
+      - in: query
+        name: status
+        required: false
+        schema:
+          anyOf:
+          - enum:
+            - open
+            - fixed
+            - closed
+            - unusable
+            type: string
+          - type: 'null'
+          title: Status
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/StoredBugPage'
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: List a model's bugs, newest first
+      tags:
+      - bugs
+      x-role: reviewer
+  /v1/models/{id}/bugs/{bug_id}:
+    delete:
+      deprecated: false
+      operationId: delete_bug
+      parameters:
+      - description: '`name:version`, or a name for its newest registration.'
+        in: path
+        name: id
+        required: true
+        schema:
+          description: '`name:version`, or a name for its newest registration.'
+          title: Id
+          type: string
+      - in: path
+        name: bug_id
+        required: true
+        schema:
+          title: Bug Id
+          type: string
+      responses:
+        '204':
+          description: No Content
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Delete one bug, for every version
+      tags:
+      - bugs
+      x-role: admin
+    get:
+      deprecated: false
+      operationId: get_bug
+      parameters:
+      - description: '`name:version`, or a name for its newest registration.'
+        in: path
+        name: id
+        required: true
+        schema:
+          description: '`name:version`, or a name for its newest registration.'
+          title: Id
+          type: string
+      - in: path
+        name: bug_id
+        required: true
+        schema:
+          title: Bug Id
+          type: string
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/StoredBug'
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Read one bug
+      tags:
+      - bugs
+      x-role: reviewer
+    patch:
+      deprecated: false
+      operationId: change_bug
+      parameters:
+      - description: '`name:version`, or a name for its newest registration.'
+        in: path
+        name: id
+        required: true
+        schema:
+          description: '`name:version`, or a name for its newest registration.'
+          title: Id
+          type: string
+      - in: path
+        name: bug_id
+        required: true
+        schema:
+          title: Bug Id
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/BugChange'
+        required: true
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/StoredBug'
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Close or reopen one bug, for this version and those made from now on
+      tags:
+      - bugs
+      x-role: reviewer
   /v1/models/{id}/cancel:
     post:
       deprecated: false
@@ -2631,6 +5169,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
         '503':
           content:
             application/problem+json:
@@ -2643,8 +5187,1640 @@ paths:
       tags:
       - models
       x-role: admin
+  /v1/models/{id}/corrections:
+    get:
+      deprecated: false
+      operationId: export_corrections
+      parameters:
+      - description: '`name:version`, or a name for its newest registration.'
+        in: path
+        name: id
+        required: true
+        schema:
+          description: '`name:version`, or a name for its newest registration.'
+          title: Id
+          type: string
+      - in: query
+        name: format
+        required: false
+        schema:
+          default: csv
+          enum:
+          - csv
+          - parquet
+          title: Format
+          type: string
+      - description: 'CSV: put an apostrophe before text that would run as a formula.'
+        in: query
+        name: spreadsheet
+        required: false
+        schema:
+          default: true
+          description: 'CSV: put an apostrophe before text that would run as a formula.'
+          title: Spreadsheet
+          type: boolean
+      responses:
+        '200':
+          content:
+            application/vnd.apache.parquet: {}
+            text/csv: {}
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Download only the rows whose label the reviews change
+      tags:
+      - reviews
+      x-role: admin
+  /v1/models/{id}/file:
+    get:
+      deprecated: false
+      operationId: get_model_file
+      parameters:
+      - description: '`name:version`, or a name for its newest registration.'
+        in: path
+        name: id
+        required: true
+        schema:
+          description: '`name:version`, or a name for its newest registration.'
+          title: Id
+          type: string
+      responses:
+        '200':
+          content:
+            application/octet-stream: {}
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Download the model's file, in the format that it was registered in
+      tags:
+      - models
+      x-role: admin
+  /v1/models/{id}/mlflow:
+    post:
+      deprecated: false
+      operationId: register_refit_in_mlflow
+      parameters:
+      - description: Sending the same request with the same key again changes nothing.
+        in: header
+        name: Idempotency-Key
+        required: false
+        schema:
+          anyOf:
+          - maxLength: 255
+            type: string
+          - type: 'null'
+          description: Sending the same request with the same key again changes nothing.
+          title: Idempotency-Key
+      - description: '`wait=N` holds the answer until the job ends or N seconds pass.'
+        in: header
+        name: Prefer
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: '`wait=N` holds the answer until the job ends or N seconds pass.'
+          title: Prefer
+      - description: '`name:version`, or a name for its newest registration.'
+        in: path
+        name: id
+        required: true
+        schema:
+          description: '`name:version`, or a name for its newest registration.'
+          title: Id
+          type: string
+      responses:
+        '202':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/TransferJob'
+          description: Accepted
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Register a refit as a new version of the MLflow model that it descends from
+      tags:
+      - transfers
+      x-role: admin
+  /v1/models/{id}/refit:
+    post:
+      deprecated: false
+      operationId: refit_model
+      parameters:
+      - description: Sending the same request with the same key again changes nothing.
+        in: header
+        name: Idempotency-Key
+        required: false
+        schema:
+          anyOf:
+          - maxLength: 255
+            type: string
+          - type: 'null'
+          description: Sending the same request with the same key again changes nothing.
+          title: Idempotency-Key
+      - description: '`wait=N` holds the answer until the job ends or N seconds pass.'
+        in: header
+        name: Prefer
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: '`wait=N` holds the answer until the job ends or N seconds pass.'
+          title: Prefer
+      - description: '`name:version`, or a name for its newest registration.'
+        in: path
+        name: id
+        required: true
+        schema:
+          description: '`name:version`, or a name for its newest registration.'
+          title: Id
+          type: string
+      responses:
+        '202':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ModelJob'
+          description: Accepted
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Train the next version on the corrected table
+      tags:
+      - models
+      x-role: admin
+  /v1/models/{id}/reviews:
+    get:
+      deprecated: false
+      operationId: list_reviews
+      parameters:
+      - description: '`name:version`, or a name for its newest registration.'
+        in: path
+        name: id
+        required: true
+        schema:
+          description: '`name:version`, or a name for its newest registration.'
+          title: Id
+          type: string
+      - description: The most items on a page.
+        in: query
+        name: limit
+        required: false
+        schema:
+          default: 100
+          description: The most items on a page.
+          maximum: 1000
+          minimum: 1.0
+          title: Limit
+          type: integer
+      - description: The previous page's `next`.
+        in: query
+        name: cursor
+        required: false
+        schema:
+          anyOf:
+          - pattern: ^[0-9]{1,9}$
+            type: string
+          - type: 'null'
+          description: The previous page's `next`.
+          title: Cursor
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ReviewPage'
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: List reviews, newest first, with those that were undone
+      tags:
+      - reviews
+      x-role: reviewer
+    post:
+      deprecated: false
+      operationId: record_reviews
+      parameters:
+      - description: Sending the same request with the same key again changes nothing.
+        in: header
+        name: Idempotency-Key
+        required: false
+        schema:
+          anyOf:
+          - maxLength: 255
+            type: string
+          - type: 'null'
+          description: Sending the same request with the same key again changes nothing.
+          title: Idempotency-Key
+      - description: '`name:version`, or a name for its newest registration.'
+        in: path
+        name: id
+        required: true
+        schema:
+          description: '`name:version`, or a name for its newest registration.'
+          title: Id
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ReviewsRequest'
+        required: true
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ReviewPage'
+          description: Created
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: 'Record decisions on training rows: all of them, or none'
+      tags:
+      - reviews
+      x-role: reviewer
+  /v1/models/{id}/reviews/{review_id}:
+    delete:
+      deprecated: false
+      operationId: undo_review
+      parameters:
+      - description: '`name:version`, or a name for its newest registration.'
+        in: path
+        name: id
+        required: true
+        schema:
+          description: '`name:version`, or a name for its newest registration.'
+          title: Id
+          type: string
+      - in: path
+        name: review_id
+        required: true
+        schema:
+          title: Review Id
+          type: string
+      responses:
+        '204':
+          description: No Content
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Undo one review. It stays in the record
+      tags:
+      - reviews
+      x-role: reviewer
+    get:
+      deprecated: false
+      operationId: get_review
+      parameters:
+      - description: '`name:version`, or a name for its newest registration.'
+        in: path
+        name: id
+        required: true
+        schema:
+          description: '`name:version`, or a name for its newest registration.'
+          title: Id
+          type: string
+      - in: path
+        name: review_id
+        required: true
+        schema:
+          title: Review Id
+          type: string
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Review'
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Read one review
+      tags:
+      - reviews
+      x-role: reviewer
+  /v1/models/{id}/training-data:
+    get:
+      deprecated: false
+      operationId: export_training_data
+      parameters:
+      - description: '`name:version`, or a name for its newest registration.'
+        in: path
+        name: id
+        required: true
+        schema:
+          description: '`name:version`, or a name for its newest registration.'
+          title: Id
+          type: string
+      - in: query
+        name: format
+        required: false
+        schema:
+          default: csv
+          enum:
+          - csv
+          - parquet
+          title: Format
+          type: string
+      - description: 'CSV: put an apostrophe before text that would run as a formula.'
+        in: query
+        name: spreadsheet
+        required: false
+        schema:
+          default: true
+          description: 'CSV: put an apostrophe before text that would run as a formula.'
+          title: Spreadsheet
+          type: boolean
+      - description: Apply the reviews.
+        in: query
+        name: corrected
+        required: false
+        schema:
+          default: false
+          description: Apply the reviews.
+          title: Corrected
+          type: boolean
+      responses:
+        '200':
+          content:
+            application/vnd.apache.parquet: {}
+            text/csv: {}
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Download the training table
+      tags:
+      - reviews
+      x-role: admin
+  /v1/predictions:
+    post:
+      deprecated: false
+      operationId: report_predictions
+      parameters:
+      - description: Sending the same request with the same key again changes nothing.
+        in: header
+        name: Idempotency-Key
+        required: false
+        schema:
+          anyOf:
+          - maxLength: 255
+            type: string
+          - type: 'null'
+          description: Sending the same request with the same key again changes nothing.
+          title: Idempotency-Key
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PredictionsRequest'
+        required: true
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/BugReport'
+          description: Created
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Keep the wrong ones among logged predictions as bugs
+      tags:
+      - bugs
+      x-role: reporter
+  /v1/tokens:
+    get:
+      deprecated: false
+      operationId: list_tokens
+      parameters:
+      - description: The most items on a page.
+        in: query
+        name: limit
+        required: false
+        schema:
+          default: 100
+          description: The most items on a page.
+          maximum: 1000
+          minimum: 1.0
+          title: Limit
+          type: integer
+      - description: The previous page's `next`.
+        in: query
+        name: cursor
+        required: false
+        schema:
+          anyOf:
+          - pattern: ^[0-9]{1,9}$
+            type: string
+          - type: 'null'
+          description: The previous page's `next`.
+          title: Cursor
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/TokenPage'
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: List tokens, newest first
+      tags:
+      - tokens
+      x-role: admin
+    post:
+      deprecated: false
+      operationId: create_token
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/TokenRequest'
+        required: true
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Token'
+          description: Created
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Make a named token. Only this answer holds its secret
+      tags:
+      - tokens
+      x-role: admin
+  /v1/tokens/{name}:
+    delete:
+      deprecated: false
+      operationId: revoke_token
+      parameters:
+      - in: path
+        name: name
+        required: true
+        schema:
+          title: Name
+          type: string
+      responses:
+        '204':
+          description: No Content
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Revoke a token
+      tags:
+      - tokens
+      x-role: admin
+  /v1/transfers:
+    get:
+      deprecated: false
+      operationId: list_transfers
+      parameters:
+      - description: The most items on a page.
+        in: query
+        name: limit
+        required: false
+        schema:
+          default: 100
+          description: The most items on a page.
+          maximum: 1000
+          minimum: 1.0
+          title: Limit
+          type: integer
+      - description: The previous page's `next`.
+        in: query
+        name: cursor
+        required: false
+        schema:
+          anyOf:
+          - pattern: ^[0-9]{1,9}$
+            type: string
+          - type: 'null'
+          description: The previous page's `next`.
+          title: Cursor
+      - in: query
+        name: model_id
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Model Id
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/TransferJobPage'
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: List transfers, newest first
+      tags:
+      - transfers
+      x-role: reviewer
+  /v1/transfers/{id}:
+    delete:
+      deprecated: false
+      operationId: delete_transfer
+      parameters:
+      - in: path
+        name: id
+        required: true
+        schema:
+          title: Id
+          type: string
+      responses:
+        '204':
+          description: No Content
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Delete one transfer
+      tags:
+      - transfers
+      x-role: admin
+    get:
+      deprecated: false
+      operationId: get_transfer
+      parameters:
+      - description: '`wait=N` holds the answer until the job ends or N seconds pass.'
+        in: header
+        name: Prefer
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: '`wait=N` holds the answer until the job ends or N seconds pass.'
+          title: Prefer
+      - in: path
+        name: id
+        required: true
+        schema:
+          title: Id
+          type: string
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/TransferJob'
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Read one transfer
+      tags:
+      - transfers
+      x-role: reviewer
+  /v1/transfers/{id}/cancel:
+    post:
+      deprecated: false
+      operationId: cancel_transfer
+      parameters:
+      - in: path
+        name: id
+        required: true
+        schema:
+          title: Id
+          type: string
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/TransferJob'
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Cancel one transfer
+      tags:
+      - transfers
+      x-role: reviewer
 tags:
 - name: models
 - name: fixes
+- name: bugs
+- name: reviews
 - name: comparisons
+- name: transfers
+- name: hooks
+- name: callbacks
+- name: tokens
 - name: health

@@ -61,6 +61,7 @@ def follow_up(backend: Backend) -> bool:
 
 def forget(backend: Backend) -> None:
     """Drop old jobs and receipts. A model's own job is the model, and stays."""
+    backend.artifacts.drop_abandoned_drafts()
     old = JobRecord.kind.not_in(KINDS) & (JobRecord.finished_at < now() - _ERRANDS_KEPT)
     if days := backend.settings.retention_days:
         old |= JobRecord.finished_at < now() - timedelta(days=days)

@@ -5,6 +5,7 @@ from http import HTTPStatus
 from typing import Any
 
 from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
 
 from modelblame.errors import InputError, LimitError, ModelblameError, show
 from modelblame.resources import Problem
@@ -79,7 +80,7 @@ def problem_for(error: BaseException) -> Problem:
             return problem(_STATUSES[kind], str(error), *about)
     if _disk_is_full(error):
         return problem(503, "The service's disk is full. Free some space, then try again.")
-    if isinstance(error, OperationalError):
+    if isinstance(error, OperationalError | PoolTimeout):
         return problem(503, "The service's database is not answering. Try again shortly.")
     if isinstance(error, MemoryError):
         return problem(413, "The work needs more memory than the machine has.")

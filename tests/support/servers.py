@@ -54,11 +54,16 @@ def environment(**settings):
 class Process:
     """A process that writes to a log file, and is stopped with all that it started."""
 
-    def __init__(self, command, log, env=None, cwd=None):
+    def __init__(self, command, log, env=None, cwd=None, user=None):
         self.log = log
         with log.open("ab") as file:
             self.popen = subprocess.Popen(
-                list(map(str, command)), env=env, cwd=cwd, stdout=file, stderr=subprocess.STDOUT
+                list(map(str, command)),
+                env=env,
+                cwd=cwd,
+                user=user,
+                stdout=file,
+                stderr=subprocess.STDOUT,
             )
 
     def descendants(self):
@@ -150,14 +155,16 @@ class Api:
 class Service(Api):
     """`modelblame serve`: gunicorn, Redis and workers."""
 
-    def __init__(self, folder, workers=2, env=None, port=None, log=None, **settings):
+    def __init__(self, folder, workers=2, env=None, port=None, log=None, wrapper=(), **settings):
         self.folder, port = folder, port or free_port()
         super().__init__(f"http://127.0.0.1:{port}")
         self.env = environment(**{"admin_token": TOKEN, "data_dir": str(folder), **settings})
         self.env |= env or {}
         arguments = ["serve", "--port", port, "--workers", workers]
         log = log or folder.with_name(f"{folder.name}.log")
-        self.process = modelblame_process(arguments, log, self.env)
+        self.process = Process(
+            [*wrapper, sys.executable, "-m", "modelblame_service", *arguments], log, self.env
+        )
         self.process.wait_for(lambda: answers(f"{self.url}/readyz"))
 
     def children(self, word):

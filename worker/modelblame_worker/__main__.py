@@ -12,6 +12,7 @@ def main(ready_fd: int, queues: list[str]) -> None:
     backend = runner.backend()
     logs.configure(backend.settings.log_level)
     backend.database.migrate()
+    backend.artifacts.drop_abandoned_drafts()
     warm.up(backend)
     logs.log("worker ready", queues=queues)
     if ready_fd >= 0:

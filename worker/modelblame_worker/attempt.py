@@ -79,8 +79,10 @@ class Attempt:
 
 
 def _private_memory(pid: int) -> int:
-    """Without the mapped index, which the system can drop and read again."""
+    """With the processes that it started, but not the mapped index, which the system can drop."""
+    total = 0
     with suppress(psutil.Error):
-        memory = psutil.Process(pid).memory_info()
-        return int(memory.rss - getattr(memory, "shared", 0))
-    return 0
+        job = psutil.Process(pid)
+        for memory in (process.memory_info() for process in (job, *job.children(recursive=True))):
+            total += memory.rss - getattr(memory, "shared", 0)
+    return total

@@ -13,7 +13,7 @@ from modelblame.errors import InputError, cause, listing, show
 from modelblame.model.declared import Declared
 from modelblame.signature import Feature, FeatureType
 from modelblame.spelling import match_columns
-from modelblame.tables.cells import Hint
+from modelblame.tables.cells import Hint, as_times
 
 _MOST_LISTED_CATEGORIES = 1000
 _FORMS: dict[str, Callable[[pd.DataFrame], Features]] = {
@@ -96,6 +96,11 @@ def bind_inputs(
                 return frame, attempt
         except Exception as error:  # noqa: BLE001 - the user's model may raise anything
             failures.append(cause(error))
+    # A CSV holds dates as text. Only the model can say which of the two it was trained on.
+    texts = [f.name for f in inputs.features if f.type == "text" and f.name not in declared.hints]
+    times = {n: t for n in texts if (t := as_times(frame[n], n, "training_data")) is not None}
+    if times:
+        return bind_inputs(fitted, declared, frame.assign(**times), chosen)
     raise InputError(_why_unusable(frame, inputs, declared, failures), "training_data")
 
 

@@ -23,6 +23,9 @@ _DECIMAL_COMMA = r"[+-]?(?:(?:\d{1,3}(?:\.\d{3})+|\d*),\d+(?:[eE][+-]?\d+)?|\d{1
 _GROUPED_BY_COMMAS = r"[+-]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?"
 _AMBIGUOUS = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
 _ISO_TIME = r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d.*)?"
+_ANY_TIME = (
+    r"(?:\d{1,4}[-/. ]+(?:\d\d?|[A-Za-z]{3,9})|[A-Za-z]{3,9}\.? \d\d?)[-/., ]+\d{1,4}(?:[ T].*)?"
+)
 
 
 @dataclass(frozen=True)
@@ -145,6 +148,14 @@ def _with_points(cells: pd.Series, mark: str | None, place: str, field: str) -> 
     if mark == ",":
         return cells.str.replace(".", "").str.replace(",", ".")
     return cells.str.replace(",", "")
+
+
+def as_times(column: pd.Series, name: str, field: str) -> pd.Series | None:
+    """A text column as times, or None if it does not look like them."""
+    cells = _gaps(column.astype("string").str.strip(), _GAPS)
+    if not cells.count() or not _all(cells.dropna(), _ANY_TIME):
+        return None
+    return _times(cells, f"the column {show(name)} of {field}", field)
 
 
 def _times(cells: pd.Series, place: str, field: str) -> pd.Series:

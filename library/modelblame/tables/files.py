@@ -130,8 +130,11 @@ class _Reader:
         with zipfile.ZipFile(path) as archive:
             size = sum(member.file_size for member in archive.infolist())
         self.limits.enforce(self.field, unpacked_bytes=size)
+        from openpyxl import load_workbook  # Slow to import, and seldom needed.
+
         with path.open("rb") as file:
-            sheets = pd.read_excel(file, None, header=None, dtype=str, na_filter=False)
+            book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
+            sheets = {sheet.title: self.sheet(sheet) for sheet in book.worksheets}
         tops = {
             name: s.head(_HEADER_SEARCH_LINES).to_numpy().tolist() for name, s in sheets.items()
         }
@@ -146,6 +149,22 @@ class _Reader:
             raise self.no_header(next(iter(tops.values())))
         [(name, line)] = found.items()
         return RawTable(self.named(sheets[name].iloc[line + 1 :], tops[name][line]), ",")
+
+    def sheet(self, sheet: Any) -> pd.DataFrame:
+        """Row by row: one far cell makes a small file stand for billions of empty ones."""
+        sheet.reset_dimensions()
+        rows, width = [], 0
+        for cells in sheet.iter_rows(values_only=True):
+            if any(cell is not None for cell in cells):
+                rows.append(["" if cell is None else str(cell) for cell in cells])
+                width = max(width, len(cells))
+                self.limits.enforce(
+                    self.field,
+                    rows=len(rows) - _HEADER_SEARCH_LINES,
+                    columns=width,
+                    unpacked_bytes=8 * width * len(rows),
+                )
+        return pd.DataFrame(rows, dtype=object).fillna("").astype(str)
 
     def delimited(self, path: Path) -> RawTable:
         with path.open(encoding="utf-8-sig", newline="") as file:

@@ -1,7 +1,9 @@
 """Files that are written whole and never changed, in a folder or any store that fsspec reaches."""
 
+import errno
 import os
 import shutil
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,6 +12,10 @@ from typing import Any
 
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
+
+from modelblame_service.problems import Refused, Unavailable
+
+_DRAFT_SECONDS = 24 * 3600
 
 
 class Artifacts:
@@ -21,11 +27,26 @@ class Artifacts:
         self._remote = protocol not in (None, *LocalFileSystem.protocol)
         self._folder = cache if self._remote else Path(path).resolve()
 
-    @property
-    def _store(self) -> tuple[Any, str]:
-        # fsspec keeps one client for each process, so a forked job never shares its parent's.
-        store, root = fsspec.url_to_fs(self._location, use_listings_cache=False)
-        return store, root.rstrip("/")
+    @contextmanager
+    def _store(self) -> Iterator[tuple[Any, str]]:
+        """The remote store and its root. Its trouble is worth another try; a missing file is not."""
+        try:
+            # fsspec keeps one client for each process, so a forked job never shares its parent's.
+            store, root = fsspec.url_to_fs(self._location, use_listings_cache=False)
+            yield store, root.rstrip("/")
+        except (ImportError, PermissionError) as error:
+            raise Refused(
+                f"The artifact store cannot be used ({type(error).__name__}). Check its "
+                "credentials, and that modelblame is installed with the extra [s3]."
+            ) from error
+        except Exception as error:
+            if getattr(error, "errno", None) == errno.ENOSPC or isinstance(
+                error, FileNotFoundError
+            ):
+                raise
+            raise Unavailable(
+                f"The artifact store is not answering ({type(error).__name__})."
+            ) from error
 
     @contextmanager
     def writing(self, name: str) -> Iterator[Path]:
@@ -33,15 +54,14 @@ class Artifacts:
         with self._draft(name) as draft:
             yield draft
             if self._remote:
-                store, root = self._store
-                store.put_file(str(draft), f"{root}/{name}")
+                with self._store() as (store, root):
+                    store.put_file(str(draft), f"{root}/{name}")
 
     def path(self, name: str) -> Path:
         """Raises FileNotFoundError if there is no such artifact."""
         path = self._folder / name
         if self._remote and not path.exists():
-            store, root = self._store
-            with self._draft(name) as draft:
+            with self._draft(name) as draft, self._store() as (store, root):
                 store.get_file(f"{root}/{name}", str(draft))
         if self._remote:
             os.utime(path)
@@ -50,9 +70,15 @@ class Artifacts:
     def delete(self, folder: str) -> None:
         shutil.rmtree(self._folder / folder, ignore_errors=True)
         if self._remote:
-            store, root = self._store
-            with suppress(FileNotFoundError):
+            with suppress(FileNotFoundError), self._store() as (store, root):
                 store.rm(f"{root}/{folder}", recursive=True)
+
+    def drop_abandoned_drafts(self) -> None:
+        """Those that a killed process left half written."""
+        for draft in self._folder.glob("*/.*.draft"):
+            with suppress(FileNotFoundError):
+                if draft.stat().st_mtime < time.time() - _DRAFT_SECONDS:
+                    draft.unlink()
 
     @contextmanager
     def _draft(self, name: str) -> Iterator[Path]:
