@@ -5,6 +5,7 @@ from alembic.migration import MigrationContext
 
 from modelblame_service.api.app import describe_api
 from modelblame_service.api.docs import as_yaml
+from modelblame_service.settings import Settings
 from modelblame_service.store.database import Database
 from modelblame_service.store.tables import Record
 from tests.support.servers import ROOT
@@ -25,3 +26,8 @@ def test_the_migrations_build_the_schema(tmp_path):
     (database := Database(tmp_path / "new.db", pooled=False)).migrate()
     with database.engine.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), Record.metadata) == []
+
+
+def test_every_setting_is_documented():
+    page = (ROOT / "docs/settings.md").read_text()
+    assert [name for name in Settings.model_fields if f"`{name.upper()}`" not in page] == []

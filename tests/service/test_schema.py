@@ -8,7 +8,10 @@ from tests.service.conftest import register_tickets
 from tests.support.servers import TOKEN, Service
 from tests.support.tickets import ticket_bugs
 
-CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+CHECKS = (
+    "not_a_server_error,status_code_conformance,content_type_conformance,"
+    "response_schema_conformance"
+)
 
 
 def test_schemathesis_finds_nothing(tmp_path):

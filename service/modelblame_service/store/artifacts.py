@@ -29,7 +29,7 @@ class Artifacts:
 
     @contextmanager
     def _store(self) -> Iterator[tuple[Any, str]]:
-        """The remote store and its root. Its trouble is worth another try; a missing file is not."""
+        """The remote store and its root. Its trouble is worth another try."""
         try:
             # fsspec keeps one client for each process, so a forked job never shares its parent's.
             store, root = fsspec.url_to_fs(self._location, use_listings_cache=False)
