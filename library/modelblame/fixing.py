@@ -13,6 +13,7 @@ from modelblame.patterns import find_patterns
 from modelblame.question import Proposal, Question
 from modelblame.results import BugResult, Change, Exactness, Fix, FixResult, RankedRow
 from modelblame.training import Examples
+from modelblame.triage.readings import triage
 
 
 def ask(
@@ -55,9 +56,9 @@ def _bugs(question: Question) -> list[BugResult]:
     bugs, predictions, label = question.bugs, question.predictions, question.index.signature.label
     losses = question.index.model.objective.losses(predictions.outputs, bugs.targets)
     return [
-        BugResult(name, label(target), label(decided), float(loss))
-        for name, target, decided, loss in zip(
-            bugs.ids_of(), bugs.targets, predictions.decided, losses, strict=True
+        BugResult(name, label(target), label(decided), float(loss), reading)
+        for name, target, decided, loss, reading in zip(
+            bugs.ids_of(), bugs.targets, predictions.decided, losses, triage(question), strict=True
         )
     ]
 

@@ -29,6 +29,7 @@ from modelblame.space import Space
 from modelblame.spelling import find_value
 from modelblame.tables.cells import plain
 from modelblame.training import Examples
+from modelblame.triage.surroundings import Surroundings
 from modelblame.view import View, build_view
 
 Progress: TypeAlias = Callable[[float, str], None]
@@ -69,6 +70,7 @@ class Index:
     view: View
     space: Space
     beliefs: Beliefs
+    surroundings: Surroundings
     facets: list[Facet]
     warnings: list[str]
 
@@ -112,7 +114,10 @@ def build_index(
     names = {feature.name for feature in signature.features}
     facets = [] if training.form is None else build_facets(training.table, names)
     warnings = _table_warnings(view, outputs, encode(training.targets[checked], n_classes))
-    return Index(deployed, signature, training, view, space, beliefs, facets, warnings)
+    surroundings = Surroundings(training, space, beliefs)
+    return Index(
+        deployed, signature, training, view, space, beliefs, surroundings, facets, warnings
+    )
 
 
 def _bind(

@@ -11,6 +11,19 @@ Label: TypeAlias = bool | int | float | str
 Exactness: TypeAlias = Literal["exact", "first_order", "heuristic"]
 BugKind: TypeAlias = Literal["false_negative", "false_positive", "all"]
 TableCheck: TypeAlias = Literal["verified", "mismatch", "unverifiable"]
+Reading: TypeAlias = Literal["wrong_labels", "outside_data", "undecided", "supported"]
+
+
+@dataclass(frozen=True)
+class Triage:
+    """The likeliest cause of a bug. The counts are of training rows near it."""
+
+    reading: Reading
+    evidence: str
+    near_rows: int
+    near_with_label: int
+    near_with_prediction: int
+    near_ids: list[str]
 
 
 @dataclass(frozen=True)
@@ -21,6 +34,7 @@ class BugResult:
     label: Label
     prediction: Label
     loss: float
+    triage: Triage
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from tests.support.servers import Service, as_bugs
 pytestmark = pytest.mark.xdist_group("limits")
 
 MEGABYTE = 2**20
-X, Y = draw("regression", 50)
+X, Y = draw("value", 50)
 TABLE, MODEL = X.assign(label=Y), skops.io.dumps(LinearRegression().fit(X, Y))
 [BUG] = as_bugs(TABLE[:1].assign(label=99.0))
 

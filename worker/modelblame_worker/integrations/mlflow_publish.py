@@ -16,6 +16,7 @@ from modelblame_service.jobs.access import require_result
 from modelblame_service.problems import Conflict
 from modelblame_service.training_data import HOLDOUT, TRAINING
 from modelblame_worker.integrations.mlflow_files import Files, ModelFolder, connected
+from modelblame_worker.model_files import format_of
 from modelblame_worker.running import Running
 
 # These describe the original's file and its place, not the refit's.
@@ -84,7 +85,7 @@ def _replace_model(folder: ModelFolder, model: Path, run_id: str) -> None:
         for flavour in flavours.values():
             flavour |= {"data": target.name} if "data" in flavour else {}
         own["model_format"] = "ubj"
-    if own.get("serialization_format") == "skops":
+    if format_of(model) == "skops":  # The manifest says so of a plain LightGBM file too.
         import skops.io
 
         own["skops_trusted_types"] = skops.io.get_untrusted_types(file=model)

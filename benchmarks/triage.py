@@ -1,0 +1,120 @@
+"""Plant each cause of a bug in real data, and count how often triage names it.
+
+python -m benchmarks.triage
+"""
+
+import warnings
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from lightgbm import LGBMClassifier, LGBMRegressor
+from sklearn.base import clone
+from sklearn.datasets import load_digits
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+
+from benchmarks.report import table
+from modelblame import Debugger
+from tests.support.datasets import load, read, tabular
+
+BUGS = 100
+
+
+@dataclass
+class Scene:
+    """`region` is where labels are spoiled, and `removed` what the training data will lack."""
+
+    name: str
+    estimator: object
+    train: pd.DataFrame
+    test: pd.DataFrame
+    region: str
+    removed: str
+
+    def __post_init__(self):
+        self.random, self.regression = np.random.default_rng(0), self.train.label.dtype.kind == "f"
+        self.clean = self.fit(self.train)
+        self.right = ~self.wrong(self.clean, self.test)
+
+    def fit(self, train):
+        return tabular(clone(self.estimator)).fit(features(train), train.label)
+
+    def wrong(self, model, rows):
+        predicted = model.predict(features(rows))
+        if self.regression:
+            return np.abs(predicted - rows.label) > self.train.label.std() / 2
+        return predicted != rows.label
+
+    def spoiled(self, labels):
+        """The next class, or a value moved by 1.5 standard deviations toward the far end."""
+        if self.regression:
+            return labels + 1.5 * self.train.label.std() * np.sign(self.train.label.mean() - labels)
+        return (labels + 1) % self.train.label.nunique()
+
+    def relabelled(self, rows, share):
+        chosen = rows.eval(self.region) & (self.random.random(len(rows)) < share)
+        return rows.assign(label=rows.label.mask(chosen, self.spoiled(rows.label)))
+
+    def causes(self):
+        """For each reading that is right: the training table, and the rows to draw bugs from."""
+        train, test = self.train, self.test
+        yield "wrong_labels", self.relabelled(train, 0.9), test[self.right].query(self.region)
+        yield "outside_data", train.query(f"not ({self.removed})"), test.query(self.removed)
+        yield (
+            "undecided",
+            self.relabelled(train, 0.5),
+            self.relabelled(test, 0.5).query(self.region),
+        )
+        yield "supported", train, test[self.right].assign(label=self.spoiled(test.label))
+
+    def readings(self):
+        for cause, train, rows in self.causes():
+            model = self.clean if train is self.train else self.fit(train)
+            bugs = rows[self.wrong(model, rows)].sample(frac=1, random_state=0)[:BUGS]
+            result = Debugger(model, features(train), train.label).fix(features(bugs), bugs.label)
+            yield cause, [bug.triage.reading == cause for bug in result.bugs]
+
+
+def features(rows):
+    return rows.drop(columns="label")
+
+
+def halves(rows):
+    rows = rows.sample(frac=1, random_state=0).reset_index(drop=True)
+    return rows[: len(rows) * 2 // 3], rows[len(rows) * 2 // 3 :]
+
+
+def scenes():
+    adult = [rows.assign(label=(rows.label == ">50K") * 1) for rows in load("adult")]
+    housing = halves(read("california_housing").astype({"label": float}))
+    digits = halves(load_digits(as_frame=True).frame.rename(columns={"target": "label"}))
+    boosting = LGBMClassifier(verbose=-1, n_jobs=1)
+    forest = RandomForestClassifier(random_state=0)
+    support, sales = "occupation == 'Tech-support'", "occupation == 'Sales' and age >= 45"
+    yield Scene("adult, boosting", boosting, *adult, support, "occupation == 'Craft-repair'")
+    yield Scene("adult, forest", forest, *adult, sales, "age > 55")
+    yield Scene(
+        "adult, linear", LogisticRegression(max_iter=500), *adult, support, "race == 'Black'"
+    )
+    yield Scene(
+        "california_housing, boosting",
+        LGBMRegressor(verbose=-1, n_jobs=1),
+        *housing,
+        "latitude > 36.3 and latitude < 37.1 and longitude > -120.3",
+        "ocean_proximity == 'NEAR BAY'",
+    )
+    yield Scene("digits, forest", forest, *digits, "label == 4 and pixel_1_3 > 8", "pixel_1_6 > 3")
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    pooled, lines = defaultdict(list), []
+    for scene in scenes():
+        lines.append([scene.name])
+        for cause, named in scene.readings():
+            pooled[cause] += named
+            lines[-1].append(f"{np.mean(named):.0%} of {len(named)}")
+    lines.append(["All", *(f"{np.mean(named):.0%} of {len(named)}" for named in pooled.values())])
+    table(["Data and model", *(f"`{cause}`" for cause in pooled)], lines)

@@ -1,0 +1,1 @@
+"""Why a bug happened: labels are only one of the causes."""

@@ -1,0 +1,93 @@
+"""Give each bug one reading, from the votes of the training rows near it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from modelblame.arrays import Floats, Ints
+from modelblame.question import Question
+from modelblame.results import Reading, Triage
+from modelblame.triage.surroundings import Neighbourhoods
+
+# Near rows are of one mind from this share up.
+_FIRM = 0.75
+_DOUBTED = 0.75
+_ROWS_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Votes:
+    """For one bug. A value votes for whichever of the label and the prediction is nearer to it."""
+
+    near: int
+    for_label: int
+    for_prediction: int
+    #: Of those for the prediction, how many the rest of the data doubts.
+    doubted: int
+    #: From 0 to 1: how far the whole table's trend sides with the label against the prediction.
+    trend: float
+
+
+def triage(question: Question) -> list[Triage]:
+    surroundings, training = question.index.surroundings, question.index.training
+    found = surroundings.around(question.features[0], question.predictions.outputs)
+    named = np.reshape(training.ids_of(found.rows[:, :_ROWS_NAMED].ravel()), (len(found.rows), -1))
+    readings = []
+    for votes, novelties, remoteness, wrong, near_ids in zip(
+        _votes(question, found),
+        surroundings.coverage.novelties(question.bugs),
+        found.remoteness,
+        question.wrong,
+        named.tolist(),
+        strict=True,
+    ):
+        if not novelties and remoteness > 1:
+            novelties = ["it is farther from the training rows than nearly any of them is"]
+        reading, evidence = _outside(novelties) if novelties else _read(votes, wrong)
+        counts = votes.near, votes.for_label, votes.for_prediction
+        readings.append(Triage(reading, evidence, *counts, near_ids))
+    return readings
+
+
+def _votes(question: Question, found: Neighbourhoods) -> list[Votes]:
+    index, rows = question.index, found.rows
+    wanted, given = question.bugs.targets[:, None], question.predictions.decided[:, None]
+    labels, doubts = _as_reviewed(question, rows)
+    if index.view.n_classes:
+        for_label, for_prediction = labels == wanted, labels == given
+        ours, theirs = (np.take_along_axis(found.trend, side, 1)[:, 0] for side in (wanted, given))
+    else:
+        right = ~question.wrong[:, None]
+        close = np.abs(labels - given) <= index.model.objective.tolerance
+        for_label = np.where(right, close, np.abs(labels - wanted) < np.abs(labels - given))
+        for_prediction = np.where(right, close, ~for_label)
+        theirs, ours = (np.abs(found.trend - side)[:, 0] for side in (wanted, given))
+    counts = (m.sum(axis=1).tolist() for m in (for_label, for_prediction))
+    doubted = (for_prediction & (doubts >= _DOUBTED)).sum(axis=1).tolist()
+    trends = (ours / np.maximum(ours + theirs, 1e-300)).tolist()
+    return [Votes(rows.shape[1], *own) for own in zip(*counts, doubted, trends, strict=True)]
+
+
+def _as_reviewed(question: Question, rows: Ints) -> tuple[Floats, Floats]:
+    """The labels that the model was trained on, and the doubt in each that no one has confirmed."""
+    targets = question.index.training.targets
+    doubts = question.index.beliefs.doubt(rows.ravel(), targets).reshape(rows.shape)
+    doubts[np.isin(rows, list(question.reviews))] = 0
+    doubts[np.isin(rows, question.corrections.rows)] = 1
+    return targets[rows], doubts
+
+
+def _outside(novelties: list[str]) -> tuple[Reading, str]:
+    return "outside_data", f"It lies outside the training data: {'; '.join(novelties[:3])}."
+
+
+def _read(votes: Votes, wrong: bool) -> tuple[Reading, str]:
+    backing = f"{votes.for_prediction} of {votes.near} near rows side with the prediction"
+    firm = votes.for_prediction >= _FIRM * votes.near
+    if wrong and votes.for_prediction > votes.for_label and firm and votes.trend > 0.5:
+        return "wrong_labels", f"{backing}, against the trend of the whole table."
+    if firm:
+        return "supported", f"{backing}, and nothing in the data casts doubt on them."
+    if wrong and votes.for_label >= _FIRM * votes.near and votes.for_prediction:
+        return "wrong_labels", f"Only {backing}, against {votes.for_label} for the bug's label."
+    return "undecided", f"{backing}, and {votes.for_label} with the bug's label."

@@ -1,0 +1,85 @@
+"""What triage knows of the training data. It is built once, at registration."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression, Ridge
+
+from modelblame.arrays import Features, Floats, Ints, Matrix, spaced
+from modelblame.doubt import Beliefs
+from modelblame.space import Space
+from modelblame.training import Examples
+from modelblame.triage.coverage import Coverage
+from modelblame.triage.nearby import Cells
+
+_NEAR, _WIDER = 25, 300
+_JUDGE_ROWS, _CALIBRATION_ROWS = 20_000, 1000
+# Float32 must hold the square of a coordinate.
+_FARTHEST = 1e6
+
+
+@dataclass(frozen=True)
+class Neighbourhoods:
+    #: (inputs, near) training rows, nearest first.
+    rows: Ints
+    #: Each input's distance to the rows around it, where 1 is more than 99.5% of training rows'.
+    remoteness: Floats
+    #: (inputs, K): what a straight-line fit to the whole table expects of each input.
+    trend: Floats
+
+
+class Surroundings:
+    def __init__(self, training: Examples, space: Space, beliefs: Beliefs) -> None:
+        self.space, self.beliefs, self.coverage = space, beliefs, Coverage(training)
+        self.centre, self.scales = space.numbers.mean(axis=0), np.sqrt(space.weights)
+        for column, values in enumerate(space.numbers.T):
+            low, high = values.min(), values.max()
+            if low < high and ((values == low) | (values == high)).all():
+                self.scales[column] = 1 / (high - low)  # Else a rare flag would outweigh the rest.
+        points = self._points(space.numbers, space.words)
+        self.cells = Cells(points)
+        self.size = int(np.clip(np.sqrt(len(training)), min(3, len(training)), _NEAR))
+        _, distances = self.cells.nearest(points[spaced(len(training), _CALIBRATION_ROWS)], 4)
+        self.usual = float(np.quantile(np.sort(distances)[:, 1:].mean(axis=1), 0.995))
+        self.judge = self._fit_judge(points, training)
+
+    def around(self, features: Features, outputs: Floats) -> Neighbourhoods:
+        """Among rows of like features, the near ones are those that the model treats alike."""
+        points = self._points(*self.space.place(features))
+        rows, distances = self.cells.nearest(points, _WIDER * self.size // _NEAR)
+        unit = 1.0 if self.beliefs.scale is None else 4 * self.beliefs.scale
+        apart = (((self.beliefs.outputs[rows] - outputs[:, None]) / unit) ** 2).sum(axis=2)
+        apart = 4 * apart + distances / np.maximum(distances.max(axis=1, keepdims=True), 1e-30)
+        order = np.lexsort((rows, apart))[:, : self.size]
+        nearest = np.sort(distances)[:, :3].mean(axis=1)
+        remoteness = np.sqrt(nearest / max(self.usual, 1e-3))
+        return Neighbourhoods(np.take_along_axis(rows, order, 1), remoteness, self._trend(points))
+
+    def _points(self, numbers: Floats, words: Matrix) -> Matrix:
+        points = np.empty(numbers.shape, dtype=np.float32)
+        for column, values in enumerate(numbers.T):
+            scaled = (values - self.centre[column]) * self.scales[column]
+            points[:, column] = np.clip(scaled, -_FARTHEST, _FARTHEST)
+        if self.space.lengths is None:
+            return points if points.size else np.zeros((len(points), 1), dtype=np.float32)
+        words = sparse.csr_matrix(words, copy=True)
+        scaled = words.data * np.sqrt(self.space.word_weights[words.indices])
+        words.data = np.clip(scaled, -_FARTHEST, _FARTHEST)
+        both = sparse.hstack([sparse.csr_matrix(points), words], "csr") if points.size else words
+        return both.astype(np.float32)
+
+    def _fit_judge(self, points: Matrix, training: Examples) -> LogisticRegression | Ridge:
+        """Too stiff to bend around one region's labels, which is its use."""
+        chosen = spaced(len(training), _JUDGE_ROWS)
+        if self.beliefs.scale is not None:
+            return Ridge().fit(points[chosen].astype(np.float64), training.targets[chosen])
+        chosen = np.union1d(chosen, np.unique(training.targets, return_index=True)[1])
+        return LogisticRegression(tol=1e-3, max_iter=200).fit(
+            points[chosen], training.targets[chosen]
+        )
+
+    def _trend(self, points: Matrix) -> Floats:
+        if self.beliefs.scale is not None:
+            return np.asarray(self.judge.predict(points))[:, None]
+        return np.asarray(self.judge.predict_proba(points))
