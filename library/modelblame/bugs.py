@@ -14,7 +14,11 @@ from modelblame.training import Examples
 
 
 def bind_bugs(
-    index: Index, rows: Any, labels: Sequence[Any], ids: Sequence[str] | None = None
+    index: Index,
+    rows: Any,
+    labels: Sequence[Any],
+    ids: Sequence[str] | None = None,
+    field: str = "bugs",
 ) -> tuple[Examples, list[str]]:
     """`rows` is a list of records, or a sparse matrix for a model indexed with one.
 
@@ -24,15 +28,17 @@ def bind_bugs(
     if not len(labels):
         raise InputError("There are no bugs; send at least one.", "bugs")
     require_unique(ids or [])
-    targets = [signature.check_label(label, f"bugs[{n}].label") for n, label in enumerate(labels)]
+    targets = [
+        signature.check_label(label, f"{field}[{n}].label") for n, label in enumerate(labels)
+    ]
     typed = np.array(targets, dtype=index.training.targets.dtype)
     named = None if ids is None else pd.Series(ids, dtype=object)
     if form is None:
         return Examples(rows, None, typed, named), []
     records: list[Mapping[str, Any]] = [
-        signature.check_features(row, f"bugs[{n}].features") for n, row in enumerate(rows)
+        signature.check_features(row, f"{field}[{n}].features") for n, row in enumerate(rows)
     ]
-    frame = form.conform(pd.DataFrame(records, dtype=object), "bugs")
+    frame = form.conform(pd.DataFrame(records, dtype=object), field)
     return Examples(frame, form, typed, named), signature.ignored(rows)
 
 

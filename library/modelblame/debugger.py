@@ -8,6 +8,9 @@ from scipy import sparse
 from modelblame.bugs import bind_bugs, bind_holdout
 from modelblame.columns import find_rows
 from modelblame.errors import InputError
+from modelblame.evaluation.options import EvaluationOptions
+from modelblame.evaluation.results import EvaluationResult
+from modelblame.evaluation.running import evaluate, score
 from modelblame.fixing import ask, propose, report
 from modelblame.frames import as_frame, as_labels, as_records
 from modelblame.index import Deployment, build_index, prepare
@@ -125,9 +128,21 @@ class Debugger:
         `options` are the fields of `POST /v1/comparisons`: `methods`, `budgets`, `trials`, `seed`.
         """
         chosen = parse(ComparisonOptions, options)
+        return compare(self._retrainer, self._require_holdout(), chosen)
+
+    def evaluate(self, **options: Any) -> EvaluationResult:
+        """Measure the model on the holdout, and run checks. A condition calls the labels `label`.
+
+        `options` are the fields of `POST /v1/evaluations`: `checks`, `group_column`, `k`,
+        `time_column` and `seed`.
+        """
+        chosen = parse(EvaluationOptions, options)
+        return evaluate(self._index, score(self._index, self._require_holdout()), chosen)[0]
+
+    def _require_holdout(self) -> Examples:
         if self._holdout is None:
-            raise InputError("A comparison needs a holdout; pass one to Debugger.", "holdout")
-        return compare(self._retrainer, self._holdout, chosen)
+            raise InputError("This needs a holdout; pass one to Debugger.", "holdout")
+        return self._holdout
 
     def _bind(self, X: Any, y: Any, ids: Sequence[Any] | None) -> tuple[Examples, list[str]]:
         labels, training = as_labels(y), self._index.training

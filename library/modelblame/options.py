@@ -116,7 +116,9 @@ def explain(error: ValidationError) -> InputError:
 
 def _path(location: tuple[int | str, ...]) -> str:
     """`("bugs", 0, "label", "int")` is `bugs[0].label`: pydantic appends union members' names."""
-    members = ("str", "int", "float", "bool")
+    if location[:1] == ("checks",):
+        location = location[:2] + location[3:]  # After a check's place comes its kind.
+    members = ("str", "int", "float", "bool", "Bounds")
     parts = [
         f"[{part}]" if isinstance(part, int) else f".{part}"
         for part in location

@@ -3,11 +3,14 @@
 import io
 import threading
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from modelblame.evaluation.results import Charts, Confusion, Curve
 from modelblame.options import ImageFormat
 from modelblame.results import CurvePoint
 
@@ -27,6 +30,7 @@ _METHODS = {
     "euclidean": ("#777777", "D"),
 }
 _KINDS = {"false_negative": "False negatives", "false_positive": "False positives", "all": "Bugs"}
+_MOST_NAMED_CLASSES = 15
 _drawing = threading.Lock()  # matplotlib's settings are global.
 
 
@@ -70,3 +74,49 @@ def ease_of_change(curves: Sequence[CurvePoint], title: str = "") -> list[Callab
         return draw
 
     return [panel(kind) for kind in _KINDS if any(point.bug_kind == kind for point in curves)]
+
+
+def evaluation(charts: Charts) -> list[Callable[[Axes], None]]:
+    panels: list[Callable[[Axes], None]] = []
+    if charts.confusion:
+        panels.append(partial(_confusion, charts.confusion))
+    if charts.roc:
+        panels.append(partial(_curves, charts.roc, "ROC", "False positive rate", "Recall"))
+        panels.append(
+            partial(_curves, charts.precision_recall, "Precision and recall", "Recall", "Precision")
+        )
+    if charts.scatter:
+        panels.append(partial(_scatter, charts.scatter))
+    return panels
+
+
+def _confusion(confusion: Confusion, axes: Axes) -> None:
+    counts, names = np.array(confusion.counts), [_short(label) for label in confusion.labels]
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
+    axes.set(title="Confusion matrix", xlabel="Prediction", ylabel="Label")
+    if len(names) <= _MOST_NAMED_CLASSES:
+        axes.set_xticks(range(len(names)), names, rotation=45 * (len("".join(names)) > 36))
+        axes.set_yticks(range(len(names)), names)
+        for (row, column), count in np.ndenumerate(counts):
+            colour = "white" if shares[row, column] > 0.6 else "black"
+            axes.text(column, row, f"{count:,}", color=colour, ha="center", va="center", size=8)
+
+
+def _curves(curves: Sequence[Curve], title: str, across: str, up: str, axes: Axes) -> None:
+    lines = [axes.plot(curve.x, curve.y)[0] for curve in curves]
+    if title == "ROC":
+        axes.axline((0, 0), slope=1, color="#bbbbbb", linewidth=0.8, zorder=0)
+    axes.set(title=title, xlabel=across, ylabel=up, xlim=(-0.01, 1.01), ylim=(0, 1.02))
+    axes.legend(lines, [_short(curve.label) for curve in curves], fontsize=8)
+
+
+def _scatter(points: Curve, axes: Axes) -> None:
+    axes.scatter(points.x, points.y, s=8, alpha=0.5, color="#0072b2", linewidths=0)
+    axes.axline((points.x[0], points.x[0]), slope=1, color="#bbbbbb", linewidth=0.8, zorder=0)
+    axes.set(title="Predictions against labels", xlabel="Label", ylabel="Prediction")
+
+
+def _short(label: object) -> str:
+    text = "".join(letter if letter.isprintable() else " " for letter in str(label))
+    return text if len(text) <= 18 else f"{text[:17]}…"

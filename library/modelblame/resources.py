@@ -5,6 +5,7 @@ from typing import Any, Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from modelblame.evaluation.results import EvaluationResult
 from modelblame.options import Method
 from modelblame.results import ComparisonResult, FixResult, Label, RefitOutcome, TableCheck
 from modelblame.signature import Feature, Signature
@@ -89,6 +90,11 @@ class FixJob(Job):
 class ComparisonJob(Job):
     model_id: str
     result: ComparisonResult | None
+
+
+class EvaluationJob(Job):
+    model_id: str
+    result: EvaluationResult | None
 
 
 class StoredBug(Resource):

@@ -106,6 +106,18 @@ class HoldoutOutcome:
 
 
 @dataclass(frozen=True)
+class CheckOutcome:
+    """One check of the model's suite."""
+
+    name: str
+    stretch: bool
+    passed_before: bool
+    passed_after: bool
+    value_before: float | None
+    value_after: float | None
+
+
+@dataclass(frozen=True)
 class Verification:
     """What really happened on retraining.
 
@@ -123,6 +135,7 @@ class Verification:
     reproduced: bool
     refits: int
     holds_under_fresh_seed: bool | None = None
+    checks: list[CheckOutcome] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from datetime import timedelta
 
 from sqlalchemy import delete, select
 
-from modelblame_service import models, monitoring
+from modelblame_service import evaluations, models, monitoring
 from modelblame_service.backend import Backend
 from modelblame_service.integrations import callbacks, transfers
 from modelblame_service.jobs import dispatch
@@ -50,6 +50,7 @@ def follow_up(backend: Backend) -> bool:
         for job in (jobs := session.scalars(ended.limit(_BATCH)).all()):
             job.just_ended = False
             callbacks.queue(session, settings, job)
+            evaluations.queue_suite(session, job)
             alerted = job.about.get("alert") and job.status == "succeeded"
             if alerted and settings.label_studio_alert_fixes:
                 request = {"fix_id": job.id, "show_suggestion": False}

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from modelblame.resources import Job
-from modelblame_service import comparisons, fixes, models
+from modelblame_service import comparisons, evaluations, fixes, models
 from modelblame_service.integrations import transfers
 from modelblame_service.settings import CallbackKind
 from modelblame_service.store.tables import JobRecord
@@ -21,5 +21,6 @@ KINDS = {
     **dict.fromkeys(("registration", "refit", "import"), Kind("model", "models", models.describe)),
     "fix": Kind("fix", "fixes", fixes.describe),
     "comparison": Kind("comparison", "comparisons", comparisons.describe),
+    "evaluation": Kind("evaluation", "evaluations", evaluations.describe),
     "transfer": Kind("transfer", "transfers", transfers.describe),
 }

@@ -24,6 +24,7 @@ from modelblame_service.store.tables import (
     ModelRecord,
     ProjectRecord,
     ReviewRecord,
+    SuiteRecord,
     VerdictRecord,
 )
 
@@ -202,7 +203,7 @@ def remove(backend: Backend, model_id: str) -> None:
         for kind in (JobRecord, ReviewRecord, VerdictRecord):
             session.execute(delete(kind).filter_by(model_key=model.key))
         if not session.scalar(registrations().where(ModelRecord.name == model.name).limit(1)):
-            for shared in (BugRecord, ProjectRecord):
+            for shared in (BugRecord, ProjectRecord, SuiteRecord):
                 session.execute(delete(shared).filter_by(name=model.name))
     backend.artifacts.delete(model.folder)
 

@@ -1,18 +1,30 @@
 """Results in plain sentences, for the command line and for people who read a callback."""
 
+from collections import Counter
 from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
+from modelblame.errors import listing
+from modelblame.evaluation.results import CheckResult, Estimate, EvaluationResult
 from modelblame.resources import Job, ModelResult, TransferResult
 from modelblame.results import (
     ComparisonResult,
     FixResult,
     HoldoutOutcome,
     Pattern,
+    Reading,
     RefitOutcome,
     Verification,
 )
+
+#: For each reading of triage: its name, and what to do about it.
+READINGS: dict[Reading, tuple[str, str]] = {
+    "wrong_labels": ("labels near it look wrong", "Review the blamed rows."),
+    "outside_data": ("outside the training data", "Collect data like it."),
+    "undecided": ("the features do not decide it", "Add a feature, or accept such errors."),
+    "supported": ("the data supports the prediction", "Check the reported label."),
+}
 
 
 def cell(value: Any) -> str:
@@ -55,13 +67,16 @@ def describe_verification(proof: Verification) -> list[str]:
         f"the loss from {cell(proof.loss_before)} to {cell(proof.loss_after)}."
     ]
     if proof.control_losses:
-        verdict = "beats" if proof.beats_controls else "does not beat"
+        outcome = "beats" if proof.beats_controls else "does not beat"
         controls = count(len(proof.control_losses), "control")
         lines.append(
-            f"That {verdict} its {controls}, whose best loss is {cell(min(proof.control_losses))}."
+            f"That {outcome} its {controls}, whose best loss is {cell(min(proof.control_losses))}."
         )
     if proof.holdout is not None:
         lines.append(describe_holdout(proof.holdout))
+    if checks := proof.checks:
+        before, after = sum(c.passed_before for c in checks), sum(c.passed_after for c in checks)
+        lines.append(f"Of {count(len(checks), 'check')}, {before} passed before and {after} after.")
     return lines
 
 
@@ -86,6 +101,8 @@ def findings(result: FixResult) -> list[str]:
     rows = count(len(result.ranking), "training row")
     how = f"{result.method} ({result.exactness.replace('_', ' ')}), by {result.rank_by}"
     lines = [f"Ranked {rows} for {count(len(result.bugs), 'bug')} with {how}."]
+    readings = Counter(bug.triage.reading for bug in result.bugs).most_common()
+    lines.append(f"Triage: {'; '.join(f'{READINGS[name][0]} ({n:,})' for name, n in readings)}.")
     if result.omits:
         lines.append(f"The estimates leave out {'; '.join(result.omits)}.")
     if result.patterns:
@@ -118,9 +135,33 @@ def _comparison_summary(comparison: ComparisonResult) -> list[str]:
     ]
 
 
+def describe_evaluation(evaluation: EvaluationResult) -> list[str]:
+    name, first = next(iter(evaluation.metrics.items()))
+    lines = [
+        f"On {count(evaluation.rows, 'holdout row')}, {name} is {cell(first.value)}, against a "
+        f"baseline of {cell(first.baseline)}."
+    ]
+    gates = [check for check in evaluation.checks if not check.stretch]
+    if failed := [check.name for check in gates if not check.passed]:
+        lines.append(f"{len(failed)} of {count(len(gates), 'check')} failed: {listing(failed)}.")
+    elif gates:
+        lines.append(f"{count(len(gates), 'check')} passed, and none failed.")
+    return lines
+
+
+def verdict(check: CheckResult) -> str:
+    words = ("not yet met", "met") if check.stretch else ("failed", "passed")
+    return words[check.passed]
+
+
+def span(measured: Estimate | CheckResult) -> str:
+    return "" if measured.low is None else f"{cell(measured.low)} to {cell(measured.high)}"
+
+
 _SUMMARIES: dict[type, Callable[[Any], list[str]]] = {
     ModelResult: _model_summary,
     FixResult: findings,
     ComparisonResult: _comparison_summary,
+    EvaluationResult: describe_evaluation,
     TransferResult: lambda result: [result.summary],
 }

@@ -13,7 +13,7 @@ REPORTERS = {
     *("GET /v1/models", "GET /v1/models/x", "GET /metrics"),
 }
 ADMINS = (
-    r"DELETE (?!.*/reviews/).*|POST /v1/models(/x/(refit|cancel))?"
+    r"PUT .*|DELETE (?!.*/reviews/).*|POST /v1/models(/x/(refit|cancel))?"
     r"|.*/(file|training-data|corrections|mlflow)|\w+ /v1/(tokens|callbacks).*"
 )
 ROUTES = sorted(

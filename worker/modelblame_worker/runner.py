@@ -14,7 +14,15 @@ from modelblame_service.problems import problem_for
 from modelblame_service.processes import die_with_parent
 from modelblame_service.settings import load_settings
 from modelblame_worker.integrations import label_studio_sync, mlflow_import
-from modelblame_worker.jobs import bug_check, comparison, fix, refit, registration, transfer
+from modelblame_worker.jobs import (
+    bug_check,
+    comparison,
+    evaluation,
+    fix,
+    refit,
+    registration,
+    transfer,
+)
 from modelblame_worker.running import Running, as_json
 
 #: Each kind of job is a function that returns its result.
@@ -24,6 +32,7 @@ JOBS: dict[str, Callable[[Running], Any]] = {
     "bug_check": bug_check.run,
     "fix": fix.run,
     "comparison": comparison.run,
+    "evaluation": evaluation.run,
     "import": mlflow_import.run,
     "annotation": label_studio_sync.run,
     "transfer": transfer.run,

@@ -8,6 +8,8 @@ import pandas as pd
 
 from modelblame.bugs import bind_holdout
 from modelblame.errors import InputError, listing, show
+from modelblame.evaluation.running import score
+from modelblame.evaluation.scored import Scored
 from modelblame.index import Index, prepare
 from modelblame.model.declared import declared_by
 from modelblame.model.deployed import own_classes
@@ -53,6 +55,11 @@ def load_holdout(job: Running, index: Index) -> Examples | None:
 def require_holdout(job: Running, index: Index) -> Examples:
     models.require_holdout(models.ready(models.get(job.backend, job.model.id)))
     return _bind(job, index, load(job, HOLDOUT))
+
+
+def scored_holdout(job: Running, index: Index) -> Scored:
+    names = job.model.fields["label_column"], job.model.fields["id_column"]
+    return score(index, require_holdout(job, index), *names)
 
 
 def _bind(job: Running, index: Index, table: pd.DataFrame) -> Examples:

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Self
 
 from modelblame import home
+from modelblame.client.evaluations import EvaluationCalls
 from modelblame.client.fixes import FixCalls
 from modelblame.client.reviews import ReviewCalls
 from modelblame.client.tokens import TokenCalls
@@ -11,7 +12,7 @@ from modelblame.client.transfers import TransferCalls
 from modelblame.client.transport import FilePath, Transport, Watcher, path_of
 
 
-class Client(FixCalls, ReviewCalls, TransferCalls, TokenCalls):
+class Client(FixCalls, EvaluationCalls, ReviewCalls, TransferCalls, TokenCalls):
     """Register models with a modelblame service and ask it for fixes.
 
     Calls that start a job wait for it unless `wait` is false. A refused request or a failed job

@@ -16,6 +16,9 @@ class Predictions:
     outputs: Floats
     decided: Array
 
+    def __getitem__(self, rows: Ints) -> "Predictions":
+        return Predictions(self.outputs[rows], self.decided[rows])
+
 
 @dataclass(frozen=True)
 class Objective:

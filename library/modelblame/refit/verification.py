@@ -5,14 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from modelblame.errors import InputError, listing
 from modelblame.fixing import propose, report
 from modelblame.index import Progress, silent
+from modelblame.model.deployed import Model
 from modelblame.question import Changes, Question
 from modelblame.refit.outcomes import bug_outcomes, holdout_outcome
 from modelblame.refit.retrainer import NOT_REPRODUCED, CannotRetrain, Retrainer
 from modelblame.refit.search import Search
 from modelblame.refit.trials import Laboratory, Trial
-from modelblame.results import FixResult, Verification
+from modelblame.results import CheckOutcome, FixResult, Verification
 from modelblame.training import Examples
 
 # Far from the small numbers that people choose as seeds.
@@ -26,6 +28,7 @@ def verified_fix(
     warnings: Sequence[str] = (),
     progress: Progress = silent,
     publish: Callable[[FixResult], None] = lambda result: None,
+    suite: Callable[[Model, Model], list[CheckOutcome]] = lambda before, after: [],
 ) -> FixResult:
     """`publish` gets the ranking before the first refit starts."""
     options = question.options
@@ -47,7 +50,12 @@ def verified_fix(
         verification = _verify(lab, trial, holdout)
     except CannotRetrain as reason:
         return replace(result, warnings=[*result.warnings, f"The fix is not verified. {reason}"])
-    said = [*result.warnings, *_warnings(lab, trial, verification)]
+    said = list(result.warnings)
+    try:
+        verification = replace(verification, checks=suite(lab.before.model, trial.model))
+    except InputError as reason:
+        said.append(f"The model's suite was not run. {reason}")
+    said += _warnings(lab, trial, verification)
     return replace(result, verification=verification, warnings=said)
 
 
@@ -120,6 +128,8 @@ def _warnings(lab: Laboratory, trial: Trial, verification: Verification) -> list
             "The fix does not beat its controls: changing nothing, or random rows in the same way, "
             "did at least as well. Its effect may be only the noise of retraining."
         )
+    if broken := [c.name for c in verification.checks if c.passed_before and not c.passed_after]:
+        warnings.append(f"The fix breaks checks that passed before: {listing(broken)}.")
     if verification.holds_under_fresh_seed is False:
         warnings.append("The fix does not hold when the model is retrained under a fresh seed.")
     return warnings

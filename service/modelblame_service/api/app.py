@@ -23,6 +23,7 @@ from modelblame_service.api import (
     callbacks,
     comparisons,
     docs,
+    evaluations,
     fixes,
     health,
     hooks,
@@ -35,7 +36,19 @@ from modelblame_service.api.routing import Host, as_json
 from modelblame_service.backend import Backend
 from modelblame_service.problems import problem, problem_for
 
-_ROUTES = (models, fixes, bugs, reviews, comparisons, transfers, hooks, callbacks, tokens, health)
+_ROUTES = (
+    models,
+    fixes,
+    bugs,
+    reviews,
+    comparisons,
+    evaluations,
+    transfers,
+    hooks,
+    callbacks,
+    tokens,
+    health,
+)
 
 
 def describe_api() -> OpenAPI:

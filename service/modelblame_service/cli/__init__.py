@@ -5,7 +5,15 @@ from typing import Any
 import click
 
 from modelblame import ModelblameError
-from modelblame_service.cli import demo, integrations, remote, reviewing, running, tokens
+from modelblame_service.cli import (
+    demo,
+    evaluating,
+    integrations,
+    remote,
+    reviewing,
+    running,
+    tokens,
+)
 from modelblame_service.cli.output import printable
 
 
@@ -23,6 +31,6 @@ def main() -> None:
     """git blame for wrong predictions: find the training rows whose labels caused them."""
 
 
-for module in (running, demo, remote, reviewing, integrations, tokens):
+for module in (running, demo, remote, reviewing, evaluating, integrations, tokens):
     for command in module.COMMANDS:
         main.add_command(command)

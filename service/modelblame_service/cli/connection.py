@@ -9,7 +9,7 @@ import click
 from rich.console import Console
 
 import modelblame
-from modelblame.resources import Job
+from modelblame.resources import EvaluationJob, Job
 from modelblame_service.cli import output
 from modelblame_service.cli.running import data_dir_option
 
@@ -58,6 +58,8 @@ def client_command(name: str | None = None) -> Callable[[Callable[..., Any]], cl
                     )
             if found is not None:
                 (output.print_json if as_json else output.print_readably)(found)
+            if isinstance(found, EvaluationJob) and found.result and not found.result.passed:
+                raise click.exceptions.Exit(1)
 
         command = click.command(name)(run)
         click.option("--json", "as_json", is_flag=True, help="Print the API's own JSON.")(command)

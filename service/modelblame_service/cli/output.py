@@ -6,6 +6,7 @@ from functools import singledispatch
 from typing import Any
 
 import click
+import yaml
 from pydantic_core import to_jsonable_python
 from rich.console import Console
 from rich.table import Table
@@ -14,6 +15,7 @@ from rich.text import Text
 from modelblame.resources import (
     BugReport,
     ComparisonJob,
+    EvaluationJob,
     FixJob,
     Job,
     ModelJob,
@@ -116,8 +118,11 @@ def _fix(job: FixJob) -> None:
     if result := job.result:
         shown = result.bugs[:10]
         print_table(
-            ["bug", "label", "prediction", "loss"],
-            ([bug.id, bug.label, bug.prediction, bug.loss] for bug in shown),
+            ["bug", "label", "prediction", "loss", "triage", "evidence"],
+            (
+                [b.id, b.label, b.prediction, b.loss, b.triage.reading, b.triage.evidence]
+                for b in shown
+            ),
         )
         say(f"... and {len(result.bugs) - 10} more\n" if len(result.bugs) > 10 else "")
         _ranking(result)
@@ -144,6 +149,42 @@ def _comparison(job: ComparisonJob) -> None:
             ),
         )
         print_warnings(result.warnings)
+
+
+@print_readably.register
+def _evaluation(job: EvaluationJob) -> None:
+    _job(job)
+    if result := job.result:
+        print_table(
+            ["metric", "value", "95% interval", "baseline"],
+            ([name, m.value, wording.span(m), m.baseline] for name, m in result.metrics.items()),
+        )
+        if result.checks:
+            say("")
+            print_table(
+                ["check", "outcome", "value", "rows", "failing", "bugs", "note"],
+                (
+                    [
+                        c.name,
+                        wording.verdict(c),
+                        c.value,
+                        c.rows,
+                        c.failures,
+                        len(c.bug_ids),
+                        c.note,
+                    ]
+                    for c in result.checks
+                ),
+            )
+        say("")
+        for line in wording.describe_evaluation(result):
+            say(line)
+        print_warnings(result.warnings)
+
+
+@print_readably.register
+def _suite(suite: dict) -> None:  # type: ignore[type-arg]
+    click.echo(yaml.safe_dump(suite, sort_keys=False, allow_unicode=True), nl=False)
 
 
 @print_readably.register

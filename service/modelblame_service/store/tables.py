@@ -185,6 +185,15 @@ class ReviewRecord(Record):
     undone_by: Mapped[str | None]
 
 
+class SuiteRecord(Record):
+    """The checks that every version of a name is held to."""
+
+    __tablename__ = "suites"
+
+    name: Mapped[str] = mapped_column(unique=True)
+    content: Mapped[dict[str, Any]]
+
+
 class ProjectRecord(Record):
     """A Label Studio project whose annotations are read."""
 

@@ -1,18 +1,22 @@
 """The fix job."""
 
+from functools import partial
+
 from modelblame.bugs import bind_bugs
 from modelblame.errors import listing
+from modelblame.evaluation.running import before_and_after
 from modelblame.fixing import ask, propose, report
 from modelblame.index import Index
+from modelblame.model.deployed import Model
 from modelblame.refit.verification import verified_fix
-from modelblame.results import FixResult
-from modelblame_service import reviews
+from modelblame.results import CheckOutcome, FixResult
+from modelblame_service import evaluations, reviews
 from modelblame_service.fixes import NoOpenBugs, Order
 from modelblame_worker import stored_bugs
 from modelblame_worker.indexes import open_index
 from modelblame_worker.retraining import StoredRetrainer
 from modelblame_worker.running import Running
-from modelblame_worker.tables import load_holdout
+from modelblame_worker.tables import load_holdout, scored_holdout
 
 
 def run(job: Running) -> FixResult:
@@ -28,7 +32,14 @@ def run(job: Running) -> FixResult:
     if order.verify == "none":
         return report(question, *propose(question), warnings)
     retrainer, holdout = StoredRetrainer(job, index), load_holdout(job, index)
-    return verified_fix(question, retrainer, holdout, warnings, job.progress, job.publish)
+    suite = partial(_run_suite, job, index)
+    return verified_fix(question, retrainer, holdout, warnings, job.progress, job.publish, suite)
+
+
+def _run_suite(job: Running, index: Index, before: Model, after: Model) -> list[CheckOutcome]:
+    if (suite := evaluations.suite_of(job.backend, job.model)) is None:
+        return []
+    return before_and_after(index, scored_holdout(job, index), suite, before, after)
 
 
 def _still_open(job: Running, index: Index, order: Order) -> Order:

@@ -58,6 +58,15 @@ def upgrade() -> None:
         sa.UniqueConstraint("digest", name=op.f("uq_receipts_digest")),
     )
     op.create_table(
+        "suites",
+        sa.Column("key", sa.Integer(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("content", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_suites")),
+        sa.UniqueConstraint("name", name=op.f("uq_suites_name")),
+    )
+    op.create_table(
         "tokens",
         sa.Column("key", sa.Integer(), nullable=False),
         sa.Column("name", sa.String(), nullable=False),

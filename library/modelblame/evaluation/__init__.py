@@ -1,0 +1,1 @@
+"""Measure a model on its holdout, and find the errors that matter."""

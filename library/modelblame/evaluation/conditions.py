@@ -1,0 +1,86 @@
+"""Which rows meet a condition."""
+
+import operator
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from modelblame.arrays import Ints, Mask
+from modelblame.errors import InputError, show
+from modelblame.evaluation.options import Bounds, Condition
+from modelblame.evaluation.scored import Scored
+from modelblame.spelling import value_key
+from modelblame.tables.cells import as_times
+
+_COMPARISONS = {"min": operator.ge, "max": operator.le, "above": operator.gt, "below": operator.lt}
+
+
+def rows_where(scored: Scored, where: Mapping[str, Condition], field: str) -> Ints:
+    met = np.ones(len(scored), dtype=bool)
+    for name, condition in where.items():
+        met &= meets(scored.column(name, field), condition, f"{field}.{name}")
+    return np.flatnonzero(met)
+
+
+def meets(cells: pd.Series, condition: Condition, field: str) -> Mask:
+    if not isinstance(condition, Bounds):
+        return _among(cells, condition if isinstance(condition, list) else [condition], field)
+    met = np.ones(len(cells), dtype=bool)
+    for name, compare in _COMPARISONS.items():
+        if (bound := getattr(condition, name)) is not None:
+            values, limit = _comparable(cells, bound, field)
+            met &= compare(values, limit).fillna(False).to_numpy(dtype=bool)
+    if condition.contains is not None:
+        found = cells.astype("string").str.contains(condition.contains, case=False, regex=False)
+        met &= found.fillna(False).to_numpy(dtype=bool)
+    if condition.other_than is not None:
+        met &= ~_among(cells, condition.other_than, field)
+    return met
+
+
+def _among(cells: pd.Series, wanted: Sequence[Any], field: str) -> Mask:
+    """A value matches as it is spelt or, failing that, as a label would: but for case and form."""
+    codes, values = pd.factorize(cells)
+    chosen = np.append(np.zeros(len(values), dtype=bool), None in wanted)  # A gap's code is -1.
+    for value in (value for value in wanted if value is not None):
+        if cells.dtype.kind == "M":
+            chosen[:-1] |= values == _comparable(cells, value, field)[1]
+            continue
+        exact = np.array([str(own) == str(value) for own in values], dtype=bool)
+        key = value_key(value)
+        chosen[:-1] |= (
+            exact if exact.any() else np.array([value_key(v) == key for v in values], bool)
+        )
+    return np.asarray(chosen[codes])
+
+
+def _comparable(cells: pd.Series, bound: Any, field: str) -> tuple[pd.Series, Any]:
+    try:
+        if isinstance(value_key(bound), float) and cells.dtype.kind != "M":
+            return pd.to_numeric(cells.astype(object)), float(bound)
+        times, moment = in_order(cells, field), pd.to_datetime(str(bound), format="ISO8601")
+        if times.dtype.kind == "M":
+            return times, moment.tz_localize(times.dt.tz) if moment.tz is None else moment
+    except (TypeError, ValueError):
+        pass
+    raise InputError(
+        f"{field} cannot be compared with {show(bound)}. Give a number for a column of numbers, or "
+        "an ISO 8601 date for a column of dates.",
+        field,
+        bound,
+    )
+
+
+def in_order(cells: pd.Series, field: str) -> pd.Series:
+    """A column as numbers or as times with a zone, whether or not it was stored as text."""
+    if cells.dtype.kind in "iuf":
+        return cells
+    times = cells if cells.dtype.kind == "M" else as_times(cells, str(cells.name), "the table")
+    if times is not None:
+        return times if times.dt.tz else times.dt.tz_localize("UTC")
+    numbers = pd.to_numeric(cells.astype(object), errors="coerce")
+    if numbers.count() < cells.count():
+        raise InputError(f"{field} must name a column of dates or numbers.", field, cells.name)
+    return numbers

@@ -1,0 +1,63 @@
+"""Signs that the holdout is not independent of the training data, and so flatters the model."""
+
+import numpy as np
+import pandas as pd
+
+from modelblame.arrays import Array
+from modelblame.errors import InputError, listing, show
+from modelblame.evaluation.conditions import in_order
+from modelblame.evaluation.options import EvaluationOptions
+from modelblame.evaluation.scored import Scored
+from modelblame.spelling import match_columns
+from modelblame.training import Examples
+
+
+def leaks(training: Examples, holdout: Scored, options: EvaluationOptions) -> list[str]:
+    warnings, rows = [], f"of {len(holdout):,} holdout rows"
+    theirs, ours = _fingerprints(training), _fingerprints(holdout.examples)
+    if repeats := np.isin(ours, theirs).sum():
+        among = pd.Series(theirs).duplicated(keep=False).mean()
+        warnings.append(
+            f"{repeats:,} {rows} repeat a training row's features ({repeats / len(ours):.1%}; "
+            f"among training rows, {among:.1%} repeat another)."
+        )
+    for field in ("group_column", "time_column"):
+        if (name := getattr(options, field)) is None:
+            continue
+        own = holdout.column(name, field)
+        if (found := match_columns([name], training.table.columns).get(name)) is None:
+            warnings.append(f"The training data has no column {show(name)} to compare with.")
+        elif field == "group_column":
+            own, known = (_as_text(cells.dropna()) for cells in (own, training.table[found]))
+            if len(shared := own[own.isin(known)]):
+                warnings.append(
+                    f"{len(shared):,} {rows} share their {name} with training rows: "
+                    f"{listing(shared.unique(), 5)}."
+                )
+        elif early := _earlier(in_order(own, field), in_order(training.table[found], field), field):
+            warnings.append(f"{early:,} {rows} come earlier in {name} than the last training row.")
+    return warnings
+
+
+def _earlier(own: pd.Series, known: pd.Series, field: str) -> int:
+    if (own.dtype.kind == "M") != (known.dtype.kind == "M"):
+        raise InputError(f"{field} holds dates in one table and numbers in the other.", field)
+    return int((own < known.max()).sum())
+
+
+def _as_text(cells: pd.Series) -> pd.Series:
+    return cells.astype(str).str.removesuffix(".0")
+
+
+def _fingerprints(examples: Examples) -> Array:
+    """Equal for rows with equal features, even where one table has integers and the other floats."""
+    if examples.form is None:
+        cells = (row.sorted_indices().astype(float) for row in examples.table)
+        return np.array([hash((tuple(row.indices), tuple(row.data))) for row in cells])
+    kinds = {
+        f.name: float if f.type in ("number", "boolean") else "string"
+        for f in examples.form.features
+        if f.required
+    }
+    table = examples.table[list(kinds)].astype(kinds)
+    return np.asarray(pd.util.hash_pandas_object(table, index=False))

@@ -1,0 +1,99 @@
+"""Checks that need no labels: invariants and rules."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from modelblame.arrays import Array, Mask
+from modelblame.errors import InputError
+from modelblame.evaluation.conditions import meets, rows_where
+from modelblame.evaluation.finding import NO_ROWS, Finding, Setting, counted, errors_of
+from modelblame.evaluation.inputs import changed, generated
+from modelblame.evaluation.options import Bounds, InvariantCheck, RuleCheck, UnlabelledCheck
+from modelblame.evaluation.scored import Scored
+
+# Relative to the predictions' size: the same sums in another order can differ by this much.
+_ROUNDING = 1e-7
+
+
+def invariant(check: InvariantCheck, setting: Setting) -> Finding:
+    random = np.random.default_rng(setting.seed)
+    if (before := _inputs(check, setting, random)) is None:
+        return NO_ROWS
+    edited = changed(before.examples, check, random, setting.field)
+    old, new = (e.table.reset_index(drop=True).astype(object) for e in (before.examples, edited))
+    touched = ((old != new) & ~(old.isna() & new.isna())).any(axis=1).to_numpy()
+    if not touched.any():
+        return Finding(
+            False, None, len(before), note="The change alters no row, so nothing was checked."
+        )
+    after = before.on(edited, setting.field)
+    failing = touched & _violations(check, before, after, setting.field)
+    # Where the prediction should not move, the changed row has the same correct label.
+    labelled = [] if check.generate else [before, after] if check.expect == "same" else [before]
+    return counted(
+        before, failing, check.max_failures, bugs=[errors_of(s, failing) for s in labelled]
+    )
+
+
+def rule(check: RuleCheck, setting: Setting) -> Finding:
+    field, signature = f"{setting.field}.prediction", setting.index.signature
+    allowed = check.prediction if isinstance(check.prediction, list) else [check.prediction]
+    codes = [signature.check_label(one, field) for one in allowed if not isinstance(one, Bounds)]
+    if (scored := _inputs(check, setting, np.random.default_rng(setting.seed))) is None:
+        return NO_ROWS
+    decided = scored.predictions.decided
+    if isinstance(check.prediction, Bounds):
+        failing = ~meets(scored.labels(decided), check.prediction, field)
+        known = meets(scored.labels(scored.examples.targets), check.prediction, field)
+    else:
+        wrong = scored.model.objective.wrong
+        failing = wrong(decided[:, None], np.array(codes)).all(axis=1)
+        known = ~wrong(scored.examples.targets[:, None], np.array(codes)).all(axis=1)
+    bugs = scored.examples.subset(
+        np.flatnonzero(failing & (len(codes) == 1 or known & (not check.generate)))
+    )
+    if len(codes) == 1:  # The rule itself names the correct label.
+        bugs = replace(bugs, targets=np.full(len(bugs), codes[0], dtype=bugs.targets.dtype))
+    return counted(scored, failing, check.max_failures, bugs=[bugs])
+
+
+def _inputs(check: UnlabelledCheck, setting: Setting, random: np.random.Generator) -> Scored | None:
+    holdout = setting.holdout
+    if not len(rows := rows_where(holdout, check.where, f"{setting.field}.where")):
+        return None
+    if check.generate is None:
+        return holdout.subset(rows)
+    made = generated(holdout.examples, rows, check.generate, check.where, random)
+    return holdout.on(made, setting.field)
+
+
+def _violations(check: InvariantCheck, before: Scored, after: Scored, field: str) -> Mask:
+    objective, sideways = before.model.objective, check.expect in ("same", "different")
+    if objective.n_classes and sideways and check.tolerance is None:
+        moved = before.predictions.decided != after.predictions.decided
+        return np.asarray(moved == (check.expect == "same"))
+    old, new = (_watched(check, scored, field) for scored in (before, after))
+    slack = check.tolerance
+    if slack is None:
+        slack = objective.tolerance if check.noise and sideways else 0.0
+    slack += _ROUNDING * float(np.abs(old).max())
+    if sideways:
+        return np.asarray((np.abs(new - old) > slack).any(axis=1) == (check.expect == "same"))
+    return np.asarray((old - new if check.expect == "increase" else new - old)[:, 0] > slack)
+
+
+def _watched(check: InvariantCheck, scored: Scored, field: str) -> Array:
+    """(rows, outputs): the value, or the probabilities, that the check is about."""
+    objective, outputs = scored.model.objective, scored.predictions.outputs
+    if not objective.n_classes:
+        return outputs
+    if check.label is not None:
+        return outputs[:, [int(scored.signature.check_label(check.label, f"{field}.label"))]]
+    if objective.n_classes == 2:
+        return outputs[:, [objective.positive]]
+    if check.expect in ("increase", "decrease"):
+        raise InputError(
+            f"{field} needs label: the class whose probability moves.", f"{field}.label"
+        )
+    return outputs

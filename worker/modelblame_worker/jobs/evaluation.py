@@ -1,0 +1,45 @@
+"""The evaluation job."""
+
+from dataclasses import replace
+
+from modelblame.arrays import spaced
+from modelblame.evaluation.results import EvaluationResult
+from modelblame.evaluation.running import evaluate
+from modelblame.index import Index
+from modelblame.training import Examples
+from modelblame_service.bugs import reports
+from modelblame_service.evaluations import Suite
+from modelblame_worker.indexes import open_index
+from modelblame_worker.running import Running
+from modelblame_worker.tables import scored_holdout
+
+
+def run(job: Running) -> EvaluationResult:
+    index, suite = open_index(job), Suite.model_validate(job.request)
+    result, failures = evaluate(index, scored_holdout(job, index), suite, job.progress)
+    failed = [n for n, check in enumerate(result.checks) if not (check.passed or check.stretch)]
+    if not (suite.report_bugs and failed):
+        return result
+    checks, warnings = list(result.checks), list(result.warnings)
+    share = max(job.backend.settings.max_bugs // len(failed), 1)
+    for place in failed:
+        bugs = [bug for rows in failures[place] for bug in _as_bugs(index, rows, share)]
+        kept = [bugs[n] for n in spaced(len(bugs), share)]
+        name, ids = checks[place].name, reports.store(job.backend, job.model, kept, "evaluation")
+        checks[place] = replace(checks[place], bug_ids=ids.bug_ids)
+        if (known := sum(map(len, failures[place]))) > share:
+            warnings.append(
+                f"{name}: {share:,} of {known:,} failing rows became bugs (MODELBLAME_MAX_BUGS)."
+            )
+        elif not known:
+            warnings.append(f"{name}: no failing row has a known correct label, so none is a bug.")
+    return replace(result, checks=checks, warnings=warnings)
+
+
+def _as_bugs(index: Index, rows: Examples, most: int) -> list[reports.Bug]:
+    """Their ids come from their content, so a row that fails twice is one bug."""
+    chosen, names = spaced(len(rows), most), [f.name for f in index.signature.features]
+    return [
+        reports.Bug(features={n: row[n] for n in names}, label=index.signature.label(target))
+        for row, target in zip(rows.contents(chosen), rows.targets[chosen], strict=True)
+    ]
