@@ -59,6 +59,54 @@ components:
           - type: 'null'
       title: AnnotationEvent
       type: object
+    Bounds:
+      additionalProperties: false
+      description: Every part that is given must hold. Dates are ISO 8601.
+      properties:
+        above:
+          anyOf:
+          - type: number
+          - type: string
+          - type: 'null'
+          title: Above
+        below:
+          anyOf:
+          - type: number
+          - type: string
+          - type: 'null'
+          title: Below
+        contains:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: Plain text, in any letter case.
+          title: Contains
+        max:
+          anyOf:
+          - type: number
+          - type: string
+          - type: 'null'
+          title: Max
+        min:
+          anyOf:
+          - type: number
+          - type: string
+          - type: 'null'
+          title: Min
+        other_than:
+          anyOf:
+          - items:
+              anyOf:
+              - type: boolean
+              - type: integer
+              - type: number
+              - type: string
+              - type: 'null'
+            type: array
+          - type: 'null'
+          title: Other Than
+      title: Bounds
+      type: object
     Bug:
       additionalProperties: true
       description: An input that the model gets wrong, with its correct label.
@@ -188,11 +236,14 @@ components:
           - type: number
           - type: string
           title: Prediction
+        triage:
+          $ref: '#/components/schemas/Triage'
       required:
       - id
       - label
       - prediction
       - loss
+      - triage
       title: BugResult
       type: object
     BugsRequest:
@@ -324,6 +375,139 @@ components:
       - label
       - new_label
       title: Change
+      type: object
+    Charts:
+      description: The figures behind the plots. `scatter` has a regressor's labels as x, predictions
+        as y.
+      properties:
+        confusion:
+          anyOf:
+          - $ref: '#/components/schemas/Confusion'
+          - type: 'null'
+        precision_recall:
+          items:
+            $ref: '#/components/schemas/Curve'
+          title: Precision Recall
+          type: array
+        roc:
+          items:
+            $ref: '#/components/schemas/Curve'
+          title: Roc
+          type: array
+        scatter:
+          anyOf:
+          - $ref: '#/components/schemas/Curve'
+          - type: 'null'
+      title: Charts
+      type: object
+    CheckOutcome:
+      description: One check of the model's suite.
+      properties:
+        name:
+          title: Name
+          type: string
+        passed_after:
+          title: Passed After
+          type: boolean
+        passed_before:
+          title: Passed Before
+          type: boolean
+        stretch:
+          title: Stretch
+          type: boolean
+        value_after:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Value After
+        value_before:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Value Before
+      required:
+      - name
+      - stretch
+      - passed_before
+      - passed_after
+      - value_before
+      - value_after
+      title: CheckOutcome
+      type: object
+    CheckResult:
+      description: '`value` is a metric, a gap, or a count of failing rows. It is null if nothing was
+        measured.
+
+
+        `failing_ids` names the first failing rows, and `bug_ids` the bugs that were reported for them.'
+      properties:
+        bug_ids:
+          items:
+            type: string
+          title: Bug Ids
+          type: array
+        failing_ids:
+          items:
+            type: string
+          title: Failing Ids
+          type: array
+        failures:
+          title: Failures
+          type: integer
+        groups:
+          items:
+            $ref: '#/components/schemas/GroupValue'
+          title: Groups
+          type: array
+        high:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: High
+        kind:
+          title: Kind
+          type: string
+        low:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Low
+        name:
+          title: Name
+          type: string
+        note:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Note
+        passed:
+          title: Passed
+          type: boolean
+        rows:
+          title: Rows
+          type: integer
+        stretch:
+          title: Stretch
+          type: boolean
+        value:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Value
+      required:
+      - name
+      - kind
+      - passed
+      - stretch
+      - value
+      - low
+      - high
+      - rows
+      - failures
+      - failing_ids
+      - groups
+      - note
+      title: CheckResult
       type: object
     ComparisonJob:
       properties:
@@ -477,6 +661,57 @@ components:
       - warnings
       title: ComparisonResult
       type: object
+    Confusion:
+      description: '`counts[i][j]` rows have the label `labels[i]` and the prediction `labels[j]`.'
+      properties:
+        counts:
+          items:
+            items:
+              type: integer
+            type: array
+          title: Counts
+          type: array
+        labels:
+          items:
+            anyOf:
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+          title: Labels
+          type: array
+      required:
+      - labels
+      - counts
+      title: Confusion
+      type: object
+    Curve:
+      description: '`label` is the class that it is drawn for.'
+      properties:
+        label:
+          anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+          - type: 'null'
+          title: Label
+        x:
+          items:
+            type: number
+          title: X
+          type: array
+        y:
+          items:
+            type: number
+          title: Y
+          type: array
+      required:
+      - label
+      - x
+      - y
+      title: Curve
+      type: object
     CurvePoint:
       description: 'One method at one budget, averaged over `trials` bugs.
 
@@ -551,6 +786,297 @@ components:
       - training_id
       - label
       title: Decision
+      type: object
+    Estimate:
+      description: A metric, its 95% interval, and what a model that ignores its input would score.
+      properties:
+        baseline:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Baseline
+        high:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: High
+        low:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Low
+        value:
+          title: Value
+          type: number
+      required:
+      - value
+      - low
+      - high
+      - baseline
+      title: Estimate
+      type: object
+    EvaluationJob:
+      properties:
+        created_at:
+          format: date-time
+          title: Created At
+          type: string
+        error:
+          anyOf:
+          - $ref: '#/components/schemas/Problem'
+          - type: 'null'
+        finished_at:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+          title: Finished At
+        id:
+          title: Id
+          type: string
+        model_id:
+          title: Model Id
+          type: string
+        progress:
+          description: The share of the work that is done, from 0 to 1.
+          title: Progress
+          type: number
+        result:
+          anyOf:
+          - $ref: '#/components/schemas/EvaluationResult'
+          - type: 'null'
+        stage:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: What the job is doing or waiting for.
+          title: Stage
+        started_at:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+          title: Started At
+        status:
+          enum:
+          - queued
+          - running
+          - succeeded
+          - failed
+          - cancelled
+          title: Status
+          type: string
+      required:
+      - id
+      - status
+      - progress
+      - stage
+      - created_at
+      - started_at
+      - finished_at
+      - error
+      - model_id
+      - result
+      title: EvaluationJob
+      type: object
+    EvaluationJobPage:
+      properties:
+        items:
+          items:
+            $ref: '#/components/schemas/EvaluationJob'
+          title: Items
+          type: array
+        next:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Next
+      required:
+      - items
+      - next
+      title: EvaluationJobPage
+      type: object
+    EvaluationRequest:
+      additionalProperties: false
+      description: Without `checks`, the saved suite supplies every field that is left out.
+      properties:
+        checks:
+          default: []
+          items:
+            discriminator:
+              mapping:
+                examples: '#/components/schemas/ExamplesCheck'
+                gap: '#/components/schemas/GapCheck'
+                invariant: '#/components/schemas/InvariantCheck'
+                rule: '#/components/schemas/RuleCheck'
+                slice: '#/components/schemas/SliceCheck'
+              propertyName: kind
+            oneOf:
+            - $ref: '#/components/schemas/ExamplesCheck'
+            - $ref: '#/components/schemas/SliceCheck'
+            - $ref: '#/components/schemas/GapCheck'
+            - $ref: '#/components/schemas/InvariantCheck'
+            - $ref: '#/components/schemas/RuleCheck'
+          maxItems: 1000
+          title: Checks
+          type: array
+        group_column:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: 'Rows that belong together: a query''s results, or one user''s rows.'
+          title: Group Column
+        k:
+          default: 10
+          description: The K of precision at K, within each group.
+          minimum: 1.0
+          title: K
+          type: integer
+        model_id:
+          description: '`name:version`, a name for its newest registration, or an MLflow URI.'
+          maxLength: 500
+          minLength: 1
+          title: Model Id
+          type: string
+        report_bugs:
+          default: false
+          description: Store failed checks' failing rows as bugs.
+          title: Report Bugs
+          type: boolean
+        seed:
+          default: 0
+          exclusiveMaximum: 2147483648.0
+          minimum: 0.0
+          title: Seed
+          type: integer
+        time_column:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The holdout should come later in it.
+          title: Time Column
+      required:
+      - model_id
+      title: EvaluationRequest
+      type: object
+    EvaluationResult:
+      description: '`passed` is false if any check failed that is not a stretch goal.'
+      properties:
+        charts:
+          $ref: '#/components/schemas/Charts'
+        checks:
+          items:
+            $ref: '#/components/schemas/CheckResult'
+          title: Checks
+          type: array
+        metrics:
+          additionalProperties:
+            $ref: '#/components/schemas/Estimate'
+          title: Metrics
+          type: object
+        passed:
+          title: Passed
+          type: boolean
+        rows:
+          title: Rows
+          type: integer
+        warnings:
+          items:
+            type: string
+          title: Warnings
+          type: array
+      required:
+      - passed
+      - rows
+      - metrics
+      - checks
+      - charts
+      - warnings
+      title: EvaluationResult
+      type: object
+    Example:
+      additionalProperties: false
+      properties:
+        features:
+          additionalProperties: true
+          title: Features
+          type: object
+        id:
+          anyOf:
+          - maxLength: 200
+            minLength: 1
+            type: string
+          - type: 'null'
+          title: Id
+        label:
+          anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+          title: Label
+      required:
+      - features
+      - label
+      title: Example
+      type: object
+    ExamplesCheck:
+      additionalProperties: false
+      description: 'Important inputs that must be right: those given here, or else the holdout''s.'
+      properties:
+        examples:
+          anyOf:
+          - items:
+              $ref: '#/components/schemas/Example'
+            maxItems: 10000
+            minItems: 1
+            type: array
+          - type: 'null'
+          title: Examples
+        kind:
+          const: examples
+          title: Kind
+          type: string
+        max_failures:
+          default: 0
+          minimum: 0.0
+          title: Max Failures
+          type: integer
+        name:
+          maxLength: 200
+          minLength: 1
+          title: Name
+          type: string
+        stretch:
+          default: false
+          description: Report it, but never fail for it.
+          title: Stretch
+          type: boolean
+        where:
+          additionalProperties:
+            anyOf:
+            - $ref: '#/components/schemas/Bounds'
+            - items:
+                anyOf:
+                - type: boolean
+                - type: integer
+                - type: number
+                - type: string
+                - type: 'null'
+              type: array
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+            - type: 'null'
+          default: {}
+          description: Take the rows that meet all of these.
+          title: Where
+          type: object
+      required:
+      - name
+      - kind
+      title: ExamplesCheck
       type: object
     Feature:
       description: '`required` is false for a column that the model''s own pipeline drops.
@@ -904,6 +1430,93 @@ components:
       - patterns
       title: FixResult
       type: object
+    GapCheck:
+      additionalProperties: false
+      description: A metric may differ only so much between the groups of a column.
+      properties:
+        by:
+          title: By
+          type: string
+        kind:
+          const: gap
+          title: Kind
+          type: string
+        max:
+          minimum: 0.0
+          title: Max
+          type: number
+        metric:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: 'Default: accuracy, or mean_absolute_error.'
+          title: Metric
+        min_rows:
+          default: 30
+          description: Smaller groups are left out.
+          minimum: 1.0
+          title: Min Rows
+          type: integer
+        name:
+          maxLength: 200
+          minLength: 1
+          title: Name
+          type: string
+        stretch:
+          default: false
+          description: Report it, but never fail for it.
+          title: Stretch
+          type: boolean
+        where:
+          additionalProperties:
+            anyOf:
+            - $ref: '#/components/schemas/Bounds'
+            - items:
+                anyOf:
+                - type: boolean
+                - type: integer
+                - type: number
+                - type: string
+                - type: 'null'
+              type: array
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+            - type: 'null'
+          default: {}
+          description: Take the rows that meet all of these.
+          title: Where
+          type: object
+      required:
+      - name
+      - kind
+      - by
+      - max
+      title: GapCheck
+      type: object
+    GroupValue:
+      properties:
+        group:
+          anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+          - type: 'null'
+          title: Group
+        rows:
+          title: Rows
+          type: integer
+        value:
+          title: Value
+          type: number
+      required:
+      - group
+      - rows
+      - value
+      title: GroupValue
+      type: object
     Health:
       properties:
         status:
@@ -950,6 +1563,124 @@ components:
       - metrics_before
       - metrics_after
       title: HoldoutOutcome
+      type: object
+    InvariantCheck:
+      additionalProperties: false
+      description: Changing the inputs must leave the prediction the same, or move it only one way.
+      properties:
+        add:
+          additionalProperties:
+            type: number
+          default: {}
+          description: By column, an amount.
+          title: Add
+          type: object
+        expect:
+          default: same
+          enum:
+          - same
+          - different
+          - increase
+          - decrease
+          title: Expect
+          type: string
+        generate:
+          anyOf:
+          - maximum: 1000000
+            minimum: 1.0
+            type: integer
+          - type: 'null'
+          description: Run on this many inputs mixed from holdout rows.
+          title: Generate
+        kind:
+          const: invariant
+          title: Kind
+          type: string
+        label:
+          anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+          - type: 'null'
+          description: 'The class whose probability moves. Default: the positive label.'
+          title: Label
+        max_failures:
+          default: 0
+          minimum: 0.0
+          title: Max Failures
+          type: integer
+        name:
+          maxLength: 200
+          minLength: 1
+          title: Name
+          type: string
+        noise:
+          additionalProperties:
+            exclusiveMinimum: 0.0
+            type: number
+          default: {}
+          description: By column, the standard deviation of normal noise.
+          title: Noise
+          type: object
+        replace:
+          additionalProperties:
+            additionalProperties:
+              type: string
+            type: object
+          default: {}
+          description: By column, old text to new.
+          title: Replace
+          type: object
+        set:
+          additionalProperties:
+            anyOf:
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+            - type: 'null'
+          default: {}
+          description: By column, its new value.
+          title: Set
+          type: object
+        stretch:
+          default: false
+          description: Report it, but never fail for it.
+          title: Stretch
+          type: boolean
+        tolerance:
+          anyOf:
+          - minimum: 0.0
+            type: number
+          - type: 'null'
+          description: A move this small is no move.
+          title: Tolerance
+        where:
+          additionalProperties:
+            anyOf:
+            - $ref: '#/components/schemas/Bounds'
+            - items:
+                anyOf:
+                - type: boolean
+                - type: integer
+                - type: number
+                - type: string
+                - type: 'null'
+              type: array
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+            - type: 'null'
+          default: {}
+          description: Take the rows that meet all of these.
+          title: Where
+          type: object
+      required:
+      - name
+      - kind
+      title: InvariantCheck
       type: object
     ModelJob:
       description: One immutable version of a model. Its id is `name:version`.
@@ -1606,6 +2337,139 @@ components:
       - decisions
       title: ReviewsRequest
       type: object
+    RuleCheck:
+      additionalProperties: false
+      description: The rows that meet `where` must get a certain prediction.
+      properties:
+        generate:
+          anyOf:
+          - maximum: 1000000
+            minimum: 1.0
+            type: integer
+          - type: 'null'
+          description: Run on this many inputs mixed from holdout rows.
+          title: Generate
+        kind:
+          const: rule
+          title: Kind
+          type: string
+        max_failures:
+          default: 0
+          minimum: 0.0
+          title: Max Failures
+          type: integer
+        name:
+          maxLength: 200
+          minLength: 1
+          title: Name
+          type: string
+        prediction:
+          anyOf:
+          - $ref: '#/components/schemas/Bounds'
+          - items:
+              anyOf:
+              - type: boolean
+              - type: integer
+              - type: number
+              - type: string
+            type: array
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+          title: Prediction
+        stretch:
+          default: false
+          description: Report it, but never fail for it.
+          title: Stretch
+          type: boolean
+        where:
+          additionalProperties:
+            anyOf:
+            - $ref: '#/components/schemas/Bounds'
+            - items:
+                anyOf:
+                - type: boolean
+                - type: integer
+                - type: number
+                - type: string
+                - type: 'null'
+              type: array
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+            - type: 'null'
+          default: {}
+          description: Take the rows that meet all of these.
+          title: Where
+          type: object
+      required:
+      - name
+      - kind
+      - prediction
+      title: RuleCheck
+      type: object
+    SliceCheck:
+      additionalProperties: false
+      description: A metric on some of the holdout must stay within bounds.
+      properties:
+        kind:
+          const: slice
+          title: Kind
+          type: string
+        max:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Max
+        metric:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: 'Default: accuracy, or mean_absolute_error.'
+          title: Metric
+        min:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Min
+        name:
+          maxLength: 200
+          minLength: 1
+          title: Name
+          type: string
+        stretch:
+          default: false
+          description: Report it, but never fail for it.
+          title: Stretch
+          type: boolean
+        where:
+          additionalProperties:
+            anyOf:
+            - $ref: '#/components/schemas/Bounds'
+            - items:
+                anyOf:
+                - type: boolean
+                - type: integer
+                - type: number
+                - type: string
+                - type: 'null'
+              type: array
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+            - type: 'null'
+          default: {}
+          description: Take the rows that meet all of these.
+          title: Where
+          type: object
+      required:
+      - name
+      - kind
+      title: SliceCheck
+      type: object
     StoredBug:
       description: A reported bug, as one version of its model sees it.
       properties:
@@ -1685,6 +2549,60 @@ components:
       - items
       - next
       title: StoredBugPage
+      type: object
+    Suite:
+      additionalProperties: false
+      properties:
+        checks:
+          default: []
+          items:
+            discriminator:
+              mapping:
+                examples: '#/components/schemas/ExamplesCheck'
+                gap: '#/components/schemas/GapCheck'
+                invariant: '#/components/schemas/InvariantCheck'
+                rule: '#/components/schemas/RuleCheck'
+                slice: '#/components/schemas/SliceCheck'
+              propertyName: kind
+            oneOf:
+            - $ref: '#/components/schemas/ExamplesCheck'
+            - $ref: '#/components/schemas/SliceCheck'
+            - $ref: '#/components/schemas/GapCheck'
+            - $ref: '#/components/schemas/InvariantCheck'
+            - $ref: '#/components/schemas/RuleCheck'
+          maxItems: 1000
+          title: Checks
+          type: array
+        group_column:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: 'Rows that belong together: a query''s results, or one user''s rows.'
+          title: Group Column
+        k:
+          default: 10
+          description: The K of precision at K, within each group.
+          minimum: 1.0
+          title: K
+          type: integer
+        report_bugs:
+          default: false
+          description: Store failed checks' failing rows as bugs.
+          title: Report Bugs
+          type: boolean
+        seed:
+          default: 0
+          exclusiveMaximum: 2147483648.0
+          minimum: 0.0
+          title: Seed
+          type: integer
+        time_column:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The holdout should come later in it.
+          title: Time Column
+      title: Suite
       type: object
     SyncRequest:
       additionalProperties: false
@@ -1917,6 +2835,43 @@ components:
       - summary
       title: TransferResult
       type: object
+    Triage:
+      description: The likeliest cause of a bug. The counts are of training rows near it.
+      properties:
+        evidence:
+          title: Evidence
+          type: string
+        near_ids:
+          items:
+            type: string
+          title: Near Ids
+          type: array
+        near_rows:
+          title: Near Rows
+          type: integer
+        near_with_label:
+          title: Near With Label
+          type: integer
+        near_with_prediction:
+          title: Near With Prediction
+          type: integer
+        reading:
+          enum:
+          - wrong_labels
+          - outside_data
+          - undecided
+          - supported
+          title: Reading
+          type: string
+      required:
+      - reading
+      - evidence
+      - near_rows
+      - near_with_label
+      - near_with_prediction
+      - near_ids
+      title: Triage
+      type: object
     Verification:
       description: 'What really happened on retraining.
 
@@ -1938,6 +2893,11 @@ components:
         bugs_fixed:
           title: Bugs Fixed
           type: integer
+        checks:
+          items:
+            $ref: '#/components/schemas/CheckOutcome'
+          title: Checks
+          type: array
         control_losses:
           items:
             type: number
@@ -3256,6 +4216,568 @@ paths:
       summary: Plot the drop in loss against the budget
       tags:
       - comparisons
+      x-role: reviewer
+  /v1/evaluations:
+    get:
+      deprecated: false
+      operationId: list_evaluations
+      parameters:
+      - description: The most items on a page.
+        in: query
+        name: limit
+        required: false
+        schema:
+          default: 100
+          description: The most items on a page.
+          maximum: 1000
+          minimum: 1.0
+          title: Limit
+          type: integer
+      - description: The previous page's `next`.
+        in: query
+        name: cursor
+        required: false
+        schema:
+          anyOf:
+          - pattern: ^[0-9]{1,9}$
+            type: string
+          - type: 'null'
+          description: The previous page's `next`.
+          title: Cursor
+      - in: query
+        name: model_id
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Model Id
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/EvaluationJobPage'
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: List evaluations, newest first
+      tags:
+      - evaluations
+      x-role: reviewer
+    post:
+      deprecated: false
+      operationId: request_evaluation
+      parameters:
+      - description: Sending the same request with the same key again changes nothing.
+        in: header
+        name: Idempotency-Key
+        required: false
+        schema:
+          anyOf:
+          - maxLength: 255
+            type: string
+          - type: 'null'
+          description: Sending the same request with the same key again changes nothing.
+          title: Idempotency-Key
+      - description: '`wait=N` holds the answer until the job ends or N seconds pass.'
+        in: header
+        name: Prefer
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: '`wait=N` holds the answer until the job ends or N seconds pass.'
+          title: Prefer
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/EvaluationRequest'
+        required: true
+      responses:
+        '202':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/EvaluationJob'
+          description: Accepted
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Measure a model on its holdout, and run checks
+      tags:
+      - evaluations
+      x-role: reviewer
+  /v1/evaluations/{id}:
+    delete:
+      deprecated: false
+      operationId: delete_evaluation
+      parameters:
+      - in: path
+        name: id
+        required: true
+        schema:
+          title: Id
+          type: string
+      responses:
+        '204':
+          description: No Content
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Delete one evaluation
+      tags:
+      - evaluations
+      x-role: admin
+    get:
+      deprecated: false
+      operationId: get_evaluation
+      parameters:
+      - description: '`wait=N` holds the answer until the job ends or N seconds pass.'
+        in: header
+        name: Prefer
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: '`wait=N` holds the answer until the job ends or N seconds pass.'
+          title: Prefer
+      - in: path
+        name: id
+        required: true
+        schema:
+          title: Id
+          type: string
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/EvaluationJob'
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Read one evaluation
+      tags:
+      - evaluations
+      x-role: reviewer
+  /v1/evaluations/{id}/cancel:
+    post:
+      deprecated: false
+      operationId: cancel_evaluation
+      parameters:
+      - in: path
+        name: id
+        required: true
+        schema:
+          title: Id
+          type: string
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/EvaluationJob'
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Cancel one evaluation
+      tags:
+      - evaluations
+      x-role: reviewer
+  /v1/evaluations/{id}/plot:
+    get:
+      deprecated: false
+      operationId: plot_evaluation
+      parameters:
+      - in: path
+        name: id
+        required: true
+        schema:
+          title: Id
+          type: string
+      - in: query
+        name: format
+        required: false
+        schema:
+          default: svg
+          enum:
+          - svg
+          - png
+          title: Format
+          type: string
+      responses:
+        '200':
+          content:
+            image/png: {}
+            image/svg+xml: {}
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Plot the confusion matrix and the curves, or a regressor's predictions
+      tags:
+      - evaluations
       x-role: reviewer
   /v1/fixes:
     get:
@@ -5978,6 +7500,264 @@ paths:
       tags:
       - reviews
       x-role: reviewer
+  /v1/models/{id}/suite:
+    delete:
+      deprecated: false
+      operationId: delete_suite
+      parameters:
+      - description: '`name:version`, or a name for its newest registration.'
+        in: path
+        name: id
+        required: true
+        schema:
+          description: '`name:version`, or a name for its newest registration.'
+          title: Id
+          type: string
+      responses:
+        '204':
+          description: No Content
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Delete the saved suite
+      tags:
+      - evaluations
+      x-role: admin
+    get:
+      deprecated: false
+      operationId: get_suite
+      parameters:
+      - description: '`name:version`, or a name for its newest registration.'
+        in: path
+        name: id
+        required: true
+        schema:
+          description: '`name:version`, or a name for its newest registration.'
+          title: Id
+          type: string
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Suite'
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Read the saved suite
+      tags:
+      - evaluations
+      x-role: reviewer
+    put:
+      deprecated: false
+      operationId: save_suite
+      parameters:
+      - description: '`name:version`, or a name for its newest registration.'
+        in: path
+        name: id
+        required: true
+        schema:
+          description: '`name:version`, or a name for its newest registration.'
+          title: Id
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Suite'
+        required: true
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Suite'
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Save checks for the model's name, to run on each new version and each verified fix
+      tags:
+      - evaluations
+      x-role: admin
   /v1/models/{id}/training-data:
     get:
       deprecated: false
@@ -6819,6 +8599,7 @@ tags:
 - name: bugs
 - name: reviews
 - name: comparisons
+- name: evaluations
 - name: transfers
 - name: hooks
 - name: callbacks

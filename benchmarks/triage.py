@@ -4,7 +4,7 @@ python -m benchmarks.triage
 """
 
 import warnings
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +16,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.report import table
+from benchmarks.reviewing import TextSet
 from modelblame import Debugger
 from tests.support.datasets import load, read, tabular
 
@@ -34,7 +35,7 @@ class Scene:
     removed: str
 
     def __post_init__(self):
-        self.random, self.regression = np.random.default_rng(0), self.train.label.dtype.kind == "f"
+        self.random, self.regression = np.random.default_rng(1), self.train.label.dtype.kind == "f"
         self.clean = self.fit(self.train)
         self.right = ~self.wrong(self.clean, self.test)
 
@@ -72,7 +73,7 @@ class Scene:
     def readings(self):
         for cause, train, rows in self.causes():
             model = self.clean if train is self.train else self.fit(train)
-            bugs = rows[self.wrong(model, rows)].sample(frac=1, random_state=0)[:BUGS]
+            bugs = rows[self.wrong(model, rows)].sample(frac=1, random_state=1)[:BUGS]
             result = Debugger(model, features(train), train.label).fix(features(bugs), bugs.label)
             yield cause, [bug.triage.reading == cause for bug in result.bugs]
 
@@ -108,6 +109,13 @@ def scenes():
     yield Scene("digits, forest", forest, *digits, "label == 4 and pixel_1_3 > 8", "pixel_1_6 > 3")
 
 
+def real_mistakes(name):
+    """Nothing is planted: these bugs are the ones that gold training labels cure."""
+    data = TextSet(name, BUGS)
+    result = Debugger(data.model, data.train.text, data.train.label).fix(data.texts, data.truth)
+    return Counter(bug.triage.reading for bug in result.bugs)
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     pooled, lines = defaultdict(list), []
@@ -118,3 +126,5 @@ if __name__ == "__main__":
             lines[-1].append(f"{np.mean(named):.0%} of {len(named)}")
     lines.append(["All", *(f"{np.mean(named):.0%} of {len(named)}" for named in pooled.values())])
     table(["Data and model", *(f"`{cause}`" for cause in pooled)], lines)
+    for name in ("noisy_agnews", "hausa_news_distant"):
+        print(name, dict(real_mistakes(name)))

@@ -50,7 +50,7 @@ def _as_text(cells: pd.Series) -> pd.Series:
 
 
 def _fingerprints(examples: Examples) -> Array:
-    """Equal for rows with equal features, even where one table has integers and the other floats."""
+    """Equal for rows with equal features, even if one has integers and the other floats."""
     if examples.form is None:
         cells = (row.sorted_indices().astype(float) for row in examples.table)
         return np.array([hash((tuple(row.indices), tuple(row.data))) for row in cells])

@@ -74,7 +74,8 @@ def _feature(form: Inputs, name: str, needs: str | None, field: str) -> Feature:
     features = {feature.name: feature for feature in form.features}
     if (found := match_columns([name], features).get(name)) is None:
         raise InputError(
-            f"{field} names {show(name)}, which is not a feature. Use one of {listing(features, 30)}.",
+            f"{field} names {show(name)}, which is not a feature. "
+            f"Use one of {listing(features, 30)}.",
             field,
             name,
         )

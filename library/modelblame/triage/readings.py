@@ -9,9 +9,11 @@ from modelblame.question import Question
 from modelblame.results import Reading, Triage
 from modelblame.triage.surroundings import Neighbourhoods
 
-# Near rows are of one mind from this share up.
-_FIRM = 0.75
-_DOUBTED = 0.75
+# Near rows lean to the prediction from the first share, and are of one mind from the second.
+_LEANING, _FIRM = 0.65, 0.8
+# The table's trend bears a prediction out if it gives the bug's label less than this.
+_BORNE_OUT = 0.4
+_DOUBTED = 0.6
 _ROWS_NAMED = 5
 
 
@@ -52,7 +54,7 @@ def triage(question: Question) -> list[Triage]:
 def _votes(question: Question, found: Neighbourhoods) -> list[Votes]:
     index, rows = question.index, found.rows
     wanted, given = question.bugs.targets[:, None], question.predictions.decided[:, None]
-    labels, doubts = _as_reviewed(question, rows)
+    labels, doubts = index.training.targets[rows], _doubts(question, rows)
     if index.view.n_classes:
         for_label, for_prediction = labels == wanted, labels == given
         ours, theirs = (np.take_along_axis(found.trend, side, 1)[:, 0] for side in (wanted, given))
@@ -68,13 +70,13 @@ def _votes(question: Question, found: Neighbourhoods) -> list[Votes]:
     return [Votes(rows.shape[1], *own) for own in zip(*counts, doubted, trends, strict=True)]
 
 
-def _as_reviewed(question: Question, rows: Ints) -> tuple[Floats, Floats]:
-    """The labels that the model was trained on, and the doubt in each that no one has confirmed."""
+def _doubts(question: Question, rows: Ints) -> Floats:
+    """A review settles a row's doubt, one way or the other."""
     targets = question.index.training.targets
     doubts = question.index.beliefs.doubt(rows.ravel(), targets).reshape(rows.shape)
     doubts[np.isin(rows, list(question.reviews))] = 0
     doubts[np.isin(rows, question.corrections.rows)] = 1
-    return targets[rows], doubts
+    return doubts
 
 
 def _outside(novelties: list[str]) -> tuple[Reading, str]:
@@ -83,11 +85,14 @@ def _outside(novelties: list[str]) -> tuple[Reading, str]:
 
 def _read(votes: Votes, wrong: bool) -> tuple[Reading, str]:
     backing = f"{votes.for_prediction} of {votes.near} near rows side with the prediction"
-    firm = votes.for_prediction >= _FIRM * votes.near
-    if wrong and votes.for_prediction > votes.for_label and firm and votes.trend > 0.5:
-        return "wrong_labels", f"{backing}, against the trend of the whole table."
-    if firm:
-        return "supported", f"{backing}, and nothing in the data casts doubt on them."
-    if wrong and votes.for_label >= _FIRM * votes.near and votes.for_prediction:
-        return "wrong_labels", f"Only {backing}, against {votes.for_label} for the bug's label."
+    share = votes.for_prediction / votes.near
+    if wrong and share >= _LEANING and votes.trend > _BORNE_OUT:
+        return "wrong_labels", f"{backing}, but the trend of the whole table does not."
+    if share >= _FIRM:
+        return "supported", f"{backing}{', as does the trend of the whole table' * bool(wrong)}."
+    if wrong and 0 < votes.for_prediction <= min(2 * votes.doubted, votes.for_label):
+        return (
+            "wrong_labels",
+            f"{backing}, and the rest of the data doubts {votes.doubted} of them.",
+        )
     return "undecided", f"{backing}, and {votes.for_label} with the bug's label."

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.preprocessing import StandardScaler
 
 from modelblame.arrays import Features, Floats, Ints, Matrix, spaced
 from modelblame.doubt import Beliefs
@@ -15,6 +16,8 @@ from modelblame.triage.nearby import Cells
 
 _NEAR, _WIDER = 25, 300
 _JUDGE_ROWS, _CALIBRATION_ROWS = 20_000, 1000
+# The judge halves the effect of a value that only this share of the rows have.
+_STIFFNESS = 0.05
 # Float32 must hold the square of a coordinate.
 _FARTHEST = 1e6
 
@@ -71,13 +74,16 @@ class Surroundings:
 
     def _fit_judge(self, points: Matrix, training: Examples) -> LogisticRegression | Ridge:
         """Too stiff to bend around one region's labels, which is its use."""
-        chosen = spaced(len(training), _JUDGE_ROWS)
+        chosen, targets = spaced(len(training), _JUDGE_ROWS), training.targets
+        if self.beliefs.scale is None:
+            chosen = np.union1d(chosen, np.unique(targets, return_index=True)[1])
+        rows = points[chosen].astype(np.float64)
+        variances = StandardScaler(with_mean=False).fit(rows).var_
+        penalty = _STIFFNESS * len(chosen) * max(variances.max(), 1e-9)
         if self.beliefs.scale is not None:
-            return Ridge().fit(points[chosen].astype(np.float64), training.targets[chosen])
-        chosen = np.union1d(chosen, np.unique(training.targets, return_index=True)[1])
-        return LogisticRegression(tol=1e-3, max_iter=200).fit(
-            points[chosen], training.targets[chosen]
-        )
+            return Ridge(penalty).fit(rows, targets[chosen])
+        # Log loss curves about a fifth as much as squared error.
+        return LogisticRegression(C=5 / penalty, tol=1e-3, max_iter=200).fit(rows, targets[chosen])
 
     def _trend(self, points: Matrix) -> Floats:
         if self.beliefs.scale is not None:
