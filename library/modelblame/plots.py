@@ -4,6 +4,7 @@ import io
 import threading
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import TypeAlias
 
 import matplotlib
 import numpy as np
@@ -13,6 +14,9 @@ from matplotlib.figure import Figure
 from modelblame.evaluation.results import Charts, Confusion, Curve
 from modelblame.options import ImageFormat
 from modelblame.results import CurvePoint
+
+#: Draws one plot on the axes that it is given.
+Panel: TypeAlias = Callable[[Axes], None]
 
 _STYLE = {
     "text.parse_math": False,  # A label such as $5-$10 is text.
@@ -34,9 +38,7 @@ _MOST_NAMED_CLASSES = 15
 _drawing = threading.Lock()  # matplotlib's settings are global.
 
 
-def render(
-    panels: Sequence[Callable[[Axes], None]], image_format: ImageFormat, columns: int = 2
-) -> bytes:
+def render(panels: Sequence[Panel], image_format: ImageFormat, columns: int = 2) -> bytes:
     """One image, with a pair of axes for each function to draw on."""
     columns = max(min(columns, len(panels)), 1)
     rows = max(-(-len(panels) // columns), 1)
@@ -48,10 +50,10 @@ def render(
     return image.getvalue()
 
 
-def ease_of_change(curves: Sequence[CurvePoint], title: str = "") -> list[Callable[[Axes], None]]:
+def ease_of_change(curves: Sequence[CurvePoint], title: str = "") -> list[Panel]:
     """The paper's Figure 1: for each kind of bug, the drop in loss against the budget."""
 
-    def panel(kind: str) -> Callable[[Axes], None]:
+    def panel(kind: str) -> Panel:
         def draw(axes: Axes) -> None:
             for method, (colour, marker) in _METHODS.items():
                 if line := [p for p in curves if (p.method, p.bug_kind) == (method, kind)]:
@@ -76,8 +78,8 @@ def ease_of_change(curves: Sequence[CurvePoint], title: str = "") -> list[Callab
     return [panel(kind) for kind in _KINDS if any(point.bug_kind == kind for point in curves)]
 
 
-def evaluation(charts: Charts) -> list[Callable[[Axes], None]]:
-    panels: list[Callable[[Axes], None]] = []
+def evaluation(charts: Charts) -> list[Panel]:
+    panels: list[Panel] = []
     if charts.confusion:
         panels.append(partial(_confusion, charts.confusion))
     if charts.roc:

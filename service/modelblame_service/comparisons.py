@@ -1,6 +1,8 @@
 """The use case of comparing methods by retraining."""
 
-from modelblame.options import ComparisonOptions, ImageFormat, choose_method
+from typing import TYPE_CHECKING
+
+from modelblame.options import ComparisonOptions, choose_method
 from modelblame.resources import ComparisonJob
 from modelblame_service import models
 from modelblame_service.backend import Backend
@@ -9,6 +11,9 @@ from modelblame_service.problems import within_limit
 from modelblame_service.registry import resolve
 from modelblame_service.store.receipts import Receipt
 from modelblame_service.store.tables import JobRecord
+
+if TYPE_CHECKING:
+    from modelblame.plots import Panel
 
 
 class ComparisonRequest(ComparisonOptions):
@@ -33,8 +38,8 @@ def describe(job: JobRecord) -> ComparisonJob:
     return ComparisonJob.model_validate(access.describe(job))
 
 
-def plot(backend: Backend, job_id: str, image_format: ImageFormat) -> bytes:
+def panels(backend: Backend, job_id: str) -> "list[Panel]":
     from modelblame import plots  # matplotlib takes a second to import.
 
     result = access.require_result(describe(access.get(backend, job_id, "comparison")).result)
-    return plots.render(plots.ease_of_change(result.curves), image_format)
+    return plots.ease_of_change(result.curves)

@@ -1,6 +1,6 @@
 """Use cases for evaluations, and for the suite that a model's name keeps."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import Field, StrictBool
 from sqlalchemy import delete, select
@@ -8,7 +8,6 @@ from sqlalchemy.orm import Session
 
 from modelblame.errors import show
 from modelblame.evaluation.options import EvaluationOptions
-from modelblame.options import ImageFormat
 from modelblame.resources import EvaluationJob
 from modelblame_service import models
 from modelblame_service.backend import Backend
@@ -17,6 +16,9 @@ from modelblame_service.problems import NotFound
 from modelblame_service.registry import resolve
 from modelblame_service.store.receipts import Receipt
 from modelblame_service.store.tables import JobRecord, ModelRecord, SuiteRecord
+
+if TYPE_CHECKING:
+    from modelblame.plots import Panel
 
 
 class Suite(EvaluationOptions):
@@ -74,11 +76,11 @@ def describe(job: JobRecord) -> EvaluationJob:
     return EvaluationJob.model_validate(access.describe(job))
 
 
-def plot(backend: Backend, job_id: str, image_format: ImageFormat, columns: int = 3) -> bytes:
+def panels(backend: Backend, job_id: str) -> "list[Panel]":
     from modelblame import plots  # matplotlib takes a second to import.
 
     result = access.require_result(describe(access.get(backend, job_id, "evaluation")).result)
-    return plots.render(plots.evaluation(result.charts), image_format, columns)
+    return plots.evaluation(result.charts)
 
 
 def _saved(session: Session, model: ModelRecord) -> dict[str, Any] | None:

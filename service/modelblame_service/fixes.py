@@ -1,7 +1,7 @@
 """The use case of asking for a fix."""
 
 from collections.abc import Mapping
-from typing import Self
+from typing import Any, Self
 
 from pydantic import Field, model_validator
 from sqlalchemy.orm import Session
@@ -112,3 +112,10 @@ def _order(session: Session, model: ModelRecord, request: FixRequest, most: int)
 
 def describe(job: JobRecord) -> FixJob:
     return FixJob.model_validate(access.describe(job))
+
+
+def inputs_of(backend: Backend, fix_id: str) -> dict[str, dict[str, Any]]:
+    """By bug id, the features that the fix was asked about."""
+    with backend.database.reading() as session:
+        order = Order.model_validate(access.require(session, fix_id, "fix").request)
+    return {name: bug.features for name, bug in zip(order.bug_ids, order.bugs, strict=True)}

@@ -93,6 +93,12 @@ def standing(
     return {review.row: review for review in session.scalars(query)}
 
 
+def by_training_id(backend: Backend, model: ModelRecord) -> dict[str, Review]:
+    """The reviews that stand."""
+    with backend.database.reading() as session:
+        return {r.training_id: describe(r) for r in standing(session, model).values()}
+
+
 def labels(backend: Backend, model: ModelRecord) -> dict[int, Label]:
     """By row, the label that reviewers settled on."""
     query = select(ReviewRecord.row, ReviewRecord.label).order_by(ReviewRecord.key)

@@ -53,13 +53,20 @@ def serve(
                 f"--ready-fd={readiness}",
             ]
             others.append(Child("worker", command, environment, [readiness]))
-        _await_workers(ready, others, stopping)
+
         listener.listen(1024)
         command = [*PYTHON, "-m", "modelblame_service", "api", f"--fd={listener.fileno()}"]
         others.append(Child("api", command, environment, [listener.fileno()]))
+        _await_workers(ready, others[:workers], stopping)
 
         (settings.data_dir / home.URL_FILE).write_text(url + "\n")
+        token = (
+            "MODELBLAME_ADMIN_TOKEN"
+            if settings.admin_token
+            else settings.data_dir / home.TOKEN_FILE
+        )
         say(f"Serving on {url} (API docs at {url}/docs), with data in {settings.data_dir}")
+        say(f"Review page: {url}/ (sign in with the token in {token})")
         while not stopping.wait(0.2):
             for child in (*redis, *others):
                 child.revive()

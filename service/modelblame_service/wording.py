@@ -39,13 +39,25 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def describe_pattern(pattern: Pattern) -> str:
+def name_pattern(pattern: Pattern) -> str:
     if pattern.low is not None:
-        what = f"from {cell(pattern.low)} to {cell(pattern.high)}"
-    else:
-        what = "empty" if pattern.value is None else f"= {cell(pattern.value)[:60]}"
+        return f"{pattern.column} from {cell(pattern.low)} to {cell(pattern.high)}"
+    what = "empty" if pattern.value is None else f"= {cell(pattern.value)[:60]}"
+    return f"{pattern.column} {what}"
+
+
+def describe_pattern(pattern: Pattern) -> str:
     shares = f"{pattern.share:.0%} of them, {pattern.table_share:.0%} of the table"
-    return f"{pattern.column} {what} ({shares})"
+    return f"{name_pattern(pattern)} ({shares})"
+
+
+def describe_method(result: FixResult) -> list[str]:
+    rows = count(len(result.ranking), "training row")
+    how = f"{result.method} ({result.exactness.replace('_', ' ')}), by {result.rank_by}"
+    lines = [f"Ranked {rows} for {count(len(result.bugs), 'bug')} with {how}."]
+    if result.omits:
+        lines.append(f"The estimates leave out {'; '.join(result.omits)}.")
+    return lines
 
 
 def describe_fix(result: FixResult) -> str:
@@ -98,13 +110,9 @@ def describe_refit(refit: RefitOutcome) -> list[str]:
 
 
 def findings(result: FixResult) -> list[str]:
-    rows = count(len(result.ranking), "training row")
-    how = f"{result.method} ({result.exactness.replace('_', ' ')}), by {result.rank_by}"
-    lines = [f"Ranked {rows} for {count(len(result.bugs), 'bug')} with {how}."]
     readings = Counter(bug.triage.reading for bug in result.bugs).most_common()
-    lines.append(f"Triage: {'; '.join(f'{READINGS[name][0]} ({n:,})' for name, n in readings)}.")
-    if result.omits:
-        lines.append(f"The estimates leave out {'; '.join(result.omits)}.")
+    causes = "; ".join(f"{READINGS[name][0]} ({number:,})" for name, number in readings)
+    lines = [*describe_method(result), f"Triage: {causes}."]
     if result.patterns:
         lines.append(f"In common: {'; '.join(map(describe_pattern, result.patterns[:3]))}.")
     proof = [] if result.verification is None else describe_verification(result.verification)

@@ -9,7 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.metrics import cohen_kappa_score, get_scorer, get_scorer_names, ndcg_score
+from sklearn.metrics import (
+    average_precision_score,
+    cohen_kappa_score,
+    get_scorer,
+    get_scorer_names,
+    ndcg_score,
+)
 
 from modelblame import Debugger
 from modelblame.evaluation.intervals import bootstrap
@@ -26,7 +32,8 @@ def echoing(predictions, labels, **columns):
 
 @pytest.mark.filterwarnings("ignore:Precision is ill-defined")
 @pytest.mark.parametrize(("task", "count"), [("binary", 9), ("multi", 9), ("value", 5)])
-def test_values_and_baselines_are_scikit_learns(task, count):
+def test_values_and_baselines_are_scikit_learns(task, count, monkeypatch):
+    monkeypatch.setattr("modelblame.evaluation.intervals._RESAMPLES", 40)
     (X, y), holdout = draw(task, 200), draw(task, 150, seed=1)
     kinds = (
         (LinearRegression, DummyRegressor)
@@ -42,6 +49,9 @@ def test_values_and_baselines_are_scikit_learns(task, count):
             assert found.value == pytest.approx(
                 cohen_kappa_score(holdout[1], model.predict(holdout[0]))
             )
+        elif (name, task) == ("average_precision", "multi"):  # Its scorer takes raw scores.
+            chances = model.predict_proba(holdout[0])
+            assert found.value == pytest.approx(average_precision_score(holdout[1], chances))
         elif name != "lift":
             sign, scorer = (1, name) if name in get_scorer_names() else (-1, f"neg_{name}")
             expected = [sign * get_scorer(scorer)(one, *holdout) for one in (model, dummy)]

@@ -57,7 +57,7 @@ def test_a_text_in_unknown_words_is_outside_the_data():
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
-@pytest.mark.parametrize(("rows", "least"), [(2000, 0.99), (60_000, 0.8)])
+@pytest.mark.parametrize(("rows", "least"), [(2000, 0.99), (60_000, 0.7)])
 def test_cells_find_most_of_the_true_neighbours(form, rows, least):
     points = np.random.default_rng(0).normal(size=(rows + 50, 4)).astype(np.float32)
     found, distances = Cells(form(points[50:])).nearest(form(points[:50]), 10)

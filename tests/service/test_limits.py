@@ -68,7 +68,7 @@ TABLES = {
     "long Parquet": ("ROWS", lambda: parquet(np.zeros(50_000_000, np.int8))),
     "wide CSV": ("COLUMNS", lambda: b"label" + b",x" * 5_000_000 + b"\n"),
     "wide JSON Lines": (
-        "COLUMNS",
+        "UNPACKED_BYTES",
         lambda: "".join(f'{{"label":1,"x{n}":1}}\n' for n in range(90_000)),
     ),
     "gzip of 4 GB": ("UNPACKED_BYTES", lambda: gzip.compress(bytes(4 * MEGABYTE)) * 1000),

@@ -2,4 +2,4 @@
 
 
 def day_of_year(frame):
-    return frame.apply(lambda column: column.dt.dayofyear / 365)
+    return frame.apply(lambda column: column.dt.day_of_year / 365)

@@ -162,9 +162,11 @@ class Service(Api):
         self.env |= env or {}
         arguments = ["serve", "--port", port, "--workers", workers]
         log = log or folder.with_name(f"{folder.name}.log")
+        starts = log.read_text().count("Serving on") if log.exists() else 0
         self.process = Process(
             [*wrapper, sys.executable, "-m", "modelblame_service", *arguments], log, self.env
         )
+        self.process.wait_for(lambda: log.read_text().count("Serving on") > starts)
         self.process.wait_for(lambda: answers(f"{self.url}/readyz"))
 
     def children(self, word):

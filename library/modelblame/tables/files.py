@@ -2,7 +2,7 @@
 
 import csv
 import gzip
-import io
+import json
 import zipfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -111,20 +111,31 @@ class _Reader:
         )
         batches, size = [], 0
         # Dictionary and run-length encodings can hide far more than the footer admits.
-        for batch in file.iter_batches(max(1, 2_000_000 // about.num_columns)):
+        texts = any(column.physical_type == "BYTE_ARRAY" for column in file.schema)
+        for batch in file.iter_batches(2048 if texts else 1 + 2_000_000 // about.num_columns):
             self.limits.enforce(self.field, unpacked_bytes=(size := size + batch.nbytes))
             batches.append(batch)
-        frame = pa.Table.from_batches(batches, file.schema_arrow).to_pandas()
+        frame = pa.Table.from_batches(batches, file.schema_arrow).combine_chunks().to_pandas()
         named = any(name is not None and name not in frame for name in frame.index.names)
         frame = frame.reset_index(drop=not named)
         return RawTable(frame.rename(columns=str))
 
     def json(self, path: Path, lines: bool) -> RawTable:
-        text = path.read_text(encoding="utf-8-sig")
-        self.limits.enforce(self.field, rows=text.count("}\n") if lines else 0)
-        exact = {"dtype": False, "convert_dates": False, "convert_axes": False}
-        frame = pd.read_json(io.StringIO(text), lines=lines, precise_float=True, **exact)
-        return RawTable(frame.dropna(how="all").reset_index(drop=True))
+        rows: list[dict[str, Any]] = []
+        names: dict[str, Any] = {}
+        with path.open(encoding="utf-8-sig") as file:
+            for row in map(json.loads, filter(str.strip, file)) if lines else json.load(file):
+                if not isinstance(row, dict):
+                    raise ValueError(f"row {len(rows)} is not an object")
+                rows.append(row)
+                names |= row
+                self.limits.enforce(
+                    self.field,
+                    rows=len(rows),
+                    columns=len(names),
+                    unpacked_bytes=8 * len(rows) * len(names),
+                )
+        return RawTable(pd.DataFrame(rows).dropna(how="all").reset_index(drop=True))
 
     def workbook(self, path: Path) -> RawTable:
         with zipfile.ZipFile(path) as archive:

@@ -15,7 +15,7 @@ from werkzeug.exceptions import HTTPException
 import modelblame
 from modelblame.options import explain
 from modelblame.resources import Problem
-from modelblame_service import logs, monitoring
+from modelblame_service import logs, monitoring, pages
 from modelblame_service.api import (
     auth,
     bodies,
@@ -76,8 +76,10 @@ def describe_api() -> OpenAPI:
 def create_app(backend: Backend, alive: Callable[[], bool] = lambda: True) -> OpenAPI:
     """`alive` turns false when the server is stopping, which releases the waiting requests."""
     app = describe_api()
-    app.extensions["modelblame"] = Host(backend, backend.settings.ensure_admin_token(), alive)
+    admin_token = backend.settings.ensure_admin_token()
+    app.extensions["modelblame"] = Host(backend, admin_token, alive)
     app.register_blueprint(docs.pages)
+    pages.install(app, admin_token, backend.settings)
     for step in (_begin, auth.authorise, bodies.check):
         app.before_request(step)
     app.after_request(_finish)
@@ -123,6 +125,8 @@ def _as_problem(error: Exception) -> Response:
         headers = {name: value for name, value in error.get_headers() if name == "Allow"}
     elif (found := problem_for(error)).status >= 500:
         logs.log("request failed", logging.ERROR, error)
+    if pages.wanted():
+        return pages.show_problem(found)
     extra = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "5"}}
     response = as_json(found, found.status, headers | extra.get(found.status, {}))
     response.content_type = "application/problem+json"

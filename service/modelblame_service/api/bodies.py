@@ -24,6 +24,8 @@ def check() -> None:
         _require_type(request.mimetype == "multipart/form-data", "multipart/form-data")
         request.max_form_parts = 2 * settings.max_columns + 100
         _check_values(request.form.to_dict(flat=False), "", settings.max_json_depth)
+    elif request.mimetype == "application/x-www-form-urlencoded" and takes is None:
+        _check_values(request.form.to_dict(), "", settings.max_json_depth)
     elif takes == "json":
         _require_type(request.is_json, "application/json")
         _check_values(_parse(request.get_data()), "", settings.max_json_depth)

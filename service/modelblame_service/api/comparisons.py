@@ -20,7 +20,7 @@ def request_comparison(body: comparisons.ComparisonRequest, header: Starting) ->
 @routes.on("GET", "/comparisons/<id>/plot", "reviewer", {200: IMAGE})
 def plot_comparison(path: JobPath, query: ImageQuery) -> Response:
     """Plot the drop in loss against the budget"""
-    return as_image(comparisons.plot(backend(), path.id, query.format), query.format)
+    return as_image(comparisons.panels(backend(), path.id), query.format)
 
 
 add_job_routes(routes, "comparison", ComparisonJob, comparisons.describe)

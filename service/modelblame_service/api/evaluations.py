@@ -24,7 +24,7 @@ def request_evaluation(body: evaluations.EvaluationRequest, header: Starting) ->
 @routes.on("GET", "/evaluations/<id>/plot", "reviewer", {200: IMAGE})
 def plot_evaluation(path: JobPath, query: ImageQuery) -> Response:
     """Plot the confusion matrix and the curves, or a regressor's predictions"""
-    return as_image(evaluations.plot(backend(), path.id, query.format), query.format)
+    return as_image(evaluations.panels(backend(), path.id), query.format)
 
 
 @routes.on("PUT", _SUITE, "admin", {200: evaluations.Suite})

@@ -1,12 +1,12 @@
 """Declare a route once: its role, its body and its answers, for Flask and for the specification."""
 
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from inspect import signature
-from typing import Any, Literal, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
 from flask import Response, current_app, g
 from flask_openapi import APIBlueprint
@@ -19,6 +19,9 @@ from modelblame_service.jobs.access import Patience
 from modelblame_service.settings import Settings
 from modelblame_service.store.pages import Page
 from modelblame_service.tokens import Caller
+
+if TYPE_CHECKING:
+    from modelblame.plots import Panel
 
 Signed = Callable[[Settings, Mapping[str, str], bytes], bool]
 F = TypeVar("F", bound=Callable[..., Any])
@@ -132,8 +135,10 @@ class ImageQuery(BaseModel):
     format: ImageFormat = "svg"
 
 
-def as_image(image: bytes, image_format: ImageFormat) -> Response:
-    return Response(image, content_type=_IMAGE_TYPES[image_format])
+def as_image(panels: "Sequence[Panel]", image_format: ImageFormat) -> Response:
+    from modelblame.plots import render
+
+    return Response(render(panels, image_format, 3), content_type=_IMAGE_TYPES[image_format])
 
 
 def no_content() -> Response:

@@ -33,6 +33,7 @@ class Server(BaseApplication):  # type: ignore[misc]
             "loglevel": "warning",
             "control_socket_disable": True,
             "post_fork": self._forked,
+            "pre_request": _close_after_a_large_body,
             "on_exit": lambda arbiter: shutil.rmtree(self.counts, ignore_errors=True),
         }
         for name, value in options.items():
@@ -50,3 +51,10 @@ class Server(BaseApplication):  # type: ignore[misc]
 
         housekeeping.start(backend := Backend.connect(self.settings))
         return create_app(backend, alive=lambda: bool(self.worker.alive))
+
+
+def _close_after_a_large_body(worker: Any, request: Any) -> None:
+    """Refused unread, it ends the connection. Unless told so, the caller would send more on it."""
+    headers = dict(request.headers)
+    if "TRANSFER-ENCODING" in headers or int(headers.get("CONTENT-LENGTH", 0)) > 2**15:
+        request.must_close = True

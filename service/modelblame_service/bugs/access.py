@@ -38,6 +38,12 @@ def page(
         return Page(_describe(session, model, found.items), found.next)
 
 
+def counts(backend: Backend, model: ModelRecord) -> dict[str, int]:
+    """By status."""
+    with backend.database.reading() as session:
+        return verdicts.counts(session, model)
+
+
 def get(backend: Backend, model: ModelRecord, bug_id: str) -> StoredBug:
     with backend.database.reading() as session:
         return _describe(session, model, named(session, model, [bug_id]))[0]

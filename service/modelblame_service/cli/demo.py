@@ -5,7 +5,7 @@ import secrets
 import signal
 import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
@@ -25,9 +25,11 @@ _ROUNDS = 2
 
 
 @click.command()
-def demo() -> None:
+@click.option("--keep", is_flag=True, help="Go on serving, to try the review page.")
+def demo(keep: bool) -> None:
     """Serve, plant a labelling mistake in real data, blame the rows, correct them and refit."""
-    with _service() as client:
+    token = secrets.token_urlsafe()
+    with _service(token) as client:
         model, table, holdout, truth = _mislabelled_digits()
         planted = set(table.index[table["digit"] != truth].astype(str))
         say(
@@ -52,6 +54,12 @@ def demo() -> None:
         refit = client.refit(registered.id).result
         for line in wording.describe_refit(refit.refit) if refit and refit.refit else ():
             say(line)
+        if not keep:
+            click.echo(f"\nThe review page at {client.url}/ stops now; --keep leaves it running.")
+            return
+        click.echo(f"\nReview page: {client.url}/sign-in#{token}\nPress Ctrl-C to stop.")
+        with suppress(KeyboardInterrupt):
+            signal.pause()
 
 
 def _blame(client: "modelblame.Client", model_id: str) -> FixResult:
@@ -99,12 +107,11 @@ def _show(result: FixResult, planted: set[str]) -> None:
 
 
 @contextmanager
-def _service() -> Iterator["modelblame.Client"]:
+def _service(token: str) -> Iterator["modelblame.Client"]:
     """A service of the demo's own, which touches none of the user's data or settings."""
     from modelblame_service.supervisor import PYTHON
 
     environment = {k: v for k, v in os.environ.items() if not k.startswith("MODELBLAME_")}
-    token = secrets.token_urlsafe()
     environment |= {"MODELBLAME_LOG_LEVEL": "warning", "MODELBLAME_ADMIN_TOKEN": token}
     click.echo("Starting the service (the first start compiles its kernels)...", err=True)
     with (

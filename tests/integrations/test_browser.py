@@ -1,0 +1,95 @@
+"""The review page in real Chromium."""
+
+import pytest
+from playwright.sync_api import expect
+from sklearn.base import clone
+from sklearn.linear_model import Ridge
+
+from tests.support.browser import chromium, sign_in
+from tests.support.datasets import tabular
+from tests.support.gated import Gate
+from tests.support.servers import TOKEN, Service, as_bugs
+from tests.support.tickets import FEATURES, ticket_model, tickets
+
+MARKUP = '<img src=x onerror="document.title=1"><script>document.title=2</script>{{ 7*7 }}'
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def service(tmp_path_factory):
+    with Service(tmp_path_factory.mktemp("browser") / "data") as running:
+        yield running
+
+
+@pytest.fixture
+def page():
+    """A script error, or anything that the security policy blocks, fails the test."""
+    with chromium() as browser:
+        page, errors = browser.new_page(), []
+        page.on("pageerror", lambda error: errors.append(error))
+        page.on("console", lambda line: line.type == "error" and errors.append(line.text))
+        yield page
+    assert errors == []
+
+
+def test_a_person_reviews_a_fix_refits_and_sees_the_bugs_fixed(service, page):
+    truth, test = tickets(), tickets(200, seed=2)
+    train = truth.assign(label=truth.label.mask(truth.eval("team == 'ops' & hours < 8"), "solved"))
+    model = clone(ticket_model()).fit(train[FEATURES], train.label)
+    model_id = service.register(model, train, name="tickets", holdout=test)
+    curable = test[ticket_model().predict(test[FEATURES]) == test.label]
+    bugs = curable[model.predict(curable[FEATURES]) != curable.label].query("team == 'ops'")
+    service.client.report_bugs(model_id, as_bugs(bugs.nlargest(4, "hours")[[*FEATURES, "label"]]))
+
+    sign_in(page, service.url, TOKEN)
+    page.get_by_role("link", name=model_id).click()
+    page.get_by_label("Proof").select_option("refit")
+    page.get_by_role("button", name="Blame rows for 4 open bugs").click()
+    expect(page.locator("#verification")).to_contain_text("Control 5")
+    page.wait_for_load_state()
+    ranking = service.client.fixes(model_id)[0].result.ranking
+
+    page.keyboard.type("jyu")
+    expect(page.locator("#row-0")).to_contain_text("Keep")
+    right = [truth.label[int(row.training_id)] for row in ranking]
+    page.keyboard.type("".join("sy"[r.label == t] for r, t in zip(ranking, right, strict=True)))
+    expect(page.locator("#tally")).to_contain_text("25 of 25 reviewed")
+    undone, *standing = service.client.reviews(model_id)[::-1]
+    assert (undone.undone_by, [review.label for review in standing]) == ("admin", right)
+
+    page.get_by_role("button", name="Refit").click()
+    expect(page.locator("#refit")).to_contain_text("fixed 4 of 4 open bugs")
+    expect(page.locator("#bugs .tag.fixed")).to_have_count(4)
+
+    page.get_by_role("button", name="Evaluate").click()
+    expect(page.locator(".plots img")).to_have_count(3)
+    page.wait_for_load_state()
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth)")
+
+
+def test_markup_stays_text_and_a_value_is_typed_in(service, page):
+    table = tickets()[FEATURES].assign(**{MARKUP: MARKUP}, label=tickets().hours.fillna(0))
+    model = tabular(Ridge()).fit(table.drop(columns="label"), table.label)
+    model_id = service.register(model, table, name="marked")
+    service.client.report_bugs(model_id, [as_bugs(table[:1])[0] | {"id": MARKUP, "label": 50}])
+
+    sign_in(page, f"{service.url}/models/{model_id}", TOKEN)
+    expect(page.locator("#bugs td").first).to_have_text(MARKUP)
+    page.get_by_role("button", name="Blame", exact=True).click()
+    expect(page.locator("#row-0 dt").first).to_have_text(MARKUP)
+    expect(page.locator("#row-0 dd span").first).to_have_text(MARKUP)
+    assert page.locator("main img, main script").count() == 0
+    assert page.title() == "Fix for marked:1 · modelblame"
+
+    page.wait_for_load_state()
+    page.keyboard.type("jr2.5\n", delay=50)
+    expect(page.locator("#row-0")).to_contain_text("relabelled 2.5")
+
+
+def test_progress_is_live(service, page, tmp_path):
+    gate = Gate(service, tmp_path)
+    gate.start()
+    sign_in(page, f"{service.url}/models/{gate.model_id}", TOKEN)
+    expect(page.locator("#fix-list")).to_contain_text("checking that a refit reproduces")
+    gate.open()
+    expect(page.locator("#fix-list")).to_contain_text("retraining fixed 3")
