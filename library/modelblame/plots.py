@@ -70,6 +70,7 @@ def ease_of_change(curves: Sequence[CurvePoint], title: str = "") -> list[Panel]
             axes.set(
                 title=f"{_KINDS[kind]}{title}", xlabel="Labels changed", ylabel="Mean drop in loss"
             )
+            axes.locator_params("x", integer=True)
             axes.axhline(0, color="#bbbbbb", linewidth=0.8, zorder=0)
             axes.legend(fontsize=8)
 

@@ -46,6 +46,15 @@ def test_a_bug_gets_the_reading_of_its_cause(debugger, bug, label, reading, evid
     assert evidence in triage.evidence
 
 
+def test_a_disagreement_that_follows_the_batch_is_the_labels_fault():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"x": random.normal(size=900), "batch": random.choice(["a", "b"], 900)})
+    labels = X.eval("x > 0 and batch == 'a'")
+    model = LogisticRegression().fit(X[["x"]], labels)
+    triage = Debugger(model, X, labels).fix({"x": 0.5}, [True]).bugs[0].triage
+    assert (triage.reading, "batch is 'b'" in triage.evidence) == ("wrong_labels", True)
+
+
 def test_a_text_in_unknown_words_is_outside_the_data():
     random = np.random.default_rng(0)
     texts = [" ".join(f"w{n}" for n in random.integers(0, 80, 9)) for _ in range(300)]

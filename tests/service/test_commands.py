@@ -1,4 +1,6 @@
 import json
+import re
+import subprocess
 import sys
 
 import joblib
@@ -44,3 +46,11 @@ def test_without_redis_it_says_so_and_makes_its_own_private_token(tmp_path):
         assert model_id in running.command("models").stdout
         assert running.process.stop() == []
     assert running.process.log.read_text().count("No redis-server") == 1
+
+
+def test_the_demo_finds_what_it_planted_and_fixes_its_bugs():
+    demo = [sys.executable, "-m", "modelblame_service", "demo"]
+    said = subprocess.run(demo, capture_output=True, text=True, check=True).stdout
+    assert int(re.search(r"(\d+) of the 25 blamed rows were planted", said)[1]) >= 15
+    fixed, bugs = map(int, re.search(r"fixed (\d+) of (\d+) open bugs", said).groups())
+    assert fixed > bugs / 2

@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.stats import hypergeom
 
-from modelblame.arrays import Floats, Ints
+from modelblame.arrays import Floats, Ints, Mask
+from modelblame.errors import show
+from modelblame.patterns import Facet
 from modelblame.question import Question
 from modelblame.results import Reading, Triage
 from modelblame.triage.surroundings import Neighbourhoods
@@ -14,6 +17,7 @@ _LEANING, _FIRM = 0.65, 0.8
 # The table's trend bears a prediction out if it gives the bug's label less than this.
 _BORNE_OUT = 0.4
 _DOUBTED = 0.6
+_SIGNIFICANCE = 0.005
 _ROWS_NAMED = 5
 
 
@@ -28,6 +32,8 @@ class Votes:
     doubted: int
     #: From 0 to 1: how far the whole table's trend sides with the label against the prediction.
     trend: float
+    #: A value, of a column that is not a feature, that sets those for the prediction apart.
+    source: str | None
 
 
 def triage(question: Question) -> list[Triage]:
@@ -67,7 +73,26 @@ def _votes(question: Question, found: Neighbourhoods) -> list[Votes]:
     counts = (m.sum(axis=1).tolist() for m in (for_label, for_prediction))
     doubted = (for_prediction & (doubts >= _DOUBTED)).sum(axis=1).tolist()
     trends = (ours / np.maximum(ours + theirs, 1e-300)).tolist()
-    return [Votes(rows.shape[1], *own) for own in zip(*counts, doubted, trends, strict=True)]
+    sources = _sources(index.facets, rows, for_prediction)
+    each = zip(*counts, doubted, trends, sources, strict=True)
+    return [Votes(rows.shape[1], *own) for own in each]
+
+
+def _sources(facets: list[Facet], rows: Ints, voted: Mask) -> list[str | None]:
+    """Like inputs should get like labels, whichever batch or person they came from."""
+    others = [facet for facet in facets if not facet.is_feature and facet.values is not None]
+    sources: list[str | None] = [None] * len(rows)
+    for facet in others:
+        codes = facet.codes[rows]
+        alike = codes[:, :, None] == codes[:, None, :]
+        backers = (alike & voted[:, None, :]).sum(axis=2) * (codes > 0)
+        best = np.arange(len(rows)), backers.argmax(axis=1)
+        sizes = rows.shape[1], voted.sum(axis=1), alike[best].sum(axis=1)
+        chances = hypergeom.sf(backers[best] - 1, *sizes) * len(others)
+        for bug in np.flatnonzero(chances < _SIGNIFICANCE):
+            value = facet.describe(int(codes[best][bug]))[0]
+            sources[bug] = f"{facet.column} is {show(value, 40)}"
+    return sources
 
 
 def _doubts(question: Question, rows: Ints) -> Floats:
@@ -86,6 +111,8 @@ def _outside(novelties: list[str]) -> tuple[Reading, str]:
 def _read(votes: Votes, wrong: bool) -> tuple[Reading, str]:
     backing = f"{votes.for_prediction} of {votes.near} near rows side with the prediction"
     share = votes.for_prediction / votes.near
+    if wrong and votes.source and votes.for_label:
+        return "wrong_labels", f"{backing}, and mostly those whose {votes.source}."
     if wrong and share >= _LEANING and votes.trend > _BORNE_OUT:
         return "wrong_labels", f"{backing}, but the trend of the whole table does not."
     if share >= _FIRM:

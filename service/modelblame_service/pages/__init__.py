@@ -22,7 +22,7 @@ def install(app: Flask, admin_token: str, settings: Settings) -> None:
 def wanted() -> bool:
     """Whether a person, and not a program, made this request."""
     lost = request.url_rule is None and not request.path.startswith("/v1")
-    browser = request.accept_mimetypes.best == "text/html"
+    browser = "text/html" in request.accept_mimetypes.values()
     return request.blueprint == pages.name or (lost and browser)
 
 

@@ -1,0 +1,69 @@
+"""Have the product write a small data folder, and record what it answers about it.
+
+python -m tests.compatibility.stored tests/compatibility/folders/NAME
+"""
+
+import json
+import shutil
+import sqlite3
+import sys
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import lightgbm
+import numpy as np
+
+from tests.library.zoo import draw
+from tests.support.servers import Service, as_bugs, until
+
+LISTS = ("models", "fixes", "comparisons", "evaluations", "tokens")
+PATHS = [
+    *(f"/v1/{name}" for name in LISTS),
+    *(f"/v1/models/stored:{n}/{part}" for n in (1, 2) for part in ("bugs", "reviews", "suite")),
+]
+TABLES = [f"/v1/models/stored:{n}/training-data?corrected=true" for n in (1, 2)]
+
+
+def fill(service):
+    """LightGBM's own format, since that loads in any version of the libraries."""
+    (X, y), client = draw("binary", 80), service.client
+    table = X.round(2).assign(label=np.where(y, "yes", "no"), row=[f"{n:03}" for n in range(80)])
+    booster = lightgbm.train(
+        {"objective": "binary", "min_data_in_leaf": 5, "num_threads": 1, "verbose": -1},
+        lightgbm.Dataset(X.round(2)[:60], y[:60]),
+        4,
+    )
+    fields = {"name": "stored", "id_column": "row", "classes": ["no", "yes"]}
+    model_id = service.register(booster.model_to_string(), table[:60], holdout=table[60:], **fields)
+    client.report_bugs(model_id, as_bugs(table[:6].drop(columns="row").assign(label="yes")))
+    client.close_bug(model_id, "0")
+    fix = client.fix(model_id, budget=3, verify="refit", controls=1).result
+    made = client.review(model_id, {row.training_id: row.suggested_label for row in fix.ranking})
+    client.undo_review(model_id, made[0].id)
+    client.save_suite(model_id, [{"name": "all", "kind": "slice", "min": 0.5}])
+    client.refit(model_id)
+    client.get_evaluation(until(client.evaluations)[0].id, wait=True)
+    client.compare(model_id, methods=["analytic"], budgets=[2], trials=1)
+    client.create_token("kept", "reviewer")
+
+
+def write(target):
+    with TemporaryDirectory() as scratch:
+        with Service(Path(scratch, "data"), 1) as service:
+            fill(service)
+            fresh = service.fix("stored:1", None, budget=3)
+            answers = {
+                "resources": {path: service.get(path) for path in PATHS},
+                "tables": {path: service.http.get(path).text for path in TABLES},
+                "ranking": [row["training_id"] for row in fresh["ranking"]],
+            }
+        derived = shutil.ignore_patterns("*.npy")
+        shutil.copytree(service.folder / "artifacts", target / "data/artifacts", ignore=derived)
+        with closing(sqlite3.connect(service.folder / "modelblame.db")) as database:
+            database.execute("VACUUM INTO ?", [str(target / "data/modelblame.db")])
+    (target / "answers.json").write_text(json.dumps(answers) + "\n")
+
+
+if __name__ == "__main__":
+    write(Path(sys.argv[1]))
