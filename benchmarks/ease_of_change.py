@@ -1,4 +1,4 @@
-"""The paper's section 4.1 on 500,000 flights, for as long as it is given.
+"""The paper's section 4.1 on 500,000 flights, for as much processor time as it is given.
 
 python -m benchmarks.ease_of_change [MINUTES] [FIGURE]
 """
@@ -26,11 +26,11 @@ def flights_debugger(trees):
 
 def observe(trees, seconds):
     """Whole trials, of one bug of each kind, until the time is up."""
-    deadline, observations = time.monotonic() + seconds, []
+    deadline, observations = time.process_time() + seconds, []
     _, debugger, _ = flights_debugger(trees)
     experiment = Experiment(debugger._retrainer, debugger._holdout, ComparisonOptions(trials=1000))
     stream, per_trial = iter(experiment), 2 * len(experiment.methods) * len(experiment.budgets)
-    while time.monotonic() < deadline and (trial := list(islice(stream, per_trial))):
+    while time.process_time() < deadline and (trial := list(islice(stream, per_trial))):
         observations += trial
         print(f"{trees} trees: {len(observations) // per_trial} trials", file=sys.stderr)
     return curves_of(observations)

@@ -84,4 +84,5 @@ def panels(backend: Backend, job_id: str) -> "list[Panel]":
 
 
 def _saved(session: Session, model: ModelRecord) -> dict[str, Any] | None:
-    return session.scalar(select(SuiteRecord.content).filter_by(name=model.name))
+    found = session.scalar(select(SuiteRecord).filter_by(name=model.name))
+    return None if found is None else found.content

@@ -25,7 +25,8 @@ def charts(scored: Scored) -> Charts:
     for code in [scored.model.objective.positive] if len(classes) == 2 else sorted(commonest):
         truth, scores = targets == code, predictions.outputs[:, code]
         if 0 < truth.sum() < len(truth):
-            roc.append(_curve(classes[code], *roc_curve(truth, scores)[:2], _POINTS))
+            false_alarms, hits, _ = roc_curve(truth, scores)
+            roc.append(_curve(classes[code], false_alarms, hits, _POINTS))
             precision, recall, _ = precision_recall_curve(truth, scores)
             precision_recall.append(_curve(classes[code], recall, precision, _POINTS))
     return Charts(confusion, roc, precision_recall)

@@ -24,9 +24,8 @@ def estimates(index: Index, scored: Scored, seed: int) -> tuple[dict[str, Estima
             continue
         # Any choice that ignores the input has a lift of 1, if it chooses at all.
         baseline = 1.0 if name == "lift" else metric(targets, trivial)
-        found[name] = Estimate(
-            value, *interval(metric, targets, scored.predictions, seed), baseline
-        )
+        low, high = interval(metric, targets, scored.predictions, seed)
+        found[name] = Estimate(value, low, high, baseline)
     warnings = _too_small(index, scored)
     if undefined:
         warnings.append(f"These labels leave {', '.join(undefined)} undefined.")

@@ -42,19 +42,18 @@ def rule(check: RuleCheck, setting: Setting) -> Finding:
     codes = [signature.check_label(one, field) for one in allowed if not isinstance(one, Bounds)]
     if (scored := _inputs(check, setting, np.random.default_rng(setting.seed))) is None:
         return NO_ROWS
-    decided = scored.predictions.decided
-    if isinstance(check.prediction, Bounds):
-        failing = ~meets(scored.labels(decided), check.prediction, field)
-        known = meets(scored.labels(scored.examples.targets), check.prediction, field)
-    else:
-        wrong = scored.model.objective.wrong
-        failing = wrong(decided[:, None], np.array(codes)).all(axis=1)
-        known = ~wrong(scored.examples.targets[:, None], np.array(codes)).all(axis=1)
-    bugs = scored.examples.subset(
-        np.flatnonzero(failing & (len(codes) == 1 or known & (not check.generate)))
-    )
+
+    def breaks(outcomes: Array) -> Mask:
+        if isinstance(check.prediction, Bounds):
+            return ~meets(scored.labels(outcomes), check.prediction, field)
+        misses = scored.model.objective.wrong(outcomes[:, None], np.array(codes))
+        return np.asarray(misses.all(axis=1))
+
+    failing, rows = breaks(scored.predictions.decided), scored.examples
     if len(codes) == 1:  # The rule itself names the correct label.
-        bugs = replace(bugs, targets=np.full(len(bugs), codes[0], dtype=bugs.targets.dtype))
+        rows = replace(rows, targets=np.full(len(rows), codes[0], dtype=rows.targets.dtype))
+    labelled = ~breaks(rows.targets) & (len(codes) == 1 or not check.generate)
+    bugs = rows.subset(np.flatnonzero(failing & labelled))
     return counted(scored, failing, check.max_failures, bugs=[bugs])
 
 

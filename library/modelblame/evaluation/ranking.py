@@ -75,5 +75,5 @@ def ranking_estimates(
 
 
 def _mean(values: Floats, baselines: list[float], seed: int) -> Estimate:
-    bounds = bootstrap(lambda rows: float(values[rows].mean()), len(values), seed)
-    return Estimate(float(values.mean()), *bounds, float(np.mean(baselines)))
+    low, high = bootstrap(lambda rows: float(values[rows].mean()), len(values), seed)
+    return Estimate(float(values.mean()), low, high, float(np.mean(baselines)))

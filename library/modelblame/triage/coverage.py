@@ -107,7 +107,7 @@ def _share(words: Matrix, marked: Mask) -> Floats:
     """Of each text's words, those that are marked. Three imagined words calm a short text."""
     sizes = np.diff(words.indptr)
     owners = np.repeat(np.arange(len(sizes)), sizes)
-    return np.bincount(owners, marked[words.indices], len(sizes)) / (sizes + 3)
+    return np.asarray(np.bincount(owners, marked[words.indices], len(sizes)) / (sizes + 3))
 
 
 def _numbers(cells: pd.Series) -> Array:
