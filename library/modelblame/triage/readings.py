@@ -14,6 +14,8 @@ from modelblame.triage.surroundings import Neighbourhoods
 
 # Near rows lean to the prediction from the first share, and are of one mind from the second.
 _LEANING, _FIRM = 0.65, 0.8
+# The closest rows are few, so fewer of them need agree.
+_CLOSEST_AGREE = 0.6
 # The table's trend bears a prediction out if it gives the bug's label less than this.
 _BORNE_OUT = 0.4
 _DOUBTED = 0.6
@@ -28,6 +30,8 @@ class Votes:
     near: int
     for_label: int
     for_prediction: int
+    #: The share of the closest rows, by features alone, that side with the prediction.
+    closest: float
     #: Of those for the prediction, how many the rest of the data doubts.
     doubted: int
     #: From 0 to 1: how far the whole table's trend sides with the label against the prediction.
@@ -60,22 +64,29 @@ def triage(question: Question) -> list[Triage]:
 def _votes(question: Question, found: Neighbourhoods) -> list[Votes]:
     index, rows = question.index, found.rows
     wanted, given = question.bugs.targets[:, None], question.predictions.decided[:, None]
-    labels, doubts = index.training.targets[rows], _doubts(question, rows)
+    for_label, for_prediction = _sides(question, rows)
     if index.view.n_classes:
-        for_label, for_prediction = labels == wanted, labels == given
         ours, theirs = (np.take_along_axis(found.trend, side, 1)[:, 0] for side in (wanted, given))
     else:
-        right = ~question.wrong[:, None]
-        close = np.abs(labels - given) <= index.model.objective.tolerance
-        for_label = np.where(right, close, np.abs(labels - wanted) < np.abs(labels - given))
-        for_prediction = np.where(right, close, ~for_label)
         theirs, ours = (np.abs(found.trend - side)[:, 0] for side in (wanted, given))
     counts = (m.sum(axis=1).tolist() for m in (for_label, for_prediction))
-    doubted = (for_prediction & (doubts >= _DOUBTED)).sum(axis=1).tolist()
+    closest = _sides(question, found.closest)[1].mean(axis=1).tolist()
+    doubted = (for_prediction & (_doubts(question, rows) >= _DOUBTED)).sum(axis=1).tolist()
     trends = (ours / np.maximum(ours + theirs, 1e-300)).tolist()
     sources = _sources(index.facets, rows, for_prediction)
-    each = zip(*counts, doubted, trends, sources, strict=True)
+    each = zip(*counts, closest, doubted, trends, sources, strict=True)
     return [Votes(rows.shape[1], *own) for own in each]
+
+
+def _sides(question: Question, rows: Ints) -> tuple[Mask, Mask]:
+    """Which of each bug's rows side with its label, and which with its prediction."""
+    labels = question.index.training.targets[rows]
+    wanted, given = question.bugs.targets[:, None], question.predictions.decided[:, None]
+    if question.index.view.n_classes:
+        return labels == wanted, labels == given
+    nearer, right = np.abs(labels - wanted) < np.abs(labels - given), ~question.wrong[:, None]
+    close = np.abs(labels - given) <= question.index.model.objective.tolerance
+    return np.where(right, close, nearer), np.where(right, close, ~nearer)
 
 
 def _sources(facets: list[Facet], rows: Ints, voted: Mask) -> list[str | None]:
@@ -115,11 +126,13 @@ def _read(votes: Votes, wrong: bool) -> tuple[Reading, str]:
         return "wrong_labels", f"{backing}, and mostly those whose {votes.source}."
     if wrong and share >= _LEANING and votes.trend > _BORNE_OUT:
         return "wrong_labels", f"{backing}, but the trend of the whole table does not."
-    if share >= _FIRM:
+    if share >= _FIRM and votes.closest >= _CLOSEST_AGREE:
         return "supported", f"{backing}{', as does the trend of the whole table' * bool(wrong)}."
     if wrong and 0 < votes.for_prediction <= min(2 * votes.doubted, votes.for_label):
         return (
             "wrong_labels",
             f"{backing}, and the rest of the data doubts {votes.doubted} of them.",
         )
+    if share >= _FIRM:
+        return "undecided", f"{backing}, but only {votes.closest:.0%} of the very closest do."
     return "undecided", f"{backing}, and {votes.for_label} with the bug's label."

@@ -14,7 +14,7 @@ from modelblame.training import Examples
 from modelblame.triage.coverage import Coverage
 from modelblame.triage.nearby import Cells
 
-_NEAR, _WIDER = 25, 300
+_CLOSEST, _NEAR, _WIDER = 10, 25, 300
 _JUDGE_ROWS, _CALIBRATION_ROWS = 20_000, 1000
 # The judge halves the effect of a value that only this share of the rows have.
 _STIFFNESS = 0.05
@@ -26,6 +26,8 @@ _FARTHEST = 1e6
 class Neighbourhoods:
     #: (inputs, near) training rows, nearest first.
     rows: Ints
+    #: Fewer rows, chosen by their features alone.
+    closest: Ints
     #: Each input's distance to the rows around it, where 1 is more than 99.5% of training rows'.
     remoteness: Floats
     #: (inputs, K): what a straight-line fit to the whole table expects of each input.
@@ -57,7 +59,9 @@ class Surroundings:
         order = np.lexsort((rows, apart))[:, : self.size]
         nearest = np.sort(distances)[:, :3].mean(axis=1)
         remoteness = np.sqrt(nearest / max(self.usual, 1e-3))
-        return Neighbourhoods(np.take_along_axis(rows, order, 1), remoteness, self._trend(points))
+        closest = np.argsort(distances, kind="stable")[:, : min(self.size, _CLOSEST)]
+        near, closest = (np.take_along_axis(rows, places, 1) for places in (order, closest))
+        return Neighbourhoods(near, closest, remoteness, self._trend(points))
 
     def _points(self, numbers: Floats, words: Matrix) -> Matrix:
         points = np.empty(numbers.shape, dtype=np.float32)
