@@ -22,7 +22,7 @@ from benchmarks.report import table
 from tests.support.datasets import FLIGHT_FEATURES, flights, load
 from tests.support.servers import Service, as_bugs, as_bytes
 
-REQUESTS = 11
+REQUESTS = 21
 
 
 def seconds(function, *arguments, **keywords):
@@ -75,7 +75,8 @@ def flights_at(service, rows):
         train = train.sample(rows, replace=rows > len(train), random_state=0).reset_index(drop=True)
     X = train[FLIGHT_FEATURES]
     model = LGBMClassifier(verbose=-1, random_state=0).fit(X, train.label)
-    unit = min(seconds(model.predict, X, num_threads=1) for _ in range(3 if rows < 1e6 else 1))
+    predicts = [seconds(model.predict, X, num_threads=1) for _ in range(7 if rows < 1e6 else 1)]
+    unit = median(predicts)
     errors = test[model.predict(test[FLIGHT_FEATURES]) != test.label].sample(frac=1, random_state=0)
     taken, megabytes = register(service, "boosted", model, train)
     lines = [["registration", "", f"{taken:.2f} s", f"{taken / unit:.2f} P, {megabytes:.0f} MB"]]
@@ -95,7 +96,7 @@ def flights_at(service, rows):
             first, warm = time_fixes(service, name, errors, count, **options)
             times = f"{first / unit:.3f} P", f"{1000 * warm:.0f} ms", f"{warm / unit:.3f} P"
             lines.append([f"{title}, {count} bug{'s' * (count > 1)}", *times])
-    print(f"\n{rows:,} rows: P = {unit:.2f} s")
+    print(f"\n{rows:,} rows: P = {unit:.2f} s, from {min(predicts):.2f} to {max(predicts):.2f} s")
     table(["Request", "First", "Warm", "Warm, in P"], lines)
 
 

@@ -19,9 +19,12 @@ Estimator: TypeAlias = Any
 
 def top(scores: Floats, count: int) -> Ints:
     """Positions of the `count` largest positive scores: best first, ties in position order."""
-    # The cut of a sample is no higher than the true one, and it leaves few rows to select from.
-    floor = _cut(scores[::16], count)
-    rows = np.flatnonzero(scores >= floor if floor > 0 else scores > 0)
+    # A sample's cut leaves few rows to select from. The second is sure to leave enough.
+    for rank in (count // 12 + 8, count):
+        floor = _cut(scores[::16], rank)
+        rows = np.flatnonzero(scores >= floor if floor > 0 else scores > 0)
+        if len(rows) >= count or floor <= 0:
+            break
     near = scores[rows]
     if (cut := _cut(near, count)) > 0:
         above = rows[near > cut]
@@ -30,7 +33,8 @@ def top(scores: Floats, count: int) -> Ints:
 
 
 def _cut(scores: Floats, count: int) -> float:
-    return float(np.partition(scores, -count)[-count]) if count < len(scores) else 0.0
+    positive = scores[scores > 0]  # Selecting among many equal zeros is slow.
+    return float(np.partition(positive, -count)[-count]) if count <= len(positive) else 0.0
 
 
 def spaced(total: int, most: int) -> Ints:

@@ -86,7 +86,10 @@ def _gains(influence: Influence, seeds: Floats) -> Floats:
             values -= (pulled * reweighting.means).sum(axis=1)
             weights = np.maximum(reweighting.class_weights, 1e-12)
             values *= weights[:, None] / weights[own]
-        gains[:, member.rows] += scoring.relative_to_own(values, own)
+        values = scoring.relative_to_own(values, own)
+        if len(view.members) == 1 and isinstance(member.rows, slice):
+            return values
+        gains[:, member.rows] += values
     return gains
 
 

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
-from scipy.stats import rankdata
 
 from modelblame.arrays import Array, Floats, Ints, Mask, top
 from modelblame.methods import scoring
@@ -31,8 +30,12 @@ class Similarity(Protocol):
 
 
 def nearness(distances: Floats, bugs: int = 1) -> Floats:
-    """Similarity by rank, which means the same in any number of dimensions. Ties share a rank."""
-    return np.asarray((1 + (rankdata(distances, "min") - 1) / (_NEAR * bugs)) ** -2)
+    """Similarity by rank, which means the same in any number of dimensions.
+
+    `distances` is in rising order, and ties share a rank.
+    """
+    starts = np.arange(len(distances)) * (np.diff(distances, prepend=0) != 0)
+    return np.asarray(1 / (1 + np.maximum.accumulate(starts) / (_NEAR * bugs)) ** 2)
 
 
 def propose(kind: Callable[[Question], Similarity], question: Question) -> Proposal:

@@ -12,6 +12,8 @@ from joblib import cpu_count
 
 # Fewer rows than this do not repay waking a thread.
 _ROWS_PER_THREAD = 50_000
+# This thread does that many more rows while the others wake, so that it seldom has to sleep.
+_HEAD_START = 50_000
 # The passes are bound by memory long before they are bound by cores.
 _THREADS = min(cpu_count(), 8)
 
@@ -19,7 +21,9 @@ _THREADS = min(cpu_count(), 8)
 class RowSplit:
     def __init__(self, rows: int) -> None:
         parts = max(1, min(_THREADS, rows // _ROWS_PER_THREAD))
-        self._ranges = list(pairwise(rows * part // parts for part in range(parts + 1)))
+        lead = min(_HEAD_START, rows // 4)
+        ends = (lead + (rows - lead) * part // parts for part in range(1, parts + 1))
+        self._ranges = list(pairwise([0, *ends]))
         self._pool = ThreadPoolExecutor(parts)
 
     def __len__(self) -> int:

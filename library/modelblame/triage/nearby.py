@@ -42,19 +42,20 @@ class Cells:
         self.lengths = _squared_lengths(self.points)
 
     def nearest(self, points: Matrix, count: int) -> tuple[Ints, Floats]:
-        """(inputs, count) rows and squared distances, in no order. A small table gives fewer."""
+        """(inputs, count) places in `rows`, and squared distances, nearest first."""
         count, cells = min(count, np.diff(self.starts).min()), self._cells_of(points)
-        rows = np.empty((points.shape[0], count), dtype=np.intp)
-        distances = np.empty(rows.shape, dtype=np.float32)
+        places = np.empty((points.shape[0], count), dtype=np.intp)
+        distances = np.empty(places.shape, dtype=np.float32)
         for cell in np.unique(cells):
             own, inside = slice(*self.starts[cell : cell + 2]), np.flatnonzero(cells == cell)
             members = self.points[own] if self.depth else self.points
             for block in blocks(len(inside), _BLOCK_CELLS // members.shape[0]):
                 found = self.lengths[own] - 2 * dense(members @ points[inside[block]].T).T
-                places = np.argpartition(found, count - 1, axis=1)[:, :count]
-                rows[inside[block]] = self.rows[own][places]
-                distances[inside[block]] = np.take_along_axis(found, places, axis=1)
-        return rows, np.maximum(distances + _squared_lengths(points)[:, None], 0)
+                best = np.argpartition(found, count - 1, axis=1)[:, :count]
+                places[inside[block]] = own.start + best
+                distances[inside[block]] = found[np.arange(len(best))[:, None], best]
+        order = np.arange(len(places))[:, None], np.argsort(distances, axis=1)
+        return places[order], np.maximum(distances[order] + _squared_lengths(points)[:, None], 0)
 
     def _cells_of(self, points: Matrix) -> Ints:
         along, nodes = dense(points @ self.directions.T), np.zeros(points.shape[0], dtype=np.intp)

@@ -36,7 +36,7 @@ class Neighbourhoods:
 
 class Surroundings:
     def __init__(self, training: Examples, space: Space, beliefs: Beliefs) -> None:
-        self.space, self.beliefs, self.coverage = space, beliefs, Coverage(training)
+        self.space, self.scale, self.coverage = space, beliefs.scale, Coverage(training)
         self.centre, self.scales = space.numbers.mean(axis=0), np.sqrt(space.weights)
         for column, values in enumerate(space.numbers.T):
             low, high = values.min(), values.max()
@@ -44,24 +44,26 @@ class Surroundings:
                 self.scales[column] = 1 / (high - low)  # Else a rare flag would outweigh the rest.
         points = self._points(space.numbers, space.words)
         self.cells = Cells(points)
+        #: In the cells' order, so that near rows lie near each other in memory.
+        self.believed = beliefs.outputs[self.cells.rows]
         self.size = int(np.clip(np.sqrt(len(training)), min(3, len(training)), _NEAR))
         _, distances = self.cells.nearest(points[spaced(len(training), _CALIBRATION_ROWS)], 4)
-        self.usual = float(np.quantile(np.sort(distances)[:, 1:].mean(axis=1), 0.995))
+        self.usual = float(np.quantile(distances[:, 1:].mean(axis=1), 0.995))
         self.judge = self._fit_judge(points, training)
 
     def around(self, features: Features, outputs: Floats) -> Neighbourhoods:
         """Among rows of like features, the near ones are those that the model treats alike."""
         points = self._points(*self.space.place(features))
-        rows, distances = self.cells.nearest(points, _WIDER * self.size // _NEAR)
-        unit = 1.0 if self.beliefs.scale is None else 4 * self.beliefs.scale
-        apart = (((self.beliefs.outputs[rows] - outputs[:, None]) / unit) ** 2).sum(axis=2)
-        apart = 4 * apart + distances / np.maximum(distances.max(axis=1, keepdims=True), 1e-30)
-        order = np.lexsort((rows, apart))[:, : self.size]
-        nearest = np.sort(distances)[:, :3].mean(axis=1)
-        remoteness = np.sqrt(nearest / max(self.usual, 1e-3))
-        closest = np.argsort(distances, kind="stable")[:, : min(self.size, _CLOSEST)]
-        near, closest = (np.take_along_axis(rows, places, 1) for places in (order, closest))
-        return Neighbourhoods(near, closest, remoteness, self._trend(points))
+        places, distances = self.cells.nearest(points, _WIDER * self.size // _NEAR)
+        unlike = self.believed.take(places, axis=0) - outputs[:, None]
+        unlike /= 1.0 if self.scale is None else 4 * self.scale
+        apart = 4 * np.einsum("irk,irk->ir", unlike, unlike)
+        apart += distances / np.maximum(distances[:, -1:], 1e-30)
+        near = np.take_along_axis(places, np.argsort(apart)[:, : self.size], axis=1)
+        closest = places[:, : min(self.size, _CLOSEST)]
+        remoteness = np.sqrt(distances[:, :3].mean(axis=1) / max(self.usual, 1e-3))
+        rows = self.cells.rows
+        return Neighbourhoods(rows[near], rows[closest], remoteness, self._trend(points))
 
     def _points(self, numbers: Floats, words: Matrix) -> Matrix:
         points = np.empty(numbers.shape, dtype=np.float32)
@@ -79,17 +81,17 @@ class Surroundings:
     def _fit_judge(self, points: Matrix, training: Examples) -> LogisticRegression | Ridge:
         """Too stiff to bend around one region's labels, which is its use."""
         chosen, targets = spaced(len(training), _JUDGE_ROWS), training.targets
-        if self.beliefs.scale is None:
+        if self.scale is None:
             chosen = np.union1d(chosen, np.unique(targets, return_index=True)[1])
         rows = points[chosen].astype(np.float64)
         variances = StandardScaler(with_mean=False).fit(rows).var_
         penalty = _STIFFNESS * len(chosen) * max(variances.max(), 1e-9)
-        if self.beliefs.scale is not None:
+        if self.scale is not None:
             return Ridge(penalty).fit(rows, targets[chosen])
         # Log loss curves about a fifth as much as squared error.
         return LogisticRegression(C=5 / penalty, tol=1e-3, max_iter=200).fit(rows, targets[chosen])
 
     def _trend(self, points: Matrix) -> Floats:
-        if self.beliefs.scale is not None:
+        if self.scale is not None:
             return np.asarray(self.judge.predict(points))[:, None]
         return np.asarray(self.judge.predict_proba(points))
