@@ -63,7 +63,8 @@ def register(service, name, model, train):
 
 def time_fixes(service, name, errors, count, **options):
     """The first request, and the median of the rest. No bug is sent twice."""
-    batches = [as_bugs(errors[n * count : (n + 1) * count]) for n in range(REQUESTS + 1)]
+    requests = min(REQUESTS + 1, len(errors) // count)
+    batches = [as_bugs(errors[n * count : (n + 1) * count]) for n in range(requests)]
     first, *warm = [seconds(service.fix, name, bugs, **options) for bugs in batches]
     return first, median(warm)
 
