@@ -2,12 +2,14 @@
 
 from functools import cache
 
+import pandas as pd
 import pytest
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from modelblame import Debugger, InputError
+from tests.library.zoo import draw
 from tests.support.tickets import FEATURES, ticket_bugs, ticket_model, tickets
 
 TRAIN, TEST = tickets(), tickets(400, seed=2)
@@ -138,3 +140,19 @@ def test_a_holdout_that_is_not_independent_is_a_warning():
     assert f"{repeats} of 400 holdout rows repeat" in said
     assert "300 of 400 holdout rows share their ticket" in said
     assert "200 of 400 holdout rows come earlier in day" in said
+
+
+def test_a_column_of_dates_or_of_lists():
+    X = TRAIN[FEATURES].assign(day=pd.Timestamp("2024-03-01"), tags=[["a"]] * len(TRAIN))
+    on = Debugger(ticket_model(), X, TRAIN.label, holdout=(X, TRAIN.label))
+    assert run("slice", on, where={"day": "2024-03-01"}, min=0).rows == len(X)
+    with pytest.raises(InputError, match="holds lists"):
+        run("gap", on, by="tags", max=1)
+
+
+def test_a_sparse_holdout_has_only_its_labels_to_name():
+    X, y = draw("binary", 100, wide=True)
+    on = Debugger(LogisticRegression().fit(X, y), X, y, holdout=(X, y))
+    assert "100 of 100 holdout rows repeat" in on.evaluate(group_column="label").warnings[0]
+    with pytest.raises(InputError, match="sparse matrix"):
+        run("examples", on, examples=[{"features": {}, "label": 1}])

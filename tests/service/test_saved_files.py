@@ -60,6 +60,7 @@ SAVED = {
     "tabs, a byte-order mark and CRLF": lambda t: (
         "\ufeff" + csv(t, sep="\t", lineterminator="\r\n")
     ),
+    "a space after each comma": lambda t: csv(t[t.columns[::-1]]).replace(",", ", "),
     "gzip": lambda t: gzip.compress(csv(t).encode()),
     "a title and blank rows": lambda t: "Tickets, 2024\n\n" + csv(t).replace("\n", "\n,,\n\n", 3),
     "other headers": lambda t: csv(t.rename(columns=titled)),

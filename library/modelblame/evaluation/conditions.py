@@ -43,17 +43,15 @@ def meets(cells: pd.Series, condition: Condition, field: str) -> Mask:
 def _among(cells: pd.Series, wanted: Sequence[Any], field: str) -> Mask:
     """A value matches as it is spelt or, failing that, as a label would: but for case and form."""
     codes, values = pd.factorize(cells)
-    chosen = np.append(np.zeros(len(values), dtype=bool), None in wanted)  # A gap's code is -1.
-    for value in (value for value in wanted if value is not None):
-        if cells.dtype.kind == "M":
-            chosen[:-1] |= values == _comparable(cells, value, field)[1]
-            continue
-        exact = np.array([str(own) == str(value) for own in values], dtype=bool)
-        key = value_key(value)
-        chosen[:-1] |= (
-            exact if exact.any() else np.array([value_key(v) == key for v in values], bool)
-        )
-    return np.asarray(chosen[codes])
+    given = [value for value in wanted if value is not None]
+    if cells.dtype.kind == "M":
+        moments = {_comparable(cells[:1], value, field)[1] for value in given}
+        chosen = [moment in moments for moment in in_order(pd.Series(values), field)]
+    else:
+        spelt = set(map(str, values))
+        exact, loose = set(map(str, given)), {value_key(v) for v in given if str(v) not in spelt}
+        chosen = [str(value) in exact or value_key(value) in loose for value in values]
+    return np.array([*chosen, None in wanted])[codes]  # A gap's code is -1.
 
 
 def _comparable(cells: pd.Series, bound: Any, field: str) -> tuple[pd.Series, Any]:

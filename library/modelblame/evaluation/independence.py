@@ -25,7 +25,9 @@ def leaks(training: Examples, holdout: Scored, options: EvaluationOptions) -> li
         if (name := getattr(options, field)) is None:
             continue
         own = holdout.column(name, field)
-        if (found := match_columns([name], training.table.columns).get(name)) is None:
+        if (
+            found := match_columns([name], getattr(training.table, "columns", [])).get(name)
+        ) is None:
             warnings.append(f"The training data has no column {show(name)} to compare with.")
         elif field == "group_column":
             own, known = (_as_text(cells.dropna()) for cells in (own, training.table[found]))

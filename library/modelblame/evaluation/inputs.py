@@ -21,7 +21,7 @@ def generated(
     holdout: Examples, rows: Ints, count: int, kept: Collection[str], random: np.random.Generator
 ) -> Examples:
     """Copies of `rows`, with half of the features, but for `kept`, taken from any other row."""
-    form, base = _form(holdout), random.choice(rows, count)
+    form, base = require_form(holdout), random.choice(rows, count)
     made, fixed = holdout.subset(base), match_columns(kept, form.dtypes).values()
     table = made.table.reset_index(drop=True)
     for name in form.dtypes:
@@ -36,7 +36,7 @@ def generated(
 def changed(
     examples: Examples, check: InvariantCheck, random: np.random.Generator, field: str
 ) -> Examples:
-    form, table = _form(examples), examples.table.reset_index(drop=True)
+    form, table = require_form(examples), examples.table.reset_index(drop=True)
     edits: dict[str, tuple[str | None, Callable[[pd.Series, Any], Any]]] = {
         "set": (None, lambda cells, value: pd.Series([value] * len(cells), dtype=object)),
         "replace": ("text", _replaced),
@@ -84,7 +84,7 @@ def _feature(form: Inputs, name: str, needs: str | None, field: str) -> Feature:
     return features[found]
 
 
-def _form(examples: Examples) -> Inputs:
+def require_form(examples: Examples) -> Inputs:
     if examples.form is None:
         raise InputError("This check needs named columns, and a sparse matrix has none.", "checks")
     return examples.form

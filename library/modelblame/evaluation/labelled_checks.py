@@ -6,6 +6,7 @@ from modelblame.bugs import bind_bugs
 from modelblame.errors import InputError, listing, show
 from modelblame.evaluation.conditions import rows_where
 from modelblame.evaluation.finding import NO_ROWS, Finding, Setting, counted, errors_of
+from modelblame.evaluation.inputs import require_form
 from modelblame.evaluation.intervals import Interval, interval
 from modelblame.evaluation.options import BaseCheck, ExamplesCheck, GapCheck, SliceCheck
 from modelblame.evaluation.results import GroupValue
@@ -20,6 +21,7 @@ _MOST_GROUPS = 1000
 def examples(check: ExamplesCheck, setting: Setting) -> Finding:
     scored, field = setting.holdout, f"{setting.field}.examples"
     if given := check.examples:
+        require_form(scored.examples)
         ids = [example.id or f"{check.name}-{place}" for place, example in enumerate(given)]
         rows, labels = [e.features for e in given], [e.label for e in given]
         scored = scored.on(bind_bugs(setting.index, rows, labels, ids, field)[0], field)

@@ -57,7 +57,10 @@ class Scored:
                 name,
             )
         if found in own:
-            return self.examples.table[found].reset_index(drop=True)
+            cells = self.examples.table[found].reset_index(drop=True)
+            if cells.dtype == object and not cells.map(pd.api.types.is_hashable).all():
+                raise InputError(f"{field} names {show(name)}, which holds lists.", field, name)
+            return cells
         if found == self.label_column:
             return self.labels(self.examples.targets)
         return pd.Series(self.examples.ids_of())

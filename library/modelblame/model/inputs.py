@@ -169,7 +169,7 @@ def _why_unusable(
             f"{message} It records no feature names, so these columns were passed: "
             f"{listing(inputs.dtypes)}. List the right ones in feature_columns."
         )
-    return f"{message} Send the table as it was trained on; Parquet keeps its types."
+    return f"{message} Send the table as it was trained on, with dates as ISO 8601, or as Parquet."
 
 
 def _cast(column: pd.Series, kind: FeatureType, dtype: Any) -> pd.Series:

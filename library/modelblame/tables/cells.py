@@ -88,7 +88,7 @@ def _text(cells: pd.Series, hint: Hint) -> pd.Series:
     respelt: dict[str, Any] = {}
     for cell in set(cells.unique()) - hint.words:
         matches = loose.get(cell.strip().casefold(), [])
-        if cell.strip() in _GAPS:
+        if cell.strip() in _GAPS - hint.words:
             respelt[cell] = np.nan
         elif len(matches) == 1:
             respelt[cell] = matches[0]

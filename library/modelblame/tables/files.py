@@ -191,6 +191,8 @@ class _Reader:
         with path.open("rb") as file:
             file.seek(len("".join(lines[: found[mark] + 1]).encode()) + 3 * _has_mark(path))
             cells = self.cells(file, places, mark) if file.peek(1) else pd.DataFrame(columns=places)
+        if 0 < lines[found[mark]].count(f"{mark} ") == len(header) - 1:  # Typed as `a, b, c`.
+            cells = cells.assign(**{n: cells[n].str.removeprefix(" ") for n in places[1:]})
         return RawTable(self.named(cells, header), mark)
 
     def cells(self, file: Any, places: list[str], mark: str) -> pd.DataFrame:

@@ -124,7 +124,8 @@ def _read(votes: Votes, wrong: bool) -> tuple[Reading, str]:
     share = votes.for_prediction / votes.near
     if wrong and votes.source and votes.for_label:
         return "wrong_labels", f"{backing}, and mostly those whose {votes.source}."
-    if wrong and share >= _LEANING and votes.trend > _BORNE_OUT:
+    # Near a clean boundary the trend is in two minds, and must not overrule a unanimous vote.
+    if wrong and share >= _LEANING and votes.trend > (_BORNE_OUT if share < 1 else 0.5):
         return "wrong_labels", f"{backing}, but the trend of the whole table does not."
     if share >= _FIRM and votes.closest >= _CLOSEST_AGREE:
         return "supported", f"{backing}{', as does the trend of the whole table' * bool(wrong)}."
