@@ -12,7 +12,7 @@ from modelblame.errors import InputError, listing, show
 from modelblame.results import Label
 from modelblame.signature import LARGEST_NUMBER
 from modelblame.spelling import find_value
-from modelblame.tables.cells import plain
+from modelblame.tables.values import plain
 
 
 def as_column(values: Any, length: int, field: str) -> pd.Series:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from modelblame.errors import InputError, listing
-from modelblame.tables.cells import plain, records
+from modelblame.tables.values import plain, records
 
 
 def as_frame(rows: Any, names: Sequence[str] | None, field: str) -> pd.DataFrame:

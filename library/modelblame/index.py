@@ -27,7 +27,7 @@ from modelblame.sample import Sample
 from modelblame.signature import Feature, Signature
 from modelblame.space import Space
 from modelblame.spelling import find_value
-from modelblame.tables.cells import plain
+from modelblame.tables.values import plain
 from modelblame.training import Examples
 from modelblame.triage.surroundings import Surroundings
 from modelblame.view import View, build_view

@@ -9,7 +9,7 @@ from scipy.stats import hypergeom
 
 from modelblame.arrays import Ints, spaced
 from modelblame.results import Pattern
-from modelblame.tables.cells import plain
+from modelblame.tables.values import plain
 
 _FEWEST_ROWS = 3
 _LEAST_LIFT = 2.0

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from modelblame.errors import InputError, listing, show
-from modelblame.tables.cells import plain
+from modelblame.tables.values import plain
 
 _FIELDS = (
     *("id_column", "weight_column", "feature_columns", "classes"),

@@ -8,7 +8,7 @@ import pandas as pd
 
 from modelblame.arrays import Array, Features, Floats, Ints
 from modelblame.model.inputs import Inputs
-from modelblame.tables.cells import plain, records
+from modelblame.tables.values import plain, records
 
 
 @dataclass(frozen=True)

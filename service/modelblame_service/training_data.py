@@ -10,7 +10,7 @@ import pandas as pd
 from modelblame.columns import check_ids, check_labels, find_rows
 from modelblame.results import Label
 from modelblame.signature import Signature
-from modelblame.tables.cells import plain
+from modelblame.tables.values import plain
 from modelblame_service import models
 from modelblame_service.backend import Backend
 from modelblame_service.store.tables import JobRecord

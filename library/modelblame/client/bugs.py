@@ -13,7 +13,7 @@ from modelblame.errors import ServiceError
 from modelblame.frames import as_labels, as_records
 from modelblame.resources import BugReport, BugStatus, ModelResult, StoredBug
 from modelblame.tables.bug_files import Columns, bugs_in, read_bugs
-from modelblame.tables.cells import plain
+from modelblame.tables.values import plain
 
 _BATCH = 1000
 

@@ -12,7 +12,7 @@ from modelblame.client.models import ModelCalls
 from modelblame.client.transport import FilePath, path_of
 from modelblame.errors import InputError
 from modelblame.resources import EvaluationJob
-from modelblame.tables.cells import plain
+from modelblame.tables.values import plain
 
 
 class EvaluationCalls(ModelCalls):

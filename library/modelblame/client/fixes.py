@@ -5,7 +5,7 @@ from typing import Any
 from modelblame.client.bugs import BugCalls
 from modelblame.client.transport import path_of
 from modelblame.resources import ComparisonJob, FixJob
-from modelblame.tables.cells import plain
+from modelblame.tables.values import plain
 
 
 class FixCalls(BugCalls):

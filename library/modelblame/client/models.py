@@ -12,7 +12,7 @@ import pandas as pd
 from modelblame.client.transport import FilePath, Transport, path_of
 from modelblame.errors import InputError, cause
 from modelblame.resources import ModelJob
-from modelblame.tables.cells import plain
+from modelblame.tables.values import plain
 
 
 class ModelCalls:

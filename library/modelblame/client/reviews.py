@@ -8,7 +8,7 @@ from modelblame.client.models import ModelCalls
 from modelblame.client.transport import FilePath
 from modelblame.errors import InputError, show
 from modelblame.resources import Review
-from modelblame.tables.cells import plain
+from modelblame.tables.values import plain
 
 
 class ReviewCalls(ModelCalls):

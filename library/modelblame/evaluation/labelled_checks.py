@@ -12,7 +12,7 @@ from modelblame.evaluation.options import BaseCheck, ExamplesCheck, GapCheck, Sl
 from modelblame.evaluation.results import GroupValue
 from modelblame.evaluation.scored import Scored
 from modelblame.metrics import Metric, metrics_for
-from modelblame.tables.cells import plain
+from modelblame.tables.values import plain
 
 _FEW_ROWS = 30
 _MOST_GROUPS = 1000

@@ -3,8 +3,6 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, time, timedelta
-from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -15,6 +13,7 @@ from modelblame.errors import InputError, show
 from modelblame.signature import FeatureType, Signature
 from modelblame.spelling import match_columns
 from modelblame.tables.files import RawTable
+from modelblame.tables.values import plain
 
 _GAPS = {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", "NaT"}
 _INTEGER = r"[+-]?\d{1,18}"
@@ -204,34 +203,3 @@ def as_number(cell: Any) -> Any:
     if cell.strip() in _GAPS:
         return None
     return plain(float(cell)) if re.fullmatch(_DECIMAL, cell.strip()) else cell
-
-
-def plain(value: Any) -> Any:
-    """A cell as JSON can hold it. Gaps and infinities become None."""
-    if isinstance(value, str | bool):
-        return value
-    if isinstance(value, list | tuple | np.ndarray):
-        return [plain(item) for item in value]
-    if isinstance(value, dict):
-        return {str(key): plain(item) for key, item in value.items()}
-    if pd.isna(value):
-        return None
-    if isinstance(value, np.datetime64):
-        value = pd.Timestamp(value)
-    if isinstance(value, date | time):
-        return value.isoformat()
-    if isinstance(value, float | np.floating | Decimal):
-        return float(value) if np.isfinite(float(value)) else None
-    if isinstance(value, timedelta | np.timedelta64):
-        return str(value)
-    return (
-        value.item()
-        if isinstance(value, np.integer | np.bool_)
-        else (value if isinstance(value, int) else str(value))
-    )
-
-
-def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
-    names = [str(name) for name in frame.columns]
-    rows = frame.to_numpy(dtype=object).tolist()
-    return [dict(zip(names, map(plain, row), strict=True)) for row in rows]

@@ -6,8 +6,9 @@ from typing import Any
 from modelblame.errors import InputError, listing, show
 from modelblame.signature import Signature
 from modelblame.spelling import match_columns
-from modelblame.tables.cells import hints_from, records, typed
+from modelblame.tables.cells import hints_from, typed
 from modelblame.tables.files import read_table
+from modelblame.tables.values import records
 
 
 def read_decisions(path: Path, signature: Signature) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from modelblame.arrays import Array, Floats, Mask, Matrix, spaced
 from modelblame.errors import show
 from modelblame.signature import Feature
-from modelblame.tables.cells import plain
+from modelblame.tables.values import plain
 from modelblame.training import Examples
 
 # A value a hair past the largest seen is nothing new.

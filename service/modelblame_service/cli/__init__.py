@@ -14,7 +14,7 @@ from modelblame_service.cli import (
     running,
     tokens,
 )
-from modelblame_service.cli.output import printable
+from modelblame_service.cli.terminal import printable
 
 
 class _Commands(click.Group):

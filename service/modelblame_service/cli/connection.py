@@ -10,7 +10,7 @@ from rich.console import Console
 
 import modelblame
 from modelblame.resources import EvaluationJob, Job
-from modelblame_service.cli import output
+from modelblame_service.cli import output, terminal
 from modelblame_service.cli.running import data_dir_option
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -50,7 +50,7 @@ def client_command(name: str | None = None) -> Callable[[Callable[..., Any]], cl
             with Console(stderr=True).status("") as status:
 
                 def watch(job: Job) -> None:
-                    status.update(output.text(f"{job.stage or job.status} {job.progress:.0%}"))
+                    status.update(terminal.text(f"{job.stage or job.status} {job.progress:.0%}"))
 
                 with modelblame.Client(url, token, data_dir=data_dir, on_progress=watch) as client:
                     found = function(

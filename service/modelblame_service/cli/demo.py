@@ -14,7 +14,7 @@ import click
 import modelblame
 from modelblame.results import FixResult
 from modelblame_service import wording
-from modelblame_service.cli.output import print_table, say
+from modelblame_service.cli.terminal import print_table, say
 from modelblame_service.processes import die_with_parent
 
 if TYPE_CHECKING:

@@ -1,16 +1,13 @@
-"""Print resources for a person, or as JSON. Users' text is never markup or a terminal command."""
+"""Print resources for a person, or as JSON."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import singledispatch
 from typing import Any
 
 import click
 import yaml
 from pydantic_core import to_jsonable_python
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 from modelblame.resources import (
     BugReport,
@@ -26,42 +23,15 @@ from modelblame.resources import (
 )
 from modelblame.results import FixResult
 from modelblame_service import wording
+from modelblame_service.cli.terminal import print_table, say
 from modelblame_service.wording import cell
 
-_WIDTH_WHEN_PIPED = 160
 _MOST_ROW_CHARACTERS = 70
 _COLUMNS: dict[type, tuple[str, ...]] = {
     StoredBug: ("id", "status", "label", "prediction", "reporter", "created_at"),
     Review: ("id", "training_id", "old_label", "label", "reviewer", "created_at", "undone_by"),
     Token: ("name", "role", "created_at", "revoked_at"),
 }
-
-
-def printable(value: str) -> str:
-    return "".join(letter if letter.isprintable() else " " for letter in value)
-
-
-def text(value: Any, style: str = "") -> Text:
-    return Text(printable(cell(value)), style)
-
-
-def console() -> Console:
-    return Console(width=None if Console().is_terminal else _WIDTH_WHEN_PIPED, highlight=False)
-
-
-def say(line: str, style: str = "") -> None:
-    console().print(text(line, style), soft_wrap=True)
-
-
-def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    table = Table(box=None, pad_edge=False)
-    for name in header:
-        table.add_column(text(name), overflow="fold")
-    for row in rows:
-        table.add_row(*map(text, row))
-    with (out := console()).capture() as captured:
-        out.print(table)
-    click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()))
 
 
 def print_json(found: Any) -> None:
