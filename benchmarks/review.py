@@ -1,6 +1,6 @@
 """How much does reviewing the top rows of each ranking achieve?
 
-python -m benchmarks.review [text] [adult]
+python -m benchmarks.review [DATA_SET ...]
 """
 
 import sys
@@ -22,6 +22,7 @@ from tests.support.changes import positions
 from tests.support.datasets import load, tabular
 
 BUGS, REVIEWED = 150, 25
+TEXT_SETS = ("noisy_agnews", "hausa_news_distant", "movie_ratings_mturk")
 ORDERS = {"modelblame": {}, "`euclidean` by `gain`": {"method": "euclidean", "rank_by": "gain"}}
 SLICES = {
     "tech support, all flipped": ("occupation == 'Tech-support'", 1.0),
@@ -44,9 +45,13 @@ def pyinfluence_orders(data):
     """Most harmful first. It has no closed form for more than two classes."""
     if not data.regression:
         return None
+    # It inverts a matrix of words by words. In the span of the training rows, the model and the
+    # influences are the same, and that matrix is small.
+    basis = np.linalg.qr(data.features.T.toarray())[0]
+    features, rows = data.features @ basis, data.rows @ basis
     explainer = InfluenceFunctions(mode="loss")
-    explainer.fit(data.model[-1], data.features.toarray(), data.labels)
-    return np.argsort(explainer.explain(data.rows.toarray(), data.truth), axis=1)[:, :REVIEWED]
+    explainer.fit(clone(data.model[-1]).fit(features, data.labels), features, data.labels)
+    return np.argsort(explainer.explain(rows, data.truth), axis=1)[:, :REVIEWED]
 
 
 def text(name):
@@ -95,9 +100,8 @@ def adult(estimator):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    parts = sys.argv[1:] or ["text", "adult"]
-    if "text" in parts:
-        names = ("noisy_agnews", "hausa_news_distant", "movie_ratings_mturk")
+    parts = sys.argv[1:] or [*TEXT_SETS, "adult"]
+    if names := [name for name in TEXT_SETS if name in parts]:
         header = [
             "Data",
             "Bugs",
