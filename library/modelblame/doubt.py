@@ -1,6 +1,6 @@
 """What the rest of the data says that each training row's label should be."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -37,6 +37,10 @@ class Beliefs:
         values = np.clip(np.nan_to_num(outputs, nan=targets.mean()), targets.min(), targets.max())
         errors = np.abs(values[:, 0] - targets)
         return cls(values, max(np.median(errors) / _NORMAL_MAD, errors.mean() / 2, 1e-300))
+
+    def heeding(self, opinion: Floats, targets: Array) -> "Beliefs":
+        """Give other (n, classes) probabilities an equal say in the ranking."""
+        return replace(self, cautious=_cautious((self.outputs + opinion) / 2, targets))
 
     def doubt(self, rows: Ints, targets: Array) -> Floats:
         """For regression, how much less likely the label is than the belief, as a normal error."""

@@ -115,6 +115,8 @@ def build_index(
     facets = [] if training.form is None else build_facets(training.table, names)
     warnings = _table_warnings(view, outputs, encode(training.targets[checked], n_classes))
     surroundings = Surroundings(training, space, beliefs)
+    if n_classes and view.first.family.votes_locally:
+        beliefs = beliefs.heeding(surroundings.training_trend(), training.targets)
     return Index(
         deployed, signature, training, view, space, beliefs, surroundings, facets, warnings
     )

@@ -34,6 +34,8 @@ class Family:
     differentiable = False
     #: True when the scores are linear in the labels, so that the derivative is the whole story.
     exact = False
+    #: True when `held_out` is a vote of near rows, and so vouches for a whole mislabelled region.
+    votes_locally = False
     #: What the derivative leaves out.
     omits: tuple[str, ...] = ()
     table_check: TableCheck = "unverifiable"

@@ -18,6 +18,7 @@ _FEWEST_TREES_FOR_OUT_OF_BAG = 30
 
 class Forest(Family):
     differentiable = True
+    votes_locally = True
     trees: TreeIndex
 
     def __init__(self, estimator: Estimator, sample: Sample) -> None:

@@ -65,6 +65,10 @@ class Surroundings:
         rows = self.cells.rows
         return Neighbourhoods(rows[near], rows[closest], remoteness, self._trend(points))
 
+    def training_trend(self) -> Floats:
+        """(n, K): what the straight-line fit expects of each training row."""
+        return self._trend(self.cells.points)[np.argsort(self.cells.rows)]
+
     def _points(self, numbers: Floats, words: Matrix) -> Matrix:
         points = np.empty(numbers.shape, dtype=np.float32)
         for column, values in enumerate(numbers.T):
