@@ -41,7 +41,8 @@ def demo(keep: bool) -> None:
         )
         predicted = model.predict(holdout.drop(columns="digit"))
         bugs = holdout[(holdout["digit"] == 3) & (predicted == 8)]
-        say(f"The model reads {len(bugs)} unseen threes as 8. Which training rows are to blame?\n")
+        say(f"The model reads {len(bugs)} unseen threes as 8. Which training rows are to blame?")
+        say("")
         client.report_bugs(registered.id, bugs)
         _show(result := _blame(client, registered.id), planted)
 
@@ -50,7 +51,8 @@ def demo(keep: bool) -> None:
             ranking = (_blame(client, registered.id) if again else result).ranking
             known = {row.training_id: truth[int(row.training_id)] for row in ranking}
             reviewed += len(client.review(registered.id, known))
-        say(f"\nGave the top rows their true labels, {reviewed} rows in {_ROUNDS} rounds.")
+        say("")
+        say(f"Gave the top rows their true labels, {reviewed} rows in {_ROUNDS} rounds.")
         refit = client.refit(registered.id).result
         for line in wording.describe_refit(refit.refit) if refit and refit.refit else ():
             say(line)

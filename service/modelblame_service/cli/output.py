@@ -94,7 +94,9 @@ def _fix(job: FixJob) -> None:
                 for b in shown
             ),
         )
-        say(f"... and {len(result.bugs) - 10} more\n" if len(result.bugs) > 10 else "")
+        if hidden := len(result.bugs) - len(shown):
+            say(f"... and {hidden:,} more")
+        say("")
         _ranking(result)
         say("")
         for line in wording.findings(result):
