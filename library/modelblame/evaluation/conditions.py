@@ -51,7 +51,7 @@ def _among(cells: pd.Series, wanted: Sequence[Any], field: str) -> Mask:
         spelt = set(map(str, values))
         exact, loose = set(map(str, given)), {value_key(v) for v in given if str(v) not in spelt}
         chosen = [str(value) in exact or value_key(value) in loose for value in values]
-    return np.array([*chosen, None in wanted])[codes]  # A gap's code is -1.
+    return np.asarray(np.take([*chosen, None in wanted], codes))  # A gap's code is -1.
 
 
 def _comparable(cells: pd.Series, bound: Any, field: str) -> tuple[pd.Series, Any]:

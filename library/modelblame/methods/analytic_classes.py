@@ -86,10 +86,10 @@ def _gains(influence: Influence, seeds: Floats) -> Floats:
             values -= (pulled * reweighting.means).sum(axis=1)
             weights = np.maximum(reweighting.class_weights, 1e-12)
             values *= weights[:, None] / weights[own]
-        values = scoring.relative_to_own(values, own)
+        drops = scoring.relative_to_own(values, own)
         if len(view.members) == 1 and isinstance(member.rows, slice):
-            return values
-        gains[:, member.rows] += values
+            return drops
+        gains[:, member.rows] += drops
     return gains
 
 
