@@ -86,6 +86,7 @@ def test_a_worker_that_wakes_after_losing_its_lease_cannot_answer(service, tmp_p
     assert [start["attempt"] for start in events(service, job, "job started")] == [1, 2]
 
 
+@pytest.mark.slow
 def test_a_job_that_kills_its_worker_fails_after_three_tries(service, tmp_path, name):
     gate = Gate(service, tmp_path, name)
     gate.open("kill the worker")
@@ -101,6 +102,7 @@ def test_a_job_past_the_memory_limit_fails_and_names_it(service, tmp_path, name)
     assert "MODELBLAME_JOB_MEMORY_BYTES" in ended(service, gate.start())["error"]["detail"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("redis", [True, False])
 def test_sigterm_leaves_no_process_and_the_next_start_runs_the_job(tmp_path, redis):
     env = {} if redis else {"PATH": str(tmp_path)}
@@ -115,6 +117,7 @@ def test_sigterm_leaves_no_process_and_the_next_start_runs_the_job(tmp_path, red
         assert "MODELBLAME_JOB_SECONDS" in ended(second, path)["error"]["detail"]
 
 
+@pytest.mark.slow
 def test_sigterm_lets_a_job_finish_within_the_drain(tmp_path):
     with Service(tmp_path / "data", 1, drain_seconds=60) as service:
         gate = Gate(service, tmp_path)

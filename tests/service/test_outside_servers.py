@@ -51,6 +51,7 @@ def scene(tmp_path_factory):
         made.service.process.stop()
 
 
+@pytest.mark.slow
 def test_a_callback_is_signed_and_retried_across_a_restart(scene):
     scene.receiver.answer(307)
     fix_id = scene.fix()

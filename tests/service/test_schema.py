@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.service.conftest import register_tickets
 from tests.support.servers import TOKEN, Service
 from tests.support.tickets import ticket_bugs
@@ -14,6 +16,7 @@ CHECKS = (
 )
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_nothing(tmp_path):
     with Service(tmp_path / "data", 1) as service:
         model_id = register_tickets(service, "a")
@@ -22,6 +25,7 @@ def test_schemathesis_finds_nothing(tmp_path):
             "models": model_id,
             "fixes": service.client.fix(model_id, verify="refit", controls=1).id,
             "comparisons": service.client.compare(model_id, trials=1, budgets=[5]).id,
+            "evaluations": service.client.evaluate(model_id).id,
         }
         service.client.review(model_id, {"0001": "late"})
         # Real ids take the requests past the 404s. Deletions keep their generated ones.
