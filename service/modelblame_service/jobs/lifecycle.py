@@ -20,6 +20,8 @@ Lane: TypeAlias = Literal["quick", "slow", "callbacks"]
 
 MOST_CRASHES = 3
 _LONGEST_PAUSE_SECONDS = 3600
+# Made once: each alias is a large cycle of objects, which lingers until a full collection.
+_EARLIER = aliased(JobRecord)
 
 
 def new_id() -> str:
@@ -68,8 +70,7 @@ def find(session: Session, job_id: str) -> JobRecord | None:
 
 
 def runnable() -> ColumnElement[bool]:
-    earlier = aliased(JobRecord)
-    blocked = exists().where(earlier.id == JobRecord.after, earlier.status.not_in(ENDED))
+    blocked = exists().where(_EARLIER.id == JobRecord.after, _EARLIER.status.not_in(ENDED))
     return (JobRecord.status == "queued") & (JobRecord.due_at <= now()) & ~blocked
 
 
