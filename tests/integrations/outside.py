@@ -36,6 +36,7 @@ def mlflow_server(folder):
         MLFLOW_DISABLE_TELEMETRY="true",
         MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false",
         MLFLOW_WEBHOOK_SECRET_ENCRYPTION_KEY=urlsafe_b64encode(secrets.token_bytes(32)).decode(),
+        MLFLOW_WEBHOOK_CACHE_TTL="0",
         MLFLOW_WEBHOOK_ALLOW_PRIVATE_IPS="true",
         MLFLOW_WEBHOOK_ALLOWED_SCHEMES="http,https",
     )
