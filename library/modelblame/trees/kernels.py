@@ -168,7 +168,10 @@ def step_back(
     """
     table = steps[starts[tree] : starts[tree + 1]].astype(np.float32)
     sums, one = earlier[starts[max(tree - 1, 0)] :].ravel(), np.float32(1)
-    by_g, by_h = np.empty(_BLOCK, np.float32), np.empty(_BLOCK, np.float32)
+    # A leaf's two derivatives travel as one 64-bit word, which saves a load and a store a row.
+    words, undo = table[:, :2].copy().view(np.uint64).ravel(), table[:, 2].copy()
+    row_words, row_undo = np.empty(_BLOCK, np.uint64), np.empty(_BLOCK, np.float32)
+    slopes = row_words.view(np.float32)
     for begin in range(low, high, _BLOCK):
         rows = slice(begin, min(begin + _BLOCK, high))
         nodes, weight, adjoint, running = (
@@ -180,11 +183,11 @@ def step_back(
         if odds.size:
             for i in range(len(nodes)):
                 node = nodes[i]
-                by_g[i], by_h[i] = table[node, 0], table[node, 1]
-                running[i] *= table[node, 2]
+                row_words[i], row_undo[i] = words[node], undo[node]
             for i in range(len(nodes)):
-                q = one / (one + running[i])
-                adjoint[i] += weight[i] * q * (one - q) * (by_g[i] + by_h[i] * (q + q - one))
+                running[i] *= row_undo[i]
+                q, by_g, by_h = one / (one + running[i]), slopes[2 * i], slopes[2 * i + 1]
+                adjoint[i] += weight[i] * q * (one - q) * (by_g + by_h * (q + q - one))
         else:
             for i in range(len(nodes)):
                 adjoint[i] += weight[i] * table[nodes[i], 0]

@@ -9,6 +9,13 @@ import click
 if TYPE_CHECKING:
     from modelblame_service.settings import Settings
 
+# Each job is a fresh fork, where every new page is a fault. So glibc should reuse the memory of
+# freed arrays, and ask for huge pages. Other C libraries ignore this.
+_ALLOCATOR = ":".join(
+    f"glibc.malloc.{tunable}"
+    for tunable in (f"mmap_threshold={2**25}", f"trim_threshold={2**26}", "hugetlb=1")
+)
+
 data_dir_option = click.option(
     "--data-dir",
     type=click.Path(file_okay=False, path_type=Path),
@@ -77,6 +84,7 @@ def worker(data_dir: Path | None, runtime: str | None, quick_only: bool, ready_f
     queues = [
         queue_name(runtime, lane) for lane in (["quick"] if quick_only else ["quick", "slow"])
     ]
+    os.environ.setdefault("GLIBC_TUNABLES", _ALLOCATOR)
     # Replace this process, since the service never imports the code that loads models.
     os.execv(PYTHON[0], [*PYTHON, "-m", "modelblame_worker", str(ready_fd), *queues])
 
