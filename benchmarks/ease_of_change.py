@@ -11,9 +11,10 @@ from pathlib import Path
 from lightgbm import LGBMClassifier
 
 from benchmarks.report import table
-from modelblame import Debugger, plots
-from modelblame.options import ComparisonOptions
-from modelblame.refit.comparison import Experiment, curves_of
+from modelblame import Debugger
+from modelblame.contract.options import ComparisonOptions
+from modelblame.reporting import plots
+from modelblame.retraining.comparison import Experiment, curves_of
 from tests.support.datasets import FLIGHT_FEATURES, flights
 
 
@@ -28,7 +29,9 @@ def observe(trees, seconds):
     """Whole trials, of one bug of each kind, until the time is up."""
     deadline, observations = time.process_time() + seconds, []
     _, debugger, _ = flights_debugger(trees)
-    experiment = Experiment(debugger._retrainer, debugger._holdout, ComparisonOptions(trials=1000))
+    experiment = Experiment(
+        debugger._index, debugger._retrainer, debugger._holdout, ComparisonOptions(trials=1000)
+    )
     stream, per_trial = iter(experiment), 2 * len(experiment.methods) * len(experiment.budgets)
     while time.process_time() < deadline and (trial := list(islice(stream, per_trial))):
         observations += trial

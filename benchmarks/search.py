@@ -11,17 +11,18 @@ import numpy as np
 
 from benchmarks.ease_of_change import flights_debugger
 from benchmarks.report import table
-from modelblame.fixing import ask, propose
-from modelblame.index import silent
-from modelblame.options import FixOptions
-from modelblame.refit.candidates import by_method
-from modelblame.refit.search import Search
-from modelblame.refit.trials import Laboratory
+from modelblame.contract.options import FixOptions
+from modelblame.contract.progress import silent
+from modelblame.ranking.methods import METHODS
+from modelblame.ranking.query import Query
+from modelblame.retraining.candidates import by_method
+from modelblame.retraining.search import Search
+from modelblame.retraining.trials import Trials
 
 BUDGET = 50
 
 
-class Remembering(Laboratory):
+class Remembering(Trials):
     """The search and the single methods often ask for the same refit; it is trained once."""
 
     def __init__(self, *arguments):
@@ -37,13 +38,12 @@ class Remembering(Laboratory):
 
 def outcomes(debugger, row):
     """For the search, and each method with the whole budget: its changes, or None if it fails."""
-    question = ask(
-        debugger._index, debugger._holdout.subset(np.array([row])), FixOptions(budget=BUDGET)
-    )
-    lab = Remembering(question, debugger._retrainer, 1, silent)
-    trials = {"search": Search(lab).run(propose(question)[1].changes)}
-    trials |= {m: lab.run(by_method(question, m, BUDGET)[0]) for m in debugger.methods}
-    return {name: len(trial.changes) if trial.solved else None for name, trial in trials.items()}
+    index = debugger._index
+    query = Query.of(index, debugger._holdout.subset(np.array([row])), FixOptions(budget=BUDGET))
+    trials = Remembering(query, debugger._retrainer, 1, silent)
+    found = {"search": Search(trials, index).run(METHODS["analytic"](query, index).changes)}
+    found |= {m: trials.run(by_method(query, index, m, BUDGET)[0]) for m in debugger.methods}
+    return {name: len(trial.changes) if trial.solved else None for name, trial in found.items()}
 
 
 if __name__ == "__main__":

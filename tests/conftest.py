@@ -4,6 +4,8 @@ from threadpoolctl import threadpool_limits
 
 from tests.support.datasets import MissingData
 
+pytest_plugins = ["tests.support.fixtures"]
+
 settings.register_profile(
     "quick",
     max_examples=60,

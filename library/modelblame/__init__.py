@@ -7,13 +7,13 @@ from importlib import import_module
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
+from modelblame.contract.results import FixResult
 from modelblame.errors import InputError, ModelblameError, ModelError, ServiceError
-from modelblame.results import FixResult
 
 if TYPE_CHECKING:
     from modelblame.client import Client
+    from modelblame.client.tracking import log_to_mlflow
     from modelblame.debugger import Debugger
-    from modelblame.tracking import log_to_mlflow
 
 __version__ = version("modelblame")
 __all__ = [
@@ -31,7 +31,7 @@ __all__ = [
 _LAZY = {
     "Client": "modelblame.client",
     "Debugger": "modelblame.debugger",
-    "log_to_mlflow": "modelblame.tracking",
+    "log_to_mlflow": "modelblame.client.tracking",
 }
 
 

@@ -5,22 +5,29 @@ from typing import Any
 
 from scipy import sparse
 
-from modelblame.bugs import bind_bugs, bind_holdout
-from modelblame.columns import find_rows
+from modelblame import fixing
+from modelblame.adapters.inspection import declared_by
+from modelblame.contract.checks import EvaluationOptions
+from modelblame.contract.evaluations import EvaluationResult
+from modelblame.contract.options import (
+    ComparisonOptions,
+    Deployment,
+    FixOptions,
+    Label,
+    Method,
+    parse,
+)
+from modelblame.contract.results import ComparisonResult, FixResult, TableCheck
+from modelblame.data.binding import bind_bugs, bind_holdout
+from modelblame.data.dataset import Dataset
+from modelblame.data.edits import Edits
+from modelblame.data.frames import as_frame, as_labels, as_records
 from modelblame.errors import InputError
-from modelblame.evaluation.options import EvaluationOptions
-from modelblame.evaluation.results import EvaluationResult
-from modelblame.evaluation.running import evaluate, score
-from modelblame.fixing import ask, propose, report
-from modelblame.frames import as_frame, as_labels, as_records
-from modelblame.index import Deployment, build_index, prepare
-from modelblame.model.declared import declared_by
-from modelblame.options import ComparisonOptions, FixOptions, Method, parse
-from modelblame.refit.comparison import compare
-from modelblame.refit.retrainer import Retrainer
-from modelblame.refit.verification import verified_fix
-from modelblame.results import ComparisonResult, FixResult, Label, TableCheck
-from modelblame.training import Examples
+from modelblame.evaluation.evaluate import evaluate, score
+from modelblame.index.registration import bind, build_index
+from modelblame.ranking.query import Query
+from modelblame.retraining.comparison import compare
+from modelblame.retraining.retrainer import Retrainer
 
 
 class Debugger:
@@ -30,7 +37,7 @@ class Debugger:
     `fix` as often as you like.
 
     Args:
-        model: A fitted estimator or pipeline, or a LightGBM or XGBoost booster.
+        model: A fitted estimator or pipeline, or a boosting library's own booster.
         X: The rows that it was trained on, in the same order: a data frame, an array, a sparse
             matrix or a list of texts. Columns that are not features are kept and shown.
         y: Their labels.
@@ -73,12 +80,11 @@ class Debugger:
         if sparse.issparse(X):
             table = sparse.csr_matrix(X)
         else:
-            table = as_frame(X, declared_by(prepare(model)[1][0]).names, "X")
-        self._index = build_index(
-            model, table, y, parse(Deployment, deployment), ids, sample_weight
-        )
-
-        self._retrainer = Retrainer(self._index)
+            table = as_frame(X, declared_by(model).names, "X")
+        deployed = parse(Deployment, deployment)
+        header, training = bind(model, table, y, deployed, ids, sample_weight)
+        self._index = build_index(header, training, deployed)
+        self._retrainer = Retrainer(self._index.model, training)
         self._holdout = None
         if holdout is not None:
             rows, labels = holdout
@@ -86,17 +92,17 @@ class Debugger:
             rows = (
                 sparse.csr_matrix(rows) if sparse.issparse(X) else as_frame(rows, names, "holdout")
             )
-            self._holdout = bind_holdout(self._index, rows, labels)
+            self._holdout = bind_holdout(header.signature, header.schema, rows, labels)
 
     @property
     def methods(self) -> list[Method]:
         """The methods that this model supports, best first."""
-        return self._index.view.methods
+        return self._index.influence.methods
 
     @property
     def table_check(self) -> TableCheck:
         """Whether the model's own parameters follow from these labels and weights."""
-        return self._index.view.table_check
+        return self._index.influence.table_check
 
     def fix(
         self,
@@ -117,10 +123,10 @@ class Debugger:
         """
         chosen = parse(FixOptions, options)
         bugs, warnings = self._bind(X, y, ids)
-        question = ask(self._index, bugs, chosen, self._settled(reviews or {}))
+        query = Query.of(self._index, bugs, chosen, self._edits(reviews or {}))
         if chosen.verify == "none":
-            return report(question, *propose(question), warnings)
-        return verified_fix(question, self._retrainer, self._holdout, warnings)
+            return fixing.fix(self._index, query, warnings)
+        return fixing.verified_fix(self._index, query, self._retrainer, self._holdout, warnings)
 
     def compare(self, **options: Any) -> ComparisonResult:
         """Compare the methods by retraining, on errors drawn from the holdout.
@@ -128,7 +134,7 @@ class Debugger:
         `options` are the fields of `POST /v1/comparisons`: `methods`, `budgets`, `trials`, `seed`.
         """
         chosen = parse(ComparisonOptions, options)
-        return compare(self._retrainer, self._require_holdout(), chosen)
+        return compare(self._index, self._retrainer, self._require_holdout(), chosen)
 
     def evaluate(self, **options: Any) -> EvaluationResult:
         """Measure the model on the holdout, and run checks. A condition calls the labels `label`.
@@ -137,28 +143,29 @@ class Debugger:
         `time_column` and `seed`.
         """
         chosen = parse(EvaluationOptions, options)
-        return evaluate(self._index, score(self._index, self._require_holdout()), chosen)[0]
+        scored = score(self._index.model, self._index.signature, self._require_holdout())
+        return evaluate(self._index.training, scored, chosen)[0]
 
-    def _require_holdout(self) -> Examples:
+    def _require_holdout(self) -> Dataset:
         if self._holdout is None:
             raise InputError("This needs a holdout; pass one to Debugger.", "holdout")
         return self._holdout
 
-    def _bind(self, X: Any, y: Any, ids: Sequence[Any] | None) -> tuple[Examples, list[str]]:
+    def _bind(self, X: Any, y: Any, ids: Sequence[Any] | None) -> tuple[Dataset, list[str]]:
         labels, training = as_labels(y), self._index.training
         if ids is not None and len(ids) != len(labels):
             raise InputError(f"There are {len(ids):,} ids but {len(labels):,} labels.", "ids")
-        if training.form is None:
+        if training.schema is None:
             rows = sparse.csr_matrix(X)
             if rows.shape != (expected := (len(labels), training.table.shape[1])):
                 raise InputError(f"The bugs have the shape {rows.shape}, not {expected}.", "bugs")
         else:
             names = [feature.name for feature in self._index.signature.features]
             rows = as_records(X.toarray() if sparse.issparse(X) else X, len(labels), names)
-        return bind_bugs(self._index, rows, labels, None if ids is None else list(map(str, ids)))
+        named = None if ids is None else list(map(str, ids))
+        return bind_bugs(self._index.signature, training.schema, rows, labels, named)
 
-    def _settled(self, reviews: Mapping[Any, Label]) -> dict[int, float]:
-        training, check = self._index.training, self._index.signature.check_label
-        rows = find_rows(training.ids, len(training), list(map(str, reviews)), "reviews")
+    def _edits(self, reviews: Mapping[Any, Label]) -> Edits:
+        rows = self._index.training.find(list(map(str, reviews)), "reviews")
         labels = as_labels(list(reviews.values()))
-        return {row: check(label, "reviews") for row, label in zip(rows, labels, strict=True)}
+        return Edits.from_reviews(dict(zip(rows, labels, strict=True)), self._index.signature)

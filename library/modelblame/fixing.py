@@ -1,74 +1,129 @@
-"""Answer a fix: choose the method, run it, and put its proposal in the user's own terms."""
+"""Answer a fix: rank, triage, prove it by retraining if asked, and put it in the user's terms."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from modelblame.arrays import Ints, top
-from modelblame.errors import listing
-from modelblame.index import Index
-from modelblame.methods import METHODS
-from modelblame.options import FixOptions, Method, choose_method
-from modelblame.patterns import find_patterns
-from modelblame.question import Proposal, Question
-from modelblame.results import BugResult, Change, Exactness, Fix, FixResult, RankedRow
-from modelblame.training import Examples
-from modelblame.triage.readings import triage
+from modelblame.contract.options import Method, choose_method
+from modelblame.contract.progress import Progress, silent
+from modelblame.contract.results import (
+    BugResult,
+    Change,
+    CheckOutcome,
+    Exactness,
+    Fix,
+    FixResult,
+    RankedRow,
+    Triage,
+)
+from modelblame.contract.signature import Signature
+from modelblame.data.dataset import Dataset
+from modelblame.diagnosis.patterns import find_patterns
+from modelblame.diagnosis.triage import triage
+from modelblame.errors import InputError, listing
+from modelblame.index.parts import Index
+from modelblame.influence.whole_model import Influence
+from modelblame.model.deployed import Model
+from modelblame.ranking.methods import METHODS
+from modelblame.ranking.query import Proposal, Query
+from modelblame.retraining.retrainer import CannotRetrain, Retrainer
+from modelblame.retraining.search import Search
+from modelblame.retraining.trials import Trials
+from modelblame.retraining.verification import verification_warnings, verify
 
 
-def ask(
-    index: Index, bugs: Examples, options: FixOptions, reviews: Mapping[int, float] | None = None
-) -> Question:
-    inputs = bugs.inputs()
-    predictions = index.model.predict(inputs)
-    return Question(index, bugs, predictions, index.view.features(inputs), options, reviews or {})
+def fix(index: Index, query: Query, warnings: Sequence[str] = ()) -> FixResult:
+    """The ranking and its proposal, with no retraining."""
+    return _report(index, query, *_propose(index, query), warnings)
 
 
-def propose(question: Question) -> tuple[Method, Proposal]:
-    method = choose_method(question.options.method, question.index.view.methods)
-    return method, METHODS[method](question)
+def verified_fix(
+    index: Index,
+    query: Query,
+    retrainer: Retrainer,
+    holdout: Dataset | None,
+    warnings: Sequence[str] = (),
+    progress: Progress = silent,
+    publish: Callable[[FixResult], None] = lambda result: None,
+    suite: Callable[[Model, Model], list[CheckOutcome]] = lambda before, after: [],
+) -> FixResult:
+    """A fix with its proof. `publish` gets the ranking before the first refit starts."""
+    options = query.options
+    method, proposal = _propose(index, query)
+    publish(result := _report(index, query, method, proposal, warnings))
+    searching = options.verify == "search"
+    planned = options.controls + (options.max_refits + 1 if searching else 1)
+    try:
+        trials = Trials(query, retrainer, planned, progress)
+        if searching:
+            trial = Search(trials, index).run(proposal.changes)
+            proposal = replace(proposal, changes=trial.changes)
+            publish(result := _report(index, query, method, proposal, warnings))
+        else:
+            trial = trials.run(proposal.changes, "retraining with the fix")
+        verification = verify(trials, trial, index.signature, holdout)
+    except CannotRetrain as reason:
+        return replace(result, warnings=[*result.warnings, f"The fix is not verified. {reason}"])
+    said = list(result.warnings)
+    try:
+        verification = replace(verification, checks=suite(trials.before.model, trial.model))
+    except InputError as reason:
+        said.append(f"The model's suite was not run. {reason}")
+    said += verification_warnings(trials, trial, verification)
+    return replace(result, verification=verification, warnings=said)
 
 
-def report(
-    question: Question, method: Method, proposal: Proposal, warnings: Sequence[str] = ()
+def _propose(index: Index, query: Query) -> tuple[Method, Proposal]:
+    method = choose_method(query.options.method, index.influence.methods)
+    return method, METHODS[method](query, index)
+
+
+def _report(
+    index: Index, query: Query, method: Method, proposal: Proposal, warnings: Sequence[str] = ()
 ) -> FixResult:
     """The ranking ends with any changed rows that fall outside its limit."""
-    index, view, scores = question.index, question.index.view, proposal.scores
-    ranked = top(scores, question.options.ranked)
+    influence, signature, scores = index.influence, index.signature, proposal.scores
+    ranked = top(scores, query.options.ranked)
     extras = np.setdiff1d(proposal.changes.rows, ranked)
     rows = np.concatenate([ranked, extras[np.argsort(-scores[extras], kind="stable")]])
-    bugs = _bugs(question)
-    exactness: Exactness = "exact" if view.exact else "first_order"
+    bugs = _bugs(query, signature, triage(query, index.neighbours, index.facets))
+    exactness: Exactness = "exact" if influence.exact else "first_order"
     return FixResult(
         method=method,
-        rank_by="gain" if question.by_gain else "expected_gain",
+        rank_by="gain" if query.by_gain else "expected_gain",
         exactness=exactness if method == "analytic" else "heuristic",
-        omits=view.omits if method == "analytic" else [],
+        omits=influence.omits if method == "analytic" else [],
         bugs=bugs,
-        ranking=_ranking(question, proposal, rows) if len(rows) else [],
-        fix=_fix(question, proposal, sum(bug.loss for bug in bugs)),
+        ranking=_ranking(query, signature, proposal, rows) if len(rows) else [],
+        fix=_fix(query, signature, proposal, sum(bug.loss for bug in bugs)),
         patterns=find_patterns(index.facets, ranked),
-        warnings=[*index.warnings, *warnings, *_warnings(question, method, len(ranked))],
+        warnings=[
+            *index.header.warnings,
+            *warnings,
+            *_warnings(query, influence, method, len(ranked)),
+        ],
     )
 
 
-def _bugs(question: Question) -> list[BugResult]:
-    bugs, predictions, label = question.bugs, question.predictions, question.index.signature.label
-    losses = question.index.model.objective.losses(predictions.outputs, bugs.targets)
+def _bugs(query: Query, signature: Signature, readings: list[Triage]) -> list[BugResult]:
+    bugs, predictions, label = query.bugs, query.predictions, signature.label
+    losses = query.objective.losses(predictions.outputs, bugs.targets)
     return [
         BugResult(name, label(target), label(decided), float(loss), reading)
         for name, target, decided, loss, reading in zip(
-            bugs.ids_of(), bugs.targets, predictions.decided, losses, triage(question), strict=True
+            bugs.ids_of(), bugs.targets, predictions.decided, losses, readings, strict=True
         )
     ]
 
 
-def _ranking(question: Question, proposal: Proposal, rows: Ints) -> list[RankedRow]:
-    index, assessed = question.index, proposal.assess(rows)
-    training, label = index.training, index.signature.label
-    doubts = index.beliefs.doubt(rows, training.targets)
-    contents = training.contents(rows) if question.options.include_rows else None
-    bug_ids = np.array(question.bugs.ids_of(), dtype=object)
+def _ranking(query: Query, signature: Signature, proposal: Proposal, rows: Ints) -> list[RankedRow]:
+    assessed = proposal.assess(rows)
+    training, label = query.training, signature.label
+    doubts = query.beliefs.doubt(rows, training.targets)
+    contents = training.contents(rows) if query.options.include_rows else None
+    bug_ids = np.array(query.bugs.ids_of(), dtype=object)
     return [
         RankedRow(
             training_id=training_id,
@@ -84,9 +139,8 @@ def _ranking(question: Question, proposal: Proposal, rows: Ints) -> list[RankedR
     ]
 
 
-def _fix(question: Question, proposal: Proposal, loss_before: float) -> Fix:
-    index = question.index
-    training, label, objective = index.training, index.signature.label, index.model.objective
+def _fix(query: Query, signature: Signature, proposal: Proposal, loss_before: float) -> Fix:
+    training, label, objective = query.training, signature.label, query.objective
     chosen = proposal.changes
     chosen = chosen[np.lexsort((chosen.rows, -proposal.scores[chosen.rows]))]  # As they are ranked.
     changes = [
@@ -95,33 +149,33 @@ def _fix(question: Question, proposal: Proposal, loss_before: float) -> Fix:
             training.ids_of(chosen.rows), training.targets[chosen.rows], chosen.targets, strict=True
         )
     ]
-    if proposal.foresee is None:
+    if proposal.estimate_outputs is None:
         return Fix(changes, loss_before, None, None)
-    outputs = proposal.foresee(chosen)
-    wanted = question.bugs.targets
-    fixed = question.wrong & ~objective.wrong(objective.decide(outputs), wanted)
+    outputs = proposal.estimate_outputs(chosen)
+    wanted = query.bugs.targets
+    fixed = query.wrong & ~objective.wrong(objective.decide(outputs), wanted)
     loss_after = max(float(objective.losses(outputs, wanted).sum()), 0.0)
     return Fix(changes, loss_before, loss_after, int(fixed.sum()))
 
 
-def _warnings(question: Question, method: Method, count: int) -> list[str]:
-    index, options, warnings = question.index, question.options, []
-    shortfall = next((m.shortfall for m in index.view.members if m.shortfall), None)
+def _warnings(query: Query, influence: Influence, method: Method, count: int) -> list[str]:
+    options, warnings = query.options, []
+    shortfall = next((m.shortfall for m in influence.members if m.shortfall), None)
     if options.method == "auto" and shortfall:
         warnings.append(f"{shortfall} The ranking uses the {method} heuristic.")
-    if not question.wrong.all():
-        right = listing(question.bugs.ids_of(np.flatnonzero(~question.wrong)))
-        tolerance = index.model.objective.tolerance
-        how = "" if index.view.n_classes else f" (within the tolerance of {tolerance:.4g})"
-        ranked = "the rows that support the prediction" if question.explaining else "all the same"
+    if not query.wrong.all():
+        right = listing(query.bugs.ids_of(np.flatnonzero(~query.wrong)))
+        tolerance = query.objective.tolerance
+        how = "" if query.objective.is_classifier else f" (within the tolerance of {tolerance:.4g})"
+        ranked = "the rows that support the prediction" if query.explaining else "all the same"
         warnings.append(f"The model already gets {right} right{how}. Ranked {ranked}.")
-    if question.reviews:
+    if reviewed := len(query.edits.settled):
         counted = (
             "count toward the estimates" if method == "analytic" else "do not move a heuristic"
         )
         warnings.append(
-            f"Reviewed rows are left out ({len(question.reviews):,}), and corrections not yet "
-            f"trained on ({len(question.corrections):,}) {counted}."
+            f"Reviewed rows are left out ({reviewed:,}), and corrections not yet "
+            f"trained on ({len(query.corrections):,}) {counted}."
         )
     if count < options.ranked:
         warnings.append(f"Only {count:,} training rows can help, so the ranking is short.")

@@ -7,8 +7,8 @@ from typing import Any
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
+from modelblame.contract.resources import Problem
 from modelblame.errors import InputError, LimitError, ModelblameError, show
-from modelblame.resources import Problem
 
 
 class Malformed(InputError):

@@ -13,9 +13,10 @@ from tempfile import TemporaryDirectory
 
 import lightgbm
 import numpy as np
+import psutil
 
-from tests.library.zoo import draw
 from tests.support.servers import Service, as_bugs, until
+from tests.support.zoo import draw
 
 LISTS = ("models", "fixes", "comparisons", "evaluations", "tokens")
 PATHS = [
@@ -58,6 +59,12 @@ def write(target):
                 "tables": {path: service.http.get(path).text for path in TABLES},
                 "ranking": [row["training_id"] for row in fresh["ranking"]],
             }
+        with Service(service.folder, 1) as service:  # A job that no worker gets to take.
+            [worker] = service.children("modelblame_worker")
+            worker.suspend()
+            answers["queued"] = service.post_fix("stored:1", None, 0, budget=3).headers["Location"]
+            for process in (psutil.Process(service.process.popen.pid), worker):
+                process.kill()
         derived = shutil.ignore_patterns("*.npy")
         shutil.copytree(service.folder / "artifacts", target / "data/artifacts", ignore=derived)
         with closing(sqlite3.connect(service.folder / "modelblame.db")) as database:

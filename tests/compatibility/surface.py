@@ -8,9 +8,9 @@ import inspect
 import click
 
 import modelblame
-from modelblame_service.api.app import describe_api
 from modelblame_service.cli import main
 from modelblame_service.settings import Settings
+from modelblame_service.web.app import describe_api
 
 
 def routes(specification):

@@ -2,12 +2,16 @@
 
 import json
 import shutil
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
+from modelblame_service.store.broker import Broker
+from tests.compatibility.index_layout import layout
 from tests.compatibility.surface import surface
 from tests.support.servers import Service
+from tests.support.tickets import ticket_bugs
 
 HERE = Path(__file__).parent
 
@@ -31,6 +35,10 @@ def known_part(answer, recorded):
 def test_a_stored_folder_opens_whole(folder, tmp_path):
     recorded = json.loads((folder / "answers.json").read_text())
     with Service(shutil.copytree(folder / "data", tmp_path / "data"), 1) as service:
+        if queued := recorded.get("queued"):
+            ranking = service.get(queued, wait=60)["result"]["ranking"]
+            assert [row["training_id"] for row in ranking] == recorded["ranking"]
+            service.http.delete(queued)
         for path, resource in recorded["resources"].items():
             assert known_part(service.get(path), resource) == resource, path
         for path, table in recorded["tables"].items():
@@ -38,3 +46,28 @@ def test_a_stored_folder_opens_whole(folder, tmp_path):
         ranking = service.client.fix("stored:1", budget=3).result.ranking
         assert [row.training_id for row in ranking] == recorded["ranking"]
         assert service.client.refit("stored:2").id == "stored:3"
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_part_of_the_index_whose_classes_change_gets_a_new_format_number():
+    recorded = json.loads((HERE / "index_layout.json").read_text())
+    for name, current in layout().items():
+        assert current == recorded[name], f"Raise FORMATS[{name!r}], then write index_layout.json."
+
+
+def test_a_job_that_an_earlier_release_queued_runs_whatever_function_it_names(service, model_id):
+    """Such a message outlives an upgrade in a Redis of the operator's own."""
+    workers = service.children("modelblame_worker")
+    url = workers[0].environ()["MODELBLAME_REDIS_URL"]
+    queue = Broker(url).queue("quick")
+    with ExitStack() as stack:
+        for worker in workers:
+            worker.suspend()
+            stack.callback(worker.resume)
+        # The first two may go to the workers' pending reads.
+        paths = [service.post_fix(model_id, ticket_bugs(), 0).headers["Location"] for _ in range(3)]
+        for message in (messages := queue.jobs):
+            message.func_name = "modelblame_worker.runner.run_job"
+            message.save()
+    assert messages
+    assert [service.get(path, wait=60)["status"] for path in paths] == ["succeeded"] * 3

@@ -12,8 +12,8 @@ from lightgbm import LGBMClassifier
 
 from tests.integrations import stores
 from tests.integrations.outside import TOOLS
-from tests.service.conftest import register_tickets
 from tests.support.datasets import tabular
+from tests.support.fixtures import register_tickets
 from tests.support.gated import Gate
 from tests.support.servers import (
     TOKEN,

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from modelblame.bugs import bind_bugs
+from modelblame.contract.options import Label
+from modelblame.contract.resources import BugStatus
+from modelblame.data.binding import bind_bugs
+from modelblame.data.dataset import Dataset
 from modelblame.errors import InputError
-from modelblame.index import Index
-from modelblame.resources import BugStatus
-from modelblame.results import Label
-from modelblame.training import Examples
-from modelblame_service.bugs import verdicts
-from modelblame_service.bugs.reports import Bug
+from modelblame.index.parts import Header
+from modelblame_service.domain.bugs import verdicts
+from modelblame_service.domain.bugs.reports import Bug
 from modelblame_service.store.tables import BugRecord
-from modelblame_worker.running import Running
+from modelblame_worker.context import JobContext
 
 _BATCH = 1000
 
@@ -24,29 +24,35 @@ class Finding:
     problem: str | None = None
 
 
-def bind(index: Index, bugs: Sequence[Bug | BugRecord]) -> Examples:
+def bind(header: Header, bugs: Sequence[Bug | BugRecord]) -> Dataset:
     rows, labels = [bug.features for bug in bugs], [bug.label for bug in bugs]
-    return bind_bugs(index, rows, labels, [bug.id or str(n) for n, bug in enumerate(bugs)])[0]
+    return bind_bugs(
+        header.signature,
+        header.schema,
+        rows,
+        labels,
+        [bug.id or str(n) for n, bug in enumerate(bugs)],
+    )[0]
 
 
-def examine(index: Index, bugs: Sequence[Bug | BugRecord]) -> list[Finding]:
+def examine(header: Header, bugs: Sequence[Bug | BugRecord]) -> list[Finding]:
     if not bugs:
         return []
     try:
-        bound = bind(index, bugs)
-        decided = index.model.predict(bound.inputs()).decided
+        bound = bind(header, bugs)
+        decided = header.model.predict(bound.inputs()).decided
     except InputError as error:
         if len(bugs) == 1:
             return [Finding("unusable", problem=str(error).replace("bugs[0].", ""))]
-        return examine(index, bugs[: len(bugs) // 2]) + examine(index, bugs[len(bugs) // 2 :])
-    wrong = index.model.objective.wrong(decided, bound.targets)
+        return examine(header, bugs[: len(bugs) // 2]) + examine(header, bugs[len(bugs) // 2 :])
+    wrong = header.model.objective.wrong(decided, bound.targets)
     return [
-        Finding("open" if is_wrong else "fixed", index.signature.label(prediction))
+        Finding("open" if is_wrong else "fixed", header.signature.label(prediction))
         for is_wrong, prediction in zip(wrong, decided, strict=True)
     ]
 
 
-def check(job: Running, index: Index) -> int:
+def check(job: JobContext, header: Header) -> int:
     """Give a verdict on every bug that lacks one. Returns how many there were."""
     pending, total = verdicts.unchecked(job.model).limit(_BATCH), 0
     while True:
@@ -54,7 +60,7 @@ def check(job: Running, index: Index) -> int:
             bugs = session.scalars(pending).all()
         if not bugs:
             return total
-        found = {bug.key: (bug, f) for bug, f in zip(bugs, examine(index, bugs), strict=True)}
+        found = {bug.key: (bug, f) for bug, f in zip(bugs, examine(header, bugs), strict=True)}
         with job.backend.database.writing() as session:
             # A bug may have been deleted or reported anew meanwhile.
             current = session.scalars(pending.where(BugRecord.key.in_(found))).all()

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Self
 
-from modelblame import home
+from modelblame.client import home
 from modelblame.client.evaluations import EvaluationCalls
 from modelblame.client.fixes import FixCalls
 from modelblame.client.reviews import ReviewCalls

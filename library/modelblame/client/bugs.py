@@ -9,11 +9,11 @@ import pandas as pd
 
 from modelblame.client.models import ModelCalls
 from modelblame.client.transport import path_of
+from modelblame.contract.resources import BugReport, BugStatus, ModelResult, StoredBug
+from modelblame.data.frames import as_labels, as_records
+from modelblame.data.readers.bug_files import Columns, bugs_in, read_bugs
+from modelblame.data.values import plain
 from modelblame.errors import ServiceError
-from modelblame.frames import as_labels, as_records
-from modelblame.resources import BugReport, BugStatus, ModelResult, StoredBug
-from modelblame.tables.bug_files import Columns, bugs_in, read_bugs
-from modelblame.tables.values import plain
 
 _BATCH = 1000
 

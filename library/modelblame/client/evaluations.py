@@ -10,9 +10,9 @@ import yaml
 
 from modelblame.client.models import ModelCalls
 from modelblame.client.transport import FilePath, path_of
+from modelblame.contract.resources import EvaluationJob
+from modelblame.data.values import plain
 from modelblame.errors import InputError
-from modelblame.resources import EvaluationJob
-from modelblame.tables.values import plain
 
 
 class EvaluationCalls(ModelCalls):

@@ -4,8 +4,8 @@ from typing import Any
 
 from modelblame.client.bugs import BugCalls
 from modelblame.client.transport import path_of
-from modelblame.resources import ComparisonJob, FixJob
-from modelblame.tables.values import plain
+from modelblame.contract.resources import ComparisonJob, FixJob
+from modelblame.data.values import plain
 
 
 class FixCalls(BugCalls):

@@ -10,9 +10,9 @@ from typing import IO, Any
 import pandas as pd
 
 from modelblame.client.transport import FilePath, Transport, path_of
+from modelblame.contract.resources import ModelJob
+from modelblame.data.values import plain
 from modelblame.errors import InputError, cause
-from modelblame.resources import ModelJob
-from modelblame.tables.values import plain
 
 
 class ModelCalls:

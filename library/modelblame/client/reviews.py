@@ -6,9 +6,9 @@ from typing import Any
 
 from modelblame.client.models import ModelCalls
 from modelblame.client.transport import FilePath
+from modelblame.contract.resources import Review
+from modelblame.data.values import plain
 from modelblame.errors import InputError, show
-from modelblame.resources import Review
-from modelblame.tables.values import plain
 
 
 class ReviewCalls(ModelCalls):

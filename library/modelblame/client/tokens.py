@@ -1,7 +1,7 @@
 """Calls on tokens."""
 
 from modelblame.client.transport import Transport, path_of
-from modelblame.resources import Role, Token
+from modelblame.contract.resources import Role, Token
 
 
 class TokenCalls:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from modelblame.client.transport import Transport, path_of
-from modelblame.resources import TransferJob
+from modelblame.contract.resources import TransferJob
 
 
 class TransferCalls:

@@ -10,8 +10,8 @@ from urllib.parse import quote
 
 import httpx
 
+from modelblame.contract.resources import ENDED, Job
 from modelblame.errors import InputError, ServiceError, cause
-from modelblame.resources import ENDED, Job
 
 J = TypeVar("J", bound=Job)
 Watcher: TypeAlias = Callable[[Job], None]

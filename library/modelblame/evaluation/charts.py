@@ -4,9 +4,9 @@ import numpy as np
 from sklearn.metrics import confusion_matrix, precision_recall_curve, roc_curve
 
 from modelblame.arrays import Floats, spaced
-from modelblame.evaluation.results import Charts, Confusion, Curve
+from modelblame.contract.evaluations import Charts, Confusion, Curve
+from modelblame.contract.options import Label
 from modelblame.evaluation.scored import Scored
-from modelblame.results import Label
 
 _POINTS, _SCATTERED = 100, 500
 _MOST_CURVES, _MOST_CLASSES = 8, 100

@@ -6,18 +6,16 @@ from typing import Any
 import numpy as np
 
 from modelblame.arrays import Mask
+from modelblame.contract.evaluations import GroupValue
+from modelblame.data.dataset import Dataset
 from modelblame.evaluation.intervals import Interval
-from modelblame.evaluation.results import GroupValue
 from modelblame.evaluation.scored import Scored
-from modelblame.index import Index
-from modelblame.training import Examples
 
 
 @dataclass(frozen=True)
 class Setting:
-    """`holdout` carries the model under test, which may be a refit of the index's."""
+    """`holdout` carries the model under test."""
 
-    index: Index
     holdout: Scored
     seed: int
     #: The check's place in the request, for errors.
@@ -33,7 +31,7 @@ class Finding:
     rows: int = 0
     failing_ids: list[str] = field(default_factory=list)
     #: Failing inputs whose correct label is known.
-    bugs: list[Examples] = field(default_factory=list)
+    bugs: list[Dataset] = field(default_factory=list)
     interval: Interval = (None, None)
     groups: list[GroupValue] = field(default_factory=list)
     note: str | None = None
@@ -48,5 +46,5 @@ def counted(scored: Scored, failing: Mask, allowed: int, **more: Any) -> Finding
     return Finding(len(ids) <= allowed, len(ids), len(scored), ids, **more)
 
 
-def errors_of(scored: Scored, among: Mask | bool = True) -> Examples:
+def errors_of(scored: Scored, among: Mask | bool = True) -> Dataset:
     return scored.examples.subset(np.flatnonzero(scored.wrong & among))

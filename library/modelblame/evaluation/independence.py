@@ -3,18 +3,17 @@
 import numpy as np
 import pandas as pd
 
-from modelblame.arrays import Array
+from modelblame.contract.checks import EvaluationOptions
+from modelblame.contract.spelling import match_columns
+from modelblame.data.conditions import in_order
+from modelblame.data.dataset import Dataset
 from modelblame.errors import InputError, listing, show
-from modelblame.evaluation.conditions import in_order
-from modelblame.evaluation.options import EvaluationOptions
 from modelblame.evaluation.scored import Scored
-from modelblame.spelling import match_columns
-from modelblame.training import Examples
 
 
-def leaks(training: Examples, holdout: Scored, options: EvaluationOptions) -> list[str]:
+def leaks(training: Dataset, holdout: Scored, options: EvaluationOptions) -> list[str]:
     warnings, rows = [], f"of {len(holdout):,} holdout rows"
-    theirs, ours = _fingerprints(training), _fingerprints(holdout.examples)
+    theirs, ours = training.content_hashes(), holdout.examples.content_hashes()
     if repeats := np.isin(ours, theirs).sum():
         among = pd.Series(theirs).duplicated(keep=False).mean()
         warnings.append(
@@ -49,17 +48,3 @@ def _earlier(own: pd.Series, known: pd.Series, field: str) -> int:
 
 def _as_text(cells: pd.Series) -> pd.Series:
     return cells.astype(str).str.removesuffix(".0")
-
-
-def _fingerprints(examples: Examples) -> Array:
-    """Equal for rows with equal features, even if one has integers and the other floats."""
-    if examples.form is None:
-        cells = (row.sorted_indices().astype(float) for row in examples.table)
-        return np.array([hash((tuple(row.indices), tuple(row.data))) for row in cells])
-    kinds = {
-        f.name: float if f.type in ("number", "boolean") else "string"
-        for f in examples.form.features
-        if f.required
-    }
-    table = examples.table[list(kinds)].astype(kinds)
-    return np.asarray(pd.util.hash_pandas_object(table, index=False))

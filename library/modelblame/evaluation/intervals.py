@@ -7,7 +7,7 @@ import numpy as np
 from scipy.stats import binomtest
 
 from modelblame.arrays import Array, Ints
-from modelblame.metrics import Metric
+from modelblame.evaluation.metrics import Metric
 from modelblame.model.objective import Predictions
 
 Interval: TypeAlias = tuple[float, float] | tuple[None, None]
@@ -17,6 +17,7 @@ _MOST_DRAWN = 10_000
 
 
 def interval(metric: Metric, targets: Array, predictions: Predictions, seed: int) -> Interval:
+    """Wilson's score interval (1927) for a share of rows, else a percentile bootstrap."""
     if metric.counted is None:
         return bootstrap(lambda rows: metric(targets[rows], predictions[rows]), len(targets), seed)
     right = (targets == predictions.decided)[metric.counted(targets, predictions)]
@@ -27,7 +28,10 @@ def interval(metric: Metric, targets: Array, predictions: Predictions, seed: int
 
 
 def bootstrap(measure: Callable[[Ints], float | None], total: int, seed: int) -> Interval:
-    """Past 10,000 rows, resamples stay that size, and their spread is scaled down to the whole."""
+    """The percentile bootstrap (Efron 1979) of a function of row positions.
+
+    Past 10,000 rows, resamples stay that size, and their spread is scaled down to the whole.
+    """
     value, size = measure(np.arange(total)), min(total, _MOST_DRAWN)
     if value is None or total < 2:
         return None, None

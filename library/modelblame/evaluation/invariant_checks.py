@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from modelblame.arrays import Array, Mask
+from modelblame.contract.checks import InvariantCheck, RuleCheck, UnlabelledCheck
+from modelblame.contract.conditions import Bounds
+from modelblame.data.conditions import meets
 from modelblame.errors import InputError
-from modelblame.evaluation.conditions import meets, rows_where
 from modelblame.evaluation.finding import NO_ROWS, Finding, Setting, counted, errors_of
-from modelblame.evaluation.inputs import changed, generated
-from modelblame.evaluation.options import Bounds, InvariantCheck, RuleCheck, UnlabelledCheck
+from modelblame.evaluation.perturbations import changed, generated
 from modelblame.evaluation.scored import Scored
 
 # Relative to the predictions' size: the same sums in another order can differ by this much.
@@ -37,7 +38,7 @@ def invariant(check: InvariantCheck, setting: Setting) -> Finding:
 
 
 def rule(check: RuleCheck, setting: Setting) -> Finding:
-    field, signature = f"{setting.field}.prediction", setting.index.signature
+    field, signature = f"{setting.field}.prediction", setting.holdout.signature
     allowed = check.prediction if isinstance(check.prediction, list) else [check.prediction]
     codes = [signature.check_label(one, field) for one in allowed if not isinstance(one, Bounds)]
     if (scored := _inputs(check, setting, np.random.default_rng(setting.seed))) is None:
@@ -59,7 +60,7 @@ def rule(check: RuleCheck, setting: Setting) -> Finding:
 
 def _inputs(check: UnlabelledCheck, setting: Setting, random: np.random.Generator) -> Scored | None:
     holdout = setting.holdout
-    if not len(rows := rows_where(holdout, check.where, f"{setting.field}.where")):
+    if not len(rows := holdout.rows_where(check.where, f"{setting.field}.where")):
         return None
     if check.generate is None:
         return holdout.subset(rows)
@@ -69,7 +70,7 @@ def _inputs(check: UnlabelledCheck, setting: Setting, random: np.random.Generato
 
 def _violations(check: InvariantCheck, before: Scored, after: Scored, field: str) -> Mask:
     objective, sideways = before.model.objective, check.expect in ("same", "different")
-    if objective.n_classes and sideways and check.tolerance is None:
+    if objective.is_classifier and sideways and check.tolerance is None:
         moved = before.predictions.decided != after.predictions.decided
         return np.asarray(moved == (check.expect == "same"))
     old, new = (_watched(check, scored, field) for scored in (before, after))
@@ -85,7 +86,7 @@ def _violations(check: InvariantCheck, before: Scored, after: Scored, field: str
 def _watched(check: InvariantCheck, scored: Scored, field: str) -> Array:
     """(rows, outputs): the value, or the probabilities, that the check is about."""
     objective, outputs = scored.model.objective, scored.predictions.outputs
-    if not objective.n_classes:
+    if not objective.is_classifier:
         return outputs
     if check.label is not None:
         return outputs[:, [int(scored.signature.check_label(check.label, f"{field}.label"))]]

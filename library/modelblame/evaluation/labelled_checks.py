@@ -2,17 +2,16 @@
 
 import pandas as pd
 
-from modelblame.bugs import bind_bugs
+from modelblame.contract.checks import BaseCheck, ExamplesCheck, GapCheck, SliceCheck
+from modelblame.contract.evaluations import GroupValue
+from modelblame.data.binding import bind_bugs
+from modelblame.data.values import plain
 from modelblame.errors import InputError, listing, show
-from modelblame.evaluation.conditions import rows_where
 from modelblame.evaluation.finding import NO_ROWS, Finding, Setting, counted, errors_of
-from modelblame.evaluation.inputs import require_form
 from modelblame.evaluation.intervals import Interval, interval
-from modelblame.evaluation.options import BaseCheck, ExamplesCheck, GapCheck, SliceCheck
-from modelblame.evaluation.results import GroupValue
+from modelblame.evaluation.metrics import Metric, metrics_for
+from modelblame.evaluation.perturbations import require_schema
 from modelblame.evaluation.scored import Scored
-from modelblame.metrics import Metric, metrics_for
-from modelblame.tables.values import plain
 
 _FEW_ROWS = 30
 _MOST_GROUPS = 1000
@@ -21,10 +20,10 @@ _MOST_GROUPS = 1000
 def examples(check: ExamplesCheck, setting: Setting) -> Finding:
     scored, field = setting.holdout, f"{setting.field}.examples"
     if given := check.examples:
-        require_form(scored.examples)
+        schema = require_schema(scored.examples)
         ids = [example.id or f"{check.name}-{place}" for place, example in enumerate(given)]
         rows, labels = [e.features for e in given], [e.label for e in given]
-        scored = scored.on(bind_bugs(setting.index, rows, labels, ids, field)[0], field)
+        scored = scored.on(bind_bugs(scored.signature, schema, rows, labels, ids, field)[0], field)
     if not len(scored := _narrowed(scored, check, setting)):
         return NO_ROWS
     return counted(scored, scored.wrong, check.max_failures, bugs=[errors_of(scored)])
@@ -76,11 +75,11 @@ def gap(check: GapCheck, setting: Setting) -> Finding:
 
 
 def _narrowed(scored: Scored, check: BaseCheck, setting: Setting) -> Scored:
-    return scored.subset(rows_where(scored, check.where, f"{setting.field}.where"))
+    return scored.subset(scored.rows_where(check.where, f"{setting.field}.where"))
 
 
 def _metric(name: str | None, setting: Setting) -> Metric:
-    known, field = metrics_for(setting.index.model.objective), f"{setting.field}.metric"
+    known, field = metrics_for(setting.holdout.model.objective), f"{setting.field}.metric"
     if name is not None and name not in known:
         raise InputError(f"{field} is {show(name)}. Use one of {listing(known, 20)}.", field, name)
     return known[name or next(iter(known))]

@@ -1,24 +1,27 @@
 """Labelled rows with a model's predictions, and the columns that a condition may name."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from modelblame.arrays import Array, Ints, Mask
+from modelblame.contract.conditions import Condition
+from modelblame.contract.signature import Signature
+from modelblame.contract.spelling import match_columns
+from modelblame.data.conditions import meets
+from modelblame.data.dataset import Dataset
 from modelblame.errors import InputError, listing, show
 from modelblame.model.deployed import Model
 from modelblame.model.objective import Predictions
-from modelblame.signature import Signature
-from modelblame.spelling import match_columns
-from modelblame.training import Examples
 
 
 @dataclass(frozen=True)
 class Scored:
     model: Model
     signature: Signature
-    examples: Examples
+    examples: Dataset
     predictions: Predictions
     #: The names that the labels and the ids go by.
     label_column: str = "label"
@@ -36,7 +39,7 @@ class Scored:
             self, examples=self.examples.subset(rows), predictions=self.predictions[rows]
         )
 
-    def on(self, examples: Examples, field: str) -> "Scored":
+    def on(self, examples: Dataset, field: str) -> "Scored":
         """The same model on other rows."""
         predictions = self.model.predict(examples.inputs(), field)
         return replace(self, examples=examples, predictions=predictions)
@@ -46,8 +49,15 @@ class Scored:
         classes = self.signature.classes
         return pd.Series(codes if classes is None else np.array(classes, dtype=object)[codes])
 
+    def rows_where(self, where: Mapping[str, Condition], field: str) -> Ints:
+        """The positions of the rows that meet every column's condition."""
+        met = np.ones(len(self), dtype=bool)
+        for name, condition in where.items():
+            met &= meets(self.column(name, field), condition, f"{field}.{name}")
+        return np.flatnonzero(met)
+
     def column(self, name: str, field: str) -> pd.Series:
-        own = [] if self.examples.form is None else list(self.examples.table.columns)
+        own = [] if self.examples.schema is None else list(self.examples.table.columns)
         names = list(dict.fromkeys([*own, self.label_column, *filter(None, [self.id_column])]))
         if (found := match_columns([name], names).get(name)) is None:
             raise InputError(

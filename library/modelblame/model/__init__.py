@@ -1,1 +1,1 @@
-"""The user's model: how it is wrapped, what it takes, and what it predicts."""
+"""The user's model, whatever its library: what it predicts, and what that costs."""

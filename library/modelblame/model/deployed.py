@@ -5,12 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy.special import expit, softmax
-from sklearn.exceptions import NotFittedError
-from sklearn.utils.validation import check_is_fitted
 
 from modelblame.arrays import Array, Estimator, Features, Floats, blocks, count_rows, take
 from modelblame.errors import InputError, ModelError, cause
-from modelblame.model.lineage import name_of
 from modelblame.model.objective import Objective, Predictions
 
 
@@ -22,6 +19,7 @@ class Model:
     thresholded: bool = False
 
     def predict(self, inputs: Features, field: str = "bugs") -> Predictions:
+        """The model's own outputs and decisions. Its failure is an `InputError` on `field`."""
         try:
             pieces = [self._predict(take(inputs, b)) for b in blocks(count_rows(inputs), 100_000)]
         except MemoryError:
@@ -38,7 +36,7 @@ class Model:
         return Predictions(outputs, decided)
 
     def _predict(self, inputs: Features) -> tuple[Floats, Array]:
-        if not self.objective.n_classes:
+        if not self.objective.is_classifier:
             values = np.asarray(self.fitted.predict(inputs), dtype=np.float64).reshape(-1, 1)
             return values, values[:, 0]
         outputs = self._probabilities(inputs)
@@ -51,6 +49,7 @@ class Model:
         return np.eye(self.objective.n_classes)[codes] if outputs is None else outputs, codes
 
     def _probabilities(self, inputs: Features) -> Floats | None:
+        """(rows, classes): its own, else the softmax of its decision scores, else None."""
         if hasattr(self.fitted, "predict_proba"):
             return np.asarray(self.fitted.predict_proba(inputs), dtype=np.float64)
         if not hasattr(self.fitted, "decision_function"):
@@ -59,19 +58,6 @@ class Model:
         if scores.ndim == 1:
             return np.column_stack([expit(-scores), expit(scores)])
         return softmax(scores, axis=1) if scores.shape[1] == self.objective.n_classes else None
-
-
-def require_fitted(fitted: Estimator) -> None:
-    if isinstance(fitted, type) or not hasattr(fitted, "predict"):
-        raise ModelError(
-            f"The model is a {name_of(fitted)}, which has no predict method. Send the fitted "
-            "classifier, regressor or pipeline itself (and fit a search with refit=True)."
-        )
-    try:
-        if type(fitted).__module__.startswith(("sklearn", "lightgbm", "xgboost")):
-            check_is_fitted(fitted)
-    except NotFittedError:
-        raise ModelError(f"The {name_of(fitted)} has not been fitted. Fit it first.") from None
 
 
 def own_classes(fitted: Estimator) -> list[object] | None:

@@ -1,7 +1,9 @@
-"""How a family's scores become predictions.
+"""Link functions, as in generalised linear models: how a family's margins become predictions.
 
-Scores have K columns: one for regression and for two classes, else one for each class.
+Margins are (..., K): K is 1 for regression and for two classes, else the number of classes.
 """
+
+from abc import ABC, abstractmethod
 
 import numpy as np
 from scipy.special import expit, softmax
@@ -23,47 +25,58 @@ def widen(means: Floats) -> Floats:
 
 
 class Link:
-    """The identity: the score is the prediction."""
+    """The identity: the margin is the prediction."""
 
-    def mean(self, scores: Floats) -> Floats:
+    def mean(self, margins: Floats) -> Floats:
         """The expected value of the encoded label."""
-        return scores
+        return margins
 
     def inverse(self, means: Floats) -> Floats:
+        """The margins that give these means."""
         return means
-
-    def seeds(self, scores: Floats, encoded: Floats) -> Floats:
-        """Classifiers: the derivative of log loss with respect to the scores."""
-        raise NotImplementedError
 
 
 class Log(Link):
-    def mean(self, scores: Floats) -> Floats:
-        return np.exp(np.minimum(scores, 200.0))
+    """`mean = exp(margin)`, for Poisson, Gamma and Tweedie losses."""
+
+    def mean(self, margins: Floats) -> Floats:
+        return np.exp(np.minimum(margins, 200.0))
 
     def inverse(self, means: Floats) -> Floats:
         return np.log(means)
 
 
-class Logit(Link):
-    def mean(self, scores: Floats) -> Floats:
-        return np.asarray(expit(scores) if scores.shape[-1] == 1 else softmax(scores, axis=-1))
+class ClassLink(Link, ABC):
+    """A link to class probabilities."""
+
+    @abstractmethod
+    def loss_gradient(self, margins: Floats, encoded: Floats) -> Floats:
+        """(inputs, K): the derivative of log loss by the margins."""
+
+
+class Logit(ClassLink):
+    """The logistic function when K is 1, and softmax otherwise."""
+
+    def mean(self, margins: Floats) -> Floats:
+        return np.asarray(expit(margins) if margins.shape[-1] == 1 else softmax(margins, axis=-1))
 
     def inverse(self, means: Floats) -> Floats:
         odds = np.log(np.maximum(widen(means), 1e-15))
         return odds[..., 1:] - odds[..., :1] if means.shape[-1] == 1 else odds
 
-    def seeds(self, scores: Floats, encoded: Floats) -> Floats:
-        return self.mean(scores) - encoded
+    def loss_gradient(self, margins: Floats, encoded: Floats) -> Floats:
+        """(inputs, K): `p - y`."""
+        return self.mean(margins) - encoded
 
 
-class Share(Link):
-    """The scores are already probabilities, such as shares of a vote."""
+class Share(ClassLink):
+    """The margins are already probabilities, such as shares of a vote."""
 
-    def mean(self, scores: Floats) -> Floats:
-        return np.clip(scores, 0.0, 1.0)
+    def mean(self, margins: Floats) -> Floats:
+        return np.clip(margins, 0.0, 1.0)
 
-    def seeds(self, scores: Floats, encoded: Floats) -> Floats:
-        own = (widen(scores) * widen(encoded)).sum(axis=1, keepdims=True)
-        direction = 2 * encoded - 1 if scores.shape[1] == 1 else encoded
+    def loss_gradient(self, margins: Floats, encoded: Floats) -> Floats:
+        """(inputs, K): `-1 / p` in the direction of the input's own class."""
+        own = (widen(margins) * widen(encoded)).sum(axis=1, keepdims=True)
+        direction = 2 * encoded - 1 if margins.shape[1] == 1 else encoded
         return np.asarray(-direction / np.maximum(own, PROBABILITY_FLOOR))

@@ -29,14 +29,19 @@ class Objective:
     threshold: float | None = None
     tolerance: float = 0.0
 
+    @property
+    def is_classifier(self) -> bool:
+        return self.n_classes > 0
+
     def losses(self, outputs: Floats, targets: Array) -> Floats:
-        """Each row's loss. `outputs` may have leading axes."""
+        """(..., rows): squared error or log loss, from (..., rows, classes or 1) outputs."""
         if not self.n_classes:
             return np.asarray((outputs[..., 0] - targets) ** 2)
         chances = outputs[..., np.arange(len(targets)), targets]
         return np.asarray(0.0 - np.log(np.maximum(chances, PROBABILITY_FLOOR)))
 
     def decide(self, outputs: Floats) -> Array:
+        """(..., rows): the predicted value, or the class under the threshold."""
         if not self.n_classes:
             return outputs[..., 0]
         if self.threshold is None:
@@ -45,6 +50,7 @@ class Objective:
         return np.where(reached, self.positive, 1 - self.positive)
 
     def wrong(self, decided: Array, targets: Array) -> Mask:
+        """(rows,): another class, or an error past the tolerance."""
         if self.n_classes:
             return np.asarray(decided != targets)
         return np.asarray(np.abs(decided - targets) > self.tolerance)

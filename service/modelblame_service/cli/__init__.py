@@ -8,10 +8,10 @@ from modelblame import ModelblameError
 from modelblame_service.cli import (
     demo,
     evaluating,
+    fixing,
     integrations,
-    remote,
     reviewing,
-    running,
+    serving,
     tokens,
 )
 from modelblame_service.cli.terminal import printable
@@ -31,6 +31,6 @@ def main() -> None:
     """git blame for wrong predictions: find the training rows whose labels caused them."""
 
 
-for module in (running, demo, remote, reviewing, evaluating, integrations, tokens):
+for module in (serving, demo, fixing, reviewing, evaluating, integrations, tokens):
     for command in module.COMMANDS:
         main.add_command(command)

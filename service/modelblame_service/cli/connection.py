@@ -9,9 +9,9 @@ import click
 from rich.console import Console
 
 import modelblame
-from modelblame.resources import EvaluationJob, Job
+from modelblame.contract.resources import EvaluationJob, Job
 from modelblame_service.cli import output, terminal
-from modelblame_service.cli.running import data_dir_option
+from modelblame_service.cli.serving import data_dir_option
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 NEW_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)

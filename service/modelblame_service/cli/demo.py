@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import modelblame
-from modelblame.results import FixResult
-from modelblame_service import wording
+from modelblame.contract.results import FixResult
+from modelblame.reporting import wording
 from modelblame_service.cli.terminal import print_table, say
-from modelblame_service.processes import die_with_parent
+from modelblame_service.runtime.processes import die_with_parent
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -111,7 +111,7 @@ def _show(result: FixResult, planted: set[str]) -> None:
 @contextmanager
 def _service(token: str) -> Iterator["modelblame.Client"]:
     """A service of the demo's own, which touches none of the user's data or settings."""
-    from modelblame_service.supervisor import PYTHON
+    from modelblame_service.runtime.supervisor import PYTHON
 
     environment = {k: v for k, v in os.environ.items() if not k.startswith("MODELBLAME_")}
     environment |= {"MODELBLAME_LOG_LEVEL": "warning", "MODELBLAME_ADMIN_TOKEN": token}

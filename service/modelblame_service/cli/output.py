@@ -9,7 +9,7 @@ import click
 import yaml
 from pydantic_core import to_jsonable_python
 
-from modelblame.resources import (
+from modelblame.contract.resources import (
     BugReport,
     ComparisonJob,
     EvaluationJob,
@@ -21,10 +21,10 @@ from modelblame.resources import (
     Token,
     TransferJob,
 )
-from modelblame.results import FixResult
-from modelblame_service import wording
+from modelblame.contract.results import FixResult
+from modelblame.reporting import wording
+from modelblame.reporting.wording import cell
 from modelblame_service.cli.terminal import print_table, say
-from modelblame_service.wording import cell
 
 _MOST_ROW_CHARACTERS = 70
 _COLUMNS: dict[type, tuple[str, ...]] = {

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
-from modelblame.resources import BugStatus
+from modelblame.contract.resources import BugStatus
 from modelblame_service.cli.connection import (
     FILE,
     NEW_FILE,
@@ -51,8 +51,8 @@ def review(client: "Client", model_id: str, file: Path | None = None, pairs: Any
 
     FILE is a table with the columns training_id and new_label, or else label.
     """
-    from modelblame.tables.cells import as_number
-    from modelblame.tables.decision_files import read_decisions
+    from modelblame.data.readers.cells import as_number
+    from modelblame.data.readers.decision_files import read_decisions
 
     if file is None and not pairs:
         raise click.UsageError("Give a file of decisions, or --set ID LABEL.")

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from modelblame_service.wording import cell
+from modelblame.reporting.wording import cell
 
 _WIDTH_WHEN_PIPED = 160
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
-from modelblame.resources import Role
+from modelblame.contract.resources import Role
 from modelblame_service.cli.connection import client_command
 
 if TYPE_CHECKING:

@@ -1,1 +1,1 @@
-"""Outside servers. Only those that the settings name are ever contacted."""
+"""What each outside system can ask of the service, and what the service sends to it."""

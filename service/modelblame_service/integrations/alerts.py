@@ -3,13 +3,13 @@
 from pydantic import BaseModel, Field
 from sqlalchemy import select
 
+from modelblame.contract.options import parse
+from modelblame.contract.spelling import match_columns
 from modelblame.errors import InputError, show
-from modelblame.options import parse
-from modelblame.spelling import match_columns
-from modelblame_service import fixes
-from modelblame_service.backend import Backend
+from modelblame_service.domain import fixes
+from modelblame_service.domain.registry import resolve
 from modelblame_service.problems import Refused
-from modelblame_service.registry import resolve
+from modelblame_service.store.backend import Backend
 from modelblame_service.store.receipts import Receipt, digest, issued
 from modelblame_service.store.tables import BugRecord, ModelRecord
 

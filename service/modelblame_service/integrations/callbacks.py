@@ -7,14 +7,14 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 from standardwebhooks.webhooks import Webhook
 
-from modelblame.resources import Job
-from modelblame_service import wording
-from modelblame_service.backend import Backend
-from modelblame_service.integrations.outbound import Outside
+from modelblame.contract.resources import Job
+from modelblame.reporting import wording
+from modelblame_service.domain.kinds import KINDS
 from modelblame_service.jobs import access, lifecycle
-from modelblame_service.kinds import KINDS
+from modelblame_service.outbound.http import Outside
 from modelblame_service.problems import Refused, Unavailable
 from modelblame_service.settings import Settings
+from modelblame_service.store.backend import Backend
 from modelblame_service.store.tables import JobRecord, now
 
 

@@ -8,14 +8,13 @@ from pydantic import BaseModel, Field, StrictBool
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from modelblame.options import Options
-from modelblame_service import models
-from modelblame_service.backend import Backend
-from modelblame_service.integrations import transfers
+from modelblame.contract.options import Options
+from modelblame_service.domain import models, transfers
+from modelblame_service.domain.registry import resolve
 from modelblame_service.jobs import access, dispatch, lifecycle
 from modelblame_service.problems import Conflict, NotFound
-from modelblame_service.registry import resolve
 from modelblame_service.settings import Settings
+from modelblame_service.store.backend import Backend
 from modelblame_service.store.receipts import Receipt
 from modelblame_service.store.tables import JobRecord, ModelRecord, ProjectRecord
 

@@ -8,11 +8,11 @@ from typing import Any, TypeVar
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from modelblame.contract.resources import ENDED
 from modelblame.errors import show
-from modelblame.resources import ENDED
-from modelblame_service.backend import Backend
 from modelblame_service.jobs import dispatch, lifecycle
 from modelblame_service.problems import Conflict, NotFound
+from modelblame_service.store.backend import Backend
 from modelblame_service.store.pages import Page, PageQuery, page_of
 from modelblame_service.store.receipts import Receipt, once
 from modelblame_service.store.tables import JobRecord, ModelRecord

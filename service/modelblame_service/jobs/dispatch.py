@@ -6,9 +6,9 @@ from contextlib import suppress
 from redis import RedisError
 from sqlalchemy import select
 
-from modelblame_service.backend import Backend
 from modelblame_service.jobs import lifecycle
 from modelblame_service.logs import log
+from modelblame_service.store.backend import Backend
 from modelblame_service.store.tables import JobRecord, now
 
 

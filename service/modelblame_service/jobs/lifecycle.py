@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 from sqlalchemy import ColumnElement, exists, func, select
 from sqlalchemy.orm import Session, aliased
 
-from modelblame.resources import ENDED, Problem, Status
+from modelblame.contract.resources import ENDED, Problem, Status
 from modelblame_service import logs
 from modelblame_service.problems import Busy, Conflict, Unavailable, problem, problem_for
 from modelblame_service.settings import Settings

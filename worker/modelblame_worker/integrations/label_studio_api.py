@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from pydantic import AwareDatetime, BaseModel
 
 from modelblame_service.integrations import label_studio
-from modelblame_service.integrations.outbound import Outside, Rejection
+from modelblame_service.outbound.http import Outside, Rejection
 from modelblame_service.settings import Settings
 
 T = TypeVar("T")

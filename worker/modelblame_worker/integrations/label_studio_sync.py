@@ -7,28 +7,28 @@ from typing import Any
 
 from sqlalchemy import select
 
+from modelblame.contract.options import parse
+from modelblame.contract.resources import TransferResult
+from modelblame.contract.signature import Signature
+from modelblame.contract.spelling import match_columns
+from modelblame.data.readers.cells import as_number
 from modelblame.errors import InputError
-from modelblame.options import parse
-from modelblame.resources import TransferResult
-from modelblame.signature import Signature
-from modelblame.spelling import match_columns
-from modelblame.tables.cells import as_number
-from modelblame_service import models, reviews
-from modelblame_service.bugs import reports
+from modelblame.reporting.wording import count
+from modelblame_service.domain import models, reviews
+from modelblame_service.domain.bugs import reports
+from modelblame_service.domain.registry import resolve
 from modelblame_service.integrations.label_studio import find_link
 from modelblame_service.problems import NotFound, Unavailable
-from modelblame_service.registry import resolve
 from modelblame_service.store.tables import BugRecord, JobRecord, ReviewRecord, now
-from modelblame_service.wording import count
 from modelblame_worker import stored_bugs
-from modelblame_worker.indexes import open_index
+from modelblame_worker.artifacts.indexes import open_index
+from modelblame_worker.context import JobContext
 from modelblame_worker.integrations.label_studio_api import Annotation, LabelStudio, Task
-from modelblame_worker.running import Running
 
 _MOST_WARNINGS = 20
 
 
-def run(job: Running) -> TransferResult:
+def run(job: JobContext) -> TransferResult:
     project, studio = job.request["project"], LabelStudio(job.backend.settings)
     with job.backend.database.reading() as session:
         if (link := find_link(session, project)) is None:
@@ -56,7 +56,7 @@ def run(job: Running) -> TransferResult:
 
 class _Reader:
     def __init__(
-        self, job: Running, registration: JobRecord, signature: Signature, studio: LabelStudio
+        self, job: JobContext, registration: JobRecord, signature: Signature, studio: LabelStudio
     ) -> None:
         self.job, self.registration, self.signature, self.studio = (
             job,
@@ -107,7 +107,7 @@ class _Reader:
             known = set(session.scalars(stored.where(BugRecord.id.in_([b.id for b in found]))))
         kept = []
         for bug, finding in zip(
-            found, stored_bugs.examine(open_index(self.job), found), strict=True
+            found, stored_bugs.examine(open_index(self.job).header, found), strict=True
         ):
             if finding.status == "unusable":
                 self.warnings.append(f"{bug.id}: {finding.problem}")

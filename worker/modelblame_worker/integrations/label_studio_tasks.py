@@ -6,23 +6,22 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 import numpy as np
 from sqlalchemy import delete, select
 
-from modelblame.columns import find_rows
-from modelblame.resources import TransferResult
-from modelblame.results import Label, RankedRow
-from modelblame_service import fixes, reviews
-from modelblame_service.integrations import transfers
+from modelblame.contract.options import Label
+from modelblame.contract.resources import TransferResult
+from modelblame.contract.results import RankedRow
+from modelblame.reporting.wording import count
+from modelblame_service.domain import fixes, reviews, transfers
 from modelblame_service.jobs.access import require_result
 from modelblame_service.store.tables import ProjectRecord
-from modelblame_service.wording import count
-from modelblame_worker.indexes import open_index
+from modelblame_worker.artifacts.indexes import open_index
+from modelblame_worker.context import JobContext
 from modelblame_worker.integrations.label_studio_api import LabelStudio, Project
-from modelblame_worker.running import Running
 
 _BATCH = 200
 _LONGEST_TITLE = 50
 
 
-def run(job: Running) -> TransferResult:
+def run(job: JobContext) -> TransferResult:
     fix = fixes.describe(transfers.finished_fix(job.backend, job.request["fix_id"]))
     ranking, index = require_result(fix.result).ranking, open_index(job)
     studio, training = LabelStudio(job.backend.settings), index.training
@@ -30,8 +29,8 @@ def run(job: Running) -> TransferResult:
     warnings = studio.ensure_webhook(project)
 
     sent = {task.data.get("training_id") for page in studio.tasks(project) for task in page}
-    reviewed = reviews.labels(job.backend, job.model)
-    rows = find_rows(training.ids, len(training), [row.training_id for row in ranking], "fix_id")
+    reviewed = set(reviews.edits(job.backend, job.model, index.signature).settled)
+    rows = training.find([row.training_id for row in ranking], "fix_id")
     tasks = [
         _task(ranked, contents, job.request["show_suggestion"], index.signature.classes is None)
         for ranked, row, contents in zip(
@@ -81,7 +80,7 @@ def _task(row: RankedRow, contents: dict[str, Any], suggest: bool, numeric: bool
     return {"data": data, "predictions": [{"model_version": "modelblame", "result": [result]}]}
 
 
-def _project(job: Running, studio: LabelStudio, classes: list[Label] | None) -> int:
+def _project(job: JobContext, studio: LabelStudio, classes: list[Label] | None) -> int:
     """The version's own project. Its description finds it again if a crash lost the link."""
     own = {"purpose": "reviews", "name": job.model.name, "model_id": job.model.id}
     with job.backend.database.reading() as session:

@@ -10,16 +10,14 @@ from typing import Any
 
 import yaml
 
+from modelblame.adapters import NATIVE_FORMATS
 from modelblame.errors import InputError, ModelError, listing
-from modelblame_service.integrations.mlflow_api import Uri
+from modelblame_service.outbound.mlflow_registry import Uri
 from modelblame_service.problems import Conflict, Refused, Unavailable
 from modelblame_service.settings import Settings
 
 #: For each flavour that can be loaded, the key that names its file.
-_FILE_KEYS = {
-    "sklearn": "pickled_model",
-    **dict.fromkeys(("lightgbm", "xgboost", "catboost"), "data"),
-}
+_FILE_KEYS = {"sklearn": "pickled_model", **dict.fromkeys(NATIVE_FORMATS, "data")}
 _LASTING = (
     "RESOURCE_DOES_NOT_EXIST",
     "INVALID_PARAMETER_VALUE",

@@ -5,17 +5,17 @@ import shutil
 from contextlib import suppress
 from typing import Any
 
-from modelblame.options import parse
-from modelblame_service.integrations.mlflow_api import Registry, Uri
+from modelblame.contract.options import parse
+from modelblame_service.domain.models import Registration
 from modelblame_service.jobs import lifecycle
-from modelblame_service.models import Registration
+from modelblame_service.outbound.mlflow_registry import Registry, Uri
+from modelblame_worker.context import JobContext
 from modelblame_worker.integrations.mlflow_files import connected
-from modelblame_worker.running import Running
 
 TABLES = ("training_data", "holdout_data")
 
 
-def run(job: Running) -> dict[str, Any]:
+def run(job: JobContext) -> dict[str, Any]:
     job.progress(0.0, "downloading from MLflow")
     registry = Registry(job.backend.settings)
     version = registry.version(Uri.parse(str(job.model.source)))

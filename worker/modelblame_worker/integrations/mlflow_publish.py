@@ -7,23 +7,24 @@ from typing import Any
 
 import yaml
 
-from modelblame.resources import TransferResult
-from modelblame.tracking import as_tags
-from modelblame_service import fixes, models, wording
-from modelblame_service.integrations import transfers
-from modelblame_service.integrations.mlflow_api import Registry, Uri
+from modelblame.adapters import NATIVE_FORMATS
+from modelblame.client.tracking import as_tags
+from modelblame.contract.resources import TransferResult
+from modelblame.reporting import wording
+from modelblame_service.domain import fixes, models, transfers
+from modelblame_service.domain.training_data import HOLDOUT, TRAINING
 from modelblame_service.jobs.access import require_result
+from modelblame_service.outbound.mlflow_registry import Registry, Uri
 from modelblame_service.problems import Conflict
-from modelblame_service.training_data import HOLDOUT, TRAINING
+from modelblame_worker.artifacts.model_files import format_of
+from modelblame_worker.context import JobContext
 from modelblame_worker.integrations.mlflow_files import Files, ModelFolder, connected
-from modelblame_worker.model_files import format_of
-from modelblame_worker.running import Running
 
 # These describe the original's file and its place, not the refit's.
 _NOT_COPIED = ("model_uuid", "model_id", "model_size_bytes", "utc_time_created", "artifact_path")
 
 
-def log_fix(job: Running) -> TransferResult:
+def log_fix(job: JobContext) -> TransferResult:
     """The rows' contents stay out: a run's readers need not be reviewers."""
     fix = fixes.describe(transfers.finished_fix(job.backend, job.request["fix_id"]))
     run_id, path = _run_of(job), f"modelblame/fixes/{fix.id}.json"
@@ -35,7 +36,7 @@ def log_fix(job: Running) -> TransferResult:
     return TransferResult(summary=f"Logged {path} to the run {run_id}.")
 
 
-def register_version(job: Running) -> TransferResult:
+def register_version(job: JobContext) -> TransferResult:
     uri, marker = Uri.parse(job.request["uri"]), job.model.folder
     models.ready(models.get(job.backend, job.model.id))
     run_id = _run_of(job)
@@ -48,14 +49,14 @@ def register_version(job: Running) -> TransferResult:
     return TransferResult(summary=f"{job.model.id} is {source} in MLflow.", source=source)
 
 
-def _run_of(job: Running) -> str:
+def _run_of(job: JobContext) -> str:
     registry, uri = Registry(job.backend.settings), Uri.parse(job.request["uri"])
     if not (run_id := registry.run_id(registry.version(uri))):
         raise Conflict(f"{uri} has no run in MLflow to write beside.")
     return run_id
 
 
-def _create_version(job: Running, files: Files, uri: Uri, parent_run: str) -> Any:
+def _create_version(job: JobContext, files: Files, uri: Uri, parent_run: str) -> Any:
     """A new run holds the model and its corrected table, so the version can itself be imported."""
     client, folder = files.client, files.model(uri)
     tables = {"training_data": TRAINING, "holdout_data": HOLDOUT}
@@ -79,12 +80,12 @@ def _replace_model(folder: ModelFolder, model: Path, run_id: str) -> None:
     """The original's signature and environment hold for its refit too."""
     target, flavours = folder.file, folder.manifest["flavors"]
     own = flavours[folder.flavour]
-    if folder.flavour == "xgboost":  # Refits are saved as UBJSON, and XGBoost goes by the suffix.
+    if (native := NATIVE_FORMATS.get(folder.flavour)) and native.suffix:
         target.unlink()
-        target = target.with_suffix(".ubj")
+        target = target.with_suffix(f".{native.suffix}")
         for flavour in flavours.values():
             flavour |= {"data": target.name} if "data" in flavour else {}
-        own["model_format"] = "ubj"
+        own["model_format"] = native.suffix
     if format_of(model) == "skops":  # The manifest says so of a plain LightGBM file too.
         import skops.io
 

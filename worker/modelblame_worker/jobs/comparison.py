@@ -1,14 +1,13 @@
 """The comparison job."""
 
-from modelblame.refit.comparison import compare
-from modelblame.results import ComparisonResult
-from modelblame_service.comparisons import ComparisonRequest
-from modelblame_worker.indexes import open_index
-from modelblame_worker.retraining import StoredRetrainer
-from modelblame_worker.running import Running
-from modelblame_worker.tables import require_holdout
+from modelblame.contract.results import ComparisonResult
+from modelblame.retraining.comparison import compare
+from modelblame_service.domain.comparisons import ComparisonRequest
+from modelblame_worker.artifacts.indexes import open_index, retrainer_of
+from modelblame_worker.artifacts.tables import require_holdout
+from modelblame_worker.context import JobContext
 
 
-def run(job: Running) -> ComparisonResult:
+def run(job: JobContext) -> ComparisonResult:
     index, request = open_index(job), ComparisonRequest.model_validate(job.request)
-    return compare(StoredRetrainer(job, index), require_holdout(job, index), request, job.progress)
+    return compare(index, retrainer_of(index), require_holdout(job, index), request, job.progress)

@@ -3,27 +3,27 @@
 from dataclasses import replace
 
 from modelblame.arrays import spaced
-from modelblame.evaluation.results import EvaluationResult
-from modelblame.evaluation.running import evaluate
-from modelblame.index import Index
-from modelblame.training import Examples
-from modelblame_service.bugs import reports
-from modelblame_service.evaluations import Suite
-from modelblame_worker.indexes import open_index
-from modelblame_worker.running import Running
-from modelblame_worker.tables import scored_holdout
+from modelblame.contract.evaluations import EvaluationResult
+from modelblame.contract.signature import Signature
+from modelblame.data.dataset import Dataset
+from modelblame.evaluation.evaluate import evaluate
+from modelblame_service.domain.bugs import reports
+from modelblame_service.domain.evaluations import Suite
+from modelblame_worker.artifacts.indexes import open_index
+from modelblame_worker.artifacts.tables import scored_holdout
+from modelblame_worker.context import JobContext
 
 
-def run(job: Running) -> EvaluationResult:
+def run(job: JobContext) -> EvaluationResult:
     index, suite = open_index(job), Suite.model_validate(job.request)
-    result, failures = evaluate(index, scored_holdout(job, index), suite, job.progress)
+    result, failures = evaluate(index.training, scored_holdout(job, index), suite, job.progress)
     failed = [n for n, check in enumerate(result.checks) if not (check.passed or check.stretch)]
     if not (suite.report_bugs and failed):
         return result
     checks, warnings = list(result.checks), list(result.warnings)
     share = max(job.backend.settings.max_bugs // len(failed), 1)
     for place in failed:
-        bugs = [bug for rows in failures[place] for bug in _as_bugs(index, rows, share)]
+        bugs = [bug for rows in failures[place] for bug in _as_bugs(index.signature, rows, share)]
         kept = [bugs[n] for n in spaced(len(bugs), share)]
         name, ids = checks[place].name, reports.store(job.backend, job.model, kept, "evaluation")
         checks[place] = replace(checks[place], bug_ids=ids.bug_ids)
@@ -36,10 +36,10 @@ def run(job: Running) -> EvaluationResult:
     return replace(result, checks=checks, warnings=warnings)
 
 
-def _as_bugs(index: Index, rows: Examples, most: int) -> list[reports.Bug]:
+def _as_bugs(signature: Signature, rows: Dataset, most: int) -> list[reports.Bug]:
     """Their ids come from their content, so a row that fails twice is one bug."""
-    chosen, names = spaced(len(rows), most), [f.name for f in index.signature.features]
+    chosen, names = spaced(len(rows), most), [f.name for f in signature.features]
     return [
-        reports.Bug(features={n: row[n] for n in names}, label=index.signature.label(target))
+        reports.Bug(features={n: row[n] for n in names}, label=signature.label(target))
         for row, target in zip(rows.contents(chosen), rows.targets[chosen], strict=True)
     ]

@@ -1,18 +1,19 @@
 """The registration job: load the model, read its tables, and build its index."""
 
-from modelblame.index import Index
+from modelblame.contract.resources import ModelResult
+from modelblame.index.parts import Index
 from modelblame.model.lineage import name_of
-from modelblame.resources import ModelResult
-from modelblame_service.training_data import HOLDOUT, TRAINING
-from modelblame_worker import indexes, model_files, stored_bugs, tables
-from modelblame_worker.running import Running
+from modelblame_service.domain.training_data import HOLDOUT, TRAINING
+from modelblame_worker import stored_bugs
+from modelblame_worker.artifacts import indexes, model_files, tables
+from modelblame_worker.context import JobContext
 
 
-def run(job: Running) -> ModelResult:
+def run(job: JobContext) -> ModelResult:
     return register(job)[1]
 
 
-def register(job: Running) -> tuple[Index, ModelResult]:
+def register(job: JobContext) -> tuple[Index, ModelResult]:
     job.progress(0.02, "loading the model")
     with model_files.opened(job) as loaded:
         job.progress(0.1, "reading the table")
@@ -24,7 +25,7 @@ def register(job: Running) -> tuple[Index, ModelResult]:
     if holdout is not None:
         tables.save(job, HOLDOUT, holdout)
     indexes.save(job, index)
-    stored_bugs.check(job, index)
+    stored_bugs.check(job, index.header)
     return index, _describe(index, 0 if holdout is None else len(holdout))
 
 
@@ -32,7 +33,7 @@ def _describe(index: Index, holdout_rows: int) -> ModelResult:
     objective, signature = index.model.objective, index.signature
     binary = objective.n_classes == 2
     return ModelResult(
-        estimator=name_of(index.view.first.part.estimator).removeprefix("Native"),
+        estimator=name_of(index.influence.first.submodel.estimator).removeprefix("Native"),
         task="binary" if binary else "multiclass" if objective.n_classes else "regression",
         rows=len(index.training),
         holdout_rows=holdout_rows,
@@ -41,7 +42,7 @@ def _describe(index: Index, holdout_rows: int) -> ModelResult:
         positive_label=signature.label(objective.positive) if binary else None,
         threshold=objective.threshold,
         tolerance=None if objective.n_classes else objective.tolerance,
-        methods=index.view.methods,
-        table_check=index.view.table_check,
-        warnings=index.warnings,
+        methods=index.influence.methods,
+        table_check=index.influence.table_check,
+        warnings=index.header.warnings,
     )

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from modelblame.resources import TransferAction, TransferResult
+from modelblame.contract.resources import TransferAction, TransferResult
+from modelblame_worker.context import JobContext
 from modelblame_worker.integrations import label_studio_sync, label_studio_tasks, mlflow_publish
-from modelblame_worker.running import Running
 
-_ACTIONS: dict[TransferAction, Callable[[Running], TransferResult]] = {
+_ACTIONS: dict[TransferAction, Callable[[JobContext], TransferResult]] = {
     "log_fix": mlflow_publish.log_fix,
     "register_version": mlflow_publish.register_version,
     "send_tasks": label_studio_tasks.run,
@@ -14,5 +14,5 @@ _ACTIONS: dict[TransferAction, Callable[[Running], TransferResult]] = {
 }
 
 
-def run(job: Running) -> TransferResult:
+def run(job: JobContext) -> TransferResult:
     return _ACTIONS[job.request["action"]](job)

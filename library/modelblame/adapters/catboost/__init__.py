@@ -1,0 +1,50 @@
+"""CatBoost: its estimators and its binary files."""
+
+from pathlib import Path
+from typing import Any
+
+from modelblame.adapters.catboost.trees import CatBoostTrees
+from modelblame.adapters.protocols import Template
+from modelblame.arrays import Estimator
+from modelblame.data.readers.cells import Hint
+from modelblame.influence.trees.source import TreeSource
+
+# Other names for what a template sets itself, and the settings of early stopping.
+_NOT_REUSED = (
+    *("n_estimators", "num_trees", "num_boost_round", "eta", "random_seed", "silent"),
+    *("logging_level", "early_stopping_rounds", "use_best_model", "od_type", "od_wait"),
+)
+
+
+class CatBoost:
+    magic, suffix = b"CBM1", None
+    skops_types = ("catboost.core.CatBoostClassifier", "catboost.core.CatBoostRegressor")
+
+    def load(self, path: Path) -> Any:
+        import catboost
+
+        regression = not len(catboost.CatBoost().load_model(str(path)).classes_)
+        kind = catboost.CatBoostRegressor if regression else catboost.CatBoostClassifier
+        return kind().load_model(str(path))
+
+    def save(self, model: Any, path: Path) -> None:
+        model.save_model(str(path))
+
+    def column_hints(self, estimator: Estimator) -> dict[str, Hint]:
+        names = estimator.feature_names_
+        return {names[place]: Hint("text") for place in estimator.get_text_feature_indices()}
+
+    def trees(self, estimator: Estimator) -> TreeSource:
+        return CatBoostTrees(estimator)
+
+    def template(self, fitted: Estimator, inner: Template) -> Estimator:
+        settings = {k: v for k, v in fitted.get_params().items() if k not in _NOT_REUSED}
+        settings |= {
+            "iterations": fitted.tree_count_,
+            "learning_rate": fitted.learning_rate_,
+            "random_state": fitted.random_seed_,
+            "cat_features": fitted.get_cat_feature_indices() or None,
+            "verbose": False,
+            "allow_writing_files": False,
+        }
+        return type(fitted)(**settings)

@@ -1,0 +1,73 @@
+"""LightGBM: its scikit-learn estimators, its Booster and its text files."""
+
+from pathlib import Path
+from typing import Any
+
+from sklearn.base import clone
+
+from modelblame.adapters.lightgbm.booster import NativeLightGBM, booster_of, categorical_columns
+from modelblame.adapters.lightgbm.training import BinnedTrainer
+from modelblame.adapters.lightgbm.trees import LightGBMTrees
+from modelblame.adapters.protocols import Template, Trainer
+from modelblame.arrays import Estimator
+from modelblame.data.readers.cells import Hint
+from modelblame.influence.boosting import Boosting
+from modelblame.influence.family import Family
+from modelblame.influence.trees.source import TreeSource
+from modelblame.model.fit_data import FitData
+from modelblame.model.lineage import is_a
+
+
+class LightGBM:
+    magic, suffix = b"tree", None
+    skops_types = (
+        "lightgbm.basic.Booster",
+        "lightgbm.sklearn.LGBMClassifier",
+        "lightgbm.sklearn.LGBMRegressor",
+    )
+
+    def load(self, path: Path) -> Any:
+        import lightgbm
+
+        text = path.read_text(encoding="utf-8")
+        if "\nend of trees" not in text:  # LightGBM would read past the end and crash.
+            raise ValueError("it ends before its last tree")
+        return lightgbm.Booster(model_str=text)
+
+    def save(self, model: Any, path: Path) -> None:
+        model.save_model(path)
+
+    def as_estimator(self, model: Any) -> Estimator:
+        return NativeLightGBM(model) if is_a(model, "lightgbm.Booster") else model
+
+    def column_hints(self, estimator: Estimator) -> dict[str, Hint]:
+        booster = booster_of(estimator)
+        lists, names = booster.pandas_categorical or [], booster.feature_name()
+        if not lists or len(places := categorical_columns(booster)) != len(lists):
+            return {}
+        return {
+            names[place]: Hint.of_categories(list(values), categorical=True)
+            for place, values in zip(places, lists, strict=True)
+        }
+
+    def trees(self, estimator: Estimator) -> TreeSource:
+        return LightGBMTrees(estimator)
+
+    def differentiate(self, estimator: Estimator, data: FitData) -> Family:
+        return Boosting(self.trees(estimator), data)
+
+    def template(self, fitted: Estimator, inner: Template) -> Estimator:
+        unfitted = clone(fitted)
+        if rounds := fitted.best_iteration_:  # We lack the rows that early stopping watched.
+            stopping = ("early_stopping_round", "early_stopping_rounds", "n_iter_no_change")
+            unfitted.set_params(
+                n_estimators=rounds, **{n: 0 for n in stopping if n in fitted.get_params()}
+            )
+        return unfitted
+
+    def fit_arguments(self, fitted: Estimator) -> dict[str, Any]:
+        columns = categorical_columns(fitted.booster_)
+        return {"categorical_feature": columns} if columns else {}
+
+    def trainer(self, estimator: Estimator) -> Trainer | None:
+        return BinnedTrainer(estimator)

@@ -1,0 +1,124 @@
+"""LightGBM, read from its own text format."""
+
+import re
+
+import numpy as np
+
+from modelblame.adapters.lightgbm.booster import booster_of, settings_in
+from modelblame.arrays import Estimator, Features, Floats, Ints, count_rows
+from modelblame.errors import Unsupported
+from modelblame.influence.trees.source import EnsembleParameters, Topology, in_effect
+from modelblame.model.fit_data import FitData, class_counts, class_weights
+from modelblame.model.links import Link, Log, Logit
+
+_LINKS = {
+    **dict.fromkeys(("regression", "regression_l1", "huber", "fair", "quantile", "mape"), Link()),
+    **dict.fromkeys(("poisson", "gamma", "tweedie"), Log()),
+    **dict.fromkeys(("binary", "multiclass"), Logit()),
+}
+
+
+class LightGBMTrees:
+    """A tree's splits keep their numbers, and its leaves are numbered after them."""
+
+    def __init__(self, estimator: Estimator) -> None:
+        self.estimator = estimator
+        text = booster_of(estimator).model_to_string()  # Cut to the best round, as predict is.
+        self.settings = settings_in(text)
+        sections = text.partition("\nend of trees")[0].split("\nTree=")
+        head, *trees = (dict(re.findall(r"^(\w+)=(.*)$", s, re.MULTILINE)) for s in sections)
+        if not trees:
+            raise Unsupported("it has no trees")
+        self.width = int(head["num_tree_per_iteration"])
+        self.splits = np.array([int(tree["num_leaves"]) - 1 for tree in trees])
+        self.topology = Topology.from_children(
+            (_children(tree["left_child"]), _children(tree["right_child"])) for tree in trees
+        )
+        self.values = np.zeros(len(self.topology.parents))
+        self.values[self.topology.is_leaf] = " ".join(tree["leaf_value"] for tree in trees).split()
+        self.steady = len({tree["shrinkage"] for tree in trees[self.width :]} - {"1"}) <= 1
+
+    def leaves(self, features: Features) -> Ints:
+        rows = count_rows(features)
+        threads = 0 if rows > 2000 else 1  # Idle OpenMP threads spin, and would slow our own.
+        leaves = booster_of(self.estimator).predict(features, pred_leaf=True, num_threads=threads)
+        leaves = leaves.toarray() if hasattr(leaves, "toarray") else leaves
+        return np.asarray(leaves.reshape(rows, -1) + self.splits.astype(np.int32)).T
+
+    def parameters(self, data: FitData) -> EnsembleParameters:
+        objective, boosting = self.settings.get("objective"), self.settings.get("boosting")
+        reshaped = self._number("linear_tree") or self._number("reg_sqrt")
+        plain = not reshaped and boosting != "rf" and self._number("sigmoid", 1) == 1
+        link = _LINKS.get(objective or "") if plain else None
+        obstacle = in_effect(
+            {
+                f"its objective is {objective}": objective
+                not in ("regression", "binary", "multiclass"),
+                f"its boosting type is {boosting}": boosting not in ("gbdt", "goss"),
+                "it uses linear_tree, reg_sqrt or sigmoid": not plain,
+            }
+        )
+        if obstacle or link is None:
+            return EnsembleParameters(link, np.zeros(self.width), self.values, obstacle[0])
+        setting = getattr(self.estimator, "class_weight", None)
+        balance = class_weights(setting, self.estimator, class_counts(data)) if setting else None
+        start, values = self._unfold_start(link, data, balance)
+        return EnsembleParameters(
+            link,
+            start,
+            values,
+            rate=self._number("learning_rate"),
+            l2=self._number("lambda_l2"),
+            l1=self._number("lambda_l1"),
+            hessian_scale=self.width / (self.width - 1) if self.width > 1 else 1.0,
+            class_weights=self._with_positive_weight(balance, data),
+            omits=self._omits(),
+            # A native file keeps no record of class_weight.
+            complete=hasattr(self.estimator, "booster_") or not data.n_classes,
+        )
+
+    def _number(self, name: str, default: float = 0.0) -> float:
+        return float(self.settings.get(name) or default)
+
+    def _unfold_start(
+        self, link: Link, data: FitData, balance: Floats | None
+    ) -> tuple[Floats, Floats]:
+        """LightGBM adds its starting score to the first round's leaves; take it out again."""
+        mean = np.average(data.encoded, axis=0, weights=data.weighted_by(balance))
+        start = link.inverse(mean) * self._number("boost_from_average")
+        values, starts = self.values.copy(), self.topology.starts
+        for tree in range(self.width):
+            values[starts[tree] : starts[tree + 1]] -= start[tree]
+        return start, values * self.topology.is_leaf
+
+    def _with_positive_weight(self, balance: Floats | None, data: FitData) -> Floats | None:
+        if self.settings["objective"] != "binary":
+            return balance
+        extra = np.array([1.0, self._number("scale_pos_weight", 1)])
+        if self._number("is_unbalance"):
+            counts = class_counts(data)
+            extra *= counts.max() / np.maximum(counts, 1)
+        return balance if (extra == 1).all() else extra * (1 if balance is None else balance)
+
+    def _omits(self) -> tuple[str, ...]:
+        fractions = [self._number(f"{kind}bagging_fraction", 1) for kind in ("", "pos_", "neg_")]
+        goss = "goss" in (self.settings.get("data_sample_strategy"), self.settings.get("boosting"))
+        return in_effect(
+            {
+                "row subsampling": goss or (self._number("bagging_freq") and min(fractions) < 1),
+                "monotonic constraints": self.settings.get("monotone_constraints", "").strip("0,"),
+                "max_delta_step": self._number("max_delta_step") > 0,
+                "path smoothing": self._number("path_smooth") > 0,
+                "quantised gradients": self._number("use_quantized_grad"),
+                "a changing learning rate": not self.steady,
+            }
+        )
+
+
+def _children(numbers: str) -> Ints:
+    """LightGBM writes the leaf l as -(l + 1)."""
+    children = np.array(numbers.split(), dtype=np.int64)
+    splits = len(children)
+    return np.concatenate(
+        [np.where(children < 0, splits + ~children, children), [-1] * (splits + 1)]
+    )

@@ -1,0 +1,90 @@
+"""What an adapter can do. It meets the protocols that its library allows, and ignores the rest.
+
+With none of them, a model still gets `euclidean`, and is retrained from a scikit-learn `clone`.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Protocol, TypeAlias, runtime_checkable
+
+from modelblame.arrays import Estimator
+from modelblame.data.readers.cells import Hint
+from modelblame.influence.family import Family
+from modelblame.influence.trees.source import TreeSource
+from modelblame.model.fit_data import FitData
+from modelblame.model.submodel import Submodel
+
+NO_DERIVATIVE = "no derivative is known for it"
+#: Makes the template of an estimator inside a wrapper, whatever its library.
+Template: TypeAlias = Callable[[Estimator], Estimator]
+#: Trains a model of the same settings on other data. A seed replaces the model's own.
+Trainer: TypeAlias = Callable[[FitData, int | None], Estimator]
+
+
+@runtime_checkable
+class Loads(Protocol):
+    """The library has a file format of its own, which runs no code."""
+
+    @property
+    def magic(self) -> bytes:
+        """The bytes that such a file starts with."""
+
+    @property
+    def suffix(self) -> str | None:
+        """The suffix that what `save` writes must have, if the library's loader goes by one."""
+
+    @property
+    def skops_types(self) -> tuple[str, ...]:
+        """Its classes that a skops file may hold."""
+
+    def load(self, path: Path) -> Any: ...
+
+    def save(self, model: Any, path: Path) -> None: ...
+
+
+@runtime_checkable
+class WrapsNative(Protocol):
+    def as_estimator(self, model: Any) -> Estimator:
+        """The model with scikit-learn's `predict` and `classes_`, if it does not have them."""
+
+
+@runtime_checkable
+class Unwraps(Protocol):
+    def unwrap(self, submodel: Submodel) -> list[Submodel] | None:
+        """What lies one level inside a wrapper, or None if this is a final estimator."""
+
+
+@runtime_checkable
+class DeclaresColumns(Protocol):
+    def column_hints(self, estimator: Estimator) -> dict[str, Hint]:
+        """By name, what a final estimator knows of its columns of categories or text."""
+
+
+@runtime_checkable
+class Differentiates(Protocol):
+    def differentiate(self, estimator: Estimator, data: FitData) -> Family:
+        """A `Differentiable` family. Raises `Unsupported`, with the reason, if there is none."""
+
+
+@runtime_checkable
+class GivesTrees(Protocol):
+    def trees(self, estimator: Estimator) -> TreeSource:
+        """Raises `Unsupported` if this estimator has no trees that can be read."""
+
+
+@runtime_checkable
+class Retrains(Protocol):
+    def template(self, fitted: Estimator, inner: Template) -> Estimator:
+        """An unfitted copy: the same settings and seed, with every search already settled."""
+
+
+@runtime_checkable
+class RecallsFitArguments(Protocol):
+    def fit_arguments(self, fitted: Estimator) -> dict[str, Any]:
+        """What its `fit` was given beyond the rows and their weights."""
+
+
+@runtime_checkable
+class TrainsNatively(Protocol):
+    def trainer(self, estimator: Estimator) -> Trainer | None:
+        """Training through the library's own interface, whose result is a `NativeBooster`."""

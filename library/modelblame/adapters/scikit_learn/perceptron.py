@@ -1,0 +1,42 @@
+"""MLPClassifier and MLPRegressor."""
+
+from functools import partial
+
+import numpy as np
+from sklearn.neural_network._base import ACTIVATIONS
+
+from modelblame.arrays import Estimator, Features, Matrix, as_matrix
+from modelblame.influence.linear import LastLayer, LinearFit
+from modelblame.model.fit_data import FitData
+from modelblame.model.links import Link, Log, Logit
+
+# Training stops short of the optimum, so it never exploited the directions that the data barely
+# constrain. Their inverse curvature would swamp the ranking unless damped.
+_DAMPING = 1e-3
+
+
+def perceptron(model: Estimator, data: FitData) -> LastLayer:
+    """The output layer, with a damping term added to its penalty."""
+    links = {"identity": Link(), "exp": Log(), "logistic": Logit(), "softmax": Logit()}
+    basis, spread = partial(_last_hidden_layer, model), 0.0
+    if len(model.coefs_) > 1:
+        spread = float(np.var(basis(data.features), axis=0).mean())
+    fit = LinearFit(
+        np.asarray(model.coefs_[-1], dtype=np.float64),
+        np.asarray(model.intercepts_[-1], dtype=np.float64),
+        link=links[model.out_activation_],
+        l2=model.alpha + _DAMPING * spread * data.weights.sum(),
+        precision=0.0,
+        converged=False,
+        omits=("the hidden layers, which are held fixed", "that training stops early"),
+    )
+    return LastLayer(fit, data, basis)
+
+
+def _last_hidden_layer(model: Estimator, features: Features) -> Matrix:
+    """(rows, units): the forward pass, short of the output layer."""
+    layer = as_matrix(features)
+    for weights, bias in zip(model.coefs_[:-1], model.intercepts_[:-1], strict=True):
+        layer = np.asarray(layer @ weights + bias)
+        ACTIVATIONS[model.activation](layer)
+    return layer

@@ -1,0 +1,128 @@
+"""Take a shipped model apart: pipelines, searches, thresholds, calibration, target transforms."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+from sklearn.utils import get_tags
+
+from modelblame.arrays import Estimator
+from modelblame.model.lineage import is_a, name_of
+from modelblame.model.submodel import Submodel
+
+
+def _pipeline(submodel: Submodel) -> list[Submodel]:
+    *steps, final = (step for _, step in submodel.estimator.steps)
+    for step in steps:
+        if hasattr(step, "fit_resample"):
+            submodel = replace(
+                submodel.omitting(f"resampling by {name_of(step)}"), replayable=False
+            )
+        elif step not in (None, "passthrough"):
+            submodel = _through(submodel, step)
+    return [replace(submodel, estimator=final)]
+
+
+def _through(submodel: Submodel, step: Estimator) -> Submodel:
+    for inner in transformers_in(step):
+        if _learns_from_labels(inner):
+            submodel = submodel.omitting(f"what {name_of(inner)} learned from the labels")
+            submodel = replace(submodel, supervised=True)
+        if is_a(inner, "sklearn.TargetEncoder"):  # It cross-fits, so transform() differs from fit.
+            submodel = replace(submodel, replayable=False)
+    return replace(submodel, steps=(*submodel.steps, step))
+
+
+def transformers_in(step: Estimator) -> list[Estimator]:
+    """The fitted transformers inside a step, however it nests them."""
+    for holder in ("steps", "transformers_", "transformer_list"):
+        if (members := getattr(step, holder, None)) is not None:
+            return [inner for member in members for inner in transformers_in(member[1])]
+    return [] if step is None or isinstance(step, str) else [step]
+
+
+def _learns_from_labels(step: Estimator) -> bool:
+    if is_a(step, "sklearn.SelectFromModel", "sklearn.SequentialFeatureSelector"):
+        return True
+    try:
+        return bool(get_tags(step).target_tags.required)
+    except AttributeError:  # A hand-written step need not have tags.
+        return False
+
+
+def _search(submodel: Submodel) -> list[Submodel]:
+    held = submodel.omitting("the hyperparameter search, whose choice is held fixed")
+    return [replace(held, estimator=submodel.estimator.best_estimator_)]
+
+
+def _frozen(submodel: Submodel) -> list[Submodel]:
+    return [replace(submodel, estimator=submodel.estimator.estimator)]
+
+
+def _elimination(submodel: Submodel) -> list[Submodel]:
+    return [
+        replace(_through(submodel, submodel.estimator), estimator=submodel.estimator.estimator_)
+    ]
+
+
+def _threshold(submodel: Submodel) -> list[Submodel]:
+    wrapper = submodel.estimator
+    inner = getattr(wrapper, "estimator_", wrapper.estimator)
+    cut = getattr(wrapper, "best_threshold_", getattr(wrapper, "threshold", None))
+    if cut == "auto":
+        return [replace(submodel, estimator=inner)]
+    if wrapper.response_method == "decision_function" or not hasattr(inner, "predict_proba"):
+        cut = expit(cut)
+    if hasattr(wrapper, "best_threshold_"):
+        submodel = submodel.omitting("the tuned threshold, which is held fixed")
+        positive = wrapper._curve_scorer._get_pos_label()
+    else:
+        positive = wrapper.pos_label
+    return [replace(submodel, estimator=inner, threshold=(float(np.asarray(cut)), positive))]
+
+
+def _calibrated(submodel: Submodel) -> list[Submodel]:
+    members, splitter = submodel.estimator.calibrated_classifiers_, submodel.estimator.cv
+    held = submodel.omitting("the calibration, which is held fixed")
+    folded = len(members) > 1
+    if folded and not _repeatable(splitter):
+        held = replace(held.omitting("which rows each fold held out"), replayable=False)
+        folded = False
+    return [
+        replace(
+            held,
+            estimator=member.estimator,
+            calibration=member,
+            fold=(splitter, number) if folded else None,
+        )
+        for number, member in enumerate(members)
+    ]
+
+
+def _repeatable(splitter: Any) -> bool:
+    if is_a(splitter, "sklearn.KFold", "sklearn.StratifiedKFold"):
+        return not splitter.shuffle or isinstance(splitter.random_state, int)
+    return splitter is None or isinstance(splitter, int)
+
+
+def _transformed_target(submodel: Submodel) -> list[Submodel]:
+    wrapper = submodel.estimator
+    if wrapper.transformer is not None:
+        submodel = submodel.omitting("the fitted target transformer, which is held fixed")
+    return [
+        replace(submodel, estimator=wrapper.regressor_, target_transformer=wrapper.transformer_)
+    ]
+
+
+#: For each wrapper, what lies one level inside it.
+WRAPPERS: dict[str, Callable[[Submodel], list[Submodel]]] = {
+    "sklearn.Pipeline": _pipeline,
+    "sklearn.BaseSearchCV": _search,
+    "sklearn.FrozenEstimator": _frozen,
+    "sklearn.RFE": _elimination,
+    "sklearn.BaseThresholdClassifier": _threshold,
+    "sklearn.CalibratedClassifierCV": _calibrated,
+    "sklearn.TransformedTargetRegressor": _transformed_target,
+}

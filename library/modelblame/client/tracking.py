@@ -1,0 +1,65 @@
+"""Log, at training time, what the service needs to import a model from MLflow."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pandas as pd
+
+from modelblame.data.values import plain
+from modelblame.errors import InputError, listing, show
+
+_FIELDS = (
+    *("id_column", "weight_column", "feature_columns", "classes"),
+    *("positive_label", "threshold", "tolerance", "runtime"),
+)
+
+
+def log_to_mlflow(
+    training_data: Any,
+    *,
+    label_column: str,
+    holdout_data: Any = None,
+    run_id: str | None = None,
+    **fields: Any,
+) -> None:
+    """Log the data frame that a model was trained on to the active MLflow run, or to `run_id`.
+
+    `fields` are the other fields of `POST /v1/models`, such as `id_column` and `threshold`. Call
+    this before the model is registered, so that the registry's webhook finds the table.
+    """
+    import mlflow
+
+    if unknown := sorted(set(fields) - set(_FIELDS)):
+        raise InputError(f"{listing(unknown)} is not among {listing(_FIELDS)}.", unknown[0])
+    if run_id is None and (active := mlflow.active_run()) is not None:
+        run_id = active.info.run_id
+    if run_id is None:
+        raise InputError("No MLflow run is active. Call this inside one, or pass run_id.", "run_id")
+    client, tables = (
+        mlflow.MlflowClient(),
+        {"training_data": training_data, "holdout_data": holdout_data},
+    )
+    with TemporaryDirectory() as folder:
+        for field, table in tables.items():
+            if table is not None:
+                frame = pd.DataFrame(table).rename(columns=str)
+                if label_column not in frame:
+                    raise InputError(f"{field} has no column {show(label_column)}.", "label_column")
+                frame.to_parquet(Path(folder, f"{field}.parquet"))
+                fields[field] = f"modelblame/{field}.parquet"
+        client.log_artifacts(run_id, folder, "modelblame")
+    for key, value in as_tags({**fields, "label_column": label_column}).items():
+        client.set_tag(run_id, key, value)
+
+
+def as_tags(fields: Mapping[str, Any]) -> dict[str, str]:
+    """Lists become JSON, and fields that are not set are left out."""
+    values = {k: plain(list(v) if pd.api.types.is_list_like(v) else v) for k, v in fields.items()}
+    return {
+        f"modelblame.{name}": json.dumps(value) if isinstance(value, list) else str(value)
+        for name, value in values.items()
+        if value is not None and value != []
+    }

@@ -1,0 +1,29 @@
+"""The grammar of `where`. A condition is data, and nothing in it is run as code."""
+
+from typing import Self, TypeAlias
+
+from pydantic import Field, model_validator
+
+from modelblame.contract.options import Label, Options
+from modelblame.errors import listing
+
+
+class Bounds(Options):
+    """Every part that is given must hold. Dates are ISO 8601."""
+
+    min: float | str | None = None
+    max: float | str | None = None
+    above: float | str | None = None
+    below: float | str | None = None
+    contains: str | None = Field(None, description="Plain text, in any letter case.")
+    other_than: list[Label | None] | None = None
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if not self.model_dump(exclude_none=True):
+            raise ValueError(f"Give at least one of {listing(Bounds.model_fields)}")
+        return self
+
+
+#: A value, null for a gap, any of several values, or bounds.
+Condition: TypeAlias = Bounds | list[Label | None] | Label | None

@@ -1,0 +1,11 @@
+"""How long work tells a caller where it stands."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+#: Takes the share that is done, from 0 to 1, and the stage in words.
+Progress: TypeAlias = Callable[[float, str], None]
+
+
+def silent(share: float, stage: str) -> None:
+    """A `Progress` that reports to no one."""

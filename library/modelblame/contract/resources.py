@@ -1,0 +1,159 @@
+"""The service's resources, as the API writes them and the client reads them."""
+
+from datetime import datetime
+from typing import Any, Literal, TypeAlias
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from modelblame.contract.evaluations import EvaluationResult
+from modelblame.contract.options import Label, Method
+from modelblame.contract.results import ComparisonResult, FixResult, RefitOutcome, TableCheck
+from modelblame.contract.signature import Feature, Signature
+
+Status: TypeAlias = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+Role: TypeAlias = Literal["reporter", "reviewer", "admin"]
+BugStatus: TypeAlias = Literal["open", "fixed", "closed", "unusable"]
+TransferAction: TypeAlias = Literal["log_fix", "register_version", "send_tasks", "sync"]
+ENDED: tuple[Status, ...] = ("succeeded", "failed", "cancelled")
+
+
+class Resource(BaseModel):
+    """Unknown fields are ignored, so that an older client can read a newer service."""
+
+    model_config = ConfigDict(frozen=True)
+
+
+class Problem(Resource):
+    """An error, as RFC 9457 lays it out. `detail` gives the cause and the remedy."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+    field: str | None = None
+    value: Any = None
+
+
+class Job(Resource):
+    id: str
+    status: Status
+    progress: float = Field(description="The share of the work that is done, from 0 to 1.")
+    stage: str | None = Field(description="What the job is doing or waiting for.")
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+    error: Problem | None
+
+
+class ModelResult(Resource):
+    estimator: str
+    task: Literal["regression", "binary", "multiclass"]
+    rows: int
+    holdout_rows: int
+    features: list[Feature]
+    classes: list[Label] | None
+    positive_label: Label | None
+    threshold: float | None
+    tolerance: float | None
+    methods: list[Method] = Field(description="Best first.")
+    table_check: TableCheck
+    refit: RefitOutcome | None = None
+    warnings: list[str]
+
+    @property
+    def signature(self) -> Signature:
+        return Signature(self.features, self.classes)
+
+
+class ModelJob(Job):
+    """One immutable version of a model. Its id is `name:version`."""
+
+    name: str
+    version: int
+    parent: str | None = Field(description="The version that this one is a refit of.")
+    source: str | None = Field(description="Its URI in an outside registry.")
+    label_column: str | None = Field(description="Null until an import has read its tags.")
+    id_column: str | None
+    weight_column: str | None
+    runtime: str | None
+    result: ModelResult | None
+
+
+class FixJob(Job):
+    model_id: str
+    alert: str | None = Field(description="The name of the alert that started it.")
+    result: FixResult | None = Field(
+        description="While a fix is being verified, this already holds its ranking."
+    )
+
+
+class ComparisonJob(Job):
+    model_id: str
+    result: ComparisonResult | None
+
+
+class EvaluationJob(Job):
+    model_id: str
+    result: EvaluationResult | None
+
+
+class StoredBug(Resource):
+    """A reported bug, as one version of its model sees it."""
+
+    id: str
+    model_id: str
+    status: BugStatus = Field(
+        description="`fixed`: this version gets it right. `unusable`: it cannot take this input."
+    )
+    features: dict[str, Any]
+    label: Label
+    prediction: Label | None = Field(description="Null until a worker has run this version on it.")
+    problem: str | None = Field(description="Why it is unusable.")
+    reporter: str
+    created_at: datetime
+
+
+class BugReport(Resource):
+    model_id: str
+    bug_ids: list[str] = Field(description="The bugs that were kept, new or not.")
+    added: int = Field(description="How many of them are new.")
+    warnings: list[str]
+
+
+class Review(Resource):
+    """A person's decision on a training row. Equal labels mean that the old one was confirmed."""
+
+    id: str
+    model_id: str = Field(description="The version that it was made on.")
+    training_id: str
+    old_label: Label
+    label: Label
+    reviewer: str
+    created_at: datetime
+    undone_at: datetime | None
+    undone_by: str | None
+
+
+class Token(Resource):
+    name: str
+    role: Role
+    created_at: datetime
+    revoked_at: datetime | None
+    token: str | None = Field(None, description="The secret. It is shown once, when it is made.")
+
+
+class TransferResult(Resource):
+    summary: str
+    url: str | None = Field(None, description="Where to see it on the outside server.")
+    project: int | None = Field(None, description="The Label Studio project.")
+    source: str | None = Field(None, description="The MLflow version that was made.")
+    count: int = Field(0, description="The tasks, reviews or bugs that were added or changed.")
+    warnings: list[str] = Field(default_factory=list)
+
+
+class TransferJob(Job):
+    """Something sent to, or fetched from, MLflow or Label Studio."""
+
+    model_id: str
+    action: TransferAction
+    result: TransferResult | None

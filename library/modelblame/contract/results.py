@@ -1,0 +1,188 @@
+"""What a fix returns, from the library and from the service alike."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal, TypeAlias
+
+from pydantic import Field
+
+from modelblame.contract.options import Label, Method, RankBy
+
+Exactness: TypeAlias = Literal["exact", "first_order", "heuristic"]
+BugKind: TypeAlias = Literal["false_negative", "false_positive", "all"]
+TableCheck: TypeAlias = Literal["verified", "mismatch", "unverifiable"]
+Reading: TypeAlias = Literal["wrong_labels", "outside_data", "undecided", "supported"]
+
+
+@dataclass(frozen=True)
+class Triage:
+    """The likeliest cause of a bug. The counts are of training rows near it."""
+
+    reading: Reading
+    evidence: str
+    near_rows: int
+    near_with_label: int
+    near_with_prediction: int
+    near_ids: list[str]
+
+
+@dataclass(frozen=True)
+class BugResult:
+    """A bug as the model sees it today."""
+
+    id: str
+    label: Label
+    prediction: Label
+    loss: float
+    triage: Triage
+
+
+@dataclass(frozen=True)
+class RankedRow:
+    """A training row that is worth a look. `helps` holds ids of bugs."""
+
+    training_id: str
+    score: float
+    gain: float | None
+    doubt: float
+    label: Label
+    suggested_label: Label
+    helps: list[str]
+    row: Annotated[dict[str, Any] | None, Field(exclude_if=lambda row: row is None)] = None
+
+
+@dataclass(frozen=True)
+class Change:
+    training_id: str
+    label: Label
+    new_label: Label
+
+
+@dataclass(frozen=True)
+class Fix:
+    """A small set of label changes. `loss_after` and `bugs_fixed` are estimates."""
+
+    changes: list[Change]
+    loss_before: float
+    loss_after: float | None
+    bugs_fixed: int | None
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """A value, or a range `low` to `high`, that the ranked rows share beyond chance."""
+
+    column: str
+    value: Any
+    low: Any
+    high: Any
+    count: int
+    share: float
+    table_share: float
+    p_value: float
+
+
+@dataclass(frozen=True)
+class BugOutcome:
+    id: str
+    prediction_before: Label
+    prediction_after: Label
+    loss_before: float
+    loss_after: float
+    fixed: bool
+
+
+@dataclass(frozen=True)
+class HoldoutOutcome:
+    """Losses are means over the holdout's rows."""
+
+    rows: int
+    loss_before: float
+    loss_after: float
+    newly_wrong: int
+    newly_right: int
+    metrics_before: dict[str, float]
+    metrics_after: dict[str, float]
+
+
+@dataclass(frozen=True)
+class CheckOutcome:
+    """One check of the model's suite."""
+
+    name: str
+    stretch: bool
+    passed_before: bool
+    passed_after: bool
+    value_before: float | None
+    value_after: float | None
+
+
+@dataclass(frozen=True)
+class Verification:
+    """What really happened on retraining.
+
+    When `reproduced` is false, "before" is a refit on unchanged labels, not the model itself.
+    `holds_under_fresh_seed` is null unless a search ran and training is random.
+    """
+
+    loss_before: float
+    loss_after: float
+    bugs_fixed: int
+    bugs: list[BugOutcome]
+    beats_controls: bool | None
+    control_losses: list[float]
+    holdout: HoldoutOutcome | None
+    reproduced: bool
+    refits: int
+    holds_under_fresh_seed: bool | None = None
+    checks: list[CheckOutcome] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class RefitOutcome:
+    """A refit beside its parent. `bugs` holds the stored bugs that either of them gets wrong."""
+
+    corrections: int
+    bugs_fixed: int
+    bugs_newly_wrong: int
+    bugs: list[BugOutcome]
+    holdout: HoldoutOutcome | None
+
+
+@dataclass(frozen=True)
+class CurvePoint:
+    """One method at one budget, averaged over `trials` bugs.
+
+    The last two fields are the mean effect on the rest of the holdout.
+    """
+
+    method: Method
+    bug_kind: BugKind
+    budget: int
+    trials: int
+    mean_loss_drop: float
+    standard_error: float | None
+    fixed_share: float
+    holdout_loss_change: float
+    holdout_newly_wrong_share: float
+
+
+@dataclass(frozen=True)
+class ComparisonResult:
+    curves: list[CurvePoint]
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class FixResult:
+    """The ranking, and a small set of label changes. `omits` is what the estimates leave out."""
+
+    method: Method
+    rank_by: RankBy
+    exactness: Exactness
+    omits: list[str]
+    bugs: list[BugResult]
+    ranking: list[RankedRow]
+    fix: Fix
+    patterns: list[Pattern]
+    verification: Verification | None = None
+    warnings: list[str] = field(default_factory=list)

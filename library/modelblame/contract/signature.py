@@ -1,0 +1,116 @@
+"""The inputs and labels that a model accepts: enough to check a bug without loading the model."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any, Literal, TypeAlias
+
+from modelblame.contract.options import Label
+from modelblame.contract.spelling import find_value, match_columns
+from modelblame.errors import InputError, listing, show
+
+FeatureType: TypeAlias = Literal["number", "text", "boolean", "datetime", "any"]
+
+# Its square, summed over many rows, still fits a float64.
+LARGEST_NUMBER = 1e100
+
+
+@dataclass(frozen=True)
+class Feature:
+    """`required` is false for a column that the model's own pipeline drops.
+
+    `categories` lists the text values that the model's encoder knows, if they are few.
+    """
+
+    name: str
+    type: FeatureType
+    required: bool = True
+    categories: list[str] | None = None
+
+
+@dataclass(frozen=True)
+class Signature:
+    """`classes` is None for regression."""
+
+    features: list[Feature]
+    classes: list[Label] | None
+
+    def check_features(self, values: Mapping[str, Any], field: str) -> dict[str, Any]:
+        """Return a value for every feature, under the model's own names. None is a gap."""
+        found = match_columns((feature.name for feature in self.features), values)
+        missing = [f.name for f in self.features if f.required and f.name not in found]
+        if missing:
+            raise InputError(
+                f"{field} lacks {listing(missing)}. Send every feature, with null for a gap.",
+                f"{field}.{missing[0]}",
+            )
+        checked = {}
+        for feature in self.features:
+            value = values[found[feature.name]] if feature.name in found else None
+            accepts, wanted = _TYPES[feature.type]
+            if value is not None and not accepts(value):
+                place = f"{field}.{feature.name}"
+                raise InputError(f"{place} is {show(value)}; send {wanted}, or null.", place, value)
+            checked[feature.name] = value
+        return checked
+
+    def check_label(self, label: Any, field: str) -> float:
+        """Return the label's class code, or its value for regression."""
+        if self.classes is None:
+            if not is_number(label):
+                raise InputError(f"{field} is {show(label)}; send a finite number.", field, label)
+            return float(label)
+        code = None if label is None else find_value(label, self.classes)
+        if code is None:
+            raise InputError(
+                f"{field} is {show(label)}, which is not a class of this model. "
+                f"Use one of {listing(self.classes, 20)}.",
+                field,
+                label,
+            )
+        return code
+
+    def label(self, target: Any) -> Label:
+        """The user's own label for a class code or a value."""
+        return float(target) if self.classes is None else self.classes[int(target)]
+
+    def spelt(self, label: Any, field: str) -> Label:
+        """A label as the model itself spells it."""
+        return self.label(self.check_label(label, field))
+
+    def ignored(self, rows: Sequence[Mapping[str, Any]]) -> list[str]:
+        """A warning about the fields that are not features, if the rows have any."""
+        names = [feature.name for feature in self.features]
+        extra: set[str] = set()
+        for keys in {tuple(row) for row in rows}:
+            extra |= set(keys) - set(match_columns(names, keys).values())
+        return [f"Ignored fields that are not features: {listing(sorted(extra))}."] if extra else []
+
+
+def require_unique(bug_ids: Sequence[str]) -> None:
+    if repeated := [name for name, count in Counter(bug_ids).items() if count > 1]:
+        raise InputError(f"Bug ids must be unique, but {listing(repeated)} repeat.", "bugs")
+
+
+def is_number(value: Any) -> bool:
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return False
+    return abs(value) <= LARGEST_NUMBER and math.isfinite(value)
+
+
+def _is_time(value: Any) -> bool:
+    try:
+        return isinstance(value, date) or bool(datetime.fromisoformat(value))
+    except (TypeError, ValueError):
+        return False
+
+
+_TYPES: dict[FeatureType, tuple[Callable[[Any], bool], str]] = {
+    "number": (is_number, "a finite number"),
+    "text": (lambda value: isinstance(value, str), "a string"),
+    "boolean": (lambda value: value in (True, False), "true or false"),
+    "datetime": (_is_time, "an ISO 8601 date or time, such as 2024-01-31"),
+    "any": (lambda value: True, "any value"),
+}

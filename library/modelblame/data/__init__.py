@@ -1,0 +1,1 @@
+"""Labelled rows: their schema, identity, conditions and edits, and the files that hold them."""

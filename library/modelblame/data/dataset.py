@@ -1,0 +1,65 @@
+"""Labelled rows that are bound to a model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from modelblame.arrays import Array, Features, Floats, Ints
+from modelblame.data.identity import content_hashes, find_rows
+from modelblame.data.schema import Schema
+from modelblame.data.values import plain, records
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Labelled rows: the training set, a holdout, or bugs."""
+
+    #: Features, and the other columns that are only shown. A sparse matrix stays as it is.
+    table: Any
+    #: None when `table` is a sparse matrix.
+    schema: Schema | None
+    #: Class codes, or values.
+    targets: Array
+    #: None: a row's id is its position.
+    ids: pd.Series | None = None
+    weights: Floats | None = None
+
+    def __len__(self) -> int:
+        return len(self.targets)
+
+    def inputs(self, rows: Ints | slice = slice(None)) -> Features:
+        return (
+            self.table[rows] if self.schema is None else self.schema.present(self.table.iloc[rows])
+        )
+
+    def sample_weights(self) -> Floats:
+        """(n,), with ones if the rows have no weights."""
+        return np.ones(len(self)) if self.weights is None else self.weights
+
+    def subset(self, rows: Ints) -> "Dataset":
+        table = self.table[rows] if self.schema is None else self.table.iloc[rows]
+        weights = None if self.weights is None else self.weights[rows]
+        return Dataset(
+            table, self.schema, self.targets[rows], pd.Series(self.ids_of(rows)), weights
+        )
+
+    def ids_of(self, rows: Ints | None = None) -> list[str]:
+        rows = np.arange(len(self)) if rows is None else rows
+        return list(map(str, rows) if self.ids is None else self.ids.iloc[rows])
+
+    def find(self, training_ids: Sequence[str], field: str) -> list[int]:
+        """The positions of the rows with these ids. An unknown one is an error on `field`."""
+        return find_rows(self.ids, len(self), training_ids, field)
+
+    def content_hashes(self) -> Array:
+        """(n,): equal for rows that the model cannot tell apart."""
+        return content_hashes(self.table, [] if self.schema is None else self.schema.features)
+
+    def contents(self, rows: Ints) -> list[dict[str, Any]]:
+        if self.schema is not None:
+            return records(self.table.iloc[rows])
+        cells = (zip(row.indices, row.data, strict=True) for row in self.table[rows])
+        return [{f"x{column}": plain(value) for column, value in row} for row in cells]

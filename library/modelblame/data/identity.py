@@ -1,0 +1,67 @@
+"""What makes a row the same row, wherever it stands: its id, or a hash of its content.
+
+A training id is the row's value in the id column, or its position where there is no such column.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from modelblame.arrays import Array
+from modelblame.contract.signature import Feature
+from modelblame.data.columns import blank_rows, refuse_rows
+from modelblame.errors import InputError, listing, show
+
+
+def check_ids(values: pd.Series, field: str = "id_column") -> pd.Series:
+    refuse_rows(blank_rows(values), None, "have no id", "Give each row one", field)
+    if values.dtype.kind == "f" and (values % 1 == 0).all():
+        values = values.astype(np.int64)
+    ids = values.astype("string[pyarrow]")
+    if not ids.is_unique:
+        repeats = ids[ids.duplicated(keep=False)]
+        rows = repeats.index[repeats == repeats.iloc[0]].tolist()
+        raise InputError(
+            f"Ids must be unique, but these repeat: {listing(repeats.unique())}. "
+            f"{show(repeats.iloc[0])} is on rows {listing(rows)} (counted from 0).",
+            field,
+            repeats.iloc[0],
+        )
+    return ids
+
+
+def find_rows(ids: pd.Series | None, rows: int, wanted: Sequence[str], field: str) -> list[int]:
+    """The positions of training ids. Without `ids`, a row's id is its position."""
+    if ids is None:
+        places = {
+            n: int(n) for n in wanted if re.fullmatch("0|[1-9][0-9]{0,17}", n) and int(n) < rows
+        }
+    else:
+        places = {name: row for row, name in ids[ids.isin(wanted)].items()}
+    if unknown := [name for name in wanted if name not in places]:
+        raise InputError(
+            f"No training row has the id {listing(unknown)}. Use a training_id from a fix.",
+            field,
+            unknown[0],
+        )
+    return [places[name] for name in wanted]
+
+
+def content_hashes(table: Any, features: Sequence[Feature]) -> Array:
+    """(n,): equal for rows with equal features, even if one has integers and the other floats.
+
+    `table` is a data frame, or a sparse matrix, all of whose columns are features.
+    """
+    if sparse.issparse(table):
+        cells = (row.sorted_indices().astype(float) for row in table)
+        return np.array([hash((tuple(row.indices), tuple(row.data))) for row in cells])
+    kinds = {
+        f.name: float if f.type in ("number", "boolean") else "string"
+        for f in features
+        if f.required
+    }
+    return np.asarray(pd.util.hash_pandas_object(table[list(kinds)].astype(kinds), index=False))

@@ -1,0 +1,261 @@
+"""Read a Parquet, CSV, JSON Lines or xlsx file into a frame, without deciding what text means."""
+
+import csv
+import gzip
+import json
+import zipfile
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet
+
+from modelblame.contract.spelling import column_key
+from modelblame.errors import InputError, LimitError, cause, listing, show
+
+_SEPARATORS = ",;\t|"
+_HEADER_SEARCH_LINES = 30
+
+
+@dataclass(frozen=True)
+class TableLimits:
+    rows: int = 50_000_000
+    columns: int = 20_000
+    unpacked_bytes: int = 16 * 2**30
+
+    def enforce(self, field: str, **sizes: int) -> None:
+        for name, size in sizes.items():
+            if size > (limit := getattr(self, name)):
+                raise LimitError(
+                    f"{field} is past the limit of {limit:,} {name.replace('_', ' ')} "
+                    f"(MODELBLAME_MAX_{name.upper()}).",
+                    field,
+                )
+
+
+@dataclass(frozen=True)
+class RawTable:
+    frame: pd.DataFrame
+    #: Set when every cell is still text: the separator, which bears on what a comma means.
+    separator: str | None = None
+
+
+def read_table(
+    path: Path, landmark: str, field: str, limits: TableLimits | None = None
+) -> RawTable:
+    """Read a table whose header holds the column `landmark`. The contents decide the format."""
+    reader = _Reader(landmark, field, limits or TableLimits())
+    try:
+        with reader.unpacked(path) as plain:
+            table = reader.read(plain)
+    except (InputError, MemoryError):
+        raise
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"{field} is not Parquet, xlsx or UTF-8 text ({cause(error)}). Save it as CSV UTF-8.",
+            field,
+        ) from error
+    except Exception as error:  # Each format's parser has errors of its own for a damaged file.
+        raise InputError(
+            f"{field} cannot be read as Parquet, CSV, JSON Lines or xlsx ({cause(error)}).", field
+        ) from error
+    reader.limits.enforce(field, rows=len(table.frame), columns=table.frame.shape[1])
+    if table.frame.empty:
+        raise InputError(f"{field} has no rows.", field)
+    return table
+
+
+@dataclass(frozen=True)
+class _Reader:
+    landmark: str
+    field: str
+    limits: TableLimits
+
+    @contextmanager
+    def unpacked(self, path: Path) -> Iterator[Path]:
+        if not _start(path).startswith(b"\x1f\x8b"):
+            yield path
+            return
+        with gzip.open(path) as packed, NamedTemporaryFile() as plain:
+            while block := packed.read(2**20):
+                plain.write(block)
+                self.limits.enforce(self.field, unpacked_bytes=plain.tell())
+            plain.flush()
+            yield Path(plain.name)
+
+    def read(self, path: Path) -> RawTable:
+        start = _start(path)
+        if start.startswith(b"PAR1"):
+            return self.parquet(path)
+        if start.startswith(b"PK\x03\x04"):
+            return self.workbook(path)
+        text = start.removeprefix(b"\xef\xbb\xbf").lstrip()
+        if text.startswith((b"{", b"[{", b"[\n", b"[\r")):
+            return self.json(path, lines=text.startswith(b"{"))
+        return self.delimited(path)
+
+    def parquet(self, path: Path) -> RawTable:
+        file = pa.parquet.ParquetFile(path)
+        about = file.metadata
+        size = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
+        self.limits.enforce(
+            self.field, rows=about.num_rows, columns=about.num_columns, unpacked_bytes=size
+        )
+        batches, size = [], 0
+        # Dictionary and run-length encodings can hide far more than the footer admits.
+        texts = any(column.physical_type == "BYTE_ARRAY" for column in file.schema)
+        for batch in file.iter_batches(2048 if texts else 1 + 2_000_000 // about.num_columns):
+            self.limits.enforce(self.field, unpacked_bytes=(size := size + batch.nbytes))
+            batches.append(batch)
+        frame = pa.Table.from_batches(batches, file.schema_arrow).combine_chunks().to_pandas()
+        named = any(name is not None and name not in frame for name in frame.index.names)
+        frame = frame.reset_index(drop=not named)
+        return RawTable(frame.rename(columns=str))
+
+    def json(self, path: Path, lines: bool) -> RawTable:
+        rows: list[dict[str, Any]] = []
+        names: dict[str, Any] = {}
+        with path.open(encoding="utf-8-sig") as file:
+            for row in map(json.loads, filter(str.strip, file)) if lines else json.load(file):
+                if not isinstance(row, dict):
+                    raise ValueError(f"row {len(rows)} is not an object")
+                rows.append(row)
+                names |= row
+                self.limits.enforce(
+                    self.field,
+                    rows=len(rows),
+                    columns=len(names),
+                    unpacked_bytes=8 * len(rows) * len(names),
+                )
+        return RawTable(pd.DataFrame(rows).dropna(how="all").reset_index(drop=True))
+
+    def workbook(self, path: Path) -> RawTable:
+        with zipfile.ZipFile(path) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+        self.limits.enforce(self.field, unpacked_bytes=size)
+        from openpyxl import load_workbook  # Slow to import, and seldom needed.
+
+        with path.open("rb") as file:
+            book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
+            sheets = {sheet.title: self.sheet(sheet) for sheet in book.worksheets}
+        tops = {
+            name: s.head(_HEADER_SEARCH_LINES).to_numpy().tolist() for name, s in sheets.items()
+        }
+        found = {n: line for n, top in tops.items() if (line := self.header_line(top)) is not None}
+        if len(found) > 1:
+            raise InputError(
+                f"The sheets {listing(found)} of {self.field} each have the column "
+                f"{show(self.landmark)}. Keep one of them.",
+                self.field,
+            )
+        if not found:
+            raise self.no_header(next(iter(tops.values())))
+        [(name, line)] = found.items()
+        return RawTable(self.named(sheets[name].iloc[line + 1 :], tops[name][line]), ",")
+
+    def sheet(self, sheet: Any) -> pd.DataFrame:
+        """Row by row: one far cell makes a small file stand for billions of empty ones."""
+        sheet.reset_dimensions()
+        rows, width = [], 0
+        for cells in sheet.iter_rows(values_only=True):
+            if any(cell is not None for cell in cells):
+                rows.append(["" if cell is None else str(cell) for cell in cells])
+                width = max(width, len(cells))
+                self.limits.enforce(
+                    self.field,
+                    rows=len(rows) - _HEADER_SEARCH_LINES,
+                    columns=width,
+                    unpacked_bytes=8 * width * len(rows),
+                )
+        return pd.DataFrame(rows, dtype=object).fillna("").astype(str)
+
+    def delimited(self, path: Path) -> RawTable:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            lines = [line[: 2**20] for line in islice(file, _HEADER_SEARCH_LINES)]
+        splits = {mark: [_split(line, mark) for line in lines] for mark in _SEPARATORS}
+        found = {m: n for m, rows in splits.items() if (n := self.header_line(rows)) is not None}
+        if not found:
+            raise self.no_header(max(splits.values(), key=lambda rows: sum(map(len, rows))))
+        mark = max(found, key=lambda mark: len(splits[mark][found[mark]]))
+        header = splits[mark][found[mark]]
+        self.limits.enforce(self.field, columns=len(header))
+        places = [str(place) for place in range(len(header))]
+        with path.open("rb") as file:
+            file.seek(len("".join(lines[: found[mark] + 1]).encode()) + 3 * _has_mark(path))
+            cells = self.cells(file, places, mark) if file.peek(1) else pd.DataFrame(columns=places)
+        if 0 < lines[found[mark]].count(f"{mark} ") == len(header) - 1:  # Typed as `a, b, c`.
+            cells = cells.assign(**{n: cells[n].str.removeprefix(" ") for n in places[1:]})
+        return RawTable(self.named(cells, header), mark)
+
+    def cells(self, file: Any, places: list[str], mark: str) -> pd.DataFrame:
+        stream = pa.csv.open_csv(
+            file,
+            pa.csv.ReadOptions(column_names=places, block_size=2**23),
+            pa.csv.ParseOptions(
+                delimiter=mark,
+                newlines_in_values=True,
+                invalid_row_handler=lambda row: "error" if row.text.strip(f"{mark} \t") else "skip",
+            ),
+            pa.csv.ConvertOptions(column_types=dict.fromkeys(places, pa.string())),
+        )
+        batches, rows = [], 0
+        for batch in stream:
+            self.limits.enforce(self.field, rows=(rows := rows + len(batch)))
+            batches.append(batch)
+        return pa.Table.from_batches(batches, stream.schema).to_pandas()
+
+    def header_line(self, rows: Sequence[Sequence[str]]) -> int | None:
+        """The first line that names the landmark; above it stand titles and notes."""
+        wanted = column_key(self.landmark)
+        named = [n for n, row in enumerate(rows) if wanted in map(column_key, row)]
+        return max(named[:2], key=lambda n: sum(map(bool, rows[n])), default=None)
+
+    def no_header(self, rows: Sequence[Sequence[str]]) -> InputError:
+        header = max(rows, key=len, default=[])
+        return InputError(
+            f"{self.field} has no column {show(self.landmark)}. "
+            + (f"Its columns seem to be {listing(header, 30)}." if header else "It is empty."),
+            self.field,
+            self.landmark,
+        )
+
+    def named(self, cells: pd.DataFrame, header: Sequence[str]) -> pd.DataFrame:
+        """Name the columns; drop blank rows, and unnamed columns such as a saved pandas index."""
+        names = [name.strip() for name in header]
+        keep = [bool(name) and not name.startswith("Unnamed: ") for name in names]
+        if self.landmark in names and not keep[names.index(self.landmark)]:
+            keep[names.index(self.landmark)] = True
+        frame = cells.set_axis(names, axis=1).loc[:, keep]
+        if repeated := [name for name, count in Counter(frame.columns).items() if count > 1]:
+            raise InputError(
+                f"{self.field} has more than one column named {listing(repeated)}. Rename them.",
+                self.field,
+            )
+        blank = frame
+        for name in frame.columns:
+            blank = blank[blank[name].str.strip() == ""]
+        return frame.drop(index=blank.index).reset_index(drop=True)
+
+
+def _start(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(256)
+
+
+def _has_mark(path: Path) -> bool:
+    return _start(path).startswith(b"\xef\xbb\xbf")
+
+
+def _split(line: str, mark: str) -> list[str]:
+    try:
+        return next(csv.reader([line], delimiter=mark, skipinitialspace=True), [])
+    except csv.Error:  # An overlong cell: such a line is data, not the header.
+        return []

@@ -1,0 +1,1 @@
+"""What went wrong, beyond which rows are to blame."""

@@ -1,0 +1,156 @@
+"""What the rest of the data says that each training row's label should be.
+
+A belief is an out-of-sample prediction, as in confident learning (Northcutt et al. 2021).
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+from scipy.special import softmax
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import KFold
+from sklearn.preprocessing import normalize
+
+from modelblame.arrays import Array, Estimator, Floats, Ints, Matrix, blocks, dense
+from modelblame.doubt.feature_space import FeatureSpace
+
+_MOST_NARROW_COLUMNS = 300
+_MOST_FITTED_ROWS = 20_000
+_NORMAL_MAD = 0.6745
+_SMOOTHING = 0.2
+_WORD_SMOOTHING = 0.3
+
+
+@dataclass(frozen=True)
+class Beliefs:
+    """`outputs` is (n, classes) probabilities or (n, 1) values, none from the row's own label."""
+
+    outputs: Floats
+    #: Regression: the typical distance of a label from its belief.
+    scale: float | None = None
+    #: Classes: (classes, n) probabilities for ranking, which do not take the labels on trust.
+    smoothed: Floats | None = None
+
+    @classmethod
+    def about(cls, outputs: Floats, targets: Array, n_classes: int) -> "Beliefs":
+        """From out-of-sample outputs. A regression's scale is its residuals' median absolute
+        deviation.
+        """
+        if n_classes:
+            return cls(np.ascontiguousarray(outputs), smoothed=_smoothed(outputs, targets))
+        values = np.clip(np.nan_to_num(outputs, nan=targets.mean()), targets.min(), targets.max())
+        errors = np.abs(values[:, 0] - targets)
+        return cls(values, max(np.median(errors) / _NORMAL_MAD, errors.mean() / 2, 1e-300))
+
+    def averaged_with(self, opinion: Floats, targets: Array) -> "Beliefs":
+        """Give other (n, classes) probabilities an equal say in the ranking."""
+        return replace(self, smoothed=_smoothed((self.outputs + opinion) / 2, targets))
+
+    def doubt(self, rows: Ints, targets: Array) -> Floats:
+        """(rows,): one minus the label's probability, its self-confidence.
+
+        For regression, how much less likely the label is than the belief, as a normal error.
+        """
+        if self.scale is None:
+            return np.clip(1 - self.outputs[rows, targets[rows]], 0, 1)
+        errors = np.minimum(np.abs(self.outputs[rows, 0] - targets[rows]), 40 * self.scale)
+        return np.asarray(-np.expm1(-0.5 * (errors / self.scale) ** 2))
+
+
+def _smoothed(outputs: Floats, targets: Array) -> Floats:
+    """(classes, n): beliefs under a uniform prior, with label smoothing.
+
+    Beliefs are learned from the labels, so they vouch for any mistake that is systematic. Labellers
+    who overuse a class inflate its prior, so the prior is divided out. And a share of belief is
+    spread evenly over the classes, so that no row with a large gain stays hidden.
+    """
+    even = np.ascontiguousarray(outputs.T) / _prior(targets, outputs.shape[1])[:, None]
+    even *= (1 - _SMOOTHING) / np.maximum(even.sum(axis=0), 1e-300)
+    return even + _SMOOTHING / len(even)
+
+
+def out_of_sample_predictions(space: FeatureSpace, targets: Array, n_classes: int) -> Floats:
+    """(n, classes) or (n, 1): each row predicted from the others, by a model of our own.
+
+    A forest predicts narrow data out of bag, and a linear model wide data out of fold. On word
+    counts naive Bayes has an equal say, since noisy labels sway it less.
+    """
+    matrix = space.standardised()
+    if matrix.shape[1] <= _MOST_NARROW_COLUMNS:
+        return _out_of_bag(matrix, targets, n_classes)
+    matrix = normalize(matrix)
+    if not sparse.issparse(matrix):
+        return _out_of_fold(matrix, targets, n_classes)
+    matrix = matrix[:, np.unique(matrix.indices)]
+    outputs = _out_of_fold(matrix, targets, n_classes)
+    if not n_classes or matrix.data.min() < 0:
+        return outputs
+    prior = _prior(targets, n_classes)
+    evidence = normalize(outputs / prior, "l1") + _naive_bayes(matrix, targets, prior)
+    return np.asarray(normalize(evidence * prior, "l1"))
+
+
+def _naive_bayes(words: Matrix, targets: Array, prior: Floats) -> Floats:
+    """(n, classes): leave-one-out multinomial naive Bayes, with every class weighted alike."""
+    cells, scores = words.tocoo(), np.empty((len(targets), len(prior)))
+    for label, share in enumerate(prior):
+        own = cells.data * (targets[cells.row] == label) / (share * len(prior))
+        counts = np.bincount(cells.col, own, words.shape[1]) + _WORD_SMOOTHING
+        likelihoods = np.log((counts[cells.col] - own) / counts.sum())
+        scores[:, label] = np.bincount(cells.row, cells.data * likelihoods, len(targets))
+    return np.asarray(softmax(scores, axis=1))
+
+
+def _out_of_bag(matrix: Matrix, targets: Array, n_classes: int) -> Floats:
+    """(n, classes) or (n, 1): a random forest's out-of-bag predictions (Breiman 2001)."""
+    chosen = _at_most(np.arange(len(targets)))
+    kind = RandomForestClassifier if n_classes else RandomForestRegressor
+    forest = kind(60, min_samples_leaf=3, max_features="sqrt" if n_classes else 0.5, random_state=0)
+    rows = dense(matrix[chosen]).astype(np.float32)
+    forest.set_params(n_jobs=-1 if len(chosen) > 2000 else 1).fit(rows, targets[chosen])
+    outputs = np.tile(_prior(targets, n_classes), (len(targets), 1))
+    if len(chosen) < len(targets):
+        for block in blocks(len(targets), 100_000):
+            outputs[block] = _predict(forest, dense(matrix[block]), n_classes)
+    # One imagined vote for the prior covers a row that every tree drew.
+    totals, votes = np.tile(_prior(targets, n_classes), (len(chosen), 1)), np.ones(len(chosen))
+    for tree, drawn in zip(forest.estimators_, forest.estimators_samples_, strict=True):
+        if (absent := np.bincount(drawn, minlength=len(chosen)) == 0).any():
+            totals[absent] += _predict(tree, rows[absent], n_classes, forest)
+            votes += absent
+    outputs[chosen] = totals / votes[:, None]
+    return outputs
+
+
+def _out_of_fold(matrix: Matrix, targets: Array, n_classes: int) -> Floats:
+    """(n, classes) or (n, 1): a linear model's predictions under five-fold cross-validation."""
+    outputs = np.tile(_prior(targets, n_classes), (len(targets), 1))
+    for fitting, judged in KFold(min(5, len(targets)), shuffle=True, random_state=0).split(targets):
+        fitting = _at_most(fitting)
+        if np.ptp(targets[fitting]):
+            model = LogisticRegression(max_iter=300) if n_classes else Ridge()
+            model.fit(matrix[fitting], targets[fitting])
+            outputs[judged] = _predict(model, matrix[judged], n_classes)
+    return outputs
+
+
+def _at_most(rows: Ints) -> Ints:
+    return np.sort(np.random.default_rng(0).permutation(rows)[:_MOST_FITTED_ROWS])
+
+
+def _prior(targets: Array, n_classes: int) -> Floats:
+    """(classes,) shares, or the (1,) mean."""
+    if n_classes:
+        return np.bincount(targets, minlength=n_classes) / len(targets)
+    return np.array([targets.mean()])
+
+
+def _predict(model: Estimator, rows: Matrix, n_classes: int, owner: Estimator = None) -> Floats:
+    """(rows, classes) or (rows, 1), with zeros for a class that the model never saw."""
+    if not n_classes:
+        return np.asarray(model.predict(rows))[:, None]
+    outputs = np.zeros((rows.shape[0], n_classes))
+    outputs[:, (model if owner is None else owner).classes_] = model.predict_proba(rows)
+    return outputs

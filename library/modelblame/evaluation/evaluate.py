@@ -1,0 +1,103 @@
+"""Run an evaluation. To add a kind of check: its options, its function, a row here, the docs."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from modelblame.contract.checks import Check, EvaluationOptions
+from modelblame.contract.evaluations import CheckResult, EvaluationResult
+from modelblame.contract.progress import Progress, silent
+from modelblame.contract.results import CheckOutcome
+from modelblame.contract.signature import Signature
+from modelblame.data.dataset import Dataset
+from modelblame.evaluation import invariant_checks, labelled_checks
+from modelblame.evaluation.charts import charts
+from modelblame.evaluation.estimates import estimates
+from modelblame.evaluation.finding import Finding, Setting
+from modelblame.evaluation.independence import leaks
+from modelblame.evaluation.ranking_metrics import ranking_estimates
+from modelblame.evaluation.scored import Scored
+from modelblame.model.deployed import Model
+
+CHECKS: dict[str, Callable[[Any, Setting], Finding]] = {
+    "examples": labelled_checks.examples,
+    "slice": labelled_checks.slice_of,
+    "gap": labelled_checks.gap,
+    "invariant": invariant_checks.invariant,
+    "rule": invariant_checks.rule,
+}
+_IDS_NAMED = 20
+
+
+def score(
+    model: Model,
+    signature: Signature,
+    holdout: Dataset,
+    label_column: str = "label",
+    id_column: str | None = None,
+) -> Scored:
+    predictions = model.predict(holdout.inputs(), "holdout_data")
+    return Scored(model, signature, holdout, predictions, label_column, id_column)
+
+
+def evaluate(
+    training: Dataset, holdout: Scored, options: EvaluationOptions, progress: Progress = silent
+) -> tuple[EvaluationResult, list[list[Dataset]]]:
+    """Also returns, for each check, the failing inputs whose correct label is known."""
+    progress(0.05, "running the checks")
+    findings = list(_run(holdout, options, thorough=True))
+    warnings = leaks(training, holdout, options)
+    progress(0.4, "measuring")
+    metrics, remarks = estimates(training, holdout, options.seed)
+    warnings += remarks
+    if options.group_column is not None:
+        groups, objective = (
+            holdout.column(options.group_column, "group_column"),
+            holdout.model.objective,
+        )
+        ranking, remarks = ranking_estimates(objective, holdout, groups, options.k, options.seed)
+        metrics, warnings = metrics | ranking, warnings + remarks
+    checks = list(map(_result, options.checks, findings))
+    passed = all(check.passed or check.stretch for check in checks)
+    result = EvaluationResult(passed, len(holdout), metrics, checks, charts(holdout), warnings)
+    return result, [finding.bugs for finding in findings]
+
+
+def before_and_after(
+    holdout: Scored, options: EvaluationOptions, *models: Model
+) -> list[CheckOutcome]:
+    """Each check on two models, such as those without and with a fix."""
+    old, new = (
+        _run(replace(holdout, model=m).on(holdout.examples, "holdout_data"), options, False)
+        for m in models
+    )
+    return [
+        CheckOutcome(
+            check.name, check.stretch, before.passed, after.passed, before.value, after.value
+        )
+        for check, before, after in zip(options.checks, old, new, strict=True)
+    ]
+
+
+def _run(holdout: Scored, options: EvaluationOptions, thorough: bool) -> Iterator[Finding]:
+    for place, check in enumerate(options.checks):
+        yield CHECKS[check.kind](
+            check, Setting(holdout, options.seed, f"checks[{place}]", thorough)
+        )
+
+
+def _result(check: Check, finding: Finding) -> CheckResult:
+    return CheckResult(
+        name=check.name,
+        kind=check.kind,
+        passed=finding.passed,
+        stretch=check.stretch,
+        value=finding.value,
+        low=finding.interval[0],
+        high=finding.interval[1],
+        rows=finding.rows,
+        failures=len(finding.failing_ids),
+        failing_ids=finding.failing_ids[:_IDS_NAMED],
+        groups=finding.groups,
+        note=finding.note,
+    )

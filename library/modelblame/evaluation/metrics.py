@@ -1,0 +1,114 @@
+"""scikit-learn's metrics, under its scorers' names without `neg_`."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn import config_context, metrics
+
+from modelblame.arrays import Array, Mask
+from modelblame.model.objective import Objective, Predictions
+
+
+@dataclass(frozen=True)
+class Metric:
+    function: Callable[[Array, Predictions], Any]
+    higher_is_better: bool = True
+    #: For a metric that is a plain share of right rows: which rows it counts.
+    counted: Callable[[Array, Predictions], Mask] | None = None
+
+    def __call__(self, targets: Array, predictions: Predictions) -> float | None:
+        """None where it is not defined, as recall is on rows without a positive."""
+        with warnings.catch_warnings(action="ignore"), config_context(assume_finite=True):
+            value = self.function(targets, predictions) if len(targets) else np.nan
+        return float(value) if np.isfinite(value) else None
+
+
+def metrics_for(objective: Objective) -> dict[str, Metric]:
+    """The first is the default for a check."""
+    if not objective.is_classifier:
+        return _for_values()
+    classes = np.arange(objective.n_classes)
+    own = _for_two_classes(objective.positive) if len(classes) == 2 else _for_many_classes()
+    return {
+        "accuracy": Metric(
+            _decided(metrics.accuracy_score), counted=lambda t, p: np.ones(len(t), bool)
+        ),
+        **own,
+        "log_loss": Metric(lambda t, p: metrics.log_loss(t, p.outputs, labels=classes), False),
+        "cohen_kappa": Metric(_decided(metrics.cohen_kappa_score)),
+    }
+
+
+def headline_metrics(
+    objective: Objective, predictions: Predictions, targets: Array
+) -> dict[str, float]:
+    """Those that are defined on these rows."""
+    values = {name: metric(targets, predictions) for name, metric in metrics_for(objective).items()}
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _for_values() -> dict[str, Metric]:
+    def percentage_error(targets: Array, values: Array) -> Any:
+        return metrics.mean_absolute_percentage_error(targets, values) if targets.all() else np.nan
+
+    return {
+        "mean_absolute_error": Metric(_decided(metrics.mean_absolute_error), False),
+        "mean_squared_error": Metric(_decided(metrics.mean_squared_error), False),
+        "root_mean_squared_error": Metric(_decided(metrics.root_mean_squared_error), False),
+        "mean_absolute_percentage_error": Metric(_decided(percentage_error), False),
+        "r2": Metric(_decided(metrics.r2_score, force_finite=False)),
+    }
+
+
+def _for_two_classes(positive: int) -> dict[str, Metric]:
+    how = {"pos_label": positive, "zero_division": np.nan}
+    precision = _decided(metrics.precision_score, pos_label=positive, zero_division=0)
+    return {
+        "precision": Metric(precision, counted=lambda t, p: p.decided == positive),
+        "recall": Metric(_decided(metrics.recall_score, **how), counted=lambda t, p: t == positive),
+        "f1": Metric(_decided(metrics.f1_score, **how)),
+        "roc_auc": Metric(partial(_against_the_rest, metrics.roc_auc_score, [positive])),
+        "average_precision": Metric(
+            partial(_against_the_rest, metrics.average_precision_score, [positive])
+        ),
+        "lift": Metric(lambda t, p: precision(t, p) / np.mean(t == positive)),
+    }
+
+
+def _for_many_classes() -> dict[str, Metric]:
+    def lift(targets: Array, decided: Array) -> Any:
+        present, counts = np.unique(targets, return_counts=True)
+        each = metrics.precision_score(targets, decided, labels=present, average=None)
+        return np.mean(each / counts * len(targets))
+
+    how = {"average": "macro", "zero_division": 0}
+    return {
+        "precision_macro": Metric(_decided(metrics.precision_score, **how)),
+        "recall_macro": Metric(_decided(metrics.recall_score, **how)),
+        "f1_macro": Metric(_decided(metrics.f1_score, **how)),
+        "roc_auc_ovr": Metric(partial(_against_the_rest, metrics.roc_auc_score, None)),
+        "average_precision": Metric(
+            partial(_against_the_rest, metrics.average_precision_score, None)
+        ),
+        "lift": Metric(_decided(lift)),
+    }
+
+
+def _decided(function: Callable[..., Any], **settings: Any) -> Callable[[Array, Predictions], Any]:
+    return lambda targets, predictions: function(targets, predictions.decided, **settings)
+
+
+def _against_the_rest(
+    function: Callable[..., Any],
+    classes: list[int] | None,
+    targets: Array,
+    predictions: Predictions,
+) -> Any:
+    """The mean over these classes, or over those that the rows have."""
+    if len(present := np.unique(targets)) < 2:
+        return np.nan
+    return np.mean([function(targets == c, predictions.outputs[:, c]) for c in classes or present])

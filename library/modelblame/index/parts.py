@@ -1,0 +1,152 @@
+"""An index in parts. Each is built, or fetched from a store, when it is first needed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, TypeAlias, cast
+
+from modelblame.adapters.inspection import family_of, submodels_of
+from modelblame.contract.signature import Signature
+from modelblame.data.dataset import Dataset
+from modelblame.data.facets import Facet, build_facets
+from modelblame.data.schema import Schema
+from modelblame.doubt.beliefs import Beliefs, out_of_sample_predictions
+from modelblame.doubt.feature_space import FeatureSpace
+from modelblame.doubt.neighbours import NeighbourIndex
+from modelblame.errors import ModelError
+from modelblame.influence.whole_model import Influence, Member
+from modelblame.model.deployed import Model
+from modelblame.model.fit_data import FitData
+from modelblame.model.submodel import Submodel
+
+#: Raise a part's number when what it holds, or how that is computed, changes. Stored copies of
+#: that part are then built again.
+FORMATS = {
+    "index": 1,
+    "table": 1,
+    "derivative": 1,
+    "doubts": 1,
+    "neighbours": 1,
+    "facets": 1,
+    "baseline": 1,
+}
+#: Takes a part's name and the function that builds it, and gives the part.
+Fetch: TypeAlias = Callable[[str, Callable[[], Any]], Any]
+
+
+def build_now(name: str, build: Callable[[], Any]) -> Any:
+    """The `Fetch` of an index that has no store."""
+    return build()
+
+
+@dataclass(frozen=True)
+class Header:
+    """The part named `index`, which every use needs: the model, and what it takes."""
+
+    model: Model
+    signature: Signature
+    #: None when the table is a sparse matrix.
+    schema: Schema | None
+    #: What registration found amiss. Every result repeats it.
+    warnings: list[str]
+
+
+class Index:
+    """Pass a function the parts that it uses. Only those that run a whole request take this."""
+
+    def __init__(
+        self, header: Header, table: Callable[[], Dataset], fetch: Fetch = build_now
+    ) -> None:
+        """`table` gives the training rows, and is called only if `fetch` lacks them."""
+        self.header, self._table, self.fetch = header, table, fetch
+
+    @property
+    def model(self) -> Model:
+        return self.header.model
+
+    @property
+    def signature(self) -> Signature:
+        return self.header.signature
+
+    @property
+    def schema(self) -> Schema | None:
+        return self.header.schema
+
+    @cached_property
+    def training(self) -> Dataset:
+        return cast(Dataset, self.fetch("table", self._table))
+
+    @cached_property
+    def influence(self) -> Influence:
+        return cast(Influence, self.fetch("derivative", self._build_influence))
+
+    @cached_property
+    def beliefs(self) -> Beliefs:
+        return cast(Beliefs, self.fetch("doubts", self._build_beliefs))
+
+    @cached_property
+    def neighbours(self) -> NeighbourIndex:
+        return cast(NeighbourIndex, self.fetch("neighbours", self._build_neighbours))
+
+    @cached_property
+    def facets(self) -> list[Facet]:
+        return cast(list[Facet], self.fetch("facets", self._build_facets))
+
+    def parts(self) -> dict[str, Any]:
+        """Every part by name, for a store to keep."""
+        return {
+            "table": self.training,
+            "derivative": self.influence,
+            "neighbours": self.neighbours,
+            "doubts": self.beliefs,
+            "facets": self.facets,
+            "index": self.header,
+        }
+
+    def refitted(self, model: Model, training: Dataset) -> "Index":
+        """The index of a refit on other labels. Only its derivative is built again."""
+        index = Index(replace(self.header, model=model), lambda: training)
+        index.beliefs, index.neighbours, index.facets = self.beliefs, self.neighbours, self.facets
+        return index
+
+    @cached_property
+    def _fit_data(self) -> FitData:
+        """Every training row as the first submodel's estimator sees it."""
+        return self._seen_by(submodels_of(self.model.fitted)[0])
+
+    def _seen_by(self, submodel: Submodel) -> FitData:
+        training = self.training
+        return FitData(
+            submodel.transform(training.inputs()),
+            submodel.rescale("transform", training.targets),
+            training.sample_weights(),
+            self.model.objective.n_classes,
+        )
+
+    def _build_influence(self) -> Influence:
+        members: list[Member] = []
+        for submodel in submodels_of(self.model.fitted):
+            data = self._seen_by(submodel) if members else self._fit_data
+            if data.is_classifier and len(submodel.estimator.classes_) != data.n_classes:
+                raise ModelError("A calibration fold lacks one of the classes. Use fewer folds.")
+            rows = submodel.trained_rows(self.training.targets)
+            family, shortfall = family_of(submodel.estimator, data.subset(rows))
+            members.append(Member(submodel, family, rows, shortfall))
+        return Influence(members, self.model.objective.n_classes)
+
+    def _build_neighbours(self) -> NeighbourIndex:
+        data = self._fit_data
+        return NeighbourIndex(self.training, FeatureSpace(data.features), data.n_classes)
+
+    def _build_beliefs(self) -> Beliefs:
+        data, targets = self._fit_data, self.training.targets
+        if (outputs := self.influence.out_of_sample(data)) is None:
+            outputs = out_of_sample_predictions(self.neighbours.space, targets, data.n_classes)
+        beliefs = Beliefs.about(outputs, targets, data.n_classes)
+        if data.is_classifier and self.influence.votes_locally:
+            return beliefs.averaged_with(self.neighbours.training_trend(), targets)
+        return beliefs
+
+    def _build_facets(self) -> list[Facet]:
+        features = {feature.name for feature in self.signature.features}
+        return [] if self.schema is None else build_facets(self.training.table, features)

@@ -1,0 +1,178 @@
+"""Check a model against its table, and build every part of its index."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from modelblame.adapters.inspection import as_estimator, declared_by, submodels_of
+from modelblame.arrays import Estimator, Floats, spaced
+from modelblame.contract.options import Deployment, Label
+from modelblame.contract.progress import Progress, silent
+from modelblame.contract.signature import Feature, Signature
+from modelblame.contract.spelling import find_value
+from modelblame.data.columns import as_column, check_labels, check_weights
+from modelblame.data.dataset import Dataset
+from modelblame.data.identity import check_ids
+from modelblame.data.schema import bind_schema
+from modelblame.data.values import plain
+from modelblame.errors import InputError, ModelError, listing, show
+from modelblame.index.parts import Header, Index
+from modelblame.influence.whole_model import Influence
+from modelblame.model.deployed import Model, own_classes
+from modelblame.model.links import encode
+from modelblame.model.objective import Objective
+
+_PROOF_ROWS = 2000
+
+
+_MISMATCH = (
+    "The model's parameters do not follow from this table's labels and weights, so it was probably "
+    "trained on other data, in another row order or with other weights. The ranking may mislead; "
+    "register the table that the model was trained on."
+)
+
+
+_UNRELATED = (
+    "The model's predictions agree with this table's labels no better than with shuffled ones. "
+    "Check that this is the table it was trained on."
+)
+
+
+def bind(
+    model: Any,
+    table: Any,
+    labels: Any,
+    deployment: Deployment,
+    ids: Any = None,
+    weights: Any = None,
+) -> tuple[Header, Dataset]:
+    """Match a table to a model. `table` is a data frame with a default index, or a CSR matrix."""
+    fitted = as_estimator(model)
+    training, signature = _bind(fitted, table, labels, ids, weights, deployment)
+    deployed = _deploy(fitted, signature, deployment)
+    return Header(deployed, signature, training.schema, []), training
+
+
+def build_index(
+    header: Header, training: Dataset, deployment: Deployment, progress: Progress = silent
+) -> Index:
+    """Raises `ModelError` unless the index gives the model's own predictions."""
+    index, model = Index(header, lambda: training), header.model
+    checked = spaced(len(training), _PROOF_ROWS)
+    outputs = model.predict(training.inputs(checked), "training_data").outputs
+    if len(outputs) != len(checked):
+        raise ModelError("The model predicts several targets for a row; only one is supported.")
+
+    progress(0.3, "indexing")
+    index.influence.prove(training.inputs(checked), outputs)
+    progress(0.8, "judging the labels")
+    index.parts()
+
+    if not model.objective.is_classifier and deployment.tolerance is None:
+        tolerance = _training_rmse(model, index.influence, training)
+        model = replace(model, objective=replace(model.objective, tolerance=tolerance))
+    encoded = encode(training.targets[checked], model.objective.n_classes)
+    warnings = [*header.warnings, *_table_warnings(index.influence, outputs, encoded)]
+    index.header = replace(header, model=model, warnings=warnings)
+    return index
+
+
+def _bind(
+    fitted: Estimator,
+    table: Any,
+    labels: Any,
+    ids: Any,
+    weights: Any,
+    deployment: Deployment,
+) -> tuple[Dataset, Signature]:
+    rows = table.shape[0]
+    if rows < 2:
+        raise InputError("The training data needs at least two rows.", "training_data")
+    ids = None if ids is None else check_ids(as_column(ids, rows, "ids"))
+    labels = as_column(labels, rows, "labels")
+    classes = _classes(fitted, deployment.classes, labels)
+    targets = check_labels(labels, classes, ids, "label_column")
+    if classes and not (present := np.bincount(targets, minlength=len(classes)) > 0).all():
+        absent = [label for label, seen in zip(classes, present, strict=True) if not seen]
+        raise InputError(
+            f"No row has the label {listing(absent)}, which the model was trained with. Send the "
+            "whole table that it was trained on.",
+            "training_data",
+        )
+    if weights is not None:
+        weights = check_weights(as_column(weights, rows, "weights"), ids)
+    if sparse.issparse(table):
+        features: list[Feature] = []
+        schema = None
+    else:
+        table, schema = bind_schema(fitted, declared_by(fitted), table, deployment.feature_columns)
+        features = schema.features
+    return Dataset(table, schema, targets, ids, weights), Signature(features, classes)
+
+
+def _classes(fitted: Estimator, names: Sequence[Label] | None, labels: pd.Series) -> Any:
+    """The user's labels, in the order of the model's classes."""
+    own = own_classes(fitted)
+    if names is None:
+        return own and [plain(label) for label in own]
+    if own is None or len(set(names)) != len(names) or len(names) != len(own):
+        has = "is a regressor" if own is None else f"has {len(own)}; name each once, in order"
+        raise InputError(f"classes lists {listing(names)}, but the model {has}.", "classes")
+    if sorted(map(str, own)) == sorted(map(str, names)) and list(map(str, own)) != list(
+        map(str, names)
+    ):
+        raise InputError(
+            f"The model's own order of classes is {listing(own)}; use that.", "classes"
+        )
+    # A schema sends every name as text; the table knows their real types.
+    seen = [plain(label) for label in labels.dropna().unique()[: 20 * len(own)]]
+    places = [find_value(name, seen) for name in names]
+    return [
+        n if p is None or isinstance(seen[p], str) else seen[p]
+        for n, p in zip(names, places, strict=True)
+    ]
+
+
+def _deploy(fitted: Estimator, signature: Signature, deployment: Deployment) -> Model:
+    n_classes = len(signature.classes or [])
+    for name, applies in [("threshold", n_classes == 2), ("positive_label", n_classes == 2)]:
+        if (value := getattr(deployment, name)) is not None and not applies:
+            raise InputError(f"{name} applies only to a model with two classes.", name, value)
+    if n_classes and deployment.tolerance is not None:
+        raise InputError("tolerance applies only to regression.", "tolerance", deployment.tolerance)
+    threshold, label = submodels_of(fitted)[0].threshold or (None, None)
+    positive = 1 if label is None else list(fitted.classes_).index(label)
+    if deployment.positive_label is not None:
+        named = int(signature.check_label(deployment.positive_label, "positive_label"))
+        if threshold is not None and named != positive:
+            threshold = 1 - threshold
+        positive = named
+    if deployment.threshold is not None:
+        threshold = deployment.threshold
+        if not (hasattr(fitted, "predict_proba") or hasattr(fitted, "decision_function")):
+            raise InputError(
+                f"threshold is {show(threshold)}, but the model gives no scores to apply it to.",
+                "threshold",
+            )
+    objective = Objective(n_classes, positive, threshold, deployment.tolerance or 0.0)
+    return Model(fitted, objective, thresholded=deployment.threshold is not None)
+
+
+def _training_rmse(model: Model, influence: Influence, training: Dataset) -> float:
+    if (outputs := influence.fitted_outputs()) is None:
+        outputs = model.predict(training.inputs(), "training_data").outputs
+    return float(np.sqrt(model.objective.losses(outputs, training.targets).mean()))
+
+
+def _table_warnings(influence: Influence, outputs: Floats, encoded: Floats) -> list[str]:
+    if influence.table_check != "unverifiable":
+        return [_MISMATCH] if influence.table_check == "mismatch" else []
+    means = outputs[:, -encoded.shape[1] :]
+    products = (means - means.mean(axis=0)) * (encoded - encoded.mean(axis=0))
+    noise = np.sqrt(len(means) * means.var(axis=0) @ encoded.var(axis=0))
+    unrelated = len(means) >= 100 and np.ptp(means, axis=0).any() and products.sum() < 3 * noise
+    return [_UNRELATED] if unrelated else []

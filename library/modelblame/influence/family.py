@@ -1,0 +1,89 @@
+"""The seam between a model and the methods.
+
+A family gives K *margins* for an input, which its link turns into a prediction. A `Differentiable`
+one also gives products with J, the Jacobian of the inputs' margins by the training labels. Labels
+are encoded as K numbers (see `links.encode`).
+"""
+
+from dataclasses import dataclass
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+
+from modelblame.arrays import Features, Floats, Ints
+from modelblame.contract.results import TableCheck
+from modelblame.influence.trees.leaf_index import TreeIndex
+from modelblame.model.fit_data import FitData
+from modelblame.model.links import Link
+
+
+@dataclass(frozen=True)
+class Reweighting:
+    """Under class weights a relabelled row changes weight too, which scales its residual."""
+
+    class_weights: Floats
+    #: (n, K) fitted means of the training rows.
+    means: Floats
+
+
+class Family:
+    """What is known of a final estimator. The base knows nothing, which leaves `euclidean`."""
+
+    #: What the derivative leaves out.
+    omits: tuple[str, ...] = ()
+    table_check: TableCheck = "unverifiable"
+
+
+@runtime_checkable
+class HasTrees(Protocol):
+    trees: TreeIndex
+
+
+@runtime_checkable
+class HasMargins(Protocol):
+    link: Link
+
+    def prepare(self, features: Features) -> Any:
+        """Inputs, as the final estimator sees them, in the form that the other methods take."""
+
+    def margins(self, prepared: Any) -> Floats:
+        """(inputs, K), from the model's own parameters."""
+
+
+@runtime_checkable
+class Differentiable(HasMargins, Protocol):
+    #: True when the margins are linear in the labels, so that the derivative is the whole story.
+    exact: bool = False
+    #: True when `out_of_sample` is a vote of near rows, and so vouches for a mislabelled region.
+    votes_locally: bool = False
+    reweighting: Reweighting | None = None
+
+    def vjp(self, prepared: Any, cotangents: Floats) -> Floats:
+        """The vector-Jacobian product: (inputs, K) cotangents to (n, K).
+
+        That is the derivative of `sum(cotangents * margins)` by every row's encoded label.
+        """
+
+    def jvp(self, prepared: Any, rows: Ints, tangents: Floats) -> Floats:
+        """Jacobian-vector products, one for each row: (rows, K) tangents to (rows, inputs, K).
+
+        A tangent is a row's new encoded label minus its old. The result is how the margins shift
+        when that row alone is relabelled.
+        """
+
+    def out_of_sample(self, data: FitData) -> Floats | None:
+        """(n, K) means for the training rows that do not lean on a row's own label, if cheap."""
+        return None
+
+    def fitted_means(self) -> Floats | None:
+        """(n, K) means that the model gives its training rows, if the index already holds them."""
+        return None
+
+
+def compare(ours: Floats, theirs: Floats, labels: Floats, tolerance: float = 1e-6) -> TableCheck:
+    """Judge parameters recomputed from the table against the model's own, on the labels' scale."""
+    spread = float(labels.std())
+    if not spread or not np.ptp(theirs, axis=0).any():
+        return "unverifiable"  # Constant parameters would follow from shuffled labels too.
+    slack = tolerance * spread + 1e-9 * float(np.abs(labels).max())
+    return "verified" if np.abs(ours - theirs).max() <= slack else "mismatch"

@@ -1,0 +1,235 @@
+"""Inverse-Hessian-vector products for a penalised linear model, without ever inverting H.
+
+Parameters have the shape (columns, K), and right-hand sides (columns, K, count).
+"""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from scipy import linalg, sparse
+
+from modelblame.arrays import Floats, Ints, Mask, Matrix, blocks, dense
+from modelblame.errors import ModelError
+
+_MOST_FACTORISED_PARAMETERS = 1500
+_MOST_FACTORISATION_WORK = 4e10
+_BLOCK_CELLS = 2**21
+
+
+@dataclass(frozen=True)
+class Design:
+    """The features less `centre`, then a constant column. Sparse features stay sparse.
+
+    Centring is only a change of basis when the intercept is free, and it conditions H far better.
+    """
+
+    matrix: Matrix
+    centre: Floats
+    constant: float
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.matrix.shape[0], self.matrix.shape[1] + 1
+
+    def like(self, matrix: Matrix) -> "Design":
+        """Other (rows, features) under the same centring."""
+        return Design(matrix, self.centre, self.constant)
+
+    def rows(self, rows: Ints | slice) -> Floats:
+        """(rows, columns): some rows of X, dense."""
+        centred = dense(self.matrix[rows]) - self.centre
+        return np.column_stack([centred, np.full(len(centred), self.constant)])
+
+    def times(self, parameters: Floats) -> Floats:
+        """`X @ parameters`: (columns, m) to (n, m)."""
+        slopes = parameters[:-1]
+        product = np.asarray(self.matrix @ slopes)
+        product += self.constant * parameters[-1] - self.centre @ slopes
+        return product
+
+    def transposed_times(self, values: Floats) -> Floats:
+        """`X' @ values`: (n, m) to (columns, m)."""
+        totals = values.sum(axis=0)
+        slopes = self.matrix.T @ values
+        slopes -= self.centre[:, None] * totals
+        return np.vstack([slopes, self.constant * totals])
+
+    def squares(self, weights: Floats) -> Floats:
+        """`(X * X)' @ weights`: (n, m) to (columns, m)."""
+        if not sparse.issparse(self.matrix):
+            return np.asarray(sum(self.rows(b).T ** 2 @ weights[b] for b in self.blocks()))
+        totals, centre = weights.sum(axis=0), self.centre[:, None]
+        sums = self.matrix.power(2).T @ weights - 2 * centre * (self.matrix.T @ weights)
+        return np.vstack([np.maximum(sums + centre**2 * totals, 0), self.constant**2 * totals])
+
+    def blocks(self) -> list[slice]:
+        """Ranges of rows that are small enough to make dense."""
+        return blocks(self.shape[0], max(_BLOCK_CELLS // self.shape[1], 64))
+
+
+@dataclass(frozen=True)
+class Hessian:
+    """`X' C X + diag(penalty)` on the `free` parameters.
+
+    C is `diag(curvature)` when K is 1. For softmax, `curvature` is the rows' weights and each
+    row's block of C is `weight * (diag(p) - p p')`, with p from `probabilities`.
+    """
+
+    design: Design
+    curvature: Floats
+    penalty: Floats
+    free: Mask
+    probabilities: Floats | None = None
+
+    def times(self, parameters: Floats) -> Floats:
+        """The Hessian-vector product, for (columns, K, count) vectors at once."""
+        columns, width, count = parameters.shape
+        margins = self.design.times(parameters.reshape(columns, -1)).reshape(-1, width, count)
+        if (chances := self.probabilities) is not None:
+            margins -= np.einsum("ik,ikc->ic", chances, margins)[:, None]
+            margins *= chances[:, :, None]
+        margins *= self.curvature[:, None, None]
+        product = self.design.transposed_times(margins.reshape(len(margins), -1))
+        product = product.reshape(parameters.shape)
+        product += self.penalty[:, :, None] * parameters
+        return product
+
+    def diagonal(self) -> Floats:
+        """(columns, K): H's diagonal."""
+        chances = self.probabilities
+        spread = 1.0 if chances is None else chances * (1 - chances)
+        return self.design.squares(self.curvature[:, None] * spread) + self.penalty
+
+
+class Solver(Protocol):
+    def solve(self, sides: Floats, tolerance: float, rough: bool = False) -> Floats:
+        """`H^-1 sides`, in the shape of `sides`.
+
+        A `rough` solution may stop short of the tolerance, to bound the work.
+        """
+
+
+def solver_for(hessian: Hessian, rank: int | None = None) -> Solver:
+    """Factorise if the model is narrow, else iterate. `rank` is the model's own, if known."""
+    size, rows = int(hessian.free.sum()), hessian.design.shape[0]
+    if size > _MOST_FACTORISED_PARAMETERS or rows * size**2 > _MOST_FACTORISATION_WORK:
+        return ConjugateGradients(hessian)
+    if hessian.probabilities is None:
+        return Factorised(_root_by_qr(hessian, rank), hessian.free)
+    return Factorised(_root_by_eigenvalues(hessian, hessian.probabilities), hessian.free)
+
+
+@dataclass(frozen=True)
+class Factorised:
+    """The pseudo-inverse of H is `root @ root.T`."""
+
+    root: Floats
+    free: Mask
+
+    def solve(self, sides: Floats, tolerance: float, rough: bool = False) -> Floats:
+        """`H^+ sides`, (columns, K, count), by two products. It is never rough."""
+        solution = np.zeros_like(sides)
+        solution[self.free] = self.root @ (self.root.T @ sides[self.free])
+        return solution
+
+    def leverages(self, design: Design) -> Floats:
+        """(n,): the leverage `x' H^-1 x` of every row before its curvature, when K is 1."""
+        whitened = (design.rows(b)[:, self.free[:, 0]] @ self.root for b in design.blocks())
+        return np.concatenate([(block**2).sum(axis=1) for block in whitened])
+
+
+def _root_by_qr(hessian: Hessian, rank: int | None) -> Floats:
+    """(free, rank) R with `R R' = H^+`, from a QR decomposition in blocks and then an SVD.
+
+    QR never forms X'X, so it keeps the digits that an ill-conditioned design would lose (Golub and
+    Van Loan, Matrix Computations).
+    """
+    free = hessian.free[:, 0]
+    triangle = np.diag(np.sqrt(hessian.penalty[free, 0]))
+    if not triangle.size:
+        return triangle
+    for block in hessian.design.blocks():
+        rows = hessian.design.rows(block)[:, free] * np.sqrt(hessian.curvature[block])[:, None]
+        triangle = np.asarray(np.linalg.qr(np.vstack([triangle, rows]), mode="r"))
+    scale = np.ones(len(triangle))
+    if hessian.penalty.any():  # The solution is then unique, so the columns' units can go.
+        scale = 1 / np.maximum(np.linalg.norm(triangle, axis=0), 1e-150)
+    elif free[-1]:  # Keep the intercept, which is orthogonal to the rest, clear of the cut.
+        scale[-1] = max(np.abs(triangle[:, :-1]).max(initial=0), 1e-150) / abs(triangle[-1, -1])
+    _, values, directions = linalg.svd(triangle * scale, lapack_driver="gesvd")
+    kept = int((values > values[0] * 1e-12).sum())
+    if rank is not None:
+        kept = min(kept, rank + int(free[-1]))
+    return np.asarray(scale[:, None] * directions[:kept].T / values[:kept])
+
+
+def _root_by_eigenvalues(hessian: Hessian, chances: Floats) -> Floats:
+    """(free, rank) R with `R R' = H^+`, for softmax with (n, K) probabilities `chances`."""
+    columns, classes = np.nonzero(hessian.free)
+    matrix = np.diag(hessian.penalty[hessian.free])
+    same_class = classes[:, None] == classes
+    for block in blocks(
+        len(chances), max(_BLOCK_CELLS // max(hessian.free.shape[0], len(columns)), 64)
+    ):
+        rows = hessian.design.rows(block)[:, columns] * np.sqrt(hessian.curvature[block])[:, None]
+        scaled = rows * chances[block][:, classes]
+        matrix += (rows.T @ scaled) * same_class - scaled.T @ scaled
+    scale = 1 / np.sqrt(np.maximum(np.diag(matrix), 1e-300))
+    values, directions = linalg.eigh(matrix * scale * scale[:, None])
+    kept = values > values[-1] * 1e-11  # Shifting every class alike changes nothing.
+    return np.asarray(scale[:, None] * directions[:, kept] / np.sqrt(values[kept]))
+
+
+class ConjugateGradients:
+    """Conjugate gradients (Hestenes and Stiefel 1952), with a Jacobi preconditioner.
+
+    All right-hand sides advance together, so each step is one sparse product.
+    """
+
+    _MOST_STEPS = 3000
+    # Multiplications by a stored feature that a rough solution may spend, beyond two steps.
+    _ROUGH_WORK = 3e7
+
+    def __init__(self, hessian: Hessian) -> None:
+        self.hessian = hessian
+        diagonal = hessian.diagonal()
+        penalised = bool(hessian.penalty.any())
+        # Without a penalty H may be singular. Slight damping then picks the least-norm solution,
+        # which scaling the columns would distort.
+        self.damping = 0.0 if penalised else 1e-9 * float(diagonal.mean())
+        scale = 1 / np.maximum(diagonal, 1e-12 * diagonal.max()) if penalised else 1.0
+        self.scale = (scale * hessian.free)[:, :, None]
+
+    def solve(self, sides: Floats, tolerance: float, rough: bool = False) -> Floats:
+        """`H^-1 sides`, (columns, K, count), until the residual falls by the factor `tolerance`."""
+        solution = np.zeros_like(sides)
+        residual = sides * self.hessian.free[:, :, None]
+        direction = residual * self.scale
+        size = _dot(residual, direction)
+        enough = size * tolerance**2
+        work = (self.hessian.design.matrix.size + len(sides)) * sides[0].size
+        for steps in range(self._MOST_STEPS):
+            going = size > enough
+            if not going.any() or (rough and steps >= max(2, self._ROUGH_WORK / work)):
+                return solution
+            image = self.hessian.times(direction)
+            if self.damping:
+                image += self.damping * direction
+            step = np.divide(size, _dot(direction, image), out=np.zeros_like(size), where=going)
+            solution += step * direction
+            residual -= step * image
+            scaled = residual * self.scale
+            previous, size = size, _dot(residual, scaled)
+            direction *= np.divide(size, previous, out=np.zeros_like(size), where=going)
+            direction += scaled
+        raise ModelError(
+            "This model is too ill-conditioned for the analytic method. Use the method "
+            "'euclidean', or train with a penalty.",
+            "method",
+        )
+
+
+def _dot(left: Floats, right: Floats) -> Floats:
+    """(count,): the inner products of two (columns, K, count) stacks."""
+    return np.asarray(np.einsum("dkc,dkc->c", left, right))

@@ -1,0 +1,217 @@
+"""Influence functions (Koh and Liang 2017) for models that are linear in their parameters.
+
+At the optimum the gradient `X' (w s (mean - y)) + penalty` is zero, where s is 1 for a canonical
+link. By the implicit function theorem, moving the labels by D moves the parameters by `H^-1 X' (w s
+D)`. For least squares that is exact, and is `A = X* (X'X + aI)^-1 X'` in Cadamuro et al. 2016.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from modelblame.arrays import Features, Floats, Ints, Mask, Matrix, as_matrix
+from modelblame.contract.results import TableCheck
+from modelblame.errors import Unsupported
+from modelblame.influence.family import Differentiable, Family, Reweighting
+from modelblame.influence.hessian import Design, Factorised, Hessian, solver_for
+from modelblame.model.fit_data import FitData
+from modelblame.model.links import Link, Log, Logit
+
+# With fewer parameters for each row than this, a model cannot lean much on any one label.
+_FEW_PARAMETERS = 0.05
+
+
+@dataclass(frozen=True)
+class LinearFit:
+    """A fit that minimises `sum(w * deviance / 2) + l2 |coef|^2 / 2 + l1 |coef|_1`."""
+
+    #: (features, K) and (K,).
+    coef: Floats
+    intercept: Floats
+    link: Link
+    l2: float | Floats = 0.0
+    l1: float | Floats = 0.0
+    #: The constant column's value; 0 without an intercept.
+    constant: float = 1.0
+    intercept_penalised: bool = False
+    non_negative: bool = False
+    class_weights: Floats | None = None
+    #: The Tweedie variance power, for a log link.
+    power: float = 1.0
+    rank: int | None = None
+    #: How nearly the solver zeroes the gradient, relative to the gradient under shuffled labels.
+    precision: float = 1e-2
+    converged: bool = True
+    omits: tuple[str, ...] = ()
+
+
+class Linear(Family, Differentiable):
+    def __init__(
+        self, fit: LinearFit, data: FitData, basis: Callable[[Features], Matrix] = as_matrix
+    ) -> None:
+        """`basis` gives the (rows, features) columns that the model is linear in."""
+        self.fit, self.basis = fit, basis
+        if fit.coef.shape[1] != data.encoded.shape[1]:
+            raise Unsupported("it has one output for each of several targets")
+        self.link, self.omits = fit.link, fit.omits
+        matrix, weights = self.basis(data.features), data.weighted_by(fit.class_weights)
+        means = self.link.mean(self._margins(matrix))
+        self.label_weights, curvature = _local_shape(fit, means, data.encoded, weights)
+        self.design = _design(matrix, curvature, fit)
+        free = _free(fit)
+        softmax = means if means.shape[1] > 1 else None
+        hessian = Hessian(self.design, curvature, _strength(fit, fit.l2), free, softmax)
+        self.solver = solver_for(hessian, fit.rank)
+        self.means = means
+        self.exact = type(fit.link) is Link and not (np.any(fit.l1) or fit.non_negative)
+        if not free[:-1].all():
+            self.omits += ("changes in which coefficients are zero",)
+        if fit.class_weights is not None:
+            self.reweighting = Reweighting(fit.class_weights, means)
+        self.table_check = self._check(data, free)
+
+    def prepare(self, features: Features) -> Design:
+        """The inputs' (inputs, columns) design, X*."""
+        return self.design.like(self.basis(features))
+
+    def margins(self, prepared: Design) -> Floats:
+        """(inputs, K): `X* coef + intercept`."""
+        return self._margins(prepared.matrix)
+
+    def _margins(self, matrix: Matrix) -> Floats:
+        return np.asarray(matrix @ self.fit.coef + self.fit.intercept)
+
+    def vjp(self, prepared: Design, cotangents: Floats) -> Floats:
+        """(n, K): `w s X H^-1 X*' cotangents`, by one inverse-Hessian-vector product."""
+        gradient = prepared.transposed_times(cotangents)[:, :, None]
+        solution = self.solver.solve(gradient, 1e-10 if self.exact else 1e-3)
+        gradients = self.design.times(solution[:, :, 0])
+        gradients *= self.label_weights[:, None]
+        return gradients
+
+    def jvp(self, prepared: Design, rows: Ints, tangents: Floats) -> Floats:
+        """(rows, inputs, K): `X* H^-1 x (w s tangent)` for each row x.
+
+        H is symmetric, so solve for whichever are fewer: the rows, or the inputs' margins.
+        """
+        inputs, width = prepared.shape[0], tangents.shape[1]
+        # A rough answer only divides among the bugs a total that `vjp` has found precisely.
+        effort = (1e-10, False) if self.exact else (1e-2, True)
+        gradient_shifts = tangents * self.label_weights[rows, None]
+        moved = self.design.like(self.design.matrix[rows])
+        if len(rows) <= inputs * width:
+            sides = np.einsum("md,mk->dkm", moved.rows(slice(None)), gradient_shifts, order="C")
+            shifts = self.solver.solve(sides, *effort).reshape(len(sides), -1)
+            return prepared.times(shifts).reshape(inputs, width, -1).transpose(2, 0, 1)
+        # For softmax only differences between classes matter, and only they lie in H's range.
+        unit = np.eye(width) - (1 / width if width > 1 else 0)
+        sides = np.einsum("bd,kl->dkbl", prepared.rows(slice(None)), unit, order="C")
+        shifts = self.solver.solve(sides.reshape(len(sides), width, -1), *effort)
+        table = moved.times(shifts.reshape(len(sides), -1)).reshape(-1, width, inputs, width)
+        return np.asarray(np.einsum("mk,mkbl->mbl", gradient_shifts, table))
+
+    def fitted_means(self) -> Floats:
+        """(n, K)."""
+        return self.means
+
+    def out_of_sample(self, data: FitData) -> Floats | None:
+        """(n, K) approximate leave-one-out means (Rad and Maleki 2020).
+
+        That is one Newton step away from each row, and exact for least squares.
+        """
+        if (
+            not isinstance(self.solver, Factorised)
+            or self.solver.root.shape[1] > len(self.means) / 2
+        ):
+            return None
+        if self.means.shape[1] > 1:
+            few = self.solver.root.shape[1] < _FEW_PARAMETERS * len(self.means)
+            return self.means if few else None
+        weights = data.weighted_by(self.fit.class_weights)
+        _, curvature = _local_shape(self.fit, self.means, data.encoded, weights)
+        leverage = self.solver.leverages(self.design)
+        reach = self.label_weights * leverage / np.maximum(1 - curvature * leverage, 1e-6)
+        margins = self._margins(self.design.matrix) + reach[:, None] * (self.means - data.encoded)
+        return self.link.mean(margins)
+
+    def _check(self, data: FitData, free: Mask) -> TableCheck:
+        """The gradient must vanish under these labels, where under shuffled ones it would not."""
+        fit, encoded = self.fit, data.encoded
+        parameters = np.vstack([fit.coef, fit.intercept / (fit.constant or 1)])
+        lasso = _strength(fit, fit.l1)
+        penalty_gradient = _strength(fit, fit.l2) * parameters + lasso * np.sign(parameters)
+        scale = np.sqrt(self.design.squares(self.label_weights[:, None]) + _strength(fit, fit.l2))
+
+        def gradient_size(labels: Floats) -> float:
+            residuals = self.label_weights[:, None] * (self.means - labels)
+            gradient = (self.design.transposed_times(residuals) + penalty_gradient) * free
+            return float(np.linalg.norm(gradient / np.maximum(scale, 1e-9 * scale.max() + 1e-300)))
+
+        if not free[:-1].any():
+            return "unverifiable"
+        actual = gradient_size(encoded)
+        shuffled = gradient_size(np.random.default_rng(0).permutation(encoded))
+        if actual < fit.precision * shuffled:
+            return "verified"
+        # Between the two lies what a loose solver tolerance could also explain.
+        return (
+            "mismatch"
+            if fit.converged and actual > 5 * fit.precision * shuffled
+            else "unverifiable"
+        )
+
+
+class LastLayer(Linear):
+    """A network, as a linear model on its last hidden layer."""
+
+    def __init__(self, fit: LinearFit, data: FitData, basis: Callable[[Features], Matrix]) -> None:
+        super().__init__(fit, data, basis)
+        self.exact = False
+
+    def out_of_sample(self, data: FitData) -> Floats | None:
+        """None, since the hidden layers have seen every label too."""
+        return None
+
+
+def _local_shape(
+    fit: LinearFit, means: Floats, encoded: Floats, weights: Floats
+) -> tuple[Floats, Floats]:
+    """(n,) and (n,): the slope of each row's gradient in its label, `w s`, and in its margin.
+
+    The second is the working weight of a generalised linear model (McCullagh and Nelder 1989).
+    """
+    mean = means[:, 0]
+    if isinstance(fit.link, Log):
+        label_weights = weights * mean ** (1 - fit.power)
+        observed = (2 - fit.power) * mean + (fit.power - 1) * encoded[:, 0]
+        # Outside these powers the observed curvature can be negative; use its expectation.
+        return label_weights, label_weights * (observed if 1 <= fit.power <= 2 else mean)
+    if isinstance(fit.link, Logit) and means.shape[1] == 1:
+        return weights, weights * np.maximum(mean * (1 - mean), 1e-12)
+    return weights, weights
+
+
+def _design(matrix: Matrix, curvature: Floats, fit: LinearFit) -> Design:
+    """The (n, columns) design, centred under the curvature if the intercept is free."""
+    centred = bool(fit.constant) and not fit.intercept_penalised
+    return Design(
+        matrix, centred * np.asarray(matrix.T @ curvature) / curvature.sum(), fit.constant
+    )
+
+
+def _strength(fit: LinearFit, strength: float | Floats) -> Floats:
+    """(columns, K): a penalty's strength for every parameter, the intercept last."""
+    table = np.ones((len(fit.coef) + 1, fit.coef.shape[1])) * strength
+    table[-1] *= fit.intercept_penalised
+    return table
+
+
+def _free(fit: LinearFit) -> Mask:
+    """(columns, K): the active set. A lasso or a sign constraint pins its zeros."""
+    free = np.ones((len(fit.coef) + 1, fit.coef.shape[1]), dtype=bool)
+    if np.any(fit.l1) or fit.non_negative:
+        free[:-1] = fit.coef != 0
+    pinned = fit.intercept_penalised and np.any(fit.l1)
+    free[-1] = fit.intercept != 0 if pinned else bool(fit.constant)
+    return free

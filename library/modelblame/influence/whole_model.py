@@ -1,0 +1,175 @@
+"""The whole model's derivative: each submodel with its family, proven against the model itself."""
+
+from dataclasses import dataclass
+from typing import Any, cast
+
+import numpy as np
+
+from modelblame.arrays import Array, Features, Floats, Ints
+from modelblame.contract.options import Method
+from modelblame.contract.results import TableCheck
+from modelblame.errors import ModelError
+from modelblame.influence.family import Differentiable, Family, HasMargins, HasTrees
+from modelblame.model.calibration import calibrate
+from modelblame.model.fit_data import FitData
+from modelblame.model.lineage import name_of
+from modelblame.model.links import Link, widen
+from modelblame.model.submodel import Submodel
+
+
+@dataclass(frozen=True)
+class Member:
+    """One submodel with its family."""
+
+    submodel: Submodel
+    family: Family
+    #: The training rows that this submodel was fitted on, in the order of its family's rows.
+    rows: Ints | slice
+    #: Why the family has no derivative, if it has none.
+    shortfall: str | None
+
+    @property
+    def derivative(self) -> Differentiable:
+        """The family, once `analytic` is known to be among the methods."""
+        return cast(Differentiable, self.family)
+
+    @property
+    def link(self) -> Link:
+        return cast(HasMargins, self.family).link
+
+    def locate(self, rows: Ints) -> tuple[Ints, Ints]:
+        """Which of `rows` this submodel was fitted on, and their positions among its own."""
+        if isinstance(self.rows, slice):
+            return np.arange(len(rows)), rows
+        places = np.minimum(np.searchsorted(self.rows, rows), len(self.rows) - 1)
+        found = np.flatnonzero(self.rows[places] == rows)
+        return found, places[found]
+
+
+@dataclass(frozen=True)
+class Influence:
+    """Margins are (inputs, submodels, K), with any leading axes."""
+
+    members: list[Member]
+    n_classes: int
+
+    @property
+    def is_classifier(self) -> bool:
+        return self.n_classes > 0
+
+    @property
+    def first(self) -> Member:
+        return self.members[0]
+
+    @property
+    def methods(self) -> list[Method]:
+        """Best first."""
+        methods: list[Method] = []
+        if self.all_are(Differentiable):
+            methods.append("analytic")
+        if self.all_are(HasTrees):
+            methods += ["weighted_jaccard", "jaccard"]
+        return [*methods, "euclidean"]
+
+    def all_are(self, protocol: type) -> bool:
+        """Whether every submodel's family meets a protocol."""
+        return all(isinstance(member.family, protocol) for member in self.members)
+
+    @property
+    def omits(self) -> list[str]:
+        """What the derivative leaves out, in words."""
+        said = (text for m in self.members for text in (*m.family.omits, *m.submodel.omits))
+        return list(dict.fromkeys(said))
+
+    @property
+    def exact(self) -> bool:
+        """True when the model's outputs are linear in its labels."""
+        submodel = self.first.submodel
+        reshaped = submodel.calibration is not None or submodel.target_transformer is not None
+        return (
+            self.all_are(Differentiable)
+            and self.first.derivative.exact
+            and submodel.replayable
+            and not (reshaped or submodel.supervised)
+        )
+
+    @property
+    def table_check(self) -> TableCheck:
+        checks = {member.family.table_check for member in self.members}
+        if "mismatch" in checks and self.first.submodel.replayable:
+            return "mismatch"
+        return "verified" if checks == {"verified"} else "unverifiable"
+
+    def prepare(self, features: list[Features]) -> list[Any]:
+        """For each submodel, its own features of some inputs, in the form that its family takes."""
+        pairs = zip(self.members, features, strict=True)
+        return [cast(HasMargins, member.family).prepare(own) for member, own in pairs]
+
+    def margins(self, prepared: list[Any]) -> Floats:
+        """(inputs, submodels, K)."""
+        pairs = zip(self.members, prepared, strict=True)
+        return np.stack([cast(HasMargins, m.family).margins(own) for m, own in pairs], axis=1)
+
+    def outputs(self, margins: Floats) -> Floats:
+        """(inputs, classes) or (inputs, 1): what the whole model would output at these margins."""
+        if self.first.submodel.calibration is None:
+            return self.outputs_of_means(self.first.link.mean(margins[..., 0, :]))
+        each = [
+            calibrate(member.submodel.calibration, member.link, margins[..., place, :])
+            for place, member in enumerate(self.members)
+        ]
+        return np.asarray(np.mean(each, axis=0))
+
+    def outputs_of_means(self, means: Floats) -> Floats:
+        """Probabilities, or values on the labels' scale, from (rows, K) expected encodings."""
+        return widen(means) if self.is_classifier else self.to_labels(means)
+
+    def to_fitted(self, labels: Array) -> Array:
+        """Labels on the scale that the final estimator was fitted on."""
+        return self.first.submodel.rescale("transform", labels)
+
+    def to_labels(self, fitted: Floats) -> Floats:
+        """The inverse of `to_fitted`."""
+        return self.first.submodel.rescale("inverse_transform", fitted)
+
+    @property
+    def votes_locally(self) -> bool:
+        family = self.first.family
+        return isinstance(family, Differentiable) and family.votes_locally
+
+    def out_of_sample(self, data: FitData) -> Floats | None:
+        """(n, classes) or (n, 1) outputs that do not lean on a row's own label, if cheap."""
+        family, whole = self.first.family, isinstance(self.first.rows, slice)
+        if not (whole and isinstance(family, Differentiable)):
+            return None
+        if (means := family.out_of_sample(data)) is None:
+            return None
+        outputs = self.outputs_of_means(means)
+        if family.reweighting is not None:  # Undo the class weights' tilt.
+            outputs = outputs / np.maximum(family.reweighting.class_weights, 1e-12)
+            outputs /= outputs.sum(axis=1, keepdims=True)
+        return outputs
+
+    def fitted_outputs(self) -> Floats | None:
+        """A regressor's (n, 1) predictions for its training rows, if its family holds them."""
+        family = self.first.family
+        means = family.fitted_means() if isinstance(family, Differentiable) else None
+        return None if means is None else self.outputs_of_means(means)
+
+    def prove(self, inputs: Features, outputs: Floats) -> None:
+        """Refuse the model unless its families give the predictions that the model itself gives."""
+        if not self.all_are(HasMargins):
+            return  # Nothing is computed from such a model's parameters.
+        features = [member.submodel.transform(inputs) for member in self.members]
+        ours = self.outputs(self.margins(self.prepare(features)))
+        # Several libraries predict in float32.
+        slack = 1e-3 if self.is_classifier else 1e-4 * outputs.std() + 1e-5 * np.abs(outputs).max()
+        misses = ~np.asarray((np.abs(ours - outputs) <= slack).all(axis=1))
+        # An isotonic calibration can jump at a point that rounding puts a row on either side of.
+        if misses.mean() > 0.01 * (self.first.submodel.calibration is not None):
+            raise ModelError(
+                f"modelblame cannot reproduce this {name_of(self.first.submodel.estimator)}: on "
+                f"{misses.sum():,} of {len(misses):,} training rows its parameters give other "
+                f"predictions than the model does (by up to {np.abs(ours - outputs).max():.3g}). "
+                "A subclass or wrapper probably alters them; register the plain estimator."
+            )

@@ -1,0 +1,54 @@
+"""The training set as the final estimator saw it, and its class weights."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from modelblame.arrays import Array, Estimator, Features, Floats, Ints, take
+from modelblame.model.links import encode
+
+
+@dataclass(frozen=True)
+class FitData:
+    """What the final estimator was trained on. `n_classes` is 0 for regression."""
+
+    features: Features
+    targets: Array
+    weights: Floats
+    n_classes: int
+
+    @property
+    def is_classifier(self) -> bool:
+        return self.n_classes > 0
+
+    @property
+    def encoded(self) -> Floats:
+        """(n, K): the targets as `links.encode` gives them."""
+        return encode(self.targets, self.n_classes)
+
+    def subset(self, rows: Ints | slice) -> "FitData":
+        features = take(self.features, rows)
+        return FitData(features, self.targets[rows], self.weights[rows], self.n_classes)
+
+    def weighted_by(self, class_weights: Floats | None) -> Floats:
+        """(n,): each row's weight, times that of its class."""
+        return self.weights if class_weights is None else self.weights * class_weights[self.targets]
+
+
+def class_weights(setting: Any, estimator: Estimator, counts: Floats) -> Floats | None:
+    """One weight for each class, from a `class_weight` argument and the classes' sizes."""
+    if setting is None:
+        return None
+    if isinstance(setting, str):
+        return np.asarray(counts.sum() / (len(counts) * np.maximum(counts, 1e-12)))
+    labels = enumerate(estimator.classes_)
+    # HistGradientBoosting has at times keyed this argument by class code.
+    by_code = not any(label in setting for label in estimator.classes_)
+    return np.array([setting.get(code if by_code else label, 1.0) for code, label in labels], float)
+
+
+def class_counts(data: FitData, weighted: bool = False) -> Floats:
+    """(classes,): the rows of each class, or their summed weights."""
+    weights = data.weights if weighted else None
+    return np.bincount(data.targets, weights, data.n_classes).astype(np.float64)

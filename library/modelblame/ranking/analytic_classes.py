@@ -1,0 +1,153 @@
+"""`analytic` for classifiers: first-order gains, and the fewest changes that correct the bugs."""
+
+from typing import cast
+
+import numpy as np
+
+from modelblame.arrays import Floats, Ints, Mask, top
+from modelblame.data.edits import Relabelling
+from modelblame.influence.whole_model import Influence
+from modelblame.model.links import ClassLink, encode
+from modelblame.ranking import scoring
+from modelblame.ranking.linearisation import Linearisation, reconcile
+from modelblame.ranking.query import Assessment, Proposal, Query
+
+
+def propose(query: Query, influence: Influence) -> Proposal:
+    """Score each row by its first-order gain, then choose the changes greedily."""
+    gradient = _Gradient(Linearisation(query, influence))
+    linearised = gradient.linearised
+    if len(query.corrections):
+        gradient.advance(gradient.effects(query.corrections).sum(axis=0))
+    scores = scoring.score_classes(query, gradient.gains)
+
+    def suggestions(rows: Ints) -> Relabelling:
+        return Relabelling(rows, scoring.suggest_classes(query, gradient.gains, rows))
+
+    def assess(rows: Ints) -> Assessment:
+        effects = gradient.effects(suggested := suggestions(rows))
+        helps = scoring.notable(-(effects * gradient.cotangents).sum(axis=(2, 3)))
+        return Assessment(suggested.targets, linearised.loss() - linearised.loss(effects), helps)
+
+    def estimate_outputs(changes: Relabelling) -> Floats:
+        return linearised.outputs(gradient.effects(changes).sum(axis=0))
+
+    pool = suggestions(top(scores, query.candidates))
+    chosen = _fewest_changes(linearised, gradient.effects(pool), query.options.budget)
+    return Proposal(scores, pool[chosen], assess, estimate_outputs)
+
+
+class _Gradient:
+    """`cotangents` is the loss's derivative by the margins; `gains` its (classes, n) drops."""
+
+    def __init__(self, linearised: Linearisation) -> None:
+        self.linearised = linearised
+        self.advance(0.0)
+
+    def advance(self, shift: Floats | float) -> None:
+        """Take the shifted margins as the new point of departure."""
+        self.linearised.margins = self.linearised.margins + shift
+        self.cotangents = _cotangents(self.linearised)
+        self.gains = _gains(self.linearised, self.cotangents)
+        self._known: dict[tuple[int, int], Floats] = {}
+
+    def effects(self, changes: Relabelling) -> Floats:
+        """(changes, bugs, submodels, K): the shift of the margins under each change alone."""
+        keys = list(zip(changes.rows.tolist(), changes.targets.tolist(), strict=True))
+        if len(new := changes[np.array([key not in self._known for key in keys], dtype=bool)]):
+            found = self.linearised.effects(new.rows, new.targets)
+            found = reconcile(found, self.cotangents, -self.gains[new.targets, new.rows])
+            self._known |= zip(
+                zip(new.rows.tolist(), new.targets.tolist(), strict=True), found, strict=True
+            )
+        return np.array([self._known[key] for key in keys]).reshape(-1, *self.cotangents.shape)
+
+
+def gains_of(query: Query, influence: Influence) -> Floats:
+    """(classes, n): the estimated drop in the bugs' loss if a row takes a class."""
+    return _Gradient(Linearisation(query, influence)).gains
+
+
+def _cotangents(linearised: Linearisation) -> Floats:
+    """(bugs, submodels, K): the gradient of the bugs' log loss by their margins."""
+    influence, query = linearised.influence, linearised.query
+    if query.explaining:  # A sure prediction has no loss left to differentiate.
+        return -_margin_directions(linearised, linearised.outputs())
+    wanted = encode(query.bugs.targets, influence.n_classes)
+    each = [
+        cast(ClassLink, m.link).loss_gradient(linearised.margins[:, place], wanted)
+        for place, m in enumerate(influence.members)
+    ]
+    return np.stack(each, axis=1) / len(each)
+
+
+def _gains(linearised: Linearisation, cotangents: Floats) -> Floats:
+    """(classes, n): the first-order drop in loss if a row takes a class, from one `vjp`."""
+    influence, targets = linearised.influence, linearised.targets
+    gains = np.zeros((influence.n_classes, len(targets)))
+    for place, member in enumerate(influence.members):
+        gradients = member.derivative.vjp(linearised.prepared[place], -cotangents[:, place])
+        # With two classes the first is encoded as 0, and so has no gradient.
+        values = np.zeros((influence.n_classes, len(gradients)))
+        values[-gradients.shape[1] :] = gradients.T
+        own = targets[member.rows]
+        if (reweighting := member.derivative.reweighting) is not None:
+            values -= (gradients * reweighting.means).sum(axis=1)
+            weights = np.maximum(reweighting.class_weights, 1e-12)
+            values *= weights[:, None] / weights[own]
+        drops = scoring.relative_to_own(values, own)
+        if len(influence.members) == 1 and isinstance(member.rows, slice):
+            return drops
+        gains[:, member.rows] += drops
+    return gains
+
+
+def _margin_directions(linearised: Linearisation, outputs: Floats) -> Floats:
+    """(bugs, submodels, K): the direction that takes each bug's class past its nearest rival."""
+    objective, targets = linearised.query.objective, linearised.query.bugs.targets
+    rivals = objective.rivals(outputs, targets)
+    leads = encode(targets, objective.n_classes) - encode(rivals, objective.n_classes)
+    return np.broadcast_to(leads[:, None], linearised.margins.shape)
+
+
+def _fewest_changes(linearised: Linearisation, effects: Floats, budget: int) -> Ints:
+    """Places in `effects`, by forward selection and then backward elimination.
+
+    Take the change that does most for the bugs still wrong, then drop any that is not needed.
+    """
+    objective, targets = linearised.query.objective, linearised.query.bugs.targets
+
+    def still_wrong(shift: Floats) -> Mask:
+        return objective.wrong(objective.decide(linearised.outputs(shift)), targets)
+
+    chosen: list[int] = []
+    shift, flat = (
+        np.zeros_like(linearised.margins),
+        effects.reshape(len(effects), linearised.margins.size),
+    )
+    while len(chosen) < min(budget, len(effects)) and (wrong := still_wrong(shift)).any():
+        progress = (
+            flat
+            @ (
+                _margin_directions(linearised, linearised.outputs(shift)) * wrong[:, None, None]
+            ).ravel()
+        )
+        progress[chosen] = 0
+        best = next(
+            (row for row in top(progress, 5) if _improves(linearised, shift, effects[row])), None
+        )
+        if best is None:
+            break
+        chosen.append(int(best))
+        shift += effects[best]
+    if not still_wrong(shift).any():
+        for row in chosen[::-1]:
+            if not still_wrong(shift - effects[row]).any():
+                chosen.remove(row)
+                shift -= effects[row]
+    return np.array(sorted(chosen), dtype=np.intp)
+
+
+def _improves(linearised: Linearisation, shift: Floats, effect: Floats) -> bool:
+    """False when a change would cost the other bugs more than it gives to those it is for."""
+    return bool(linearised.loss(shift + effect) <= linearised.loss(shift) + 1e-12)

@@ -1,0 +1,128 @@
+"""`analytic` for regression: the ranking by `|r' A|` and the optimal fix of Cadamuro et al. 2016.
+
+The solver works on the scale that the final estimator was fitted on, where margins are linear in
+the labels. A log link or a target transform is bridged by its secant from prediction to label.
+"""
+
+import numpy as np
+
+from modelblame.arrays import Floats, Ints, top
+from modelblame.data.edits import Relabelling
+from modelblame.influence.whole_model import Influence
+from modelblame.model.links import Log
+from modelblame.ranking import scoring
+from modelblame.ranking.linearisation import Linearisation, reconcile
+from modelblame.ranking.optimum.selection import Problem, optimal_fix, optimal_fix_among
+from modelblame.ranking.query import Assessment, Proposal, Query
+
+
+def propose(query: Query, influence: Influence) -> Proposal:
+    """Score each row by `2 r' A`, alone or times the step to its belief, and solve for the fix."""
+    gradient = _Gradient(Linearisation(query, influence))
+    linearised = gradient.linearised
+    if len(query.corrections):
+        gradient.advance(gradient.shift(query.corrections))
+    believed = query.beliefs.outputs[:, 0]
+    if query.by_gain:
+        scores = query.eligible(np.abs(gradient.slopes))
+        rounds = 30 if influence.exact else 1
+        slopes = query.eligible(gradient.slopes / 2)
+        rows, moves = optimal_fix(_problem(query, gradient), slopes, rounds)
+    else:
+        scores = query.eligible(gradient.slopes * (influence.to_fitted(believed) - gradient.fitted))
+        rows, moves = optimal_fix_among(_problem(query, gradient), top(scores, query.candidates))
+    changes = Relabelling(rows, _new_labels(query, influence, gradient.fitted[rows] + moves))
+
+    def assess(rows: Ints) -> Assessment:
+        to_belief = influence.to_fitted(believed[rows]) - gradient.fitted[rows]
+        alone = (gradient.unit_effects(rows) * to_belief[:, None])[:, :, None, None]
+        losses = query.objective.losses(linearised.outputs(alone), query.bugs.targets)
+        benefits = gradient.residuals**2 - losses
+        return Assessment(believed[rows], benefits.sum(axis=1), scoring.notable(benefits))
+
+    return Proposal(
+        scores,
+        changes[np.argsort(-np.abs(moves * gradient.slopes[rows]), kind="stable")],
+        assess,
+        lambda changes: linearised.outputs(gradient.shift(changes)),
+    )
+
+
+class _Gradient:
+    """The paper's A and r, with A never formed: only its products, and its columns on request."""
+
+    def __init__(self, linearised: Linearisation) -> None:
+        self.linearised, self.influence = linearised, linearised.influence
+        self.family, self.prepared = self.influence.first.derivative, linearised.prepared[0]
+        self.fitted = self.influence.to_fitted(linearised.targets)
+        self.advance(np.zeros_like(linearised.margins))
+
+    def advance(self, shift: Floats) -> None:
+        """Take the shifted margins as the new point of departure."""
+        linearised = self.linearised
+        linearised.margins = linearised.margins + shift
+        self.residuals = linearised.query.bugs.targets - linearised.outputs()[:, 0]
+        self.secants = self._secants()
+        # A perfect prediction has no loss to lower, yet the rows that it rests on explain it.
+        self._cotangents = self.residuals if self.residuals.any() else np.ones(len(self.residuals))
+        #: The drop in loss for each unit that a row's label rises.
+        self.slopes = 2 * self.vjp(self._cotangents)
+        self._known: dict[int, Floats] = {}
+
+    def _secants(self) -> Floats:
+        """(bugs,): the slope of output against margin, between each prediction and its label."""
+        linearised, link = self.linearised, self.influence.first.link
+        margins = linearised.margins[:, 0, 0]
+        if type(link) is not Log and self.influence.first.submodel.target_transformer is None:
+            return np.ones(len(margins))
+        step = 1e-6 * (1 + np.abs(linearised.margins))
+        tangents = (linearised.outputs(step) - linearised.outputs(-step))[:, 0] / (
+            2 * step[:, 0, 0]
+        )
+        with np.errstate(all="ignore"):
+            needed = link.inverse(self.influence.to_fitted(linearised.query.bugs.targets)) - margins
+            secants = self.residuals / needed
+        return np.where(np.isfinite(needed) & (np.abs(needed) > 1e-6), secants, tangents)
+
+    def vjp(self, residuals: Floats) -> Floats:
+        """(n,): `A' r`, for (bugs,) residuals."""
+        return self.family.vjp(self.prepared, (residuals * self.secants)[:, None])[:, 0]
+
+    def unit_effects(self, rows: Ints) -> Floats:
+        """(rows, bugs): the change in each margin for each unit that a row's label rises."""
+        if len(new := np.array([row for row in rows if row not in self._known], dtype=np.intp)):
+            effects = self.family.jvp(self.prepared, new, np.ones((len(new), 1)))[:, :, 0]
+            if not self.family.exact:
+                effects = reconcile(effects, self._cotangents * self.secants, self.slopes[new] / 2)
+            self._known |= zip(new.tolist(), effects, strict=True)
+        return np.array([self._known[row] for row in rows]).reshape(len(rows), len(self.residuals))
+
+    def shift(self, changes: Relabelling) -> Floats:
+        """(bugs, 1, 1): `A d`, the shift of the margins under all the changes together."""
+        moves = self.influence.to_fitted(changes.targets) - self.fitted[changes.rows]
+        return np.asarray(moves @ self.unit_effects(changes.rows))[:, None, None]
+
+
+def _problem(query: Query, gradient: _Gradient) -> Problem:
+    options, fitted = query.options, gradient.fitted
+    lowest, highest = (fitted.min(), fitted.max()) if options.bounded else (-np.inf, np.inf)
+    if isinstance(
+        gradient.influence.first.link, Log
+    ):  # Such a model cannot train on a negative label.
+        lowest = fitted.min()
+    return Problem(
+        residuals=gradient.residuals,
+        columns=lambda rows: (gradient.unit_effects(rows) * gradient.secants).T,
+        correlations=lambda residuals: query.eligible(gradient.vjp(residuals)),
+        labels=fitted,
+        lowest=lowest,
+        highest=highest,
+        options=options,
+    )
+
+
+def _new_labels(query: Query, influence: Influence, fitted: Floats) -> Floats:
+    """(rows,) values on the fitted scale as labels, within bounds if the options say so."""
+    labels, targets = influence.to_labels(fitted), query.training.targets
+    # Rounding alone can put a label a hair past its bound.
+    return np.clip(labels, targets.min(), targets.max()) if query.options.bounded else labels

@@ -1,0 +1,44 @@
+"""`jaccard` and `weighted_jaccard` (Cadamuro et al. 2016): the paths that rows share with bugs.
+
+In a tree, the similarity is the overlap of the two root-to-leaf node sets over their union. The
+weighted form weighs a node by one over the training rows that pass through it. A query is one small
+table for each tree and one pass of look-ups, whatever the number of bugs.
+"""
+
+from typing import cast
+
+import numpy as np
+
+from modelblame.arrays import Floats, Ints
+from modelblame.influence.family import HasTrees
+from modelblame.influence.whole_model import Influence
+from modelblame.ranking.query import Query
+
+
+class Jaccard:
+    local = False
+
+    def __init__(self, query: Query, influence: Influence, weighted: bool) -> None:
+        self.weighted, self.rows = weighted, len(query.training)
+        self.members = influence.members
+        self.trees = [cast(HasTrees, member.family).trees for member in self.members]
+        self.reached = [t.nodes_of(f) for t, f in zip(self.trees, query.features, strict=True)]
+
+    def pooled(self, weights: Floats) -> Floats:
+        """(columns, n): Jaccard indices, summed over trees and under (bugs, columns) weights."""
+        used = weights.any(axis=0)
+        pooled = np.zeros((weights.shape[1], self.rows))
+        for member, trees, reached in zip(self.members, self.trees, self.reached, strict=True):
+            table = trees.overlaps(reached, weights[:, used], trees.path_weights(self.weighted))
+            for column, sums in zip(np.flatnonzero(used), trees.look_up(table).T, strict=True):
+                pooled[column, member.rows] += sums
+        return pooled
+
+    def between(self, rows: Ints) -> Floats:
+        """(rows, bugs): the leaves that both reach, each counting one over its rows."""
+        shared = np.zeros((len(rows), self.reached[0].shape[1]))
+        for member, trees, reached in zip(self.members, self.trees, self.reached, strict=True):
+            found, own = member.locate(rows)
+            nodes = trees.nodes_of_rows(own)
+            shared[found] += trees.shared(nodes, reached, 1 / trees.counts[nodes])
+        return shared

@@ -1,0 +1,106 @@
+"""What a method is asked, and what it answers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+from modelblame.adapters.inspection import submodels_of
+from modelblame.arrays import Array, Features, Floats, Ints, Mask
+from modelblame.contract.options import FixOptions
+from modelblame.data.dataset import Dataset
+from modelblame.data.edits import Edits, Relabelling
+from modelblame.doubt.beliefs import Beliefs
+from modelblame.index.parts import Index
+from modelblame.model.deployed import Model
+from modelblame.model.objective import Objective, Predictions
+
+
+@dataclass(frozen=True)
+class Query:
+    """Some bugs, the training rows that may be blamed for them, and the caller's options."""
+
+    model: Model
+    training: Dataset
+    beliefs: Beliefs
+    bugs: Dataset
+    predictions: Predictions
+    #: The bugs as each submodel's final estimator sees them.
+    features: list[Features]
+    options: FixOptions
+    #: What people have decided. Those rows are not ranked again.
+    edits: Edits
+
+    @classmethod
+    def of(
+        cls, index: Index, bugs: Dataset, options: FixOptions, edits: Edits | None = None
+    ) -> "Query":
+        """Run the model on the bugs. Raises `InputError` if it cannot take them."""
+        model, inputs = index.model, bugs.inputs()
+        predictions = model.predict(inputs)
+        features = [submodel.transform(inputs) for submodel in submodels_of(model.fitted)]
+        return cls(
+            model,
+            index.training,
+            index.beliefs,
+            bugs,
+            predictions,
+            features,
+            options,
+            edits or Edits(),
+        )
+
+    @property
+    def objective(self) -> Objective:
+        return self.model.objective
+
+    @cached_property
+    def wrong(self) -> Mask:
+        """(bugs,): those that the model gets wrong."""
+        return self.objective.wrong(self.predictions.decided, self.bugs.targets)
+
+    @property
+    def explaining(self) -> bool:
+        """True when a classifier already gets every input right, so that nothing needs fixing."""
+        return self.objective.is_classifier and not self.wrong.any()
+
+    @property
+    def by_gain(self) -> bool:
+        return self.options.rank_by == "gain" or self.explaining
+
+    @cached_property
+    def corrections(self) -> Relabelling:
+        """The reviewed rows whose label changed, and their new labels."""
+        return self.edits.corrections(self.training.targets)
+
+    @property
+    def candidates(self) -> int:
+        """How many of the best rows a fix may choose from."""
+        return max(self.options.ranked, self.options.budget if self.by_gain else 0)
+
+    def eligible(self, scores: Floats) -> Floats:
+        """Zero, in place, the (n,) scores of rows that were reviewed or that weigh nothing."""
+        scores[self.edits.settled] = 0
+        if (weights := self.training.weights) is not None:
+            scores[weights == 0] = 0
+        return scores
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """For each of some rows: its suggested label, that label's gain, and the bugs that it helps."""
+
+    suggested: Array
+    gains: Floats | None
+    helps: Mask
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A method's answer. The two functions also serve changes that a search found elsewhere."""
+
+    #: For every training row. Only a positive score can help.
+    scores: Floats
+    changes: Relabelling
+    assess: Callable[[Ints], Assessment]
+    #: The bugs' estimated outputs after some changes; None for a heuristic.
+    estimate_outputs: Callable[[Relabelling], Floats] | None = None

@@ -1,0 +1,47 @@
+"""From gains to scores and suggested labels. Every method shares these rules."""
+
+import numpy as np
+
+from modelblame.arrays import Floats, Ints, Mask
+from modelblame.ranking.query import Query
+
+# A row helps a bug if it does at least this share of what it does for the bug that it helps most.
+_NOTABLE = 0.1
+# A label helps if it gains at least this share of what the row's most helpful label gains.
+_WORTH_SUGGESTING = 0.25
+
+
+def relative_to_own(values: Floats, targets: Ints) -> Floats:
+    """(classes, n), in place: each row's value for a class, less that for the class it has."""
+    own = (
+        np.where(targets, *values[::-1])
+        if len(values) == 2
+        else values[targets, np.arange(len(targets))]
+    )
+    values -= own
+    return values
+
+
+def score_classes(query: Query, gains: Floats) -> Floats:
+    """`gains` is (classes, n): the drop in the bugs' loss if a row takes a class."""
+    if query.explaining:
+        return query.eligible(-gains.min(axis=0))
+    if query.by_gain:
+        return query.eligible(gains.max(axis=0))
+    chances = np.asarray(query.beliefs.smoothed)
+    return query.eligible(np.einsum("kn,kn->n", gains, chances))
+
+
+def suggest_classes(query: Query, gains: Floats, rows: Ints) -> Ints:
+    """The likeliest true label among those that would help; the row's own if none would."""
+    own = gains[:, rows].T
+    helpful = (own > 0) & (own >= _WORTH_SUGGESTING * own.max(axis=1, keepdims=True))
+    chances = query.beliefs.outputs[rows] + 1e-9 * own / np.abs(own).max(initial=1e-300)
+    likeliest = np.where(helpful, chances, -1.0).argmax(axis=1)
+    helps = helpful.any(axis=1) & (not query.explaining)
+    return np.where(helps, likeliest, query.training.targets[rows])
+
+
+def notable(benefits: Floats) -> Mask:
+    """(rows, bugs): which of a row's benefits are worth naming."""
+    return np.asarray((benefits > 0) & (benefits >= _NOTABLE * benefits.max(axis=1, keepdims=True)))

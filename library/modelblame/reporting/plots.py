@@ -1,0 +1,125 @@
+"""Pictures of results, as SVG or PNG."""
+
+import io
+import threading
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TypeAlias
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from modelblame.contract.evaluations import Charts, Confusion, Curve
+from modelblame.contract.options import ImageFormat
+from modelblame.contract.results import CurvePoint
+
+#: Draws one plot on the axes that it is given.
+Panel: TypeAlias = Callable[[Axes], None]
+
+_STYLE = {
+    "text.parse_math": False,  # A label such as $5-$10 is text.
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "font.size": 10,
+    "svg.hashsalt": "modelblame",
+}
+# Okabe and Ito's colours, which stay apart for colour-blind readers.
+_METHODS = {
+    "analytic": ("#0072b2", "o"),
+    "weighted_jaccard": ("#d55e00", "s"),
+    "jaccard": ("#e69f00", "^"),
+    "euclidean": ("#777777", "D"),
+}
+_KINDS = {"false_negative": "False negatives", "false_positive": "False positives", "all": "Bugs"}
+_MOST_NAMED_CLASSES = 15
+_drawing = threading.Lock()  # matplotlib's settings are global.
+
+
+def render(panels: Sequence[Panel], image_format: ImageFormat, columns: int = 2) -> bytes:
+    """One image, with a pair of axes for each function to draw on."""
+    columns = max(min(columns, len(panels)), 1)
+    rows = max(-(-len(panels) // columns), 1)
+    with _drawing, matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
+        figure = Figure((4.8 * columns, 3.6 * rows), layout="constrained")
+        for place, draw in enumerate(panels, 1):
+            draw(figure.add_subplot(rows, columns, place))
+        figure.savefig(image := io.BytesIO(), format=image_format, dpi=130, metadata={"Date": None})
+    return image.getvalue()
+
+
+def ease_of_change(curves: Sequence[CurvePoint], title: str = "") -> list[Panel]:
+    """The paper's Figure 1: for each kind of bug, the drop in loss against the budget."""
+
+    def panel(kind: str) -> Panel:
+        def draw(axes: Axes) -> None:
+            for method, (colour, marker) in _METHODS.items():
+                if line := [p for p in curves if (p.method, p.bug_kind) == (method, kind)]:
+                    axes.errorbar(
+                        [point.budget for point in line],
+                        [point.mean_loss_drop for point in line],
+                        [point.standard_error or 0 for point in line],
+                        label=method,
+                        color=colour,
+                        marker=marker,
+                        markersize=4,
+                        capsize=2,
+                    )
+            axes.set(
+                title=f"{_KINDS[kind]}{title}", xlabel="Labels changed", ylabel="Mean drop in loss"
+            )
+            axes.locator_params("x", integer=True)
+            axes.axhline(0, color="#bbbbbb", linewidth=0.8, zorder=0)
+            axes.legend(fontsize=8)
+
+        return draw
+
+    return [panel(kind) for kind in _KINDS if any(point.bug_kind == kind for point in curves)]
+
+
+def evaluation(charts: Charts) -> list[Panel]:
+    panels: list[Panel] = []
+    if charts.confusion:
+        panels.append(partial(_confusion, charts.confusion))
+    if charts.roc:
+        panels.append(partial(_curves, charts.roc, "ROC", "False positive rate", "Recall"))
+        panels.append(
+            partial(_curves, charts.precision_recall, "Precision and recall", "Recall", "Precision")
+        )
+    if charts.scatter:
+        panels.append(partial(_scatter, charts.scatter))
+    return panels
+
+
+def _confusion(confusion: Confusion, axes: Axes) -> None:
+    counts, names = np.array(confusion.counts), [_short(label) for label in confusion.labels]
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
+    axes.set(title="Confusion matrix", xlabel="Prediction", ylabel="Label")
+    if len(names) <= _MOST_NAMED_CLASSES:
+        axes.set_xticks(range(len(names)), names, rotation=45 * (len("".join(names)) > 36))
+        axes.set_yticks(range(len(names)), names)
+        for (row, column), count in np.ndenumerate(counts):
+            colour = "white" if shares[row, column] > 0.6 else "black"
+            axes.text(column, row, f"{count:,}", color=colour, ha="center", va="center", size=8)
+
+
+def _curves(curves: Sequence[Curve], title: str, across: str, up: str, axes: Axes) -> None:
+    lines = [axes.plot(curve.x, curve.y)[0] for curve in curves]
+    if title == "ROC":
+        axes.axline((0, 0), slope=1, color="#bbbbbb", linewidth=0.8, zorder=0)
+    axes.set(title=title, xlabel=across, ylabel=up, xlim=(-0.01, 1.01), ylim=(0, 1.02))
+    axes.legend(lines, [_short(curve.label) for curve in curves], fontsize=8)
+
+
+def _scatter(points: Curve, axes: Axes) -> None:
+    axes.scatter(points.x, points.y, s=8, alpha=0.5, color="#0072b2", linewidths=0)
+    axes.axline((points.x[0], points.x[0]), slope=1, color="#bbbbbb", linewidth=0.8, zorder=0)
+    axes.set(title="Predictions against labels", xlabel="Label", ylabel="Prediction")
+
+
+def _short(label: object) -> str:
+    text = "".join(letter if letter.isprintable() else " " for letter in str(label))
+    return text if len(text) <= 18 else f"{text[:17]}…"

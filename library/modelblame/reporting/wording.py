@@ -1,0 +1,175 @@
+"""Results in plain sentences, for the command line and for people who read a callback."""
+
+from collections import Counter
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+from modelblame.contract.evaluations import CheckResult, Estimate, EvaluationResult
+from modelblame.contract.resources import Job, ModelResult, TransferResult
+from modelblame.contract.results import (
+    ComparisonResult,
+    FixResult,
+    HoldoutOutcome,
+    Pattern,
+    Reading,
+    RefitOutcome,
+    Verification,
+)
+from modelblame.errors import listing
+
+#: For each reading of triage: its name, and what to do about it.
+READINGS: dict[Reading, tuple[str, str]] = {
+    "wrong_labels": ("labels near it look wrong", "Review the blamed rows."),
+    "outside_data": ("outside the training data", "Collect data like it."),
+    "undecided": ("the features do not decide it", "If the blamed rows are right, add a feature."),
+    "supported": ("the data supports the prediction", "Check the reported label."),
+}
+
+
+def cell(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.4g}"
+    if isinstance(value, datetime):
+        return f"{value:%Y-%m-%d %H:%M:%S} UTC"
+    return "" if value is None else str(value)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def name_pattern(pattern: Pattern) -> str:
+    if pattern.low is not None:
+        return f"{pattern.column} from {cell(pattern.low)} to {cell(pattern.high)}"
+    what = "empty" if pattern.value is None else f"= {cell(pattern.value)[:60]}"
+    return f"{pattern.column} {what}"
+
+
+def describe_pattern(pattern: Pattern) -> str:
+    shares = f"{pattern.share:.0%} of them, {pattern.table_share:.0%} of the table"
+    return f"{name_pattern(pattern)} ({shares})"
+
+
+def describe_method(result: FixResult) -> list[str]:
+    rows = count(len(result.ranking), "training row")
+    how = f"{result.method} ({result.exactness.replace('_', ' ')}), by {result.rank_by}"
+    lines = [f"Ranked {rows} for {count(len(result.bugs), 'bug')} with {how}."]
+    if result.omits:
+        lines.append(f"The estimates leave out {'; '.join(result.omits)}.")
+    return lines
+
+
+def describe_fix(result: FixResult) -> str:
+    fix = result.fix
+    changing = f"Changing {count(len(fix.changes), 'label')}"
+    if not fix.changes:
+        return "No label change is proposed."
+    if fix.loss_after is None:
+        return f"{changing} is proposed; a heuristic gives no estimate of the effect."
+    return (
+        f"{changing} is estimated to correct {fix.bugs_fixed} of {count(len(result.bugs), 'bug')} "
+        f"and to take the loss from {cell(fix.loss_before)} to {cell(fix.loss_after)}."
+    )
+
+
+def describe_verification(proof: Verification) -> list[str]:
+    lines = [
+        f"Retraining with it fixes {proof.bugs_fixed} of {count(len(proof.bugs), 'bug')} and takes "
+        f"the loss from {cell(proof.loss_before)} to {cell(proof.loss_after)}."
+    ]
+    if proof.control_losses:
+        outcome = "beats" if proof.beats_controls else "does not beat"
+        controls = count(len(proof.control_losses), "control")
+        lines.append(
+            f"That {outcome} its {controls}, whose best loss is {cell(min(proof.control_losses))}."
+        )
+    if proof.holdout is not None:
+        lines.append(describe_holdout(proof.holdout))
+    if checks := proof.checks:
+        before, after = sum(c.passed_before for c in checks), sum(c.passed_after for c in checks)
+        lines.append(f"Of {count(len(checks), 'check')}, {before} passed before and {after} after.")
+    return lines
+
+
+def describe_holdout(holdout: HoldoutOutcome) -> str:
+    return (
+        f"Of {count(holdout.rows, 'holdout row')}, {holdout.newly_right:,} became right and "
+        f"{holdout.newly_wrong:,} wrong; their mean loss went from {cell(holdout.loss_before)} to "
+        f"{cell(holdout.loss_after)}."
+    )
+
+
+def describe_refit(refit: RefitOutcome) -> list[str]:
+    line = f"Retrained with {count(refit.corrections, 'correction')}"
+    if were_open := len(refit.bugs) - refit.bugs_newly_wrong:
+        line += f", which fixed {refit.bugs_fixed:,} of {count(were_open, 'open bug')}"
+    if refit.bugs_newly_wrong:
+        line += f"; {count(refit.bugs_newly_wrong, 'fixed bug')} came back"
+    return [f"{line}.", *([] if refit.holdout is None else [describe_holdout(refit.holdout)])]
+
+
+def findings(result: FixResult) -> list[str]:
+    readings = Counter(bug.triage.reading for bug in result.bugs).most_common()
+    causes = "; ".join(f"{READINGS[name][0]} ({number:,})" for name, number in readings)
+    lines = [*describe_method(result), f"Triage: {causes}."]
+    if result.patterns:
+        lines.append(f"In common: {'; '.join(map(describe_pattern, result.patterns[:3]))}.")
+    proof = [] if result.verification is None else describe_verification(result.verification)
+    return [*lines, describe_fix(result), *proof]
+
+
+def summary(job: Job, noun: str, model_id: str) -> str:
+    """One paragraph on a job that has ended."""
+    subject = f"The model {model_id}" if noun == "model" else f"The {noun} for {model_id}"
+    if (result := getattr(job, "result", None)) is None or job.status != "succeeded":
+        return f"{subject} failed. {job.error.detail}" if job.error else f"{subject} was cancelled."
+    lines = [f"{subject} is ready.", *_SUMMARIES[type(result)](result)]
+    if result.warnings:
+        lines.append(f"It has {count(len(result.warnings), 'warning')}.")
+    return " ".join(" ".join(lines).split())
+
+
+def _model_summary(model: ModelResult) -> list[str]:
+    facts = f"{model.estimator} on {count(model.rows, 'row')}; table check: {model.table_check}."
+    return [facts, *(describe_refit(model.refit) if model.refit else ())]
+
+
+def _comparison_summary(comparison: ComparisonResult) -> list[str]:
+    best = max(comparison.curves, key=lambda point: point.mean_loss_drop)
+    return [
+        f"The largest mean drop in loss, {cell(best.mean_loss_drop)}, came from {best.method} "
+        f"with {count(best.budget, 'change')}."
+    ]
+
+
+def describe_evaluation(evaluation: EvaluationResult) -> list[str]:
+    name, first = next(iter(evaluation.metrics.items()))
+    lines = [
+        f"On {count(evaluation.rows, 'holdout row')}, {name} is {cell(first.value)}, against a "
+        f"baseline of {cell(first.baseline)}."
+    ]
+    gates = [check for check in evaluation.checks if not check.stretch]
+    if failed := [check.name for check in gates if not check.passed]:
+        lines.append(f"{len(failed)} of {count(len(gates), 'check')} failed: {listing(failed)}.")
+    elif gates:
+        lines.append(f"{count(len(gates), 'check')} passed, and none failed.")
+    return lines
+
+
+def verdict(check: CheckResult) -> str:
+    words = ("not yet met", "met") if check.stretch else ("failed", "passed")
+    return words[check.passed]
+
+
+def span(measured: Estimate | CheckResult) -> str:
+    return "" if measured.low is None else f"{cell(measured.low)} to {cell(measured.high)}"
+
+
+_SUMMARIES: dict[type, Callable[[Any], list[str]]] = {
+    ModelResult: _model_summary,
+    FixResult: findings,
+    ComparisonResult: _comparison_summary,
+    EvaluationResult: describe_evaluation,
+    TransferResult: lambda result: [result.summary],
+}

@@ -1,0 +1,160 @@
+"""The ease-of-change analysis of Cadamuro et al. 2016: apply each method's fix, and retrain."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import product
+from statistics import fmean
+
+import numpy as np
+
+from modelblame.arrays import Floats, Ints, Mask
+from modelblame.contract.options import ComparisonOptions, FixOptions, Method, choose_method
+from modelblame.contract.progress import Progress, silent
+from modelblame.contract.results import BugKind, ComparisonResult, CurvePoint
+from modelblame.data.dataset import Dataset
+from modelblame.errors import InputError
+from modelblame.index.parts import Index
+from modelblame.model.deployed import Model
+from modelblame.ranking.query import Query
+from modelblame.retraining.candidates import by_method
+from modelblame.retraining.retrainer import NOT_REPRODUCED, Retrainer
+from modelblame.retraining.trials import Trials
+
+# Every refit predicts this many other holdout rows, to show what the fix did to them.
+_MOST_BYSTANDERS = 10_000
+
+
+@dataclass(frozen=True)
+class Observation:
+    method: Method
+    bug_kind: BugKind
+    budget: int
+    loss_drop: float
+    fixed: bool
+    holdout_loss_change: float
+    holdout_newly_wrong_share: float
+
+
+class Experiment:
+    def __init__(
+        self, index: Index, retrainer: Retrainer, holdout: Dataset, options: ComparisonOptions
+    ) -> None:
+        self.retrainer, self.holdout, self.index = retrainer, holdout, index
+        supported = self.index.influence.methods
+        self.methods = [
+            choose_method(m, supported) for m in dict.fromkeys(options.methods or supported)
+        ]
+        self.budgets = sorted(set(options.budgets))
+        random = np.random.default_rng(options.seed)
+        self.bugs = {
+            kind: random.permutation(rows)[: options.trials]
+            for kind, rows in self._errors().items()
+        }
+        self._others = np.sort(random.permutation(len(holdout))[:_MOST_BYSTANDERS])
+        self._inputs = holdout.inputs(self._others)
+        self._before = self._bystanders(retrainer.unchanged)
+
+    def __len__(self) -> int:
+        return sum(map(len, self.bugs.values())) * len(self.methods) * len(self.budgets)
+
+    def _errors(self) -> dict[BugKind, Ints]:
+        """Rows that the model gets wrong, and its unchanged refit too if that differs."""
+        objective, targets = self.index.model.objective, self.holdout.targets
+        wrong = np.ones(len(targets), dtype=bool)
+        for model in filter(None, (self.index.model, self.retrainer.baseline.stand_in)):
+            wrong &= objective.wrong(
+                model.predict(self.holdout.inputs(), "holdout_data").decided, targets
+            )
+        if not wrong.any():
+            raise InputError("The model gets the whole holdout right, so there is no bug to try.")
+        if objective.n_classes != 2:
+            return {"all": np.flatnonzero(wrong)}
+        positive = targets == objective.positive
+        return {
+            "false_negative": np.flatnonzero(wrong & positive),
+            "false_positive": np.flatnonzero(wrong & ~positive),
+        }
+
+    def _bystanders(self, model: Model) -> tuple[Floats, Mask]:
+        """(rows,) losses and (rows,) errors on the sample of other holdout rows."""
+        predictions, targets = (
+            model.predict(self._inputs, "holdout_data"),
+            self.holdout.targets[self._others],
+        )
+        objective = model.objective
+        return objective.losses(predictions.outputs, targets), objective.wrong(
+            predictions.decided, targets
+        )
+
+    def __iter__(self) -> Iterator[Observation]:
+        """The kinds take turns, so that a run cut short is still balanced."""
+        for trial in range(max(map(len, self.bugs.values()))):
+            for kind, rows in self.bugs.items():
+                if trial < len(rows):
+                    yield from self._observe(kind, rows[trial])
+
+    def _observe(self, kind: BugKind, row: int) -> Iterator[Observation]:
+        query = Query.of(self.index, self.holdout.subset(np.array([row])), FixOptions())
+        trials, rest = Trials(query, self.retrainer, 1, silent), self._others != row
+        for method, budget in product(self.methods, self.budgets):
+            trial = trials.run(by_method(query, self.index, method, budget)[0], "")
+            (old_losses, was_wrong), (losses, wrong) = self._before, self._bystanders(trial.model)
+            effects = [
+                change[rest].sum() / max(rest.sum(), 1)
+                for change in (losses - old_losses, wrong & ~was_wrong)
+            ]
+            yield Observation(
+                method,
+                kind,
+                budget,
+                trials.before.loss - trial.loss,
+                trial.solved,
+                *map(float, effects),
+            )
+
+
+def compare(
+    index: Index,
+    retrainer: Retrainer,
+    holdout: Dataset,
+    options: ComparisonOptions,
+    progress: Progress = silent,
+) -> ComparisonResult:
+    """Each method's mean drop in loss against the budget, on errors drawn from the holdout."""
+    progress(0.0, "checking that a refit reproduces the model")
+    experiment, observations = Experiment(index, retrainer, holdout, options), []
+    for number, observation in enumerate(experiment, 1):
+        observations.append(observation)
+        progress(number / len(experiment), f"refit {number:,} of {len(experiment):,}")
+    warnings = [*index.header.warnings]
+    if not retrainer.baseline.reproduced:
+        warnings.append(f"{NOT_REPRODUCED} Each fix is measured against that unchanged refit.")
+    for kind, rows in experiment.bugs.items():
+        if len(rows) < options.trials:
+            warnings.append(f"The holdout has only {len(rows)} bugs of the kind {kind}.")
+    return ComparisonResult(curves_of(observations), warnings)
+
+
+def curves_of(observations: Iterable[Observation]) -> list[CurvePoint]:
+    """Means and standard errors, by method, kind of bug and budget."""
+    groups = defaultdict(list)
+    for seen in observations:
+        groups[seen.method, seen.bug_kind, seen.budget].append(seen)
+    points = []
+    for key, group in groups.items():
+        drops = np.array([seen.loss_drop for seen in group])
+        points.append(
+            CurvePoint(
+                *key,
+                trials=len(group),
+                mean_loss_drop=float(drops.mean()),
+                standard_error=float(drops.std(ddof=1) / len(drops) ** 0.5)
+                if len(drops) > 1
+                else None,
+                fixed_share=fmean(seen.fixed for seen in group),
+                holdout_loss_change=fmean(seen.holdout_loss_change for seen in group),
+                holdout_newly_wrong_share=fmean(seen.holdout_newly_wrong_share for seen in group),
+            )
+        )
+    return points

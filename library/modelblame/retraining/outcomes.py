@@ -1,0 +1,49 @@
+"""How the bugs and the holdout moved between two models."""
+
+import numpy as np
+
+from modelblame.contract.results import BugOutcome, HoldoutOutcome
+from modelblame.contract.signature import Signature
+from modelblame.data.dataset import Dataset
+from modelblame.evaluation.metrics import headline_metrics
+from modelblame.model.deployed import Model
+from modelblame.model.objective import Objective, Predictions
+
+
+def bug_outcomes(
+    objective: Objective,
+    signature: Signature,
+    bugs: Dataset,
+    before: Predictions,
+    after: Predictions,
+) -> list[BugOutcome]:
+    """Each bug's prediction and loss under two models."""
+    losses = [objective.losses(p.outputs, bugs.targets) for p in (before, after)]
+    wrong = [objective.wrong(p.decided, bugs.targets) for p in (before, after)]
+    return [
+        BugOutcome(
+            name,
+            signature.label(before.decided[place]),
+            signature.label(after.decided[place]),
+            float(losses[0][place]),
+            float(losses[1][place]),
+            bool(wrong[0][place] and not wrong[1][place]),
+        )
+        for place, name in enumerate(bugs.ids_of())
+    ]
+
+
+def holdout_outcome(holdout: Dataset, before: Model, after: Model) -> HoldoutOutcome:
+    """The holdout's mean loss and metrics under two models, and the rows that changed sides."""
+    objective, inputs, targets = before.objective, holdout.inputs(), holdout.targets
+    old, new = (model.predict(inputs, "holdout_data") for model in (before, after))
+    was, now = (objective.wrong(p.decided, targets) for p in (old, new))
+    return HoldoutOutcome(
+        rows=len(holdout),
+        loss_before=float(objective.losses(old.outputs, targets).mean()),
+        loss_after=float(objective.losses(new.outputs, targets).mean()),
+        newly_wrong=int(np.count_nonzero(now & ~was)),
+        newly_right=int(np.count_nonzero(was & ~now)),
+        metrics_before=headline_metrics(objective, old, targets),
+        metrics_after=headline_metrics(objective, new, targets),
+    )

@@ -1,0 +1,125 @@
+"""Train the model again on an edited dataset, and know whether doing so reproduces it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import cast
+
+import numpy as np
+
+from modelblame.adapters.inspection import submodels_of
+from modelblame.adapters.protocols import Trainer
+from modelblame.adapters.training import native_trainer, train
+from modelblame.arrays import Estimator, Features, spaced
+from modelblame.data.dataset import Dataset
+from modelblame.errors import ModelError, cause
+from modelblame.index.parts import Fetch, build_now
+from modelblame.model.deployed import Model
+from modelblame.model.fit_data import FitData
+from modelblame.model.native import NativeBooster
+from modelblame.model.submodel import Chain
+
+_CHECKED_ROWS = 2000
+NOT_REPRODUCED = (
+    "A refit on unchanged labels does not reproduce this model. It may have no seed, or have been "
+    "trained on other data or with arguments to fit that it does not record."
+)
+
+
+class CannotRetrain(ModelError):
+    """The model cannot be trained again from what was registered."""
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """What a refit on unchanged labels showed. It is found once for each model."""
+
+    #: True when refitting only the final estimator, on features transformed once, reproduces it.
+    shortcut: bool
+    #: That refit, if it differs from the model.
+    stand_in: Model | None
+
+    @property
+    def reproduced(self) -> bool:
+        return self.stand_in is None
+
+
+class Retrainer:
+    def __init__(self, model: Model, training: Dataset, fetch: Fetch = build_now) -> None:
+        """`training` is what `model` was trained on. `fetch` may keep the baseline."""
+        self.model, self.training, self._fetch = model, training, fetch
+        self._submodel = submodels_of(model.fitted)[0]
+
+    @cached_property
+    def baseline(self) -> Baseline:
+        return cast(Baseline, self._fetch("baseline", self._find_baseline))
+
+    @property
+    def unchanged(self) -> Model:
+        """The model to measure a refit against."""
+        return self.baseline.stand_in or self.model
+
+    def fit(self, dataset: Dataset, seed: int | None = None) -> Model:
+        """A model to predict with. `seed` replaces the model's own."""
+        same_rows = dataset.table is self.training.table
+        return self._attempt(dataset, seed, shortcut=same_rows and self.baseline.shortcut)
+
+    def fit_whole(self, dataset: Dataset) -> Estimator:
+        """A model to keep: of the same kind as the original, with nothing borrowed from it."""
+        return self._attempt(dataset, None, shortcut=False).fitted
+
+    def _find_baseline(self) -> Baseline:
+        submodel = self._submodel
+        wrapped = submodel.calibration or submodel.threshold or submodel.target_transformer
+        native = isinstance(submodel.estimator, NativeBooster)
+        saves_work = not native and (submodel.steps or self._native_trainer)
+        if saves_work and not wrapped and submodel.replayable and not submodel.supervised:
+            try:
+                if self._reproduces(self._attempt(self.training, None, shortcut=True)):
+                    return Baseline(True, None)
+            except CannotRetrain:
+                pass  # The whole model may still train, and will name the cause if not.
+        refit = self._attempt(self.training, None, shortcut=False)
+        return Baseline(False, None if self._reproduces(refit) else refit)
+
+    def _reproduces(self, refit: Model) -> bool:
+        """Whether a refit predicts a sample of the training rows as the model does, but for
+        rounding.
+        """
+        inputs = self.training.inputs(spaced(len(self.training), _CHECKED_ROWS))
+        ours, theirs = (m.predict(inputs, "training_data").outputs for m in (refit, self.model))
+        scale = 1.0 if self.model.objective.is_classifier else self.training.targets.std()
+        return bool(np.abs(ours - theirs).max() <= 1e-6 * scale + 1e-9 * np.abs(theirs).max())
+
+    def _attempt(self, dataset: Dataset, seed: int | None, shortcut: bool) -> Model:
+        objective = self.model.objective
+        if objective.is_classifier and len(np.unique(dataset.targets)) < objective.n_classes:
+            raise CannotRetrain("The changes would leave one of the classes with no rows.")
+        try:
+            fitted = self._final(dataset, seed) if shortcut else self._whole(dataset, seed)
+        except MemoryError:
+            raise
+        except Exception as error:
+            raise CannotRetrain(f"The model cannot be retrained ({cause(error)}).") from error
+        return replace(self.model, fitted=fitted)
+
+    def _final(self, dataset: Dataset, seed: int | None) -> Estimator:
+        trainer = self._native_trainer or partial(train, self._submodel.estimator)
+        return Chain(self._submodel.steps, trainer(self._fit_data(dataset, self._features), seed))
+
+    def _whole(self, dataset: Dataset, seed: int | None) -> Estimator:
+        if isinstance(self.model.fitted, NativeBooster) and self._native_trainer is not None:
+            features = self._features if dataset.table is self.training.table else dataset.inputs()
+            return self._native_trainer(self._fit_data(dataset, features), seed)
+        return train(self.model.fitted, self._fit_data(dataset, dataset.inputs()), seed)
+
+    def _fit_data(self, dataset: Dataset, features: Features) -> FitData:
+        n_classes = self.model.objective.n_classes
+        return FitData(features, dataset.targets, dataset.sample_weights(), n_classes)
+
+    @cached_property
+    def _features(self) -> Features:
+        return self._submodel.transform(self.training.inputs())
+
+    @cached_property
+    def _native_trainer(self) -> Trainer | None:
+        return native_trainer(self._submodel.estimator)

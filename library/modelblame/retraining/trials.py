@@ -1,0 +1,59 @@
+"""Retrain with some changes, and measure the bugs."""
+
+from dataclasses import dataclass
+
+from modelblame.arrays import Floats, Mask
+from modelblame.contract.progress import Progress
+from modelblame.data.edits import Edits, Relabelling
+from modelblame.model.deployed import Model
+from modelblame.model.objective import Predictions
+from modelblame.ranking.query import Query
+from modelblame.retraining.retrainer import Retrainer
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One refit, and its (bugs,) predictions, losses and errors."""
+
+    changes: Relabelling
+    model: Model
+    predictions: Predictions
+    losses: Floats
+    wrong: Mask
+
+    @property
+    def loss(self) -> float:
+        return float(self.losses.sum())
+
+    @property
+    def solved(self) -> bool:
+        return not self.wrong.any()
+
+
+class Trials:
+    """Runs one query's trials. Corrections that reviewers made are part of every one."""
+
+    def __init__(self, query: Query, retrainer: Retrainer, planned: int, progress: Progress):
+        self.query, self.retrainer = query, retrainer
+        #: The training rows with the reviews applied.
+        self.training = query.edits.apply(query.training)
+        self.refits, self._planned, self._progress = 0, planned, progress
+        self._inputs = query.bugs.inputs()
+        progress(0.05, "checking that a refit reproduces the model")
+        model = retrainer.fit(self.training) if len(query.corrections) else retrainer.unchanged
+        self.before = self._measure(query.corrections[:0], model)
+
+    def run(self, changes: Relabelling, stage: str, seed: int | None = None) -> Trial:
+        """Retrain with the reviews and `changes`. A `seed` replaces the model's own."""
+        if not len(changes) and seed is None:
+            return self.before
+        self._progress(0.1 + 0.9 * self.refits / self._planned, stage)
+        self.refits += 1
+        return self._measure(changes, self.retrainer.fit(Edits(changes).apply(self.training), seed))
+
+    def _measure(self, changes: Relabelling, model: Model) -> Trial:
+        predictions, wanted = model.predict(self._inputs), self.query.bugs.targets
+        losses = model.objective.losses(predictions.outputs, wanted)
+        return Trial(
+            changes, model, predictions, losses, model.objective.wrong(predictions.decided, wanted)
+        )

@@ -1,1 +1,0 @@
-"""Why a bug happened: labels are only one of the causes."""

@@ -1,0 +1,121 @@
+"""The client commands for models and fixes."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, get_args
+
+import click
+
+from modelblame.contract.options import Method, RankBy
+from modelblame_service.cli.connection import (
+    FILE,
+    client_command,
+    column_options,
+    no_wait_option,
+    plot_option,
+)
+
+if TYPE_CHECKING:
+    from modelblame import Client
+
+_COLLECTION = click.Choice(["models", "fixes", "comparisons", "evaluations", "transfers"])
+
+
+@client_command()
+@click.argument("model", type=FILE)
+@click.argument("training_data", type=FILE)
+@click.option("--name", required=True)
+@click.option("--label-column", required=True)
+@click.option("--id-column")
+@click.option("--weight-column")
+@click.option("--feature-column", "feature_columns", multiple=True, help="Repeat, in order.")
+@click.option(
+    "--class", "classes", multiple=True, help="Repeat, in order, to name integer classes."
+)
+@click.option("--positive-label")
+@click.option("--threshold", type=float)
+@click.option("--tolerance", type=float)
+@click.option("--holdout-data", type=FILE)
+@click.option("--runtime")
+@no_wait_option
+def register(client: "Client", model: Path, training_data: Path, **fields: Any) -> Any:
+    """Register a model's file with the table that it was trained on."""
+    return client.register(model, training_data, **fields)
+
+
+@client_command()
+@click.argument("model_id")
+@click.argument("bugs", type=FILE, required=False)
+@column_options
+@click.option("--bug", "bug_ids", multiple=True, help="A stored bug's id. Repeat for more.")
+@click.option("--method", type=click.Choice(["auto", *get_args(Method)]))
+@click.option("--rank-by", type=click.Choice(get_args(RankBy)))
+@click.option("--budget", type=int, help="The most rows that the fix may change. Default: 25.")
+@click.option("--limit", type=int, help="The most rows ranked. Default: the budget.")
+@click.option("--rows/--no-rows", "include_rows", default=None, help="Show the rows' contents.")
+@click.option("--norm", type=click.Choice(["l1", "l2"]))
+@click.option("--penalty", type=float)
+@click.option("--bounded/--unbounded", default=None)
+@click.option(
+    "--verify", type=click.Choice(["none", "refit", "search"]), help="Prove it by retraining."
+)
+@click.option("--controls", type=int, help="Refits on random rows. Default: 5.")
+@click.option("--max-refits", type=int, help="The most that a search may try. Default: 12.")
+@click.option("--seed", type=int)
+@no_wait_option
+def fix(client: "Client", model_id: str, **options: Any) -> Any:
+    """Rank the training rows that are responsible for some bugs.
+
+    BUGS is a table with the features and the correct label, or JSON as the API takes it. Left
+    out, it is the model's open bugs.
+    """
+    return client.fix(model_id, **options)
+
+
+@client_command()
+@click.argument("model_id")
+@click.option("--method", "methods", type=click.Choice(get_args(Method)), multiple=True)
+@click.option("--budget", "budgets", type=int, multiple=True, help="Default: 10, 25, 50, 75, 100.")
+@click.option("--trials", type=int, help="Bugs of each kind. Default: 10.")
+@click.option("--seed", type=int)
+@plot_option
+@no_wait_option
+def compare(client: "Client", model_id: str, plot: Path | None = None, **options: Any) -> Any:
+    """Compare the methods by retraining, on errors drawn from the holdout."""
+    job = client.compare(model_id, **options)
+    if plot is not None and job.result is not None:
+        client.save_plot("comparisons", job.id, plot)
+    return job
+
+
+@client_command()
+@click.argument("model_id", required=False)
+def models(client: "Client", model_id: str | None = None) -> Any:
+    """List the models, or show one."""
+    return client.models() if model_id is None else client.model(model_id)
+
+
+@client_command()
+@click.argument("fix_id", required=False)
+@click.option("--model", "model_id", help="List only this model's fixes.")
+def fixes(client: "Client", fix_id: str | None = None, model_id: str | None = None) -> Any:
+    """List the fixes, or show one."""
+    return client.fixes(model_id) if fix_id is None else client.get_fix(fix_id)
+
+
+@client_command()
+@click.argument("collection", type=_COLLECTION)
+@click.argument("job_id", metavar="ID")
+def cancel(client: "Client", collection: str, job_id: str) -> None:
+    """Cancel a job that is queued or running."""
+    client.cancel(collection, job_id)
+
+
+@client_command()
+@click.argument("collection", type=_COLLECTION)
+@click.argument("job_id", metavar="ID")
+def delete(client: "Client", collection: str, job_id: str) -> None:
+    """Delete a job, or one version of a model with its files, reviews and jobs."""
+    client.delete(collection, job_id)
+
+
+COMMANDS = (register, fix, compare, models, fixes, cancel, delete)

@@ -1,0 +1,1 @@
+"""The use cases. Routes, pages and jobs call these."""

@@ -1,0 +1,107 @@
+"""Read, choose, close and delete stored bugs."""
+
+from collections.abc import Mapping, Sequence
+from itertools import islice
+from typing import Any
+
+from sqlalchemy.orm import Session
+
+from modelblame.contract.resources import BugStatus, StoredBug
+from modelblame.contract.spelling import find_value, match_columns
+from modelblame.errors import listing, show
+from modelblame_service.domain import models
+from modelblame_service.domain.bugs import verdicts
+from modelblame_service.jobs import access
+from modelblame_service.problems import NotFound
+from modelblame_service.store.backend import Backend
+from modelblame_service.store.pages import Page, PageQuery, page_of
+from modelblame_service.store.tables import BugRecord, JobRecord, ModelRecord
+
+
+class BugQuery(PageQuery):
+    status: BugStatus | None = None
+
+
+def checked(backend: Backend, registration: JobRecord, patience: access.Patience) -> ModelRecord:
+    """The model, once its new bugs have been checked or the caller's patience has run out."""
+    if registration.status == "succeeded" and (
+        job := verdicts.request(backend, registration.model)
+    ):
+        access.wait(backend, job.id, patience)
+    return registration.model
+
+
+def page(
+    backend: Backend, model: ModelRecord, status: BugStatus | None, query: PageQuery
+) -> Page[StoredBug]:
+    wanted = verdicts.bugs_of(model)
+    if status is not None:
+        wanted = wanted.where(verdicts.STATUS.in_([status]))
+    with backend.database.reading() as session:
+        found = page_of(session, BugRecord, wanted, query)
+        return Page(_describe(session, model, found.items), found.next)
+
+
+def counts(backend: Backend, model: ModelRecord) -> dict[str, int]:
+    """By status."""
+    with backend.database.reading() as session:
+        return verdicts.counts(session, model)
+
+
+def get(backend: Backend, model: ModelRecord, bug_id: str) -> StoredBug:
+    with backend.database.reading() as session:
+        return _describe(session, model, named(session, model, [bug_id]))[0]
+
+
+def named(session: Session, model: ModelRecord, bug_ids: Sequence[str]) -> list[BugRecord]:
+    query = verdicts.bugs_of(model).where(BugRecord.id.in_(bug_ids))
+    found = {bug.id: bug for bug in session.scalars(query)}
+    if unknown := [name for name in bug_ids if name not in found]:
+        raise NotFound(f"{show(model.name)} has no bug {listing(unknown)}.", "bug_id", unknown[0])
+    return [found[name] for name in dict.fromkeys(bug_ids)]
+
+
+def open_bugs(
+    session: Session, model: ModelRecord, where: Mapping[str, Any], most: int
+) -> list[BugRecord]:
+    """The newest open bugs whose features have the values in `where`, in the order reported."""
+    query = verdicts.bugs_of(model).where(verdicts.STATUS == "open").order_by(BugRecord.key.desc())
+    with session.scalars(query.execution_options(yield_per=500)) as found:
+        return list(islice((bug for bug in found if _matches(bug, where)), most))[::-1]
+
+
+def set_closed(backend: Backend, model_id: str, bug_id: str, closed: bool) -> StoredBug:
+    """This holds for one version, and for the versions that are made from then on."""
+    with backend.database.writing() as session:
+        model = models.find(session, model_id).model
+        [bug] = named(session, model, [bug_id])
+        session.add(verdict := verdicts.of(session, model, [bug.key])[bug.key])
+        verdict.closed = closed
+        return _describe(session, model, [bug])[0]
+
+
+def delete(backend: Backend, model_id: str, bug_id: str) -> None:
+    with backend.database.writing() as session:
+        session.delete(*named(session, models.find(session, model_id).model, [bug_id]))
+
+
+def _matches(bug: BugRecord, where: Mapping[str, Any]) -> bool:
+    found = match_columns(where, bug.features) if where else {}
+    return all(
+        name in found and find_value(value, [bug.features[found[name]]]) is not None
+        for name, value in where.items()
+    )
+
+
+def _describe(session: Session, model: ModelRecord, bugs: Sequence[BugRecord]) -> list[StoredBug]:
+    found = verdicts.of(session, model, [bug.key for bug in bugs]).values()
+    return [
+        StoredBug(
+            **{n: getattr(bug, n) for n in ("id", "features", "label", "reporter", "created_at")},
+            model_id=model.id,
+            status="closed" if verdict.closed else verdict.finding or "open",
+            prediction=verdict.prediction,
+            problem=verdict.problem,
+        )
+        for bug, verdict in zip(bugs, found, strict=True)
+    ]

@@ -1,0 +1,132 @@
+"""Store reported bugs, and the wrong ones among logged predictions."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from modelblame.contract.options import Label, Options
+from modelblame.contract.resources import BugReport, ModelResult
+from modelblame.errors import listing
+from modelblame_service.domain import models
+from modelblame_service.domain.bugs import verdicts
+from modelblame_service.domain.registry import resolve
+from modelblame_service.jobs import access
+from modelblame_service.problems import Busy, within_limit
+from modelblame_service.store.backend import Backend
+from modelblame_service.store.receipts import Receipt, digest, once
+from modelblame_service.store.tables import BugRecord, ModelRecord, VerdictRecord
+
+_LOOK_UP_BATCH = 500
+
+
+class Bug(BaseModel):
+    """An input that the model gets wrong, with its correct label."""
+
+    model_config = ConfigDict(extra="allow", frozen=True, coerce_numbers_to_str=True)
+
+    id: str | None = Field(
+        None,
+        min_length=1,
+        max_length=200,
+        description="Default: its position in a fix, or a digest of its content when stored.",
+    )
+    features: dict[str, Any] = Field(description="By name, in any order. `null` is a gap.")
+    label: Label
+
+
+class Prediction(Bug):
+    """An input, what the deployed model said of it, and its true label."""
+
+    prediction: Label
+
+
+class BugsRequest(Options):
+    model_id: models.ModelId
+    bugs: list[Bug] = Field(min_length=1)
+
+
+class PredictionsRequest(Options):
+    model_id: models.ModelId
+    predictions: list[Prediction]
+
+
+def check(bugs: Sequence[Bug], model: ModelResult, field: str = "bugs") -> None:
+    signature = model.signature
+    for place, bug in enumerate(bugs):
+        signature.check_features(bug.features, f"{field}[{place}].features")
+        signature.check_label(bug.label, f"{field}[{place}].label")
+
+
+def ignored(bugs: Sequence[Bug]) -> list[str]:
+    extra = sorted({name for bug in bugs for name in bug.model_extra or ()})
+    return [f"Ignored fields that a bug does not have: {listing(extra)}."] if extra else []
+
+
+def report_bugs(
+    backend: Backend, request: BugsRequest, reporter: str, receipt: Receipt | None = None
+) -> BugReport:
+    """Bugs for a model that is still being registered are kept, and checked afterwards."""
+    within_limit(len(request.bugs), backend.settings.max_bugs, "bugs", "bugs", "MAX_BUGS")
+    registration = resolve(backend, request.model_id)
+    if (model := models.result_of(registration)) is not None:
+        check(request.bugs, model)
+    return store(backend, registration.model, request.bugs, reporter, receipt)
+
+
+def report_predictions(
+    backend: Backend,
+    request: PredictionsRequest,
+    reporter: str,
+    patience: access.Patience,
+    receipt: Receipt | None = None,
+) -> BugReport:
+    logged, most = request.predictions, backend.settings.max_predictions
+    within_limit(len(logged), most, "rows", "predictions", "MAX_PREDICTIONS")
+    registration = access.wait(backend, resolve(backend, request.model_id).id, patience)
+    if (model := models.result_of(registration)) is None:
+        raise Busy(f"{registration.model.id} is still being registered. Send these again shortly.")
+    check(logged, model, "predictions")
+    code = model.signature.check_label
+    wrong = [
+        row
+        for place, row in enumerate(logged)
+        if abs(code(row.prediction, f"predictions[{place}].prediction") - code(row.label, "label"))
+        > (model.tolerance or 0)
+    ]
+    return store(backend, registration.model, wrong, reporter, receipt)
+
+
+def store(
+    backend: Backend,
+    model: ModelRecord,
+    bugs: Sequence[Bug],
+    reporter: str,
+    receipt: Receipt | None = None,
+) -> BugReport:
+    """The same id twice is one bug, whose latest report stands."""
+    named = {bug.id or digest(bug.features, bug.label)[:16]: bug for bug in bugs}
+    with backend.database.writing() as session:
+        models.find(session, model.id)
+        added = once(session, receipt, lambda: _merge(session, model.name, named, reporter))
+    verdicts.request_from(backend, model)
+    return BugReport(model_id=model.id, bug_ids=list(named), added=added, warnings=ignored(bugs))
+
+
+def _merge(session: Session, name: str, bugs: dict[str, Bug], reporter: str) -> int:
+    ids, new = list(bugs), dict(bugs)
+    for start in range(0, len(ids), _LOOK_UP_BATCH):
+        batch = BugRecord.id.in_(ids[start : start + _LOOK_UP_BATCH])
+        for kept in session.scalars(select(BugRecord).where(BugRecord.name == name, batch)).all():
+            bug = new.pop(kept.id)
+            if (kept.features, kept.label) != (bug.features, bug.label):
+                kept.features, kept.label, kept.reporter = bug.features, bug.label, reporter
+                stale = update(VerdictRecord).filter_by(bug_key=kept.key)
+                session.execute(stale.values(finding=None, prediction=None, problem=None))
+    session.add_all(
+        BugRecord(name=name, id=bug_id, features=bug.features, label=bug.label, reporter=reporter)
+        for bug_id, bug in new.items()
+    )
+    return len(new)

@@ -1,0 +1,62 @@
+"""Whether a bug is open for a version. Only a worker can run the model, so that takes a job."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Select, case, func, select
+from sqlalchemy.orm import Session
+
+from modelblame_service.domain import models
+from modelblame_service.jobs import dispatch, lifecycle
+from modelblame_service.store.backend import Backend
+from modelblame_service.store.tables import BugRecord, JobRecord, ModelRecord, VerdictRecord
+
+STATUS = case((VerdictRecord.closed, "closed"), else_=func.coalesce(VerdictRecord.finding, "open"))
+# Older versions are checked when someone asks for their bugs.
+_NEWEST_VERSIONS = 3
+
+
+def bugs_of(model: ModelRecord, *columns: Any) -> Select[Any]:
+    """The name's bugs, each joined to this version's verdict if it has one."""
+    own = (VerdictRecord.bug_key == BugRecord.key) & (VerdictRecord.model_key == model.key)
+    found = select(*columns or [BugRecord]).select_from(BugRecord).outerjoin(VerdictRecord, own)
+    return found.where(BugRecord.name == model.name)
+
+
+def unchecked(model: ModelRecord) -> Select[BugRecord]:
+    return bugs_of(model).where(VerdictRecord.finding.is_(None)).order_by(BugRecord.key)
+
+
+def counts(session: Session, model: ModelRecord) -> dict[str, int]:
+    statuses = bugs_of(model, STATUS.label("status")).subquery()
+    query = select(statuses.c.status, func.count()).group_by(statuses.c.status)
+    return dict(session.execute(query).all())
+
+
+def of(session: Session, model: ModelRecord, keys: Sequence[int]) -> dict[int, VerdictRecord]:
+    """This version's verdicts on some bugs, by the bugs' keys. Those that it lacks are blank."""
+    query = select(VerdictRecord).filter_by(model_key=model.key)
+    kept = {v.bug_key: v for v in session.scalars(query.where(VerdictRecord.bug_key.in_(keys)))}
+    return {k: kept.get(k) or VerdictRecord(model_key=model.key, bug_key=k) for k in keys}
+
+
+def request(backend: Backend, model: ModelRecord) -> JobRecord | None:
+    """The job that will check this version's unchecked bugs, if it has any."""
+    with backend.database.reading() as session:
+        if session.scalar(unchecked(model).limit(1)) is None:
+            return None
+    waiting = select(JobRecord).filter_by(model_key=model.key, kind="bug_check", status="queued")
+    with backend.database.writing() as session:
+        if job := session.scalar(waiting.limit(1)):
+            return job
+        job = lifecycle.add(session, "bug_check", "quick", models.find(session, model.id).model, {})
+    dispatch.announce(backend, job)
+    return job
+
+
+def request_from(backend: Backend, model: ModelRecord) -> None:
+    """Check new bugs on the version that they were reported for, and on the newest ones."""
+    with backend.database.reading() as session:
+        newest = models.usable_versions(session, model.name)[:_NEWEST_VERSIONS]
+    for version in {version.key: version for version in (model, *newest)}.values():
+        request(backend, version)

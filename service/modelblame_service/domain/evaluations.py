@@ -1,0 +1,88 @@
+"""Use cases for evaluations, and for the suite that a model's name keeps."""
+
+from typing import TYPE_CHECKING, Any
+
+from pydantic import Field, StrictBool
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from modelblame.contract.checks import EvaluationOptions
+from modelblame.contract.resources import EvaluationJob
+from modelblame.errors import show
+from modelblame_service.domain import models
+from modelblame_service.domain.registry import resolve
+from modelblame_service.jobs import access, lifecycle
+from modelblame_service.problems import NotFound
+from modelblame_service.store.backend import Backend
+from modelblame_service.store.receipts import Receipt
+from modelblame_service.store.tables import JobRecord, ModelRecord, SuiteRecord
+
+if TYPE_CHECKING:
+    from modelblame.reporting.plots import Panel
+
+
+class Suite(EvaluationOptions):
+    report_bugs: StrictBool = Field(False, description="Store failed checks' failing rows as bugs.")
+
+
+class EvaluationRequest(Suite):
+    """Without `checks`, the saved suite supplies every field that is left out."""
+
+    model_id: models.ModelId
+
+
+def request_evaluation(
+    backend: Backend, request: EvaluationRequest, receipt: Receipt | None = None
+) -> JobRecord:
+    registration = resolve(backend, request.model_id)
+    if (model := models.result_of(registration)) is not None:
+        models.require_holdout(model)
+    given = request.model_dump(mode="json", exclude={"model_id"}, exclude_unset=True)
+    if "checks" not in given:
+        with backend.database.reading() as session:
+            given = (_saved(session, registration.model) or {}) | given
+    return models.start_job(backend, registration, "evaluation", "slow", given, receipt)
+
+
+def queue_suite(session: Session, ended: JobRecord) -> None:
+    """Evaluate a version that has just become ready, if its name has a suite."""
+    is_new = ended.id == ended.model.job_id and ended.status == "succeeded"
+    if is_new and (content := _saved(session, ended.model)) is not None:
+        lifecycle.add(session, "evaluation", "slow", ended.model, content)
+
+
+def suite_of(backend: Backend, model: ModelRecord) -> Suite | None:
+    with backend.database.reading() as session:
+        content = _saved(session, model)
+    return None if content is None else Suite.model_validate(content)
+
+
+def get_suite(backend: Backend, model_id: str) -> Suite:
+    if (suite := suite_of(backend, model := models.get(backend, model_id).model)) is None:
+        raise NotFound(f"{show(model.name)} has no suite. Save one with PUT.", "id", model_id)
+    return suite
+
+
+def replace_suite(backend: Backend, model_id: str, suite: Suite | None) -> None:
+    with backend.database.writing() as session:
+        name = models.find(session, model_id).model.name
+        session.execute(delete(SuiteRecord).filter_by(name=name))
+        if suite is not None:
+            content = suite.model_dump(mode="json", exclude_unset=True)
+            session.add(SuiteRecord(name=name, content=content))
+
+
+def describe(job: JobRecord) -> EvaluationJob:
+    return EvaluationJob.model_validate(access.describe(job))
+
+
+def panels(backend: Backend, job_id: str) -> "list[Panel]":
+    from modelblame.reporting import plots
+
+    result = access.require_result(describe(access.get(backend, job_id, "evaluation")).result)
+    return plots.evaluation(result.charts)
+
+
+def _saved(session: Session, model: ModelRecord) -> dict[str, Any] | None:
+    found = session.scalar(select(SuiteRecord).filter_by(name=model.name))
+    return None if found is None else found.content

@@ -1,0 +1,1 @@
+"""Clients of outside servers. Only those that the settings name are ever contacted."""

@@ -1,0 +1,1 @@
+"""The processes: starting and watching them, their background chores, and their metrics."""

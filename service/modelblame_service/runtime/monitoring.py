@@ -1,0 +1,65 @@
+"""Prometheus metrics. Counts are shared among gunicorn's processes; levels are read from SQL."""
+
+from collections.abc import Iterator
+
+from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest, multiprocess
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from modelblame.contract.resources import ENDED
+from modelblame_service.domain import models
+from modelblame_service.domain.bugs import verdicts
+from modelblame_service.store.backend import Backend
+from modelblame_service.store.tables import JobRecord
+
+_SECONDS = (0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000, 3000, 10_000)
+_REQUESTS = Counter("modelblame_requests", "HTTP requests", ["method", "route", "status"])
+_REQUEST_SECONDS = Histogram(
+    "modelblame_request_seconds", "Time to answer, with any wait", ["route"], buckets=_SECONDS
+)
+_JOB_SECONDS = Histogram(
+    "modelblame_job_seconds", "Time that a job's last try ran", ["kind", "status"], buckets=_SECONDS
+)
+
+
+def count_request(method: str, route: str, status: int, seconds: float) -> None:
+    _REQUESTS.labels(method, route, status).inc()
+    _REQUEST_SECONDS.labels(route).observe(seconds)
+
+
+def count_job(job: JobRecord) -> None:
+    ran = job.started_at and job.finished_at and (job.finished_at - job.started_at).total_seconds()
+    _JOB_SECONDS.labels(job.kind, job.status).observe(ran or 0)
+
+
+def exposition(backend: Backend) -> bytes:
+    registry = CollectorRegistry()
+    multiprocess.MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
+    with backend.database.reading() as session:
+        registry.register(_Levels(session))
+        return generate_latest(registry)
+
+
+class _Levels(Collector):
+    def __init__(self, session: Session) -> None:
+        self.session = session
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        keys = JobRecord.status, JobRecord.queue
+        query = select(*keys, func.count()).where(JobRecord.status.not_in(ENDED)).group_by(*keys)
+        found = self.session.execute(query).all()
+        for wanted, name in (("queued", "queue_depth"), ("running", "running_jobs")):
+            gauge = GaugeMetricFamily(f"modelblame_{name}", f"Jobs {wanted}", labels=["queue"])
+            sizes = {queue: size for status, queue, size in found if status == wanted}
+            for queue, size in ({"quick": 0, "slow": 0, "callbacks": 0} | sizes).items():
+                gauge.add_metric([queue], size)
+            yield gauge
+        gauge = GaugeMetricFamily("modelblame_open_bugs", "Open bugs", labels=["model_id"])
+        ready = models.registrations().where(JobRecord.status == "succeeded")
+        for job in self.session.scalars(ready).all():
+            gauge.add_metric(
+                [job.model.id], verdicts.counts(self.session, job.model).get("open", 0)
+            )
+        yield gauge

@@ -1,0 +1,85 @@
+"""Routes for stored bugs and logged predictions."""
+
+from typing import Any, Literal
+
+from flask import Response
+
+from modelblame.contract.options import Options
+from modelblame.contract.resources import BugReport, StoredBug
+from modelblame_service.domain import models
+from modelblame_service.domain.bugs import access, reports
+from modelblame_service.domain.bugs.access import BugQuery
+from modelblame_service.domain.registry import resolve
+from modelblame_service.store.tables import JobRecord, ModelRecord
+from modelblame_service.web.api.jobs import Repeatable
+from modelblame_service.web.api.models import ModelPath
+from modelblame_service.web.api.routing import Routes, as_json, as_page, no_content, page_model
+from modelblame_service.web.context import backend, caller, patience
+
+routes = Routes("bugs")
+_ONE = "/models/<id>/bugs/<path:bug_id>"
+_PATIENCE_SECONDS = 10
+
+
+class BugPath(ModelPath):
+    bug_id: str
+
+
+class ModelBugQuery(BugQuery):
+    model_id: models.ModelId
+
+
+class BugChange(Options):
+    status: Literal["open", "closed"]
+
+
+@routes.on("POST", "/bugs", "reporter", {201: BugReport})
+def report_bugs(body: reports.BugsRequest, header: Repeatable) -> Response:
+    """Store bugs. The same id twice is one bug"""
+    return as_json(reports.report_bugs(backend(), body, caller().name, header.receipt()), 201)
+
+
+@routes.on("POST", "/predictions", "reporter", {201: BugReport})
+def report_predictions(body: reports.PredictionsRequest, header: Repeatable) -> Response:
+    """Keep the wrong ones among logged predictions as bugs"""
+    with patience(_PATIENCE_SECONDS) as wait:
+        report = reports.report_predictions(backend(), body, caller().name, wait, header.receipt())
+    return as_json(report, 201)
+
+
+@routes.on("GET", "/bugs", "reviewer", {200: page_model(StoredBug)})
+def list_bugs(query: ModelBugQuery) -> dict[str, Any]:
+    """List a model's bugs, newest first. The model may be named by a registry's URI"""
+    model = checked(resolve(backend(), query.model_id))
+    return as_page(access.page(backend(), model, query.status, query))
+
+
+@routes.on("GET", "/models/<id>/bugs", "reviewer", {200: page_model(StoredBug)})
+def list_model_bugs(path: ModelPath, query: BugQuery) -> dict[str, Any]:
+    """List a model's bugs, newest first"""
+    model = checked(models.get(backend(), path.id))
+    return as_page(access.page(backend(), model, query.status, query))
+
+
+@routes.on("GET", _ONE, "reviewer", {200: StoredBug})
+def get_bug(path: BugPath) -> Response:
+    """Read one bug"""
+    return as_json(access.get(backend(), checked(models.get(backend(), path.id)), path.bug_id))
+
+
+@routes.on("PATCH", _ONE, "reviewer", {200: StoredBug})
+def change_bug(path: BugPath, body: BugChange) -> Response:
+    """Close or reopen one bug, for this version and those made from now on"""
+    return as_json(access.set_closed(backend(), path.id, path.bug_id, body.status == "closed"))
+
+
+@routes.on("DELETE", _ONE, "admin", {204: None})
+def delete_bug(path: BugPath) -> Response:
+    """Delete one bug, for every version"""
+    access.delete(backend(), path.id, path.bug_id)
+    return no_content()
+
+
+def checked(registration: JobRecord) -> ModelRecord:
+    with patience(_PATIENCE_SECONDS) as wait:
+        return access.checked(backend(), registration, wait)

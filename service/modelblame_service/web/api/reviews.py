@@ -1,0 +1,73 @@
+"""Routes for reviews, and for the tables that they correct."""
+
+from typing import IO, Any
+
+from flask import Response, send_file
+from pydantic import Field
+
+from modelblame.contract.resources import Review
+from modelblame_service.domain import exports, models, reviews
+from modelblame_service.store.pages import Page, PageQuery
+from modelblame_service.web.api.jobs import Repeatable
+from modelblame_service.web.api.models import ModelPath
+from modelblame_service.web.api.routing import Routes, as_json, as_page, no_content, page_model
+from modelblame_service.web.context import backend, caller
+
+routes = Routes("reviews")
+_ALL, _ONE = "/models/<id>/reviews", "/models/<id>/reviews/<review_id>"
+_TYPES = {"csv": "text/csv", "parquet": "application/vnd.apache.parquet"}
+_TABLE: dict[str, Any] = {"content": {kind: {} for kind in _TYPES.values()}}
+
+
+class ReviewPath(ModelPath):
+    review_id: str
+
+
+class TableQuery(exports.ExportQuery):
+    corrected: bool = Field(False, description="Apply the reviews.")
+
+
+@routes.on("POST", _ALL, "reviewer", {201: page_model(Review)})
+def record_reviews(
+    path: ModelPath, body: reviews.ReviewsRequest, header: Repeatable
+) -> tuple[dict[str, Any], int]:
+    """Record decisions on training rows: all of them, or none"""
+    made = reviews.record(backend(), path.id, body.decisions, caller().name, header.receipt())
+    return as_page(Page(made, None)), 201
+
+
+@routes.on("GET", _ALL, "reviewer", {200: page_model(Review)})
+def list_reviews(path: ModelPath, query: PageQuery) -> dict[str, Any]:
+    """List reviews, newest first, with those that were undone"""
+    return as_page(reviews.page(backend(), path.id, query))
+
+
+@routes.on("GET", _ONE, "reviewer", {200: Review})
+def get_review(path: ReviewPath) -> Response:
+    """Read one review"""
+    return as_json(reviews.get(backend(), path.id, path.review_id))
+
+
+@routes.on("DELETE", _ONE, "reviewer", {204: None})
+def undo_review(path: ReviewPath) -> Response:
+    """Undo one review. It stays in the record"""
+    reviews.undo(backend(), path.id, path.review_id, caller().name)
+    return no_content()
+
+
+@routes.on("GET", "/models/<id>/training-data", "admin", {200: _TABLE})
+def export_training_data(path: ModelPath, query: TableQuery) -> Response:
+    """Download the training table"""
+    table = exports.table(backend(), models.get(backend(), path.id), query.corrected)
+    return _attachment(exports.as_file(table, query), "training-data", query.format)
+
+
+@routes.on("GET", "/models/<id>/corrections", "admin", {200: _TABLE})
+def export_corrections(path: ModelPath, query: exports.ExportQuery) -> Response:
+    """Download only the rows whose label the reviews change"""
+    table = exports.corrections(backend(), models.get(backend(), path.id))
+    return _attachment(exports.as_file(table, query), "corrections", query.format)
+
+
+def _attachment(file: IO[bytes], name: str, suffix: str) -> Response:
+    return send_file(file, _TYPES[suffix], as_attachment=True, download_name=f"{name}.{suffix}")

@@ -1,0 +1,89 @@
+"""Declare a route once: its role, its body and its answers, for Flask and for the specification."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from inspect import signature
+from typing import Any, Literal, TypeVar
+
+from flask import Response
+from flask_openapi import APIBlueprint
+from pydantic import BaseModel, create_model
+
+from modelblame.contract.resources import Role
+from modelblame_service.settings import Settings
+from modelblame_service.store.pages import Page
+
+Signed = Callable[[Settings, Mapping[str, str], bytes], bool]
+F = TypeVar("F", bound=Callable[..., Any])
+
+_PROBLEM = {"application/problem+json": {"schema": {"$ref": "#/components/schemas/Problem"}}}
+
+
+@dataclass(frozen=True)
+class Policy:
+    """What is checked before a route runs. A `role` of None needs no token."""
+
+    role: Role | None
+    takes: Literal["json", "form"] | None
+    #: A hook's other way in, for a sender that holds no token.
+    signed: Signed | None = None
+
+
+class Routes(APIBlueprint):
+    def __init__(self, name: str, prefix: str = "/v1") -> None:
+        super().__init__(name, __name__, url_prefix=prefix, abp_tags=[{"name": name}])
+
+    def on(
+        self,
+        method: str,
+        rule: str,
+        role: Role | None,
+        answers: Mapping[int, Any],
+        name: str | None = None,
+        summary: str | None = None,
+        signed: Signed | None = None,
+    ) -> Callable[[F], F]:
+        """The function's docstring is the route's summary, and its name the operation's id."""
+
+        def declare(function: F) -> F:
+            parameters = signature(function).parameters
+            takes = "json" if "body" in parameters else "form" if "form" in parameters else None
+            function.policy = Policy(role, takes, signed)  # type: ignore[attr-defined, arg-type]
+            function.__name__ = name or function.__name__
+            refusals = (
+                [422, 503] if role is None else [400, 401, 403, 404, 409, 413, 415, 422, 502, 503]
+            )
+            getattr(self, method.lower())(
+                rule,
+                summary=summary,
+                operation_id=function.__name__,
+                security=[] if role is None else [{"bearer": []}],
+                openapi_extensions={"x-role": role} if role else None,
+                responses={**{code: {"content": _PROBLEM} for code in refusals}, **answers},
+            )(function)
+            return function
+
+        return declare
+
+
+@cache
+def page_model(item: type[BaseModel]) -> type[BaseModel]:
+    items: Any = list.__class_getitem__(item)
+    return create_model(f"{item.__name__}Page", items=(items, ...), next=(str | None, ...))
+
+
+def as_json(
+    resource: BaseModel, status: int = 200, headers: Mapping[str, str] | None = None
+) -> Response:
+    return Response(resource.model_dump_json(), status, headers, content_type="application/json")
+
+
+def as_page(page: Page[Any]) -> dict[str, Any]:
+    return {"items": [item.model_dump(mode="json") for item in page.items], "next": page.next}
+
+
+def no_content() -> Response:
+    response = Response(status=204)
+    del response.headers["Content-Type"]
+    return response

@@ -1,0 +1,134 @@
+"""Assemble the Flask application."""
+
+import logging
+import re
+import time
+import uuid
+from collections.abc import Callable
+from typing import NoReturn
+
+from flask import Response, g, request
+from flask_openapi import OpenAPI
+from pydantic import ValidationError
+from werkzeug.exceptions import HTTPException
+
+import modelblame
+from modelblame.contract.options import explain
+from modelblame.contract.resources import Problem
+from modelblame_service import logs
+from modelblame_service.problems import problem, problem_for
+from modelblame_service.runtime import monitoring
+from modelblame_service.store.backend import Backend
+from modelblame_service.web import auth, bodies, pages
+from modelblame_service.web.api import (
+    bugs,
+    callbacks,
+    comparisons,
+    docs,
+    evaluations,
+    fixes,
+    health,
+    hooks,
+    models,
+    reviews,
+    tokens,
+    transfers,
+)
+from modelblame_service.web.api.routing import as_json
+from modelblame_service.web.context import Host
+
+_ROUTES = (
+    models,
+    fixes,
+    bugs,
+    reviews,
+    comparisons,
+    evaluations,
+    transfers,
+    hooks,
+    callbacks,
+    tokens,
+    health,
+)
+
+
+def describe_api() -> OpenAPI:
+    """The routes alone, which is enough to generate the specification."""
+    app = OpenAPI(
+        __name__,
+        info={
+            "title": "modelblame",
+            "version": modelblame.__version__,
+            "description": "`git blame` for wrong predictions: find the training rows whose "
+            "labels are responsible.",
+        },
+        security_schemes={"bearer": {"type": "http", "scheme": "bearer"}},
+        validation_error_model=Problem,
+        validation_error_callback=_invalid,
+        doc_ui=False,
+        static_folder=None,
+    )
+    app.openapi_version = "3.1.0"
+    for module in _ROUTES:
+        app.register_api(module.routes)
+    return app
+
+
+def create_app(backend: Backend, alive: Callable[[], bool] = lambda: True) -> OpenAPI:
+    """`alive` turns false when the server is stopping, which releases the waiting requests."""
+    app = describe_api()
+    admin_token = backend.settings.ensure_admin_token()
+    app.extensions["modelblame"] = Host(backend, admin_token, alive)
+    app.register_blueprint(docs.pages)
+    pages.install(app, admin_token, backend.settings)
+    for step in (_begin, auth.authorise, bodies.check):
+        app.before_request(step)
+    app.after_request(_finish)
+    app.register_error_handler(Exception, _as_problem)
+    return app
+
+
+def _invalid(error: ValidationError) -> NoReturn:
+    raise explain(error)
+
+
+def _begin() -> None:
+    given = request.headers.get("X-Request-Id", "")
+    g.started = time.perf_counter()
+    logs.bind(
+        request_id=given if re.fullmatch(r"[\w.-]{1,64}", given, re.ASCII) else uuid.uuid4().hex
+    )
+
+
+def _finish(response: Response) -> Response:
+    response.headers["X-Request-Id"] = logs.bound("request_id")
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    route = request.url_rule.rule if request.url_rule else "unknown"
+    seconds = time.perf_counter() - g.started
+    monitoring.count_request(
+        request.method if request.url_rule else "", route, response.status_code, seconds
+    )
+    logs.log(
+        "request",
+        logging.DEBUG if route in ("/healthz", "/readyz", "/metrics") else logging.INFO,
+        method=request.method,
+        route=route,  # Never the path or the query, which hold what the caller typed.
+        status=response.status_code,
+        seconds=round(seconds, 4),
+    )
+    return response
+
+
+def _as_problem(error: Exception) -> Response:
+    headers = {}
+    if isinstance(error, HTTPException):
+        found = problem(error.code or 500, bodies.explain_refusal(error))
+        headers = {name: value for name, value in error.get_headers() if name == "Allow"}
+    elif (found := problem_for(error)).status >= 500:
+        logs.log("request failed", logging.ERROR, error)
+    if pages.wanted():
+        return pages.show_problem(found)
+    extra = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "5"}}
+    response = as_json(found, found.status, headers | extra.get(found.status, {}))
+    response.content_type = "application/problem+json"
+    return response

@@ -1,0 +1,89 @@
+"""Refuse a body that is too large, of the wrong type or malformed, before any route sees it."""
+
+import json
+import math
+from typing import Any
+
+from flask import request
+from werkzeug.exceptions import HTTPException, NotFound, RequestEntityTooLarge
+
+from modelblame.errors import InputError, LimitError, cause, show
+from modelblame_service.problems import Malformed, WrongMediaType
+from modelblame_service.web.auth import policy
+from modelblame_service.web.context import backend
+
+
+def check() -> None:
+    settings, takes = backend().settings, policy().takes
+    request.max_content_length = (
+        settings.max_upload_bytes if takes == "form" else settings.max_json_bytes
+    )
+    if "\0" in request.path or any("\0" in value for value in request.args.values()):
+        raise Malformed("The URL holds a NUL character.")
+    if takes == "form":
+        _require_type(request.mimetype == "multipart/form-data", "multipart/form-data")
+        request.max_form_parts = 2 * settings.max_columns + 100
+        _check_values(request.form.to_dict(flat=False), "", settings.max_json_depth)
+    elif request.mimetype == "application/x-www-form-urlencoded" and takes is None:
+        _check_values(request.form.to_dict(), "", settings.max_json_depth)
+    elif takes == "json":
+        _require_type(request.is_json, "application/json")
+        _check_values(_parse(request.get_data()), "", settings.max_json_depth)
+
+
+def explain_refusal(error: HTTPException) -> str:
+    if isinstance(error, RequestEntityTooLarge):
+        setting = "MAX_UPLOAD_BYTES" if policy().takes == "form" else "MAX_JSON_BYTES"
+        limit = request.max_content_length
+        return f"The request is past the limit of {limit:,} bytes (MODELBLAME_{setting})."
+    if isinstance(error, NotFound):
+        return "There is no such route. /docs lists them."
+    return error.description or error.name
+
+
+def _require_type(met: bool, wanted: str) -> None:
+    if not met:
+        raise WrongMediaType(f"Send the body as {wanted}.", "Content-Type", request.mimetype)
+
+
+def _parse(content: bytes) -> dict[str, Any]:
+    if len(content) == request.max_content_length and request.content_length is None:
+        raise RequestEntityTooLarge  # A chunked body was cut off there.
+    try:
+        body = json.loads(content)
+    except RecursionError:
+        raise _too_deep() from None
+    except ValueError as error:
+        raise Malformed(f"The body is not valid JSON ({cause(error)}).", "body") from None
+    if not isinstance(body, dict):
+        _check_values(body, "body", backend().settings.max_json_depth)
+        raise InputError(f"The body is {show(body)}; send a JSON object.", "body")
+    return body
+
+
+def _check_values(value: Any, place: str, depth: int) -> None:
+    """Python's parser lets through values that JSON, UTF-8 or SQL cannot hold."""
+    if isinstance(value, float) and not math.isfinite(value):
+        raise InputError(f"{place} is {value}; send a finite number, or null for a gap.", place)
+    if isinstance(value, str) and ("\0" in value or not _encodable(value)):
+        raise InputError(f"{show(place)} holds a NUL character or half a surrogate pair.", place)
+    if isinstance(value, dict | list) and not depth:
+        raise _too_deep()
+    if isinstance(value, dict):
+        for key, item in value.items():
+            _check_values(key, place or "body", depth)
+            _check_values(item, f"{place}.{key}" if place else key, depth - 1)
+    elif isinstance(value, list):
+        for number, item in enumerate(value):
+            _check_values(item, f"{place}[{number}]", depth - 1)
+
+
+def _encodable(text: str) -> bool:
+    return text.isascii() or len(text.encode(errors="ignore").decode()) == len(text)
+
+
+def _too_deep() -> LimitError:
+    limit = backend().settings.max_json_depth
+    return LimitError(
+        f"The body nests past the limit of {limit} (MODELBLAME_MAX_JSON_DEPTH).", "body"
+    )

@@ -1,0 +1,30 @@
+"""The review page: server-rendered views over the same use cases as the API."""
+
+from flask import Flask, Response, render_template, request
+
+from modelblame.contract.resources import Problem
+from modelblame.reporting import wording
+from modelblame_service.settings import Settings
+from modelblame_service.web.pages import fixes, models, reports, sign_in
+from modelblame_service.web.pages.routing import form_fields, pages, protect
+
+__all__ = ["fixes", "install", "models", "reports", "show_problem", "wanted"]
+
+
+def install(app: Flask, admin_token: str, settings: Settings) -> None:
+    sign_in.configure(app, admin_token, settings)
+    app.jinja_env.globals |= {"wording": wording, "form_fields": form_fields}
+    app.jinja_env.filters |= {"cell": wording.cell}
+    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
+    app.register_blueprint(pages)
+
+
+def wanted() -> bool:
+    """Whether a person, and not a program, made this request."""
+    lost = request.url_rule is None and not request.path.startswith("/v1")
+    browser = "text/html" in request.accept_mimetypes.values()
+    return request.blueprint == pages.name or (lost and browser)
+
+
+def show_problem(problem: Problem) -> Response:
+    return protect(Response(render_template("problem.html", problem=problem), problem.status))

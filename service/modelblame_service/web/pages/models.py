@@ -1,0 +1,69 @@
+"""The list of models, and one model with its bugs and jobs."""
+
+from flask import redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from modelblame.contract.options import parse
+from modelblame_service.domain import models, refits, reviews
+from modelblame_service.domain.bugs import access as bugs
+from modelblame_service.domain.bugs import verdicts
+from modelblame_service.domain.bugs.access import BugQuery
+from modelblame_service.domain.kinds import KINDS
+from modelblame_service.jobs import access
+from modelblame_service.store.pages import PageQuery
+from modelblame_service.web.context import backend
+from modelblame_service.web.pages.routing import page, receipt
+
+_LISTED, _JOBS_LISTED = 25, 8
+
+
+@page("GET", "/", "reporter")
+def list_models() -> str:
+    query = parse(PageQuery, {**request.args.to_dict(), "limit": _LISTED})
+    found = models.page(backend(), None, query)
+    open_bugs = {
+        job.model.id: bugs.counts(backend(), job.model).get("open", 0) for job in found.items
+    }
+    return render_template("models.html", found=found.map(models.describe), open_bugs=open_bugs)
+
+
+@page("GET", "/models/<model_id>", "reviewer")
+def show_model(model_id: str) -> str:
+    registration = models.get(backend(), model_id)
+    model, query = registration.model, parse(BugQuery, {**request.args.to_dict(), "limit": _LISTED})
+    standing = reviews.by_training_id(backend(), model).values()
+    return render_template(
+        "model.html",
+        job=models.describe(registration),
+        checking=registration.status == "succeeded" and verdicts.request(backend(), model),
+        counts=bugs.counts(backend(), model),
+        bugs=bugs.page(backend(), model, query.status, query),
+        status=query.status,
+        reviews=[review for review in standing if review.model_id == model.id],
+        jobs={
+            kind: access.page(backend(), kind, model, _jobs_query(kind)).map(KINDS[kind].describe)
+            for kind in ("fix", "evaluation", "comparison")
+        },
+    )
+
+
+@page("POST", "/models/<model_id>/refit", "admin")
+def refit(model_id: str) -> ResponseReturnValue:
+    job = refits.request_refit(backend(), model_id, receipt())
+    return redirect(url_for(".show_model", model_id=job.model.id), 303)
+
+
+@page("POST", "/models/<model_id>/bugs", "reviewer")
+def change_bug(model_id: str) -> ResponseReturnValue:
+    bugs.set_closed(backend(), model_id, request.form["bug"], request.form["status"] == "closed")
+    return redirect(url_for(".show_model", model_id=model_id, _anchor="bugs"), 303)
+
+
+@page("POST", "/<any(fixes, comparisons, evaluations):collection>/<job_id>/cancel", "reviewer")
+def cancel(collection: str, job_id: str) -> ResponseReturnValue:
+    [kind] = (name for name, kind in KINDS.items() if kind.collection == collection)
+    return redirect(f"/{collection}/{access.cancel(backend(), job_id, kind).id}", 303)
+
+
+def _jobs_query(kind: str) -> PageQuery:
+    return parse(PageQuery, {"limit": _JOBS_LISTED, "cursor": request.args.get(kind)})

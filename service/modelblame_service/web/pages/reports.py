@@ -1,0 +1,54 @@
+"""Evaluations and comparisons, with their plots."""
+
+from flask import Response, redirect, render_template, url_for
+from flask.typing import ResponseReturnValue
+
+from modelblame.contract.options import parse
+from modelblame_service.domain import comparisons, evaluations
+from modelblame_service.jobs import access
+from modelblame_service.problems import NotFound
+from modelblame_service.web.context import backend
+from modelblame_service.web.images import as_image
+from modelblame_service.web.pages.routing import page, receipt
+
+_PANELS = {"comparisons": comparisons.panels, "evaluations": evaluations.panels}
+
+
+@page("POST", "/models/<model_id>/evaluations", "reviewer")
+def start_evaluation(model_id: str) -> ResponseReturnValue:
+    asked = parse(evaluations.EvaluationRequest, {"model_id": model_id})
+    job = evaluations.request_evaluation(backend(), asked, receipt())
+    return redirect(url_for(".show_evaluation", job_id=job.id), 303)
+
+
+@page("POST", "/models/<model_id>/comparisons", "reviewer")
+def start_comparison(model_id: str) -> ResponseReturnValue:
+    asked = parse(comparisons.ComparisonRequest, {"model_id": model_id})
+    job = comparisons.request_comparison(backend(), asked, receipt())
+    return redirect(url_for(".show_comparison", job_id=job.id), 303)
+
+
+@page("GET", "/evaluations/<job_id>", "reviewer")
+def show_evaluation(job_id: str) -> str:
+    job = evaluations.describe(access.get(backend(), job_id, "evaluation"))
+    panels = evaluations.panels(backend(), job_id) if job.result else []
+    return render_template("evaluation.html", job=job, plots=len(panels))
+
+
+@page("GET", "/comparisons/<job_id>", "reviewer")
+def show_comparison(job_id: str) -> str:
+    job = comparisons.describe(access.get(backend(), job_id, "comparison"))
+    panels = comparisons.panels(backend(), job_id) if job.result else []
+    return render_template("comparison.html", job=job, plots=len(panels))
+
+
+@page("GET", "/<any(comparisons, evaluations):collection>/<job_id>/<int:number>.svg", "reviewer")
+def plot(collection: str, job_id: str, number: int) -> Response:
+    """One plot to an image, so that a narrow screen can stack them."""
+    if not (panel := _PANELS[collection](backend(), job_id)[number : number + 1]):
+        raise NotFound("There is no such plot.")
+    response = as_image(panel, "svg")
+    response.headers["Content-Security-Policy"] = (
+        "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+    )
+    return response

@@ -1,0 +1,89 @@
+"""Declare a page with its role. Each one checks the sign-in, and each POST its CSRF token."""
+
+import functools
+import hmac
+import secrets
+from collections.abc import Callable
+from typing import Any
+
+from flask import Blueprint, Response, g, redirect, request, session, url_for
+from markupsafe import Markup
+
+from modelblame.contract.resources import Role
+from modelblame_service.domain import tokens
+from modelblame_service.problems import Forbidden
+from modelblame_service.store.receipts import Receipt, digest
+from modelblame_service.web.context import backend, caller, host
+
+pages = Blueprint(
+    "pages",
+    __name__,
+    template_folder="templates",
+    static_folder="static",
+    static_url_path="/static",
+)
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+#: Stands in the cookie for the admin token, whose digest would let a weak one be guessed quickly.
+ADMIN_MARK = "admin"
+
+
+def page(method: str, rule: str, role: Role | None) -> Callable[[Callable[..., Any]], Any]:
+    """A `role` of None needs no sign-in."""
+
+    def declare(view: Callable[..., Any]) -> Any:
+        @functools.wraps(view)
+        def guarded(**arguments: Any) -> Any:
+            if found := _signed_in():
+                g.caller = found
+            elif role is not None:
+                wanted = request.full_path.removesuffix("?") if method == "GET" else None
+                return redirect(url_for("pages.sign_in_form", next=wanted), 303)
+            if role is not None:
+                caller().require(role)
+            if method == "POST":
+                _check_csrf()
+            return view(**arguments)
+
+        return pages.route(rule, methods=[method])(guarded)
+
+    return declare
+
+
+@pages.after_request
+def protect(response: Response) -> Response:
+    response.headers.setdefault("Content-Security-Policy", _POLICY)
+    response.headers.setdefault("Cache-Control", "no-store")
+    response.headers["Referrer-Policy"] = "same-origin"
+    return response
+
+
+def form_fields() -> Markup:
+    """What every form carries: the CSRF token, and a key that makes a double click one request."""
+    token = session.setdefault("csrf", secrets.token_urlsafe())
+    fields = (
+        '<input type="hidden" name="csrf" value="{}"><input type="hidden" name="once" value="{}">'
+    )
+    return Markup(fields).format(token, secrets.token_urlsafe(12))
+
+
+def receipt() -> Receipt | None:
+    if not request.form.get("once"):
+        return None
+    return Receipt(digest(caller().name, request.path, request.form.to_dict()))
+
+
+def _signed_in() -> tokens.Caller | None:
+    if (mark := session.get("token")) is None:
+        return None
+    return (
+        tokens.ADMIN if mark == ADMIN_MARK else tokens.identify(backend(), mark, host().admin_token)
+    )
+
+
+def _check_csrf() -> None:
+    sent, expected = request.form.get("csrf", ""), session.get("csrf", "")
+    if not (expected and hmac.compare_digest(sent.encode(), expected.encode())):
+        raise Forbidden("This form is out of date or came from elsewhere. Reload it and try again.")

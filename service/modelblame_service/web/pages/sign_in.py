@@ -1,0 +1,50 @@
+"""Signing in trades a token for a signed cookie, which the API's own routes never accept."""
+
+import hashlib
+import re
+from datetime import timedelta
+
+from flask import Flask, redirect, render_template, request, session, url_for
+from flask.typing import ResponseReturnValue
+
+from modelblame_service.domain import tokens
+from modelblame_service.settings import Settings
+from modelblame_service.web.context import backend, host
+from modelblame_service.web.pages.routing import ADMIN_MARK, page
+
+_OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
+
+
+def configure(app: Flask, admin_token: str, settings: Settings) -> None:
+    """Every API derives the same key, and a new admin token signs everyone out."""
+    key = hashlib.scrypt(admin_token.encode(), salt=b"modelblame cookie", n=2**14, r=8, p=1)
+    app.config.update(
+        SECRET_KEY=key[:32],
+        # Cookies ignore ports, so two services on one host need two names.
+        SESSION_COOKIE_NAME=f"modelblame-{key[32:34].hex()}",
+        SESSION_COOKIE_SAMESITE="Lax",
+        SESSION_COOKIE_SECURE=settings.link("").startswith("https:"),
+        PERMANENT_SESSION_LIFETIME=timedelta(hours=12),
+    )
+
+
+@page("GET", "/sign-in", None)
+def sign_in_form() -> str:
+    return render_template("sign_in.html")
+
+
+@page("POST", "/sign-in", None)
+def sign_in() -> ResponseReturnValue:
+    digest = tokens.hashed(request.form.get("token", ""))
+    if (found := tokens.identify(backend(), digest, host().admin_token)) is None:
+        return render_template("sign_in.html", refused=True), 401
+    session.clear()
+    session["token"] = ADMIN_MARK if found is tokens.ADMIN else digest
+    wanted = request.args.get("next", "")
+    return redirect(wanted if _OWN_PATH.fullmatch(wanted) else url_for(".list_models"), 303)
+
+
+@page("POST", "/sign-out", "reporter")
+def sign_out() -> ResponseReturnValue:
+    session.clear()
+    return redirect(url_for(".sign_in_form"), 303)

@@ -1,0 +1,60 @@
+"""Run the application under gunicorn."""
+
+import os
+import shutil
+import signal
+from importlib import import_module
+from tempfile import mkdtemp
+from typing import Any
+
+from flask import Flask
+from gunicorn.app.base import BaseApplication
+
+from modelblame_service.runtime.processes import die_with_parent
+from modelblame_service.settings import Settings
+from modelblame_service.store.backend import Backend
+
+
+class Server(BaseApplication):  # type: ignore[misc]
+    def __init__(self, settings: Settings, address: str) -> None:
+        self.settings, self.address = settings, address
+        self.worker: Any = None
+        # Prometheus's library reads this as it is imported, so the application is imported later.
+        self.counts = os.environ["PROMETHEUS_MULTIPROC_DIR"] = mkdtemp(prefix="modelblame-metrics-")
+        super().__init__()
+
+    def load_config(self) -> None:
+        options = {
+            "bind": self.address,
+            "workers": self.settings.api_processes,
+            "worker_class": "gthread",
+            "threads": self.settings.api_threads,
+            "graceful_timeout": 5,
+            "loglevel": "warning",
+            "control_socket_disable": True,
+            "post_fork": self._forked,
+            "pre_request": _close_after_a_large_body,
+            "on_exit": lambda arbiter: shutil.rmtree(self.counts, ignore_errors=True),
+        }
+        for name, value in options.items():
+            if name in self.cfg.settings:  # Older versions have no control socket.
+                self.cfg.set(name, value)
+        import_module("modelblame_service.web.app")  # Once, before the processes fork.
+
+    def _forked(self, arbiter: Any, worker: Any) -> None:
+        self.worker = worker
+        die_with_parent(signal.SIGTERM)
+
+    def load(self) -> Flask:
+        from modelblame_service.runtime import housekeeping
+        from modelblame_service.web.app import create_app
+
+        housekeeping.start(backend := Backend.connect(self.settings))
+        return create_app(backend, alive=lambda: bool(self.worker.alive))
+
+
+def _close_after_a_large_body(worker: Any, request: Any) -> None:
+    """Refused unread, it ends the connection. Unless told so, the caller would send more on it."""
+    headers = dict(request.headers)
+    if "TRANSFER-ENCODING" in headers or int(headers.get("CONTENT-LENGTH", 0)) > 2**15:
+        request.must_close = True

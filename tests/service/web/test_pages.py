@@ -1,0 +1,76 @@
+"""The review page's guards, and its forms without any script."""
+
+import re
+
+import httpx
+import pytest
+from flask import Flask
+
+from modelblame_service.web.pages.routing import pages
+from tests.support.servers import TOKEN
+from tests.support.tickets import ticket_bugs
+
+
+def page_routes():
+    (app := Flask(__name__, static_folder=None)).register_blueprint(pages)
+    for rule in app.url_map.iter_rules():
+        path = re.sub(r"<any\((\w+)[^>]*>", r"\1", rule.rule)
+        if not path.startswith(("/static", "/sign-in")):
+            yield "POST" if "POST" in rule.methods else "GET", re.sub("<[^>]+>", "0", path)
+
+
+class Visitor(httpx.Client):
+    def __init__(self, service, token, then="/"):
+        super().__init__(base_url=service.url)
+        self.landing = self.submit(f"/sign-in?next={then}", "/sign-in", token=token)
+
+    def submit(self, action, source="/", **fields):
+        hidden = dict(re.findall(r'name="(csrf|once)" value="([^"]+)', self.get(source).text))
+        return self.post(action, data=hidden | fields)
+
+
+@pytest.fixture(scope="module")
+def visitors(service):
+    made = {r: service.client.create_token(f"page-{r}", r).token for r in ("reporter", "reviewer")}
+    return {role: Visitor(service, token) for role, token in (made | {"admin": TOKEN}).items()}
+
+
+@pytest.mark.parametrize(("method", "path"), list(page_routes()))
+def test_a_page_needs_a_sign_in_its_role_and_for_a_post_its_form(service, visitors, method, path):
+    assert service.http.request(method, path).headers["Location"].startswith("/sign-in")
+    if method == "POST":
+        assert visitors["admin"].post(path, data={"csrf": "guessed"}).status_code == 403
+    for role in ("reporter", "reviewer") * (path not in ("/", "/sign-out")):
+        answer = visitors[role].get(path) if method == "GET" else visitors[role].submit(path)
+        assert (answer.status_code == 403) == (role == "reporter" or path.endswith("/refit"))
+        assert "default-src 'none'" in answer.headers["Content-Security-Policy"]
+
+
+def test_the_cookie_opens_no_api_route_and_ends_with_its_token(service, name):
+    token = service.client.create_token(name, "reviewer").token
+    visitor = Visitor(service, token)
+    assert "HttpOnly" in (cookie := visitor.landing.headers["Set-Cookie"])
+    assert token not in cookie
+    assert (visitor.get("/").status_code, visitor.get("/v1/models").status_code) == (200, 401)
+    service.client.revoke_token(name)
+    assert visitor.get("/").status_code == 303
+    assert Visitor(service, token).landing.status_code == 401
+
+
+@pytest.mark.parametrize(
+    "then", ["//example.com", "https://example.com", "/%5Cexample.com", "/%09/x"]
+)
+def test_signing_in_leads_nowhere_else(service, then):
+    assert Visitor(service, TOKEN, then).landing.headers["Location"] == "/"
+
+
+def test_a_row_is_reviewed_with_plain_forms(service, visitors, model_id):
+    fix = service.client.fix(model_id, ticket_bugs())
+    row, reviewer = fix.result.ranking[1], visitors["reviewer"]
+    action, fields = f"/fixes/{fix.id}/rows/1", {"training_id": row.training_id}
+    assert reviewer.submit(action, **fields, label="unknown").status_code == 422
+    answer = reviewer.submit(action, **fields, label=row.suggested_label)
+    assert f"relabelled {row.suggested_label}" in reviewer.get(answer.headers["Location"]).text
+    [review] = service.client.reviews(model_id)
+    reviewer.submit(action, **fields, undo=review.id)
+    assert service.client.reviews(model_id)[0].undone_by == "page-reviewer"

@@ -1,0 +1,1 @@
+"""A model's files: its own, its tables and the parts of its index."""

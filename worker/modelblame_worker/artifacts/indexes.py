@@ -1,0 +1,124 @@
+"""A model's index as artifacts, one for each part. A part that is missing is built again.
+
+A part's name holds its format number and a checksum of the libraries whose objects it pickles, so a
+stale one is never opened.
+"""
+
+import sys
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+import pandas as pd
+
+from modelblame.adapters import ADAPTERS
+from modelblame.adapters.inspection import declared_by, submodels_of
+from modelblame.arrays import Estimator
+from modelblame.contract.options import Deployment
+from modelblame.contract.spelling import match_columns
+from modelblame.data.dataset import Dataset
+from modelblame.errors import InputError, show
+from modelblame.index.parts import FORMATS, Header, Index
+from modelblame.index.registration import bind, build_index
+from modelblame.model.deployed import Model
+from modelblame.retraining.retrainer import Retrainer
+from modelblame_service.domain import models
+from modelblame_service.domain.training_data import TRAINING
+from modelblame_worker.artifacts import mapped, model_files, tables
+from modelblame_worker.context import JobContext
+
+_PICKLED_LIBRARIES = ("numpy", "scipy", "pandas", "pyarrow", *ADAPTERS)
+
+
+def build(job: JobContext, loaded: model_files.Loaded, table: pd.DataFrame) -> Index:
+    job.progress(0.2, "checking the table")
+    header, training = _bind(job, loaded.model, table)
+    header = replace(header, warnings=loaded.warnings)
+    return build_index(header, training, _deployment(job), job.progress)
+
+
+def save(job: JobContext, index: Index) -> None:
+    for name, part in index.parts().items():
+        _save(job, name, part, [] if part is index.header else _estimators(index.model))
+
+
+def open_index(job: JobContext) -> Index:
+    """Its other parts are memory-mapped when they are first used."""
+    try:
+        header: Header = mapped.load(job.backend.artifacts.path(_artifact(job, "index")))
+    except FileNotFoundError:
+        models.ready(models.get(job.backend, job.model.id))
+        with model_files.opened(job) as loaded:
+            save(job, build(job, loaded, tables.load(job, TRAINING)))
+        return open_index(job)
+    shared = _estimators(header.model)
+
+    def fetch(name: str, build_part: Callable[[], Any]) -> Any:
+        try:
+            return mapped.load(job.backend.artifacts.path(_artifact(job, name)), shared)
+        except FileNotFoundError:
+            _save(job, name, part := build_part(), shared)
+            return part
+
+    return Index(
+        header, lambda: _bind(job, header.model.fitted, tables.load(job, TRAINING))[1], fetch
+    )
+
+
+def retrainer_of(index: Index) -> Retrainer:
+    """Whether a refit reproduces the model is found once, and kept with the index."""
+    return Retrainer(index.model, index.training, index.fetch)
+
+
+@cache
+def environment() -> str:
+    """A checksum of the versions of Python and of the libraries whose objects a part may hold."""
+    installed = (name for name in _PICKLED_LIBRARIES if find_spec(name))
+    versions = [sys.version_info[:2], *((n, import_module(n).__version__) for n in installed)]
+    return f"{zlib.crc32(repr(versions).encode()):08x}"
+
+
+def _artifact(job: JobContext, name: str) -> str:
+    """Every part may refer to the header's estimators, so it names the header's format too."""
+    return job.model.artifact(f"{name}-{FORMATS['index']}.{FORMATS[name]}-{environment()}.npy")
+
+
+def _save(job: JobContext, name: str, part: Any, shared: Sequence[object]) -> None:
+    with job.backend.artifacts.writing(_artifact(job, name)) as path:
+        mapped.dump(part, path, shared)
+
+
+def _estimators(model: Model) -> list[Estimator]:
+    """What the header holds and other parts refer to, so that a job loads it only once."""
+    return [
+        item
+        for submodel in submodels_of(model.fitted)
+        for item in (submodel.estimator, submodel.calibration, *submodel.steps)
+        if item is not None
+    ]
+
+
+def _deployment(job: JobContext) -> Deployment:
+    fields = job.model.fields
+    return Deployment(**{n: fields[n] for n in Deployment.model_fields if fields[n] != []})
+
+
+def _bind(job: JobContext, model: Any, table: pd.DataFrame) -> tuple[Header, Dataset]:
+    fields = job.model.fields
+    label, id_column, weight = (fields[f"{role}_column"] for role in ("label", "id", "weight"))
+    features = declared_by(model).names or fields["feature_columns"]
+    if label in features:
+        raise InputError(f"label_column is {show(label)}, which is a feature.", "label_column")
+    hidden = set(tables.roles(job)) - set(match_columns(features, tables.roles(job)).values())
+    return bind(
+        model,
+        table.drop(columns=list(hidden)),
+        table[label],
+        _deployment(job),
+        table[id_column] if id_column else None,
+        table[weight] if weight else None,
+    )

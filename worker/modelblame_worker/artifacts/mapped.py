@@ -1,0 +1,59 @@
+"""Save an object so that its arrays can be memory-mapped back, and loading costs almost nothing.
+
+The file is one `.npy` array of bytes: the large buffers, each aligned, then a pickle of the rest
+with their places, then that pickle's length.
+"""
+
+import io
+import pickle
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+import numpy as np
+
+_ALIGNMENT = 64
+_SMALLEST_MAPPED = 2**14
+
+
+def dump(value: Any, path: Path, shared: Sequence[object] = ()) -> None:
+    """The objects in `shared` are only referred to. `load` must be given their equals."""
+    numbers = {id(item): number for number, item in enumerate(shared)}
+    buffers: list[memoryview] = []
+
+    def stays_inside(buffer: pickle.PickleBuffer) -> bool:
+        if small := buffer.raw().nbytes < _SMALLEST_MAPPED:
+            return small
+        buffers.append(buffer.raw())
+        return False
+
+    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+        def persistent_id(self, item: object) -> int | None:
+            return numbers.get(id(item))
+
+    Pickler(body := io.BytesIO(), protocol=5, buffer_callback=stays_inside).dump(value)
+    places, end = [], 0
+    for buffer in buffers:
+        places.append((end, end + buffer.nbytes))
+        end += buffer.nbytes + -buffer.nbytes % _ALIGNMENT
+    tail = pickle.dumps((places, body.getvalue()))
+    with path.open("wb") as file:
+        header = {"descr": "|u1", "fortran_order": False, "shape": (end + len(tail) + 8,)}
+        np.lib.format.write_array_header_1_0(file, header)
+        for buffer in buffers:
+            file.write(buffer)
+            file.write(bytes(-buffer.nbytes % _ALIGNMENT))
+        file.write(tail + len(tail).to_bytes(8))
+
+
+def load(path: Path, shared: Sequence[object] = ()) -> Any:
+    # Copy-on-write: compiled code may demand writable arrays, and the file must never change.
+    content = np.load(path, mmap_mode="c").view(np.ndarray).data
+    places, body = pickle.loads(content[-8 - int.from_bytes(content[-8:]) : -8])
+
+    class Unpickler(pickle.Unpickler):
+        def persistent_load(self, number: int) -> object:
+            return shared[number]
+
+    return Unpickler(io.BytesIO(body), buffers=[content[a:b] for a, b in places]).load()

@@ -1,0 +1,112 @@
+"""A model's tables: read once from the upload, then kept as typed Parquet."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from modelblame.adapters.inspection import as_estimator, declared_by
+from modelblame.contract.spelling import match_columns
+from modelblame.data.binding import bind_holdout
+from modelblame.data.dataset import Dataset
+from modelblame.data.readers.cells import Hint, hints_from, label_hints, typed
+from modelblame.data.readers.formats import RawTable, TableLimits, read_table
+from modelblame.errors import InputError, listing, show
+from modelblame.evaluation.evaluate import score
+from modelblame.evaluation.scored import Scored
+from modelblame.index.parts import Index
+from modelblame.model.deployed import own_classes
+from modelblame_service.domain import models
+from modelblame_service.domain.training_data import HOLDOUT, TRAINING
+from modelblame_worker.context import JobContext
+
+_ROLES = ("label_column", "id_column", "weight_column")
+
+
+def read_training(job: JobContext, model: Any) -> pd.DataFrame:
+    declared, fields = declared_by(model), job.model.fields
+    raw = _read_upload(job, "training_data", _ROLES)
+    unnamed = [name for name in raw.frame.columns if name not in roles(job)]
+    features = dict.fromkeys(declared.names or fields["feature_columns"] or unnamed, Hint())
+    hints = {fields["weight_column"]: Hint("number")} if fields["weight_column"] else {}
+    hints |= features | {name: hint for name, hint in declared.hints.items() if hint != Hint()}
+    classes = fields["classes"] or own_classes(as_estimator(model))
+    hints = label_hints(classes, fields["label_column"], fields["id_column"], hints)
+    return typed(raw, hints, "training_data")
+
+
+def read_holdout(job: JobContext, index: Index) -> pd.DataFrame:
+    fields = job.model.fields
+    raw = _read_upload(job, "holdout_data", ["label_column"])
+    hints = hints_from(index.signature, fields["label_column"], fields["id_column"])
+    table = typed(raw, hints, "holdout_data")
+    index.model.predict(_bind(job, index, table).inputs(), "holdout_data")
+    return table
+
+
+def load_holdout(job: JobContext, index: Index) -> Dataset | None:
+    if not models.ready(models.get(job.backend, job.model.id)).holdout_rows:
+        return None
+    return _bind(job, index, load(job, HOLDOUT))
+
+
+def require_holdout(job: JobContext, index: Index) -> Dataset:
+    models.require_holdout(models.ready(models.get(job.backend, job.model.id)))
+    return _bind(job, index, load(job, HOLDOUT))
+
+
+def scored_holdout(job: JobContext, index: Index) -> Scored:
+    names = job.model.fields["label_column"], job.model.fields["id_column"]
+    return score(index.model, index.signature, require_holdout(job, index), *names)
+
+
+def _bind(job: JobContext, index: Index, table: pd.DataFrame) -> Dataset:
+    fields, features = job.model.fields, {feature.name for feature in index.signature.features}
+    shown = table.drop(columns=list(set(roles(job)) - features), errors="ignore")
+    return bind_holdout(
+        index.signature,
+        index.schema,
+        shown,
+        table[fields["label_column"]],
+        table.get(fields["id_column"]),
+    )
+
+
+def roles(job: JobContext) -> list[str]:
+    """The columns that hold labels, ids and weights."""
+    return [name for role in _ROLES if (name := job.model.fields[role])]
+
+
+def save(job: JobContext, name: str, table: pd.DataFrame) -> None:
+    with job.backend.artifacts.writing(job.model.artifact(name)) as path:
+        try:
+            table.to_parquet(path, index=False)
+        except (TypeError, ValueError) as error:
+            raise InputError(
+                f"A column mixes types, such as numbers and text ({error.args[-1]}). "
+                "Give it one type.",
+                "training_data" if name == TRAINING else "holdout_data",
+            ) from error
+
+
+def load(job: JobContext, name: str) -> pd.DataFrame:
+    return pd.read_parquet(job.backend.artifacts.path(job.model.artifact(name)))
+
+
+def _read_upload(job: JobContext, field: str, required: Sequence[str]) -> RawTable:
+    """The upload, with the columns that the registration names spelt as it spells them."""
+    settings, fields = job.backend.settings, job.model.fields
+    limits = TableLimits(settings.max_rows, settings.max_columns, settings.max_unpacked_bytes)
+    path = job.backend.artifacts.path(job.model.artifact(field))
+    raw = read_table(path, fields["label_column"], field, limits)
+    found = match_columns(roles(job), raw.frame.columns)
+    for role in required:
+        if fields[role] and fields[role] not in found:
+            raise InputError(
+                f"{role} is {show(fields[role])}, but {field} has no such column. "
+                f"It has {listing(raw.frame.columns, 30)}.",
+                role,
+                fields[role],
+            )
+    return replace(raw, frame=raw.frame.rename(columns={given: n for n, given in found.items()}))

@@ -1,0 +1,46 @@
+"""What a job's code is given."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from modelblame_service.jobs import lifecycle
+from modelblame_service.store.backend import Backend
+from modelblame_service.store.tables import ModelRecord
+
+
+@dataclass(frozen=True)
+class JobContext:
+    backend: Backend
+    id: str
+    attempt: int
+    model: ModelRecord
+    request: dict[str, Any]
+    #: The share of the job that came before this part of it.
+    done: float = 0.0
+
+    def progress(self, share: float, stage: str) -> None:
+        share = self.done + (1 - self.done) * share
+        self._write(progress=round(min(share, 0.99), 3), stage=stage)
+
+    def publish(self, partial: Any) -> None:
+        """Make part of the result readable while the job goes on."""
+        self._write(result=as_json(partial))
+
+    def _write(self, **fields: Any) -> None:
+        with self.backend.database.writing() as session:
+            if job := lifecycle.held(session, self.id, self.attempt):
+                for name, value in fields.items():
+                    setattr(job, name, value)
+
+
+def as_json(result: Any) -> dict[str, Any]:
+    kind: Any = type(result)
+    return dict(_adapter(kind).dump_python(result, mode="json"))
+
+
+@cache
+def _adapter(kind: type) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
