@@ -20,7 +20,8 @@ from tests.support import oracles
 from tests.support.changes import applied
 from tests.support.datasets import tabular
 from tests.support.tickets import tickets
-from tests.support.zoo import CAT, HIST, LGBM, XGB, draw
+from tests.support.zoo import draw
+from tests.support.zoo.case import CAT, HIST, LGBM, XGB
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 COLUMNS = ["hours", "team", "urgent"]

@@ -13,7 +13,8 @@ from sklearn.model_selection import GridSearchCV
 from modelblame import Debugger, InputError
 from tests.support import oracles
 from tests.support.changes import applied
-from tests.support.zoo import LGBM, cases, draw, fitted
+from tests.support.zoo import cases, draw, fitted
+from tests.support.zoo.case import LGBM
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 

@@ -15,7 +15,8 @@ from xgboost import XGBClassifier
 from modelblame_worker.artifacts.trusted_types import TRUSTED_TYPES
 from tests.support.servers import as_bugs, as_bytes
 from tests.support.tickets import ticket_bugs, ticket_model, tickets
-from tests.support.zoo import CASES, CAT, LGBM, XGB, draw
+from tests.support.zoo import CASES, draw
+from tests.support.zoo.case import CAT, LGBM, XGB
 
 X, Y = draw("binary", 200)
 TABLE = X.assign(label=np.where(Y, "yes", "no"))
