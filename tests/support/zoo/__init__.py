@@ -1,27 +1,12 @@
 """One case for every family and every way that people wrap one. The contract suite runs all."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 import pandas as pd
 import pytest
-from catboost import CatBoostClassifier, CatBoostRegressor
-from lightgbm import LGBMClassifier, LGBMRegressor
 from scipy import sparse
-from sklearn import ensemble, linear_model, neighbors, neural_network, svm, tree
-from sklearn.calibration import CalibratedClassifierCV
-from sklearn.compose import TransformedTargetRegressor
-from sklearn.gaussian_process import GaussianProcessRegressor
-from sklearn.gaussian_process.kernels import RBF, WhiteKernel
-from sklearn.kernel_ridge import KernelRidge
-from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
-from sklearn.model_selection import TunedThresholdClassifierCV as Tuned
-from sklearn.naive_bayes import GaussianNB
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
-from xgboost import XGBClassifier, XGBRegressor
 
 from modelblame import Debugger
 from tests.support.zoo.boosting import BOOSTING
