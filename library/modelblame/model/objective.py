@@ -28,6 +28,8 @@ class Objective:
     positive: int = 1
     threshold: float | None = None
     tolerance: float = 0.0
+    #: A share of the label. An error is wrong when it passes both tolerances.
+    relative_tolerance: float = 0.0
 
     @property
     def is_classifier(self) -> bool:
@@ -53,7 +55,11 @@ class Objective:
         """(rows,): another class, or an error past the tolerance."""
         if self.n_classes:
             return np.asarray(decided != targets)
-        return np.asarray(np.abs(decided - targets) > self.tolerance)
+        return np.asarray(np.abs(decided - targets) > self.tolerances(targets))
+
+    def tolerances(self, targets: Array) -> Floats:
+        """The absolute error that is allowed at each target, in the targets' shape."""
+        return np.maximum(self.tolerance, self.relative_tolerance * np.abs(targets))
 
     def rivals(self, outputs: Floats, targets: Ints) -> Ints:
         """For each row, the likeliest class other than its own."""
