@@ -54,7 +54,7 @@ def verified_fix(
     method, proposal = _propose(index, query)
     publish(result := _report(index, query, method, proposal, warnings))
     searching = options.verify == "search"
-    planned = options.controls + (options.max_refits + 1 if searching else 1)
+    planned = options.controls + (options.max_refits + 2 if searching else 1)
     try:
         trials = Trials(query, retrainer, planned, progress)
         if searching:

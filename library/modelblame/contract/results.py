@@ -122,6 +122,7 @@ class Verification:
 
     When `reproduced` is false, "before" is a refit on unchanged labels, not the model itself.
     `holds_under_fresh_seed` is null unless a search ran and training is random.
+    `false_alarm_rate` bounds how often the noise of training alone makes `beats_controls` true.
     """
 
     loss_before: float
@@ -135,6 +136,7 @@ class Verification:
     refits: int
     holds_under_fresh_seed: bool | None = None
     checks: list[CheckOutcome] = field(default_factory=list)
+    false_alarm_rate: float | None = None
 
 
 @dataclass(frozen=True)

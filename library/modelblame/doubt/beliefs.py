@@ -15,10 +15,10 @@ from sklearn.preprocessing import normalize
 
 from modelblame.arrays import Array, Estimator, Floats, Ints, Matrix, blocks, dense
 from modelblame.doubt.feature_space import FeatureSpace
+from modelblame.doubt.label_noise import LabelNoise
 
 _MOST_NARROW_COLUMNS = 300
 _MOST_FITTED_ROWS = 20_000
-_NORMAL_MAD = 0.6745
 _SMOOTHING = 0.2
 _WORD_SMOOTHING = 0.3
 
@@ -28,35 +28,28 @@ class Beliefs:
     """`outputs` is (n, classes) probabilities or (n, 1) values, none from the row's own label."""
 
     outputs: Floats
-    #: Regression: the typical distance of a label from its belief.
-    scale: float | None = None
+    #: Regression: how labels scatter around their beliefs.
+    noise: LabelNoise | None = None
     #: Classes: (classes, n) probabilities for ranking, which do not take the labels on trust.
     smoothed: Floats | None = None
 
     @classmethod
     def about(cls, outputs: Floats, targets: Array, n_classes: int) -> "Beliefs":
-        """From out-of-sample outputs. A regression's scale is its residuals' median absolute
-        deviation.
-        """
+        """From (n, classes) or (n, 1) out-of-sample outputs."""
         if n_classes:
             return cls(np.ascontiguousarray(outputs), smoothed=_smoothed(outputs, targets))
         values = np.clip(np.nan_to_num(outputs, nan=targets.mean()), targets.min(), targets.max())
-        errors = np.abs(values[:, 0] - targets)
-        return cls(values, max(np.median(errors) / _NORMAL_MAD, errors.mean() / 2, 1e-300))
+        return cls(values, LabelNoise.fit(values[:, 0], targets))
 
     def averaged_with(self, opinion: Floats, targets: Array) -> "Beliefs":
         """Give other (n, classes) probabilities an equal say in the ranking."""
         return replace(self, smoothed=_smoothed((self.outputs + opinion) / 2, targets))
 
     def doubt(self, rows: Ints, targets: Array) -> Floats:
-        """(rows,): one minus the label's probability, its self-confidence.
-
-        For regression, how much less likely the label is than the belief, as a normal error.
-        """
-        if self.scale is None:
+        """(rows,): one minus the label's probability. For a value, the chance that it is wrong."""
+        if self.noise is None:
             return np.clip(1 - self.outputs[rows, targets[rows]], 0, 1)
-        errors = np.minimum(np.abs(self.outputs[rows, 0] - targets[rows]), 40 * self.scale)
-        return np.asarray(-np.expm1(-0.5 * (errors / self.scale) ** 2))
+        return self.noise.doubt(self.outputs[rows, 0], targets[rows])
 
 
 def _smoothed(outputs: Floats, targets: Array) -> Floats:

@@ -15,6 +15,9 @@ from modelblame.errors import show
 
 # A value a hair past the largest seen is nothing new.
 _MARGIN = 0.02
+# The chance that an ordinary input passes some column's range by more than its margin.
+_FALSE_ALARMS = 0.005
+_TAIL_ROWS = 20
 # Where more rows than this have a value all their own, a new value is no surprise.
 _MOST_UNIQUE_SHARE = 0.05
 _TEXTS_READ = 50_000
@@ -33,7 +36,8 @@ class Extent:
 class Coverage:
     def __init__(self, training: Dataset) -> None:
         features = [] if training.schema is None else training.schema.features
-        self.extents = [_extent(f, training.table[f.name]) for f in features if f.required]
+        used = [feature for feature in features if feature.required]
+        self.extents = [_extent(f, training.table[f.name], len(used)) for f in used]
 
     def novelties(self, inputs: Dataset) -> list[list[str]]:
         """For each input, a phrase on each of its values that the training data does not cover."""
@@ -54,14 +58,14 @@ def _novelties(extent: Extent, cells: pd.Series) -> Iterator[tuple[int, str]]:
             yield int(place), f"is {show(plain(cells.iloc[place]), 40)}, {extent.complaint}"
 
 
-def _extent(feature: Feature, column: pd.Series) -> Extent:
+def _extent(feature: Feature, column: pd.Series, columns: int) -> Extent:
     cells = column.dropna()
     unlike: Callable[[pd.Series], Mask] | None = None
     complaint = "which no training row has"
     if cells.empty:
         unlike = _Unseen(pd.Index([]))
     elif feature.type in ("number", "datetime") and cells.dtype.kind in "iufM":
-        unlike = _Beyond(*(bound(_numbers(cells)) for bound in (np.min, np.max)))
+        unlike = _Beyond.fit(_numbers(cells), columns)
         complaint = f"beyond the {plain(cells.min())} to {plain(cells.max())} of the training data"
     elif feature.type in ("text", "boolean") or cells.dtype == "category":
         counts = cells.value_counts()
@@ -85,9 +89,26 @@ class _Beyond:
     low: float
     high: float
 
+    @classmethod
+    def fit(cls, numbers: Floats, columns: int) -> "_Beyond":
+        """The range of (n,) numbers, with a margin that allows for there being many `columns`.
+
+        One input in n passes each end, by an excess that is about exponential with the mean excess
+        of the last few values (peaks over threshold).
+        """
+        tail = max(min(_TAIL_ROWS, len(numbers) // 5), 1)
+        ordered = np.partition(numbers, [tail - 1, -tail])
+        lows, highs = ordered[:tail], ordered[-tail:]
+        reach = np.log(2 * columns / (len(numbers) * _FALSE_ALARMS))
+        least = _MARGIN * (highs.max() - lows.min())
+        return cls(
+            lows.min() - max(reach * (lows.max() - lows.mean()), least),
+            highs.max() + max(reach * (highs.mean() - highs.min()), least),
+        )
+
     def __call__(self, cells: pd.Series) -> Mask:
-        numbers, margin = _numbers(cells), _MARGIN * (self.high - self.low)
-        return (numbers < self.low - margin) | (numbers > self.high + margin)
+        numbers = _numbers(cells)
+        return (numbers < self.low) | (numbers > self.high)
 
 
 class _UnknownWords:

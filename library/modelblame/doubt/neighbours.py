@@ -54,7 +54,8 @@ class NeighbourIndex:
         points = self._points(*self.space.place(features))
         places, distances = self.tree.nearest(points, _WIDER * self.size // _NEAR)
         unlike = beliefs.outputs.take(self.tree.rows[places], axis=0) - outputs[:, None]
-        unlike /= 1.0 if beliefs.scale is None else 4 * beliefs.scale
+        if beliefs.noise is not None:
+            unlike /= 4 * beliefs.noise.scale_at(outputs)[:, None]
         apart = 4 * np.einsum("irk,irk->ir", unlike, unlike)
         apart += distances / np.maximum(distances[:, -1:], 1e-30)
         near = np.take_along_axis(places, np.argsort(apart)[:, : self.size], axis=1)

@@ -40,6 +40,8 @@ class Search:
                 break
         if self.best.solved:
             self._shrink()
+        if self._tried and len(self.trials.failures) == len(self._tried):
+            raise self.trials.failures[0]
         return self.best
 
     def _explore(self, first: Relabelling) -> None:
@@ -64,7 +66,8 @@ class Search:
         self._tried.add(key)
         try:
             trial = self.trials.run(changes, f"searching: refit {len(self._tried)}")
-        except CannotRetrain:  # These changes emptied a class; others may not.
+        except CannotRetrain as failure:  # These changes may be the cause, and others may train.
+            self.trials.failures.append(failure)
             return False
         if better := _standing(trial) < _standing(self.best):
             self.best = trial

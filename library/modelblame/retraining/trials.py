@@ -8,7 +8,7 @@ from modelblame.data.edits import Edits, Relabelling
 from modelblame.model.deployed import Model
 from modelblame.model.objective import Predictions
 from modelblame.ranking.query import Query
-from modelblame.retraining.retrainer import Retrainer
+from modelblame.retraining.retrainer import CannotRetrain, Retrainer
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,8 @@ class Trials:
         #: The training rows with the reviews applied.
         self.training = query.edits.apply(query.training)
         self.refits, self._planned, self._progress = 0, planned, progress
+        #: Why refits that a search could do without have failed.
+        self.failures: list[CannotRetrain] = []
         self._inputs = query.bugs.inputs()
         progress(0.05, "checking that a refit reproduces the model")
         model = retrainer.fit(self.training) if len(query.corrections) else retrainer.unchanged

@@ -1,6 +1,9 @@
 """A fix proven by retraining, beside controls that make the same changes to random rows."""
 
+from collections.abc import Sequence
+
 import numpy as np
+from scipy import stats
 
 from modelblame.contract.results import Verification
 from modelblame.contract.signature import Signature
@@ -13,13 +16,15 @@ from modelblame.retraining.trials import Trial, Trials
 
 # Far from the small numbers that people choose as seeds.
 _FRESH_SEED = 1_000_003
+#: The most often that a fix which only reshuffles the noise of training beats its controls.
+FALSE_ALARM_RATE = 0.05
 
 
 def verify(
     trials: Trials, trial: Trial, signature: Signature, holdout: Dataset | None
 ) -> Verification:
     """Set a trial beside its controls, a randomisation test, and measure it on the holdout."""
-    options, before = trials.query.options, trials.before
+    options, before, tries = trials.query.options, trials.before, max(trials.refits, 1)
     random = np.random.default_rng(options.seed)
     controls = [
         trials.run(
@@ -36,13 +41,25 @@ def verify(
         loss_after=trial.loss,
         bugs_fixed=sum(bug.fixed for bug in bugs),
         bugs=bugs,
-        beats_controls=trial.loss < min(before.loss, *controls) if controls else None,
+        beats_controls=beats(trial.loss, [before.loss, *controls], tries) if controls else None,
+        false_alarm_rate=FALSE_ALARM_RATE if controls else None,
         control_losses=controls,
         holdout=None if holdout is None else holdout_outcome(holdout, before.model, trial.model),
         reproduced=trials.retrainer.baseline.reproduced,
         refits=trials.refits,
         holds_under_fresh_seed=fresh,
     )
+
+
+def beats(loss: float, others: Sequence[float], tries: int) -> bool:
+    """Whether the best of `tries` losses is lower than luck explains, given two or more others.
+
+    It must be under all of them, and under their one-sided prediction interval by Student's t. A
+    Bonferroni correction allows for every try having had its own luck.
+    """
+    spread = np.std(others, ddof=1) * np.sqrt(1 + 1 / len(others))
+    bound = np.mean(others) - stats.t.isf(FALSE_ALARM_RATE / tries, len(others) - 1) * spread
+    return bool(loss < min(bound, *others))
 
 
 def _control(trials: Trials, changes: Relabelling, random: np.random.Generator) -> Relabelling:
@@ -72,7 +89,8 @@ def _holds_under_fresh_seed(trials: Trials, trial: Trial) -> bool | None:
     fresh = trials.run(trial.changes, "retraining under a fresh seed", _FRESH_SEED)
     if np.allclose(fresh.predictions.outputs, trial.predictions.outputs, rtol=1e-9, atol=1e-12):
         return None
-    return fresh.loss < trials.before.loss and not (fresh.wrong & ~trial.wrong).any()
+    unchanged = trials.run(trial.changes[:0], "retraining under a fresh seed", _FRESH_SEED)
+    return fresh.loss < unchanged.loss and not (fresh.wrong & ~trial.wrong).any()
 
 
 def verification_warnings(trials: Trials, trial: Trial, verification: Verification) -> list[str]:
@@ -81,12 +99,16 @@ def verification_warnings(trials: Trials, trial: Trial, verification: Verificati
         warnings.append(f"{NOT_REPRODUCED} The fix is measured against that unchanged refit.")
     if corrections := len(trials.query.corrections):
         warnings.append(f"Before and after both include the {corrections:,} reviewed corrections.")
+    if trials.failures:
+        warnings.append(
+            f"{len(trials.failures)} of the search's refits failed. {trials.failures[0]}"
+        )
     if trials.query.options.verify == "search" and not trial.solved:
         warnings.append("The search found no changes within the budget that correct every bug.")
     if verification.beats_controls is False and len(trial.changes):
         warnings.append(
             "The fix does not beat its controls: changing nothing, or random rows in the same way, "
-            "did at least as well. Its effect may be only the noise of retraining."
+            "did about as well. Its effect may be only the noise of retraining."
         )
     if broken := [c.name for c in verification.checks if c.passed_before and not c.passed_after]:
         warnings.append(f"The fix breaks checks that passed before: {listing(broken)}.")

@@ -1,16 +1,21 @@
 """Verification, checked by retraining with nothing but the returned changes."""
 
+import zlib
+
 import lightgbm
 import numpy as np
 import pytest
 import xgboost
-from sklearn.base import clone
+from scipy.special import expit
+from scipy.stats import binomtest
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.metrics import accuracy_score, log_loss
 from sklearn.model_selection import GridSearchCV
 
 from modelblame import Debugger, InputError
+from modelblame.retraining.verification import FALSE_ALARM_RATE, beats
 from tests.support import oracles
 from tests.support.changes import applied
 from tests.support.zoo import cases, draw, fitted
@@ -199,3 +204,71 @@ def test_other_models_have_one_kind_of_bug_and_a_comparison_needs_a_holdout():
     assert {point.bug_kind for point in debugger.compare(budgets=[5], trials=2).curves} == {"all"}
     with pytest.raises(InputError, match="needs a holdout"):
         Debugger(model, X, y).compare()
+
+
+class Reseeded(ClassifierMixin, BaseEstimator):
+    """Its labels do nothing but seed the noise in its one coefficient."""
+
+    def fit(self, X, y):
+        self.classes_ = np.array([0, 1])
+        self.slope_ = np.random.default_rng(zlib.crc32(np.asarray(y, "i8").tobytes())).normal(
+            1, 0.3
+        )
+        return self
+
+    def predict_proba(self, X):
+        chances = expit(self.slope_ * np.asarray(X)[:, 0])
+        return np.column_stack([1 - chances, chances])
+
+    def predict(self, X):
+        return self.predict_proba(X).argmax(axis=1)
+
+
+@pytest.mark.parametrize("verify", ["refit", "search"])
+@pytest.mark.parametrize("trials", [20, pytest.param(200, marks=pytest.mark.slow)])
+def test_noise_beats_its_controls_no_more_often_than_is_stated(verify, trials):
+    X, y = draw("binary", 400)
+    debugger = Debugger(model := Reseeded().fit(X, y), X, y)
+    rows, truth = draw("binary", 1500, seed=5)
+    proofs = [
+        debugger.fix(rows.iloc[[bug]], truth[[bug]], verify=verify, seed=int(bug)).verification
+        for bug in np.flatnonzero(model.predict(rows) != truth)[:trials]
+    ]
+    alarms = sum(proof.beats_controls for proof in proofs)
+    assert binomtest(alarms, trials, proofs[0].false_alarm_rate, "greater").pvalue > 0.05
+
+
+@pytest.mark.parametrize("tries", [1, 12])
+def test_the_best_of_several_draws_beats_draws_like_it_at_most_at_the_stated_rate(tries):
+    draws = np.random.default_rng(0).normal(size=(2000, 6 + tries))
+    rate = np.mean([beats(own[6:].min(), list(own[:6]), tries) for own in draws])
+    assert 0.01 < rate < FALSE_ALARM_RATE + 0.01
+
+
+def test_a_search_names_a_crash_in_training():
+    class Brittle(LogisticRegression):
+        def fit(self, X, y):
+            if (y != draw("binary", 400)[1]).any():
+                raise RuntimeError("out of licences")
+            return super().fit(X, y)
+
+    debugger, _, _ = debugged(model := Brittle())
+    said = " ".join(debugger.fix(*errors(model), verify="search", controls=0).warnings)
+    assert "out of licences" in said
+    assert "found no changes" not in said
+
+
+def test_a_fresh_seed_is_judged_against_its_own_unchanged_refit():
+    class Lucky(LogisticRegression):
+        """Under any other seed it ignores its labels, and has no bug to begin with."""
+
+        def fit(self, X, y):
+            lucky = self.random_state != 0
+            super().fit(X, draw("binary", 400)[1] if lucky else y)
+            self.intercept_ += 50 * lucky
+            return self
+
+    debugger, _, _ = debugged(model := Lucky(random_state=0))
+    bugs, labels = errors(model, count=20)
+    proof = debugger.fix(bugs[labels == 1][:1], [1], verify="search", controls=0).verification
+    assert proof.holds_under_fresh_seed is False
