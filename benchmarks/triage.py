@@ -1,26 +1,31 @@
-"""Plant each cause of a bug in real data, and count how often triage names it.
+"""Plant each cause of a bug in real data, and count how often each reading of triage is right.
 
-python -m benchmarks.triage
+python -m benchmarks.triage [tuning]
+
+The thresholds were chosen on the scenes that `tuning` runs, and the others are for reporting.
 """
 
+import sys
 import warnings
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from lightgbm import LGBMClassifier, LGBMRegressor
 from sklearn.base import clone
-from sklearn.datasets import load_digits
+from sklearn.datasets import load_breast_cancer, load_digits
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.report import table
 from benchmarks.reviewing import TextSet
 from modelblame import Debugger
-from tests.support.datasets import load, read, tabular
+from modelblame.arrays import top
+from tests.support.datasets import data_file, flights, load, read, tabular
 
 BUGS = 100
+READINGS = ("wrong_labels", "outside_data", "supported", "undecided")
 
 
 @dataclass
@@ -74,8 +79,22 @@ class Scene:
         for cause, train, rows in self.causes():
             model = self.clean if train is self.train else self.fit(train)
             bugs = rows[self.wrong(model, rows)].sample(frac=1, random_state=1)[:BUGS]
+            if not len(bugs):
+                continue
             result = Debugger(model, features(train), train.label).fix(features(bugs), bugs.label)
-            yield cause, [bug.triage.reading == cause for bug in result.bugs]
+            yield from ((cause, bug.triage.reading) for bug in result.bugs)
+
+    def untouched(self):
+        """How many of the clean model's 100 worst errors read as `wrong_labels`."""
+        X, y = features(self.test), self.test.label.to_numpy()
+        if self.regression:
+            errors = np.abs(self.clean.predict(X) - y)
+        else:
+            errors = ~self.right * (1 - self.clean.predict_proba(X)[np.arange(len(y)), y])
+        worst = top(np.asarray(errors), BUGS)
+        debugger = Debugger(self.clean, features(self.train), self.train.label)
+        readings = [bug.triage.reading for bug in debugger.fix(X.iloc[worst], y[worst]).bugs]
+        return f"{readings.count('wrong_labels')} of {len(worst)}"
 
 
 def features(rows):
@@ -87,7 +106,40 @@ def halves(rows):
     return rows[: len(rows) * 2 // 3], rows[len(rows) * 2 // 3 :]
 
 
-def scenes():
+def reporting_scenes():
+    wines = pd.read_csv(data_file("winequality-red.csv"), sep=";").rename(
+        columns={"quality": "label"}
+    )
+    wines = wines.drop_duplicates().astype(float)
+    good = halves(wines.assign(label=(wines.label > 5) * 1))
+    flown = [rows[:30_000] for rows in flights()]
+    cancer = load_breast_cancer(as_frame=True).frame.rename(columns={"target": "label"})
+    boosting, forest = LGBMClassifier(verbose=-1, n_jobs=1), RandomForestClassifier(random_state=0)
+    strong, weak = "alcohol > 11.5 and sulphates > 0.7", "alcohol > 12"
+    yield Scene(
+        "wine quality, boosting", LGBMRegressor(verbose=-1, n_jobs=1), *halves(wines), strong, weak
+    )
+    yield Scene("good wine, forest", forest, *good, strong, weak)
+    yield Scene(
+        "flights, boosting", boosting, *flown, "dep_hour == 7 and distance < 500", "distance > 1800"
+    )
+    yield Scene(
+        "flights, forest",
+        clone(forest).set_params(min_samples_leaf=5),
+        *flown,
+        "dep_hour == 9 and month == 5",
+        "dep_hour > 20",
+    )
+    yield Scene(
+        "breast cancer, forest",
+        forest,
+        *halves(cancer),
+        "`mean radius` < 12 and `mean texture` < 16",
+        "`mean radius` > 19",
+    )
+
+
+def tuning_scenes():
     adult = [rows.assign(label=(rows.label == ">50K") * 1) for rows in load("adult")]
     housing = halves(read("california_housing").astype({"label": float}))
     digits = halves(load_digits(as_frame=True).frame.rename(columns={"target": "label"}))
@@ -118,13 +170,24 @@ def real_mistakes(name):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    pooled, lines = defaultdict(list), []
-    for scene in scenes():
-        lines.append([scene.name])
-        for cause, named in scene.readings():
-            pooled[cause] += named
-            lines[-1].append(f"{np.mean(named):.0%} of {len(named)}")
-    lines.append(["All", *(f"{np.mean(named):.0%} of {len(named)}" for named in pooled.values())])
-    table(["Data and model", *(f"`{cause}`" for cause in pooled)], lines)
-    for name in ("noisy_agnews", "hausa_news_distant"):
+    scenes = list(tuning_scenes() if sys.argv[1:] else reporting_scenes())
+    pairs = Counter(pair for scene in scenes for pair in scene.readings())
+    counts = np.array([[pairs[cause, reading] for cause in READINGS] for reading in READINGS])
+    table(
+        ["Reading", "Given", "Right when given", "Share of its cause's bugs"],
+        (
+            [
+                f"`{name}`",
+                counts[n].sum(),
+                f"{counts[n, n] / counts[n].sum():.0%}",
+                f"{counts[n, n] / counts[:, n].sum():.0%}",
+            ]
+            for n, name in enumerate(READINGS)
+        ),
+    )
+    table(
+        ["Untouched table", "Worst errors read as `wrong_labels`"],
+        ([s.name, s.untouched()] for s in scenes),
+    )
+    for name in () if sys.argv[1:] else ("noisy_agnews", "hausa_news_distant"):
         print(name, dict(real_mistakes(name)))

@@ -1,4 +1,7 @@
-"""Give each bug one reading, from the votes of the training rows near it."""
+"""Give each bug one reading, from the votes of the training rows near it.
+
+A reading other than `undecided` needs several signs at once, so that it is seldom wrong.
+"""
 
 from dataclasses import dataclass
 
@@ -8,17 +11,22 @@ from scipy.stats import hypergeom
 from modelblame.arrays import Floats, Ints, Mask
 from modelblame.contract.results import Reading, Triage
 from modelblame.data.facets import Facet
+from modelblame.doubt.label_noise import LabelNoise
 from modelblame.doubt.neighbours import Neighbourhoods, NeighbourIndex
+from modelblame.doubt.trend import Trend
 from modelblame.errors import show
 from modelblame.ranking.query import Query
 
 # Near rows lean to the prediction from the first share, and are of one mind from the second.
-_LEANING, _FIRM = 0.65, 0.8
+_LEANING, _UNANIMOUS = 0.72, 0.9
 # The closest rows are few, so fewer of them need agree.
-_CLOSEST_AGREE = 0.6
-# The table's trend bears a prediction out if it gives the bug's label less than this.
+_CLOSEST_AGREE = 0.7
+# Near labels defy the trend when this much more of them than it expects are of the predicted class,
+# or when their median lies this many of its errors toward the predicted value.
+_SHARE_AGAINST_TREND, _ERRORS_AGAINST_TREND = 0.4, 1.5
+# The trend bears a prediction out if it gives the bug's label less than this.
 _BORNE_OUT = 0.4
-_DOUBTED = 0.6
+_CONFIDENT = 0.85
 _SIGNIFICANCE = 0.005
 _ROWS_NAMED = 5
 
@@ -32,51 +40,50 @@ class Votes:
     for_prediction: int
     #: The share of the closest rows, by features alone, that side with the prediction.
     closest: float
-    #: Of those for the prediction, how many the rest of the data doubts.
-    doubted: int
-    #: From 0 to 1: how far the whole table's trend sides with the label against the prediction.
-    trend: float
+    #: The table's trend sides with the bug's label, and the near rows' labels defy it.
+    against_trend: bool
+    #: The trend and the model both side firmly with the prediction, even if its rival is rare.
+    borne_out: bool
     #: A value, of a column that is not a feature, that sets those for the prediction apart.
     source: str | None
 
 
 def triage(query: Query, neighbours: NeighbourIndex, facets: list[Facet]) -> list[Triage]:
     """One reading for each bug, in the bugs' order."""
-    training = query.training
     found = neighbours.around(query.features[0], query.predictions.outputs, query.beliefs)
-    named = np.reshape(training.ids_of(found.rows[:, :_ROWS_NAMED].ravel()), (len(found.rows), -1))
+    named = query.training.ids_of(found.rows[:, :_ROWS_NAMED].ravel())
     readings = []
     for votes, novelties, remoteness, wrong, near_ids in zip(
-        _votes(query, found, facets),
+        _votes(query, found, neighbours.trend, facets),
         neighbours.coverage.novelties(query.bugs),
         found.remoteness,
         query.wrong,
-        named.tolist(),
+        np.reshape(named, (len(found.rows), -1)).tolist(),
         strict=True,
     ):
         if not novelties and remoteness > 1:
             novelties = ["it is farther from the training rows than nearly any of them is"]
-        reading, evidence = _outside(novelties) if novelties else _read(votes, wrong)
+        backing = _backing(votes, query.objective.is_classifier, wrong)
+        reading, evidence = _outside(novelties) if novelties else _read(votes, backing, wrong)
         counts = votes.near, votes.for_label, votes.for_prediction
         readings.append(Triage(reading, evidence, *counts, near_ids))
     return readings
 
 
-def _votes(query: Query, found: Neighbourhoods, facets: list[Facet]) -> list[Votes]:
-    rows = found.rows
-    wanted, given = query.bugs.targets[:, None], query.predictions.decided[:, None]
-    for_label, for_prediction = _sides(query, rows)
-    if query.objective.is_classifier:
-        ours, theirs = (np.take_along_axis(found.trend, side, 1)[:, 0] for side in (wanted, given))
+def _votes(query: Query, found: Neighbourhoods, trend: Trend, facets: list[Facet]) -> list[Votes]:
+    for_label, for_prediction = _sides(query, found.rows)
+    if trend.noise is None:
+        opinions = _on_classes(query, found, for_prediction)
     else:
-        theirs, ours = (np.abs(found.trend - side)[:, 0] for side in (wanted, given))
-    counts = (m.sum(axis=1).tolist() for m in (for_label, for_prediction))
-    closest = _sides(query, found.closest)[1].mean(axis=1).tolist()
-    doubted = (for_prediction & (_doubts(query, rows) >= _DOUBTED)).sum(axis=1).tolist()
-    trends = (ours / np.maximum(ours + theirs, 1e-300)).tolist()
-    sources = _sources(facets, rows, for_prediction)
-    each = zip(*counts, closest, doubted, trends, sources, strict=True)
-    return [Votes(rows.shape[1], *own) for own in each]
+        opinions = _on_values(query, found, trend.noise)
+    each = zip(
+        *(votes.sum(axis=1).tolist() for votes in (for_label, for_prediction)),
+        _sides(query, found.closest)[1].mean(axis=1).tolist(),
+        *(opinion.tolist() for opinion in opinions),
+        _sources(facets, found.rows, for_prediction),
+        strict=True,
+    )
+    return [Votes(found.rows.shape[1], *own) for own in each]
 
 
 def _sides(query: Query, rows: Ints) -> tuple[Mask, Mask]:
@@ -85,9 +92,45 @@ def _sides(query: Query, rows: Ints) -> tuple[Mask, Mask]:
     wanted, given = query.bugs.targets[:, None], query.predictions.decided[:, None]
     if query.objective.is_classifier:
         return labels == wanted, labels == given
-    nearer, right = np.abs(labels - wanted) < np.abs(labels - given), ~query.wrong[:, None]
-    close = np.abs(labels - given) <= query.objective.tolerance
-    return np.where(right, close, nearer), np.where(right, close, ~nearer)
+    to_label, to_prediction = np.abs(labels - wanted), np.abs(labels - given)
+    right, close = ~query.wrong[:, None], ~query.objective.wrong(given, labels)
+    return np.where(right, close, to_label < to_prediction), np.where(
+        right, close, to_prediction < to_label
+    )
+
+
+def _on_classes(query: Query, found: Neighbourhoods, for_prediction: Mask) -> tuple[Mask, Mask]:
+    """(bugs,) twice: `against_trend` and `borne_out`, from odds of the label to the prediction."""
+    bugs, wanted, given = np.arange(len(query.bugs)), query.bugs.targets, query.predictions.decided
+
+    def odds(chances: Floats) -> Floats:
+        each = np.broadcast_to(chances, found.trend.shape)
+        return np.asarray(each[bugs, wanted] / np.maximum(each[bugs, given], 1e-300))
+
+    objective, model = query.objective, odds(query.predictions.outputs)
+    if objective.threshold is not None:  # At the threshold itself, the odds count as even.
+        cut = np.where(
+            np.arange(2) == objective.positive, objective.threshold, 1 - objective.threshold
+        )
+        model /= odds(cut)
+    excess = (for_prediction - found.near_trends[bugs, :, given]).mean(axis=1)
+    trend, base_rate = odds(found.trend), np.minimum(odds(np.asarray(query.beliefs.prior)), 1)
+    return (
+        (trend > 1) & (excess > _SHARE_AGAINST_TREND),
+        (trend < base_rate * _BORNE_OUT / (1 - _BORNE_OUT)) & (model < 1 / _CONFIDENT - 1),
+    )
+
+
+def _on_values(query: Query, found: Neighbourhoods, noise: LabelNoise) -> tuple[Mask, Mask]:
+    """(bugs,) twice: `against_trend` and `borne_out`, from the trend's distance to each side."""
+    wanted, given, near = query.bugs.targets, query.predictions.decided, found.near_trends[:, :, 0]
+    to_label, to_prediction = (np.abs(found.trend[:, 0] - side) for side in (wanted, given))
+    errors = (query.training.targets[found.rows] - near) / noise.scale_at(near)
+    excess = np.median(errors, axis=1) * np.sign(given - wanted)
+    return (
+        (to_label < to_prediction) & (excess > _ERRORS_AGAINST_TREND),
+        to_prediction < _BORNE_OUT * (to_label + to_prediction),
+    )
 
 
 def _sources(facets: list[Facet], rows: Ints, voted: Mask) -> list[str | None]:
@@ -107,34 +150,35 @@ def _sources(facets: list[Facet], rows: Ints, voted: Mask) -> list[str | None]:
     return sources
 
 
-def _doubts(query: Query, rows: Ints) -> Floats:
-    """A review settles a row's doubt, one way or the other."""
-    targets = query.training.targets
-    doubts = query.beliefs.doubt(rows.ravel(), targets).reshape(rows.shape)
-    doubts[np.isin(rows, query.edits.settled)] = 0
-    doubts[np.isin(rows, query.corrections.rows)] = 1
-    return doubts
-
-
 def _outside(novelties: list[str]) -> tuple[Reading, str]:
     return "outside_data", f"It lies outside the training data: {'; '.join(novelties[:3])}."
 
 
-def _read(votes: Votes, wrong: bool) -> tuple[Reading, str]:
-    backing = f"{votes.for_prediction} of {votes.near} near rows side with the prediction"
+def _backing(votes: Votes, is_classifier: bool, wrong: bool) -> str:
+    counted = f"{votes.for_prediction} of {votes.near} near rows have"
+    if is_classifier:
+        return f"{counted} the predicted label"
+    how = (
+        "nearer to the prediction than to the bug's"
+        if wrong
+        else "within the tolerance of the prediction"
+    )
+    return f"{counted} a label {how}"
+
+
+def _read(votes: Votes, backing: str, wrong: bool) -> tuple[Reading, str]:
     share = votes.for_prediction / votes.near
-    if wrong and votes.source and votes.for_label:
-        return "wrong_labels", f"{backing}, and mostly those whose {votes.source}."
-    # Near a clean boundary the trend is in two minds, and must not overrule a unanimous vote.
-    if wrong and share >= _LEANING and votes.trend > (_BORNE_OUT if share < 1 else 0.5):
-        return "wrong_labels", f"{backing}, but the trend of the whole table does not."
-    if share >= _FIRM and votes.closest >= _CLOSEST_AGREE:
-        return "supported", f"{backing}{', as does the trend of the whole table' * bool(wrong)}."
-    if wrong and 0 < votes.for_prediction <= min(2 * votes.doubted, votes.for_label):
-        return (
-            "wrong_labels",
-            f"{backing}, and the rest of the data doubts {votes.doubted} of them.",
-        )
-    if share >= _FIRM:
+    agreed = share >= _UNANIMOUS and votes.closest >= _CLOSEST_AGREE
+    if not wrong:
+        return "supported" if agreed else "undecided", f"{backing}."
+    if votes.source and votes.for_label:
+        return "wrong_labels", f"{backing}, far more often where {votes.source}."
+    if share >= _LEANING and votes.against_trend:
+        return "wrong_labels", f"{backing}, but the trend of the whole table sides with the bug."
+    if agreed and votes.borne_out:
+        return "supported", f"{backing}, and the trend of the whole table agrees with them."
+    if agreed:
+        return "undecided", f"{backing}, but the model or the table's trend leaves room for doubt."
+    if share >= _UNANIMOUS:
         return "undecided", f"{backing}, but only {votes.closest:.0%} of the very closest do."
-    return "undecided", f"{backing}, and {votes.for_label} with the bug's label."
+    return "undecided", f"{backing}, and {votes.for_label} side with the bug."

@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import KFold
 from sklearn.preprocessing import normalize
 
-from modelblame.arrays import Array, Estimator, Floats, Ints, Matrix, blocks, dense
+from modelblame.arrays import Array, Estimator, Floats, Ints, Matrix, blocks, dense, spaced
 from modelblame.doubt.feature_space import FeatureSpace
 from modelblame.doubt.label_noise import LabelNoise
 
@@ -21,6 +21,8 @@ _MOST_NARROW_COLUMNS = 300
 _MOST_FITTED_ROWS = 20_000
 _SMOOTHING = 0.2
 _WORD_SMOOTHING = 0.3
+# As multiples of an even share: a class is wholly rare under the first, and common from the second.
+_RARE, _COMMON = 0.1, 0.2
 
 
 @dataclass(frozen=True)
@@ -32,12 +34,19 @@ class Beliefs:
     noise: LabelNoise | None = None
     #: Classes: (classes, n) probabilities for ranking, which do not take the labels on trust.
     smoothed: Floats | None = None
+    #: Classes: each one's share of the training labels.
+    prior: Floats | None = None
 
     @classmethod
     def about(cls, outputs: Floats, targets: Array, n_classes: int) -> "Beliefs":
         """From (n, classes) or (n, 1) out-of-sample outputs."""
         if n_classes:
-            return cls(np.ascontiguousarray(outputs), smoothed=_smoothed(outputs, targets))
+            prior = _prior(targets, n_classes)
+            if rarity(prior).any():
+                outputs = _with_prior(outputs, prior)
+            return cls(
+                np.ascontiguousarray(outputs), smoothed=_smoothed(outputs, targets), prior=prior
+            )
         values = np.clip(np.nan_to_num(outputs, nan=targets.mean()), targets.min(), targets.max())
         return cls(values, LabelNoise.fit(values[:, 0], targets))
 
@@ -52,16 +61,39 @@ class Beliefs:
         return self.noise.doubt(self.outputs[rows, 0], targets[rows])
 
 
-def _smoothed(outputs: Floats, targets: Array) -> Floats:
-    """(classes, n): beliefs under a uniform prior, with label smoothing.
+def rarity(prior: Floats) -> Floats:
+    """(classes,): from 0 for a common class to 1 for a rare one, given their shares of the rows."""
+    return np.interp(prior * len(prior), [_RARE, _COMMON], [1.0, 0.0]) * (prior > 0)
 
-    Beliefs are learned from the labels, so they vouch for any mistake that is systematic. Labellers
-    who overuse a class inflate its prior, so the prior is divided out. And a share of belief is
-    spread evenly over the classes, so that no row with a large gain stays hidden.
+
+def _with_prior(outputs: Floats, prior: Floats) -> Floats:
+    """(n, classes) probabilities, rescaled class by class until their mean is the prior.
+
+    That is iterative proportional fitting. It undoes whatever tilted the model toward a rare class,
+    be it class weights or resampling.
     """
-    even = np.ascontiguousarray(outputs.T) / _prior(targets, outputs.shape[1])[:, None]
+    outputs = np.maximum(outputs, 1e-12)
+    sample, factors = outputs[spaced(len(outputs), 50_000)], np.ones(len(prior))
+    for _ in range(30):
+        factors *= prior / np.maximum(normalize(sample * factors, "l1").mean(axis=0), 1e-300)
+    return np.asarray(normalize(outputs * factors, "l1"))
+
+
+def _smoothed(outputs: Floats, targets: Array) -> Floats:
+    """(classes, n): beliefs under a uniform prior, with label smoothing, but for rare classes.
+
+    Beliefs are learned from the labels, so they vouch for any mistake that is systematic.
+    Labellers who overuse a class inflate its prior, so the prior is divided out. And a share of
+    belief is spread evenly over the classes, so that no row with a large gain stays hidden. Either
+    would make nearly every row a likely member of a rare class, which keeps its plain belief.
+    """
+    prior = _prior(targets, outputs.shape[1])
+    even = np.ascontiguousarray(outputs.T) / np.where(prior > 0, prior, np.inf)[:, None]
     even *= (1 - _SMOOTHING) / np.maximum(even.sum(axis=0), 1e-300)
-    return even + _SMOOTHING / len(even)
+    even += _SMOOTHING / len(even)
+    for code in np.flatnonzero(rare := rarity(prior)):
+        even[code] += rare[code] * (outputs[:, code] - even[code])
+    return even
 
 
 def out_of_sample_predictions(space: FeatureSpace, targets: Array, n_classes: int) -> Floats:

@@ -3,7 +3,9 @@
 import numpy as np
 
 from modelblame.arrays import Floats, Ints, Mask
+from modelblame.doubt.beliefs import rarity
 from modelblame.ranking.query import Query
+from modelblame.ranking.segments import density_ratio
 
 # A row helps a bug if it does at least this share of what it does for the bug that it helps most.
 _NOTABLE = 0.1
@@ -29,7 +31,25 @@ def score_classes(query: Query, gains: Floats) -> Floats:
     if query.by_gain:
         return query.eligible(gains.max(axis=0))
     chances = np.asarray(query.beliefs.smoothed)
-    return query.eligible(np.einsum("kn,kn->n", gains, chances))
+    scores = np.einsum("kn,kn->n", gains, chances)
+    rare = np.flatnonzero(rarity(np.asarray(query.beliefs.prior)))
+    for code in np.intersect1d(rare, query.bugs.targets):
+        if (ratio := density_ratio(query.training, query.bugs, code)) is not None:
+            scores += _toward_segment(np.maximum(gains[code], 0), chances[code], ratio)
+    return query.eligible(scores)
+
+
+def _toward_segment(gains: Floats, chances: Floats, ratio: Floats) -> Floats:
+    """(n,): what to add to a rare class's expected gains, once the bugs have shown their segment.
+
+    The rows that gain most are those least like the class, so past the median a gain saturates, and
+    belief decides. The best score stays as it was, so that other classes' bugs keep their share.
+    """
+    expected = gains * chances
+    if not expected.any():
+        return expected
+    focused = gains / (gains + np.median(gains[gains > 0])) * chances * ratio
+    return np.asarray(focused * (expected.max() / focused.max()) - expected)
 
 
 def suggest_classes(query: Query, gains: Floats, rows: Ints) -> Ints:

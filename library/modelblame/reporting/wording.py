@@ -22,7 +22,10 @@ from modelblame.errors import listing
 READINGS: dict[Reading, tuple[str, str]] = {
     "wrong_labels": ("labels near it look wrong", "Review the blamed rows."),
     "outside_data": ("outside the training data", "Collect data like it."),
-    "undecided": ("the features do not decide it", "If the blamed rows are right, add a feature."),
+    "undecided": (
+        "the data near it does not decide",
+        "If the blamed rows are right, add a feature.",
+    ),
     "supported": ("the data supports the prediction", "Check the reported label."),
 }
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from lightgbm import LGBMRegressor
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -60,3 +61,35 @@ def test_a_text_in_unknown_words_is_outside_the_data():
     known, foreign = Debugger(model, texts, labels).fix([texts[0], "un texte w1"], [0, 0]).bugs
     assert (known.triage.near_ids[0], foreign.triage.reading) == ("0", "outside_data")
     assert known.triage.reading != "outside_data"
+
+
+def prices(rows, seed):
+    """Errors grow with the price, which is far from linear in the features."""
+    random = np.random.default_rng(seed)
+    X = pd.DataFrame(random.normal(size=(rows, 3)), columns=list("abc"))
+    return X, np.exp(6 + X.a + 0.4 * X.b * X.c + random.normal(0, 0.25, rows)).to_numpy()
+
+
+def test_the_worst_errors_on_an_untouched_price_table_cast_little_doubt():
+    (X, y), (rows, truth) = prices(3000, 0), prices(2000, 1)
+    model = LGBMRegressor(n_jobs=1, verbose=-1).fit(X, y)
+    worst = np.argsort(-np.abs(model.predict(rows) - truth))[:100]
+    result = Debugger(model, X, y).fix(rows.iloc[worst], truth[worst])
+    assert sum(bug.triage.reading == "wrong_labels" for bug in result.bugs) <= 10
+    assert np.median([row.doubt for row in result.ranking]) < 0.5
+    for bug in result.bugs:  # The evidence is true of the rows that it names.
+        near = y[list(map(int, bug.triage.near_ids))]
+        backers = np.sum(np.abs(near - bug.prediction) < np.abs(near - bug.label))
+        assert (
+            backers <= bug.triage.near_with_prediction <= backers + bug.triage.near_rows - len(near)
+        )
+
+
+def test_ordinary_inputs_in_many_dimensions_are_inside_the_data():
+    X = np.random.default_rng(0).normal(size=(700, 384))
+    y = X[:, 0] > 0
+    debugger = Debugger(LogisticRegression().fit(X[:600], y[:600]), X[:600], y[:600])
+    X[600, 7] = 12
+    outside = [bug.triage.reading == "outside_data" for bug in debugger.fix(X[600:], ~y[600:]).bugs]
+    assert outside[0]
+    assert sum(outside) <= 4

@@ -1,0 +1,45 @@
+"""A heavily penalised linear model of the labels: too stiff to bend around one region's."""
+
+import numpy as np
+from sklearn.isotonic import IsotonicRegression
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.preprocessing import StandardScaler
+
+from modelblame.arrays import Array, Floats, Matrix, spaced
+from modelblame.doubt.label_noise import LabelNoise
+
+_FITTED_ROWS = 20_000
+# The penalty halves the effect of a value that only this share of the rows have.
+_PENALTY = 0.05
+
+
+class Trend:
+    """For values it is a single-index model, whose monotone link follows skewed labels."""
+
+    def __init__(self, points: Matrix, targets: Array, n_classes: int) -> None:
+        """`points` is (n, columns), on comparable scales."""
+        self.n_classes, chosen = n_classes, spaced(len(targets), _FITTED_ROWS)
+        if n_classes:
+            chosen = np.union1d(chosen, np.unique(targets, return_index=True)[1])
+        rows, labels = points[chosen].astype(np.float64), targets[chosen]
+        variances = StandardScaler(with_mean=False).fit(rows).var_
+        penalty = _PENALTY * len(chosen) * max(variances.max(), 1e-9)
+        #: Regression: how labels scatter around the trend.
+        self.noise: LabelNoise | None = None
+        if n_classes:  # Log loss curves about a fifth as much as squared error.
+            self.linear = LogisticRegression(C=5 / penalty, tol=1e-3, max_iter=200).fit(
+                rows, labels
+            )
+        else:
+            self.linear = Ridge(penalty).fit(rows, labels)
+            link = IsotonicRegression().fit(self.linear.predict(rows), labels)
+            self.link = link.X_thresholds_, link.y_thresholds_
+            self.noise = LabelNoise.fit(self.at(rows)[:, 0], labels)
+
+    def at(self, points: Matrix) -> Floats:
+        """(rows, classes) probabilities or (rows, 1) values."""
+        if not self.n_classes:
+            return np.asarray(np.interp(self.linear.predict(points), *self.link))[:, None]
+        chances = np.zeros((points.shape[0], self.n_classes))
+        chances[:, self.linear.classes_] = self.linear.predict_proba(points)
+        return chances
