@@ -174,8 +174,13 @@ def _warnings(query: Query, influence: Influence, method: Method, count: int) ->
             "count toward the estimates" if method == "analytic" else "do not move a heuristic"
         )
         warnings.append(
-            f"Reviewed rows are left out ({reviewed:,}), and corrections not yet "
+            f"Reviewed and repaired rows are left out ({reviewed:,}), and corrections not yet "
             f"trained on ({len(query.corrections):,}) {counted}."
+        )
+    if not query.edits.only_relabels:
+        warnings.append(
+            "Rows that were removed or scaled still count in the estimates as the model was "
+            "trained on them. Refit for a ranking that is free of them."
         )
     if count < options.ranked:
         warnings.append(f"Only {count:,} training rows can help, so the ranking is short.")

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import ConfigDict, Field, StrictBool, model_validator
 
-from modelblame.contract.conditions import Bounds, Condition
+from modelblame.contract.conditions import Bounds, Where
 from modelblame.contract.options import Count, Label, Options, Seed
 from modelblame.errors import listing
 
@@ -14,7 +14,7 @@ Allowance: TypeAlias = Annotated[int, Field(ge=0, strict=True)]
 
 class BaseCheck(Options):
     name: str = Field(min_length=1, max_length=200)
-    where: dict[str, Condition] = Field({}, description="Take the rows that meet all of these.")
+    where: Where = Field({}, description="Take the rows that meet all of these.")
     stretch: StrictBool = Field(False, description="Report it, but never fail for it.")
 
 

@@ -8,15 +8,21 @@ from modelblame.contract.options import Label, Options
 from modelblame.errors import listing
 
 
+def _absent(part: object) -> bool:
+    return part is None
+
+
 class Bounds(Options):
     """Every part that is given must hold. Dates are ISO 8601."""
 
-    min: float | str | None = None
-    max: float | str | None = None
-    above: float | str | None = None
-    below: float | str | None = None
-    contains: str | None = Field(None, description="Plain text, in any letter case.")
-    other_than: list[Label | None] | None = None
+    min: float | str | None = Field(None, exclude_if=_absent)
+    max: float | str | None = Field(None, exclude_if=_absent)
+    above: float | str | None = Field(None, exclude_if=_absent)
+    below: float | str | None = Field(None, exclude_if=_absent)
+    contains: str | None = Field(
+        None, exclude_if=_absent, description="Plain text, in any letter case."
+    )
+    other_than: list[Label | None] | None = Field(None, exclude_if=_absent)
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:
@@ -27,3 +33,7 @@ class Bounds(Options):
 
 #: A value, null for a gap, any of several values, or bounds.
 Condition: TypeAlias = Bounds | list[Label | None] | Label | None
+
+
+#: By column, what its cell must be. A row must meet every one.
+Where: TypeAlias = dict[str, Condition]

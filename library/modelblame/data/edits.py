@@ -1,15 +1,19 @@
 """Edits to a dataset: what reviewers decided, or what a fix proposes. The dataset never changes."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from modelblame.arrays import Array, Ints
 from modelblame.contract.options import Label
 from modelblame.contract.signature import Signature
 from modelblame.data.dataset import Dataset
+
+_NO_ROWS = np.empty(0, np.intp)
 
 
 @dataclass(frozen=True)
@@ -35,32 +39,74 @@ class Relabelling:
 
 
 @dataclass(frozen=True)
+class Scaling:
+    """Some rows' values in one column, times a factor."""
+
+    rows: Ints
+    column: str
+    factor: float
+
+
+@dataclass(frozen=True)
 class Edits:
-    """Everything that has been decided about a dataset's rows."""
+    """Everything that has been decided about a dataset's rows, by their positions in it."""
 
     #: A label for each row that was decided on. One that is the row's own confirms it.
-    labels: Relabelling = Relabelling(np.empty(0, np.intp), np.empty(0, np.int32))
+    labels: Relabelling = Relabelling(_NO_ROWS, np.empty(0, np.int32))
+    removed: Ints = field(default_factory=lambda: _NO_ROWS)
+    scalings: tuple[Scaling, ...] = ()
 
     @classmethod
-    def from_reviews(cls, labels: Mapping[int, Label], signature: Signature) -> "Edits":
-        """`labels` holds, by position, the user's own labels."""
-        targets = [signature.check_label(label, "reviews") for label in labels.values()]
+    def from_reviews(cls, labels: Mapping[int, Label | None], signature: Signature) -> "Edits":
+        """`labels` holds, by position, the user's own labels. None removes the row."""
+        kept = {
+            row: signature.check_label(x, "reviews") for row, x in labels.items() if x is not None
+        }
         kind = np.float64 if signature.classes is None else np.int32
-        return cls(Relabelling(np.fromiter(labels, np.intp), np.array(targets, kind)))
+        return cls(
+            Relabelling(np.fromiter(kept, np.intp), np.fromiter(kept.values(), kind)),
+            np.array([row for row in labels if row not in kept], np.intp),
+        )
 
-    @property
+    @cached_property
     def settled(self) -> Ints:
         """The rows that need no other look."""
-        return self.labels.rows
+        scaled = (scaling.rows for scaling in self.scalings)
+        return np.unique(np.concatenate([self.labels.rows, self.removed, *scaled]))
+
+    @property
+    def only_relabels(self) -> bool:
+        return not (len(self.removed) or self.scalings)
 
     def corrections(self, targets: Array) -> Relabelling:
-        """The decided labels that differ from a dataset's own `targets`."""
-        return self.labels[self.labels.targets != targets[self.labels.rows]]
+        """The decided labels that differ from a dataset's own `targets`, on rows that stay."""
+        differs = self.labels.targets != targets[self.labels.rows]
+        return self.labels[differs & ~np.isin(self.labels.rows, self.removed)]
 
-    def then(self, changes: Relabelling) -> "Edits":
-        """These edits, followed by `changes`."""
-        return Edits(self.labels[~np.isin(self.labels.rows, changes.rows)] + changes)
+    def then(self, later: "Edits") -> "Edits":
+        """These edits and then others, whose labels outrank these. A removal always stands."""
+        return Edits(
+            self.labels[~np.isin(self.labels.rows, later.labels.rows)] + later.labels,
+            np.union1d(self.removed, later.removed),
+            self.scalings + later.scalings,
+        )
+
+    def kept(self, rows: int) -> Ints:
+        """The positions that are not removed, of a dataset with this many rows."""
+        return np.delete(np.arange(rows), self.removed)
+
+    def scale(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The table with its values changed. A column of integers becomes one of floats."""
+        for scaling in self.scalings:
+            cells, factors = table[scaling.column], np.ones(len(table))
+            factors[scaling.rows] = scaling.factor
+            scaled = cells.to_numpy(np.float64, na_value=np.nan) * factors
+            kind = cells.dtype if cells.dtype.kind == "f" else np.float64
+            table = table.assign(**{scaling.column: pd.Series(scaled, table.index).astype(kind)})
+        return table
 
     def apply(self, dataset: Dataset) -> Dataset:
         """The edited dataset. It shares with the original whatever the edits leave alone."""
-        return replace(dataset, targets=self.labels.applied_to(dataset.targets))
+        targets = self.labels.applied_to(dataset.targets)
+        edited = replace(dataset, table=self.scale(dataset.table), targets=targets)
+        return edited.subset(self.kept(len(dataset))) if len(self.removed) else edited

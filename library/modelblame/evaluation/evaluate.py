@@ -52,7 +52,7 @@ def evaluate(
     warnings += remarks
     if options.group_column is not None:
         groups, objective = (
-            holdout.column(options.group_column, "group_column"),
+            holdout.columns.cells(options.group_column, "group_column"),
             holdout.model.objective,
         )
         ranking, remarks = ranking_estimates(objective, holdout, groups, options.k, options.seed)

@@ -23,7 +23,7 @@ def leaks(training: Dataset, holdout: Scored, options: EvaluationOptions) -> lis
     for field in ("group_column", "time_column"):
         if (name := getattr(options, field)) is None:
             continue
-        own = holdout.column(name, field)
+        own = holdout.columns.cells(name, field)
         if (
             found := match_columns([name], getattr(training.table, "columns", [])).get(name)
         ) is None:

@@ -46,7 +46,7 @@ def rule(check: RuleCheck, setting: Setting) -> Finding:
 
     def breaks(outcomes: Array) -> Mask:
         if isinstance(check.prediction, Bounds):
-            return ~meets(scored.labels(outcomes), check.prediction, field)
+            return ~meets(scored.columns.labels(outcomes), check.prediction, field)
         misses = scored.model.objective.wrong(outcomes[:, None], np.array(codes))
         return np.asarray(misses.all(axis=1))
 

@@ -51,7 +51,7 @@ def slice_of(check: SliceCheck, setting: Setting) -> Finding:
 def gap(check: GapCheck, setting: Setting) -> Finding:
     metric, field = _metric(check.metric, setting), f"{setting.field}.by"
     scored = _narrowed(setting.holdout, check, setting)
-    codes, names = pd.factorize(scored.column(check.by, field), use_na_sentinel=False)
+    codes, names = pd.factorize(scored.columns.cells(check.by, field), use_na_sentinel=False)
     members = pd.Series(codes).groupby(codes).indices
     large = {code: rows for code, rows in members.items() if len(rows) >= check.min_rows}
     if len(large) > _MOST_GROUPS:

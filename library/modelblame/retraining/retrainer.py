@@ -11,6 +11,7 @@ from modelblame.adapters.protocols import Trainer
 from modelblame.adapters.training import native_trainer, train
 from modelblame.arrays import Estimator, Features, spaced
 from modelblame.data.dataset import Dataset
+from modelblame.data.edits import Edits
 from modelblame.errors import ModelError, cause
 from modelblame.index.parts import Fetch, build_now
 from modelblame.model.deployed import Model
@@ -47,6 +48,8 @@ class Retrainer:
     def __init__(self, model: Model, training: Dataset, fetch: Fetch = build_now) -> None:
         """`training` is what `model` was trained on. `fetch` may keep the baseline."""
         self.model, self.training, self._fetch = model, training, fetch
+        #: How many models have been trained.
+        self.fits = 0
         self._submodel = submodels_of(model.fitted)[0]
 
     @cached_property
@@ -57,6 +60,12 @@ class Retrainer:
     def unchanged(self) -> Model:
         """The model to measure a refit against."""
         return self.baseline.stand_in or self.model
+
+    def with_edits(self, edits: Edits) -> Model:
+        """The model that these edits train, or `unchanged` if they change nothing."""
+        if edits.only_relabels and not len(edits.corrections(self.training.targets)):
+            return self.unchanged
+        return self.fit(edits.apply(self.training))
 
     def fit(self, dataset: Dataset, seed: int | None = None) -> Model:
         """A model to predict with. `seed` replaces the model's own."""
@@ -94,6 +103,7 @@ class Retrainer:
         objective = self.model.objective
         if objective.is_classifier and len(np.unique(dataset.targets)) < objective.n_classes:
             raise CannotRetrain("The changes would leave one of the classes with no rows.")
+        self.fits += 1
         try:
             fitted = self._final(dataset, seed) if shortcut else self._whole(dataset, seed)
         except MemoryError:

@@ -7,7 +7,7 @@ that are left on dropping changes.
 
 import numpy as np
 
-from modelblame.data.edits import Relabelling
+from modelblame.data.edits import Edits, Relabelling
 from modelblame.errors import ModelError
 from modelblame.index.parts import Index
 from modelblame.ranking.analytic_classes import gains_of
@@ -76,7 +76,9 @@ class Search:
     def _reranked(self) -> Relabelling:
         """Index the best refit, whose splits are new, and trade the weaker changes for new ones."""
         held, nothing = self.best.changes, self.best.changes[:0]
-        edits = self.query.edits.then(held)
+        edits = self.query.edits.then(Edits(held))
+        if not edits.only_relabels:  # The refit's rows are no longer the index's.
+            return nothing
         try:
             index = self.index.refitted(self.best.model, edits.apply(self.query.training))
             method = index.influence.methods[0]
@@ -84,9 +86,7 @@ class Search:
             return nothing
         query = Query.of(index, self.query.bugs, self.query.options, edits)
         if method == "analytic" and query.objective.is_classifier:
-            undoing = gains_of(query, index.influence)[
-                self.trials.training.targets[held.rows], held.rows
-            ]
+            undoing = gains_of(query, index.influence)[self.trials.targets[held.rows], held.rows]
             held = held[np.argsort(undoing, kind="stable")]
         kept = held[: self.budget - max(self.budget // 3, 1)]
         fresh, _ = candidates.by_method(query, index, method, self.budget - len(kept))

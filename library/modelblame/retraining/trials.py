@@ -31,18 +31,18 @@ class Trial:
 
 
 class Trials:
-    """Runs one query's trials. Corrections that reviewers made are part of every one."""
+    """Runs one query's trials. The edits that people made are part of every one."""
 
     def __init__(self, query: Query, retrainer: Retrainer, planned: int, progress: Progress):
         self.query, self.retrainer = query, retrainer
-        #: The training rows with the reviews applied.
-        self.training = query.edits.apply(query.training)
+        #: Every training row's target once the reviews and repairs are made.
+        self.targets = query.edits.labels.applied_to(query.training.targets)
         self.refits, self._planned, self._progress = 0, planned, progress
         #: Why refits that a search could do without have failed.
         self.failures: list[CannotRetrain] = []
         self._inputs = query.bugs.inputs()
         progress(0.05, "checking that a refit reproduces the model")
-        model = retrainer.fit(self.training) if len(query.corrections) else retrainer.unchanged
+        model = retrainer.with_edits(query.edits)
         self.before = self._measure(query.corrections[:0], model)
 
     def run(self, changes: Relabelling, stage: str, seed: int | None = None) -> Trial:
@@ -51,7 +51,8 @@ class Trials:
             return self.before
         self._progress(0.1 + 0.9 * self.refits / self._planned, stage)
         self.refits += 1
-        return self._measure(changes, self.retrainer.fit(Edits(changes).apply(self.training), seed))
+        edits = self.query.edits.then(Edits(changes))
+        return self._measure(changes, self.retrainer.fit(edits.apply(self.query.training), seed))
 
     def _measure(self, changes: Relabelling, model: Model) -> Trial:
         predictions, wanted = model.predict(self._inputs), self.query.bugs.targets

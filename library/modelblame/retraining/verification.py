@@ -64,7 +64,7 @@ def beats(loss: float, others: Sequence[float], tries: int) -> bool:
 
 def _control(trials: Trials, changes: Relabelling, random: np.random.Generator) -> Relabelling:
     """The same changes of class, or the same shifts of value, on other rows."""
-    targets, old = trials.training.targets, trials.training.targets[changes.rows]
+    targets, old = trials.targets, trials.targets[changes.rows]
     free = trials.query.eligible(np.ones(len(targets))) > 0
     free[changes.rows] = False
     is_classifier = trials.query.objective.is_classifier
@@ -99,6 +99,8 @@ def verification_warnings(trials: Trials, trial: Trial, verification: Verificati
         warnings.append(f"{NOT_REPRODUCED} The fix is measured against that unchanged refit.")
     if corrections := len(trials.query.corrections):
         warnings.append(f"Before and after both include the {corrections:,} reviewed corrections.")
+    if not trials.query.edits.only_relabels:
+        warnings.append("Before and after both include the removals and the changes of scale.")
     if trials.failures:
         warnings.append(
             f"{len(trials.failures)} of the search's refits failed. {trials.failures[0]}"

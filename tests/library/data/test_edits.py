@@ -18,7 +18,7 @@ decisions = st.dictionaries(st.integers(0, 9), st.sampled_from("abc"))
 @given(decisions, decisions)
 def test_a_later_edit_of_a_row_outranks_an_earlier_one_and_the_dataset_stays(first, second):
     dataset = Dataset(sparse.eye(10, format="csr"), None, np.zeros(10, np.int32))
-    edits = Edits.from_reviews(first, SIGNATURE).then(Edits.from_reviews(second, SIGNATURE).labels)
+    edits = Edits.from_reviews(first, SIGNATURE).then(Edits.from_reviews(second, SIGNATURE))
     decided = first | second
     assert [SIGNATURE.label(t) for t in edits.apply(dataset).targets] == [
         decided.get(row, "a") for row in range(10)
