@@ -140,6 +140,15 @@ class Verification:
 
 
 @dataclass(frozen=True)
+class Learning:
+    """What a refit learned from the reviews. `rows` counts the unreviewed rows it relabelled."""
+
+    choice: Literal["plain", "relabel"]
+    rows: int
+    reason: str
+
+
+@dataclass(frozen=True)
 class RefitOutcome:
     """A refit beside its parent. `bugs` holds the stored bugs that either of them gets wrong."""
 
@@ -148,6 +157,7 @@ class RefitOutcome:
     bugs_newly_wrong: int
     bugs: list[BugOutcome]
     holdout: HoldoutOutcome | None
+    learning: Learning | None = None
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,107 @@
+"""A model of each row's true label, fitted to the rows that people reviewed.
+
+Its inputs are the given label, the belief, and the verdicts on the nearest reviewed rows. Rankings
+choose rows by much the same inputs, so a ranked sample biases it little (Rubin 1976). Its prior
+trusts the given label. ActiveLab (Goh and Mueller 2023) is the nearest published method.
+"""
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import minimize
+from scipy.special import log_softmax, softmax
+from sklearn.linear_model import Ridge
+from sklearn.neighbors import NearestNeighbors
+
+from modelblame.arrays import Floats, Ints, Matrix, blocks, spaced
+from modelblame.data.edits import Relabelling
+from modelblame.doubt.beliefs import Beliefs
+
+_NEIGHBOURS, _MOST_VOTERS = 10, 500
+_BLOCK_ROWS = 20_000
+_LEAST_BELIEF = 1e-3
+# The prior means and standard deviations of the weights of the label, the belief and the votes.
+_MEANS, _DEVIATIONS = np.array([2.0, 0.5, 0.0]), np.array([2.0, 1.0, 1.0])
+_CLASS_DEVIATION, _CONFUSION_DEVIATION = 1.0, 0.7
+# As many imagined reviews as this confirm a value.
+_CONFIRMATIONS = 5.0
+
+
+def class_chances(points: Matrix, beliefs: Beliefs, given: Ints, reviewed: Relabelling) -> Floats:
+    """(n, classes): the probability of each true class, by a conditional logit (McFadden 1974).
+
+    Class k scores `w . (k is given, log belief in k, votes for k) + bias[k] + confusion[given, k]`.
+    The parameters are the mode of their posterior, under independent normal priors.
+    """
+    n_classes = beliefs.outputs.shape[1]
+    one_hot, rows = np.eye(n_classes), reviewed.rows
+    truth, labelled = one_hot[reviewed.targets], one_hot[given[rows]]
+    votes = _votes(points, rows, truth - beliefs.outputs[rows])
+
+    def inputs(own: Ints | slice) -> Floats:
+        believed = np.log(np.maximum(beliefs.outputs[own], _LEAST_BELIEF))
+        return np.stack([one_hot[given[own]], believed, votes[own]], axis=-1)
+
+    def scores(point: Floats, terms: Floats, labels: Ints) -> Floats:
+        weights, bias, confusion = np.split(point, [len(_MEANS), len(_MEANS) + n_classes])
+        pairs = _CLASS_DEVIATION * bias + _CONFUSION_DEVIATION * confusion.reshape(n_classes, -1)
+        return np.asarray(terms @ (_MEANS + _DEVIATIONS * weights) + pairs[labels])
+
+    sample = inputs(rows)
+
+    def cost(point: Floats) -> tuple[float, Floats]:
+        """The negative log posterior and its gradient. `point` is in prior standard deviations."""
+        logs = log_softmax(scores(point, sample, given[rows]), axis=1)
+        errors = np.exp(logs) - truth
+        slopes = [
+            _DEVIATIONS * np.einsum("ik,ikt->t", errors, sample),
+            _CLASS_DEVIATION * errors.sum(axis=0),
+            _CONFUSION_DEVIATION * (labelled.T @ errors).ravel(),
+        ]
+        return float(point @ point / 2 - (logs * truth).sum()), point + np.concatenate(slopes)
+
+    start = np.zeros(len(_MEANS) + n_classes + n_classes**2)
+    mode = minimize(cost, start, jac=True, method="L-BFGS-B").x
+    parts = (scores(mode, inputs(own), given[own]) for own in blocks(len(given), _BLOCK_ROWS))
+    return np.vstack([softmax(part, axis=1) for part in parts])
+
+
+def expected_values(
+    points: Matrix, beliefs: Beliefs, given: Floats, reviewed: Relabelling
+) -> Floats:
+    """(n,): each true value, by a ridge regression of the reviews' corrections.
+
+    The inputs are a constant, the label, its distance from the belief, that distance times the
+    doubt, and the neighbours' corrections. Values stay within the range of those seen.
+    """
+    rows, corrections = reviewed.rows, reviewed.targets - given[reviewed.rows]
+    distance = beliefs.outputs[:, 0] - given
+    doubt = beliefs.doubt(np.arange(len(given)), given)
+    votes = _votes(points, rows, corrections[:, None] - corrections.mean())[:, 0]
+    terms = np.column_stack(
+        [np.ones(len(given)), given - given.mean(), distance, doubt * distance, votes]
+    )
+    terms /= np.maximum(np.sqrt(np.mean(terms**2, axis=0)), 1e-100)
+    ridge = Ridge(_CONFIRMATIONS, fit_intercept=False).fit(terms[rows], corrections)
+    seen = np.append(given, reviewed.targets)
+    return np.asarray(np.clip(given + ridge.predict(terms), seen.min(), seen.max()))
+
+
+def _votes(points: Matrix, rows: Ints, verdicts: Floats) -> Floats:
+    """(n, K): the (rows, K) verdicts of each point's nearest `rows`, never its own.
+
+    They are summed under an Epanechnikov kernel that reaches to the next nearest, and whose
+    weights add up to 1 on average.
+    """
+    chosen = spaced(len(rows), _MOST_VOTERS)
+    voters, count = rows[chosen], min(_NEIGHBOURS + 1, len(chosen) - 1)
+    search = NearestNeighbors(n_neighbors=count, algorithm="brute").fit(points[voters])
+    found = [search.kneighbors(points[own]) for own in blocks(points.shape[0], _BLOCK_ROWS)]
+    distances, nearest = map(np.vstack, zip(*found, strict=True))
+    distances[voters], nearest[voters] = search.kneighbors()
+    weights = 1 - (distances / np.maximum(distances[:, -1:], 1e-100)) ** 2
+    weights /= max(weights.sum(axis=1).mean(), 1e-100)
+    starts = np.arange(0, weights.size + 1, count)
+    kernel = sparse.csr_matrix(
+        (weights.ravel(), nearest.ravel(), starts), (len(weights), len(voters))
+    )
+    return np.asarray(kernel @ verdicts[chosen])

@@ -1,0 +1,157 @@
+"""Extend what the reviews show to the unreviewed rows, if the holdout shows that it helps."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from modelblame.arrays import Floats, Ints
+from modelblame.contract.progress import Progress, silent
+from modelblame.contract.results import Learning
+from modelblame.data.dataset import Dataset
+from modelblame.data.edits import Edits, Relabelling
+from modelblame.doubt.label_model import class_chances, expected_values
+from modelblame.index.parts import Index
+from modelblame.model.deployed import Model
+from modelblame.retraining.retrainer import CannotRetrain, Retrainer
+
+FEWEST_REVIEWS = 20
+_FEWEST_HOLDOUT_ROWS = 30
+# A class replaces the given one when its probability is higher by this much.
+_MARGINS = (0.6, 0.3, 0.0)
+# A value moves when its expected correction is among this share of the largest.
+_SHARES = (0.05, 0.25, 1.0)
+# In standard errors: the gain that is beyond noise.
+_BEYOND_NOISE = 2.0
+
+
+@dataclass(frozen=True)
+class _Refit:
+    """A relabelling, and what the model trained with it does on each holdout row."""
+
+    relabelling: Relabelling
+    losses: Floats
+    #: 1 for a wrong class and 0 for the right one; for a value, the loss again.
+    errors: Floats
+
+    @classmethod
+    def of(cls, relabelling: Relabelling, model: Model, holdout: Dataset) -> "_Refit":
+        predictions, objective = model.predict(holdout.inputs(), "holdout_data"), model.objective
+        losses = objective.losses(predictions.outputs, holdout.targets)
+        wrong = objective.wrong(predictions.decided, holdout.targets).astype(np.float64)
+        return cls(relabelling, losses, wrong if objective.is_classifier else losses)
+
+    def beats(self, other: "_Refit") -> bool:
+        """Better beyond noise in errors or in loss, and no worse in the other."""
+        gains = _paired_z(other.errors - self.errors), _paired_z(other.losses - self.losses)
+        return max(gains) > _BEYOND_NOISE and min(gains) >= 0
+
+    def figures(self, is_classifier: bool) -> str:
+        if not is_classifier:
+            return f"RMSE {np.sqrt(self.losses.mean()):.4g}"
+        return f"accuracy {1 - self.errors.mean():.1%} and log loss {self.losses.mean():.3f}"
+
+
+def learn_from_reviews(
+    index: Index,
+    retrainer: Retrainer,
+    reviews: Edits,
+    edits: Edits,
+    holdout: Dataset | None,
+    progress: Progress = silent,
+) -> tuple[Relabelling, Learning]:
+    """New labels for rows outside `edits.settled`, or none if the plain refit is not beaten.
+
+    `reviews` is what people decided row by row, and is the sample to learn from. `edits` is all
+    that stands, which the plain refit trains on. It takes at most four refits.
+
+    Raises:
+        CannotRetrain: The plain refit fails.
+    """
+    nothing, reviewed = Edits().labels, reviews.labels
+
+    def plain(why: str) -> tuple[Relabelling, Learning]:
+        return nothing, Learning("plain", 0, f"Kept the plain refit, because {why}.")
+
+    if holdout is None or len(holdout) < _FEWEST_HOLDOUT_ROWS:
+        return plain(f"judging new labels takes a holdout of {_FEWEST_HOLDOUT_ROWS} rows or more")
+    if len(reviewed) < FEWEST_REVIEWS:
+        return plain(f"learning takes {FEWEST_REVIEWS} reviewed labels, not {len(reviewed)}")
+    if not len(reviews.corrections(index.training.targets)):
+        return plain("the reviews correct no label")
+    progress(0.0, "learning from the reviews")
+    candidates = _candidates(index, reviewed[np.argsort(reviewed.rows)], edits)
+    if not candidates:
+        return plain("the reviews cast doubt on no unreviewed label")
+
+    baseline, refits = _Refit.of(nothing, retrainer.with_edits(edits), holdout), []
+    for number, relabelling in enumerate(candidates, 1):
+        progress(number / (len(candidates) + 1), f"trying {len(relabelling):,} new labels")
+        try:
+            model = retrainer.with_edits(edits.then(Edits(relabelling)))
+        except CannotRetrain:
+            continue  # Such as a class left too small for the model's own folds.
+        refits.append(_Refit.of(relabelling, model, holdout))
+    if not refits:
+        return plain("the model cannot be trained on the labels that the reviews suggest")
+    return _choose(baseline, refits, index.model.objective.is_classifier)
+
+
+def _choose(
+    plain: _Refit, refits: list[_Refit], is_classifier: bool
+) -> tuple[Relabelling, Learning]:
+    """Of the refits that beat the plain one, that with the fewest errors."""
+    winners = [refit for refit in refits if refit.beats(plain)]
+    best = min(winners or refits, key=lambda refit: (refit.errors.mean(), refit.losses.mean()))
+    *others, last = (f"{len(refit.relabelling):,}" for refit in refits)
+    sizes = f"{', '.join(others)} or {last}" if others else last
+    tried, rows = f"Tried relabelling {sizes} of the unreviewed rows", len(best.relabelling)
+    ours, theirs = best.figures(is_classifier), plain.figures(is_classifier)
+    if winners:
+        reason = f"{tried} and chose {rows:,}: holdout {ours}, against the plain refit's {theirs}."
+        return best.relabelling, Learning("relabel", rows, reason)
+    reason = (
+        f"{tried} and kept the plain refit, which none beat beyond noise: holdout {theirs}, "
+        f"against the best try's {ours}."
+    )
+    return plain.relabelling, Learning("plain", 0, reason)
+
+
+def _candidates(index: Index, reviewed: Relabelling, edits: Edits) -> list[Relabelling]:
+    """Distinct relabellings of unsettled rows, from cautious to bold, surest rows first."""
+    given = index.training.targets
+    unsettled = np.delete(np.arange(len(given)), edits.settled)
+    if not len(unsettled):
+        return []
+    evidence = index.neighbours.space.standardised(), index.beliefs, given, reviewed
+    if index.model.objective.is_classifier:
+        standing = edits.labels.applied_to(given)[edits.kept(len(given))]
+        nested = _new_classes(class_chances(*evidence), given, unsettled, np.bincount(standing))
+    else:
+        nested = _new_values(expected_values(*evidence), given, unsettled)
+    return list({len(each): each for each in nested if len(each)}.values())
+
+
+def _new_classes(chances: Floats, given: Ints, rows: Ints, sizes: Ints) -> Iterator[Relabelling]:
+    """`sizes` counts each class's rows. None is emptied, and one that is empty gains none."""
+    present = np.flatnonzero(sizes)
+    likeliest = present[chances[np.ix_(rows, present)].argmax(axis=1)]
+    margins = chances[rows, likeliest] - chances[rows, given[rows]]
+    for code in present:
+        if len(own := np.flatnonzero(given[rows] == code)) == sizes[code]:
+            margins[own[margins[own].argmin()]] = 0
+    order = np.argsort(-margins, kind="stable")
+    ranked = Relabelling(rows, likeliest.astype(given.dtype))[order]
+    return (ranked[margins[order] > least] for least in _MARGINS)
+
+
+def _new_values(expected: Floats, given: Floats, rows: Ints) -> Iterator[Relabelling]:
+    rows = rows[expected[rows] != given[rows]]
+    rows = rows[np.argsort(-np.abs(expected - given)[rows], kind="stable")]
+    ranked = Relabelling(rows, expected[rows])
+    return (ranked[: round(share * len(rows))] for share in _SHARES)
+
+
+def _paired_z(gains: Floats) -> float:
+    """The mean of (rows,) gains, in standard errors."""
+    return float(gains.mean() * np.sqrt(len(gains)) / max(gains.std(ddof=1), 1e-100))
