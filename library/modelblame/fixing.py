@@ -94,7 +94,7 @@ def _report(
         method=method,
         rank_by="gain" if query.by_gain else "expected_gain",
         exactness=exactness if method == "analytic" else "heuristic",
-        omits=influence.omits if method == "analytic" else [],
+        omits=influence.omits_for(len(bugs)) if method == "analytic" else [],
         bugs=bugs,
         ranking=_ranking(query, signature, proposal, rows) if len(rows) else [],
         fix=_fix(query, signature, proposal, sum(bug.loss for bug in bugs)),

@@ -54,12 +54,13 @@ def boosted_leaves(fitted, labels):
     rate = settings["learning_rate"] or 0.3
     l2 = settings.get("l2_regularization", settings.get("reg_lambda", 0))
     l2 = 1 if l2 is None else l2
-    scale = {"XGB": 2, "His": 1}.get(library, width / max(width - 1, 1)) if width > 2 else 1
+    softmaxed = width > 2 or "num_class" in settings
+    scale = {"XGB": 2, "His": 1}.get(library, width / max(width - 1, 1)) if softmaxed else 1
     trees = fitted.debugger._index.influence.first.family.trees
     leaves = np.hstack([trees.source.leaves(fitted.X), trees.source.leaves(fitted.bugs)])
     rows, mean = len(labels), np.average(labels, axis=0, weights=weights)
     scores = np.tile(mean if width == 1 else np.log(mean), (leaves.shape[1], 1))
-    boosted = {1: [0], 2: [1]}.get(width, range(width))
+    boosted = range(width) if softmaxed else [width - 1]
     for round_leaves in leaves.reshape(-1, len(boosted), leaves.shape[1]):
         means = scores[:rows].copy() if width == 1 else softmax(scores[:rows], axis=1)
         for k, own in zip(boosted, round_leaves, strict=True):
@@ -67,6 +68,32 @@ def boosted_leaves(fitted, labels):
             g = np.bincount(own[:rows], weights * (means[:, k] - labels[:, k]), own.max() + 1)
             h = np.bincount(own[:rows], weights * curvature, own.max() + 1)
             scores[:, k] -= rate * g[own] / (h[own] + l2)
+    return scores[rows:] if width == 1 else softmax(scores[rows:], axis=1)
+
+
+def catboost_leaves(fitted, labels):
+    """The same for CatBoost: one tree for all classes, and several Newton steps in each leaf."""
+    model, weights, (rows, width) = fitted.model, _weights(fitted), labels.shape
+    settings = model.get_all_params()
+    l2 = settings["l2_leaf_reg"] * weights.mean()
+    free = slice(1, None) if settings["loss_function"] == "Logloss" else slice(None)
+    leaves = np.vstack([model.calc_leaf_indexes(each) for each in (fitted.X, fitted.bugs)])
+    scores = np.zeros((len(leaves), width))
+    if width == 1:
+        scores += np.average(labels, axis=0, weights=weights)
+    for own in leaves.T:
+        members = np.eye(own.max() + 1)[own[:rows]].T * weights
+        values = np.zeros((len(members), width))
+        for _ in range(settings["leaf_estimation_iterations"]):
+            moved = scores[:rows] + values[own[:rows]]
+            p = moved if width == 1 else softmax(moved, axis=1)
+            each = (
+                p[:, :, None] * (np.eye(width) - p[:, None]) if width > 1 else np.ones((rows, 1, 1))
+            )
+            h = np.tensordot(members, each, 1) + l2 * np.eye(width)
+            g = members @ (p - labels)
+            values[:, free] -= np.linalg.solve(h[:, free, free], g[:, free, None])[:, :, 0]
+        scores += settings["learning_rate"] * values[own]
     return scores[rows:] if width == 1 else softmax(scores[rows:], axis=1)
 
 
@@ -96,4 +123,9 @@ def last_layer(fitted, labels):
     return predict(hidden(fitted.bugs), found.x)
 
 
-FIXED_SHAPE = {"means": leaf_means, "leaves": boosted_leaves, "last-layer": last_layer}
+FIXED_SHAPE = {
+    "means": leaf_means,
+    "leaves": boosted_leaves,
+    "catboost": catboost_leaves,
+    "last-layer": last_layer,
+}

@@ -61,6 +61,12 @@ class DeclaresColumns(Protocol):
 
 
 @runtime_checkable
+class IsToldClasses(Protocol):
+    def is_told_classes(self, estimator: Estimator) -> bool:
+        """True if its classes were a setting, so that one may have had no training rows."""
+
+
+@runtime_checkable
 class Differentiates(Protocol):
     def differentiate(self, estimator: Estimator, data: FitData) -> Family:
         """A `Differentiable` family. Raises `Unsupported`, with the reason, if there is none."""
@@ -82,6 +88,12 @@ class Retrains(Protocol):
 class RecallsFitArguments(Protocol):
     def fit_arguments(self, fitted: Estimator) -> dict[str, Any]:
         """What its `fit` was given beyond the rows and their weights."""
+
+
+@runtime_checkable
+class LosesSettings(Protocol):
+    def assumed_settings(self, fitted: Estimator) -> list[str]:
+        """The settings that its file has lost and that a refit must assume, as `name=value`."""
 
 
 @runtime_checkable

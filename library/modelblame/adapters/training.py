@@ -6,7 +6,13 @@ import numpy as np
 from sklearn.base import clone
 
 from modelblame.adapters import DEFAULT_LIBRARY, adapter_of, library_of
-from modelblame.adapters.protocols import RecallsFitArguments, Retrains, Trainer, TrainsNatively
+from modelblame.adapters.protocols import (
+    LosesSettings,
+    RecallsFitArguments,
+    Retrains,
+    Trainer,
+    TrainsNatively,
+)
 from modelblame.adapters.scikit_learn.templates import fit_target
 from modelblame.arrays import Estimator, Floats
 from modelblame.model.fit_data import FitData
@@ -24,6 +30,12 @@ def native_trainer(estimator: Estimator) -> Trainer | None:
     """The only way to train a native booster, and for some other estimators a faster one."""
     adapter = adapter_of(estimator)
     return adapter.trainer(estimator) if isinstance(adapter, TrainsNatively) else None
+
+
+def assumed_settings(estimator: Estimator) -> list[str]:
+    """What training a final estimator again must assume, as `name=value`."""
+    adapter = adapter_of(estimator)
+    return adapter.assumed_settings(estimator) if isinstance(adapter, LosesSettings) else []
 
 
 def _template(fitted: Estimator) -> Estimator:

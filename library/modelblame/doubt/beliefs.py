@@ -166,9 +166,10 @@ def _at_most(rows: Ints) -> Ints:
 
 
 def _prior(targets: Array, n_classes: int) -> Floats:
-    """(classes,) shares, or the (1,) mean."""
+    """(classes,) shares, or the (1,) mean. A class without rows counts as having one."""
     if n_classes:
-        return np.bincount(targets, minlength=n_classes) / len(targets)
+        counts = np.maximum(np.bincount(targets, minlength=n_classes), 1)
+        return np.asarray(counts / counts.sum())
     return np.array([targets.mean()])
 
 

@@ -44,7 +44,7 @@ def _trivial(targets: Array, objective: Objective, rows: int) -> Predictions:
     """The training labels' mean, or their commonest class with the classes' shares."""
     if not objective.is_classifier:
         return Predictions(np.full((rows, 1), targets.mean()), np.full(rows, targets.mean()))
-    shares = np.bincount(targets) / len(targets)
+    shares = np.bincount(targets, minlength=objective.n_classes) / len(targets)
     return Predictions(np.tile(shares, (rows, 1)), np.full(rows, shares.argmax()))
 
 

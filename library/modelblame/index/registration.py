@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from modelblame.adapters import adapter_of
 from modelblame.adapters.inspection import as_estimator, declared_by, submodels_of
-from modelblame.arrays import Estimator, Floats, spaced
+from modelblame.adapters.protocols import IsToldClasses
+from modelblame.arrays import Estimator, Floats, Ints, spaced
 from modelblame.contract.options import Deployment, Label
 from modelblame.contract.progress import Progress, silent
 from modelblame.contract.signature import Feature, Signature
@@ -96,13 +98,8 @@ def _bind(
     labels = as_column(labels, rows, "labels")
     classes = _classes(fitted, deployment.classes, labels)
     targets = check_labels(labels, classes, ids, "label_column")
-    if classes and not (present := np.bincount(targets, minlength=len(classes)) > 0).all():
-        absent = [label for label, seen in zip(classes, present, strict=True) if not seen]
-        raise InputError(
-            f"No row has the label {listing(absent)}, which the model was trained with. Send the "
-            "whole table that it was trained on.",
-            "training_data",
-        )
+    if classes:
+        _check_classes_occur(fitted, classes, targets)
     if weights is not None:
         weights = check_weights(as_column(weights, rows, "weights"), ids)
     if sparse.issparse(table):
@@ -112,6 +109,20 @@ def _bind(
         table, schema = bind_schema(fitted, declared_by(fitted), table, deployment.feature_columns)
         features = schema.features
     return Dataset(table, schema, targets, ids, weights), Signature(features, classes)
+
+
+def _check_classes_occur(fitted: Estimator, classes: list[Label], targets: Ints) -> None:
+    """A model that learned its classes from its labels had rows of each. Any had rows of two."""
+    present = np.bincount(targets, minlength=len(classes)) > 0
+    adapter = adapter_of(final := submodels_of(fitted)[0].estimator)
+    told = isinstance(adapter, IsToldClasses) and adapter.is_told_classes(final)
+    if present.sum() < (2 if told else len(classes)):
+        absent = [label for label, seen in zip(classes, present, strict=True) if not seen]
+        raise InputError(
+            f"No row has the label {listing(absent)}, which the model was trained with. Send the "
+            "whole table that it was trained on.",
+            "training_data",
+        )
 
 
 def _classes(fitted: Estimator, names: Sequence[Label] | None, labels: pd.Series) -> Any:

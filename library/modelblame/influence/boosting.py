@@ -9,16 +9,16 @@ its running margin, and so differentiates for all rows and all bugs at once.
 
 import numpy as np
 
-from modelblame.arrays import Floats, Ints
-from modelblame.contract.results import TableCheck
+from modelblame.arrays import Floats, Ints, Mask
 from modelblame.errors import Unsupported
-from modelblame.influence.ensemble import Ensemble
+from modelblame.influence.ensemble import Ensemble, parameters_of
 from modelblame.influence.family import Differentiable, Reweighting
 from modelblame.influence.trees import kernels
+from modelblame.influence.trees.leaf_check import LeafCheck
 from modelblame.influence.trees.source import TreeSource
 from modelblame.influence.trees.threads import RowSplit
 from modelblame.model.fit_data import FitData
-from modelblame.model.links import Logit
+from modelblame.model.links import Logit, widen
 
 # Up to this many row visits, `jvp` runs one exact pass for each input.
 _MOST_EXACT_JVP_WORK = 3e7
@@ -26,41 +26,61 @@ _MOST_EXACT_JVP_WORK = 3e7
 _LITTLE_SELF_INFLUENCE = 0.02
 # The odds are float32 for two classes, and float64 for more.
 _LARGEST_LOG_ODDS = (85.0, 600.0)
+UNEXPLAINED = (
+    "whatever else shaped the leaves, which do not follow from this table alone (starting margins "
+    "or weights given to fit, settings that changed or were lost, or other rows)"
+)
 
 
 class Boosting(Ensemble, Differentiable):
     def __init__(self, source: TreeSource, data: FitData) -> None:
-        parameters, encoded = source.parameters(data), data.encoded
+        parameters = parameters_of(source, data)
         if parameters.obstacle or parameters.link is None:
             raise Unsupported(parameters.obstacle)
         super().__init__(source, data, parameters, parameters.link)
-        self.width = encoded.shape[1]
+        labels = widen(data.encoded) if self.width == 2 else data.encoded
         self.logistic = isinstance(self.link, Logit)
         self.omits = ("the trees' splits, which are held fixed", *parameters.omits)
         self.weights = data.weighted_by(parameters.class_weights) * parameters.in_bag
-        margins, gradients, hessians = self._replay(encoded)
-        if self.logistic and np.abs(margins).max() > _LARGEST_LOG_ODDS[self.width > 1]:
-            raise Unsupported("its scores have diverged")
-        self.means = self.link.mean(margins)
         self.narrow_weights = self.weights.astype(np.float32)
-        self.odds = np.exp(margins) if self.logistic else np.empty((0, 1))
+        scores, gradients, hessians = self._replay(labels)
+        if self.logistic and not np.abs(scores).max() <= _LARGEST_LOG_ODDS[self.width > 1]:
+            raise Unsupported("its scores have diverged")
+        self.means = self.link.mean(scores @ self.contrast)
+        self.odds = np.exp(scores) if self.logistic else np.empty((0, 1))
         if self.width == 1:
             self.odds = self.odds[:, 0].astype(np.float32)
-        topology = self.trees.topology
-        stuck = (parameters.values == 0) & ((parameters.l1 > 0) | (topology.parents < 0))
-        self.live = topology.is_leaf & ~stuck & (hessians + parameters.l2 > 1e-12)
-        #: 1 / (H + l2) for the leaves that can move, else 0.
-        self.inverse_hessian = np.divide(
-            1, hessians + parameters.l2, np.zeros_like(hessians), where=self.live
-        )
-        self.self_influence = parameters.rate * (hessians @ self.inverse_hessian) / margins.size
-        self.start_slopes = self._start_slopes(data)
+        self.start_slopes = self._start_slopes(labels, data.weights)
         if parameters.class_weights is not None:
             self.reweighting = Reweighting(parameters.class_weights, self.means)
-        self.table_check = self._check(encoded, gradients, hessians)
+        check = LeafCheck(self.trees, parameters, labels, self.weights)
+        self.inverse_hessian, leverage, follows = self._invert(check, gradients, hessians)
+        self.self_influence = leverage / scores.size
+        self.table_check = check.verdict(follows, hessians if self.logistic else None)
+        if self.table_check == "unverifiable" and parameters.replayable and not follows.all():
+            self.omits += (UNEXPLAINED,)
+
+    def _invert(
+        self, check: LeafCheck, gradients: Floats, hessians: Floats
+    ) -> tuple[Floats, float, Mask]:
+        """From each leaf's G and H: `1 / (H + l2)`, or 0 where it cannot move; the rows' summed
+        leverage; and whether its value follows.
+        """
+        parameters = self.parameters
+        penalised = hessians + parameters.l2
+        implied = -parameters.values * penalised / parameters.rate
+        stuck = (parameters.values == 0) & ~check.judged
+        if parameters.l1:
+            stuck |= np.abs(implied) <= check.slack
+        live = self.trees.topology.is_leaf & ~stuck & (penalised > 1e-12)
+        inverse = np.divide(1, penalised, np.zeros_like(hessians), where=live)
+        # Each further step takes the same share of what the penalty held back.
+        inverse *= sum((parameters.l2 * inverse) ** step for step in range(parameters.newton_steps))
+        leverage = float((parameters.rate * hessians) @ inverse)
+        return inverse, leverage, check.follows(implied, gradients)
 
     def _replay(self, encoded: Floats) -> tuple[Floats, Floats, Floats]:
-        """Run boosting forward on (n, K) labels: (n, K) final margins, and (nodes,) G and H."""
+        """Boost forward on (n, width) labels: (n, width) final scores, and (nodes,) G and H."""
         margins = np.tile(self.parameters.start, (len(encoded), 1))
         labels = np.ascontiguousarray(encoded)
         with RowSplit(len(margins)) as split:
@@ -74,34 +94,23 @@ class Boosting(Ensemble, Differentiable):
         gradients, hessians = sums.sum(axis=0).T
         return margins, gradients, hessians * self.parameters.hessian_scale
 
-    def _start_slopes(self, data: FitData) -> Floats:
-        """(K,): the starting margin's derivative by a label of weight 1; 0 if it was not fitted."""
-        for weights in (self.weights, data.weights * self.parameters.in_bag):
-            mean = np.average(data.encoded, axis=0, weights=weights)
-            start = self.link.mean(self.parameters.start)
-            if np.allclose(mean, start, rtol=1e-4, atol=1e-5 * data.encoded.std()):
-                spread = mean * (1 - mean * (self.width == 1)) if self.logistic else np.ones(1)
-                return np.asarray(1 / (weights.sum() * np.maximum(spread, 1e-12)))
-        return np.zeros(self.width)
+    def _start_slopes(self, labels: Floats, row_weights: Floats) -> Floats:
+        """(width,): the starting score's derivative by a label of weight 1.
 
-    def _check(self, encoded: Floats, gradients: Floats, hessians: Floats) -> TableCheck:
-        """Whether each leaf's value is the Newton step of the replayed (nodes,) G and H."""
-        parameters = self.parameters
-        splits = self.live & (self.trees.topology.parents >= 0)
-        if not parameters.replayable or not splits.any():
-            return "unverifiable"
-        implied = -parameters.values * (hessians + parameters.l2) / parameters.rate
-        implied -= parameters.l1 * np.sign(parameters.values)
-        # The libraries round gradients, and some their running margins, to float32.
-        rounding = 2e-5 * encoded.std() + 1e-6 * np.abs(encoded).max()
-        slack = rounding * self.weights.mean() * (self.trees.counts + 10) + 1e-4 * np.abs(implied)
-        if (np.abs(implied - gradients) <= slack)[splits].all():
-            return "verified"
-        return "mismatch" if parameters.complete else "unverifiable"
+        It is 0 if the start was not fitted, and for a class that has no rows.
+        """
+        for weights in (self.weights, row_weights * self.parameters.in_bag):
+            mean = np.average(labels, axis=0, weights=weights)
+            start = self.link.mean(self.parameters.start)
+            if np.allclose(mean, start, rtol=1e-4, atol=1e-5 * labels.std()):
+                spread = mean * (1 - mean * (self.width == 1)) if self.logistic else np.ones(1)
+                return np.asarray((spread > 0) / (weights.sum() * np.maximum(spread, 1e-12)))
+        return np.zeros(self.width)
 
     def vjp(self, prepared: Ints, cotangents: Floats) -> Floats:
         """(inputs, K) to (n, K), by backpropagation through the rounds, in O(n x trees)."""
         parameters, starts, width = self.parameters, self.trees.topology.starts, self.width
+        cotangents = cotangents @ self.contrast.T
         scale = np.abs(cotangents).max() or 1.0  # Keeps the adjoints within float32's range.
         cotangents_by_tree = np.tile(cotangents.T.ravel() / scale, len(prepared) // width)
         from_bugs = np.bincount(prepared.ravel(), cotangents_by_tree, len(parameters.values))
@@ -134,26 +143,35 @@ class Boosting(Ensemble, Differentiable):
             cotangents.sum(axis=0) + scale * adjoints.sum(axis=0, dtype=float)
         ) * self.start_slopes
         gradients *= self.weights[:, None]
-        return gradients
+        return gradients @ self.contrast if width == 2 else gradients
 
     def jvp(self, prepared: Ints, rows: Ints, tangents: Floats) -> Floats:
         """(rows, inputs, K). Exact, by one `vjp` for each margin, when that is cheap.
 
         Otherwise only the direct effect through shared leaves, as in BoostIn (Brophy et al. 2023).
         """
-        inputs, width = prepared.shape[1], self.width
-        effects = np.empty((len(rows), inputs, width))
+        inputs, margins = prepared.shape[1], tangents.shape[1]
+        if self.estimates_jvp(inputs):
+            return self._direct_effects(prepared, rows, tangents @ self.contrast.T) @ self.contrast
+        effects = np.empty((len(rows), inputs, margins))
+        for place, margin in np.ndindex(inputs, margins):
+            gradients = self.vjp(prepared[:, [place]], np.eye(margins)[[margin]])
+            effects[:, place, margin] = (gradients[rows] * tangents).sum(axis=1)
+        return effects
+
+    def estimates_jvp(self, inputs: int) -> bool:
         # Each round also costs Python about as much as 3,000 rows cost the kernel.
-        if inputs * width * len(prepared) * (len(self.weights) + 3000) <= _MOST_EXACT_JVP_WORK:
-            for place, margin in np.ndindex(inputs, width):
-                gradients = self.vjp(prepared[:, [place]], np.eye(width)[[margin]])
-                effects[:, place, margin] = (gradients[rows] * tangents).sum(axis=1)
-            return effects
+        visits = len(self.trees) * (len(self.weights) + 3000)
+        return bool(inputs * self.contrast.shape[1] * visits > _MOST_EXACT_JVP_WORK)
+
+    def _direct_effects(self, prepared: Ints, rows: Ints, tangents: Floats) -> Floats:
+        """(rows, inputs, width): the scores' shifts if no later tree made up for an earlier one."""
+        effects = np.empty((len(rows), prepared.shape[1], self.width))
         nodes = self.trees.nodes_of_rows(rows)
-        shares = self.parameters.rate * self.inverse_hessian[nodes] * self.weights[rows]
-        for margin in range(width):
-            own = slice(margin, None, width)
-            effects[:, :, margin] = self.trees.shared(nodes[own], prepared[own], shares[own])
+        shares = (self.parameters.rate * self.inverse_hessian)[nodes] * self.weights[rows]
+        for score in range(self.width):
+            own = slice(score, None, self.width)
+            effects[:, :, score] = self.trees.shared(nodes[own], prepared[own], shares[own])
         return effects * tangents[:, None, :]
 
     def fitted_means(self) -> Floats:
@@ -162,4 +180,5 @@ class Boosting(Ensemble, Differentiable):
 
     def out_of_sample(self, data: FitData) -> Floats | None:
         """(n, K): the fitted means, if the mean leverage is too small for them to be memorised."""
-        return self.means if self.self_influence < _LITTLE_SELF_INFLUENCE else None
+        memorised = self.self_influence >= _LITTLE_SELF_INFLUENCE or self.parameters.encodes_labels
+        return None if memorised else self.means

@@ -1,13 +1,16 @@
 """Sums and means of trees that have no derivative. They still get the Jaccard methods."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from modelblame.arrays import Features, Floats, Ints
+from modelblame.errors import ModelError
 from modelblame.influence.family import Family
 from modelblame.influence.trees.leaf_index import TreeIndex
 from modelblame.influence.trees.source import EnsembleParameters, TreeSource
 from modelblame.model.fit_data import FitData
-from modelblame.model.links import Link
+from modelblame.model.links import Link, Logit
 
 
 class Trees(Family):
@@ -25,6 +28,10 @@ class Ensemble(Trees):
     ) -> None:
         super().__init__(source, data)
         self.parameters, self.link = parameters, link
+        #: The scores that the trees add up.
+        self.width = len(parameters.start)
+        #: (width, K), from scores to margins. A softmax over two classes has one: their difference.
+        self.contrast = np.array([[-1.0], [1.0]]) if self.width == 2 else np.eye(self.width)
 
     def prepare(self, features: Features) -> Ints:
         """(trees, inputs): the leaves that the inputs reach."""
@@ -32,14 +39,30 @@ class Ensemble(Trees):
 
     def margins(self, prepared: Ints) -> Floats:
         """(inputs, K): the starting margins plus the values of the leaves reached."""
-        start = self.parameters.start
-        rounds = self.parameters.values[prepared].reshape(-1, len(start), prepared.shape[1])
-        return np.asarray(start + rounds.sum(axis=0).T)
+        values = self.parameters.values[prepared]
+        if values.ndim == 2:
+            values = values.reshape(-1, self.width, prepared.shape[1]).transpose(0, 2, 1)
+        return np.asarray((self.parameters.start + values.sum(axis=0)) @ self.contrast)
+
+
+def parameters_of(source: TreeSource, data: FitData) -> EnsembleParameters:
+    """The source's parameters, with no link if its objective is not that of its task."""
+    parameters = source.parameters(data)
+    if (width := len(parameters.start)) > data.n_classes > 0:
+        raise ModelError(
+            f"The model scores {width} classes but names only {data.n_classes}. Send its booster "
+            "instead, or train it without num_class."
+        )
+    if parameters.link and isinstance(parameters.link, Logit) != data.is_classifier:
+        task = "classification" if data.is_classifier else "regression"
+        obstacle = parameters.obstacle or f"its objective is not one for {task}"
+        return replace(parameters, link=None, obstacle=obstacle)
+    return parameters
 
 
 def ensemble_of(source: TreeSource, data: FitData) -> Trees:
     """An `Ensemble` if the link is known, so that it can be checked against the model."""
-    parameters = source.parameters(data)
+    parameters = parameters_of(source, data)
     if parameters.link is None:
         return Trees(source, data)
     return Ensemble(source, data, parameters, parameters.link)

@@ -71,6 +71,10 @@ class Differentiable(HasMargins, Protocol):
         when that row alone is relabelled.
         """
 
+    def estimates_jvp(self, inputs: int) -> bool:
+        """Whether `jvp` saves work, for this many inputs, by giving only an estimate."""
+        return False
+
     def out_of_sample(self, data: FitData) -> Floats | None:
         """(n, K) means for the training rows that do not lean on a row's own label, if cheap."""
         return None

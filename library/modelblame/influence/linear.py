@@ -111,6 +111,9 @@ class Linear(Family, Differentiable):
         table = moved.times(shifts.reshape(len(sides), -1)).reshape(-1, width, inputs, width)
         return np.asarray(np.einsum("mk,mkbl->mbl", gradient_shifts, table))
 
+    def estimates_jvp(self, inputs: int) -> bool:
+        return not (self.exact or isinstance(self.solver, Factorised))
+
     def fitted_means(self) -> Floats:
         """(n, K)."""
         return self.means

@@ -16,6 +16,8 @@ from modelblame.model.lineage import name_of
 from modelblame.model.links import Link, widen
 from modelblame.model.submodel import Submodel
 
+ESTIMATED_SPLIT = "exactly how a row's effect divides among bugs and classes, which is estimated"
+
 
 @dataclass(frozen=True)
 class Member:
@@ -80,6 +82,13 @@ class Influence:
         """What the derivative leaves out, in words."""
         said = (text for m in self.members for text in (*m.family.omits, *m.submodel.omits))
         return list(dict.fromkeys(said))
+
+    def omits_for(self, bugs: int) -> list[str]:
+        """`omits`, and the split among so many bugs if that is estimated. One margin has none."""
+        divided = bugs * len(self.members) > 1 or self.n_classes > 2
+        if divided and any(member.derivative.estimates_jvp(bugs) for member in self.members):
+            return [*self.omits, ESTIMATED_SPLIT]
+        return self.omits
 
     @property
     def exact(self) -> bool:

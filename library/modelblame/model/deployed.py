@@ -42,8 +42,10 @@ class Model:
         outputs = self._probabilities(inputs)
         if self.thresholded and outputs is not None:
             return outputs, self.objective.decide(outputs)
-        predicted = np.asarray(self.fitted.predict(inputs)).ravel()
-        codes = pd.Index(self.fitted.classes_).get_indexer(predicted)
+        predicted = np.asarray(self.fitted.predict(inputs))
+        if outputs is not None and _are_scores(predicted, outputs):
+            return outputs, outputs.argmax(axis=1)
+        codes = pd.Index(self.fitted.classes_).get_indexer(predicted.ravel())
         if (codes < 0).any():
             raise ValueError("predict returned a label that is not in classes_")
         return np.eye(self.objective.n_classes)[codes] if outputs is None else outputs, codes
@@ -51,13 +53,28 @@ class Model:
     def _probabilities(self, inputs: Features) -> Floats | None:
         """(rows, classes): its own, else the softmax of its decision scores, else None."""
         if hasattr(self.fitted, "predict_proba"):
-            return np.asarray(self.fitted.predict_proba(inputs), dtype=np.float64)
-        if not hasattr(self.fitted, "decision_function"):
+            scores = np.asarray(self.fitted.predict_proba(inputs), dtype=np.float64)
+            # Under a custom objective, a booster gives its raw scores from both methods.
+            if _are_shares(scores) or not np.array_equal(scores, self.fitted.predict(inputs)):
+                return scores
+        elif hasattr(self.fitted, "decision_function"):
+            scores = np.asarray(self.fitted.decision_function(inputs), dtype=np.float64)
+        else:
             return None
-        scores = np.asarray(self.fitted.decision_function(inputs), dtype=np.float64)
         if scores.ndim == 1:
             return np.column_stack([expit(-scores), expit(scores)])
         return softmax(scores, axis=1) if scores.shape[1] == self.objective.n_classes else None
+
+
+def _are_shares(scores: Floats) -> bool:
+    return scores.ndim == 2 and scores.min() >= 0 and np.allclose(scores.sum(axis=1), 1, atol=1e-4)
+
+
+def _are_scores(predicted: Array, outputs: Floats) -> bool:
+    """Whether `predict` gave no labels: a number for each class, or the second's log odds."""
+    if predicted.shape == outputs.shape:
+        return _are_shares(outputs)
+    return predicted.dtype.kind == "f" and np.array_equal(expit(predicted), outputs[:, 1])
 
 
 def own_classes(fitted: Estimator) -> list[object] | None:

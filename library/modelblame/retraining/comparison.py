@@ -127,7 +127,7 @@ def compare(
     for number, observation in enumerate(experiment, 1):
         observations.append(observation)
         progress(number / len(experiment), f"refit {number:,} of {len(experiment):,}")
-    warnings = [*index.header.warnings]
+    warnings = [*index.header.warnings, *retrainer.warnings]
     if not retrainer.baseline.reproduced:
         warnings.append(f"{NOT_REPRODUCED} Each fix is measured against that unchanged refit.")
     for kind, rows in experiment.bugs.items():

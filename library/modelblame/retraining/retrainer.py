@@ -8,7 +8,7 @@ import numpy as np
 
 from modelblame.adapters.inspection import submodels_of
 from modelblame.adapters.protocols import Trainer
-from modelblame.adapters.training import native_trainer, train
+from modelblame.adapters.training import assumed_settings, native_trainer, train
 from modelblame.arrays import Estimator, Features, spaced
 from modelblame.data.dataset import Dataset
 from modelblame.data.edits import Edits
@@ -67,6 +67,16 @@ class Retrainer:
             return self.unchanged
         return self.fit(edits.apply(self.training))
 
+    @cached_property
+    def warnings(self) -> list[str]:
+        """What any result that rests on a refit should say of it."""
+        if not (assumed := assumed_settings(self._submodel.estimator)):
+            return []
+        return [
+            "The model's file does not keep its training settings, so refits assume "
+            f"{', '.join(assumed)}. To keep them, save the fitted estimator with joblib."
+        ]
+
     def fit(self, dataset: Dataset, seed: int | None = None) -> Model:
         """A model to predict with. `seed` replaces the model's own."""
         same_rows = dataset.table is self.training.table
@@ -101,7 +111,7 @@ class Retrainer:
 
     def _attempt(self, dataset: Dataset, seed: int | None, shortcut: bool) -> Model:
         objective = self.model.objective
-        if objective.is_classifier and len(np.unique(dataset.targets)) < objective.n_classes:
+        if objective.is_classifier and len(np.setdiff1d(self.training.targets, dataset.targets)):
             raise CannotRetrain("The changes would leave one of the classes with no rows.")
         self.fits += 1
         try:

@@ -94,7 +94,7 @@ def _holds_under_fresh_seed(trials: Trials, trial: Trial) -> bool | None:
 
 
 def verification_warnings(trials: Trials, trial: Trial, verification: Verification) -> list[str]:
-    warnings = []
+    warnings = list(trials.retrainer.warnings)
     if not verification.reproduced:
         warnings.append(f"{NOT_REPRODUCED} The fix is measured against that unchanged refit.")
     if corrections := len(trials.query.corrections):

@@ -85,7 +85,8 @@ def test_catboost_takes_text_categories():
     model = CatBoostClassifier(**CAT, cat_features=["team"]).fit(table[COLUMNS], table.label)
     bugs = table[model.predict(table[COLUMNS]) != table.label][:2]
     result = Debugger(model, table[COLUMNS], table.label).fix(bugs[COLUMNS], bugs.label)
-    assert (result.method, len(result.ranking)) == ("weighted_jaccard", 25)
+    assert (result.method, len(result.ranking)) == ("analytic", 25)
+    assert any("about categories" in text for text in result.omits)
 
 
 def test_a_result_names_what_its_derivative_leaves_out():

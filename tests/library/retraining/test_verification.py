@@ -44,9 +44,9 @@ def test_an_independent_refit_gets_the_reported_verification(name):
     assert proof.loss_before == pytest.approx(result.fix.loss_before, rel=1e-5)
 
     model = own.refit(applied(result, own.y))
-    if hasattr(model, "classes_") and name != "tuned-threshold":
+    if len(getattr(model, "classes_", ())) and name != "tuned-threshold":
         assert proof.bugs_fixed == np.sum(np.ravel(model.predict(own.bugs)) == own.labels)
-    if hasattr(model, "predict_proba") or not hasattr(model, "classes_"):
+    if hasattr(model, "predict_proba") or not len(getattr(model, "classes_", ())):
         loss = oracles.loss(oracles.outputs_of(model, own.bugs), own.labels)
         assert proof.loss_after == pytest.approx(loss, rel=1e-4, abs=1e-8)
 

@@ -15,6 +15,13 @@ def native(model):
     return type(model.get_booster())(model_file=model.get_booster().save_raw("ubj"))
 
 
+def reloaded(model):
+    """An XGBoost estimator after `load_model`, which has lost its settings."""
+    fresh = type(model)()
+    fresh.load_model(model.get_booster().save_raw("ubj"))
+    return fresh
+
+
 BOOSTING = {
     **both(
         "gb", lambda: ensemble.GradientBoostingClassifier(**SMALL), oracle="leaves", weighted=True
@@ -81,8 +88,40 @@ BOOSTING = {
     "xgboost-poisson": Case(
         lambda: XGBRegressor(**XGB, objective="count:poisson"), "count", **JACCARD
     ),
-    **both("catboost", lambda: CatBoostClassifier(**CAT), **JACCARD),
+    "lightgbm-softmax-binary": Case(
+        lambda: LGBMClassifier(**LGBM, objective="multiclass", num_class=2), "binary", "leaves"
+    ),
+    "lightgbm-cross-entropy": Case(
+        lambda: LGBMClassifier(**LGBM, objective="cross_entropy"), "binary", "leaves", weighted=True
+    ),
+    # Too large for one exact pass for each bug and class.
+    "lightgbm-large": Case(
+        lambda: LGBMClassifier(**LGBM | {"n_estimators": 200, "num_leaves": 4}, learning_rate=0.02),
+        "multi",
+        "leaves",
+    ),
+    "xgboost-reloaded": Case(
+        lambda: XGBRegressor(**XGB, learning_rate=0.05, reg_lambda=3, reg_alpha=2),
+        "value",
+        None,
+        unwrap=reloaded,
+    ),
+    **both(
+        "catboost",
+        lambda: CatBoostClassifier(**CAT, learning_rate=0.3),
+        oracle="catboost",
+        weighted=True,
+    ),
+    "catboost-ordered": Case(
+        lambda: CatBoostRegressor(**CAT, boosting_type="Ordered"), "value", "catboost"
+    ),
     "catboost-depthwise": Case(
-        lambda: CatBoostRegressor(**CAT, grow_policy="Depthwise"), "value", **JACCARD
+        lambda: CatBoostRegressor(**CAT, grow_policy="Depthwise"), "value", "catboost"
+    ),
+    "catboost-ten-steps": Case(
+        lambda: CatBoostClassifier(**CAT, leaf_estimation_iterations=10), "binary", **LOOSE
+    ),
+    "catboost-median": Case(
+        lambda: CatBoostRegressor(**CAT, loss_function="MAE"), "value", **JACCARD
     ),
 }

@@ -28,6 +28,7 @@ def run(job: JobContext) -> ModelResult:
     job.progress(0.05, "checking that a refit reproduces the model")
     retrainer = retrainer_of(old)
     warnings = [] if corrections else ["No review changes a label, so the table is the same."]
+    warnings += retrainer.warnings
     if not retrainer.baseline.reproduced:
         warnings.append(f"{NOT_REPRODUCED} The corrections are not the only cause of what changed.")
     job.progress(0.3, "training")

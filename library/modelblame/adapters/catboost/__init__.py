@@ -7,7 +7,11 @@ from modelblame.adapters.catboost.trees import CatBoostTrees
 from modelblame.adapters.protocols import Template
 from modelblame.arrays import Estimator
 from modelblame.data.readers.cells import Hint
+from modelblame.influence.boosting import Boosting
+from modelblame.influence.family import Family
 from modelblame.influence.trees.source import TreeSource
+from modelblame.influence.vector_boosting import VectorBoosting
+from modelblame.model.fit_data import FitData
 
 # Other names for what a template sets itself, and the settings of early stopping.
 _NOT_REUSED = (
@@ -36,6 +40,13 @@ class CatBoost:
 
     def trees(self, estimator: Estimator) -> TreeSource:
         return CatBoostTrees(estimator)
+
+    def is_told_classes(self, estimator: Estimator) -> bool:
+        return any(estimator.get_params().get(name) for name in ("classes_count", "class_names"))
+
+    def differentiate(self, estimator: Estimator, data: FitData) -> Family:
+        softmax = estimator.get_all_params().get("loss_function") == "MultiClass"
+        return (VectorBoosting if softmax else Boosting)(self.trees(estimator), data)
 
     def template(self, fitted: Estimator, inner: Template) -> Estimator:
         settings = {k: v for k, v in fitted.get_params().items() if k not in _NOT_REUSED}

@@ -50,6 +50,9 @@ class LightGBM:
             for place, values in zip(places, lists, strict=True)
         }
 
+    def is_told_classes(self, estimator: Estimator) -> bool:
+        return isinstance(estimator, NativeLightGBM)
+
     def trees(self, estimator: Estimator) -> TreeSource:
         return LightGBMTrees(estimator)
 
@@ -70,4 +73,5 @@ class LightGBM:
         return {"categorical_feature": columns} if columns else {}
 
     def trainer(self, estimator: Estimator) -> Trainer | None:
-        return BinnedTrainer(estimator)
+        custom = callable(getattr(estimator, "objective", None))
+        return None if custom else BinnedTrainer(estimator)

@@ -1,5 +1,7 @@
 """Train again through LightGBM's own interface."""
 
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from modelblame.adapters.lightgbm.booster import NativeLightGBM, booster_of, categorical_columns
@@ -23,11 +25,8 @@ class BinnedTrainer:
     """Keeps the features' bins for as long as each refit has the same features."""
 
     def __init__(self, estimator: Estimator) -> None:
-        import lightgbm
-
         self.estimator, booster = estimator, booster_of(estimator)
-        recorded = lightgbm.Booster(model_str=booster.model_to_string(num_iteration=1)).params
-        self.settings = {k: v for k, v in recorded.items() if k not in _NOT_REUSED}
+        self.settings = {k: v for k, v in _recorded(booster).items() if k not in _NOT_REUSED}
         self.settings["verbosity"] = -1
         self.rounds = (
             booster.best_iteration if booster.best_iteration > 0 else booster.current_iteration()
@@ -49,7 +48,8 @@ class BinnedTrainer:
         binned.set_label(data.targets)
         binned.set_weight(data.weighted_by(balance))
         fitted = NativeLightGBM(lightgbm.train(settings, binned, self.rounds))
-        if hasattr(fitted, "classes_"):
+        vars(fitted).pop("classes_", None)  # The task is the estimator's, whatever its objective.
+        if data.is_classifier:
             fitted.classes_ = self.estimator.classes_
         return fitted
 
@@ -60,3 +60,12 @@ class BinnedTrainer:
         return lightgbm.Dataset(
             features, categorical_feature=columns, params=settings, free_raw_data=False
         )
+
+
+def _recorded(booster: Any) -> dict[str, Any]:
+    """The settings, with their types. Before 4.7, LightGBM reads them only from a file."""
+    import lightgbm
+
+    with TemporaryDirectory() as folder:
+        booster.save_model(path := Path(folder, "model.txt"), num_iteration=1)
+        return dict(lightgbm.Booster(model_file=path).params)

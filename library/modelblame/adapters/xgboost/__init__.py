@@ -1,14 +1,11 @@
 """XGBoost: its scikit-learn estimators, its Booster, and its JSON and UBJSON files."""
 
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sklearn.base import clone
-
 from modelblame.adapters.protocols import Template, Trainer
-from modelblame.adapters.xgboost.booster import NativeXGBoost
-from modelblame.adapters.xgboost.training import train_booster
+from modelblame.adapters.xgboost import training
+from modelblame.adapters.xgboost.booster import NativeXGBoost, booster_of
 from modelblame.adapters.xgboost.trees import XGBoostTrees
 from modelblame.arrays import Estimator
 from modelblame.data.readers.cells import Hint
@@ -41,8 +38,7 @@ class XGBoost:
         return NativeXGBoost(model) if is_a(model, "xgboost.Booster") else model
 
     def column_hints(self, estimator: Estimator) -> dict[str, Hint]:
-        native = isinstance(estimator, NativeXGBoost)
-        booster = estimator.booster if native else estimator.get_booster()
+        booster = booster_of(estimator)
         if "c" not in (booster.feature_types or []) or not booster.feature_names:
             return {}
         return {
@@ -51,6 +47,9 @@ class XGBoost:
             if values is not None
         }
 
+    def is_told_classes(self, estimator: Estimator) -> bool:
+        return isinstance(estimator, NativeXGBoost)
+
     def trees(self, estimator: Estimator) -> TreeSource:
         return XGBoostTrees(estimator)
 
@@ -58,9 +57,10 @@ class XGBoost:
         return Boosting(self.trees(estimator), data)
 
     def template(self, fitted: Estimator, inner: Template) -> Estimator:
-        unfitted = clone(fitted).set_params(early_stopping_rounds=None, callbacks=None)
-        best = fitted.get_booster().attr("best_iteration")
-        return unfitted.set_params(n_estimators=int(best) + 1) if best else unfitted
+        return training.template(fitted)
+
+    def assumed_settings(self, fitted: Estimator) -> list[str]:
+        return training.assumed_settings(fitted)
 
     def trainer(self, estimator: Estimator) -> Trainer | None:
-        return partial(train_booster, estimator) if isinstance(estimator, NativeXGBoost) else None
+        return training.BoosterTrainer(estimator) if isinstance(estimator, NativeXGBoost) else None

@@ -1,4 +1,4 @@
-"""XGBoost's own Booster."""
+"""XGBoost's own Booster, and what it still knows of its training."""
 
 import json
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from modelblame.arrays import Features, Floats
+from modelblame.arrays import Estimator, Features, Floats
 from modelblame.model.native import NativeBooster
 
 
@@ -32,3 +32,36 @@ class NativeXGBoost(NativeBooster):
             output_margin=hard,
         )
         return np.asarray(softmax(response, axis=1) if hard else response, dtype=np.float64)
+
+
+def booster_of(model: Estimator) -> Any:
+    return model.booster if isinstance(model, NativeXGBoost) else model.get_booster()
+
+
+def rounds_of(model: Estimator) -> int:
+    """After early stopping, `predict` uses fewer rounds than the model holds."""
+    if isinstance(model, NativeXGBoost):
+        return int(model.rounds)
+    best = model.get_booster().attr("best_iteration")
+    return int(best) + 1 if best else int(model.get_booster().num_boosted_rounds())
+
+
+def learner_of(booster: Any) -> dict[str, Any]:
+    return dict(json.loads(booster.save_config())["learner"])
+
+
+def tree_settings(booster: Any) -> dict[str, str]:
+    """The settings for growing a tree. A linear booster has none."""
+    config = learner_of(booster)["gradient_booster"]
+    return dict(config.get("gbtree", config).get("tree_train_param", {}))
+
+
+def has_lost_settings(model: Estimator) -> bool:
+    """Whether it may come from XGBoost's own file, which puts defaults in their place."""
+    import xgboost
+
+    # `load_model` fills in these two arguments of an estimator.
+    if not isinstance(model, NativeXGBoost) and (model.booster is None or model.base_score is None):
+        return False
+    booster = booster_of(model)
+    return tree_settings(booster) == tree_settings(xgboost.Booster(model_file=booster.save_raw()))

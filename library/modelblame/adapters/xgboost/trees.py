@@ -5,7 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from modelblame.arrays import Estimator, Features, Floats, Ints, count_rows
+from modelblame.adapters.xgboost.booster import (
+    booster_of,
+    has_lost_settings,
+    rounds_of,
+    tree_settings,
+)
+from modelblame.adapters.xgboost.recovery import Steps, column, recover
+from modelblame.arrays import Estimator, Features, Ints, count_rows
 from modelblame.errors import Unsupported
 from modelblame.influence.trees.source import EnsembleParameters, Topology, in_effect
 from modelblame.model.fit_data import FitData
@@ -13,7 +20,9 @@ from modelblame.model.links import Link, Log, Logit
 
 _DIFFERENTIABLE = {
     "reg:squarederror": Link(),
-    **dict.fromkeys(("binary:logistic", "multi:softprob", "multi:softmax"), Logit()),
+    **dict.fromkeys(
+        ("binary:logistic", "reg:logistic", "multi:softprob", "multi:softmax"), Logit()
+    ),
 }
 _LINKS = {
     **_DIFFERENTIABLE,
@@ -25,7 +34,6 @@ _LINKS = {
 class XGBoostTrees:
     def __init__(self, estimator: Estimator) -> None:
         self.estimator = estimator
-        self.native = not hasattr(estimator, "get_booster")
         learner, trees = self._read()
         if not trees or int(trees[0]["tree_param"]["size_leaf_vector"]) > 1:
             raise Unsupported("it has no trees with one value in each leaf")
@@ -36,15 +44,11 @@ class XGBoostTrees:
 
     @property
     def booster(self) -> Any:
-        return self.estimator.booster if self.native else self.estimator.get_booster()
+        return booster_of(self.estimator)
 
     @property
     def rounds(self) -> int:
-        """After early stopping, predict uses fewer rounds than the model holds."""
-        if self.native:
-            return int(self.estimator.rounds)
-        best = self.booster.attr("best_iteration")
-        return int(best) + 1 if best else int(self.booster.num_boosted_rounds())
+        return rounds_of(self.estimator)
 
     def _read(self) -> tuple[dict[str, Any], list[dict[str, Any]]]:
         learner = json.loads(self.booster.save_raw("json"))["learner"]
@@ -63,8 +67,8 @@ class XGBoostTrees:
 
     def parameters(self, data: FitData) -> EnsembleParameters:
         learner, trees = self._read()
-        width = data.encoded.shape[1]
-        values = _column(trees, "split_conditions") * self.topology.is_leaf
+        width = max(int(learner["learner_model_param"]["num_class"]), 1)
+        values = column(trees, "split_conditions") * self.topology.is_leaf
         booster = learner["gradient_booster"]
         if (
             booster["name"] != "gbtree"
@@ -82,58 +86,54 @@ class XGBoostTrees:
             return EnsembleParameters(
                 link, start, values, f"its objective is {self.estimator.objective}"
             )
-        config = json.loads(self.booster.save_config())["learner"]["gradient_booster"]
-        settings = config["tree_train_param"]
-        rate, l2 = float(settings["eta"]), float(settings["lambda"])
-        if self.native:
-            rate, l2 = _recover_settings(trees, self.topology) or (rate, l2)
+        if (steps := self.steps()) is None:
+            obstacle = "its file has lost its learning rate, and its trees do not show it"
+            return EnsembleParameters(link, start, values, obstacle)
+        settings = tree_settings(self.booster)
         positive = float(learner["objective"].get("reg_loss_param", {}).get("scale_pos_weight", 1))
+        limited = settings["monotone_constraints"].strip("(), 0") or float(
+            settings["max_delta_step"]
+        )
         return EnsembleParameters(
             link,
             start,
             values,
-            rate=rate,
-            l2=l2,
-            l1=float(settings["alpha"]),
+            rate=self.topology.by_node(steps.rates),
+            l2=steps.l2,
+            l1=steps.l1 if steps.l1_shown else max(steps.l1, 1e-12),  # Zero leaves stay zero.
             hessian_scale=2.0 if width > 1 else 1.0,
             class_weights=np.array([1, positive]) if positive != 1 and data.is_classifier else None,
             omits=in_effect(
                 {
                     "row subsampling": float(settings["subsample"]) < 1,
-                    "monotonic constraints": settings["monotone_constraints"].strip("(), 0"),
-                    "max_delta_step": float(settings["max_delta_step"]) > 0,
+                    "monotonic constraints or max_delta_step": limited or steps.clipped,
+                    "scale_pos_weight": positive != 1 and not data.is_classifier,
                 }
             ),
-            complete=not self.native,
+            complete=False,  # Nothing records a base_margin.
+            recorded_hessians=column(trees, "sum_hessian"),
+            contradicted=not data.is_classifier
+            and positive == 1
+            and _contradicts(learner, trees[0], data),
         )
 
+    def steps(self) -> Steps | None:
+        """What the trees show, since settings can change or be lost; else the settings, if kept."""
+        trees, settings = self._read()[1], tree_settings(self.booster)
+        rate, l2, l1 = (float(f"{float(settings[n]):.7g}") for n in ("eta", "lambda", "alpha"))
+        stated = Steps(np.full(len(trees), rate), l2, l1)
+        found = recover(trees, self.topology, stated)
+        return found or (None if has_lost_settings(self.estimator) else stated)
 
-def _column(trees: list[dict[str, Any]], name: str) -> Floats:
-    return np.concatenate([tree[name] for tree in trees], dtype=np.float64)
 
-
-def _recover_settings(
-    trees: list[dict[str, Any]], topology: Topology
-) -> tuple[float, float] | None:
-    """The learning rate and lambda, which XGBoost's files do not keep, from the trees themselves.
-
-    A node's G is `-weight * (H + lambda)`, a leaf's weight is its value over the rate, and the G of
-    two sibling leaves add up to their parent's. That is linear in rate, rate * lambda and lambda.
-    """
-    weights, hessians = _column(trees, "base_weights"), _column(trees, "sum_hessian")
-    values = _column(trees, "split_conditions")
-    leaves = np.flatnonzero(topology.is_leaf & (topology.parents >= 0))
-    above, size = topology.parents[leaves], len(values)
-    twigs = np.bincount(above, minlength=size) == 2
-    if twigs.sum() < 3:
-        return None
-    summed = np.bincount(above, values[leaves], size)
-    known = np.bincount(above, (values * hessians)[leaves], size)
-    terms = np.column_stack([weights * hessians, weights, -summed])[twigs]
-    rate, _, _ = np.linalg.lstsq(terms, known[twigs])[0]
-    if rate <= 0:
-        return None
-    # rate * lambda and lambda are nearly collinear, so settle lambda with the rate known.
-    terms = np.column_stack([weights * hessians, rate * weights - summed])[twigs]
-    rate, l2 = np.linalg.lstsq(terms, known[twigs])[0]
-    return (float(f"{rate:.5g}"), max(float(f"{l2:.4g}"), 0.0)) if rate > 0 else None
+def _contradicts(learner: dict[str, Any], first_tree: dict[str, Any], data: FitData) -> bool:
+    """Under squared error, a root's H is its rows' weight, and a fitted start their mean label."""
+    model = learner["learner_model_param"]
+    start = np.ravel(json.loads(model["base_score"]))[0]
+    # Before version 2, XGBoost always started from a half.
+    fitted = model["boost_from_average"] == "1" and start != 0.5
+    miss = abs(start - np.average(data.targets, weights=data.weights))
+    return bool(
+        first_tree["sum_hessian"][0] > data.weights.sum() * (1 + 1e-5)
+        or (fitted and miss > 1e-4 * np.abs(data.targets).mean())
+    )

@@ -230,3 +230,84 @@ def step_back_softmax(
             if first:
                 tree = first - width + k
                 earlier[starts[tree] + leaves[tree, i], 0] += adjoints[i, k]
+
+
+@_kernel(
+    "{leaf}[:, ::1], i8[::1], f8[:, ::1], f8[:, ::1], f8[::1], f8[:, ::1], f8[:, ::1], "
+    "f8[:, :, ::1]"
+)
+def replay_vectors(
+    leaves: Ints,
+    starts: Ints,
+    values: Floats,
+    labels: Floats,
+    weights: Floats,
+    scores: Floats,
+    gradients: Floats,
+    hessians: Floats,
+) -> None:
+    """Like `replay`, over all rows, for leaves that hold a value for each class."""
+    width = scores.shape[1]
+    chances = np.empty(width)
+    for tree in range(leaves.shape[0]):
+        for i in range(leaves.shape[1]):
+            node, total = starts[tree] + leaves[tree, i], 0.0
+            for k in range(width):
+                chances[k] = np.exp(min(scores[i, k], 600.0))
+                total += chances[k]
+            for k in range(width):
+                share = weights[i] * chances[k] / total
+                gradients[node, k] += share - weights[i] * labels[i, k]
+                hessians[node, k, k] += share
+                for other in range(width):
+                    hessians[node, k, other] -= share / total * chances[other]
+                scores[i, k] += values[node, k]
+
+
+@_kernel(
+    "{leaf}[:, ::1], i8[::1], f8[:, ::1], f8[:, :, ::1], f8, f8[::1], f8[:, ::1], f8[:, ::1], "
+    "f8[:, ::1]"
+)
+def step_back_vectors(
+    leaves: Ints,
+    starts: Ints,
+    values: Floats,
+    inverses: Floats,
+    rate: float,
+    weights: Floats,
+    odds: Floats,
+    by_value: Floats,
+    by_label: Floats,
+) -> None:
+    """Undo every tree of such a model, adding the derivative by each label to `by_label`.
+
+    `by_value` starts as the loss's direct derivative by each leaf's value v, and gains what passes
+    through later trees. With `u = (H + l2 I)^-1 by_value`, the loss moves by `-rate u'dG - u'dH v`.
+    """
+    width = odds.shape[1]
+    adjoints, solved, undo = np.zeros_like(odds), np.zeros_like(values), np.exp(-values)
+    chances, by_chance = np.empty(width), np.empty(width)
+    for tree in range(leaves.shape[0] - 1, -1, -1):
+        for node in range(starts[tree], starts[tree + 1]):
+            for k in range(width):
+                for other in range(width):
+                    solved[node, k] += inverses[node, k, other] * by_value[node, other]
+        for i in range(leaves.shape[1]):
+            node = starts[tree] + leaves[tree, i]
+            total = mean_u = mean_v = mean = 0.0
+            for k in range(width):
+                odds[i, k] *= undo[node, k]
+                total += odds[i, k]
+            for k in range(width):
+                chances[k] = odds[i, k] / total
+                mean_u += chances[k] * solved[node, k]
+                mean_v += chances[k] * values[node, k]
+            for k in range(width):
+                u, v = solved[node, k], values[node, k]
+                by_chance[k] = u * (mean_v - v - rate) + v * mean_u
+                mean += chances[k] * by_chance[k]
+                by_label[i, k] += weights[i] * rate * u
+            for k in range(width):
+                adjoints[i, k] += weights[i] * chances[k] * (by_chance[k] - mean)
+                if tree:
+                    by_value[starts[tree - 1] + leaves[tree - 1, i], k] += adjoints[i, k]

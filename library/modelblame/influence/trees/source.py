@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from modelblame.arrays import Features, Floats, Ints, Mask
+from modelblame.arrays import Array, Features, Floats, Ints, Mask
 from modelblame.errors import ModelError
 from modelblame.model.fit_data import FitData
 from modelblame.model.links import Link
@@ -40,33 +40,57 @@ class Topology:
             np.array(starts, dtype=np.int64), np.concatenate(parents), np.concatenate(leaves)
         )
 
+    @property
+    def depth(self) -> int:
+        """The most splits between a root and a leaf."""
+        nodes: Ints = np.flatnonzero(self.is_leaf)
+        depth = -1
+        while len(nodes):
+            nodes, depth = self.parents[nodes], depth + 1
+            nodes = nodes[nodes >= 0]
+        return depth
+
+    def by_node(self, by_tree: Array) -> Array:
+        """(trees,) to (nodes,): each node gets its tree's entry."""
+        return np.repeat(by_tree, np.diff(self.starts))
+
 
 @dataclass(frozen=True)
 class EnsembleParameters:
     """How an ensemble's margins add up and, for boosting, how its leaf values were computed.
 
-    With K margins, tree t belongs to margin `t % K`.
+    With K scores, tree t adds to score `t % K`, unless each leaf has a value for all K.
     """
 
     #: None when we cannot turn margins into predictions; the leaves are the library's own anyway.
     link: Link | None
     start: Floats
-    #: By node, with the learning rate applied.
+    #: (nodes,) or (nodes, K), with the learning rate applied.
     values: Floats
     #: Why there is no derivative, if there is none.
     obstacle: str | None = None
-    rate: float = 1.0
-    l2: float = 0.0
+    #: The learning rate and the L2 penalty: one for the model, or one for each node.
+    rate: float | Floats = 1.0
+    l2: float | Floats = 0.0
     l1: float = 0.0
     #: The library's Hessian over the plain one, which is 1 or p (1 - p).
     hessian_scale: float = 1.0
+    #: The Newton steps that make one leaf's value.
+    newton_steps: int = 1
     class_weights: Floats | None = None
     #: False for the rows that training held out.
     in_bag: Mask | bool = True
     #: Settings that the derivative ignores. Any of them makes the leaf values unverifiable.
     omits: tuple[str, ...] = ()
-    #: False when the model may have been trained with settings that it does not record.
+    #: False when `fit` may have been given what the model does not record: a starting margin for
+    #: each row, or class weights.
     complete: bool = True
+    #: By node, each leaf's H in training, if the model records it.
+    recorded_hessians: Floats | None = None
+    #: True when what the model records of its table, such as its length, is untrue of this one.
+    contradicted: bool = False
+    #: True when the library makes features from the labels, a row's own among them.
+    encodes_labels: bool = False
 
     @property
     def replayable(self) -> bool:
