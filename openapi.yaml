@@ -1082,7 +1082,9 @@ components:
       description: '`required` is false for a column that the model''s own pipeline drops.
 
 
-        `categories` lists the text values that the model''s encoder knows, if they are few.'
+        `categories` lists the text values that the model''s encoder knows, if they are few. `gaps`
+
+        lists the cells of a text file that stand for a gap in a column of text.'
       properties:
         categories:
           anyOf:
@@ -1091,6 +1093,13 @@ components:
             type: array
           - type: 'null'
           title: Categories
+        gaps:
+          anyOf:
+          - items:
+              type: string
+            type: array
+          - type: 'null'
+          title: Gaps
         name:
           title: Name
           type: string
@@ -1854,6 +1863,12 @@ components:
           anyOf:
           - $ref: '#/components/schemas/RefitOutcome'
           - type: 'null'
+        relative_tolerance:
+          anyOf:
+          - type: number
+          - type: 'null'
+          description: A share of the label. An error is a bug when it passes both tolerances.
+          title: Relative Tolerance
         rows:
           title: Rows
           type: integer
@@ -2189,6 +2204,14 @@ components:
           - type: 'null'
           description: 'Default: the second class.'
           title: Positive Label
+        relative_tolerance:
+          anyOf:
+          - minimum: 0.0
+            type: number
+          - type: 'null'
+          description: 'Regression: the share of the label that makes an error a bug, such as 0.1. With
+            `tolerance` too, a bug passes both.'
+          title: Relative Tolerance
         runtime:
           anyOf:
           - maxLength: 100
@@ -2210,7 +2233,8 @@ components:
           - minimum: 0.0
             type: number
           - type: 'null'
-          description: 'Regression: the error that makes a bug. Default: the training RMSE.'
+          description: 'Regression: the error that makes a bug. With neither tolerance, the model''s typical
+            training error.'
           title: Tolerance
         training_data:
           description: Parquet, CSV, JSON Lines or xlsx.
@@ -2878,7 +2902,9 @@ components:
 
         When `reproduced` is false, "before" is a refit on unchanged labels, not the model itself.
 
-        `holds_under_fresh_seed` is null unless a search ran and training is random.'
+        `holds_under_fresh_seed` is null unless a search ran and training is random.
+
+        `false_alarm_rate` bounds how often the noise of training alone makes `beats_controls` true.'
       properties:
         beats_controls:
           anyOf:
@@ -2903,6 +2929,11 @@ components:
             type: number
           title: Control Losses
           type: array
+        false_alarm_rate:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: False Alarm Rate
         holdout:
           anyOf:
           - $ref: '#/components/schemas/HoldoutOutcome'

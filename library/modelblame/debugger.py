@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import pandas as pd
 from scipy import sparse
 
 from modelblame import fixing
@@ -22,6 +23,7 @@ from modelblame.data.binding import bind_bugs, bind_holdout
 from modelblame.data.dataset import Dataset
 from modelblame.data.edits import Edits
 from modelblame.data.frames import as_frame, as_labels, as_records
+from modelblame.data.table import Table
 from modelblame.errors import InputError
 from modelblame.evaluation.evaluate import evaluate, score
 from modelblame.index.registration import bind, build_index
@@ -38,8 +40,8 @@ class Debugger:
 
     Args:
         model: A fitted estimator or pipeline, or a boosting library's own booster.
-        X: The rows that it was trained on, in the same order: a data frame, an array, a sparse
-            matrix or a list of texts. Columns that are not features are kept and shown.
+        X: The rows that it was trained on, in the same order: a pandas, polars or Arrow table,
+            an array, a sparse matrix or a list of texts. Other columns are kept and shown.
         y: Their labels.
         ids: An id for each row. Default: its position from 0.
         sample_weight: The weights that it was trained with.
@@ -48,7 +50,9 @@ class Debugger:
         classes: The labels in order, for a model that knows its classes only as integers.
         positive_label: The class that `threshold` applies to. Default: the second.
         threshold: The probability from which the deployed model predicts that class.
-        tolerance: Regression: the error that makes a bug. Default: the training RMSE.
+        tolerance: Regression: the error that makes a bug.
+        relative_tolerance: The same, as a share of the label. With both, a bug passes both. With
+            neither, the training RMSE, or for a log target the typical share.
 
     Raises:
         InputError: The data does not fit the model.
@@ -69,6 +73,7 @@ class Debugger:
         positive_label: Label | None = None,
         threshold: float | None = None,
         tolerance: float | None = None,
+        relative_tolerance: float | None = None,
     ) -> None:
         deployment = {
             "feature_columns": None if feature_columns is None else list(feature_columns),
@@ -76,11 +81,12 @@ class Debugger:
             "positive_label": as_labels(positive_label)[0],
             "threshold": threshold,
             "tolerance": tolerance,
+            "relative_tolerance": relative_tolerance,
         }
         if sparse.issparse(X):
             table = sparse.csr_matrix(X)
         else:
-            table = as_frame(X, declared_by(model).names, "X")
+            table = Table(as_frame(X, declared_by(model).names, "X"), isinstance(X, pd.DataFrame))
         deployed = parse(Deployment, deployment)
         header, training = bind(model, table, y, deployed, ids, sample_weight)
         self._index = build_index(header, training, deployed)

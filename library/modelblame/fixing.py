@@ -28,6 +28,7 @@ from modelblame.influence.whole_model import Influence
 from modelblame.model.deployed import Model
 from modelblame.ranking.methods import METHODS
 from modelblame.ranking.query import Proposal, Query
+from modelblame.reporting import wording
 from modelblame.retraining.retrainer import CannotRetrain, Retrainer
 from modelblame.retraining.search import Search
 from modelblame.retraining.trials import Trials
@@ -165,8 +166,8 @@ def _warnings(query: Query, influence: Influence, method: Method, count: int) ->
         warnings.append(f"{shortfall} The ranking uses the {method} heuristic.")
     if not query.wrong.all():
         right = listing(query.bugs.ids_of(np.flatnonzero(~query.wrong)))
-        tolerance = query.objective.tolerance
-        how = "" if query.objective.is_classifier else f" (within the tolerance of {tolerance:.4g})"
+        allowed = wording.tolerance(query.objective.tolerance, query.objective.relative_tolerance)
+        how = "" if query.objective.is_classifier else f" (within the tolerance of {allowed})"
         ranked = "the rows that support the prediction" if query.explaining else "all the same"
         warnings.append(f"The model already gets {right} right{how}. Ranked {ranked}.")
     if reviewed := len(query.edits.settled):

@@ -18,7 +18,7 @@ from modelblame.adapters.protocols import (
 )
 from modelblame.adapters.scikit_learn.inputs import declared_inputs
 from modelblame.arrays import Estimator
-from modelblame.data.schema import Declared
+from modelblame.data.declared import Declared
 from modelblame.errors import ModelError, Unsupported
 from modelblame.influence.ensemble import ensemble_of
 from modelblame.influence.family import Family

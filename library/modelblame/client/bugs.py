@@ -10,7 +10,7 @@ import pandas as pd
 from modelblame.client.models import ModelCalls
 from modelblame.client.transport import path_of
 from modelblame.contract.resources import BugReport, BugStatus, ModelResult, StoredBug
-from modelblame.data.frames import as_labels, as_records
+from modelblame.data.frames import as_labels, as_records, in_pandas
 from modelblame.data.readers.bug_files import Columns, bugs_in, read_bugs
 from modelblame.data.values import plain
 from modelblame.errors import ServiceError
@@ -114,7 +114,7 @@ class BugCalls(ModelCalls):
         )
         if isinstance(bugs, str | os.PathLike):
             return model.id, read_bugs(Path(bugs), signature, columns)
-        return model.id, bugs_in(pd.DataFrame(bugs), signature, columns)
+        return model.id, bugs_in(pd.DataFrame(in_pandas(bugs)), signature, columns)
 
 
 def _is_table(columns: Mapping[str, Any]) -> bool:

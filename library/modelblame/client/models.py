@@ -1,18 +1,16 @@
 """Calls on models."""
 
-import os
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryFile
-from typing import IO, Any
+from typing import Any
 
 import pandas as pd
 
 from modelblame.client.transport import FilePath, Transport, path_of
+from modelblame.client.uploads import as_file
 from modelblame.contract.resources import ModelJob
 from modelblame.data.values import plain
-from modelblame.errors import InputError, cause
 
 
 class ModelCalls:
@@ -31,15 +29,16 @@ class ModelCalls:
     ) -> ModelJob:
         """Register a fitted estimator with the data frame that it was trained on.
 
-        Each may also be the path of a file. `fields` are the other fields of `POST /v1/models`,
-        such as `id_column` and `threshold`.
+        The frame may be pandas, polars or Arrow, or a folder of Parquet parts, and each may be the
+        path of a file. `fields` are the other fields of `POST /v1/models`, such as `id_column`
+        and `threshold`.
         """
         given = {"name": name, "label_column": label_column, **fields}
         form = {key: _form_value(value) for key, value in given.items() if value is not None}
         uploads = {"model": model, "training_data": training_data, "holdout_data": holdout_data}
         with ExitStack() as stack:
             files = {
-                field: (field, stack.enter_context(_as_file(content, field)))
+                field: (field, stack.enter_context(as_file(content, field)))
                 for field, content in uploads.items()
                 if content is not None
             }
@@ -72,21 +71,3 @@ class ModelCalls:
 def _form_value(value: Any) -> str | Sequence[str]:
     value = plain(list(value) if isinstance(value, pd.Index | pd.Series) else value)
     return [str(item) for item in value] if isinstance(value, list) else str(value)
-
-
-def _as_file(content: Any, field: str) -> IO[bytes]:
-    if isinstance(content, str | os.PathLike):
-        return Path(content).open("rb")
-    file = TemporaryFile()  # noqa: SIM115 - the caller closes it
-    try:
-        if field == "model":
-            import joblib
-
-            joblib.dump(content, file)
-        else:
-            pd.DataFrame(content).rename(columns=str).to_parquet(file)
-    except Exception as error:
-        file.close()
-        raise InputError(f"{field} cannot be saved for upload ({cause(error)}).", field) from error
-    file.seek(0)
-    return file

@@ -8,12 +8,14 @@ from typing import Any
 
 import pandas as pd
 
+from modelblame.client.uploads import as_table
+from modelblame.data.parquet import write_parquet
 from modelblame.data.values import plain
 from modelblame.errors import InputError, listing, show
 
 _FIELDS = (
     *("id_column", "weight_column", "feature_columns", "classes"),
-    *("positive_label", "threshold", "tolerance", "runtime"),
+    *("positive_label", "threshold", "tolerance", "relative_tolerance", "runtime"),
 )
 
 
@@ -45,10 +47,10 @@ def log_to_mlflow(
     with TemporaryDirectory() as folder:
         for field, table in tables.items():
             if table is not None:
-                frame = pd.DataFrame(table).rename(columns=str)
-                if label_column not in frame:
+                rows = as_table(table)
+                if label_column not in rows.frame:
                     raise InputError(f"{field} has no column {show(label_column)}.", "label_column")
-                frame.to_parquet(Path(folder, f"{field}.parquet"))
+                write_parquet(rows, Path(folder, f"{field}.parquet"))
                 fields[field] = f"modelblame/{field}.parquet"
         client.log_artifacts(run_id, folder, "modelblame")
     for key, value in as_tags({**fields, "label_column": label_column}).items():

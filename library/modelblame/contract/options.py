@@ -31,6 +31,7 @@ class Deployment(Options):
     positive_label: Label | None = None
     threshold: float | None = Field(None, gt=0, lt=1)
     tolerance: float | None = Field(None, ge=0)
+    relative_tolerance: float | None = Field(None, ge=0)
 
 
 class FixOptions(Options):
@@ -97,6 +98,8 @@ def choose_method(asked: Literal["auto"] | Method, supported: Sequence[Method]) 
 
 
 T = TypeVar("T", bound=BaseModel)
+# What the members of `Label` each say of a value that is none of them.
+_NOT_A_LABEL = {"bool_type", "int_type", "float_type", "string_type"}
 
 
 def parse(kind: type[T], values: Any) -> T:
@@ -122,6 +125,10 @@ def explain(error: ValidationError) -> InputError:
     if faults[0]["type"] == "extra_forbidden":
         return InputError(f"{show(field)} is not a known field; check its spelling.", field)
     value = faults[0]["input"]
+    kinds = {fault["type"] for fault, at in zip(faults, places, strict=True) if at == places[0]}
+    if kinds >= _NOT_A_LABEL:
+        shown = "null" if value is None else show(value)
+        return InputError(f"{field} is {shown}; send one class, or one number.", field, value)
     return InputError(f"{field} is {show(value)}. {'; or '.join(remedies)}.", field, value)
 
 

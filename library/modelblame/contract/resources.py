@@ -55,6 +55,9 @@ class ModelResult(Resource):
     positive_label: Label | None
     threshold: float | None
     tolerance: float | None
+    relative_tolerance: float | None = Field(
+        None, description="A share of the label. An error is a bug when it passes both tolerances."
+    )
     methods: list[Method] = Field(description="Best first.")
     table_check: TableCheck
     refit: RefitOutcome | None = None

@@ -15,19 +15,23 @@ FeatureType: TypeAlias = Literal["number", "text", "boolean", "datetime", "any"]
 
 # Its square, summed over many rows, still fits a float64.
 LARGEST_NUMBER = 1e100
+#: JSON has no number for these, so a feature spells them out.
+INFINITIES = {math.inf: "Infinity", -math.inf: "-Infinity"}
 
 
 @dataclass(frozen=True)
 class Feature:
     """`required` is false for a column that the model's own pipeline drops.
 
-    `categories` lists the text values that the model's encoder knows, if they are few.
+    `categories` lists the text values that the model's encoder knows, if they are few. `gaps`
+    lists the cells of a text file that stand for a gap in a column of text.
     """
 
     name: str
     type: FeatureType
     required: bool = True
     categories: list[str] | None = None
+    gaps: list[str] | None = None
 
 
 @dataclass(frozen=True)
@@ -108,7 +112,7 @@ def _is_time(value: Any) -> bool:
 
 
 _TYPES: dict[FeatureType, tuple[Callable[[Any], bool], str]] = {
-    "number": (is_number, "a finite number"),
+    "number": (lambda value: is_number(value) or value in INFINITIES.values(), "a finite number"),
     "text": (lambda value: isinstance(value, str), "a string"),
     "boolean": (lambda value: value in (True, False), "true or false"),
     "datetime": (_is_time, "an ISO 8601 date or time, such as 2024-01-31"),

@@ -10,13 +10,14 @@ from modelblame.arrays import Array, Floats
 from modelblame.contract.options import Label
 from modelblame.contract.signature import LARGEST_NUMBER
 from modelblame.contract.spelling import find_value
+from modelblame.data.frames import in_pandas
 from modelblame.data.values import plain
 from modelblame.errors import InputError, listing
 
 
 def as_column(values: Any, length: int, field: str) -> pd.Series:
     """One value for each row, taken by position."""
-    if not isinstance(values, pd.Series):
+    if not isinstance(values := in_pandas(values), pd.Series):
         array = values if isinstance(values, np.ndarray) else np.asarray(values, dtype=object)
         if array.ndim > 1 and array.size != len(array):
             raise InputError(f"{field} has several columns; only one label is supported.", field)

@@ -13,7 +13,7 @@ from modelblame.contract.conditions import Bounds, Condition, Where
 from modelblame.contract.signature import Signature
 from modelblame.contract.spelling import match_columns, value_key
 from modelblame.data.dataset import Dataset
-from modelblame.data.readers.cells import as_times
+from modelblame.data.readers.times import as_times
 from modelblame.errors import InputError, listing, show
 
 _COMPARISONS = {"min": operator.ge, "max": operator.le, "above": operator.gt, "below": operator.lt}

@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from modelblame.contract.signature import INFINITIES
+
 
 def plain(value: Any) -> Any:
-    """A cell as JSON can hold it. Gaps and infinities become None."""
+    """A cell as JSON can hold it. A gap is None, and an infinity is spelt out."""
     if isinstance(value, str | bool):
         return value
     if isinstance(value, list | tuple | np.ndarray):
@@ -23,7 +25,7 @@ def plain(value: Any) -> Any:
     if isinstance(value, date | time):
         return value.isoformat()
     if isinstance(value, float | np.floating | Decimal):
-        return float(value) if np.isfinite(float(value)) else None
+        return INFINITIES.get(float(value), float(value))
     if isinstance(value, timedelta | np.timedelta64):
         return str(value)
     return (

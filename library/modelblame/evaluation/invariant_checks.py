@@ -74,13 +74,13 @@ def _violations(check: InvariantCheck, before: Scored, after: Scored, field: str
         moved = before.predictions.decided != after.predictions.decided
         return np.asarray(moved == (check.expect == "same"))
     old, new = (_watched(check, scored, field) for scored in (before, after))
-    slack = check.tolerance
-    if slack is None:
-        slack = objective.tolerance if check.noise and sideways else 0.0
+    slack = np.full(old.shape, check.tolerance or 0.0)
+    if check.tolerance is None and check.noise and sideways:
+        slack += objective.tolerances(old)
     slack += _ROUNDING * float(np.abs(old).max())
     if sideways:
         return np.asarray((np.abs(new - old) > slack).any(axis=1) == (check.expect == "same"))
-    return np.asarray((old - new if check.expect == "increase" else new - old)[:, 0] > slack)
+    return np.asarray(((old - new if check.expect == "increase" else new - old) > slack)[:, 0])
 
 
 def _watched(check: InvariantCheck, scored: Scored, field: str) -> Array:

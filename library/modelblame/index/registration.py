@@ -9,20 +9,22 @@ import pandas as pd
 from scipy import sparse
 
 from modelblame.adapters import adapter_of
-from modelblame.adapters.inspection import as_estimator, declared_by, submodels_of
+from modelblame.adapters.inspection import as_estimator, submodels_of
 from modelblame.adapters.protocols import IsToldClasses
 from modelblame.arrays import Estimator, Floats, Ints, spaced
 from modelblame.contract.options import Deployment, Label
 from modelblame.contract.progress import Progress, silent
-from modelblame.contract.signature import Feature, Signature
+from modelblame.contract.signature import Signature
 from modelblame.contract.spelling import find_value
 from modelblame.data.columns import as_column, check_labels, check_weights
 from modelblame.data.dataset import Dataset
 from modelblame.data.identity import check_ids
-from modelblame.data.schema import bind_schema
 from modelblame.data.values import plain
 from modelblame.errors import InputError, ModelError, listing, show
 from modelblame.index.parts import Header, Index
+from modelblame.index.round_trip import prove_round_trip
+from modelblame.index.settling import settle
+from modelblame.index.tolerance import with_typical_error
 from modelblame.influence.whole_model import Influence
 from modelblame.model.deployed import Model, own_classes
 from modelblame.model.links import encode
@@ -52,11 +54,11 @@ def bind(
     ids: Any = None,
     weights: Any = None,
 ) -> tuple[Header, Dataset]:
-    """Match a table to a model. `table` is a data frame with a default index, or a CSR matrix."""
+    """Match a table to a model. `table` is a `Table`, or a CSR matrix."""
     fitted = as_estimator(model)
-    training, signature = _bind(fitted, table, labels, ids, weights, deployment)
+    training, signature, warnings = _bind(fitted, table, labels, ids, weights, deployment)
     deployed = _deploy(fitted, signature, deployment)
-    return Header(deployed, signature, training.schema, []), training
+    return Header(deployed, signature, training.schema, warnings), training
 
 
 def build_index(
@@ -69,14 +71,16 @@ def build_index(
     if len(outputs) != len(checked):
         raise ModelError("The model predicts several targets for a row; only one is supported.")
 
+    prove_round_trip(model, header.signature, training)
+
     progress(0.3, "indexing")
     index.influence.prove(training.inputs(checked), outputs)
     progress(0.8, "judging the labels")
     index.parts()
 
-    if not model.objective.is_classifier and deployment.tolerance is None:
-        tolerance = _training_rmse(model, index.influence, training)
-        model = replace(model, objective=replace(model.objective, tolerance=tolerance))
+    stated = deployment.tolerance is not None or deployment.relative_tolerance is not None
+    if not model.objective.is_classifier and not stated:
+        model = replace(model, objective=with_typical_error(model, index.influence, training))
     encoded = encode(training.targets[checked], model.objective.n_classes)
     warnings = [*header.warnings, *_table_warnings(index.influence, outputs, encoded)]
     index.header = replace(header, model=model, warnings=warnings)
@@ -90,8 +94,8 @@ def _bind(
     ids: Any,
     weights: Any,
     deployment: Deployment,
-) -> tuple[Dataset, Signature]:
-    rows = table.shape[0]
+) -> tuple[Dataset, Signature, list[str]]:
+    rows = table.shape[0] if sparse.issparse(table) else len(table.frame)
     if rows < 2:
         raise InputError("The training data needs at least two rows.", "training_data")
     ids = None if ids is None else check_ids(as_column(ids, rows, "ids"))
@@ -103,12 +107,11 @@ def _bind(
     if weights is not None:
         weights = check_weights(as_column(weights, rows, "weights"), ids)
     if sparse.issparse(table):
-        features: list[Feature] = []
-        schema = None
-    else:
-        table, schema = bind_schema(fitted, declared_by(fitted), table, deployment.feature_columns)
-        features = schema.features
-    return Dataset(table, schema, targets, ids, weights), Signature(features, classes)
+        return Dataset(table, None, targets, ids, weights), Signature([], classes), []
+    judge = Model(fitted, Objective(len(classes or ())))
+    frame, schema, warnings = settle(judge, table, targets, deployment.feature_columns)
+    training = Dataset(frame, schema, targets, ids, weights)
+    return training, Signature(schema.features, classes), warnings
 
 
 def _check_classes_occur(fitted: Estimator, classes: list[Label], targets: Ints) -> None:
@@ -153,8 +156,9 @@ def _deploy(fitted: Estimator, signature: Signature, deployment: Deployment) -> 
     for name, applies in [("threshold", n_classes == 2), ("positive_label", n_classes == 2)]:
         if (value := getattr(deployment, name)) is not None and not applies:
             raise InputError(f"{name} applies only to a model with two classes.", name, value)
-    if n_classes and deployment.tolerance is not None:
-        raise InputError("tolerance applies only to regression.", "tolerance", deployment.tolerance)
+    for name in ("tolerance", "relative_tolerance"):
+        if (value := getattr(deployment, name)) is not None and n_classes:
+            raise InputError(f"{name} applies only to regression.", name, value)
     threshold, label = submodels_of(fitted)[0].threshold or (None, None)
     positive = 1 if label is None else list(fitted.classes_).index(label)
     if deployment.positive_label is not None:
@@ -169,14 +173,10 @@ def _deploy(fitted: Estimator, signature: Signature, deployment: Deployment) -> 
                 f"threshold is {show(threshold)}, but the model gives no scores to apply it to.",
                 "threshold",
             )
-    objective = Objective(n_classes, positive, threshold, deployment.tolerance or 0.0)
-    return Model(fitted, objective, thresholded=deployment.threshold is not None)
-
-
-def _training_rmse(model: Model, influence: Influence, training: Dataset) -> float:
-    if (outputs := influence.fitted_outputs()) is None:
-        outputs = model.predict(training.inputs(), "training_data").outputs
-    return float(np.sqrt(model.objective.losses(outputs, training.targets).mean()))
+    tolerances = deployment.tolerance or 0.0, deployment.relative_tolerance or 0.0
+    objective = Objective(n_classes, positive, threshold, *tolerances)
+    names = tuple(feature.name for feature in signature.features)
+    return Model(fitted, objective, deployment.threshold is not None, names)
 
 
 def _table_warnings(influence: Influence, outputs: Floats, encoded: Floats) -> list[str]:

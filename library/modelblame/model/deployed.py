@@ -8,6 +8,7 @@ from scipy.special import expit, softmax
 
 from modelblame.arrays import Array, Estimator, Features, Floats, blocks, count_rows, take
 from modelblame.errors import InputError, ModelError, cause
+from modelblame.model.failures import locate_failure
 from modelblame.model.objective import Objective, Predictions
 
 
@@ -17,6 +18,8 @@ class Model:
     objective: Objective
     #: True when the caller gave a threshold, which then overrides the model's `predict`.
     thresholded: bool = False
+    #: The features in order, to name the one that the model fails on.
+    feature_names: tuple[str, ...] = ()
 
     def predict(self, inputs: Features, field: str = "bugs") -> Predictions:
         """The model's own outputs and decisions. Its failure is an `InputError` on `field`."""
@@ -25,15 +28,20 @@ class Model:
         except MemoryError:
             raise
         except Exception as error:
+            where = locate_failure(self._predict, inputs, self.feature_names)
             raise InputError(
-                f"The model itself cannot predict {field} ({cause(error)}). Check them for gaps "
-                "and for categories that it does not accept.",
+                f"The model itself cannot predict {field} ({cause(error)}). "
+                + (where or "Check them for gaps and for categories that it does not accept."),
                 field,
             ) from error
         outputs, decided = (np.concatenate(arrays) for arrays in zip(*pieces, strict=True))
         if not np.isfinite(outputs).all():
             raise InputError(f"The model's predictions for {field} are not all finite.", field)
         return Predictions(outputs, decided)
+
+    def outputs(self, inputs: Features) -> Floats:
+        """(rows, classes or 1), with nothing checked: this raises whatever the model raises."""
+        return self._predict(inputs)[0]
 
     def _predict(self, inputs: Features) -> tuple[Floats, Array]:
         if not self.objective.is_classifier:

@@ -8,6 +8,7 @@ from scipy import sparse
 from sklearn.model_selection import check_cv
 
 from modelblame.arrays import Array, Estimator, Features, Ints
+from modelblame.data.frames import in_pandas
 
 
 @dataclass(frozen=True)
@@ -34,11 +35,12 @@ class Submodel:
     supervised: bool = False
 
     def transform(self, inputs: Features) -> Features:
-        """Raw inputs as the final estimator sees them."""
+        """Raw inputs as the final estimator sees them, with any frame as a pandas one."""
         for step in self.steps:
             inputs = step.transform(inputs)
         if sparse.issparse(inputs):
             return inputs.tocsr()
+        inputs = in_pandas(inputs)
         return inputs if hasattr(inputs, "iloc") or isinstance(inputs, list) else np.asarray(inputs)
 
     def rescale(self, direction: Literal["transform", "inverse_transform"], values: Array) -> Array:

@@ -176,3 +176,12 @@ _SUMMARIES: dict[type, Callable[[Any], list[str]]] = {
     EvaluationResult: describe_evaluation,
     TransferResult: lambda result: [result.summary],
 }
+
+
+def tolerance(absolute: float, relative: float | None) -> str:
+    """The error that a regression may make, as in `10% of the label`."""
+    amount = f"{float(f'{absolute:.4g}'):,.12g}"
+    if not relative:
+        return amount
+    share = f"{100 * relative:.3g}% of the label"
+    return f"{share} or {amount}, whichever is more" if absolute else share

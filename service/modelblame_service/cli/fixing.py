@@ -8,6 +8,7 @@ import click
 from modelblame.contract.options import Method, RankBy
 from modelblame_service.cli.connection import (
     FILE,
+    TABLE,
     client_command,
     column_options,
     no_wait_option,
@@ -22,7 +23,7 @@ _COLLECTION = click.Choice(["models", "fixes", "comparisons", "evaluations", "tr
 
 @client_command()
 @click.argument("model", type=FILE)
-@click.argument("training_data", type=FILE)
+@click.argument("training_data", type=TABLE)
 @click.option("--name", required=True)
 @click.option("--label-column", required=True)
 @click.option("--id-column")
@@ -33,8 +34,9 @@ _COLLECTION = click.Choice(["models", "fixes", "comparisons", "evaluations", "tr
 )
 @click.option("--positive-label")
 @click.option("--threshold", type=float)
-@click.option("--tolerance", type=float)
-@click.option("--holdout-data", type=FILE)
+@click.option("--tolerance", type=float, help="Regression: the error that makes a bug.")
+@click.option("--relative-tolerance", type=float, help="The same, as a share of the label.")
+@click.option("--holdout-data", type=TABLE)
 @click.option("--runtime")
 @no_wait_option
 def register(client: "Client", model: Path, training_data: Path, **fields: Any) -> Any:
@@ -44,7 +46,7 @@ def register(client: "Client", model: Path, training_data: Path, **fields: Any) 
 
 @client_command()
 @click.argument("model_id")
-@click.argument("bugs", type=FILE, required=False)
+@click.argument("bugs", type=TABLE, required=False)
 @column_options
 @click.option("--bug", "bug_ids", multiple=True, help="A stored bug's id. Repeat for more.")
 @click.option("--method", type=click.Choice(["auto", *get_args(Method)]))

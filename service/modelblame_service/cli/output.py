@@ -65,6 +65,9 @@ def _model(job: ModelJob) -> None:
     if model := job.result:
         say(f"{model.estimator}, {model.task}: {model.rows:,} rows, {len(model.features)} features")
         say(f"Methods: {', '.join(model.methods)}. Table check: {model.table_check}.")
+        if model.tolerance is not None:
+            allowed = wording.tolerance(model.tolerance, model.relative_tolerance)
+            say(f"A bug is an error past {allowed}.")
         for line in wording.describe_refit(model.refit) if model.refit else ():
             say(line)
         print_warnings(model.warnings)

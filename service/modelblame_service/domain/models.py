@@ -60,7 +60,14 @@ class Registration(Options):
     tolerance: float | None = Field(
         None,
         ge=0,
-        description="Regression: the error that makes a bug. Default: the training RMSE.",
+        description="Regression: the error that makes a bug. With neither tolerance, the model's "
+        "typical training error.",
+    )
+    relative_tolerance: float | None = Field(
+        None,
+        ge=0,
+        description="Regression: the share of the label that makes an error a bug, such as 0.1. "
+        "With `tolerance` too, a bug passes both.",
     )
     runtime: Name | None = Field(None, description="Only workers of this runtime serve the model.")
 

@@ -16,7 +16,7 @@ def request_refit(backend: Backend, model_id: str, receipt: Receipt | None = Non
         registration = models.find(session, model_id)
         parent, result = registration.model, models.ready(registration)
         # A tolerance of its own would change what counts as a bug.
-        fields = {**parent.fields, "tolerance": result.tolerance}
+        fields = parent.fields | result.model_dump(include={"tolerance", "relative_tolerance"})
         uploads = ["model", "training_data"]
         if result.holdout_rows:
             uploads.append("holdout_data")

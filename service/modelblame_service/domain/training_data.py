@@ -12,6 +12,8 @@ from modelblame.contract.signature import Signature
 from modelblame.data.columns import check_labels
 from modelblame.data.edits import Edits
 from modelblame.data.identity import check_ids, find_rows
+from modelblame.data.parquet import read_parquet
+from modelblame.data.table import Table
 from modelblame.data.values import plain
 from modelblame_service.domain import models
 from modelblame_service.store.backend import Backend
@@ -44,13 +46,17 @@ class TrainingData:
         return [self.signature.spelt(plain(cell), "label") for cell in cells]
 
     def read(self, edits: Edits) -> pd.DataFrame:
+        return self.edited(edits).frame
+
+    def edited(self, edits: Edits) -> Table:
         """The whole table, with the edits made."""
-        table, classes = pd.read_parquet(self.path), self.signature.classes
+        whole, classes = read_parquet(self.path), self.signature.classes
+        table = whole.frame
         stored = table[self.label_column]
         targets = edits.labels.applied_to(check_labels(stored, classes, None, "label_column"))
         labels = pd.Series(targets) if classes is None else pd.Series(classes).take(targets)
         table[self.label_column] = _like(stored, labels.reset_index(drop=True))
-        return table
+        return whole
 
 
 def _like(stored: pd.Series, labels: pd.Series) -> pd.Series:

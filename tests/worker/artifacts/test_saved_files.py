@@ -100,7 +100,7 @@ def test_tables_and_bug_files_give_the_clean_ranking(service, name, tmp_path, ho
     [
         (csv(TABLE.assign(opened="01/02/2024")), "day and month"),
         (csv(TABLE.assign(open_hours="1,234"), sep=";"), "decimal or group mark"),
-        (csv(TABLE.assign(source="café")).encode("utf-16"), "UTF-8"),
+        (csv(TABLE.assign(source="ぁ")).encode("shift_jis") + b"\x81", "UTF-8"),
         (csv(TABLE.assign(TEAM="x").rename(columns={"team": "Team"})), "could each be"),
         (csv(TABLE, header=False), "'label'"),
     ],

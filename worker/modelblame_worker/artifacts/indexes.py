@@ -21,6 +21,8 @@ from modelblame.arrays import Estimator
 from modelblame.contract.options import Deployment
 from modelblame.contract.spelling import match_columns
 from modelblame.data.dataset import Dataset
+from modelblame.data.identity import check_ids
+from modelblame.data.table import Table
 from modelblame.errors import InputError, show
 from modelblame.index.parts import FORMATS, Header, Index
 from modelblame.index.registration import bind, build_index
@@ -34,11 +36,17 @@ from modelblame_worker.context import JobContext
 _PICKLED_LIBRARIES = ("numpy", "scipy", "pandas", "pyarrow", *ADAPTERS)
 
 
-def build(job: JobContext, loaded: model_files.Loaded, table: pd.DataFrame) -> Index:
+def build(job: JobContext, loaded: model_files.Loaded, table: Table) -> tuple[Index, Table]:
+    """Also gives the table to keep, whose features have the types that the model takes."""
     job.progress(0.2, "checking the table")
     header, training = _bind(job, loaded.model, table)
-    header = replace(header, warnings=loaded.warnings)
-    return build_index(header, training, _deployment(job), job.progress)
+    header = replace(header, warnings=[*loaded.warnings, *header.warnings])
+    features = {f.name: training.table[f.name] for f in header.signature.features}
+    settled = pd.DataFrame({**dict(table.frame.items()), **features}, copy=False)
+    if (id_column := job.model.fields["id_column"]) in features:
+        training = replace(training, ids=check_ids(settled[id_column]))
+    index = build_index(header, training, _deployment(job), job.progress)
+    return index, Table(settled, exact=True)
 
 
 def save(job: JobContext, index: Index) -> None:
@@ -53,7 +61,7 @@ def open_index(job: JobContext) -> Index:
     except FileNotFoundError:
         models.ready(models.get(job.backend, job.model.id))
         with model_files.opened(job) as loaded:
-            save(job, build(job, loaded, tables.load(job, TRAINING)))
+            save(job, build(job, loaded, tables.load(job, TRAINING))[0])
         return open_index(job)
     shared = _estimators(header.model)
 
@@ -104,11 +112,11 @@ def _estimators(model: Model) -> list[Estimator]:
 
 def _deployment(job: JobContext) -> Deployment:
     fields = job.model.fields
-    return Deployment(**{n: fields[n] for n in Deployment.model_fields if fields[n] != []})
+    return Deployment(**{n: fields[n] for n in Deployment.model_fields if fields.get(n, []) != []})
 
 
-def _bind(job: JobContext, model: Any, table: pd.DataFrame) -> tuple[Header, Dataset]:
-    fields = job.model.fields
+def _bind(job: JobContext, model: Any, table: Table) -> tuple[Header, Dataset]:
+    fields, frame = job.model.fields, table.frame
     label, id_column, weight = (fields[f"{role}_column"] for role in ("label", "id", "weight"))
     features = declared_by(model).names or fields["feature_columns"]
     if label in features:
@@ -116,9 +124,9 @@ def _bind(job: JobContext, model: Any, table: pd.DataFrame) -> tuple[Header, Dat
     hidden = set(tables.roles(job)) - set(match_columns(features, tables.roles(job)).values())
     return bind(
         model,
-        table.drop(columns=list(hidden)),
-        table[label],
+        replace(table, frame=frame.drop(columns=list(hidden))),
+        frame[label],
         _deployment(job),
-        table[id_column] if id_column else None,
-        table[weight] if weight else None,
+        frame[id_column] if id_column else None,
+        frame[weight] if weight else None,
     )

@@ -91,7 +91,8 @@ def _load(path: Path, kind: str) -> Any:
         else:
             remedy = (
                 "Install that code on the workers, or register the model with a runtime that has "
-                "it. Code defined in a script or notebook must first move to a module"
+                "it. Code defined in a script or notebook comes along if the model is saved "
+                "with cloudpickle, or given to Client.register as an object"
             )
         raise ModelError(
             f"The model needs code that this worker lacks ({cause(error)}). {remedy}."

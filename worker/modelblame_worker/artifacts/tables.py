@@ -10,8 +10,10 @@ from modelblame.adapters.inspection import as_estimator, declared_by
 from modelblame.contract.spelling import match_columns
 from modelblame.data.binding import bind_holdout
 from modelblame.data.dataset import Dataset
+from modelblame.data.parquet import read_parquet, write_parquet
 from modelblame.data.readers.cells import Hint, hints_from, label_hints, typed
 from modelblame.data.readers.formats import RawTable, TableLimits, read_table
+from modelblame.data.table import Table
 from modelblame.errors import InputError, listing, show
 from modelblame.evaluation.evaluate import score
 from modelblame.evaluation.scored import Scored
@@ -24,7 +26,7 @@ from modelblame_worker.context import JobContext
 _ROLES = ("label_column", "id_column", "weight_column")
 
 
-def read_training(job: JobContext, model: Any) -> pd.DataFrame:
+def read_training(job: JobContext, model: Any) -> Table:
     declared, fields = declared_by(model), job.model.fields
     raw = _read_upload(job, "training_data", _ROLES)
     unnamed = [name for name in raw.frame.columns if name not in roles(job)]
@@ -36,24 +38,24 @@ def read_training(job: JobContext, model: Any) -> pd.DataFrame:
     return typed(raw, hints, "training_data")
 
 
-def read_holdout(job: JobContext, index: Index) -> pd.DataFrame:
+def read_holdout(job: JobContext, index: Index) -> Table:
     fields = job.model.fields
     raw = _read_upload(job, "holdout_data", ["label_column"])
     hints = hints_from(index.signature, fields["label_column"], fields["id_column"])
     table = typed(raw, hints, "holdout_data")
-    index.model.predict(_bind(job, index, table).inputs(), "holdout_data")
+    index.model.predict(_bind(job, index, table.frame).inputs(), "holdout_data")
     return table
 
 
 def load_holdout(job: JobContext, index: Index) -> Dataset | None:
     if not models.ready(models.get(job.backend, job.model.id)).holdout_rows:
         return None
-    return _bind(job, index, load(job, HOLDOUT))
+    return _bind(job, index, load(job, HOLDOUT).frame)
 
 
 def require_holdout(job: JobContext, index: Index) -> Dataset:
     models.require_holdout(models.ready(models.get(job.backend, job.model.id)))
-    return _bind(job, index, load(job, HOLDOUT))
+    return _bind(job, index, load(job, HOLDOUT).frame)
 
 
 def scored_holdout(job: JobContext, index: Index) -> Scored:
@@ -78,10 +80,10 @@ def roles(job: JobContext) -> list[str]:
     return [name for role in _ROLES if (name := job.model.fields[role])]
 
 
-def save(job: JobContext, name: str, table: pd.DataFrame) -> None:
+def save(job: JobContext, name: str, table: Table) -> None:
     with job.backend.artifacts.writing(job.model.artifact(name)) as path:
         try:
-            table.to_parquet(path, index=False)
+            write_parquet(table, path)
         except (TypeError, ValueError) as error:
             raise InputError(
                 f"A column mixes types, such as numbers and text ({error.args[-1]}). "
@@ -90,8 +92,8 @@ def save(job: JobContext, name: str, table: pd.DataFrame) -> None:
             ) from error
 
 
-def load(job: JobContext, name: str) -> pd.DataFrame:
-    return pd.read_parquet(job.backend.artifacts.path(job.model.artifact(name)))
+def load(job: JobContext, name: str) -> Table:
+    return read_parquet(job.backend.artifacts.path(job.model.artifact(name)))
 
 
 def _read_upload(job: JobContext, field: str, required: Sequence[str]) -> RawTable:

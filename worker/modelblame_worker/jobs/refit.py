@@ -34,7 +34,7 @@ def run(job: JobContext) -> ModelResult:
     job.progress(0.3, "training")
     fitted = retrainer.fit_whole(edits.apply(old.training))
     model_files.save(job, fitted, model_files.stored_format(parent))
-    tables.save(job, "training_data", TrainingData.of(job.backend, registration).read(edits))
+    tables.save(job, "training_data", TrainingData.of(job.backend, registration).edited(edits))
     if (holdout := tables.load_holdout(parent, old)) is not None:
         tables.save(job, "holdout_data", tables.load(parent, HOLDOUT))
 

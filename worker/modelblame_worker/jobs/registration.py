@@ -17,8 +17,7 @@ def register(job: JobContext) -> tuple[Index, ModelResult]:
     job.progress(0.02, "loading the model")
     with model_files.opened(job) as loaded:
         job.progress(0.1, "reading the table")
-        table = tables.read_training(job, loaded.model)
-        index = indexes.build(job, loaded, table)
+        index, table = indexes.build(job, loaded, tables.read_training(job, loaded.model))
     holdout = tables.read_holdout(job, index) if "holdout_data" in job.request["uploads"] else None
     job.progress(0.9, "saving")
     tables.save(job, TRAINING, table)
@@ -26,7 +25,7 @@ def register(job: JobContext) -> tuple[Index, ModelResult]:
         tables.save(job, HOLDOUT, holdout)
     indexes.save(job, index)
     stored_bugs.check(job, index.header)
-    return index, _describe(index, 0 if holdout is None else len(holdout))
+    return index, _describe(index, 0 if holdout is None else len(holdout.frame))
 
 
 def _describe(index: Index, holdout_rows: int) -> ModelResult:
@@ -42,6 +41,7 @@ def _describe(index: Index, holdout_rows: int) -> ModelResult:
         positive_label=signature.label(objective.positive) if binary else None,
         threshold=objective.threshold,
         tolerance=None if objective.n_classes else objective.tolerance,
+        relative_tolerance=None if objective.n_classes else objective.relative_tolerance,
         methods=index.influence.methods,
         table_check=index.influence.table_check,
         warnings=index.header.warnings,

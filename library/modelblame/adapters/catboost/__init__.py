@@ -36,7 +36,9 @@ class CatBoost:
 
     def column_hints(self, estimator: Estimator) -> dict[str, Hint]:
         names = estimator.feature_names_
-        return {names[place]: Hint("text") for place in estimator.get_text_feature_indices()}
+        # It hashes the category 7 as it does "7".
+        codes = {names[place]: Hint("any") for place in estimator.get_cat_feature_indices()}
+        return codes | {names[p]: Hint("text") for p in estimator.get_text_feature_indices()}
 
     def trees(self, estimator: Estimator) -> TreeSource:
         return CatBoostTrees(estimator)

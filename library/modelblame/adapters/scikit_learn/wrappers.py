@@ -39,7 +39,9 @@ def transformers_in(step: Estimator) -> list[Estimator]:
     """The fitted transformers inside a step, however it nests them."""
     for holder in ("steps", "transformers_", "transformer_list"):
         if (members := getattr(step, holder, None)) is not None:
-            return [inner for member in members for inner in transformers_in(member[1])]
+            # scikit-learn lists (name, transformer, ...); skrub maps columns to transformers.
+            pairs = members.items() if isinstance(members, dict) else members
+            return [inner for pair in pairs for inner in transformers_in(pair[1])]
     return [] if step is None or isinstance(step, str) else [step]
 
 

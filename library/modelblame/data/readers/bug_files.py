@@ -31,12 +31,12 @@ class Columns:
 
 def read_bugs(path: Path, signature: Signature, columns: Columns) -> list[dict[str, Any]]:
     """A table with a column for each feature and the label, or JSON in the API's own form."""
-    if (nested := _nested(path)) is not None:
+    if path.is_file() and (nested := _nested(path)) is not None:
         return nested
     hints = hints_from(signature, columns.label, columns.for_model(signature).id)
     if columns.prediction:
         hints[columns.prediction] = hints[columns.label]
-    frame = typed(read_table(path, columns.label, path.name), hints, path.name)
+    frame = typed(read_table(path, columns.label, path.name), hints, path.name).frame
     return bugs_in(frame, signature, columns)
 
 

@@ -9,43 +9,54 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from modelblame.contract.signature import FeatureType, Signature
+from modelblame.contract.signature import Feature, FeatureType, Signature
 from modelblame.contract.spelling import match_columns
 from modelblame.data.readers.formats import RawTable
+from modelblame.data.readers.text import GAPS, all_match, refusal, without
+from modelblame.data.readers.times import read_times, with_own_offsets
+from modelblame.data.table import Table
 from modelblame.data.values import plain
 from modelblame.errors import InputError, show
 
-_GAPS = {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", "NaT"}
 _INTEGER = r"[+-]?\d{1,18}"
-_DECIMAL = r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|inf)"
+_DECIMAL = r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|[Ii]nf(?:inity)?)"
 _DECIMAL_COMMA = r"[+-]?(?:(?:\d{1,3}(?:\.\d{3})+|\d*),\d+(?:[eE][+-]?\d+)?|\d{1,3}(?:\.\d{3}){2,})"
 _GROUPED_BY_COMMAS = r"[+-]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?"
+_GROUP_MARK = "[ \u00a0\u202f\u2009'\u2019]"
+_GROUPED_BY_SPACES = rf"[+-]?[1-9]\d{{0,2}}(?:{_GROUP_MARK}\d{{3}})+(?:[.,]\d+)?"
 _AMBIGUOUS = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
-_ISO_TIME = r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d.*)?"
-_ANY_TIME = (
-    r"(?:\d{1,4}[-/. ]+(?:\d\d?|[A-Za-z]{3,9})|[A-Za-z]{3,9}\.? \d\d?)[-/., ]+\d{1,4}(?:[ T].*)?"
-)
 
 
 @dataclass(frozen=True)
 class Hint:
     """What is known of a column from outside the file. `words` are categories known to be real."""
 
+    #: `any` is for codes that the model takes as numbers or as text.
     type: FeatureType | None = None
     words: frozenset[str] = frozenset()
     none_is_gap: bool = False
     #: True when the estimator takes the column only as a pandas category.
     categorical: bool = False
+    #: Every value that the model knows, of whatever type, in its own order.
+    categories: tuple[Any, ...] = ()
+    #: The cells that stand for a gap in text, where `words` cannot tell.
+    gaps: frozenset[str] = frozenset([""])
 
     @classmethod
     def of_categories(cls, values: Sequence[Any], categorical: bool = False) -> "Hint":
         words = frozenset(value for value in values if isinstance(value, str))
-        return cls("text" if words else None, words, any(v is None for v in values), categorical)
+        none_is_gap = any(value is None for value in values)
+        return cls("text" if words else None, words, none_is_gap, categorical, tuple(values))
+
+    @classmethod
+    def of_feature(cls, feature: Feature) -> "Hint":
+        gaps = frozenset([""] if feature.gaps is None else feature.gaps)
+        return cls(feature.type, frozenset(feature.categories or ()), gaps=gaps)
 
 
 def hints_from(signature: Signature, label_column: str, id_column: str | None) -> dict[str, Hint]:
     """How to read more rows for a registered model."""
-    hints = {f.name: Hint(f.type, frozenset(f.categories or ())) for f in signature.features}
+    hints = {f.name: Hint.of_feature(f) for f in signature.features}
     return label_hints(signature.classes, label_column, id_column, hints)
 
 
@@ -60,41 +71,68 @@ def label_hints(
     return {**({id_column: Hint("text")} if id_column else {}), **features, label_column: label}
 
 
-def typed(table: RawTable, hints: Mapping[str, Hint], field: str) -> pd.DataFrame:
-    """Type a raw table's columns. Those without a hint are only shown, so they stay as typed."""
+def typed(table: RawTable, hints: Mapping[str, Hint], field: str) -> Table:
+    """Type a raw table's text. Columns without a hint are only shown, so they stay as typed."""
     frame = table.frame
+    if table.separator is None and not table.is_json:
+        return Table(frame, table.exact)
     known = {given: hints[name] for name, given in match_columns(hints, frame.columns).items()}
-    if table.separator is None:
-        return frame
-    text = [name for name, hint in known.items() if hint.type == "text"]
+    text = _text_in_json(frame, known) if table.is_json else frame
     cells = {
-        name: _gaps(frame[name].str.strip(), _GAPS) for name in frame.columns if name not in text
+        name: _tidied(column)
+        for name, column in text.items()
+        if name not in known or known[name].type != "text"
     }
-    mark = _decimal_mark([c.dropna().head(10_000) for c in cells.values()], table.separator)
-    columns = {}
-    for name in frame.columns:
-        hint = known.get(name)
-        place = f"the column {show(name)} of {field}"
+    mark = _decimal_mark([c.dropna().head(10_000) for c in cells.values()], table.separator or ",")
+    columns = dict(frame.items())
+    for name, column in text.items():
+        hint, place = known.get(name), f"the column {show(name)} of {field}"
         parsed = _parse(cells[name], hint, mark, place, field) if name in cells else None
-        columns[name] = _text(frame[name], hint or Hint()) if parsed is None else parsed
-    return pd.DataFrame(columns)
+        if parsed is None:
+            parsed = column if table.is_json else _text(column, hint or Hint())
+        columns[name] = parsed
+    return Table(pd.DataFrame(columns), text=text)
 
 
-def _gaps(cells: pd.Series, spellings: set[str]) -> pd.Series:
-    return cells.mask(cells.isin(spellings))
+def as_parsed(column: pd.Series) -> pd.Series | None:
+    """A column of text as the numbers or truth values that it spells. None if it is just text."""
+    try:
+        return _parse(_tidied(column.astype("string")), Hint(), ".", "a column", "training_data")
+    except InputError:
+        return None
+
+
+def _text_in_json(frame: pd.DataFrame, known: Mapping[str, Hint]) -> pd.DataFrame:
+    """The columns that matter and hold strings, with any numbers among them spelt out too."""
+    columns = {}
+    for name, hint in known.items():
+        values = frame[name].dropna()
+        kinds = set(map(type, values))
+        if kinds <= {str, int, float, bool} and (str in kinds or hint.words):
+            spelt = [v if isinstance(v, str) else str(v).removesuffix(".0") for v in values]
+            columns[name] = pd.Series(spelt, values.index, dtype=str).reindex(frame.index)
+    return pd.DataFrame(columns, frame.index)
+
+
+def _tidied(cells: pd.Series) -> pd.Series:
+    """Without gaps' spellings, or the spaces and apostrophes that group a number's digits."""
+    cells = without(cells.str.strip(), GAPS)
+    if (grouped := cells.str.fullmatch(_GROUPED_BY_SPACES, na=False)).any():
+        return cells.mask(grouped, cells.str.replace(_GROUP_MARK, "", regex=True))
+    return cells
 
 
 def _text(cells: pd.Series, hint: Hint) -> pd.Series:
     """`NA` is a gap only where the model lists its categories and `NA` is not among them."""
     if not hint.words:
-        return _gaps(cells, {""})
+        return without(cells, hint.gaps)
     loose: dict[str, list[str]] = {}
     for word in hint.words:
         loose.setdefault(word.strip().casefold(), []).append(word)
     respelt: dict[str, Any] = {}
     for cell in set(cells.unique()) - hint.words:
         matches = loose.get(cell.strip().casefold(), [])
-        if cell.strip() in _GAPS - hint.words:
+        if cell.strip() in GAPS - hint.words:
             respelt[cell] = np.nan
         elif len(matches) == 1:
             respelt[cell] = matches[0]
@@ -120,93 +158,43 @@ def _parse(
 ) -> pd.Series | None:
     """The column as truth values, times or numbers. None if it is text."""
     filled, kind = cells.dropna(), hint and hint.type
-    if len(filled) and _all(filled, "(?i:true|false)"):
+    if len(filled) and all_match(filled, "(?i:true|false)"):
         truth = (filled.str.lower() == "true").astype(bool)
         return truth if len(filled) == len(cells) else truth.astype(object).reindex(cells.index)
     if kind == "datetime":
-        return _times(cells, place, field)
+        times = read_times(cells, place, field)
+        return times if times.dt.tz is None else with_own_offsets(cells)
     if hint is None and filled.str.match(r"0\d").any():
         return None
-    if not _all(filled, _INTEGER):
+    if not all_match(filled, _INTEGER):
         filled = _with_points(filled, mark, place, field)
-        if not _all(filled, _DECIMAL):
+        if not all_match(filled, _DECIMAL):
             if kind in ("number", "boolean"):
-                raise _refusal(filled[~filled.str.fullmatch(_DECIMAL)], place, f"a {kind}", field)
+                raise refusal(filled[~filled.str.fullmatch(_DECIMAL)], place, f"a {kind}", field)
             return None
-    whole = len(filled) == len(cells) and _all(filled, _INTEGER)
+    whole = len(filled) == len(cells) and all_match(filled, _INTEGER)
     digits = pa.array(filled.str.removeprefix("+"), pa.large_string())
     numbers = digits.cast(pa.int64() if whole else pa.float64())  # Arrow rounds correctly.
     return pd.Series(np.array(numbers), filled.index).reindex(cells.index)
 
 
-def _all(cells: pd.Series, pattern: str) -> bool:
-    return bool(cells.head(20).str.fullmatch(pattern).all() and cells.str.fullmatch(pattern).all())
-
-
 def _with_points(cells: pd.Series, mark: str | None, place: str, field: str) -> pd.Series:
     """Respell a column of numbers with a decimal point and no grouping."""
-    if not _all(cells, f"{_DECIMAL}|{_DECIMAL_COMMA}|{_GROUPED_BY_COMMAS}"):
+    if not all_match(cells, f"{_DECIMAL}|{_DECIMAL_COMMA}|{_GROUPED_BY_COMMAS}"):
         return cells
     mark = _decimal_mark([cells], "") or mark
     if mark is None and cells.str.contains(",").any():
         unclear = cells[cells.str.contains(",")]
-        raise _refusal(unclear, place, "clear: its comma may be a decimal or group mark", field)
+        raise refusal(unclear, place, "clear: its comma may be a decimal or group mark", field)
     if mark == ",":
         return cells.str.replace(".", "").str.replace(",", ".")
     return cells.str.replace(",", "")
-
-
-def as_times(column: pd.Series, name: str, field: str) -> pd.Series | None:
-    """A text column as times, or None if it does not look like them."""
-    cells = _gaps(column.astype("string").str.strip(), _GAPS)
-    if not cells.count() or not _all(cells.dropna(), _ANY_TIME):
-        return None
-    return _times(cells, f"the column {show(name)} of {field}", field)
-
-
-def _times(cells: pd.Series, place: str, field: str) -> pd.Series:
-    """Read ISO 8601, or another spelling where the whole column allows only one reading."""
-    filled = cells.dropna()
-    if _all(filled, _ISO_TIME):
-        zoned = filled.str.contains(r"(?:Z|:\d\d(?:\.\d+)?[+-]\d\d:?\d\d)$").any()
-        times = pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=bool(zoned))
-        readings = [times]
-    else:
-        readings = [_reading(cells, day_first) for day_first in (False, True)]
-    whole = [times for times in readings if times.count() == len(filled)]
-    if not whole:
-        unread = max(readings, key=lambda times: times.count()).isna()
-        raise _refusal(filled[unread[filled.index]], place, "a date", field)
-    if not whole[0].equals(whole[-1]):
-        unclear = filled[(whole[0] != whole[-1])[filled.index]]
-        raise _refusal(unclear, place, "clear about day and month: write it as 2024-01-31", field)
-    return whole[0]
-
-
-def _reading(cells: pd.Series, day_first: bool) -> pd.Series:
-    def read(cell: str) -> Any:
-        if parts := re.match(r"(\d\d?)\D(\d\d?)\D\d", cell):
-            if int(parts[2 if day_first else 1]) > 12:  # The parser would swap them silently.
-                return pd.NaT
-            return pd.to_datetime(cell, dayfirst=day_first, format="mixed", errors="coerce")
-        return pd.to_datetime(cell, format="mixed", errors="coerce")
-
-    return pd.to_datetime(cells.map({cell: read(cell) for cell in cells.dropna().unique()}))
-
-
-def _refusal(cells: pd.Series, place: str, wanted: str, field: str) -> InputError:
-    return InputError(
-        f"Row {cells.index[0]} (counted from 0) of {place} holds {show(cells.iloc[0])}, "
-        f"which is not {wanted}.",
-        field,
-        cells.iloc[0],
-    )
 
 
 def as_number(cell: Any) -> Any:
     """Text that plainly spells a number or a gap, as that. Anything else stays as it is."""
     if not isinstance(cell, str):
         return cell
-    if cell.strip() in _GAPS:
+    if cell.strip() in GAPS:
         return None
     return plain(float(cell)) if re.fullmatch(_DECIMAL, cell.strip()) else cell

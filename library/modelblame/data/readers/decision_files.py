@@ -21,7 +21,7 @@ def read_decisions(path: Path, signature: Signature) -> dict[str, Any]:
             f"It has {listing(raw.frame.columns, 30)}."
         )
     labels: dict[str, Any] = {}
-    for row in records(typed(raw, hints_from(signature, label, "training_id"), path.name)):
+    for row in records(typed(raw, hints_from(signature, label, "training_id"), path.name).frame):
         name, decided = str(row[found["training_id"]]), row[label]
         if decided is not None and labels.setdefault(name, decided) != decided:
             raise InputError(f"{path.name} gives the row {show(name)} two labels. Keep one.")

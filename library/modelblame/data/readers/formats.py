@@ -2,9 +2,11 @@
 
 import csv
 import gzip
+import io
 import json
+import math
+import re
 import zipfile
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,12 +15,15 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any
 
+import charset_normalizer
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
 from modelblame.contract.spelling import column_key
+from modelblame.data.parquet import from_arrow
+from modelblame.data.readers.folders import read_parts
 from modelblame.errors import InputError, LimitError, cause, listing, show
 
 _SEPARATORS = ",;\t|"
@@ -46,6 +51,9 @@ class RawTable:
     frame: pd.DataFrame
     #: Set when every cell is still text: the separator, which bears on what a comma means.
     separator: str | None = None
+    #: JSON has types, but often holds numbers as strings.
+    is_json: bool = False
+    exact: bool = False
 
 
 def read_table(
@@ -54,15 +62,13 @@ def read_table(
     """Read a table whose header holds the column `landmark`. The contents decide the format."""
     reader = _Reader(landmark, field, limits or TableLimits())
     try:
-        with reader.unpacked(path) as plain:
-            table = reader.read(plain)
+        if path.is_dir():
+            table = RawTable(read_parts(path))
+        else:
+            with reader.unpacked(path) as plain:
+                table = reader.read(plain)
     except (InputError, MemoryError):
         raise
-    except UnicodeDecodeError as error:
-        raise InputError(
-            f"{field} is not Parquet, xlsx or UTF-8 text ({cause(error)}). Save it as CSV UTF-8.",
-            field,
-        ) from error
     except Exception as error:  # Each format's parser has errors of its own for a damaged file.
         raise InputError(
             f"{field} cannot be read as Parquet, CSV, JSON Lines or xlsx ({cause(error)}).", field
@@ -97,10 +103,10 @@ class _Reader:
             return self.parquet(path)
         if start.startswith(b"PK\x03\x04"):
             return self.workbook(path)
-        text = start.removeprefix(b"\xef\xbb\xbf").lstrip()
-        if text.startswith((b"{", b"[{", b"[\n", b"[\r")):
-            return self.json(path, lines=text.startswith(b"{"))
-        return self.delimited(path)
+        content = as_utf8(path, self.field)
+        if opening := re.match(rb"\s*(\{|\[\s*\{)", content):
+            return self.json(content, lines=opening[1] == b"{")
+        return self.delimited(content)
 
     def parquet(self, path: Path) -> RawTable:
         file = pa.parquet.ParquetFile(path)
@@ -115,15 +121,13 @@ class _Reader:
         for batch in file.iter_batches(2048 if texts else 1 + 2_000_000 // about.num_columns):
             self.limits.enforce(self.field, unpacked_bytes=(size := size + batch.nbytes))
             batches.append(batch)
-        frame = pa.Table.from_batches(batches, file.schema_arrow).combine_chunks().to_pandas()
-        named = any(name is not None and name not in frame for name in frame.index.names)
-        frame = frame.reset_index(drop=not named)
-        return RawTable(frame.rename(columns=str))
+        table = from_arrow(pa.Table.from_batches(batches, file.schema_arrow).combine_chunks())
+        return RawTable(table.frame, exact=table.exact)
 
-    def json(self, path: Path, lines: bool) -> RawTable:
+    def json(self, content: bytes, lines: bool) -> RawTable:
         rows: list[dict[str, Any]] = []
         names: dict[str, Any] = {}
-        with path.open(encoding="utf-8-sig") as file:
+        with io.TextIOWrapper(io.BytesIO(content), "utf-8") as file:
             for row in map(json.loads, filter(str.strip, file)) if lines else json.load(file):
                 if not isinstance(row, dict):
                     raise ValueError(f"row {len(rows)} is not an object")
@@ -135,7 +139,7 @@ class _Reader:
                     columns=len(names),
                     unpacked_bytes=8 * len(rows) * len(names),
                 )
-        return RawTable(pd.DataFrame(rows).dropna(how="all").reset_index(drop=True))
+        return RawTable(pd.DataFrame(rows).dropna(how="all").reset_index(drop=True), is_json=True)
 
     def workbook(self, path: Path) -> RawTable:
         with zipfile.ZipFile(path) as archive:
@@ -177,8 +181,8 @@ class _Reader:
                 )
         return pd.DataFrame(rows, dtype=object).fillna("").astype(str)
 
-    def delimited(self, path: Path) -> RawTable:
-        with path.open(encoding="utf-8-sig", newline="") as file:
+    def delimited(self, content: bytes) -> RawTable:
+        with io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="") as file:
             lines = [line[: 2**20] for line in islice(file, _HEADER_SEARCH_LINES)]
         splits = {mark: [_split(line, mark) for line in lines] for mark in _SEPARATORS}
         found = {m: n for m, rows in splits.items() if (n := self.header_line(rows)) is not None}
@@ -188,16 +192,15 @@ class _Reader:
         header = splits[mark][found[mark]]
         self.limits.enforce(self.field, columns=len(header))
         places = [str(place) for place in range(len(header))]
-        with path.open("rb") as file:
-            file.seek(len("".join(lines[: found[mark] + 1]).encode()) + 3 * _has_mark(path))
-            cells = self.cells(file, places, mark) if file.peek(1) else pd.DataFrame(columns=places)
+        body = pa.py_buffer(content)[len("".join(lines[: found[mark] + 1]).encode()) :]
+        cells = self.cells(body, places, mark) if len(body) else pd.DataFrame(columns=places)
         if 0 < lines[found[mark]].count(f"{mark} ") == len(header) - 1:  # Typed as `a, b, c`.
             cells = cells.assign(**{n: cells[n].str.removeprefix(" ") for n in places[1:]})
         return RawTable(self.named(cells, header), mark)
 
-    def cells(self, file: Any, places: list[str], mark: str) -> pd.DataFrame:
+    def cells(self, body: Any, places: list[str], mark: str) -> pd.DataFrame:
         stream = pa.csv.open_csv(
-            file,
+            pa.BufferReader(body),
             pa.csv.ReadOptions(column_names=places, block_size=2**23),
             pa.csv.ParseOptions(
                 delimiter=mark,
@@ -234,7 +237,7 @@ class _Reader:
         if self.landmark in names and not keep[names.index(self.landmark)]:
             keep[names.index(self.landmark)] = True
         frame = cells.set_axis(names, axis=1).loc[:, keep]
-        if repeated := [name for name, count in Counter(frame.columns).items() if count > 1]:
+        if repeated := list(frame.columns[frame.columns.duplicated()].unique()):
             raise InputError(
                 f"{self.field} has more than one column named {listing(repeated)}. Rename them.",
                 self.field,
@@ -250,8 +253,25 @@ def _start(path: Path) -> bytes:
         return file.read(256)
 
 
-def _has_mark(path: Path) -> bool:
-    return _start(path).startswith(b"\xef\xbb\xbf")
+def as_utf8(path: Path, field: str) -> bytes:
+    """A text file in UTF-8, UTF-16 or Windows-1252, without its byte-order mark."""
+    # The first of these that decodes the whole file wins. Judging how odd the text looks would
+    # take a table of codes and symbols for another encoding.
+    text = charset_normalizer.from_path(
+        path,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        steps=1,
+        chunk_size=1,
+        threshold=math.inf,
+        preemptive_behaviour=False,
+    ).best()
+    if text is None:
+        raise InputError(
+            f"{field} is not Parquet, xlsx, or text in UTF-8, UTF-16 or Windows-1252. "
+            "Save it as CSV UTF-8.",
+            field,
+        )
+    return str(text).encode()
 
 
 def _split(line: str, mark: str) -> list[str]:

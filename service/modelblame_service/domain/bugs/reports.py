@@ -1,8 +1,10 @@
 """Store reported bugs, and the wrong ones among logged predictions."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
@@ -10,6 +12,7 @@ from sqlalchemy.orm import Session
 from modelblame.contract.options import Label, Options
 from modelblame.contract.resources import BugReport, ModelResult
 from modelblame.errors import listing
+from modelblame.model.objective import Objective
 from modelblame_service.domain import models
 from modelblame_service.domain.bugs import verdicts
 from modelblame_service.domain.registry import resolve
@@ -89,14 +92,19 @@ def report_predictions(
     if (model := models.result_of(registration)) is None:
         raise Busy(f"{registration.model.id} is still being registered. Send these again shortly.")
     check(logged, model, "predictions")
+    return store(backend, registration.model, _wrong(logged, model), reporter, receipt)
+
+
+def _wrong(logged: Sequence[Prediction], model: ModelResult) -> list[Prediction]:
     code = model.signature.check_label
-    wrong = [
-        row
-        for place, row in enumerate(logged)
-        if abs(code(row.prediction, f"predictions[{place}].prediction") - code(row.label, "label"))
-        > (model.tolerance or 0)
-    ]
-    return store(backend, registration.model, wrong, reporter, receipt)
+    labels = [code(row.label, "label") for row in logged]
+    said = [code(row.prediction, f"predictions[{n}].prediction") for n, row in enumerate(logged)]
+    objective = Objective(
+        len(model.classes or ()),
+        tolerance=model.tolerance or 0.0,
+        relative_tolerance=model.relative_tolerance or 0.0,
+    )
+    return list(compress(logged, objective.wrong(np.array(said), np.array(labels))))
 
 
 def store(

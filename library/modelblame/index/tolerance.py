@@ -1,0 +1,43 @@
+"""The tolerance of a regressor that was registered without one."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from modelblame.arrays import Floats
+from modelblame.data.dataset import Dataset
+from modelblame.influence.whole_model import Influence
+from modelblame.model.deployed import Model
+from modelblame.model.objective import Objective
+
+
+def with_typical_error(model: Model, influence: Influence, training: Dataset) -> Objective:
+    """The model's objective, allowing the error that it typically makes in training.
+
+    That is the RMSE. For a log target it is the share `1 - exp(-s)`, where `s` is the RMSE of
+    `log(prediction / label)`: the fall that an error of `s` makes, which is always under 100%.
+    A label of 0 is then allowed as much as the smallest positive one.
+    """
+    if (outputs := influence.fitted_outputs()) is None:
+        outputs = model.predict(training.inputs(), "training_data").outputs
+    predictions, labels = outputs[:, 0], training.targets
+    positive = (predictions > 0) & (labels > 0)
+    if labels.min() < 0 or not _fits_logarithms(influence, labels[positive]):
+        return replace(model.objective, tolerance=_root_mean_square(predictions - labels))
+    share = -np.expm1(-_root_mean_square(np.log(predictions[positive] / labels[positive])))
+    floor = 0.0 if labels.all() else share * labels[labels > 0].min()
+    return replace(model.objective, tolerance=float(floor), relative_tolerance=float(share))
+
+
+def _fits_logarithms(influence: Influence, labels: Floats) -> bool:
+    """Whether the estimator's targets follow the labels' logarithms better than the labels."""
+    if influence.first.submodel.target_transformer is None or len(np.unique(labels)) < 3:
+        return False
+    plain, logged = np.abs(
+        np.corrcoef([influence.to_fitted(labels), labels, np.log(labels)])[0, 1:]
+    )
+    return bool(logged > plain)
+
+
+def _root_mean_square(errors: Floats) -> float:
+    return float(np.sqrt(np.mean(errors**2)))
