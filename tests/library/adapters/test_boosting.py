@@ -169,6 +169,9 @@ def test_omits_says_when_the_split_was_estimated():
     own = fitted("lightgbm-large")
     assert ESTIMATED_SPLIT in own.debugger.fix(own.bugs, own.labels).omits
     assert ESTIMATED_SPLIT not in own.debugger.fix(own.bugs[:1], own.labels[:1]).omits
+    for name, estimated in [("logistic-wide-multi", True), ("logistic-multi", False)]:
+        own = fitted(name)
+        assert (ESTIMATED_SPLIT in own.debugger.fix(own.bugs, own.labels).omits) == estimated
 
 
 def test_catboosts_ten_newton_steps_are_ranked_much_as_their_finite_differences_are():

@@ -38,7 +38,7 @@ def saved(kind, folder):
 def test_each_model_format_registers_and_is_fixed(service, name, tmp_path, kind):
     table = TABLE.to_json(orient="records", lines=True, double_precision=15)
     job = service.post_model(saved(kind, tmp_path), table, name=name, classes=["no", "yes"]).json()
-    assert job["result"]["table_check"] == ("unverifiable" if kind == "cbm" else "verified")
+    assert job["result"]["table_check"] == "verified"
     bugs = as_bugs(TABLE[Y == 0][:3].assign(label="yes"))
     result = service.fix(name, bugs, verify="refit", controls=0)
     assert {change["new_label"] for change in result["fix"]["changes"]} == {"yes"}
