@@ -6,22 +6,21 @@ trusts the given label. ActiveLab (Goh and Mueller 2023) is the nearest publishe
 """
 
 import numpy as np
-from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 from sklearn.linear_model import Ridge
-from sklearn.neighbors import NearestNeighbors
+from sklearn.metrics.pairwise import euclidean_distances
 
 from modelblame.arrays import Floats, Ints, Matrix, blocks, spaced
 from modelblame.data.edits import Relabelling
 from modelblame.doubt.beliefs import Beliefs
 
-_NEIGHBOURS, _MOST_VOTERS = 10, 500
-_BLOCK_ROWS = 20_000
+_NEIGHBOURS, _MOST_VOTERS = 60, 500
+_BLOCK_ROWS = 10_000
 _LEAST_BELIEF = 1e-3
 # The prior means and standard deviations of the weights of the label, the belief and the votes.
-_MEANS, _DEVIATIONS = np.array([2.0, 0.5, 0.0]), np.array([2.0, 1.0, 1.0])
-_CLASS_DEVIATION, _CONFUSION_DEVIATION = 1.0, 0.7
+_MEANS, _DEVIATIONS = np.array([2.0, 1.0, 2.0]), np.array([2.0, 1.0, 4.0])
+_CLASS_DEVIATION, _CONFUSION_DEVIATION = 1.0, 0.5
 # As many imagined reviews as this confirm a value.
 _CONFIRMATIONS = 5.0
 
@@ -71,7 +70,7 @@ def expected_values(
     """(n,): each true value, by a ridge regression of the reviews' corrections.
 
     The inputs are a constant, the label, its distance from the belief, that distance times the
-    doubt, and the neighbours' corrections. Values stay within the range of those seen.
+    doubt, and the neighbours' corrections.
     """
     rows, corrections = reviewed.rows, reviewed.targets - given[reviewed.rows]
     distance = beliefs.outputs[:, 0] - given
@@ -82,8 +81,7 @@ def expected_values(
     )
     terms /= np.maximum(np.sqrt(np.mean(terms**2, axis=0)), 1e-100)
     ridge = Ridge(_CONFIRMATIONS, fit_intercept=False).fit(terms[rows], corrections)
-    seen = np.append(given, reviewed.targets)
-    return np.asarray(np.clip(given + ridge.predict(terms), seen.min(), seen.max()))
+    return np.asarray(given + ridge.predict(terms))
 
 
 def _votes(points: Matrix, rows: Ints, verdicts: Floats) -> Floats:
@@ -93,15 +91,14 @@ def _votes(points: Matrix, rows: Ints, verdicts: Floats) -> Floats:
     weights add up to 1 on average.
     """
     chosen = spaced(len(rows), _MOST_VOTERS)
-    voters, count = rows[chosen], min(_NEIGHBOURS + 1, len(chosen) - 1)
-    search = NearestNeighbors(n_neighbors=count, algorithm="brute").fit(points[voters])
-    found = [search.kneighbors(points[own]) for own in blocks(points.shape[0], _BLOCK_ROWS)]
-    distances, nearest = map(np.vstack, zip(*found, strict=True))
-    distances[voters], nearest[voters] = search.kneighbors()
-    weights = 1 - (distances / np.maximum(distances[:, -1:], 1e-100)) ** 2
-    weights /= max(weights.sum(axis=1).mean(), 1e-100)
-    starts = np.arange(0, weights.size + 1, count)
-    kernel = sparse.csr_matrix(
-        (weights.ravel(), nearest.ravel(), starts), (len(weights), len(voters))
-    )
-    return np.asarray(kernel @ verdicts[chosen])
+    voters, reach = rows[chosen], min(_NEIGHBOURS, len(chosen) - 2)
+    votes, mass = np.empty((points.shape[0], verdicts.shape[1])), 0.0
+    for own in blocks(len(votes), _BLOCK_ROWS):
+        squares = euclidean_distances(points[own], points[voters], squared=True)
+        inside = np.flatnonzero((own.start <= voters) & (voters < own.stop))
+        squares[voters[inside] - own.start, inside] = np.inf
+        limits = np.partition(squares, reach, axis=1)[:, [reach]]
+        weights = np.maximum(1 - squares / np.maximum(limits, 1e-100), 0)
+        votes[own] = weights @ verdicts[chosen]
+        mass += weights.sum()
+    return votes / max(mass / len(votes), 1e-100)

@@ -1,11 +1,10 @@
 """Extend what the reviews show to the unreviewed rows, if the holdout shows that it helps."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from modelblame.arrays import Floats, Ints
+from modelblame.arrays import Floats
 from modelblame.contract.progress import Progress, silent
 from modelblame.contract.results import Learning
 from modelblame.data.dataset import Dataset
@@ -13,14 +12,11 @@ from modelblame.data.edits import Edits, Relabelling
 from modelblame.doubt.label_model import class_chances, expected_values
 from modelblame.index.parts import Index
 from modelblame.model.deployed import Model
+from modelblame.retraining.pseudo_labels import pseudo_classes, pseudo_values
 from modelblame.retraining.retrainer import CannotRetrain, Retrainer
 
 FEWEST_REVIEWS = 20
 _FEWEST_HOLDOUT_ROWS = 30
-# A class replaces the given one when its probability is higher by this much.
-_MARGINS = (0.6, 0.3, 0.0)
-# A value moves when its expected correction is among this share of the largest.
-_SHARES = (0.05, 0.25, 1.0)
 # In standard errors: the gain that is beyond noise.
 _BEYOND_NOISE = 2.0
 
@@ -42,9 +38,9 @@ class _Refit:
         return cls(relabelling, losses, wrong if objective.is_classifier else losses)
 
     def beats(self, other: "_Refit") -> bool:
-        """Better beyond noise in errors or in loss, and no worse in the other."""
-        gains = _paired_z(other.errors - self.errors), _paired_z(other.losses - self.losses)
-        return max(gains) > _BEYOND_NOISE and min(gains) >= 0
+        """Better beyond noise in errors or in loss. Only the loss may be worse, within noise."""
+        errors, loss = _paired_z(other.errors - self.errors), _paired_z(other.losses - self.losses)
+        return max(errors, loss) > _BEYOND_NOISE and errors >= 0 and loss > -_BEYOND_NOISE
 
     def figures(self, is_classifier: bool) -> str:
         if not is_classifier:
@@ -118,38 +114,22 @@ def _choose(
 
 
 def _candidates(index: Index, reviewed: Relabelling, edits: Edits) -> list[Relabelling]:
-    """Distinct relabellings of unsettled rows, from cautious to bold, surest rows first."""
+    """Distinct changes to unsettled rows, from cautious to bold."""
     given = index.training.targets
     unsettled = np.delete(np.arange(len(given)), edits.settled)
     if not len(unsettled):
         return []
     evidence = index.neighbours.space.standardised(), index.beliefs, given, reviewed
     if index.model.objective.is_classifier:
-        standing = edits.labels.applied_to(given)[edits.kept(len(given))]
-        nested = _new_classes(class_chances(*evidence), given, unsettled, np.bincount(standing))
+        sizes = np.bincount(edits.labels.applied_to(given)[edits.kept(len(given))])
+        variants = pseudo_classes(class_chances(*evidence)[unsettled], given[unsettled], sizes)
     else:
-        nested = _new_values(expected_values(*evidence), given, unsettled)
-    return list({len(each): each for each in nested if len(each)}.values())
-
-
-def _new_classes(chances: Floats, given: Ints, rows: Ints, sizes: Ints) -> Iterator[Relabelling]:
-    """`sizes` counts each class's rows. None is emptied, and one that is empty gains none."""
-    present = np.flatnonzero(sizes)
-    likeliest = present[chances[np.ix_(rows, present)].argmax(axis=1)]
-    margins = chances[rows, likeliest] - chances[rows, given[rows]]
-    for code in present:
-        if len(own := np.flatnonzero(given[rows] == code)) == sizes[code]:
-            margins[own[margins[own].argmin()]] = 0
-    order = np.argsort(-margins, kind="stable")
-    ranked = Relabelling(rows, likeliest.astype(given.dtype))[order]
-    return (ranked[margins[order] > least] for least in _MARGINS)
-
-
-def _new_values(expected: Floats, given: Floats, rows: Ints) -> Iterator[Relabelling]:
-    rows = rows[expected[rows] != given[rows]]
-    rows = rows[np.argsort(-np.abs(expected - given)[rows], kind="stable")]
-    ranked = Relabelling(rows, expected[rows])
-    return (ranked[: round(share * len(rows))] for share in _SHARES)
+        variants = [
+            v[unsettled] for v in pseudo_values(expected_values(*evidence), given, reviewed)
+        ]
+    distinct = {labels.tobytes(): Relabelling(unsettled, labels) for labels in variants}
+    changes = (Edits(labels).corrections(given) for labels in distinct.values())
+    return [change for change in changes if len(change)]
 
 
 def _paired_z(gains: Floats) -> float:
