@@ -11,12 +11,15 @@ from modelblame.arrays import Estimator
 from modelblame.data.readers.cells import Hint
 from modelblame.influence.family import Family
 from modelblame.influence.trees.source import TreeSource
+from modelblame.influence.whole_model import Influence
 from modelblame.model.fit_data import FitData
 from modelblame.model.submodel import Submodel
 
 NO_DERIVATIVE = "no derivative is known for it"
 #: Makes the template of an estimator inside a wrapper, whatever its library.
 Template: TypeAlias = Callable[[Estimator], Estimator]
+#: Reads a model inside a vote, whatever its library, given the data that it was fitted on.
+Reader: TypeAlias = Callable[[Estimator, FitData], Influence]
 #: Trains a model of the same settings on other data. A seed replaces the model's own.
 Trainer: TypeAlias = Callable[[FitData, int | None], Estimator]
 
@@ -70,6 +73,12 @@ class IsToldClasses(Protocol):
 class Differentiates(Protocol):
     def differentiate(self, estimator: Estimator, data: FitData) -> Family:
         """A `Differentiable` family. Raises `Unsupported`, with the reason, if there is none."""
+
+
+@runtime_checkable
+class Combines(Protocol):
+    def combine(self, estimator: Estimator, data: FitData, inner: Reader) -> Family | None:
+        """As `differentiate`, for an estimator that joins whole models; None for any other."""
 
 
 @runtime_checkable

@@ -22,7 +22,15 @@ def train(fitted: Estimator, data: FitData, seed: int | None) -> Estimator:
     """A model of the same class, fitted on `data`. A `seed` replaces the model's own."""
     labels = np.asarray(fitted.classes_)[data.targets] if data.is_classifier else data.targets
     unfitted = _seeded(_template(fitted), seed)
-    unfitted.fit(data.features, labels, **_fit_arguments(fitted, data.weights))
+    arguments = _fit_arguments(fitted, data.weights)
+    try:
+        unfitted.fit(data.features, labels, **arguments)
+    except ValueError:
+        if not getattr(fit_target(unfitted)[1], "warm_start", False):
+            raise
+        # Steps fitted on other rows may give other columns than the starting coefficients have.
+        unfitted = clone(unfitted)
+        unfitted.fit(data.features, labels, **arguments)
     return unfitted
 
 

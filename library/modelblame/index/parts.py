@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias, cast
 
-from modelblame.adapters.inspection import family_of, submodels_of
+from modelblame.adapters.inspection import influence_of, submodels_of
+from modelblame.adapters.scikit_learn.cross_fitting import label_free_features
 from modelblame.contract.signature import Signature
 from modelblame.data.dataset import Dataset
 from modelblame.data.facets import Facet, build_facets
@@ -13,8 +14,7 @@ from modelblame.data.schema import Schema
 from modelblame.doubt.beliefs import Beliefs, out_of_sample_predictions
 from modelblame.doubt.feature_space import FeatureSpace
 from modelblame.doubt.neighbours import NeighbourIndex
-from modelblame.errors import ModelError
-from modelblame.influence.whole_model import Influence, Member
+from modelblame.influence.whole_model import Influence
 from modelblame.model.deployed import Model
 from modelblame.model.fit_data import FitData
 from modelblame.model.submodel import Submodel
@@ -124,15 +124,9 @@ class Index:
         )
 
     def _build_influence(self) -> Influence:
-        members: list[Member] = []
-        for submodel in submodels_of(self.model.fitted):
-            data = self._seen_by(submodel) if members else self._fit_data
-            if data.is_classifier and len(submodel.estimator.classes_) != data.n_classes:
-                raise ModelError("A calibration fold lacks one of the classes. Use fewer folds.")
-            rows = submodel.trained_rows(self.training.targets)
-            family, shortfall = family_of(submodel.estimator, data.subset(rows))
-            members.append(Member(submodel, family, rows, shortfall))
-        return Influence(members, self.model.objective.n_classes)
+        fitted = self.model.fitted
+        alone = len(submodels_of(fitted)) == 1
+        return influence_of(fitted, (lambda _: self._fit_data) if alone else self._seen_by)
 
     def _build_neighbours(self) -> NeighbourIndex:
         data = self._fit_data
@@ -141,11 +135,18 @@ class Index:
     def _build_beliefs(self) -> Beliefs:
         data, targets = self._fit_data, self.training.targets
         if (outputs := self.influence.out_of_sample(data)) is None:
-            outputs = out_of_sample_predictions(self.neighbours.space, targets, data.n_classes)
+            outputs = out_of_sample_predictions(self._label_free_space(), targets, data.n_classes)
         beliefs = Beliefs.about(outputs, targets, data.n_classes)
         if data.is_classifier and self.influence.votes_locally:
             return beliefs.averaged_with(self.neighbours.training_trend(), targets)
         return beliefs
+
+    def _label_free_space(self) -> FeatureSpace:
+        """The training rows, in features that do not hold their own labels."""
+        submodel, training = submodels_of(self.model.fitted)[0], self.training
+        if not submodel.supervised:
+            return self.neighbours.space
+        return FeatureSpace(label_free_features(submodel, training.inputs(), training.targets))
 
     def _build_facets(self) -> list[Facet]:
         features = {feature.name for feature in self.signature.features}

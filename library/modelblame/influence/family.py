@@ -5,6 +5,7 @@ one also gives products with J, the Jacobian of the inputs' margins by the train
 are encoded as K numbers (see `links.encode`).
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
@@ -19,11 +20,38 @@ from modelblame.model.links import Link
 
 @dataclass(frozen=True)
 class Reweighting:
-    """Under class weights a relabelled row changes weight too, which scales its residual."""
+    """Under class weights a relabelled row changes weight too, which scales its residual.
+
+    Taking class k makes the residual `(c_k / c_own) (e_k - mean)`, with e_k the class's encoding.
+    That is linear in the new label, so it composes with a family's own products.
+    """
 
     class_weights: Floats
     #: (n, K) fitted means of the training rows.
     means: Floats
+
+    def jvp(self, rows: Ints, targets: Ints, tangents: Floats) -> Floats:
+        """(rows, K): the tangents that do at the rows' old weights what these do at their new."""
+        width = tangents.shape[1]
+        moves = (np.hstack([-tangents, tangents]) if width == 1 else tangents) * self._ratios(
+            targets
+        )
+        return np.asarray(moves[:, -width:] - moves.sum(axis=1, keepdims=True) * self.means[rows])
+
+    def vjp(self, targets: Ints, gradients: Floats) -> Floats:
+        """(n, K): the transpose of `jvp`, for every row."""
+        at_mean = np.einsum("nk,nk->n", gradients, self.means)[:, None]
+        if gradients.shape[1] > 1:
+            return np.asarray((gradients - at_mean) * self._ratios(targets))
+        first, second = weights = np.maximum(self.class_weights, 1e-12)
+        return np.asarray(
+            (second * gradients + (first - second) * at_mean) / weights[targets, None]
+        )
+
+    def _ratios(self, targets: Ints) -> Floats:
+        """(rows, classes): each class's weight over that of the row's own."""
+        weights = np.maximum(self.class_weights, 1e-12)
+        return np.asarray(weights / weights[targets, None])
 
 
 class Family:
@@ -54,7 +82,7 @@ class HasMargins(Protocol):
 class Differentiable(HasMargins, Protocol):
     #: True when the margins are linear in the labels, so that the derivative is the whole story.
     exact: bool = False
-    #: True when `out_of_sample` is a vote of near rows, and so vouches for a mislabelled region.
+    #: True when beliefs come from a vote of near rows, which vouches for a mislabelled region.
     votes_locally: bool = False
     reweighting: Reweighting | None = None
 
@@ -91,3 +119,11 @@ def compare(ours: Floats, theirs: Floats, labels: Floats, tolerance: float = 1e-
         return "unverifiable"  # Constant parameters would follow from shuffled labels too.
     slack = tolerance * spread + 1e-9 * float(np.abs(labels).max())
     return "verified" if np.abs(ours - theirs).max() <= slack else "mismatch"
+
+
+def all_of(checks: Iterable[TableCheck]) -> TableCheck:
+    """One part that contradicts the table refutes it; to verify it takes every part."""
+    found = set(checks)
+    if "mismatch" in found:
+        return "mismatch"
+    return "verified" if found == {"verified"} else "unverifiable"

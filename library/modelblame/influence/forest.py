@@ -14,6 +14,8 @@ from modelblame.model.fit_data import FitData
 from modelblame.model.links import Link
 
 _FEWEST_TREES_FOR_OUT_OF_BAG = 30
+# A row that is drawn more often than this, as a rare class's are under weights, is seldom left out.
+_MOST_MEAN_DRAWS = 3
 
 
 class Forest(Family, Differentiable):
@@ -60,6 +62,8 @@ class Forest(Family, Differentiable):
     def out_of_sample(self, data: FitData) -> Floats | None:
         """(n, K) out-of-bag predictions (Breiman 2001): the trees that never drew the row."""
         if self.draws is None or len(self.trees) < _FEWEST_TREES_FOR_OUT_OF_BAG:
+            return None
+        if self.draws.mean(axis=0).max() > _MOST_MEAN_DRAWS:
             return None
         absent = (self.draws == 0).view(np.uint8)
         # One imagined vote for the mean keeps a row that every tree drew from dividing by zero.

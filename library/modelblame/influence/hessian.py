@@ -3,6 +3,7 @@
 Parameters have the shape (columns, K), and right-hand sides (columns, K, count).
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -110,9 +111,12 @@ class Solver(Protocol):
         """
 
 
-def solver_for(hessian: Hessian, rank: int | None = None) -> Solver:
-    """Factorise if the model is narrow, else iterate. `rank` is the model's own, if known."""
-    size, rows = int(hessian.free.sum()), hessian.design.shape[0]
+def solver_for(hessian: Hessian, rank: int | None = None, copies: int = 1) -> Solver:
+    """Factorise if the model is narrow, else iterate.
+
+    `rank` is the model's own, if known, and `copies` the number of such Hessians that it has.
+    """
+    size, rows = int(hessian.free.sum()) * copies, hessian.design.shape[0]
     if size > _MOST_FACTORISED_PARAMETERS or rows * size**2 > _MOST_FACTORISATION_WORK:
         return ConjugateGradients(hessian)
     if hessian.probabilities is None:
@@ -137,6 +141,16 @@ class Factorised:
         """(n,): the leverage `x' H^-1 x` of every row before its curvature, when K is 1."""
         whitened = (design.rows(b)[:, self.free[:, 0]] @ self.root for b in design.blocks())
         return np.concatenate([(block**2).sum(axis=1) for block in whitened])
+
+    def leverage_blocks(self, design: Design) -> Iterator[tuple[slice, Floats]]:
+        """Ranges of rows, each with its (rows, K, K) leverages `X_i H^-1 X_i'`, for any K."""
+        used, width, rank = self.free.any(axis=1), self.free.shape[1], self.root.shape[1]
+        root = np.zeros((used.sum(), width, rank))
+        root[self.free[used]] = self.root
+        cells = max(width * rank, width**2, design.shape[1])
+        for block in blocks(design.shape[0], max(_BLOCK_CELLS // cells, 1)):
+            whitened = np.tensordot(design.rows(block)[:, used], root, 1)
+            yield block, whitened @ whitened.transpose(0, 2, 1)
 
 
 def _root_by_qr(hessian: Hessian, rank: int | None) -> Floats:

@@ -9,9 +9,10 @@ from abc import abstractmethod
 import numpy as np
 from scipy import linalg
 
-from modelblame.arrays import Estimator, Features, Floats, Ints, as_matrix, spaced, take
+from modelblame.arrays import Estimator, Features, Floats, Ints, as_matrix
+from modelblame.contract.results import TableCheck
 from modelblame.errors import Unsupported
-from modelblame.influence.family import Differentiable, Family, compare
+from modelblame.influence.family import Differentiable, Family
 from modelblame.model.fit_data import FitData
 from modelblame.model.links import Link
 
@@ -33,10 +34,11 @@ class KernelSmoother(Family, Differentiable):
             self.factorise(data)
         except linalg.LinAlgError:
             raise Unsupported("its kernel matrix is not positive definite") from None
-        labels = data.encoded
-        prepared = self.prepare(take(data.features, spaced(len(labels), 200)))
-        ours = self._weights(prepared).T @ labels
-        self.table_check = compare(ours, self.margins(prepared), labels, 1e-4)
+        self.table_check = self.check(data)
+
+    @abstractmethod
+    def check(self, data: FitData) -> TableCheck:
+        """Judge the table by the rows and labels that the model keeps."""
 
     @abstractmethod
     def factorise(self, data: FitData) -> None:

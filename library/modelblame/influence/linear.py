@@ -11,15 +11,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from modelblame.arrays import Features, Floats, Ints, Mask, Matrix, as_matrix
-from modelblame.contract.results import TableCheck
 from modelblame.errors import Unsupported
 from modelblame.influence.family import Differentiable, Family, Reweighting
 from modelblame.influence.hessian import Design, Factorised, Hessian, solver_for
 from modelblame.model.fit_data import FitData
 from modelblame.model.links import Link, Log, Logit
 
-# With fewer parameters for each row than this, a model cannot lean much on any one label.
-_FEW_PARAMETERS = 0.05
+# Multiplications that leave-one-out may spend on a softmax model.
+_MOST_LEAVE_ONE_OUT_WORK = 1e11
 
 
 @dataclass(frozen=True)
@@ -40,10 +39,24 @@ class LinearFit:
     #: The Tweedie variance power, for a log link.
     power: float = 1.0
     rank: int | None = None
-    #: How nearly the solver zeroes the gradient, relative to the gradient under shuffled labels.
-    precision: float = 1e-2
-    converged: bool = True
+    #: How many such fits the model is made of. They share one budget for factorising.
+    copies: int = 1
     omits: tuple[str, ...] = ()
+
+    def strengths(self, strength: float | Floats) -> Floats:
+        """(columns, K): a penalty's strength for every parameter, the intercept last."""
+        table = np.ones((len(self.coef) + 1, self.coef.shape[1])) * strength
+        table[-1] *= self.intercept_penalised
+        return table
+
+    def free(self) -> Mask:
+        """(columns, K): the active set. A lasso or a sign constraint pins its zeros."""
+        free = np.ones((len(self.coef) + 1, self.coef.shape[1]), dtype=bool)
+        if np.any(self.l1) or self.non_negative:
+            free[:-1] = self.coef != 0
+        pinned = self.intercept_penalised and np.any(self.l1)
+        free[-1] = self.intercept != 0 if pinned else bool(self.constant)
+        return free
 
 
 class Linear(Family, Differentiable):
@@ -56,20 +69,20 @@ class Linear(Family, Differentiable):
             raise Unsupported("it has one output for each of several targets")
         self.link, self.omits = fit.link, fit.omits
         matrix, weights = self.basis(data.features), data.weighted_by(fit.class_weights)
-        means = self.link.mean(self._margins(matrix))
-        self.label_weights, curvature = _local_shape(fit, means, data.encoded, weights)
+        margins = self._margins(matrix)
+        means = self.link.mean(margins)
+        self.label_weights, curvature = self._local_shape(margins, data, weights)
         self.design = _design(matrix, curvature, fit)
-        free = _free(fit)
+        free = fit.free()
         softmax = means if means.shape[1] > 1 else None
-        hessian = Hessian(self.design, curvature, _strength(fit, fit.l2), free, softmax)
-        self.solver = solver_for(hessian, fit.rank)
+        hessian = Hessian(self.design, curvature, fit.strengths(fit.l2), free, softmax)
+        self.solver = solver_for(hessian, fit.rank, fit.copies)
         self.means = means
         self.exact = type(fit.link) is Link and not (np.any(fit.l1) or fit.non_negative)
         if not free[:-1].all():
             self.omits += ("changes in which coefficients are zero",)
         if fit.class_weights is not None:
             self.reweighting = Reweighting(fit.class_weights, means)
-        self.table_check = self._check(data, free)
 
     def prepare(self, features: Features) -> Design:
         """The inputs' (inputs, columns) design, X*."""
@@ -128,41 +141,64 @@ class Linear(Family, Differentiable):
             or self.solver.root.shape[1] > len(self.means) / 2
         ):
             return None
+        margins, weights = (
+            self._margins(self.design.matrix),
+            data.weighted_by(self.fit.class_weights),
+        )
         if self.means.shape[1] > 1:
-            few = self.solver.root.shape[1] < _FEW_PARAMETERS * len(self.means)
-            return self.means if few else None
-        weights = data.weighted_by(self.fit.class_weights)
-        _, curvature = _local_shape(self.fit, self.means, data.encoded, weights)
+            return self._softmax_left_out(self.solver, margins, data)
+        _, curvature = self._local_shape(margins, data, weights)
         leverage = self.solver.leverages(self.design)
         reach = self.label_weights * leverage / np.maximum(1 - curvature * leverage, 1e-6)
-        margins = self._margins(self.design.matrix) + reach[:, None] * (self.means - data.encoded)
+        return self.link.mean(margins + reach[:, None] * (self.means - data.encoded))
+
+    def _softmax_left_out(
+        self, solver: Factorised, margins: Floats, data: FitData
+    ) -> Floats | None:
+        """(n, K): each row's margins move by `(I - S C)^-1 S g`.
+
+        S is its (K, K) leverage, C its block of the curvature and g its gradient, `w (p - y)`.
+        """
+        rows, width = margins.shape
+        if (
+            rows * width * solver.root.shape[1] * (len(solver.root) / width + width)
+            > _MOST_LEAVE_ONE_OUT_WORK
+        ):
+            return None
+        gradients = self.label_weights[:, None] * (self.means - data.encoded)
+        for block, leverages in solver.leverage_blocks(self.design):
+            chances = self.means[block, :, None]
+            weighted = self.label_weights[block, None, None] * chances.transpose(0, 2, 1)
+            damped = (1 + 1e-6) * np.eye(width) - (leverages - leverages @ chances) * weighted
+            steps = np.linalg.solve(damped, leverages @ gradients[block, :, None])
+            margins[block] += steps[:, :, 0]
         return self.link.mean(margins)
 
-    def _check(self, data: FitData, free: Mask) -> TableCheck:
-        """The gradient must vanish under these labels, where under shuffled ones it would not."""
-        fit, encoded = self.fit, data.encoded
-        parameters = np.vstack([fit.coef, fit.intercept / (fit.constant or 1)])
-        lasso = _strength(fit, fit.l1)
-        penalty_gradient = _strength(fit, fit.l2) * parameters + lasso * np.sign(parameters)
-        scale = np.sqrt(self.design.squares(self.label_weights[:, None]) + _strength(fit, fit.l2))
-
-        def gradient_size(labels: Floats) -> float:
-            residuals = self.label_weights[:, None] * (self.means - labels)
-            gradient = (self.design.transposed_times(residuals) + penalty_gradient) * free
-            return float(np.linalg.norm(gradient / np.maximum(scale, 1e-9 * scale.max() + 1e-300)))
-
-        if not free[:-1].any():
-            return "unverifiable"
-        actual = gradient_size(encoded)
-        shuffled = gradient_size(np.random.default_rng(0).permutation(encoded))
-        if actual < fit.precision * shuffled:
-            return "verified"
-        # Between the two lies what a loose solver tolerance could also explain.
-        return (
-            "mismatch"
-            if fit.converged and actual > 5 * fit.precision * shuffled
-            else "unverifiable"
+    def row_gradients(self, margins: Floats, data: FitData) -> Floats:
+        """(n, K): the derivative of each row's weighted loss by its (n, K) margins."""
+        label_weights, _ = self._local_shape(
+            margins, data, data.weighted_by(self.fit.class_weights)
         )
+        return np.asarray(label_weights[:, None] * (self.link.mean(margins) - data.encoded))
+
+    def _local_shape(
+        self, margins: Floats, data: FitData, weights: Floats
+    ) -> tuple[Floats, Floats]:
+        """(n,) and (n,): the slope of each row's gradient in its label, `w s`, and in its margin.
+
+        The second is the working weight of a generalised linear model (McCullagh and Nelder 1989).
+        """
+        if margins.shape[1] > 1:
+            return weights, weights
+        mean, power = self.link.mean(margins)[:, 0], self.fit.power
+        if isinstance(self.link, Log):
+            label_weights = weights * mean ** (1 - power)
+            observed = (2 - power) * mean + (power - 1) * data.targets
+            # Outside these powers the observed curvature can be negative; use its expectation.
+            return label_weights, label_weights * (observed if 1 <= power <= 2 else mean)
+        if isinstance(self.link, Logit):
+            return weights, weights * np.maximum(mean * (1 - mean), 1e-12)
+        return weights, weights
 
 
 class LastLayer(Linear):
@@ -177,44 +213,9 @@ class LastLayer(Linear):
         return None
 
 
-def _local_shape(
-    fit: LinearFit, means: Floats, encoded: Floats, weights: Floats
-) -> tuple[Floats, Floats]:
-    """(n,) and (n,): the slope of each row's gradient in its label, `w s`, and in its margin.
-
-    The second is the working weight of a generalised linear model (McCullagh and Nelder 1989).
-    """
-    mean = means[:, 0]
-    if isinstance(fit.link, Log):
-        label_weights = weights * mean ** (1 - fit.power)
-        observed = (2 - fit.power) * mean + (fit.power - 1) * encoded[:, 0]
-        # Outside these powers the observed curvature can be negative; use its expectation.
-        return label_weights, label_weights * (observed if 1 <= fit.power <= 2 else mean)
-    if isinstance(fit.link, Logit) and means.shape[1] == 1:
-        return weights, weights * np.maximum(mean * (1 - mean), 1e-12)
-    return weights, weights
-
-
 def _design(matrix: Matrix, curvature: Floats, fit: LinearFit) -> Design:
     """The (n, columns) design, centred under the curvature if the intercept is free."""
     centred = bool(fit.constant) and not fit.intercept_penalised
     return Design(
         matrix, centred * np.asarray(matrix.T @ curvature) / curvature.sum(), fit.constant
     )
-
-
-def _strength(fit: LinearFit, strength: float | Floats) -> Floats:
-    """(columns, K): a penalty's strength for every parameter, the intercept last."""
-    table = np.ones((len(fit.coef) + 1, fit.coef.shape[1])) * strength
-    table[-1] *= fit.intercept_penalised
-    return table
-
-
-def _free(fit: LinearFit) -> Mask:
-    """(columns, K): the active set. A lasso or a sign constraint pins its zeros."""
-    free = np.ones((len(fit.coef) + 1, fit.coef.shape[1]), dtype=bool)
-    if np.any(fit.l1) or fit.non_negative:
-        free[:-1] = fit.coef != 0
-    pinned = fit.intercept_penalised and np.any(fit.l1)
-    free[-1] = fit.intercept != 0 if pinned else bool(fit.constant)
-    return free

@@ -7,8 +7,9 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.neighbors._base import _get_weights
 
-from modelblame.arrays import Estimator, Features, Floats, Ints, as_matrix, spaced, take
-from modelblame.influence.family import Differentiable, Family, compare
+from modelblame.arrays import Estimator, Features, Floats, Ints, as_matrix
+from modelblame.influence.family import Differentiable, Family
+from modelblame.influence.stored_rows import check_stored_rows, in_same_order
 from modelblame.model.fit_data import FitData
 from modelblame.model.links import Link, Share, encode
 
@@ -17,18 +18,14 @@ class Neighbours(Family, Differentiable):
     exact = True
 
     def __init__(self, estimator: Estimator, data: FitData) -> None:
-        self.estimator = estimator
+        self.estimator = self.search = estimator
         self.link = Share() if data.is_classifier else Link()
         self.own_labels = encode(np.ravel(estimator._y), data.n_classes)
         stored, given = as_matrix(estimator._fit_X), as_matrix(data.features)
-        self.search = estimator
-        if stored.shape == given.shape and abs(stored - given).max() <= 1e-9 * abs(given).max():
-            self.table_check = compare(data.encoded, self.own_labels, data.encoded)
-            return
-        # The model numbers its rows differently, so search the table's rows instead.
-        self.search = clone(estimator).fit(data.features, data.targets)
-        prepared = self.prepare(take(data.features, spaced(len(data.targets), 1000)))
-        self.table_check = compare(prepared[0] @ data.encoded, self.margins(prepared), data.encoded)
+        self.table_check = check_stored_rows(stored, self.own_labels, given, data.encoded)
+        if not in_same_order(stored, given):
+            # The model numbers its rows differently, so search the table's rows instead.
+            self.search = clone(estimator).fit(data.features, data.targets)
 
     def prepare(self, features: Features) -> tuple[Any, Any]:
         """The (inputs, n) weights on the table's rows, and those on the model's own."""

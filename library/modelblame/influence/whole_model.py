@@ -9,10 +9,10 @@ from modelblame.arrays import Array, Features, Floats, Ints
 from modelblame.contract.options import Method
 from modelblame.contract.results import TableCheck
 from modelblame.errors import ModelError
-from modelblame.influence.family import Differentiable, Family, HasMargins, HasTrees
+from modelblame.influence.family import Differentiable, Family, HasMargins, HasTrees, all_of
 from modelblame.model.calibration import calibrate
 from modelblame.model.fit_data import FitData
-from modelblame.model.lineage import name_of
+from modelblame.model.lineage import name_of, reading
 from modelblame.model.links import Link, widen
 from modelblame.model.submodel import Submodel
 
@@ -46,6 +46,19 @@ class Member:
         places = np.minimum(np.searchsorted(self.rows, rows), len(self.rows) - 1)
         found = np.flatnonzero(self.rows[places] == rows)
         return found, places[found]
+
+    def vjp(self, prepared: Any, cotangents: Floats, targets: Array) -> Floats:
+        """(own rows, K): the family's, allowing for class weights. `targets` is every row's."""
+        gradients = self.derivative.vjp(prepared, cotangents)
+        if (reweighting := self.derivative.reweighting) is None:
+            return gradients
+        return reweighting.vjp(targets[self.rows], gradients)
+
+    def jvp(self, prepared: Any, rows: Ints, tangents: Floats, targets: Array) -> Floats:
+        """(rows, inputs, K): likewise. `rows` are among its own, and `targets` are theirs."""
+        if (reweighting := self.derivative.reweighting) is not None:
+            tangents = reweighting.jvp(rows, targets, tangents)
+        return self.derivative.jvp(prepared, rows, tangents)
 
 
 @dataclass(frozen=True)
@@ -98,16 +111,16 @@ class Influence:
         return (
             self.all_are(Differentiable)
             and self.first.derivative.exact
-            and submodel.replayable
-            and not (reshaped or submodel.supervised)
+            and self._saw_the_table
+            and not (reshaped or submodel.altered)
         )
 
     @property
     def table_check(self) -> TableCheck:
-        checks = {member.family.table_check for member in self.members}
-        if "mismatch" in checks and self.first.submodel.replayable:
-            return "mismatch"
-        return "verified" if checks == {"verified"} else "unverifiable"
+        check = all_of(member.family.table_check for member in self.members)
+        return (
+            "unverifiable" if check == "mismatch" and not self.first.submodel.replayable else check
+        )
 
     def prepare(self, features: list[Features]) -> list[Any]:
         """For each submodel, its own features of some inputs, in the form that its family takes."""
@@ -144,12 +157,17 @@ class Influence:
     @property
     def votes_locally(self) -> bool:
         family = self.first.family
-        return isinstance(family, Differentiable) and family.votes_locally
+        return self._saw_the_table and isinstance(family, Differentiable) and family.votes_locally
+
+    @property
+    def _saw_the_table(self) -> bool:
+        """False when the estimator's rows were not the table's, or their features hold labels."""
+        return self.first.submodel.replayable and not self.first.submodel.supervised
 
     def out_of_sample(self, data: FitData) -> Floats | None:
         """(n, classes) or (n, 1) outputs that do not lean on a row's own label, if cheap."""
         family, whole = self.first.family, isinstance(self.first.rows, slice)
-        if not (whole and isinstance(family, Differentiable)):
+        if not (whole and self._saw_the_table and isinstance(family, Differentiable)):
             return None
         if (means := family.out_of_sample(data)) is None:
             return None
@@ -169,16 +187,18 @@ class Influence:
         """Refuse the model unless its families give the predictions that the model itself gives."""
         if not self.all_are(HasMargins):
             return  # Nothing is computed from such a model's parameters.
-        features = [member.submodel.transform(inputs) for member in self.members]
-        ours = self.outputs(self.margins(self.prepare(features)))
+        with reading(self.first.submodel.estimator):
+            features = [member.submodel.transform(inputs) for member in self.members]
+            ours = self.outputs(self.margins(self.prepare(features)))
+            errors = np.abs(ours - outputs)
         # Several libraries predict in float32.
         slack = 1e-3 if self.is_classifier else 1e-4 * outputs.std() + 1e-5 * np.abs(outputs).max()
-        misses = ~np.asarray((np.abs(ours - outputs) <= slack).all(axis=1))
+        misses = ~np.asarray((errors <= slack).all(axis=1))
         # An isotonic calibration can jump at a point that rounding puts a row on either side of.
         if misses.mean() > 0.01 * (self.first.submodel.calibration is not None):
             raise ModelError(
                 f"modelblame cannot reproduce this {name_of(self.first.submodel.estimator)}: on "
                 f"{misses.sum():,} of {len(misses):,} training rows its parameters give other "
-                f"predictions than the model does (by up to {np.abs(ours - outputs).max():.3g}). "
+                f"predictions than the model does (by up to {errors.max():.3g}). "
                 "A subclass or wrapper probably alters them; register the plain estimator."
             )

@@ -80,3 +80,40 @@ class Share(ClassLink):
         own = (widen(margins) * widen(encoded)).sum(axis=1, keepdims=True)
         direction = 2 * encoded - 1 if margins.shape[1] == 1 else encoded
         return np.asarray(-direction / np.maximum(own, PROBABILITY_FLOOR))
+
+
+class Ramp(Share):
+    """`p = clip((margin + 1) / 2)`, the probability under the modified Huber loss (Zhang 2004)."""
+
+    def mean(self, margins: Floats) -> Floats:
+        return super().mean((margins + 1) / 2)
+
+    def inverse(self, means: Floats) -> Floats:
+        return 2 * means - 1
+
+    def loss_gradient(self, margins: Floats, encoded: Floats) -> Floats:
+        """(inputs, 1): as if the ramp went on, since a clipped probability has no gradient."""
+        return super().loss_gradient(self.mean(margins), encoded) / 2
+
+
+class Normalised(ClassLink):
+    """One-vs-rest: each class's own probability q, through the link `each`, over their sum."""
+
+    def __init__(self, each: ClassLink, unclaimed: float) -> None:
+        """`unclaimed` is what every class gets when q is zero for all."""
+        self.each, self.unclaimed = each, unclaimed
+
+    def mean(self, margins: Floats) -> Floats:
+        claims = self.each.mean(margins[..., None])[..., 0]
+        totals = claims.sum(axis=-1, keepdims=True)
+        shares = np.full_like(claims, self.unclaimed)
+        return np.asarray(np.divide(claims, totals, out=shares, where=totals > 0))
+
+    def inverse(self, means: Floats) -> Floats:
+        return self.each.inverse(means[..., None])[..., 0]
+
+    def loss_gradient(self, margins: Floats, encoded: Floats) -> Floats:
+        """(inputs, K): `(p - y) d log q / d margin`."""
+        column = margins.reshape(-1, 1)
+        slopes = -self.each.loss_gradient(column, np.ones_like(column)).reshape(margins.shape)
+        return (self.mean(margins) - encoded) * slopes

@@ -9,6 +9,7 @@ from sklearn.model_selection import check_cv
 
 from modelblame.arrays import Array, Estimator, Features, Ints
 from modelblame.data.frames import in_pandas
+from modelblame.model.fit_data import FitData
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Submodel:
     replayable: bool = True
     #: True when one of the `steps` learned from the labels.
     supervised: bool = False
+    #: True when the estimator is a subclass that predicts in its own way.
+    altered: bool = False
 
     def transform(self, inputs: Features) -> Features:
         """Raw inputs as the final estimator sees them, with any frame as a pandas one."""
@@ -50,6 +53,11 @@ class Submodel:
         with np.errstate(all="ignore"):
             moved = getattr(self.target_transformer, direction)(values.reshape(-1, 1))
         return np.asarray(moved, dtype=np.float64).reshape(values.shape)
+
+    def sees(self, data: FitData) -> FitData:
+        """Raw rows and labels as the final estimator sees them."""
+        targets = self.rescale("transform", data.targets)
+        return replace(data, features=self.transform(data.features), targets=targets)
 
     def trained_rows(self, labels: Array) -> Ints | slice:
         """The positions of the rows that the estimator was fitted on."""

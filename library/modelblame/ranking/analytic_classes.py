@@ -86,16 +86,11 @@ def _gains(linearised: Linearisation, cotangents: Floats) -> Floats:
     influence, targets = linearised.influence, linearised.targets
     gains = np.zeros((influence.n_classes, len(targets)))
     for place, member in enumerate(influence.members):
-        gradients = member.derivative.vjp(linearised.prepared[place], -cotangents[:, place])
+        gradients = member.vjp(linearised.prepared[place], -cotangents[:, place], targets)
         # With two classes the first is encoded as 0, and so has no gradient.
         values = np.zeros((influence.n_classes, len(gradients)))
         values[-gradients.shape[1] :] = gradients.T
-        own = targets[member.rows]
-        if (reweighting := member.derivative.reweighting) is not None:
-            values -= (gradients * reweighting.means).sum(axis=1)
-            weights = np.maximum(reweighting.class_weights, 1e-12)
-            values *= weights[:, None] / weights[own]
-        drops = scoring.relative_to_own(values, own)
+        drops = scoring.relative_to_own(values, targets[member.rows])
         if len(influence.members) == 1 and isinstance(member.rows, slice):
             return drops
         gains[:, member.rows] += drops

@@ -3,7 +3,7 @@
 import numpy as np
 
 from modelblame.arrays import Array, Floats, Ints
-from modelblame.influence.whole_model import Influence, Member
+from modelblame.influence.whole_model import Influence
 from modelblame.model.links import encode
 from modelblame.ranking.query import Query
 
@@ -34,29 +34,18 @@ class Linearisation:
 
     def effects(self, rows: Ints, new_targets: Array) -> Floats:
         """(rows, bugs, submodels, K): the shift when each of `rows`, alone, takes its new label."""
+        influence, old_targets = self.influence, self.targets[rows]
+        before, after = (
+            encode(influence.to_fitted(t), influence.n_classes) for t in (old_targets, new_targets)
+        )
         effects = np.zeros((len(rows), *self.margins.shape))
-        for place, member in enumerate(self.influence.members):
+        for place, member in enumerate(influence.members):
             found, own = member.locate(rows)
             if len(found):
-                tangents = self._tangents(
-                    member, own, self.targets[rows[found]], new_targets[found]
-                )
-                effects[found, :, place] = member.derivative.jvp(
-                    self.prepared[place], own, tangents
+                effects[found, :, place] = member.jvp(
+                    self.prepared[place], own, (after - before)[found], old_targets[found]
                 )
         return effects
-
-    def _tangents(self, member: Member, own: Ints, old: Array, new: Array) -> Floats:
-        """(rows, K): new encoded labels minus old, allowing for a change of class weight."""
-        before, after = (
-            encode(self.influence.to_fitted(t), self.influence.n_classes) for t in (old, new)
-        )
-        if (reweighting := member.derivative.reweighting) is None:
-            return after - before
-        means, weights = reweighting.means[own], np.maximum(reweighting.class_weights, 1e-12)
-        return np.asarray(
-            (weights[new] / weights[old])[:, None] * (after - means) - (before - means)
-        )
 
 
 def reconcile(effects: Floats, cotangents: Floats, totals: Floats) -> Floats:

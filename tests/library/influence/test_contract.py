@@ -8,7 +8,9 @@ from modelblame import Debugger
 from modelblame.adapters import ADAPTERS
 from modelblame.adapters.inspection import as_estimator, submodels_of
 from modelblame.adapters.scikit_learn import FAMILIES
+from modelblame.adapters.scikit_learn.combined import COMBINATIONS
 from tests.support import oracles
+from tests.support.refits import probabilities
 from tests.support.zoo import CASES, cases, draw, fitted
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -25,7 +27,7 @@ def test_every_family_has_a_case():
         for kind in type(submodels_of(as_estimator(model))[0].estimator).__mro__:
             library = kind.__module__.split(".")[0]
             covered |= {library, f"{library}.{kind.__name__}"}
-    assert {*FAMILIES, *ADAPTERS} <= covered
+    assert {*FAMILIES, *COMBINATIONS, *ADAPTERS} <= covered
 
 
 @cases()
@@ -95,7 +97,7 @@ def test_the_derivative_matches_a_finite_difference_of_real_refits(name):
         slope = abs(losses[0] - losses[1]) / (2 * step)
         # A transformed target is ranked on the transformed scale.
         assert row.score == pytest.approx(
-            slope * (row.label if name == "log-target" else 1), rel=0.01
+            slope * (row.label if name == "log-target" else 1), rel=own.case.slack or 0.01
         )
 
 
@@ -107,11 +109,22 @@ def test_gains_match_real_refits(name):
     for row in result.ranking:
         y = own.y.copy()
         y[int(row.training_id)] = row.suggested_label
-        after = oracles.loss(oracles.outputs_of(own.refit(y), own.bugs), own.labels)
+        after = oracles.loss(probabilities(own.refit(y), own.bugs), own.labels)
         drops.append(result.fix.loss_before - after)
     # A whole label is no small step, least of all where each row has columns to itself.
-    slack = 1e-9 if result.exactness == "exact" else 0.35
+    slack = 1e-9 if result.exactness == "exact" else own.case.slack or 0.35
     assert [row.gain for row in result.ranking] == pytest.approx(drops, rel=slack)
+
+
+@cases(lambda case: case.oracle == "refit-together")
+def test_gains_match_a_real_refit_once_the_corners_of_the_loss_average_out(name):
+    own = fitted(name)
+    result = own.debugger.fix(own.bugs, own.labels, rank_by="gain", limit=10, budget=10)
+    y = own.y.copy()
+    for row in result.ranking:
+        y[int(row.training_id)] = row.suggested_label
+    drop = result.fix.loss_before - oracles.loss(probabilities(own.refit(y), own.bugs), own.labels)
+    assert sum(row.gain for row in result.ranking) == pytest.approx(drop, rel=0.35)
 
 
 @pytest.mark.parametrize(

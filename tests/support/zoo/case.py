@@ -31,6 +31,8 @@ class Case:
     check: str = "verified"
     weighted: bool = False
     wide: bool = False
+    #: How far a derivative may lie from its oracle, where the solver or a smoothed loss blurs it.
+    slack: float | None = None
     unwrap: Callable = field(default=lambda model: model)
 
 

@@ -2,22 +2,43 @@
 
 import numpy as np
 from sklearn import ensemble, linear_model, neighbors, neural_network, svm, tree
+from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor
+from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, WhiteKernel
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
 from sklearn.model_selection import TunedThresholdClassifierCV as Tuned
-from sklearn.naive_bayes import GaussianNB
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.naive_bayes import BernoulliNB, ComplementNB, GaussianNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from tests.support.zoo.case import EUCLIDEAN, JACCARD, SMALL, TIGHT, Case, both
 
 
 def logistic(**settings):
     return lambda: linear_model.LogisticRegression(**{**TIGHT, **settings})
+
+
+DESCENT = {"alpha": 0.1, "max_iter": 150, "tol": None, "average": 4000, "random_state": 0}
+
+
+def descent(loss, **settings):
+    return lambda: linear_model.SGDClassifier(loss, **{**DESCENT, **settings})
+
+
+def counting(model):
+    """Behind a step that leaves no feature negative."""
+    return lambda: make_pipeline(FunctionTransformer(np.abs, accept_sparse=True), clone(model))
+
+
+def soft_vote():
+    scaled = make_pipeline(StandardScaler(), logistic(class_weight={0: 2})())
+    voters = [("a", scaled), ("b", "drop"), ("c", GaussianNB())]
+    return ensemble.VotingClassifier(voters, voting="soft", weights=[2, 5, 1])
 
 
 SCIKIT_LEARN = {
@@ -75,6 +96,37 @@ SCIKIT_LEARN = {
         "binary",
         oracle=None,
     ),
+    "sgd-hinge": Case(descent("hinge"), "binary", slack=0.6),
+    "sgd-log": Case(descent("log_loss", class_weight={0: 2, 2: 0.5}), "multi", weighted=True),
+    "sgd-huber": Case(descent("modified_huber", alpha=3), "multi"),
+    "sgd-wide": Case(descent("log_loss", class_weight={1: 2}), "binary", wide=True, slack=0.5),
+    "sgd-value": Case(
+        lambda: linear_model.SGDRegressor(**{**DESCENT, "alpha": 0.3}), "value", slack=0.1
+    ),
+    "linear-svc": Case(lambda: svm.LinearSVC(class_weight={0: 2}, C=0.03, **TIGHT), "multi"),
+    "linear-svc-wide": Case(lambda: svm.LinearSVC(C=0.01, **TIGHT), "binary", wide=True),
+    "linear-svc-hinge": Case(
+        lambda: svm.LinearSVC(loss="hinge", C=0.05, random_state=0), "binary", "refit-together"
+    ),
+    "linear-svr": Case(
+        lambda: svm.LinearSVR(loss="squared_epsilon_insensitive", **TIGHT), "value", weighted=True
+    ),
+    "ridge-classifier": Case(
+        lambda: linear_model.RidgeClassifier(class_weight={0: 2}), "multi", weighted=True
+    ),
+    "ridge-classifier-cv": Case(lambda: linear_model.RidgeClassifierCV([5.0]), "binary"),
+    "gaussian-bayes": Case(GaussianNB, "multi", weighted=True, slack=1e-6),
+    "bernoulli-bayes": Case(BernoulliNB, "binary", wide=True, slack=1e-6),
+    "multinomial-bayes": Case(counting(MultinomialNB(alpha=0.1)), "multi", slack=1e-6),
+    "complement-bayes": Case(counting(ComplementNB()), "binary", wide=True, slack=1e-6),
+    "one-vs-rest": Case(lambda: OneVsRestClassifier(logistic(class_weight={1: 2})()), "multi"),
+    "soft-vote": Case(soft_vote, "multi"),
+    "mean-vote": Case(
+        lambda: ensemble.VotingRegressor(
+            [("a", linear_model.Ridge()), ("b", neighbors.KNeighborsRegressor())], weights=[1, 3]
+        ),
+        "value",
+    ),
     **both("knn", lambda: neighbors.KNeighborsClassifier(9)),
     "knn-value": Case(lambda: neighbors.KNeighborsRegressor(weights="distance"), "value"),
     **both(
@@ -118,7 +170,7 @@ SCIKIT_LEARN = {
     ),
     **both("svm", svm.SVC, **EUCLIDEAN),
     "svr": Case(svm.SVR, "value", **EUCLIDEAN),
-    "naive-bayes": Case(GaussianNB, "multi", **EUCLIDEAN),
+    "discriminant": Case(QuadraticDiscriminantAnalysis, "multi", **EUCLIDEAN),
     "hard-vote": Case(
         lambda: ensemble.VotingClassifier([("a", GaussianNB()), ("b", logistic()())]),
         "binary",

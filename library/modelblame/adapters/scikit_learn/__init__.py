@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 from sklearn.base import clone
 
-from modelblame.adapters.protocols import NO_DERIVATIVE, Template
-from modelblame.adapters.scikit_learn import forest, linear, perceptron
+from modelblame.adapters.protocols import NO_DERIVATIVE, Reader, Template
+from modelblame.adapters.scikit_learn import forest, linear, margins, naive_bayes, perceptron
+from modelblame.adapters.scikit_learn.combined import COMBINATIONS
 from modelblame.adapters.scikit_learn.histogram import HistogramTrees
 from modelblame.adapters.scikit_learn.kernel import GaussianProcess, KernelRidge
 from modelblame.adapters.scikit_learn.templates import SETTLERS
@@ -30,6 +31,16 @@ FAMILIES: dict[str, Callable[[Estimator, FitData], Family]] = {
     "sklearn.LinearModelCV": linear.elastic_net,
     "sklearn.LogisticRegression": linear.logistic,
     "sklearn._GeneralizedLinearRegressor": linear.tweedie,
+    "sklearn.SGDClassifier": margins.stochastic,
+    "sklearn.SGDRegressor": margins.stochastic,
+    "sklearn.LinearSVC": margins.support_vectors,
+    "sklearn.LinearSVR": margins.support_vectors,
+    "sklearn.RidgeClassifier": margins.ridge_classifier,
+    "sklearn.RidgeClassifierCV": margins.ridge_classifier,
+    "sklearn.MultinomialNB": naive_bayes.multinomial,
+    "sklearn.ComplementNB": naive_bayes.complement,
+    "sklearn.BernoulliNB": naive_bayes.bernoulli,
+    "sklearn.GaussianNB": naive_bayes.gaussian,
     "sklearn.BaseMultilayerPerceptron": perceptron.perceptron,
     "sklearn.GaussianProcessRegressor": GaussianProcess,
     "sklearn.KernelRidge": KernelRidge,
@@ -57,6 +68,10 @@ class ScikitLearn:
         if (read := lookup(FAMILIES, estimator)) is None:
             raise Unsupported(NO_DERIVATIVE)
         return read(estimator, data)
+
+    def combine(self, estimator: Estimator, data: FitData, inner: Reader) -> Family | None:
+        read = lookup(COMBINATIONS, estimator)
+        return None if read is None else read(estimator, data, inner)
 
     def trees(self, estimator: Estimator) -> TreeSource:
         if (read := lookup(_TREES, estimator)) is None:

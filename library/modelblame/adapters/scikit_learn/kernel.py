@@ -3,7 +3,9 @@
 import numpy as np
 
 from modelblame.arrays import Features, Floats, as_matrix
+from modelblame.contract.results import TableCheck
 from modelblame.influence.kernel import KernelSmoother
+from modelblame.influence.stored_rows import check_stored_rows, in_same_order
 from modelblame.model.fit_data import FitData
 
 
@@ -22,6 +24,11 @@ class GaussianProcess(KernelSmoother):
             noise = np.eye(len(self.roots)) * np.mean(model.alpha)
             self.factor = np.linalg.cholesky(model.kernel_(self.features) + noise)
 
+    def check(self, data: FitData) -> TableCheck:
+        model = self.estimator
+        labels = np.reshape(model.y_train_, (-1, 1)) * model._y_train_std + model._y_train_mean
+        return check_stored_rows(as_matrix(model.X_train_), labels, self.features, data.encoded)
+
     def kernel(self, features: Features) -> Floats:
         return np.asarray(self.estimator.kernel_(as_matrix(features), self.features))
 
@@ -34,6 +41,21 @@ class KernelRidge(KernelSmoother):
         matrix = self.kernel(self.features) * self.roots * self.roots[:, None]
         matrix[np.diag_indices_from(matrix)] += self.estimator.alpha
         self.factor = np.linalg.cholesky(matrix)
+
+    def check(self, data: FitData) -> TableCheck:
+        """It keeps no labels, but they are `K dual + alpha dual / w`."""
+        model, stored = self.estimator, as_matrix(self.estimator.X_fit_)
+        if stored.shape != self.features.shape:
+            return "mismatch"
+        if np.ptp(data.weights) and not in_same_order(stored, self.features):
+            return "unverifiable"  # Which weight belongs to which of its rows is unknown.
+        dual, counted = np.reshape(model.dual_coef_, (-1, 1)), data.weights > 0
+        kernel = np.asarray(model._get_kernel(stored))[counted]
+        labels = kernel @ dual + model.alpha * dual[counted] / data.weights[counted, None]
+        rounding = 20 * float(np.finfo(dual.dtype).eps * (np.abs(kernel) @ np.abs(dual)).max())
+        return check_stored_rows(
+            stored[counted], labels, self.features[counted], data.encoded[counted], rounding
+        )
 
     def kernel(self, features: Features) -> Floats:
         return np.array(self.estimator._get_kernel(as_matrix(features), self.features))

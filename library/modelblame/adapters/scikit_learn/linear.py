@@ -1,49 +1,102 @@
 """Each linear model's objective, in the one form that `LinearFit` describes."""
 
+import warnings
+from functools import cache
+
 import numpy as np
 import sklearn
 from scipy import sparse
+from sklearn.base import clone
 
-from modelblame.arrays import Estimator, Floats
+from modelblame.adapters.scikit_learn.templates import SETTLERS
+from modelblame.arrays import Estimator, Floats, as_matrix
 from modelblame.errors import Unsupported
 from modelblame.influence.linear import Linear, LinearFit
+from modelblame.influence.stationarity import Solving, check_stationarity
 from modelblame.model.fit_data import FitData, class_counts, class_weights
+from modelblame.model.lineage import lookup
 from modelblame.model.links import Link, Log, Logit
 
-_CROSS_VALIDATED = ("the cross-validated penalty, which is held fixed",)
+CROSS_VALIDATED = ("the cross-validated penalty, which is held fixed",)
 
 
-def _coefficients(estimator: Estimator) -> tuple[Floats, Floats]:
+def coefficients(estimator: Estimator) -> tuple[Floats, Floats]:
     """(features, K) slopes and (K,) intercepts."""
     coef = estimator.coef_.toarray() if sparse.issparse(estimator.coef_) else estimator.coef_
     coef = np.array(np.atleast_2d(coef).T, dtype=np.float64, order="C")
     return coef, np.zeros(coef.shape[1]) + estimator.intercept_
 
 
-def _converged(estimator: Estimator) -> bool:
-    steps, most = getattr(estimator, "n_iter_", None), getattr(estimator, "max_iter", None)
-    return steps is None or most is None or bool(np.max(steps) < most)
+def solving_of(
+    model: Estimator, data: FitData, tolerance: float = 0.0, direct: bool = False
+) -> Solving:
+    """How the model was solved, with a refit that runs at most once and only if it is asked for."""
+
+    @cache
+    def refit() -> tuple[Floats, Floats] | None:
+        plain, settle = _without_subclass(model), lookup(SETTLERS, model)
+        again = clone(plain if settle is None else settle(plain, clone))
+        if getattr(again, "random_state", 0) is None:
+            again.set_params(random_state=0)
+        labels = model.classes_[data.targets] if data.is_classifier else data.targets
+        weights = {} if (data.weights == 1).all() else {"sample_weight": data.weights}
+        features = as_matrix(data.features).astype(model.coef_.dtype)
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return coefficients(again.fit(features, labels, **weights))
+        except (TypeError, ValueError):  # These settings cannot be fitted to this table.
+            return None
+
+    steps, most = getattr(model, "n_iter_", None), getattr(model, "max_iter", None)
+    iterations = 1 if steps is None else int(np.max(steps))
+    converged = (most is None or iterations < most) and getattr(model, "refit", True)
+    return Solving(refit, tolerance, direct, converged, iterations)
 
 
-def least_squares(model: Estimator, data: FitData) -> Linear:
-    """LinearRegression and Ridge: `sum(w (y - Xb)^2) + alpha |b|^2`."""
+def _without_subclass(model: Estimator) -> Estimator:
+    """The model as scikit-learn's own class, whose `fit` is the one that the derivative is of."""
+    own = (kind for kind in type(model).__mro__ if kind.__module__.startswith("sklearn."))
+    plain = object.__new__(next(kind for kind in own if hasattr(kind, "fit")))
+    vars(plain).update(vars(model))
+    return plain
+
+
+def _checked(fit: LinearFit, data: FitData, solving: Solving) -> Linear:
+    family = Linear(fit, data)
+    family.table_check = check_stationarity(family, data, solving)
+    return family
+
+
+def is_solved_directly(model: Estimator, data: FitData) -> bool:
+    """Whether least squares was solved by a factorisation, in double precision."""
     direct = getattr(model, "solver_", "cholesky") in ("cholesky", "svd")
     direct &= not sparse.issparse(data.features) and model.coef_.dtype == np.float64
     rank, singular = getattr(model, "rank_", None), getattr(model, "singular_", [0.0])
     # The solver drops directions that it finds faint, and leaves their gradient unsolved.
-    direct &= rank is None or not np.any(np.asarray(singular)[rank:] > 1e-10 * singular[0])
+    return direct and (rank is None or not np.any(singular[rank:] > 1e-10 * singular[0]))
+
+
+def ridge_penalty(model: Estimator) -> float:
+    return float(np.ravel(getattr(model, "alpha_", getattr(model, "alpha", 0.0)))[0])
+
+
+def balanced_counts(data: FitData) -> Floats:
+    """The class sizes that "balanced" goes by. Before scikit-learn 1.7 it ignores weights."""
+    return class_counts(data, weighted=not sklearn.__version__.startswith("1.6"))
+
+
+def least_squares(model: Estimator, data: FitData) -> Linear:
+    """LinearRegression and Ridge: `sum(w (y - Xb)^2) + alpha |b|^2`."""
     fit = LinearFit(
-        *_coefficients(model),
+        *coefficients(model),
         link=Link(),
-        l2=float(np.ravel(getattr(model, "alpha_", getattr(model, "alpha", 0.0)))[0]),
+        l2=ridge_penalty(model),
         constant=float(model.fit_intercept),
         non_negative=getattr(model, "positive", False),
-        rank=rank,
-        precision=1e-7 if direct else 1e-2,
-        converged=_converged(model),
-        omits=_CROSS_VALIDATED if hasattr(model, "alpha_") else (),
+        rank=getattr(model, "rank_", None),
+        omits=CROSS_VALIDATED if hasattr(model, "alpha_") else (),
     )
-    return Linear(fit, data)
+    return _checked(fit, data, solving_of(model, data, direct=is_solved_directly(model, data)))
 
 
 def elastic_net(model: Estimator, data: FitData) -> Linear:
@@ -52,16 +105,15 @@ def elastic_net(model: Estimator, data: FitData) -> Linear:
     strength = float(model.alpha_ if tuned else model.alpha) * data.weights.sum()
     ratio = float(getattr(model, "l1_ratio_", getattr(model, "l1_ratio", 1.0)))
     fit = LinearFit(
-        *_coefficients(model),
+        *coefficients(model),
         link=Link(),
         l2=strength * (1 - ratio),
         l1=strength * ratio,
         constant=float(model.fit_intercept),
         non_negative=model.positive,
-        converged=_converged(model),
-        omits=_CROSS_VALIDATED if tuned else (),
+        omits=CROSS_VALIDATED if tuned else (),
     )
-    return Linear(fit, data)
+    return _checked(fit, data, solving_of(model, data))
 
 
 def logistic(model: Estimator, data: FitData) -> Linear:
@@ -74,19 +126,20 @@ def logistic(model: Estimator, data: FitData) -> Linear:
         raise Unsupported("it is neither binary logistic nor softmax regression")
     tuned = hasattr(model, "C_")
     strength, ratio = _penalty(model, float(np.mean(model.C_ if tuned else model.C)))
-    counts = class_counts(data, weighted=not sklearn.__version__.startswith("1.6"))
     fit = LinearFit(
-        *_coefficients(model),
+        *coefficients(model),
         link=Logit(),
         l2=strength * (1 - ratio),
         l1=strength * ratio,
         constant=model.fit_intercept * (model.intercept_scaling if liblinear else 1.0),
         intercept_penalised=liblinear,
-        class_weights=class_weights(model.class_weight, model, counts),
-        converged=_converged(model) and getattr(model, "refit", True) and model.tol <= 1e-4,
-        omits=_CROSS_VALIDATED if tuned else (),
+        class_weights=class_weights(model.class_weight, model, balanced_counts(data)),
+        omits=CROSS_VALIDATED if tuned else (),
     )
-    return Linear(fit, data)
+    # These solvers stop on the largest entry of the mean loss's gradient.
+    by_gradient = model.solver in ("lbfgs", "newton-cg", "newton-cholesky")
+    tolerance = by_gradient * model.tol * data.weighted_by(fit.class_weights).sum()
+    return _checked(fit, data, solving_of(model, data, tolerance))
 
 
 def _penalty(model: Estimator, inverse_strength: float) -> tuple[float, float]:
@@ -107,11 +160,10 @@ def tweedie(model: Estimator, data: FitData) -> Linear:
     if power and not logged:
         raise Unsupported("it pairs a Tweedie loss with the identity link")
     fit = LinearFit(
-        *_coefficients(model),
+        *coefficients(model),
         link=Log() if logged else Link(),
         l2=model.alpha * data.weights.sum(),
         constant=float(model.fit_intercept),
         power=float(power),
-        converged=_converged(model) and model.n_iter_ > 1,
     )
-    return Linear(fit, data)
+    return _checked(fit, data, solving_of(model, data, model.tol * data.weights.sum()))

@@ -26,8 +26,6 @@ def perceptron(model: Estimator, data: FitData) -> LastLayer:
         np.asarray(model.intercepts_[-1], dtype=np.float64),
         link=links[model.out_activation_],
         l2=model.alpha + _DAMPING * spread * data.weights.sum(),
-        precision=0.0,
-        converged=False,
         omits=("the hidden layers, which are held fixed", "that training stops early"),
     )
     return LastLayer(fit, data, basis)

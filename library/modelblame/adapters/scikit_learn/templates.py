@@ -5,13 +5,14 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 import numpy as np
+from scipy import sparse
 from sklearn import linear_model
 from sklearn.base import clone
 from sklearn.model_selection import FixedThresholdClassifier
 
 from modelblame.adapters.protocols import Template
-from modelblame.arrays import Estimator
-from modelblame.model.lineage import is_a
+from modelblame.arrays import Estimator, Floats
+from modelblame.model.lineage import is_a, overrides
 
 Settler: TypeAlias = Callable[[Estimator, Template], Estimator]
 
@@ -54,6 +55,8 @@ def _without_search(kind: type, **chosen: str) -> Settler:
     """The plain estimator that a cross-validated one ends by fitting."""
 
     def settle(fitted: Estimator, template: Template) -> Estimator:
+        if overrides(fitted, ("sklearn",)):  # The plain estimator would lose what a subclass does.
+            return clone(fitted)
         plain = kind()
         settings = {k: v for k, v in fitted.get_params().items() if k in plain.get_params()}
         for name, attribute in chosen.items():
@@ -64,6 +67,48 @@ def _without_search(kind: type, **chosen: str) -> Settler:
         return plain.set_params(**settings)
 
     return settle
+
+
+def _logistic_cv(fitted: Estimator, template: Template) -> Estimator:
+    """Its last fit starts from the mean of the folds' coefficients, and stops short of the optimum.
+
+    So only a fit from the same start ends at the same place.
+    """
+    settle = _without_search(linear_model.LogisticRegression, C="C_", l1_ratio="l1_ratio_")
+    plain = settle(fitted, template)
+    if not fitted.refit or hasattr(plain, "Cs"):
+        return plain
+    ratios = list(np.ravel(fitted.l1_ratios_))
+    ratio = ratios.index(np.ravel(fitted.l1_ratio_)[0]) if len(ratios) > 1 else 0
+    strength = np.abs(fitted.Cs_ - plain.C).argmin()
+    if isinstance(paths := fitted.coefs_paths_, dict):  # By class: (folds, Cs, [ratios,] columns).
+        paths = np.array(list(paths.values()))
+        paths = paths.reshape(*paths.shape[:3], len(ratios), -1)
+        start = paths[:, :, strength, ratio].mean(axis=1)
+    else:
+        start = paths[:, ratio, strength].mean(axis=0)
+    width = fitted.n_features_in_
+    return _starting_from(plain, start[:, :width], start[:, width:].sum(axis=1))
+
+
+def _logistic(fitted: Estimator, template: Template) -> Estimator:
+    """One that was warm-started does not record where from. Where it ended will serve."""
+    if not fitted.warm_start or sparse.issparse(fitted.coef_):
+        return clone(fitted)
+    return _starting_from(clone(fitted), fitted.coef_.copy(), fitted.intercept_.copy())
+
+
+def _starting_from(unfitted: Estimator, coef: Floats, intercept: Floats) -> Estimator:
+    unfitted.coef_, unfitted.intercept_ = coef, intercept
+    return unfitted.set_params(warm_start=True)
+
+
+def _voting(fitted: Estimator, template: Template) -> Estimator:
+    voters = [
+        (name, voter if voter == "drop" else template(fitted.named_estimators_[name]))
+        for name, voter in fitted.estimators
+    ]
+    return clone(fitted).set_params(estimators=voters)
 
 
 SETTLERS: dict[str, Settler] = {
@@ -79,13 +124,14 @@ SETTLERS: dict[str, Settler] = {
     ),
     "sklearn.TransformedTargetRegressor": _around("regressor", lambda fitted: fitted.regressor_),
     "sklearn.RidgeCV": _without_search(linear_model.Ridge, alpha="alpha_"),
+    "sklearn.RidgeClassifierCV": _without_search(linear_model.RidgeClassifier, alpha="alpha_"),
     "sklearn.LassoCV": _without_search(linear_model.Lasso, alpha="alpha_"),
     "sklearn.ElasticNetCV": _without_search(
         linear_model.ElasticNet, alpha="alpha_", l1_ratio="l1_ratio_"
     ),
-    "sklearn.LogisticRegressionCV": _without_search(
-        linear_model.LogisticRegression, C="C_", l1_ratio="l1_ratio_"
-    ),
+    "sklearn.LogisticRegressionCV": _logistic_cv,
+    "sklearn.LogisticRegression": _logistic,
+    "sklearn._BaseVoting": _voting,
     "sklearn.GaussianProcessRegressor": lambda fitted, template: clone(fitted).set_params(
         kernel=fitted.kernel_, optimizer=None
     ),

@@ -1,5 +1,7 @@
 """Take a shipped model apart: pipelines, searches, thresholds, calibration, target transforms."""
 
+import dis
+import inspect
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -9,8 +11,11 @@ from scipy.special import expit
 from sklearn.utils import get_tags
 
 from modelblame.arrays import Estimator
-from modelblame.model.lineage import is_a, name_of
+from modelblame.model.lineage import is_a, name_of, overrides
 from modelblame.model.submodel import Submodel
+
+_SELECTORS = ("sklearn._BaseFilter", "sklearn.SelectFromModel", "sklearn.SequentialFeatureSelector")
+_SOLVED_AGAIN = ("sklearn._BaseNMF", "sklearn._BaseSparseCoding", "sklearn.LocallyLinearEmbedding")
 
 
 def _pipeline(submodel: Submodel) -> list[Submodel]:
@@ -27,10 +32,11 @@ def _pipeline(submodel: Submodel) -> list[Submodel]:
 
 def _through(submodel: Submodel, step: Estimator) -> Submodel:
     for inner in transformers_in(step):
-        if _learns_from_labels(inner):
+        if learns_from_labels(inner):
             submodel = submodel.omitting(f"what {name_of(inner)} learned from the labels")
             submodel = replace(submodel, supervised=True)
-        if is_a(inner, "sklearn.TargetEncoder"):  # It cross-fits, so transform() differs from fit.
+        # These give other features in `transform` than they gave in `fit_transform`.
+        if encodes_labels(inner) or is_a(inner, *_SOLVED_AGAIN):
             submodel = replace(submodel, replayable=False)
     return replace(submodel, steps=(*submodel.steps, step))
 
@@ -45,13 +51,52 @@ def transformers_in(step: Estimator) -> list[Estimator]:
     return [] if step is None or isinstance(step, str) else [step]
 
 
-def _learns_from_labels(step: Estimator) -> bool:
-    if is_a(step, "sklearn.SelectFromModel", "sklearn.SequentialFeatureSelector"):
+def learns_from_labels(step: Estimator) -> bool:
+    """Whether a transformer's tags say so, or those of one that it was given, or else its code."""
+    if is_a(step, *_SELECTORS):
         return True
+    if _is_tagged_supervised(step):
+        return True
+    if _is_scikit_learns(step):
+        return False
+    held = getattr(step, "__dict__", {}).values()
+    if any(hasattr(p, "fit_transform") and _is_tagged_supervised(p) for p in held):
+        return True
+    return "__sklearn_tags__" not in vars(type(step)) and _reads_labels(step)
+
+
+def encodes_labels(step: Estimator) -> bool:
+    """A step that learns its columns' values from the labels, but not which columns there are."""
+    if is_a(step, "sklearn.TargetEncoder"):
+        return True
+    selects = hasattr(step, "get_support")
+    return not (selects or _is_scikit_learns(step)) and learns_from_labels(step)
+
+
+def _is_scikit_learns(step: Estimator) -> bool:
+    return type(step).__module__.partition(".")[0] == "sklearn"
+
+
+def _is_tagged_supervised(step: Estimator) -> bool:
     try:
         return bool(get_tags(step).target_tags.required)
-    except AttributeError:  # A hand-written step need not have tags.
+    except (AttributeError, TypeError):  # A hand-written step need not have tags.
         return False
+
+
+def _reads_labels(step: Estimator) -> bool:
+    """Whether the body of `fit(self, X, y)` so much as mentions y."""
+    code = getattr(inspect.unwrap(getattr(step, "fit", object)), "__code__", None)
+    if code is None or code.co_argcount < 3:
+        return False
+    used = (each.argval for each in dis.get_instructions(code) if "LOAD_FAST" in each.opname)
+    labels = code.co_varnames[2]
+    return labels in code.co_cellvars or any(labels in np.atleast_1d(names) for names in used)
+
+
+def is_known_subclass(wrapper: Estimator) -> bool:
+    """imbalanced-learn's Pipeline differs from its parent only by the samplers that it holds."""
+    return not overrides(wrapper, ("sklearn", "imblearn")) and is_a(wrapper, "imblearn.Pipeline")
 
 
 def _search(submodel: Submodel) -> list[Submodel]:
@@ -76,10 +121,13 @@ def _threshold(submodel: Submodel) -> list[Submodel]:
     if cut == "auto":
         return [replace(submodel, estimator=inner)]
     if wrapper.response_method == "decision_function" or not hasattr(inner, "predict_proba"):
-        cut = expit(cut)
+        ramp = getattr(inner, "loss", None) == "modified_huber"
+        cut = (cut + 1) / 2 if ramp else expit(cut)
     if hasattr(wrapper, "best_threshold_"):
         submodel = submodel.omitting("the tuned threshold, which is held fixed")
         positive = wrapper._curve_scorer._get_pos_label()
+        if not wrapper.refit and wrapper.cv != "prefit":
+            submodel = replace(submodel.omitting("which rows were held out"), replayable=False)
     else:
         positive = wrapper.pos_label
     return [replace(submodel, estimator=inner, threshold=(float(np.asarray(cut)), positive))]

@@ -1,0 +1,148 @@
+"""Linear models under the losses of support vector machines and stochastic gradient descent.
+
+A loss enters through psi, its derivative by the margin. Where psi jumps, as the hinge's does, it is
+smoothed (Koh and Liang 2017, section 4.2): the curvature is then the density of rows at the jump.
+"""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.preprocessing import scale
+
+from modelblame.arrays import Features, Floats, Matrix, as_matrix
+from modelblame.influence.combined import SideBySide
+from modelblame.influence.family import Differentiable
+from modelblame.influence.linear import Linear, LinearFit
+from modelblame.model.fit_data import FitData
+from modelblame.model.links import Link, Logit
+
+_MOST_JUDGED_PARAMETERS = 1500
+
+
+@dataclass(frozen=True)
+class Loss:
+    #: psi(margins, labels, epsilon). Two classes are labelled -1 and 1.
+    derivative: Callable[[Floats, Floats, float], Floats]
+    #: True when psi jumps, or is flat but for a stretch that few rows may lie on.
+    kinked: bool = False
+
+
+def _past(residuals: Floats, epsilon: float) -> Floats:
+    return np.asarray(residuals - np.clip(residuals, -epsilon, epsilon))
+
+
+#: Under scikit-learn's names, and on its scales.
+LOSSES = {
+    "hinge": Loss(lambda m, y, _: -y * (m * y < 1), kinked=True),
+    "squared_hinge": Loss(lambda m, y, _: -2 * y * np.maximum(1 - m * y, 0)),
+    "modified_huber": Loss(lambda m, y, _: -2 * y * np.clip(1 - m * y, 0, 2)),
+    "log_loss": Loss(lambda m, y, _: -y * expit(-m * y)),
+    "squared_error": Loss(lambda m, y, _: m - y),
+    "huber": Loss(lambda m, y, e: np.clip(m - y, -e, e), kinked=True),
+    "epsilon_insensitive": Loss(lambda m, y, e: np.sign(_past(m - y, e)), kinked=True),
+    "squared_epsilon_insensitive": Loss(lambda m, y, e: 2 * _past(m - y, e)),
+}
+
+
+class MarginLinear(Linear):
+    """One margin, fitted to values or to two classes. `data.features` must be a `Matrix`.
+
+    A class's slope is the whole change in the row's gradient when it changes sides, class weights
+    included. A value's is `psi(r) / r`, as in iteratively reweighted least squares: the tangent of
+    a robust loss is zero at just the labels that are far wrong.
+    """
+
+    def __init__(
+        self, fit: LinearFit, data: FitData, loss: str, epsilon: float, noisy: bool
+    ) -> None:
+        """`noisy` is true of a fit that jitters, so that no row stays just where it is."""
+        self.loss, self.epsilon, self.noisy = loss, epsilon, noisy
+        self.sides = np.ones(2) if fit.class_weights is None else fit.class_weights
+        super().__init__(replace(fit, class_weights=None), data, _as_given)
+        self.exact = False
+        if LOSSES[loss].kinked:
+            self.omits += (f"the corners of the {loss} loss, which are smoothed",)
+
+    def out_of_sample(self, data: FitData) -> None:
+        """None: the margins are not probabilities, or are not at the optimum."""
+
+    def row_gradients(self, margins: Floats, data: FitData) -> Floats:
+        """(n, 1): `w psi`."""
+        gradients = self._psi(margins[:, 0], _labels(data)) * self._weights(data)
+        return gradients[:, None]
+
+    def _local_shape(
+        self, margins: Floats, data: FitData, weights: Floats
+    ) -> tuple[Floats, Floats]:
+        """(n,) and (n,), from differences of psi across a bandwidth."""
+        margin, labels = margins[:, 0], _labels(data)
+        width = self._bandwidth(margin if data.is_classifier else margin - labels, data)
+        rise = self._psi(margin + width, labels) - self._psi(margin - width, labels)
+        curvature = rise / (2 * width)
+        # The floor keeps H invertible when no row lies where the loss is curved.
+        curvature = self._weights(data) * np.maximum(curvature, 1e-6 * (curvature.max() or 1))
+        if not data.is_classifier:
+            reach = np.maximum(np.abs(margin - labels), width)
+            return weights * self._psi(reach, np.zeros_like(reach)) / reach, curvature
+        first, second = (
+            self._psi(margin + np.array([[-width], [width]]), np.array(side)).mean(axis=0)
+            for side in (-1.0, 1.0)
+        )
+        return weights * (self.sides[0] * first - self.sides[1] * second), curvature
+
+    def _bandwidth(self, distances: Floats, data: FitData) -> float:
+        """Silverman's rule for a kinked loss or a noisy fit; else a finite difference's step."""
+        spread = float(np.subtract(*np.percentile(distances, [75, 25]))) / 1.35
+        spread = max(spread, 1.0 if data.is_classifier else 1e-3 * data.targets.std(), 1e-12)
+        smoothed = self.noisy or LOSSES[self.loss].kinked
+        return spread * float(len(distances) ** -0.2 if smoothed else 1e-6)
+
+    def _psi(self, margins: Floats, labels: Floats) -> Floats:
+        return LOSSES[self.loss].derivative(margins, labels, self.epsilon)
+
+    def _weights(self, data: FitData) -> Floats:
+        return data.weighted_by(self.sides if data.is_classifier else None)
+
+
+class Margins(SideBySide):
+    """A linear model that was fitted one margin at a time."""
+
+    def __init__(self, parts: Sequence[Differentiable], link: Link) -> None:
+        super().__init__(parts, link, as_matrix)
+        self.votes_locally = False
+
+    def out_of_sample(self, data: FitData) -> Floats | None:
+        """(n, K) leave-one-out means of a logistic or ridge regression on the same features.
+
+        The model's own margins are not probabilities, or are not at an optimum.
+        """
+        matrix, width = as_matrix(data.features), len(self.parts)
+        if (matrix.shape[1] + 1) * width > min(_MOST_JUDGED_PARAMETERS, matrix.shape[0] / 2):
+            return None
+        if not sparse.issparse(matrix):
+            matrix = scale(matrix)
+        # The caller undoes the tilt of any class weights that the family declares.
+        weights = data.weighted_by(
+            None if self.reweighting is None else self.reweighting.class_weights
+        )
+        judge = LogisticRegression(max_iter=200) if data.is_classifier else Ridge()
+        with warnings.catch_warnings(action="ignore"):
+            judge.fit(matrix, data.targets, weights)
+        coef, link = np.atleast_2d(judge.coef_).T, Logit() if data.is_classifier else Link()
+        fit = LinearFit(coef, np.zeros(width) + judge.intercept_, link, l2=1.0)
+        data = replace(data, features=matrix, weights=weights)
+        return Linear(fit, data).out_of_sample(data)
+
+
+def _labels(data: FitData) -> Floats:
+    return np.asarray(2.0 * data.targets - 1 if data.is_classifier else data.targets)
+
+
+def _as_given(features: Features) -> Matrix:
+    """The fits for several classes then share one copy of the features."""
+    return features
