@@ -22,6 +22,8 @@ from modelblame.model.fit_data import FitData
 from modelblame.model.links import Link, Logit
 
 _MOST_JUDGED_PARAMETERS = 1500
+# Large steps leave margins that spread past this, and whose noise is as wide as their spread.
+_OVERGROWN_MARGINS = 3.0
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,8 @@ class MarginLinear(Linear):
         """Silverman's rule for a kinked loss or a noisy fit; else a finite difference's step."""
         spread = float(np.subtract(*np.percentile(distances, [75, 25]))) / 1.35
         spread = max(spread, 1.0 if data.is_classifier else 1e-3 * data.targets.std(), 1e-12)
+        if self.noisy and data.is_classifier and spread > _OVERGROWN_MARGINS:
+            return spread
         smoothed = self.noisy or LOSSES[self.loss].kinked
         return spread * float(len(distances) ** -0.2 if smoothed else 1e-6)
 

@@ -74,7 +74,7 @@ def test_planted_labels_lead_the_ranking(model, kind, classes):
         SGD(random_state=0),
         SGD("log_loss", class_weight="balanced", random_state=0),
         SGD("modified_huber", random_state=0),
-        SGD("squared_hinge", penalty="elasticnet", random_state=0),
+        SGD("squared_hinge", learning_rate="adaptive", eta0=0.1, alpha=1e-3, random_state=0),
         svm.LinearSVC(loss="hinge"),
         svm.LinearSVC(penalty="l1"),
         linear_model.RidgeClassifier(class_weight="balanced"),

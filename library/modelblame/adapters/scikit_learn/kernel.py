@@ -52,7 +52,9 @@ class KernelRidge(KernelSmoother):
         dual, counted = np.reshape(model.dual_coef_, (-1, 1)), data.weights > 0
         kernel = np.asarray(model._get_kernel(stored))[counted]
         labels = kernel @ dual + model.alpha * dual[counted] / data.weights[counted, None]
-        rounding = 20 * float(np.finfo(dual.dtype).eps * (np.abs(kernel) @ np.abs(dual)).max())
+        single = np.float32 in (dual.dtype, model.X_fit_.dtype)
+        precision = np.finfo(np.float32).eps if single else np.finfo(np.float64).eps
+        rounding = 20 * float(precision * (np.abs(kernel) @ np.abs(dual)).max())
         return check_stored_rows(
             stored[counted], labels, self.features[counted], data.encoded[counted], rounding
         )

@@ -117,6 +117,8 @@ def _side_by_side(
     """One fit for each margin. With several, a class's weight applies only to its own margin."""
     data = replace(data, features=as_matrix(data.features))
     problems = against_the_rest(data) if data.is_classifier else [data]
+    if LOSSES[loss].kinked and not data.is_classifier:
+        solving = None  # A value can change without changing its gradient, so nothing is proof.
     parts = []
     for k, problem in enumerate(problems):
         sides = fit.class_weights
