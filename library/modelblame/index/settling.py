@@ -94,9 +94,8 @@ class _Trials:
         return {name: other_readings(cells, text.get(name)) for name, cells in self.given.items()}
 
     def read(self, choice: Choice, rows: Ints | slice) -> pd.DataFrame:
-        return self.given.iloc[rows].assign(
-            **{name: self.readings[name][kind](rows) for name, kind in choice.items()}
-        )
+        frame = self.given.iloc[rows]
+        return frame.assign(**{n: self.readings[n][kind](rows) for n, kind in choice.items()})
 
     def present(self, frame: pd.DataFrame, layout: str) -> Features:
         return lay_out(frame, self.fitted_names, layout)
@@ -132,7 +131,7 @@ class _Trials:
     def best_fitting(self, choice: Choice, layout: str, targets: Array) -> tuple[Choice, list[str]]:
         """Weigh each column's readings in turn. Of two that predict alike, the likelier stays."""
         warnings = []
-        for name in self._open_columns(choice):
+        for name in [*choice, *self._that_matter(choice, layout)]:
             others = {n: kind for n, kind in choice.items() if n != name}
             rivals = [others, *({**others, name: kind} for kind in self.readings[name])]
             if len(distinct := self._distinct(rivals, layout)) > 1:
@@ -143,22 +142,34 @@ class _Trials:
                 choice = next(iter(distinct), choice)
         return choice, warnings
 
-    def _open_columns(self, choice: Choice) -> list[str]:
-        """Those that the model records nothing of. Plain numbers go last, if there are many."""
-        undeclared = [
-            name
-            for name, hint in self.hints.items()
-            if not (self.table.exact or hint.categories or hint.none_is_gap or name in choice)
-            and self.readings[name]
-        ]
-        text = self.table.text
+    def _that_matter(self, choice: Choice, layout: str) -> list[str]:
+        """The columns that the model records nothing of, and whose reading moves a prediction."""
+        moves: dict[str, list[str]] = {}
+        for name, hint in self.hints.items():
+            if not (self.table.exact or hint.categories or hint.none_is_gap or name in choice):
+                for kind in self.readings[name]:
+                    moves.setdefault(kind, []).append(name)
+        if not moves or (expected := self._outputs(choice, layout, self.screened)) is None:
+            return []
 
-        def plainly_numbers(name: str) -> bool:
-            if self.given[name].dtype.kind not in "iuf" or text is None or name not in text:
-                return False
-            return not text[name].iloc[self.screened].str.match(r"0\d", na=False).any()
+        def outputs(names: list[str], kind: str) -> Floats | None:
+            return self._outputs(choice | dict.fromkeys(names, kind), layout, self.screened)
 
-        return [*choice, *sorted(undeclared, key=plainly_numbers)[:_MOST_TRIALS]]
+        found = set()
+        for kind, names in moves.items():
+            together = outputs(names, kind) if len(names) > 2 else None
+            if together is None or differing(together, expected).any():
+                for name in sorted(names, key=self._is_unpadded)[:_MOST_TRIALS]:
+                    alone = outputs([name], kind)
+                    if alone is not None and differing(alone, expected).any():
+                        found.add(name)
+        return [name for name in self.hints if name in found]
+
+    def _is_unpadded(self, name: str) -> bool:
+        """Among many columns of numbers, those with leading zeros are the likeliest to be codes."""
+        if (text := self.table.text) is None or name not in text:
+            return True
+        return not text[name].iloc[self.screened].str.match(r"0\d", na=False).any()
 
     def _outputs(self, choice: Choice, layout: str, rows: Ints) -> Floats | None:
         try:
