@@ -47,3 +47,10 @@ def test_a_folder_of_other_things_is_refused(tmp_path, stray):
         (tmp_path / stray).write_text("not a table")
     with pytest.raises(InputError, match="Parquet"):
         read(tmp_path)
+
+
+def test_a_typographic_minus_and_a_decomposed_accent_are_read(tmp_path):
+    (path := tmp_path / "table").write_text("price,label\n\u22122.5,Ko\u0308ln", "utf-8")
+    hints = {"price": Hint(), "label": Hint.of_categories(["K\u00f6ln"])}
+    frame = typed(read_table(path, "label", "table"), hints, "table").frame
+    assert frame.to_numpy().tolist() == [[-2.5, "K\u00f6ln"]]

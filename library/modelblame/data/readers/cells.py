@@ -1,6 +1,7 @@
 """Decide what a table's text means: numbers, truth values, dates, gaps, or just text."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -116,7 +117,7 @@ def _text_in_json(frame: pd.DataFrame, known: Mapping[str, Hint]) -> pd.DataFram
 
 def _tidied(cells: pd.Series) -> pd.Series:
     """Without gaps' spellings, or the spaces and apostrophes that group a number's digits."""
-    cells = without(cells.str.strip(), GAPS)
+    cells = without(cells.str.strip().str.replace("\N{MINUS SIGN}", "-"), GAPS)
     if (grouped := cells.str.fullmatch(_GROUPED_BY_SPACES, na=False)).any():
         return cells.mask(grouped, cells.str.replace(_GROUP_MARK, "", regex=True))
     return cells
@@ -128,15 +129,20 @@ def _text(cells: pd.Series, hint: Hint) -> pd.Series:
         return without(cells, hint.gaps)
     loose: dict[str, list[str]] = {}
     for word in hint.words:
-        loose.setdefault(word.strip().casefold(), []).append(word)
+        loose.setdefault(_loosely(word), []).append(word)
     respelt: dict[str, Any] = {}
     for cell in set(cells.unique()) - hint.words:
-        matches = loose.get(cell.strip().casefold(), [])
+        matches = loose.get(_loosely(cell), [])
         if cell.strip() in GAPS - hint.words:
             respelt[cell] = np.nan
         elif len(matches) == 1:
             respelt[cell] = matches[0]
     return cells.replace(respelt) if respelt else cells
+
+
+def _loosely(word: str) -> str:
+    """Equal for words that differ only in case, outer spaces or how their accents are composed."""
+    return unicodedata.normalize("NFC", word.strip().casefold())
 
 
 def _decimal_mark(columns: list[pd.Series], separator: str) -> str | None:
