@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from modelblame.arrays import Floats
+from modelblame.arrays import Array, Floats
 from modelblame.contract.progress import Progress, silent
 from modelblame.contract.results import Learning
 from modelblame.data.dataset import Dataset
@@ -99,9 +99,8 @@ def _choose(
     """Of the refits that beat the plain one, that with the fewest errors."""
     winners = [refit for refit in refits if refit.beats(plain)]
     best = min(winners or refits, key=lambda refit: (refit.errors.mean(), refit.losses.mean()))
-    *others, last = (f"{len(refit.relabelling):,}" for refit in refits)
-    sizes = f"{', '.join(others)} or {last}" if others else last
-    tried, rows = f"Tried relabelling {sizes} of the unreviewed rows", len(best.relabelling)
+    most, rows = max(len(refit.relabelling) for refit in refits), len(best.relabelling)
+    tried = f"Tried relabelling up to {most:,} of the unreviewed rows"
     ours, theirs = best.figures(is_classifier), plain.figures(is_classifier)
     if winners:
         reason = f"{tried} and chose {rows:,}: holdout {ours}, against the plain refit's {theirs}."
@@ -120,6 +119,7 @@ def _candidates(index: Index, reviewed: Relabelling, edits: Edits) -> list[Relab
     if not len(unsettled):
         return []
     evidence = index.neighbours.space.standardised(), index.beliefs, given, reviewed
+    variants: list[Array]
     if index.model.objective.is_classifier:
         sizes = np.bincount(edits.labels.applied_to(given)[edits.kept(len(given))])
         variants = pseudo_classes(class_chances(*evidence)[unsettled], given[unsettled], sizes)
