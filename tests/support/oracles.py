@@ -36,7 +36,11 @@ def leaf_means(fitted, labels):
     trees = getattr(model, "estimators_", [model])
     bagged = getattr(model, "bootstrap", False)
     samples = model.estimators_samples_ if bagged else [np.arange(len(X))] * len(trees)
-    weights = np.ones(len(X)) if bagged else _weights(fitted)
+    # Newer versions of scikit-learn draw rows by their weights, and then weigh them alike.
+    alike = bagged and trees[0].tree_.weighted_n_node_samples[0] == len(samples[0])
+    weights = np.ones(len(X)) if alike else _weights(fitted)
+    if not alike and getattr(model, "class_weight", None) == "balanced":
+        weights = weights / np.bincount(fitted.y)[fitted.y]
     outputs = np.zeros((len(bugs), labels.shape[1]))
     for tree, drawn in zip(trees, samples, strict=True):
         leaves = tree.apply(X[drawn])
@@ -59,7 +63,9 @@ def boosted_leaves(fitted, labels):
     trees = fitted.debugger._index.influence.first.family.trees
     leaves = np.hstack([trees.source.leaves(fitted.X), trees.source.leaves(fitted.bugs)])
     rows, mean = len(labels), np.average(labels, axis=0, weights=weights)
-    scores = np.tile(mean if width == 1 else np.log(mean), (leaves.shape[1], 1))
+    # XGBoost 3.1 starts a softmax from the classes' shares, and not from their logarithms.
+    plain = width == 1 or (library == "XGB" and np.isclose(model.intercept_.sum(), 1))
+    scores = np.tile(mean if plain else np.log(mean), (leaves.shape[1], 1))
     boosted = range(width) if softmaxed else [width - 1]
     for round_leaves in leaves.reshape(-1, len(boosted), leaves.shape[1]):
         means = scores[:rows].copy() if width == 1 else softmax(scores[:rows], axis=1)

@@ -101,6 +101,8 @@ class Boosting(Ensemble, Differentiable):
         """
         for weights in (self.weights, row_weights * self.parameters.in_bag):
             mean = np.average(labels, axis=0, weights=weights)
+            if self.width > 1 and np.allclose(mean, self.parameters.start, rtol=1e-4):
+                return np.full(self.width, 1 / weights.sum())  # XGBoost 3.1 takes no logarithm.
             start = self.link.mean(self.parameters.start)
             if np.allclose(mean, start, rtol=1e-4, atol=1e-5 * labels.std()):
                 spread = mean * (1 - mean * (self.width == 1)) if self.logistic else np.ones(1)

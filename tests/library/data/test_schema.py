@@ -125,7 +125,10 @@ REFITTED = {
 def test_a_model_is_reproduced_from_its_csv(from_file, case):
     model, X = REFITTED[case]()
     header, training = from_file(model.fit(X, Y), X)
-    np.testing.assert_allclose(model.predict_proba(training.inputs()), model.predict_proba(X))
+    ours, theirs = model.predict_proba(training.inputs()), model.predict_proba(X)
+    # Older versions of scikit-learn keep no sign that they were given float32.
+    widened = case == "float32 parameters" and theirs.dtype != np.float32
+    np.testing.assert_allclose(ours, theirs, rtol=1e-6 if widened else 1e-7)
     assert Retrainer(header.model, training).baseline.reproduced
 
 
@@ -226,7 +229,9 @@ def _in_arrow(rows):
         (pa.table, FunctionTransformer(_in_arrow)),
         (
             pl.from_pandas,
-            make_column_transformer((OneHotEncoder(), ["k"]), remainder="passthrough"),
+            make_column_transformer(
+                (OneHotEncoder(sparse_output=False), ["k"]), remainder="passthrough"
+            ),
         ),
         (pd.DataFrame, FunctionTransformer(lambda rows: _in_polars(pl.from_pandas(rows)))),
         (pd.DataFrame, skrub.TableVectorizer()),

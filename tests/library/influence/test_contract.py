@@ -11,7 +11,7 @@ from modelblame.adapters.scikit_learn import FAMILIES
 from modelblame.adapters.scikit_learn.combined import COMBINATIONS
 from tests.support import oracles
 from tests.support.refits import probabilities
-from tests.support.zoo import CASES, cases, draw, fitted
+from tests.support.zoo import CASES, cases, draw, fit, fitted
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -23,7 +23,10 @@ def regression(case):
 def test_every_family_has_a_case():
     covered = set()
     for case in CASES.values():
-        model = case.unwrap(case.make().fit(*draw(case.task, 100)))
+        try:
+            model = case.unwrap(fit(case, *draw(case.task, 100), None))
+        except pytest.skip.Exception:
+            continue
         for kind in type(submodels_of(as_estimator(model))[0].estimator).__mro__:
             library = kind.__module__.split(".")[0]
             covered |= {library, f"{library}.{kind.__name__}"}

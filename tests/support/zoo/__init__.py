@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from scipy import sparse
 
 from modelblame import Debugger
@@ -33,7 +34,14 @@ class Fitted:
 
 
 def fit(case, X, y, weights):
-    return case.make().fit(X, y, **({} if weights is None else {"sample_weight": weights}))
+    try:
+        model = case.make()
+    except TypeError as error:
+        # The newest versions have every argument, so there a misspelt one still fails.
+        if "unexpected keyword argument" in str(error) and sklearn.__version__.startswith("1.6."):
+            pytest.skip(f"scikit-learn {sklearn.__version__}: {error}")
+        raise
+    return model.fit(X, y, **({} if weights is None else {"sample_weight": weights}))
 
 
 def draw(task, rows, wide=False, seed=0):
