@@ -85,9 +85,9 @@ class MarginLinear(Linear):
         margin, labels = margins[:, 0], _labels(data)
         width = self._bandwidth(margin if data.is_classifier else margin - labels, data)
         rise = self._psi(margin + width, labels) - self._psi(margin - width, labels)
-        curvature = rise / (2 * width)
+        slopes = rise / (2 * width)
         # The floor keeps H invertible when no row lies where the loss is curved.
-        curvature = self._weights(data) * np.maximum(curvature, 1e-6 * (curvature.max() or 1))
+        curvature = self._weights(data) * np.maximum(slopes, 1e-6 * (slopes.max() or 1))
         if not data.is_classifier:
             reach = np.maximum(np.abs(margin - labels), width)
             return weights * self._psi(reach, np.zeros_like(reach)) / reach, curvature

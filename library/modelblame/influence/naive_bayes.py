@@ -50,7 +50,7 @@ class NaiveBayes(Family, Differentiable):
     def margins(self, prepared: Matrix) -> Floats:
         """(inputs, K): the joint log-likelihoods; for two classes, their difference."""
         coefficients = np.column_stack([self._coefficients(k) for k in range(len(self.sizes))])
-        joint = np.asarray(prepared @ coefficients) + np.maximum(self.log_prior, -1e6)
+        joint: Floats = np.asarray(prepared @ coefficients) + np.maximum(self.log_prior, -1e6)
         return np.diff(joint, axis=1) if len(self.sizes) == 2 else joint
 
     def vjp(self, prepared: Matrix, cotangents: Floats) -> Floats:

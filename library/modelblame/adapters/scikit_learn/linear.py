@@ -56,8 +56,8 @@ def solving_of(
 def _without_subclass(model: Estimator) -> Estimator:
     """The model as scikit-learn's own class, whose `fit` is the one that the derivative is of."""
     own = (kind for kind in type(model).__mro__ if kind.__module__.startswith("sklearn."))
-    plain = object.__new__(next(kind for kind in own if hasattr(kind, "fit")))
-    vars(plain).update(vars(model))
+    plain: Estimator = object.__new__(next(kind for kind in own if hasattr(kind, "fit")))
+    plain.__dict__.update(vars(model))
     return plain
 
 

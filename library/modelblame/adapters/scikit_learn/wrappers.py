@@ -117,7 +117,7 @@ def _elimination(submodel: Submodel) -> list[Submodel]:
 def _threshold(submodel: Submodel) -> list[Submodel]:
     wrapper = submodel.estimator
     inner = getattr(wrapper, "estimator_", wrapper.estimator)
-    cut = getattr(wrapper, "best_threshold_", getattr(wrapper, "threshold", None))
+    cut: Any = getattr(wrapper, "best_threshold_", getattr(wrapper, "threshold", None))
     if cut == "auto":
         return [replace(submodel, estimator=inner)]
     if wrapper.response_method == "decision_function" or not hasattr(inner, "predict_proba"):
