@@ -77,6 +77,8 @@ class Scene:
 
     def readings(self):
         for cause, train, rows in self.causes():
+            if rows.empty:
+                continue
             model = self.clean if train is self.train else self.fit(train)
             bugs = rows[self.wrong(model, rows)].sample(frac=1, random_state=1)[:BUGS]
             if not len(bugs):

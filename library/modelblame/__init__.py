@@ -7,6 +7,7 @@ from importlib import import_module
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
+from modelblame.contract.diagnoses import DiagnosisResult
 from modelblame.contract.results import FixResult
 from modelblame.errors import InputError, ModelblameError, ModelError, ServiceError
 
@@ -19,6 +20,7 @@ __version__ = version("modelblame")
 __all__ = [
     "Client",
     "Debugger",
+    "DiagnosisResult",
     "FixResult",
     "InputError",
     "ModelError",

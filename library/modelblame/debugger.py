@@ -1,7 +1,7 @@
 """The library's front door: the service's job, with no server."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
 
 import pandas as pd
 from scipy import sparse
@@ -9,6 +9,7 @@ from scipy import sparse
 from modelblame import fixing
 from modelblame.adapters.inspection import declared_by
 from modelblame.contract.checks import EvaluationOptions
+from modelblame.contract.diagnoses import DiagnosisOptions, DiagnosisResult
 from modelblame.contract.evaluations import EvaluationResult
 from modelblame.contract.options import (
     ComparisonOptions,
@@ -18,18 +19,29 @@ from modelblame.contract.options import (
     Method,
     parse,
 )
-from modelblame.contract.results import ComparisonResult, FixResult, TableCheck
+from modelblame.contract.repairs import Repair
+from modelblame.contract.results import Change, ComparisonResult, FixResult, Learning, TableCheck
 from modelblame.data.binding import bind_bugs, bind_holdout
+from modelblame.data.conditions import Columns
 from modelblame.data.dataset import Dataset
-from modelblame.data.edits import Edits
+from modelblame.data.decisions import Decisions
+from modelblame.data.edits import Edits, Relabelling
 from modelblame.data.frames import as_frame, as_labels, as_records
+from modelblame.data.repairs import require_trainable
 from modelblame.data.table import Table
+from modelblame.diagnosis.causes import diagnose
 from modelblame.errors import InputError
 from modelblame.evaluation.evaluate import evaluate, score
 from modelblame.index.registration import bind, build_index
+from modelblame.model.native import NativeBooster
 from modelblame.ranking.query import Query
+from modelblame.retraining import learning
 from modelblame.retraining.comparison import compare
 from modelblame.retraining.retrainer import Retrainer
+
+Reviews: TypeAlias = Mapping[Any, Label] | None
+Removals: TypeAlias = Iterable[Any]
+Repairs: TypeAlias = Iterable[Repair | Mapping[str, Any]]
 
 
 class Debugger:
@@ -91,6 +103,10 @@ class Debugger:
         header, training = bind(model, table, y, deployed, ids, sample_weight)
         self._index = build_index(header, training, deployed)
         self._retrainer = Retrainer(self._index.model, training)
+        taken = any(feature.name == "label" for feature in header.signature.features)
+        self._columns = Columns(
+            training, header.signature, label_column="target" if taken else "label"
+        )
         self._holdout = None
         if holdout is not None:
             rows, labels = holdout
@@ -116,23 +132,107 @@ class Debugger:
         y: Any,
         *,
         ids: Sequence[Any] | None = None,
-        reviews: Mapping[Any, Label] | None = None,
+        reviews: Reviews = None,
+        removals: Removals = (),
+        repairs: Repairs = (),
         **options: Any,
     ) -> FixResult:
         """Rank training rows for the bugs `X`, whose correct labels are `y`.
 
-        `reviews` maps training ids to the labels that people settled on. Those rows are not
-        ranked again, and their corrections count toward the bugs.
+        `reviews` maps training ids to the labels that people settled on. `removals` lists training
+        ids to leave out, and `repairs` holds causes' repairs, or dicts like them. Those rows are
+        not ranked again, and their corrections count toward the bugs.
 
         `options` are the fields of `POST /v1/fixes`: `method`, `rank_by`, `budget`, `limit`,
         `include_rows`, `norm`, `penalty`, `bounded`, `verify`, `controls`, `max_refits` and `seed`.
         """
         chosen = parse(FixOptions, options)
         bugs, warnings = self._bind(X, y, ids)
-        query = Query.of(self._index, bugs, chosen, self._edits(reviews or {}))
+        edits = self._decisions(reviews, removals, repairs).edits_to(self._columns)
+        query = Query.of(self._index, bugs, chosen, edits)
         if chosen.verify == "none":
             return fixing.fix(self._index, query, warnings)
         return fixing.verified_fix(self._index, query, self._retrainer, self._holdout, warnings)
+
+    def diagnose(
+        self,
+        X: Any = None,
+        y: Any = None,
+        *,
+        ids: Sequence[Any] | None = None,
+        reviews: Reviews = None,
+        removals: Removals = (),
+        repairs: Repairs = (),
+        **options: Any,
+    ) -> DiagnosisResult:
+        """Name the groups of training rows that are at fault, each with a repair and its proof.
+
+        `X` and `y` are bugs, as for `fix`. Left out, they are the holdout's errors. What has been
+        reviewed, removed or repaired is not found again. The one option is `max_refits`.
+        """
+        chosen = parse(DiagnosisOptions, options)
+        if (X is None) != (y is None):
+            raise InputError("Give the bugs with their labels, or neither.", "bugs")
+        bugs, warnings = (None, []) if X is None else self._bind(X, y, ids)
+        decisions = self._decisions(reviews, removals, repairs)
+        return diagnose(
+            self._index,
+            self._retrainer,
+            bugs,
+            self._holdout,
+            decisions,
+            chosen,
+            self._columns.label_column,
+            warnings,
+        )
+
+    def corrected(
+        self, *, reviews: Reviews = None, removals: Removals = (), repairs: Repairs = ()
+    ) -> pd.DataFrame:
+        """The training table with these decisions made, and its labels in the column `label`.
+
+        It is indexed by the rows' ids, or else by their positions in `X`.
+        """
+        edits = self._decisions(reviews, removals, repairs).edits_to(self._columns)
+        training = self._index.training
+        edited, kept = edits.apply(training), edits.kept(len(training))
+        table = (
+            pd.DataFrame.sparse.from_spmatrix(edited.table)
+            if edited.schema is None
+            else edited.table
+        )
+        labels = self._columns.labels(edited.targets).infer_objects().array
+        table = table.assign(**{self._columns.label_column: labels})
+        return table.set_axis(kept if training.ids is None else edited.ids_of())
+
+    def refit(
+        self,
+        *,
+        reviews: Reviews = None,
+        removals: Removals = (),
+        repairs: Repairs = (),
+        learn_from_reviews: bool = False,
+    ) -> Any:
+        """A model of the same kind and settings, trained on the corrected table.
+
+        With `learn_from_reviews` it also trains on the labels that `learn` gives.
+        """
+        decisions = self._decisions(reviews, removals, repairs)
+        edits = decisions.edits_to(self._columns)
+        if learn_from_reviews:
+            edits = edits.then(Edits(self._learn(decisions)[0]))
+        fitted = self._retrainer.fit_whole(edits.apply(self._index.training))
+        return fitted.booster if isinstance(fitted, NativeBooster) else fitted
+
+    def learn(
+        self, *, reviews: Reviews, removals: Removals = (), repairs: Repairs = ()
+    ) -> tuple[Learning, list[Change]]:
+        """Extend what the reviews show to the other rows, if the holdout says that it helps.
+
+        Returns what was chosen, and the new labels. They are a model's, and no person's reviews.
+        """
+        changes, chosen = self._learn(self._decisions(reviews, removals, repairs))
+        return chosen, fixing.describe_changes(changes, self._index.training, self._index.signature)
 
     def compare(self, **options: Any) -> ComparisonResult:
         """Compare the methods by retraining, on errors drawn from the holdout.
@@ -171,7 +271,22 @@ class Debugger:
         named = None if ids is None else list(map(str, ids))
         return bind_bugs(self._index.signature, training.schema, rows, labels, named)
 
-    def _edits(self, reviews: Mapping[Any, Label]) -> Edits:
-        rows = self._index.training.find(list(map(str, reviews)), "reviews")
-        labels = as_labels(list(reviews.values()))
-        return Edits.from_reviews(dict(zip(rows, labels, strict=True)), self._index.signature)
+    def _decisions(self, reviews: Reviews, removals: Removals, repairs: Repairs) -> Decisions:
+        training, signature, reviews = self._index.training, self._index.signature, reviews or {}
+        rows = training.find(list(map(str, reviews)), "reviews")
+        labels = [signature.spelt(label, "reviews") for label in as_labels(list(reviews.values()))]
+        settled: dict[int, Label | None] = dict(zip(rows, labels, strict=True))
+        gone = [removals] if isinstance(removals, str) else removals
+        settled |= dict.fromkeys(training.find(list(map(str, gone)), "removals"))
+        decisions = Decisions(Edits.from_reviews(settled, signature))
+        if len(decisions.reviews.removed):
+            require_trainable(decisions.reviews, training.targets, signature, "removals")
+        for repair in [repairs] if isinstance(repairs, Repair | Mapping) else repairs:
+            decisions = decisions.with_repair(parse(Repair, repair), self._columns)
+        return decisions
+
+    def _learn(self, decisions: Decisions) -> tuple[Relabelling, Learning]:
+        edits = decisions.edits_to(self._columns)
+        return learning.learn_from_reviews(
+            self._index, self._retrainer, decisions.reviews, edits, self._holdout
+        )

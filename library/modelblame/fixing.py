@@ -20,6 +20,7 @@ from modelblame.contract.results import (
 )
 from modelblame.contract.signature import Signature
 from modelblame.data.dataset import Dataset
+from modelblame.data.edits import Relabelling
 from modelblame.diagnosis.patterns import find_patterns
 from modelblame.diagnosis.triage import triage
 from modelblame.errors import InputError, listing
@@ -33,6 +34,11 @@ from modelblame.retraining.retrainer import CannotRetrain, Retrainer
 from modelblame.retraining.search import Search
 from modelblame.retraining.trials import Trials
 from modelblame.retraining.verification import verification_warnings, verify
+
+_ASK_FOR_A_DIAGNOSIS = (
+    "These rows share a pattern, so a whole group may be at fault. Ask for a diagnosis, which "
+    "names the group and proves a repair."
+)
 
 
 def fix(index: Index, query: Query, warnings: Sequence[str] = ()) -> FixResult:
@@ -91,6 +97,7 @@ def _report(
     rows = np.concatenate([ranked, extras[np.argsort(-scores[extras], kind="stable")]])
     bugs = _bugs(query, signature, triage(query, index.neighbours, index.facets))
     exactness: Exactness = "exact" if influence.exact else "first_order"
+    patterns = find_patterns(index.facets, ranked)
     return FixResult(
         method=method,
         rank_by="gain" if query.by_gain else "expected_gain",
@@ -99,7 +106,8 @@ def _report(
         bugs=bugs,
         ranking=_ranking(query, signature, proposal, rows) if len(rows) else [],
         fix=_fix(query, signature, proposal, sum(bug.loss for bug in bugs)),
-        patterns=find_patterns(index.facets, ranked),
+        patterns=patterns,
+        advice=_ASK_FOR_A_DIAGNOSIS if patterns else None,
         warnings=[
             *index.header.warnings,
             *warnings,
@@ -140,16 +148,19 @@ def _ranking(query: Query, signature: Signature, proposal: Proposal, rows: Ints)
     ]
 
 
+def describe_changes(changes: Relabelling, training: Dataset, signature: Signature) -> list[Change]:
+    """In the user's own ids and labels."""
+    each = zip(
+        training.ids_of(changes.rows), training.targets[changes.rows], changes.targets, strict=True
+    )
+    return [Change(name, signature.label(old), signature.label(new)) for name, old, new in each]
+
+
 def _fix(query: Query, signature: Signature, proposal: Proposal, loss_before: float) -> Fix:
-    training, label, objective = query.training, signature.label, query.objective
+    objective = query.objective
     chosen = proposal.changes
     chosen = chosen[np.lexsort((chosen.rows, -proposal.scores[chosen.rows]))]  # As they are ranked.
-    changes = [
-        Change(training_id, label(old), label(new))
-        for training_id, old, new in zip(
-            training.ids_of(chosen.rows), training.targets[chosen.rows], chosen.targets, strict=True
-        )
-    ]
+    changes = describe_changes(chosen, query.training, signature)
     if proposal.estimate_outputs is None:
         return Fix(changes, loss_before, None, None)
     outputs = proposal.estimate_outputs(chosen)

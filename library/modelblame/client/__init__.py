@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Self
 
 from modelblame.client import home
+from modelblame.client.diagnoses import DiagnosisCalls
 from modelblame.client.evaluations import EvaluationCalls
 from modelblame.client.fixes import FixCalls
 from modelblame.client.reviews import ReviewCalls
@@ -12,7 +13,7 @@ from modelblame.client.transfers import TransferCalls
 from modelblame.client.transport import FilePath, Transport, Watcher, path_of
 
 
-class Client(FixCalls, EvaluationCalls, ReviewCalls, TransferCalls, TokenCalls):
+class Client(FixCalls, DiagnosisCalls, EvaluationCalls, ReviewCalls, TransferCalls, TokenCalls):
     """Register models with a modelblame service and ask it for fixes.
 
     Calls that start a job wait for it unless `wait` is false. A refused request or a failed job

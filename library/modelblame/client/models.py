@@ -53,9 +53,15 @@ class ModelCalls:
         """Newest first."""
         return [*map(ModelJob.model_validate, self._transport.items(path_of("models"), name=name))]
 
-    def refit(self, model_id: str, *, wait: bool = True) -> ModelJob:
-        """Train the next version on the corrected table. `result.refit` says what that did."""
-        return self._transport.job(ModelJob, "POST", self._model_path(model_id, "refit"), wait)
+    def refit(
+        self, model_id: str, *, learn_from_reviews: bool = False, wait: bool = True
+    ) -> ModelJob:
+        """Train the next version on the corrected table. `result.refit` says what that did.
+
+        With `learn_from_reviews`, what the reviews show is extended to other rows, if that helps.
+        """
+        path, body = self._model_path(model_id, "refit"), {"learn_from_reviews": learn_from_reviews}
+        return self._transport.job(ModelJob, "POST", path, wait, json=body)
 
     def save_model(self, model_id: str, path: FilePath) -> None:
         """Save the model's file, in the format that it was registered in."""

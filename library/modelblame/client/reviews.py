@@ -1,6 +1,6 @@
 """Calls on reviews and the corrected table."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,42 @@ from modelblame.errors import InputError, show
 
 
 class ReviewCalls(ModelCalls):
-    def review(self, model_id: str, labels: Mapping[Any, Any]) -> list[Review]:
-        """Record a label for each training id: a new one, or the old one confirmed."""
-        decisions = [{"training_id": str(row), "label": label} for row, label in labels.items()]
+    def review(
+        self,
+        model_id: str,
+        labels: Mapping[Any, Any],
+        *,
+        supersedes: Mapping[Any, str | None] | None = None,
+    ) -> list[Review]:
+        """Record a label for each training id: a new one, or the old one confirmed.
+
+        `supersedes` gives, by training id, the review that was seen, or None for none. If another
+        stands, nothing is recorded.
+        """
+        return self._decide(model_id, {row: {"label": x} for row, x in labels.items()}, supersedes)
+
+    def remove_rows(
+        self,
+        model_id: str,
+        training_ids: Iterable[Any],
+        *,
+        supersedes: Mapping[Any, str | None] | None = None,
+    ) -> list[Review]:
+        """Record that these rows are to be left out. Each is a review, and is undone as one."""
+        rows = [training_ids] if isinstance(training_ids, str) else training_ids
+        return self._decide(model_id, {row: {"remove": True} for row in rows}, supersedes)
+
+    def _decide(
+        self,
+        model_id: str,
+        decided: Mapping[Any, dict[str, Any]],
+        seen: Mapping[Any, str | None] | None,
+    ) -> list[Review]:
+        checks = {str(row): {"supersedes": review} for row, review in (seen or {}).items()}
+        decisions = [
+            {"training_id": str(row), **what, **checks.get(str(row), {})}
+            for row, what in decided.items()
+        ]
         path = self._model_path(model_id, "reviews")
         answer = self._transport.send("POST", path, json=plain({"decisions": decisions}))
         return [*map(Review.model_validate, answer.json()["items"])]
@@ -38,9 +71,16 @@ class ReviewCalls(ModelCalls):
         self._transport.download(self._model_path(model_id, "training-data"), Path(path), query)
 
     def save_corrections(self, model_id: str, path: FilePath, *, spreadsheet: bool = True) -> None:
-        """Save only the rows whose label was changed, to a `.csv` or `.parquet` path."""
+        """Save only the edits that reviews and repairs make, to a `.csv` or `.parquet` path."""
         query = {"spreadsheet": spreadsheet, "format": _format(path)}
         self._transport.download(self._model_path(model_id, "corrections"), Path(path), query)
+
+    def save_learned_edits(
+        self, model_id: str, path: FilePath, *, spreadsheet: bool = True
+    ) -> None:
+        """Save the labels that a refit changed by itself, to a `.csv` or `.parquet` path."""
+        query = {"spreadsheet": spreadsheet, "format": _format(path)}
+        self._transport.download(self._model_path(model_id, "learned-edits"), Path(path), query)
 
 
 def _format(path: FilePath) -> str:

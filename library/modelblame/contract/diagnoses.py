@@ -13,6 +13,9 @@ from modelblame.contract.results import HoldoutOutcome
 Fault: TypeAlias = Literal["labels", "scaled", "stuck", "duplicates", "other"]
 
 
+NO_BUGS = "There are no bugs, and no holdout to take errors from. Name some bugs, or add a holdout."
+
+
 class DiagnosisOptions(Options):
     max_refits: int = Field(
         8, ge=0, le=200, strict=True, description="The most trainings. With 0, nothing is proven."

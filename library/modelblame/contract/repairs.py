@@ -43,6 +43,10 @@ class Repair(Options):
         return self
 
     @property
+    def removes(self) -> bool:
+        return self.remove or self.deduplicate
+
+    @property
     def action(self) -> dict[str, Any]:
         """The one action, as JSON."""
         return self.model_dump(mode="json", include=set(Repair.model_fields) - {"where"})

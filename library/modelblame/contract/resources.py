@@ -5,8 +5,11 @@ from typing import Any, Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from modelblame.contract.conditions import Where
+from modelblame.contract.diagnoses import DiagnosisResult
 from modelblame.contract.evaluations import EvaluationResult
 from modelblame.contract.options import Label, Method
+from modelblame.contract.repairs import LabelChange
 from modelblame.contract.results import ComparisonResult, FixResult, RefitOutcome, TableCheck
 from modelblame.contract.signature import Feature, Signature
 
@@ -90,6 +93,12 @@ class FixJob(Job):
     )
 
 
+class DiagnosisJob(Job):
+    model_id: str
+    alert: str | None = Field(description="The name of the alert that started it.")
+    result: DiagnosisResult | None
+
+
 class ComparisonJob(Job):
     model_id: str
     result: ComparisonResult | None
@@ -131,6 +140,24 @@ class Review(Resource):
     training_id: str
     old_label: Label
     label: Label
+    reviewer: str
+    created_at: datetime
+    undone_at: datetime | None
+    undone_by: str | None
+    remove: bool = Field(False, description="The row is left out. Its label stays as it was.")
+
+
+class StoredRepair(Resource):
+    """A person's decision on a group of training rows. It has one action."""
+
+    id: str
+    model_id: str = Field(description="The version that it was made on.")
+    where: Where
+    remove: bool = False
+    scale: dict[str, float] = {}
+    relabel: list[LabelChange] = []
+    deduplicate: bool = False
+    rows: int = Field(description="How many rows it changes or removes.")
     reviewer: str
     created_at: datetime
     undone_at: datetime | None

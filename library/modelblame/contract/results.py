@@ -158,6 +158,9 @@ class RefitOutcome:
     bugs: list[BugOutcome]
     holdout: HoldoutOutcome | None
     learning: Learning | None = None
+    #: The rows that were left out, and those that had a value other than the label scaled.
+    removed: int = 0
+    scaled: int = 0
 
 
 @dataclass(frozen=True)
@@ -198,3 +201,5 @@ class FixResult:
     patterns: list[Pattern]
     verification: Verification | None = None
     warnings: list[str] = field(default_factory=list)
+    #: What to do next, if it is more than to review the rows.
+    advice: str | None = None

@@ -42,13 +42,12 @@ class Dataset:
     def subset(self, rows: Ints) -> "Dataset":
         table = self.table[rows] if self.schema is None else self.table.iloc[rows]
         weights = None if self.weights is None else self.weights[rows]
-        return Dataset(
-            table, self.schema, self.targets[rows], pd.Series(self.ids_of(rows)), weights
-        )
+        ids = pd.Series(rows) if self.ids is None else self.ids.iloc[rows].reset_index(drop=True)
+        return Dataset(table, self.schema, self.targets[rows], ids, weights)
 
     def ids_of(self, rows: Ints | None = None) -> list[str]:
         rows = np.arange(len(self)) if rows is None else rows
-        return list(map(str, rows) if self.ids is None else self.ids.iloc[rows])
+        return list(map(str, rows if self.ids is None else self.ids.iloc[rows]))
 
     def find(self, training_ids: Sequence[str], field: str) -> list[int]:
         """The positions of the rows with these ids. An unknown one is an error on `field`."""

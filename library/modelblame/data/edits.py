@@ -83,6 +83,10 @@ class Edits:
         differs = self.labels.targets != targets[self.labels.rows]
         return self.labels[differs & ~np.isin(self.labels.rows, self.removed)]
 
+    def change(self, dataset: Dataset) -> bool:
+        """Whether they do more than confirm labels."""
+        return not self.only_relabels or bool(len(self.corrections(dataset.targets)))
+
     def then(self, later: "Edits") -> "Edits":
         """These edits and then others, whose labels outrank these. A removal always stands."""
         return Edits(
@@ -94,6 +98,11 @@ class Edits:
     def kept(self, rows: int) -> Ints:
         """The positions that are not removed, of a dataset with this many rows."""
         return np.delete(np.arange(rows), self.removed)
+
+    def positions_after(self, rows: Ints) -> Ints:
+        """Where these rows stand once the removals are made: -1 for one that is gone."""
+        gone = np.isin(rows, self.removed) | (rows < 0)
+        return np.where(gone, -1, rows - np.searchsorted(np.sort(self.removed), rows))
 
     def scale(self, table: pd.DataFrame) -> pd.DataFrame:
         """The table with its values changed. A column of integers becomes one of floats."""

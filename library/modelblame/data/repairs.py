@@ -1,6 +1,7 @@
 """Repairs as edits: which rows one touches, what it does to them, and when it is refused."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 from modelblame.arrays import Array, Ints, Mask
 from modelblame.contract.repairs import LabelChange, Repair
 from modelblame.contract.signature import LARGEST_NUMBER, Signature
+from modelblame.contract.spelling import match_columns
 from modelblame.data.conditions import Columns
 from modelblame.data.dataset import Dataset
 from modelblame.data.edits import Edits, Relabelling, Scaling
@@ -25,9 +27,11 @@ class BoundRepair:
 
 
 def bind_repair(
-    repair: Repair, columns: Columns, standing: Sequence[BoundRepair] = ()
+    repair: Repair, columns: Columns, standing: Sequence[BoundRepair], made: Sequence[BoundRepair]
 ) -> BoundRepair:
-    """Find a repair's rows. It leaves out those that a `standing` one has treated the same way.
+    """Find a repair's rows, but for those that an earlier one has treated the same way.
+
+    The `standing` repairs are yet to be made in the dataset, and the `made` ones are part of it.
 
     Raises `InputError` if it would touch no row, or names what the dataset lacks.
     """
@@ -36,7 +40,7 @@ def bind_repair(
         raise InputError(
             "No training row meets where. Check its values and their spelling.", "where"
         )
-    for earlier in standing:
+    for earlier in (*made, *standing):
         if earlier.repair.action == repair.action:
             met[earlier.rows] = False
     if not met.any():
@@ -59,7 +63,7 @@ def repair_edits(
     edits = Edits()
     for bound in repairs:
         repair, rows = bound.repair, bound.rows
-        if repair.remove or repair.deduplicate:
+        if repair.removes:
             edits = edits.then(Edits(removed=rows))
             continue
         old = edits.labels.applied_to(targets)[rows]
@@ -86,6 +90,23 @@ def require_trainable(edits: Edits, targets: Array, signature: Signature, field:
         raise InputError(
             f"That would leave the class {listing(map(signature.label, lost))} with no rows.", field
         )
+
+
+def from_repaired_sources(columns: Columns, repairs: Iterable[Repair]) -> Mask:
+    """(rows,): another table's rows that are of a repaired group, and so may have its fault too.
+
+    A condition on features alone names no source, and repeats do no harm outside training.
+    """
+    features = [feature.name for feature in columns.signature.features if feature.required]
+    met = np.zeros(len(columns.dataset), dtype=bool)
+    for repair in repairs:
+        if (
+            len(match_columns(repair.where, features)) < len(repair.where)
+            and not repair.deduplicate
+        ):
+            with suppress(InputError):  # That table need not say where its rows are from.
+                met |= columns.meet(repair.where)
+    return met
 
 
 def example_hashes(dataset: Dataset, signature: Signature) -> Array:

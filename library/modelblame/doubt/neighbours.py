@@ -50,7 +50,7 @@ class NeighbourIndex:
 
     def around(self, features: Features, outputs: Floats, beliefs: Beliefs) -> Neighbourhoods:
         """Among rows of like features, the near ones are those that the model treats alike."""
-        points = self._points(*self.space.place(features))
+        points = self.points_of(features)
         places, distances = self.tree.nearest(points, _WIDER * self.size // _NEAR)
         unlike = beliefs.outputs.take(self.tree.rows[places], axis=0) - outputs[:, None]
         if beliefs.noise is not None:
@@ -68,6 +68,10 @@ class NeighbourIndex:
             self.trend.at(points),
             near_trends.reshape(*near.shape, -1),
         )
+
+    def points_of(self, features: Features) -> Matrix:
+        """(rows, columns) coordinates of inputs, as the final estimator sees them."""
+        return self._points(*self.space.place(features))
 
     def training_trend(self) -> Floats:
         """(n, K): what the straight-line fit expects of each training row."""

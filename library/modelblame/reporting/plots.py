@@ -11,6 +11,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from modelblame.contract.diagnoses import Cause, Contrast
 from modelblame.contract.evaluations import Charts, Confusion, Curve
 from modelblame.contract.options import ImageFormat
 from modelblame.contract.results import CurvePoint
@@ -79,6 +80,22 @@ def ease_of_change(curves: Sequence[CurvePoint], title: str = "") -> list[Panel]
     return [panel(kind) for kind in _KINDS if any(point.bug_kind == kind for point in curves)]
 
 
+def causes(found: Sequence[Cause]) -> list[Panel]:
+    """For each cause, its rows beside the others."""
+    return [partial(_contrast, cause.contrast) for cause in found]
+
+
+def _contrast(contrast: Contrast, axes: Axes) -> None:
+    places = np.arange(len(contrast.bins))
+    axes.barh(places - 0.2, contrast.group, 0.4, color="#d55e00", label="These rows")
+    axes.barh(places + 0.2, contrast.rest, 0.4, color="#999999", label="The others")
+    axes.set_yticks(places, [_short(name, 24) for name in contrast.bins], size=8)
+    axes.set_title(_short(contrast.title, 48), size=10)
+    axes.set(xlabel="Share of rows", ylim=(len(places) - 0.4, -0.6))
+    axes.xaxis.set_major_formatter("{x:.0%}")
+    axes.legend(fontsize=8)
+
+
 def evaluation(charts: Charts) -> list[Panel]:
     panels: list[Panel] = []
     if charts.confusion:
@@ -120,6 +137,6 @@ def _scatter(points: Curve, axes: Axes) -> None:
     axes.set(title="Predictions against labels", xlabel="Label", ylabel="Prediction")
 
 
-def _short(label: object) -> str:
+def _short(label: object, most: int = 18) -> str:
     text = "".join(letter if letter.isprintable() else " " for letter in str(label))
-    return text if len(text) <= 18 else f"{text[:17]}…"
+    return text if len(text) <= most else f"{text[: most - 1]}…"

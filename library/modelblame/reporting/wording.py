@@ -5,8 +5,11 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
+from modelblame.contract.conditions import Bounds, Condition, Where
+from modelblame.contract.diagnoses import Cause, DiagnosisResult, Fault
 from modelblame.contract.evaluations import CheckResult, Estimate, EvaluationResult
-from modelblame.contract.resources import Job, ModelResult, TransferResult
+from modelblame.contract.repairs import Repair
+from modelblame.contract.resources import Job, ModelResult, StoredRepair, TransferResult
 from modelblame.contract.results import (
     ComparisonResult,
     FixResult,
@@ -27,6 +30,23 @@ READINGS: dict[Reading, tuple[str, str]] = {
         "If the blamed rows are right, add a feature.",
     ),
     "supported": ("the data supports the prediction", "Check the reported label."),
+}
+
+
+FAULTS: dict[Fault, str] = {
+    "labels": "Wrong labels",
+    "scaled": "A wrong unit",
+    "stuck": "A stuck value",
+    "duplicates": "Duplicates",
+    "other": "Something wrong",
+}
+_BOUNDS = {
+    "min": "is at least",
+    "max": "is at most",
+    "above": "is above",
+    "below": "is below",
+    "contains": "contains",
+    "other_than": "is none of",
 }
 
 
@@ -103,13 +123,84 @@ def describe_holdout(holdout: HoldoutOutcome) -> str:
     )
 
 
+def describe_where(where: Where) -> str:
+    return " and ".join(_describe_condition(*item) for item in where.items()) or "any row"
+
+
+def _describe_condition(column: str, condition: Condition) -> str:
+    if not isinstance(condition, Bounds):
+        values = condition if isinstance(condition, list) else [condition]
+        return f"{column} is {' or '.join(map(_value, values))}"
+    parts = condition.model_dump()
+    if {"min", "max"} == set(parts):
+        return f"{column} is from {_value(condition.min)} to {_value(condition.max)}"
+    said = (f"{_BOUNDS[name]} {_value(value)}" for name, value in parts.items())
+    return f"{column} {' and '.join(said)}"
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_value, value))
+    if isinstance(value, float):
+        return f"{value:.12g}"
+    return "empty" if value is None else str(value)[:60]
+
+
+def describe_action(repair: Repair | StoredRepair) -> str:
+    if repair.scale:
+        return " and ".join(f"multiply {name} by {f:.6g}" for name, f in repair.scale.items())
+    if repair.relabel:
+        return "relabel " + ", ".join(
+            f"{_value(c.label)} as {_value(c.new_label)}" for c in repair.relabel
+        )
+    return "remove the repeats" if repair.deduplicate else "remove them"
+
+
+def describe_cause(cause: Cause) -> list[str]:
+    """Its group, its evidence, its repair and its proof."""
+    narrower = (
+        "" if cause.repair.where == cause.where else f", where {describe_where(cause.repair.where)}"
+    )
+    lines = [
+        f"{FAULTS[cause.fault]} in {count(cause.rows, 'row')} where {describe_where(cause.where)}.",
+        cause.evidence,
+        f"Repair: {describe_action(cause.repair)}{narrower}.",
+    ]
+    verdict = "Proven" if cause.proven else "Unproven"
+    if (proof := cause.verification) is None:
+        return [*lines, f"{verdict}."]
+    lines.append(
+        f"{verdict}: retraining with it helps {count(len(cause.helps), 'bug')} "
+        f"and fixes {proof.bugs_fixed:,}."
+    )
+    return lines if proof.holdout is None else [*lines, describe_holdout(proof.holdout)]
+
+
+def describe_diagnosis(result: DiagnosisResult) -> list[str]:
+    if not result.causes:
+        return ["No group of rows is at fault. A fix may still find single wrong labels."]
+    proven = sum(cause.proven for cause in result.causes)
+    return [
+        f"Found {count(len(result.causes), 'cause')}, {proven} proven.",
+        *describe_cause(result.causes[0]),
+    ]
+
+
 def describe_refit(refit: RefitOutcome) -> list[str]:
     line = f"Retrained with {count(refit.corrections, 'correction')}"
+    others = [(refit.removed, "removed"), (refit.scaled, "scaled")]
+    if said := [f"{count(rows, 'row')} {how}" for rows, how in others if rows]:
+        line = (
+            f"{line} and {' and '.join(said)}"
+            if refit.corrections
+            else f"Retrained with {' and '.join(said)}"
+        )
     if were_open := len(refit.bugs) - refit.bugs_newly_wrong:
         line += f", which fixed {refit.bugs_fixed:,} of {count(were_open, 'open bug')}"
     if refit.bugs_newly_wrong:
         line += f"; {count(refit.bugs_newly_wrong, 'fixed bug')} came back"
-    return [f"{line}.", *([] if refit.holdout is None else [describe_holdout(refit.holdout)])]
+    lines = [f"{line}."] if refit.learning is None else [f"{line}.", refit.learning.reason]
+    return lines if refit.holdout is None else [*lines, describe_holdout(refit.holdout)]
 
 
 def findings(result: FixResult) -> list[str]:
@@ -118,6 +209,8 @@ def findings(result: FixResult) -> list[str]:
     lines = [*describe_method(result), f"Triage: {causes}."]
     if result.patterns:
         lines.append(f"In common: {'; '.join(map(describe_pattern, result.patterns[:3]))}.")
+    if result.advice:
+        lines.append(result.advice)
     proof = [] if result.verification is None else describe_verification(result.verification)
     return [*lines, describe_fix(result), *proof]
 
@@ -172,6 +265,7 @@ def span(measured: Estimate | CheckResult) -> str:
 _SUMMARIES: dict[type, Callable[[Any], list[str]]] = {
     ModelResult: _model_summary,
     FixResult: findings,
+    DiagnosisResult: describe_diagnosis,
     ComparisonResult: _comparison_summary,
     EvaluationResult: describe_evaluation,
     TransferResult: lambda result: [result.summary],

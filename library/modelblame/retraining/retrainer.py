@@ -63,9 +63,13 @@ class Retrainer:
 
     def with_edits(self, edits: Edits) -> Model:
         """The model that these edits train, or `unchanged` if they change nothing."""
-        if edits.only_relabels and not len(edits.corrections(self.training.targets)):
-            return self.unchanged
-        return self.fit(edits.apply(self.training))
+        return (
+            self.fit(edits.apply(self.training)) if edits.change(self.training) else self.unchanged
+        )
+
+    def cost_of(self, edits: Edits) -> int:
+        """The most trainings that `with_edits` can take."""
+        return int(edits.change(self.training)) + (0 if "baseline" in vars(self) else 2)
 
     @cached_property
     def warnings(self) -> list[str]:

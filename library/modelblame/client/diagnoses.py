@@ -1,0 +1,64 @@
+"""Calls on diagnoses and repairs."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from modelblame.client.bugs import BugCalls
+from modelblame.client.transport import path_of
+from modelblame.contract.repairs import Repair
+from modelblame.contract.resources import DiagnosisJob, StoredRepair
+from modelblame.data.values import plain
+
+
+class DiagnosisCalls(BugCalls):
+    def diagnose(
+        self,
+        model_id: str,
+        bugs: Any = None,
+        labels: Any = None,
+        *,
+        label_column: str | None = None,
+        id_column: str | None = None,
+        wait: bool = True,
+        **options: Any,
+    ) -> DiagnosisJob:
+        """Name the groups of training rows that are at fault, each with a repair and its proof.
+
+        `bugs` is as for `fix`. Left out, it is the open bugs, or else the holdout's errors.
+        `options` are the other fields of `POST /v1/diagnoses`.
+        """
+        body = {"model_id": model_id, **options}
+        if bugs is not None:
+            body["model_id"], body["bugs"] = self._records(
+                model_id, bugs, labels, label_column, id_column
+            )
+        return self._transport.job(
+            DiagnosisJob, "POST", path_of("diagnoses"), wait, json=plain(body)
+        )
+
+    def get_diagnosis(self, diagnosis_id: str, *, wait: bool = False) -> DiagnosisJob:
+        return self._transport.job(DiagnosisJob, "GET", path_of("diagnoses", diagnosis_id), wait)
+
+    def diagnoses(self, model_id: str | None = None) -> list[DiagnosisJob]:
+        """Newest first."""
+        items = self._transport.items(path_of("diagnoses"), model_id=model_id)
+        return [*map(DiagnosisJob.model_validate, items)]
+
+    def repair(
+        self, model_id: str, repair: Repair | Mapping[str, Any] | None = None, **fields: Any
+    ) -> StoredRepair:
+        """Record a cause's repair, or one given as `where` and an action such as `remove=True`."""
+        given = repair.model_dump(mode="json") if isinstance(repair, Repair) else repair or {}
+        body = to_jsonable_python({**given, **fields}, fallback=plain)
+        answer = self._transport.send("POST", self._model_path(model_id, "repairs"), json=body)
+        return StoredRepair.model_validate(answer.json())
+
+    def repairs(self, model_id: str) -> list[StoredRepair]:
+        """The whole record, newest first, with the repairs that were undone."""
+        items = self._transport.items(self._model_path(model_id, "repairs"))
+        return [*map(StoredRepair.model_validate, items)]
+
+    def undo_repair(self, model_id: str, repair_id: str) -> None:
+        self._transport.send("DELETE", self._model_path(model_id, "repairs", repair_id))

@@ -1,0 +1,327 @@
+"""Tell what is wrong with a group that stands out, and which repair keeps the most data.
+
+A group is at fault only if its labels do not follow from its features as the other rows' do, or if
+its values cannot be honest. A repair is tried on a reference model that never saw the group.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import linear_sum_assignment
+
+from modelblame.arrays import Array, Floats, Mask
+from modelblame.contract.conditions import Where
+from modelblame.contract.diagnoses import Contrast, Fault
+from modelblame.contract.repairs import LabelChange, Repair
+from modelblame.data.values import plain
+from modelblame.diagnosis import contrasts
+from modelblame.diagnosis.axes import FEWEST_ROWS
+from modelblame.diagnosis.reference import Reference, log_losses, surprise
+from modelblame.diagnosis.sample import Sample
+from modelblame.diagnosis.signals import Expectations
+from modelblame.diagnosis.units import offset, repairing_factor
+from modelblame.errors import show
+
+# In standard errors.
+_CLEAR, _SUGGESTIVE = 3.0, 2.0
+# A repair mends a group if it leaves no more than this share of its excess surprise.
+_MENDED = 0.25
+# No honest source is off by a larger factor than this.
+_GROSS_FACTOR = 5.0
+_LEAST_FACTOR = 1.1
+_STUCK_SHARE, _REPEATED_SHARE = 0.9, 0.5
+_MANY_VALUES = 20
+_EXAMPLES = 5
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """A cause that has yet to be proven."""
+
+    where: Where
+    fault: Fault
+    column: str | None
+    evidence: str
+    repair: Repair
+    contrast: Contrast
+    examples: list[str]
+    #: Its rows in the sample.
+    rows: Mask
+
+
+@dataclass(frozen=True)
+class _Mending:
+    """A repair, and the (rows,) surprise of the group's labels once it is made."""
+
+    repair: Repair | None
+    surprise: Floats
+    column: str | None = None
+
+
+class Examination:
+    def __init__(
+        self,
+        sample: Sample,
+        expected: Expectations,
+        where: Where,
+        meets: Mask,
+        unexplained: Mask,
+        trusted: Mask,
+        label_column: str,
+    ) -> None:
+        """`meets` marks the group, and `unexplained` the training rows of no earlier cause.
+
+        The reference learns from those outside the group, and from the `trusted` rows.
+        """
+        self.sample, self.expected, self.where = sample, expected, where
+        self.meets, self.trusted = meets, trusted
+        self.inside, self.outside = unexplained & meets, unexplained & ~meets
+        self.label_column = label_column
+
+    def suspect(self, odd_labels: bool, odd_sizes: list[str]) -> Suspect | None:
+        """None if the group differs for honest reasons.
+
+        `odd_labels` says that a scan found its labels odd, and `odd_sizes` names its odd amounts.
+        """
+        stuck = self._stuck_column()
+        if stuck is not None and self._has_many_values(stuck):
+            return self._stuck(stuck)
+        if self._is_repeated():
+            return self._duplicates()
+        mendings = [self._scale_feature(name) for name in odd_sizes if name != stuck]
+        if odd_labels:
+            mendings += self._relabel() if self.sample.n_classes else self._move_labels()
+        best = min(filter(None, mendings), key=lambda own: own.surprise.mean(), default=None)
+        if best is not None and best.repair is not None and self._mends(best):
+            return (
+                self._scaled(best.repair, best.column) if best.column else self._labels(best.repair)
+            )
+        if not odd_labels:
+            return None
+        return self._labels(self._removal()) if stuck is None else self._stuck(stuck)
+
+    def default_value(self) -> Suspect | None:
+        """For a group that is one value of an amount, which the holdout all but lacks."""
+        column, *others = self.where
+        single = not others and self._shares_of_mode(column)[1] >= _STUCK_SHARE
+        return self._stuck(column) if single and self._has_many_values(column) else None
+
+    def others_side_with(self, bugs: Mask) -> bool:
+        """Whether the other rows expect these bugs' labels, and clearly not the group's."""
+        usual, own = self._surprise[self._reference[2]], self._surprise[self.inside]
+        excess = own.mean() - usual.mean()
+        clear = excess > max(usual.std() / 2, _CLEAR * own.std() / np.sqrt(len(own)))
+        return bool(clear and np.median(self._surprise[bugs]) < usual.mean() + excess / 2)
+
+    @cached_property
+    def _reference(self) -> tuple[Reference, Floats, Mask]:
+        """The reference, its outputs for every row, and the outside rows that it has not seen."""
+        sample = self.sample
+        unseen = self.outside & (np.random.default_rng(0).random(len(sample)) < 0.2)
+        fitted = np.flatnonzero((self.outside & ~unseen) | self.trusted)
+        reference = Reference(sample.points[fitted], sample.targets[fitted], sample.n_classes)
+        return reference, reference.predict(sample.points), unseen if unseen.any() else self.outside
+
+    @cached_property
+    def _surprise(self) -> Floats:
+        """(rows,), of the labels as they are."""
+        reference, outputs, _ = self._reference
+        return surprise(outputs, reference.scaled(self.sample.targets))
+
+    def _mends(self, mending: _Mending) -> bool:
+        before, after, usual = (
+            self._surprise[self.inside],
+            mending.surprise,
+            self._surprise[self._reference[2]],
+        )
+        gain = (before - after).mean() / max((before - after).std() / np.sqrt(len(after)), 1e-12)
+        factor = abs(mending.repair.scale.get(mending.column or "", 1)) if mending.repair else 1
+        left = after.mean() - usual.mean()
+        error = np.sqrt(after.var() / len(after) + usual.var() / len(usual))
+        mended = left < max(_MENDED * (before.mean() - usual.mean()), _SUGGESTIVE * error)
+        if max(factor, 1 / factor) > _GROSS_FACTOR:
+            return bool(gain > _CLEAR or (mended and gain > -_SUGGESTIVE))
+        return bool(gain > _CLEAR and mended)
+
+    def _scale_feature(self, column: str) -> _Mending | None:
+        sample, values = self.sample, self.sample.numbers(column)
+        # Where the group is a feature's value, only its trusted rows show what it should hold.
+        like = self.trusted & self.meets
+        like = like if like.sum() >= FEWEST_ROWS else self.outside
+        factor = repairing_factor(values, self.expected.sizes[column][1], self.inside, like)
+        if abs(np.log(abs(factor))) < np.log(_LEAST_FACTOR) and factor > 0:
+            return None
+        reference, mended = (
+            self._reference[0],
+            sample.table[self.inside].assign(**{column: values[self.inside] * factor}),
+        )
+        outputs = reference.predict(sample.place(mended))
+        return _Mending(
+            Repair(where=self.where, scale={column: factor}),
+            surprise(outputs, reference.scaled(sample.targets[self.inside])),
+            column,
+        )
+
+    def _move_labels(self) -> list[_Mending | None]:
+        """Scale the labels, or shift them. No repair shifts, so that only rules out scaling."""
+        (reference, outputs, unseen), labels = self._reference, self.sample.targets
+        factor = repairing_factor(labels, outputs[:, 0], self.inside, unseen)
+        shift, _ = offset(labels, outputs[:, 0], self.inside, unseen)
+        scaled, shifted = (
+            surprise(outputs[self.inside], reference.scaled(own[self.inside]))
+            for own in (labels * factor, labels - shift)
+        )
+        if factor == 1:
+            return []
+        repair = Repair(where=self.where, scale={self.label_column: factor})
+        return [_Mending(repair, scaled, self.label_column), _Mending(None, shifted)]
+
+    def _relabel(self) -> list[_Mending | None]:
+        """The permutation of the classes that fits best: an assignment problem."""
+        outputs, given = self._reference[1][self.inside], self.sample.targets[self.inside]
+        costs = np.zeros((self.sample.n_classes,) * 2)
+        np.add.at(costs, given, log_losses(outputs))
+        new, label = linear_sum_assignment(costs)[1], self.sample.signature.label
+        changes = [
+            LabelChange(label=label(k), new_label=label(new[k]))
+            for k in np.unique(given)
+            if new[k] != k
+        ]
+        if not changes:
+            return []
+        return [_Mending(Repair(where=self.where, relabel=changes), surprise(outputs, new[given]))]
+
+    def _removal(self) -> Repair:
+        """Of many classes, remove only those that the group's mistakes were given."""
+        sample, unseen, where = self.sample, self._reference[2], self.where
+        if sample.n_classes > 2 and self.label_column not in sample.table:
+            odd = []
+            for code in np.unique(sample.targets[self.inside]):
+                own, usual = (
+                    self._surprise[rows & (sample.targets == code)]
+                    for rows in (self.inside, unseen)
+                )
+                error = self._surprise[unseen].std() * np.sqrt(
+                    1 / len(own) + 1 / max(len(usual), 1)
+                )
+                if not len(usual) or own.mean() - usual.mean() > _SUGGESTIVE * error:
+                    odd.append(code)
+            if 0 < len(odd) <= len(np.unique(sample.targets[self.inside])) / 3:
+                where = {**where, self.label_column: [sample.signature.label(code) for code in odd]}
+        return Repair(where=where, remove=True)
+
+    def _stuck_column(self) -> str | None:
+        """The feature whose commonest value in the group fills it, and is rarest elsewhere."""
+        shares = {}
+        for name in (f.name for f in self.sample.schema.features if f.required and f.type != "any"):
+            inside, outside = self._shares_of_mode(name)[1:]
+            if inside >= _STUCK_SHARE and inside - outside > 0.2 and name not in self.where:
+                shares[name] = outside
+        return min(shares, key=shares.__getitem__, default=None)
+
+    def _shares_of_mode(self, column: str) -> tuple[Any, float, float]:
+        codes, values = pd.factorize(self.sample.table[column], use_na_sentinel=False)
+        mode = np.bincount(codes[self.inside]).argmax()
+        same = codes == mode
+        return plain(values[mode]), same[self.inside].mean(), same[self.outside].mean()
+
+    def _has_many_values(self, column: str) -> bool:
+        """Whether it is an amount, so that a group with only one value of it cannot be honest."""
+        cells = self.sample.table[column]
+        many = cells.dtype.kind in "iufM" and cells[self.outside].nunique() >= _MANY_VALUES
+        return many and self._shares_of_mode(column)[2] < 0.5
+
+    def _is_repeated(self) -> bool:
+        inside, outside = (
+            self.sample.repeated[rows].mean() for rows in (self.inside, self.outside)
+        )
+        return bool(inside >= _REPEATED_SHARE and inside - outside >= 0.4)
+
+    def _stuck(self, column: str) -> Suspect:
+        value, inside, outside = self._shares_of_mode(column)
+        return self._described(
+            "stuck",
+            column,
+            f"{column} is {'empty' if value is None else show(value, 40)} in {inside:.0%} of these "
+            f"rows, and in {outside:.0%} of the others.",
+            Repair(where=self.where, remove=True),
+            contrasts.by_value(column, self.sample.table[column], self.inside, self.outside),
+        )
+
+    def _duplicates(self) -> Suspect:
+        repeated = self.sample.repeated
+        cells = pd.Series(np.where(repeated, "repeated", "unique"))
+        return self._described(
+            "duplicates",
+            None,
+            f"{repeated[self.inside].mean():.0%} of these rows have the same features and label as "
+            f"another row, and {repeated[self.outside].mean():.0%} of the others do.",
+            Repair(where=self.where, deduplicate=True),
+            contrasts.by_value("Rows", cells, self.inside, self.outside),
+            repeated,
+        )
+
+    def _scaled(self, repair: Repair, column: str) -> Suspect:
+        values = (
+            self.sample.targets if column not in self.sample.table else self.sample.numbers(column)
+        )
+        return self._described(
+            "scaled",
+            column,
+            f"{column} in these rows is {1 / repair.scale[column]:,.4g} times what their other "
+            "columns imply.",
+            repair,
+            contrasts.by_amount(column, values, self.inside, self.outside),
+            np.isfinite(values) * (values != 0),
+        )
+
+    def _labels(self, repair: Repair) -> Suspect:
+        (reference, outputs, unseen), targets = self._reference, self.sample.targets
+        if self.sample.n_classes:
+            values, title = (
+                outputs[np.arange(len(targets)), targets],
+                "Probability of the label, given the features",
+            )
+            odd, how = outputs.argmax(axis=1) != targets, "are not the likeliest for their features"
+        else:
+            errors = reference.scaled(targets) - outputs[:, 0]
+            values, title = (
+                errors / max(errors[unseen].std(), 1e-12),
+                "The label's error, in standard deviations",
+            )
+            shift = values[self.inside].mean()
+            if abs(shift) > 0.5:
+                odd, how = (
+                    values * shift > 0,
+                    f"are {'higher' if shift > 0 else 'lower'} than their features imply",
+                )
+            else:
+                odd, how = np.abs(values) > 2, "are far from what their features imply"
+        inside, outside = odd[self.inside].mean(), odd[unseen].mean()
+        evidence = f"{inside:.0%} of these rows' labels {how}, against {outside:.0%} of the others"
+        if repair.relabel:
+            swaps = (f"{show(c.label, 30)} for {show(c.new_label, 30)}" for c in repair.relabel[:4])
+            evidence += (
+                f": they read {', '.join(swaps)}{' and so on' if repair.relabel[4:] else ''}"
+            )
+        contrast = contrasts.by_amount(title, values, self.inside, unseen)
+        return self._described("labels", None, f"{evidence}.", repair, contrast, self._surprise)
+
+    def _described(
+        self,
+        fault: Fault,
+        column: str | None,
+        evidence: str,
+        repair: Repair,
+        contrast: Contrast,
+        plainness: Array | None = None,
+    ) -> Suspect:
+        """The examples are the rows that show the fault most plainly."""
+        rows = np.flatnonzero(self.inside)
+        if plainness is not None:
+            rows = rows[np.argsort(-plainness[rows].astype(float), kind="stable")]
+        examples = [self.sample.ids[row] for row in rows[:_EXAMPLES]]
+        return Suspect(self.where, fault, column, evidence, repair, contrast, examples, self.meets)

@@ -1,0 +1,159 @@
+"""Prove a repair by retraining with it, judged on the holdout."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from modelblame.arrays import Floats, Mask
+from modelblame.contract.diagnoses import CauseVerification
+from modelblame.contract.progress import Progress
+from modelblame.data.dataset import Dataset
+from modelblame.data.edits import Edits
+from modelblame.model.deployed import Model
+from modelblame.retraining.outcomes import holdout_outcome
+from modelblame.retraining.retrainer import CannotRetrain, Retrainer
+from modelblame.retraining.verification import beats
+
+# The paired z of the holdout's losses that proves a repair, or refutes it.
+_CLEAR = 2.0
+_FEWEST_HOLDOUT_ROWS = 20
+_NOISE_REFITS = 2
+# A repair helps a bug if it removes this share of the bug's loss.
+_HELPS = 0.05
+# Far from the small numbers that people choose as seeds.
+_FIRST_SEED = 2_000_003
+
+
+class OutOfRefits(CannotRetrain):
+    """The caller's limit on trainings has been reached."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One refit beside the model without the repair."""
+
+    verification: CauseVerification
+    helps: list[str]
+    #: The (rows,) losses of the holdout rows that judged it, and their paired z. None without any.
+    losses: Floats | None = None
+    z: float = 0.0
+    proven: bool = False
+
+    @property
+    def refuted(self) -> bool:
+        return self.z < -_CLEAR
+
+    def clearly_beats(self, other: "Outcome") -> bool:
+        return (
+            self.losses is not None
+            and other.losses is not None
+            and paired_z(other.losses, self.losses) > _CLEAR
+        )
+
+
+class Proof:
+    """`edits` are those that already stand, which every refit has too."""
+
+    def __init__(
+        self,
+        retrainer: Retrainer,
+        edits: Edits,
+        bugs: Dataset | None,
+        holdout: Dataset | None,
+        max_refits: int,
+        progress: Progress,
+    ) -> None:
+        self.retrainer, self.edits, self.bugs, self.holdout = retrainer, edits, bugs, holdout
+        #: Why the noise of retraining could not be measured, if it could not.
+        self.shortfall: str | None = None
+        self._first, self._most, self._progress = retrainer.fits, max_refits, progress
+
+    @property
+    def refits(self) -> int:
+        return self.retrainer.fits - self._first
+
+    @property
+    def left(self) -> int:
+        return self._most - self.refits
+
+    def of(self, edits: Edits, judges: Mask | None) -> Outcome:
+        """Retrain with `edits`. `judges` marks the holdout rows that count."""
+        before = self._before
+        after = self._fit(edits)
+        fixed, helps = self._on_bugs(before, after)
+        if self.holdout is None or judges is None or judges.sum() < _FEWEST_HOLDOUT_ROWS:
+            return Outcome(CauseVerification(fixed, None), helps)
+        holdout = self.holdout.subset(np.flatnonzero(judges))
+        old, new = (_losses(model, holdout) for model in (before, after))
+        z = paired_z(old, new)
+        proven = bool(helps) and z > _CLEAR and self._beats_noise(holdout, old, new)
+        outcome = holdout_outcome(holdout, before, after)
+        return Outcome(
+            CauseVerification(fixed, outcome, int((~judges).sum())), helps, new, z, proven
+        )
+
+    @cached_property
+    def _before(self) -> Model:
+        self._reserve(1 + self.retrainer.cost_of(self.edits))
+        return self.retrainer.with_edits(self.edits)
+
+    @cached_property
+    def _noise(self) -> list[Model]:
+        """Refits that differ only by luck: another seed, and one row fewer."""
+        self._reserve(_NOISE_REFITS)
+        training = self.retrainer.training
+        targets, kept = (
+            self.edits.labels.applied_to(training.targets),
+            self.edits.kept(len(training)),
+        )
+        commonest = (
+            kept[targets[kept] == np.sort(targets[kept])[len(kept) // 2]]
+            if self.retrainer.model.objective.is_classifier
+            else kept
+        )
+        rows = np.random.default_rng(0).choice(commonest, (_NOISE_REFITS, 1))
+        return [
+            self._fit(self.edits.then(Edits(removed=row)), _FIRST_SEED + number)
+            for number, row in enumerate(rows)
+        ]
+
+    def _beats_noise(self, holdout: Dataset, old: Floats, new: Floats) -> bool:
+        try:
+            others = [_losses(model, holdout).mean() for model in self._noise]
+        except OutOfRefits as reason:
+            self.shortfall = str(reason)
+            return False
+        return beats(new.mean(), [old.mean(), *others], tries=1)
+
+    def _on_bugs(self, before: Model, after: Model) -> tuple[int, list[str]]:
+        if (bugs := self.bugs) is None:
+            return 0, []
+        objective, inputs = before.objective, bugs.inputs()
+        old, new = (model.predict(inputs) for model in (before, after))
+        fixed = objective.wrong(old.decided, bugs.targets) & ~objective.wrong(
+            new.decided, bugs.targets
+        )
+        was, now = (objective.losses(own.outputs, bugs.targets) for own in (old, new))
+        return int(fixed.sum()), bugs.ids_of(np.flatnonzero(fixed | (now < (1 - _HELPS) * was)))
+
+    def _fit(self, edits: Edits, seed: int | None = None) -> Model:
+        self._reserve(1)
+        self._progress(0.3 + 0.7 * self.refits / self._most, f"proving: refit {self.refits + 1}")
+        return self.retrainer.fit(edits.apply(self.retrainer.training), seed)
+
+    def _reserve(self, refits: int) -> None:
+        if refits > self.left:
+            raise OutOfRefits(f"The limit of {self._most} refits was reached; raise max_refits.")
+
+
+def paired_z(old: Floats, new: Floats) -> float:
+    """The mean drop of (rows,) losses, in standard errors."""
+    drops = old - new
+    return float(drops.mean() / max(drops.std() / np.sqrt(len(drops)), 1e-300))
+
+
+def _losses(model: Model, holdout: Dataset) -> Floats:
+    return model.objective.losses(
+        model.predict(holdout.inputs(), "holdout_data").outputs, holdout.targets
+    )

@@ -1,0 +1,185 @@
+"""Search a table for groups of rows that are at fault, one after another, with no retraining.
+
+A fault that follows a column such as the source shows against the other training rows. One that
+follows a feature is learned like any other pattern, and shows only against trusted labels.
+"""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+
+from modelblame.arrays import Floats, Ints, Mask, top
+from modelblame.contract.conditions import Where
+from modelblame.diagnosis.axes import FEWEST_ROWS, Axis, axes_of, members, where_of
+from modelblame.diagnosis.faults import Examination, Suspect
+from modelblame.diagnosis.sample import Sample
+from modelblame.diagnosis.scan import (
+    Scan,
+    Statistic,
+    against_the_holdout,
+    against_the_rest,
+    crowded_with,
+)
+from modelblame.diagnosis.signals import Expectations, Signals, counting, signals_of
+
+_MOST_SUSPECTS, _MOST_EXAMINED = 5, 10
+# Labels are odd from this chi-square, if their signal also moves by this many standard deviations.
+# A column that the model lacks may honestly move it a little.
+_ODD_LABELS, _LEAST_EFFECT = 25.0, 0.3
+_ODD_SIZE, _SIZES_TRIED = 16.0, 3
+# Setting every feature's signals against every other feature is quadratic.
+_MOST_PAIRED_FEATURES = 30
+_CROWDING = 4.0
+# Shares of variance that a column explains: of the labels, and of the calmer rows' residuals.
+_TELLS, _MOVES = 0.8, 0.1
+
+
+def find_suspects(sample: Sample, held_are_bugs: bool, label_column: str) -> list[Suspect]:
+    """The sample's held rows are a holdout, unless `held_are_bugs`."""
+    found: list[Suspect] = []
+    for suspect in islice(_Search(sample, label_column).suspects(held_are_bugs), _MOST_SUSPECTS):
+        found = [*(earlier for earlier in found if not _is_part_of(earlier, suspect)), suspect]
+    return found
+
+
+def _is_part_of(part: Suspect, whole: Suspect) -> bool:
+    """The plainest rows of a fault may be found before the rest of it."""
+    same = (part.fault, part.column) == (whole.fault, whole.column)
+    return same and bool(whole.rows[part.rows].mean() > 0.9)
+
+
+class _Search:
+    def __init__(self, sample: Sample, label_column: str) -> None:
+        self.sample, self.label_column = sample, label_column
+        self.expected = Expectations.of(sample)
+        self.signals = signals_of(sample, self.expected)
+        axes = [axis for name in sample.table for axis in axes_of(sample.table[name])]
+        self.features = [axis for axis in axes if axis.column in sample.features]
+        others = [axis for axis in axes if axis.column not in sample.features]
+        outcomes = {axis.column for axis in others if self._follows_the_label(axis)}
+        self.provenance = [axis for axis in others if axis.column not in outcomes]
+        #: The training rows that belong to no suspect yet, and the held rows.
+        self.unexplained = np.ones(len(sample), dtype=bool)
+
+    def suspects(self, held_are_bugs: bool) -> Iterator[Suspect]:
+        signals, held = self.signals, self.sample.held
+        yield from self._scan(signals, against_the_rest, self.provenance, self._against_the_rest)
+        if held_are_bugs:
+            expected_errors = (
+                1 - self.expected.outputs.max(axis=1)
+                if self.sample.n_classes
+                else np.ones(len(held))
+            )
+            weights = counting(np.where(held, 1.0, expected_errors + expected_errors.mean() / 4))
+            yield from self._scan(
+                weights, crowded_with(1, _CROWDING), self.features, self._against_the_bugs
+            )
+        elif held.any():
+            narrow = len(self.sample.features) <= _MOST_PAIRED_FEATURES
+            compared = signals[
+                signals.of_kind("label", "size", "value") if narrow else signals.of_kind("label")
+            ]
+            yield from self._scan(
+                compared, against_the_holdout, self.features, self._against_the_holdout
+            )
+            # Values that only training rows have: a default that was filled in, or another unit.
+            weights = counting(np.ones(len(held)))
+            yield from self._scan(
+                weights, crowded_with(0, _CROWDING), self.features, self._unknown_to_the_holdout
+            )
+
+    def _follows_the_label(self, axis: Axis) -> bool:
+        """Whether a column records an outcome, such as the delay behind `late`, and no source.
+
+        It then tells the label of nearly every row, or moves the residuals of most, where a fault
+        moves only its own group's.
+        """
+        training = ~self.sample.held
+        bins, labels = axis.bins[axis.codes[training]], self.expected.scaled[training]
+        if self.sample.n_classes:
+            labels = labels == np.bincount(labels).argmax()
+        residuals = self.signals.values[training, 1]
+        shifts = np.abs(pd.Series(residuals).groupby(bins).transform("mean"))
+        calm = np.asarray(shifts <= shifts.quantile(0.7))
+        return (
+            _explained_share(labels * 1.0, bins) > _TELLS
+            or _explained_share(residuals[calm], bins[calm]) > _MOVES
+        )
+
+    def _scan(
+        self,
+        signals: Signals,
+        statistic: Statistic,
+        leading: list[Axis],
+        examine: Callable[[Where, Mask], Suspect | None],
+    ) -> Iterator[Suspect]:
+        scan, held = (
+            Scan(signals, self.sample.held, statistic, leading, self.features),
+            self.sample.held,
+        )
+        for _ in range(_MOST_EXAMINED):
+            scan.set_aside(~self.unexplained)
+            if (found := scan.best()) is None:
+                return
+            meets, training = members(found.group, len(held)), self.unexplained & ~held
+            sizable = FEWEST_ROWS <= (training & meets).sum() <= (training & ~meets).sum()
+            if sizable and (suspect := examine(where_of(found.group), meets)):
+                yield suspect
+                self.unexplained &= ~meets | (held & (leading is self.provenance))
+            else:
+                scan.explain(meets)
+
+    def _against_the_rest(self, where: Where, meets: Mask) -> Suspect | None:
+        training = self.unexplained & ~self.sample.held
+        odd_labels, odd_sizes = self._oddities(training & meets, training & ~meets)
+        return self._examination(where, meets).suspect(odd_labels, odd_sizes)
+
+    def _against_the_holdout(self, where: Where, meets: Mask) -> Suspect | None:
+        inside, held = self.unexplained & meets, self.sample.held
+        odd_labels, odd_sizes = self._oddities(inside & ~held, inside & held)
+        examination = self._examination(where, meets, held)
+        return examination.suspect(odd_labels, [name for name in odd_sizes if name not in where])
+
+    def _unknown_to_the_holdout(self, where: Where, meets: Mask) -> Suspect | None:
+        stuck = self._examination(where, meets).default_value()
+        return stuck or self._against_the_rest(where, meets)
+
+    def _against_the_bugs(self, where: Where, meets: Mask) -> Suspect | None:
+        examination = self._examination(where, meets)
+        return (
+            examination.suspect(True, [])
+            if examination.others_side_with(meets & self.sample.held)
+            else None
+        )
+
+    def _examination(self, where: Where, meets: Mask, trusted: Mask | None = None) -> Examination:
+        held = self.sample.held
+        trusted = np.zeros_like(held) if trusted is None else trusted
+        return Examination(
+            self.sample,
+            self.expected,
+            where,
+            meets,
+            self.unexplained & ~held,
+            trusted,
+            self.label_column,
+        )
+
+    def _oddities(self, one: Mask, other: Mask) -> tuple[bool, list[str]]:
+        """Whether two sets of rows differ in their labels, and in which amounts, the most first."""
+        signals = self.signals
+        effects, scores = signals.difference(one, other)
+        odd_labels = (
+            signals.of_kind("label") & (scores > _ODD_LABELS) & (np.abs(effects) > _LEAST_EFFECT)
+        )
+        sizes = top(scores * signals.of_kind("size") * (scores > _ODD_SIZE), _SIZES_TRIED)
+        return bool(odd_labels.any()), [str(signals.columns[place]) for place in sizes]
+
+
+def _explained_share(values: Floats, bins: Ints) -> float:
+    """The adjusted R squared of (rows,) values on their bins, as in an analysis of variance."""
+    within = values - pd.Series(values).groupby(bins).transform("mean")
+    freedom = max(len(values) - len(np.unique(bins)), 1)
+    return float(1 - (within**2).sum() / freedom / values.var()) if values.var() else 0.0
