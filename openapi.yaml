@@ -25,6 +25,12 @@ components:
       type: object
     AlertOutcome:
       properties:
+        diagnosis_ids:
+          description: Those of alerts labelled modelblame=diagnose.
+          items:
+            type: string
+          title: Diagnosis Ids
+          type: array
         fix_ids:
           description: The fixes that this notification started.
           items:
@@ -39,6 +45,7 @@ components:
           type: array
       required:
       - fix_ids
+      - diagnosis_ids
       - notes
       title: AlertOutcome
       type: object
@@ -350,6 +357,108 @@ components:
       - items
       - next
       title: CallbackJobPage
+      type: object
+    Cause:
+      description: 'A group of training rows, with what is wrong with them.
+
+
+        `examples` holds training ids, and `helps` the ids of bugs whose loss the repair lowers.
+
+        `proven` means that it helps some bugs, and improves the holdout beyond the noise of retraining.'
+      properties:
+        column:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Column
+        contrast:
+          $ref: '#/components/schemas/Contrast'
+        evidence:
+          title: Evidence
+          type: string
+        examples:
+          items:
+            type: string
+          title: Examples
+          type: array
+        fault:
+          enum:
+          - labels
+          - scaled
+          - stuck
+          - duplicates
+          - other
+          title: Fault
+          type: string
+        helps:
+          items:
+            type: string
+          title: Helps
+          type: array
+        proven:
+          title: Proven
+          type: boolean
+        repair:
+          $ref: '#/components/schemas/Repair'
+        rows:
+          title: Rows
+          type: integer
+        verification:
+          anyOf:
+          - $ref: '#/components/schemas/CauseVerification'
+          - type: 'null'
+        where:
+          additionalProperties:
+            anyOf:
+            - $ref: '#/components/schemas/Bounds'
+            - items:
+                anyOf:
+                - type: boolean
+                - type: integer
+                - type: number
+                - type: string
+                - type: 'null'
+              type: array
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+            - type: 'null'
+          title: Where
+          type: object
+      required:
+      - where
+      - rows
+      - fault
+      - column
+      - evidence
+      - examples
+      - helps
+      - repair
+      - proven
+      - verification
+      - contrast
+      title: Cause
+      type: object
+    CauseVerification:
+      description: What retraining with the repair did. `holdout` leaves out rows that have the fault
+        too.
+      properties:
+        bugs_fixed:
+          title: Bugs Fixed
+          type: integer
+        holdout:
+          anyOf:
+          - $ref: '#/components/schemas/HoldoutOutcome'
+          - type: 'null'
+        holdout_rows_left_out:
+          default: 0
+          title: Holdout Rows Left Out
+          type: integer
+      required:
+      - bugs_fixed
+      - holdout
+      title: CauseVerification
       type: object
     Change:
       properties:
@@ -685,6 +794,34 @@ components:
       - counts
       title: Confusion
       type: object
+    Contrast:
+      description: 'The evidence as a histogram: the group''s and the other rows'' shares in each bin.'
+      properties:
+        bins:
+          items:
+            type: string
+          title: Bins
+          type: array
+        group:
+          items:
+            type: number
+          title: Group
+          type: array
+        rest:
+          items:
+            type: number
+          title: Rest
+          type: array
+        title:
+          title: Title
+          type: string
+      required:
+      - title
+      - bins
+      - group
+      - rest
+      title: Contrast
+      type: object
     Curve:
       description: '`label` is the class that it is drawn for.'
       properties:
@@ -777,15 +914,201 @@ components:
           - type: integer
           - type: number
           - type: string
+          - type: 'null'
           description: A new label, or the old one to confirm it.
           title: Label
+        remove:
+          default: false
+          description: Leave the row out, in place of a label.
+          title: Remove
+          type: boolean
+        supersedes:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The id of the review that its author saw, or null if they saw none. If another
+            stands, the request is a 409. Left out, the decision replaces any.
+          title: Supersedes
         training_id:
           title: Training Id
           type: string
       required:
       - training_id
-      - label
       title: Decision
+      type: object
+    DiagnosisJob:
+      properties:
+        alert:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The name of the alert that started it.
+          title: Alert
+        created_at:
+          format: date-time
+          title: Created At
+          type: string
+        error:
+          anyOf:
+          - $ref: '#/components/schemas/Problem'
+          - type: 'null'
+        finished_at:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+          title: Finished At
+        id:
+          title: Id
+          type: string
+        model_id:
+          title: Model Id
+          type: string
+        progress:
+          description: The share of the work that is done, from 0 to 1.
+          title: Progress
+          type: number
+        result:
+          anyOf:
+          - $ref: '#/components/schemas/DiagnosisResult'
+          - type: 'null'
+        stage:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: What the job is doing or waiting for.
+          title: Stage
+        started_at:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+          title: Started At
+        status:
+          enum:
+          - queued
+          - running
+          - succeeded
+          - failed
+          - cancelled
+          title: Status
+          type: string
+      required:
+      - id
+      - status
+      - progress
+      - stage
+      - created_at
+      - started_at
+      - finished_at
+      - error
+      - model_id
+      - alert
+      - result
+      title: DiagnosisJob
+      type: object
+    DiagnosisJobPage:
+      properties:
+        items:
+          items:
+            $ref: '#/components/schemas/DiagnosisJob'
+          title: Items
+          type: array
+        next:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Next
+      required:
+      - items
+      - next
+      title: DiagnosisJobPage
+      type: object
+    DiagnosisRequest:
+      additionalProperties: false
+      description: With no bugs named or open, the holdout's errors are the bugs.
+      properties:
+        bug_ids:
+          anyOf:
+          - items:
+              type: string
+            minItems: 1
+            type: array
+          - type: 'null'
+          description: Take these stored bugs, open or not.
+          title: Bug Ids
+        bugs:
+          anyOf:
+          - items:
+              $ref: '#/components/schemas/Bug'
+            minItems: 1
+            type: array
+          - type: 'null'
+          description: 'Left out: the model''s open stored bugs.'
+          title: Bugs
+        max_refits:
+          default: 8
+          description: The most trainings. With 0, nothing is proven.
+          maximum: 200
+          minimum: 0.0
+          title: Max Refits
+          type: integer
+        model_id:
+          description: '`name:version`, a name for its newest registration, or an MLflow URI.'
+          maxLength: 500
+          minLength: 1
+          title: Model Id
+          type: string
+        where:
+          additionalProperties:
+            anyOf:
+            - $ref: '#/components/schemas/Bounds'
+            - items:
+                anyOf:
+                - type: boolean
+                - type: integer
+                - type: number
+                - type: string
+                - type: 'null'
+              type: array
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+            - type: 'null'
+          default: {}
+          description: Take only the open bugs whose features meet these.
+          title: Where
+          type: object
+      required:
+      - model_id
+      title: DiagnosisRequest
+      type: object
+    DiagnosisResult:
+      description: '`causes` is best first, and empty when there is none. `bugs` counts those that were
+        used.'
+      properties:
+        bugs:
+          title: Bugs
+          type: integer
+        causes:
+          items:
+            $ref: '#/components/schemas/Cause'
+          title: Causes
+          type: array
+        refits:
+          title: Refits
+          type: integer
+        warnings:
+          items:
+            type: string
+          title: Warnings
+          type: array
+      required:
+      - causes
+      - bugs
+      - refits
+      title: DiagnosisResult
       type: object
     Estimate:
       description: A metric, its 95% interval, and what a model that ignores its input would score.
@@ -1360,12 +1683,22 @@ components:
         where:
           additionalProperties:
             anyOf:
+            - $ref: '#/components/schemas/Bounds'
+            - items:
+                anyOf:
+                - type: boolean
+                - type: integer
+                - type: number
+                - type: string
+                - type: 'null'
+              type: array
             - type: boolean
             - type: integer
             - type: number
             - type: string
+            - type: 'null'
           default: {}
-          description: Take only the open bugs whose features have these values.
+          description: Take only the open bugs whose features meet these.
           title: Where
           type: object
       required:
@@ -1376,6 +1709,11 @@ components:
       description: The ranking, and a small set of label changes. `omits` is what the estimates leave
         out.
       properties:
+        advice:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Advice
         bugs:
           items:
             $ref: '#/components/schemas/BugResult'
@@ -1690,6 +2028,49 @@ components:
       - name
       - kind
       title: InvariantCheck
+      type: object
+    LabelChange:
+      additionalProperties: false
+      properties:
+        label:
+          anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+          title: Label
+        new_label:
+          anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+          title: New Label
+      required:
+      - label
+      - new_label
+      title: LabelChange
+      type: object
+    Learning:
+      description: What a refit learned from the reviews. `rows` counts the unreviewed rows it relabelled.
+      properties:
+        choice:
+          enum:
+          - plain
+          - relabel
+          title: Choice
+          type: string
+        reason:
+          title: Reason
+          type: string
+        rows:
+          title: Rows
+          type: integer
+      required:
+      - choice
+      - rows
+      - reason
+      title: Learning
       type: object
     ModelJob:
       description: One immutable version of a model. Its id is `name:version`.
@@ -2142,6 +2523,18 @@ components:
           anyOf:
           - $ref: '#/components/schemas/HoldoutOutcome'
           - type: 'null'
+        learning:
+          anyOf:
+          - $ref: '#/components/schemas/Learning'
+          - type: 'null'
+        removed:
+          default: 0
+          title: Removed
+          type: integer
+        scaled:
+          default: 0
+          title: Scaled
+          type: integer
       required:
       - corrections
       - bugs_fixed
@@ -2274,6 +2667,57 @@ components:
       - data
       title: RegistryEvent
       type: object
+    Repair:
+      additionalProperties: false
+      description: A condition and exactly one action.
+      properties:
+        deduplicate:
+          default: false
+          description: Remove each row whose features and label repeat another's, keeping one.
+          title: Deduplicate
+          type: boolean
+        relabel:
+          default: []
+          description: All are made at once, so two labels can swap.
+          items:
+            $ref: '#/components/schemas/LabelChange'
+          title: Relabel
+          type: array
+        remove:
+          default: false
+          title: Remove
+          type: boolean
+        scale:
+          additionalProperties:
+            type: number
+          default: {}
+          description: By column, a factor. A regressor's label may be one.
+          title: Scale
+          type: object
+        where:
+          additionalProperties:
+            anyOf:
+            - $ref: '#/components/schemas/Bounds'
+            - items:
+                anyOf:
+                - type: boolean
+                - type: integer
+                - type: number
+                - type: string
+                - type: 'null'
+              type: array
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+            - type: 'null'
+          description: Judged on the registered table. `{}` is every row.
+          title: Where
+          type: object
+      required:
+      - where
+      title: Repair
+      type: object
     Review:
       description: A person's decision on a training row. Equal labels mean that the old one was confirmed.
       properties:
@@ -2302,6 +2746,11 @@ components:
           - type: number
           - type: string
           title: Old Label
+        remove:
+          default: false
+          description: The row is left out. Its label stays as it was.
+          title: Remove
+          type: boolean
         reviewer:
           title: Reviewer
           type: string
@@ -2573,6 +3022,105 @@ components:
       - items
       - next
       title: StoredBugPage
+      type: object
+    StoredRepair:
+      description: A person's decision on a group of training rows. It has one action.
+      properties:
+        created_at:
+          format: date-time
+          title: Created At
+          type: string
+        deduplicate:
+          default: false
+          title: Deduplicate
+          type: boolean
+        id:
+          title: Id
+          type: string
+        model_id:
+          description: The version that it was made on.
+          title: Model Id
+          type: string
+        relabel:
+          default: []
+          items:
+            $ref: '#/components/schemas/LabelChange'
+          title: Relabel
+          type: array
+        remove:
+          default: false
+          title: Remove
+          type: boolean
+        reviewer:
+          title: Reviewer
+          type: string
+        rows:
+          description: How many rows it changes or removes.
+          title: Rows
+          type: integer
+        scale:
+          additionalProperties:
+            type: number
+          default: {}
+          title: Scale
+          type: object
+        undone_at:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+          title: Undone At
+        undone_by:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Undone By
+        where:
+          additionalProperties:
+            anyOf:
+            - $ref: '#/components/schemas/Bounds'
+            - items:
+                anyOf:
+                - type: boolean
+                - type: integer
+                - type: number
+                - type: string
+                - type: 'null'
+              type: array
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+            - type: 'null'
+          title: Where
+          type: object
+      required:
+      - id
+      - model_id
+      - where
+      - rows
+      - reviewer
+      - created_at
+      - undone_at
+      - undone_by
+      title: StoredRepair
+      type: object
+    StoredRepairPage:
+      properties:
+        items:
+          items:
+            $ref: '#/components/schemas/StoredRepair'
+          title: Items
+          type: array
+        next:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Next
+      required:
+      - items
+      - next
+      title: StoredRepairPage
       type: object
     Suite:
       additionalProperties: false
@@ -4247,6 +4795,568 @@ paths:
       summary: Plot the drop in loss against the budget
       tags:
       - comparisons
+      x-role: reviewer
+  /v1/diagnoses:
+    get:
+      deprecated: false
+      operationId: list_diagnoses
+      parameters:
+      - description: The most items on a page.
+        in: query
+        name: limit
+        required: false
+        schema:
+          default: 100
+          description: The most items on a page.
+          maximum: 1000
+          minimum: 1.0
+          title: Limit
+          type: integer
+      - description: The previous page's `next`.
+        in: query
+        name: cursor
+        required: false
+        schema:
+          anyOf:
+          - pattern: ^[0-9]{1,9}$
+            type: string
+          - type: 'null'
+          description: The previous page's `next`.
+          title: Cursor
+      - in: query
+        name: model_id
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Model Id
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DiagnosisJobPage'
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: List diagnoses, newest first
+      tags:
+      - diagnoses
+      x-role: reviewer
+    post:
+      deprecated: false
+      operationId: request_diagnosis
+      parameters:
+      - description: Sending the same request with the same key again changes nothing.
+        in: header
+        name: Idempotency-Key
+        required: false
+        schema:
+          anyOf:
+          - maxLength: 255
+            type: string
+          - type: 'null'
+          description: Sending the same request with the same key again changes nothing.
+          title: Idempotency-Key
+      - description: '`wait=N` holds the answer until the job ends or N seconds pass.'
+        in: header
+        name: Prefer
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: '`wait=N` holds the answer until the job ends or N seconds pass.'
+          title: Prefer
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/DiagnosisRequest'
+        required: true
+      responses:
+        '202':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DiagnosisJob'
+          description: Accepted
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Name the groups of training rows that are at fault, and prove their repairs
+      tags:
+      - diagnoses
+      x-role: reviewer
+  /v1/diagnoses/{id}:
+    delete:
+      deprecated: false
+      operationId: delete_diagnosis
+      parameters:
+      - in: path
+        name: id
+        required: true
+        schema:
+          title: Id
+          type: string
+      responses:
+        '204':
+          description: No Content
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Delete one diagnosis
+      tags:
+      - diagnoses
+      x-role: admin
+    get:
+      deprecated: false
+      operationId: get_diagnosis
+      parameters:
+      - description: '`wait=N` holds the answer until the job ends or N seconds pass.'
+        in: header
+        name: Prefer
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: '`wait=N` holds the answer until the job ends or N seconds pass.'
+          title: Prefer
+      - in: path
+        name: id
+        required: true
+        schema:
+          title: Id
+          type: string
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DiagnosisJob'
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Read one diagnosis
+      tags:
+      - diagnoses
+      x-role: reviewer
+  /v1/diagnoses/{id}/cancel:
+    post:
+      deprecated: false
+      operationId: cancel_diagnosis
+      parameters:
+      - in: path
+        name: id
+        required: true
+        schema:
+          title: Id
+          type: string
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DiagnosisJob'
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Cancel one diagnosis
+      tags:
+      - diagnoses
+      x-role: reviewer
+  /v1/diagnoses/{id}/plot:
+    get:
+      deprecated: false
+      operationId: plot_diagnosis
+      parameters:
+      - in: path
+        name: id
+        required: true
+        schema:
+          title: Id
+          type: string
+      - in: query
+        name: format
+        required: false
+        schema:
+          default: svg
+          enum:
+          - svg
+          - png
+          title: Format
+          type: string
+      responses:
+        '200':
+          content:
+            image/png: {}
+            image/svg+xml: {}
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Plot each cause's rows against the others
+      tags:
+      - diagnoses
       x-role: reviewer
   /v1/evaluations:
     get:
@@ -6840,7 +7950,7 @@ paths:
           description: Service Unavailable
       security:
       - bearer: []
-      summary: Download only the rows whose label the reviews change
+      summary: Download only the edits that the reviews and repairs make
       tags:
       - reviews
       x-role: admin
@@ -6927,6 +8037,110 @@ paths:
       summary: Download the model's file, in the format that it was registered in
       tags:
       - models
+      x-role: admin
+  /v1/models/{id}/learned-edits:
+    get:
+      deprecated: false
+      operationId: export_learned_edits
+      parameters:
+      - description: '`name:version`, or a name for its newest registration.'
+        in: path
+        name: id
+        required: true
+        schema:
+          description: '`name:version`, or a name for its newest registration.'
+          title: Id
+          type: string
+      - in: query
+        name: format
+        required: false
+        schema:
+          default: csv
+          enum:
+          - csv
+          - parquet
+          title: Format
+          type: string
+      - description: 'CSV: put an apostrophe before text that would run as a formula.'
+        in: query
+        name: spreadsheet
+        required: false
+        schema:
+          default: true
+          description: 'CSV: put an apostrophe before text that would run as a formula.'
+          title: Spreadsheet
+          type: boolean
+      responses:
+        '200':
+          content:
+            application/vnd.apache.parquet: {}
+            text/csv: {}
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Download the labels that a refit changed by itself, learning from the reviews
+      tags:
+      - reviews
       x-role: admin
   /v1/models/{id}/mlflow:
     post:
@@ -7142,6 +8356,395 @@ paths:
       tags:
       - models
       x-role: admin
+  /v1/models/{id}/repairs:
+    get:
+      deprecated: false
+      operationId: list_repairs
+      parameters:
+      - description: '`name:version`, or a name for its newest registration.'
+        in: path
+        name: id
+        required: true
+        schema:
+          description: '`name:version`, or a name for its newest registration.'
+          title: Id
+          type: string
+      - description: The most items on a page.
+        in: query
+        name: limit
+        required: false
+        schema:
+          default: 100
+          description: The most items on a page.
+          maximum: 1000
+          minimum: 1.0
+          title: Limit
+          type: integer
+      - description: The previous page's `next`.
+        in: query
+        name: cursor
+        required: false
+        schema:
+          anyOf:
+          - pattern: ^[0-9]{1,9}$
+            type: string
+          - type: 'null'
+          description: The previous page's `next`.
+          title: Cursor
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/StoredRepairPage'
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: List repairs, newest first, with those that were undone
+      tags:
+      - repairs
+      x-role: reviewer
+    post:
+      deprecated: false
+      operationId: record_repair
+      parameters:
+      - description: Sending the same request with the same key again changes nothing.
+        in: header
+        name: Idempotency-Key
+        required: false
+        schema:
+          anyOf:
+          - maxLength: 255
+            type: string
+          - type: 'null'
+          description: Sending the same request with the same key again changes nothing.
+          title: Idempotency-Key
+      - description: '`name:version`, or a name for its newest registration.'
+        in: path
+        name: id
+        required: true
+        schema:
+          description: '`name:version`, or a name for its newest registration.'
+          title: Id
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Repair'
+        required: true
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/StoredRepair'
+          description: Created
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Record a decision on a group of training rows. A cause's repair can be sent as it is
+      tags:
+      - repairs
+      x-role: reviewer
+  /v1/models/{id}/repairs/{repair_id}:
+    delete:
+      deprecated: false
+      operationId: undo_repair
+      parameters:
+      - description: '`name:version`, or a name for its newest registration.'
+        in: path
+        name: id
+        required: true
+        schema:
+          description: '`name:version`, or a name for its newest registration.'
+          title: Id
+          type: string
+      - in: path
+        name: repair_id
+        required: true
+        schema:
+          title: Repair Id
+          type: string
+      responses:
+        '204':
+          description: No Content
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Undo one repair. It stays in the record
+      tags:
+      - repairs
+      x-role: reviewer
+    get:
+      deprecated: false
+      operationId: get_repair
+      parameters:
+      - description: '`name:version`, or a name for its newest registration.'
+        in: path
+        name: id
+        required: true
+        schema:
+          description: '`name:version`, or a name for its newest registration.'
+          title: Id
+          type: string
+      - in: path
+        name: repair_id
+        required: true
+        schema:
+          title: Repair Id
+          type: string
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/StoredRepair'
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Read one repair
+      tags:
+      - repairs
+      x-role: reviewer
   /v1/models/{id}/reviews:
     get:
       deprecated: false
@@ -7821,13 +9424,13 @@ paths:
           description: 'CSV: put an apostrophe before text that would run as a formula.'
           title: Spreadsheet
           type: boolean
-      - description: Apply the reviews.
+      - description: Apply the reviews and repairs.
         in: query
         name: corrected
         required: false
         schema:
           default: false
-          description: Apply the reviews.
+          description: Apply the reviews and repairs.
           title: Corrected
           type: boolean
       responses:
@@ -8627,8 +10230,10 @@ paths:
 tags:
 - name: models
 - name: fixes
+- name: diagnoses
 - name: bugs
 - name: reviews
+- name: repairs
 - name: comparisons
 - name: evaluations
 - name: transfers

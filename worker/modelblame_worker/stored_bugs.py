@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 from modelblame.contract.options import Label
 from modelblame.contract.resources import BugStatus
 from modelblame.data.binding import bind_bugs
 from modelblame.data.dataset import Dataset
-from modelblame.errors import InputError
+from modelblame.errors import InputError, listing
 from modelblame.index.parts import Header
 from modelblame_service.domain.bugs import verdicts
+from modelblame_service.domain.bugs.choice import ChosenBugs, NoOpenBugs
 from modelblame_service.domain.bugs.reports import Bug
 from modelblame_service.store.tables import BugRecord
 from modelblame_worker.context import JobContext
@@ -75,3 +77,22 @@ def check(job: JobContext, header: Header) -> int:
 
 def _same(one: BugRecord, other: BugRecord) -> bool:
     return (one.features, one.label) == (other.features, other.label)
+
+
+def bind_chosen(header: Header, chosen: ChosenBugs, model_id: str) -> tuple[Dataset, list[str]]:
+    """A job's bugs, and warnings. Raises `NoOpenBugs` if none is left.
+
+    A bug counts as open until it has been checked, and the job may come first.
+    """
+    bugs, ids, warnings = chosen.bugs, chosen.bug_ids, list(chosen.warnings)
+    if chosen.only_wrong:
+        statuses = [finding.status for finding in examine(header, bugs)]
+        if unusable := [n for n, status in zip(ids, statuses, strict=True) if status == "unusable"]:
+            warnings.append(f"This version cannot take the bugs {listing(unusable)}.")
+        still_open = [status == "open" for status in statuses]
+        bugs, ids = list(compress(bugs, still_open)), list(compress(ids, still_open))
+    if not bugs:
+        raise NoOpenBugs(model_id)
+    rows, labels = [bug.features for bug in bugs], [bug.label for bug in bugs]
+    bound, ignored = bind_bugs(header.signature, header.schema, rows, labels, ids)
+    return bound, [*ignored, *warnings]

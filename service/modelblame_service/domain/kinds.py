@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from modelblame.contract.resources import Job
-from modelblame_service.domain import comparisons, evaluations, fixes, models, transfers
+from modelblame_service.domain import comparisons, diagnoses, evaluations, fixes, models, transfers
 from modelblame_service.settings import CallbackKind
 from modelblame_service.store.tables import JobRecord
 
@@ -19,6 +19,7 @@ class Kind:
 KINDS = {
     **dict.fromkeys(("registration", "refit", "import"), Kind("model", "models", models.describe)),
     "fix": Kind("fix", "fixes", fixes.describe),
+    "diagnosis": Kind("diagnosis", "diagnoses", diagnoses.describe),
     "comparison": Kind("comparison", "comparisons", comparisons.describe),
     "evaluation": Kind("evaluation", "evaluations", evaluations.describe),
     "transfer": Kind("transfer", "transfers", transfers.describe),

@@ -23,6 +23,7 @@ from modelblame_service.store.tables import (
     JobRecord,
     ModelRecord,
     ProjectRecord,
+    RepairRecord,
     ReviewRecord,
     SuiteRecord,
     VerdictRecord,
@@ -207,7 +208,7 @@ def remove(backend: Backend, model_id: str) -> None:
     with backend.database.writing() as session:
         model = find(session, model_id, exact=True).model
         model.deleted = True
-        for kind in (JobRecord, ReviewRecord, VerdictRecord):
+        for kind in (JobRecord, ReviewRecord, RepairRecord, VerdictRecord):
             session.execute(delete(kind).filter_by(model_key=model.key))
         if not session.scalar(registrations().where(ModelRecord.name == model.name).limit(1)):
             for shared in (BugRecord, ProjectRecord, SuiteRecord):

@@ -1,16 +1,26 @@
 """The use case of training the next version on the corrected table."""
 
+from pydantic import Field, StrictBool
 from sqlalchemy.orm import Session
 
-from modelblame_service.domain import models, reviews
+from modelblame.contract.options import Options
+from modelblame_service.domain import decided, models
 from modelblame_service.jobs import access, lifecycle
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.receipts import Receipt
 from modelblame_service.store.tables import JobRecord
 
 
-def request_refit(backend: Backend, model_id: str, receipt: Receipt | None = None) -> JobRecord:
-    """The new version takes the reviews as they stand now."""
+class RefitRequest(Options):
+    learn_from_reviews: StrictBool = Field(
+        False, description="Extend what the reviews show to other rows, if the holdout agrees."
+    )
+
+
+def request_refit(
+    backend: Backend, model_id: str, request: RefitRequest, receipt: Receipt | None = None
+) -> JobRecord:
+    """The new version takes the reviews and repairs as they stand now."""
 
     def create(session: Session) -> JobRecord:
         registration = models.find(session, model_id)
@@ -20,8 +30,15 @@ def request_refit(backend: Backend, model_id: str, receipt: Receipt | None = Non
         uploads = ["model", "training_data"]
         if result.holdout_rows:
             uploads.append("holdout_data")
-        job = models.add(session, "refit", fields, {"uploads": uploads}, lifecycle.new_id(), parent)
-        reviews.inherit(session, parent, job.model)
+        job = models.add(
+            session,
+            "refit",
+            fields,
+            {"uploads": uploads, **request.model_dump()},
+            lifecycle.new_id(),
+            parent,
+        )
+        decided.inherit(session, parent, job.model, result.signature)
         return job
 
     return access.submit(backend, receipt, create)

@@ -1,31 +1,40 @@
 """Reviews: an append-only record of decisions. A row's latest one that is not undone stands."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Self
 
-from pydantic import ConfigDict, Field
-from sqlalchemy import Select, inspect, select
+from pydantic import ConfigDict, Field, StrictBool, model_validator
 from sqlalchemy.orm import Session
 
 from modelblame.contract.options import Label, Options
 from modelblame.contract.resources import Review
-from modelblame.contract.signature import Signature
-from modelblame.data.edits import Edits
 from modelblame.errors import show
-from modelblame_service.domain import models
+from modelblame_service.domain import decided, models
 from modelblame_service.domain.training_data import TrainingData
 from modelblame_service.jobs.lifecycle import new_id
-from modelblame_service.problems import Conflict, NotFound, within_limit
+from modelblame_service.problems import Conflict, within_limit
 from modelblame_service.store.backend import Backend
-from modelblame_service.store.pages import Page, PageQuery, page_of
 from modelblame_service.store.receipts import Receipt, once
-from modelblame_service.store.tables import JobRecord, ModelRecord, ReviewRecord, now
+from modelblame_service.store.tables import JobRecord, ModelRecord, ReviewRecord
 
 
 class Decision(Options):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     training_id: str
-    label: Label = Field(description="A new label, or the old one to confirm it.")
+    label: Label | None = Field(None, description="A new label, or the old one to confirm it.")
+    remove: StrictBool = Field(False, description="Leave the row out, in place of a label.")
+    supersedes: str | None = Field(
+        None,
+        description="The id of the review that its author saw, or null if they saw none. If "
+        "another stands, the request is a 409. Left out, the decision replaces any.",
+    )
+
+    @model_validator(mode="after")
+    def _labels_or_removes(self) -> Self:
+        if (self.label is None) != self.remove:
+            raise ValueError("Give either a label or remove: true")
+        return self
 
 
 class ReviewsRequest(Options):
@@ -42,11 +51,28 @@ def record(
     """All of the decisions, or none."""
     most = backend.settings.max_decisions
     within_limit(len(decisions), most, "rows", "decisions", "MAX_DECISIONS")
-    drafts = draft(backend, models.get(backend, model_id, exact=True), decisions, reviewer)
+    registration = models.get(backend, model_id, exact=True)
+    table, drafts = (
+        TrainingData.of(backend, registration),
+        draft(backend, registration, decisions, reviewer),
+    )
     with backend.database.writing() as session:
         model = models.find(session, model_id).model
-        ids = once(session, receipt, lambda: append(session, model, drafts))
-        made = _of(model).where(ReviewRecord.id.in_(ids)).order_by(ReviewRecord.key)
+
+        def decide() -> list[str]:
+            _require_seen(standing(session, model, [d.row for d in drafts]), decisions, drafts)
+            ids = append(session, model, drafts)
+            if any(decision.remove for decision in decisions):
+                session.flush()
+                table.require_trainable(decided.standing_in(session, model, table.signature))
+            return ids
+
+        ids = once(session, receipt, decide)
+        made = (
+            decided.of(ReviewRecord, model)
+            .where(ReviewRecord.id.in_(ids))
+            .order_by(ReviewRecord.key)
+        )
         return [describe(review) for review in session.scalars(made)]
 
 
@@ -64,7 +90,10 @@ def draft(
             training_id=decision.training_id,
             row=row,
             old_label=old,
-            label=table.signature.spelt(decision.label, f"decisions[{place}].label"),
+            label=old
+            if decision.remove
+            else table.signature.spelt(decision.label, f"decisions[{place}].label"),
+            remove=decision.remove,
             reviewer=reviewer,
         )
         for place, (decision, row, old) in enumerate(
@@ -79,6 +108,7 @@ def append(session: Session, model: ModelRecord, drafts: Sequence[ReviewRecord])
     for review in drafts:
         if review.row in latest:
             review.old_label = latest[review.row].label
+            review.label = review.old_label if review.remove else review.label
         latest[review.row] = review
     session.add_all(drafts)
     return [review.id for review in drafts]
@@ -88,7 +118,8 @@ def standing(
     session: Session, model: ModelRecord, rows: Sequence[int] | None = None
 ) -> dict[int, ReviewRecord]:
     """By row, the review that stands."""
-    query = _of(model).filter_by(undone_at=None).order_by(ReviewRecord.key)
+    query = decided.of(ReviewRecord, model).filter_by(undone_at=None)
+    query = query.where(ReviewRecord.row >= 0).order_by(ReviewRecord.key)
     if rows is not None:
         query = query.where(ReviewRecord.row.in_(rows))
     return {review.row: review for review in session.scalars(query)}
@@ -100,59 +131,27 @@ def by_training_id(backend: Backend, model: ModelRecord) -> dict[str, Review]:
         return {r.training_id: describe(r) for r in standing(session, model).values()}
 
 
-def edits(backend: Backend, model: ModelRecord, signature: Signature) -> Edits:
-    """What reviewers have settled on."""
-    query = select(ReviewRecord.row, ReviewRecord.label).order_by(ReviewRecord.key)
-    with backend.database.reading() as session:
-        found = session.execute(query.filter_by(model_key=model.key, undone_at=None))
-        return Edits.from_reviews(dict(found.all()), signature)
-
-
-def undo(backend: Backend, model_id: str, review_id: str, reviewer: str) -> None:
-    with backend.database.writing() as session:
-        model = models.find(session, model_id, exact=True).model
-        review = _require(session, model, review_id)
-        if review.model_id != model.id:
-            raise Conflict(
-                f"That review was made on {review.model_id}, and {model.id} was trained with it. "
-                "Review the row again instead."
-            )
-        withdraw(review, reviewer)
-
-
-def withdraw(review: ReviewRecord, reviewer: str) -> None:
-    if review.undone_at is None:
-        review.undone_at, review.undone_by = now(), reviewer
-
-
-def inherit(session: Session, parent: ModelRecord, child: ModelRecord) -> None:
-    names = set(inspect(ReviewRecord).columns.keys()) - {"key", "model_key"}
-    session.add_all(
-        ReviewRecord(**{name: getattr(review, name) for name in names}, model_key=child.key)
-        for review in session.scalars(_of(parent).order_by(ReviewRecord.key)).all()
-    )
-
-
-def get(backend: Backend, model_id: str, review_id: str) -> Review:
-    with backend.database.reading() as session:
-        return describe(_require(session, models.find(session, model_id).model, review_id))
-
-
-def page(backend: Backend, model_id: str, query: PageQuery) -> Page[Review]:
-    with backend.database.reading() as session:
-        found = _of(models.find(session, model_id).model)
-        return page_of(session, ReviewRecord, found, query).map(describe)
-
-
 def describe(review: ReviewRecord) -> Review:
     return Review.model_validate(review, from_attributes=True)
 
 
-def _of(model: ModelRecord) -> Select[ReviewRecord]:
-    return select(ReviewRecord).filter_by(model_key=model.key)
-
-
-def _require(session: Session, model: ModelRecord, review_id: str) -> ReviewRecord:
-    if (review := session.scalar(_of(model).filter_by(id=review_id))) is None:
-        raise NotFound(f"{model.id} has no review {show(review_id)}.", "review_id", review_id)
-    return review
+def _require_seen(
+    latest: Mapping[int, ReviewRecord],
+    decisions: Sequence[Decision],
+    drafts: Sequence[ReviewRecord],
+) -> None:
+    for place, (decision, review) in enumerate(zip(decisions, drafts, strict=True)):
+        other = latest.get(review.row)
+        if "supersedes" in decision.model_fields_set and decision.supersedes != (
+            other and other.id
+        ):
+            stands = (
+                "no review stands"
+                if other is None
+                else f"the review {other.id}, by {other.reviewer}, stands"
+            )
+            raise Conflict(
+                f"On the row {show(decision.training_id)}, {stands}. Look at the row again.",
+                f"decisions[{place}].supersedes",
+                decision.supersedes,
+            )

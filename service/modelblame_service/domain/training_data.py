@@ -1,18 +1,23 @@
 """A model's stored table, with or without its corrections. The stored file never changes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import pandas as pd
 
+from modelblame.arrays import Array, Ints
 from modelblame.contract.options import Label
 from modelblame.contract.signature import Signature
 from modelblame.data.columns import check_labels
+from modelblame.data.conditions import Columns
+from modelblame.data.dataset import Dataset
+from modelblame.data.decisions import Decisions
 from modelblame.data.edits import Edits
 from modelblame.data.identity import check_ids, find_rows
 from modelblame.data.parquet import read_parquet
+from modelblame.data.repairs import require_trainable
 from modelblame.data.table import Table
 from modelblame.data.values import plain
 from modelblame_service.domain import models
@@ -21,6 +26,8 @@ from modelblame_service.store.tables import JobRecord
 
 TRAINING = "training.parquet"
 HOLDOUT = "holdout.parquet"
+#: Of a refit that learned from reviews: the labels that it changed by itself.
+LEARNED = "learned.parquet"
 
 
 @dataclass(frozen=True)
@@ -29,12 +36,15 @@ class TrainingData:
     signature: Signature
     label_column: str
     id_column: str | None
+    weight_column: str | None
 
     @classmethod
     def of(cls, backend: Backend, registration: JobRecord) -> "TrainingData":
         model, signature = registration.model, models.ready(registration).signature
         path = backend.artifacts.path(model.artifact(TRAINING))
-        return cls(path, signature, model.fields["label_column"], model.fields["id_column"])
+        return cls(
+            path, signature, *(model.fields[f"{role}_column"] for role in ("label", "id", "weight"))
+        )
 
     def find(self, training_ids: Sequence[str], field: str) -> list[int]:
         ids, labels = _ids_and_labels(self.path, self.id_column, self.label_column)
@@ -45,6 +55,36 @@ class TrainingData:
         cells = _ids_and_labels(self.path, self.id_column, self.label_column)[1].iloc[list(rows)]
         return [self.signature.spelt(plain(cell), "label") for cell in cells]
 
+    @cached_property
+    def targets(self) -> Array:
+        """(n,) class codes or values, as registered."""
+        labels = _ids_and_labels(self.path, self.id_column, self.label_column)[1]
+        return check_labels(labels, self.signature.classes, None, "label_column")
+
+    @cached_property
+    def columns(self) -> Columns:
+        """What a repair may name. This reads the whole table."""
+        ids = _ids_and_labels(self.path, self.id_column, self.label_column)[0]
+        roles = {self.label_column, self.id_column, self.weight_column}
+        hidden = roles - {feature.name for feature in self.signature.features}
+        table = pd.read_parquet(self.path).drop(columns=list(hidden), errors="ignore")
+        return Columns(
+            Dataset(table, None, self.targets, ids),
+            self.signature,
+            label_column=self.label_column,
+            id_column=self.id_column,
+        )
+
+    def ids_of(self, rows: Ints) -> list[str]:
+        ids = _ids_and_labels(self.path, self.id_column, self.label_column)[0]
+        return list(map(str, rows if ids is None else ids.iloc[rows]))
+
+    def edits(self, decisions: Decisions) -> Edits:
+        return decisions.edits(self.targets, self.signature, self.label_column)
+
+    def require_trainable(self, decisions: Decisions) -> None:
+        require_trainable(self.edits(decisions), self.targets, self.signature, "decisions")
+
     def read(self, edits: Edits) -> pd.DataFrame:
         return self.edited(edits).frame
 
@@ -53,10 +93,12 @@ class TrainingData:
         whole, classes = read_parquet(self.path), self.signature.classes
         table = whole.frame
         stored = table[self.label_column]
-        targets = edits.labels.applied_to(check_labels(stored, classes, None, "label_column"))
+        targets = edits.labels.applied_to(self.targets)
         labels = pd.Series(targets) if classes is None else pd.Series(classes).take(targets)
         table[self.label_column] = _like(stored, labels.reset_index(drop=True))
-        return whole
+        return replace(
+            whole, frame=edits.scale(table).drop(index=edits.removed).reset_index(drop=True)
+        )
 
 
 def _like(stored: pd.Series, labels: pd.Series) -> pd.Series:

@@ -1,4 +1,4 @@
-"""A firing alert from Alertmanager or Grafana starts one fix on its model's open bugs."""
+"""A firing alert from Alertmanager or Grafana starts one fix, or one diagnosis, on its model."""
 
 from pydantic import BaseModel, Field
 from sqlalchemy import select
@@ -6,16 +6,25 @@ from sqlalchemy import select
 from modelblame.contract.options import parse
 from modelblame.contract.spelling import match_columns
 from modelblame.errors import InputError, show
-from modelblame_service.domain import fixes
+from modelblame_service.domain import diagnoses, fixes
 from modelblame_service.domain.registry import resolve
 from modelblame_service.problems import Refused
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.receipts import Receipt, digest, issued
-from modelblame_service.store.tables import BugRecord, ModelRecord
+from modelblame_service.store.tables import BugRecord, JobRecord, ModelRecord
 
 _PREFIX = "feature_"
 # Prometheus sets these on its own, and a table may well have a column called job.
-_NEVER_FEATURES = ("model_id", "alertname", "severity", "job", "instance", "grafana_folder")
+_NEVER_FEATURES = (
+    "model_id",
+    "modelblame",
+    "alertname",
+    "severity",
+    "job",
+    "instance",
+    "grafana_folder",
+)
+_NOUNS = {"fix": "fix", "diagnose": "diagnosis", "diagnosis": "diagnosis"}
 _BUGS_SAMPLED = 100
 
 
@@ -34,33 +43,41 @@ class Notification(BaseModel):
 
 class AlertOutcome(BaseModel):
     fix_ids: list[str] = Field(description="The fixes that this notification started.")
+    diagnosis_ids: list[str] = Field(description="Those of alerts labelled modelblame=diagnose.")
     notes: list[str] = Field(description="Why each of the other alerts started none.")
 
 
 def receive(backend: Backend, notification: Notification) -> AlertOutcome:
     """What cannot succeed is only noted, since a refusal would be sent again for ever."""
-    outcome = AlertOutcome(fix_ids=[], notes=[])
+    outcome = AlertOutcome(fix_ids=[], diagnosis_ids=[], notes=[])
     for alert in notification.alerts:
         try:
-            outcome.fix_ids.append(_start_fix(backend, alert))
+            job = _start(backend, alert)
+            (outcome.fix_ids if job.kind == "fix" else outcome.diagnosis_ids).append(job.id)
         except (InputError, Refused) as reason:
             outcome.notes.append(f"{show(alert.labels.get('alertname', 'alert'))}: {reason}")
     return outcome
 
 
-def _start_fix(backend: Backend, alert: Alert) -> str:
+def _start(backend: Backend, alert: Alert) -> JobRecord:
     if alert.status != "firing":
         raise InputError("It is not firing.")
     if not (model_id := alert.labels.get("model_id")):
         raise InputError("It has no label model_id.")
+    if (noun := _NOUNS.get(wanted := alert.labels.get("modelblame", "fix").lower())) is None:
+        raise InputError(f"Its label modelblame is {show(wanted)}; use fix or diagnose.")
     receipt = Receipt(digest("alert", alert.fingerprint or alert.labels, alert.starts_at))
     with backend.database.reading() as session:
-        if fix_id := issued(session, receipt):
-            raise InputError(f"It has already started the fix {fix_id}.")
+        if job_id := issued(session, receipt):
+            raise InputError(f"It has already started the {noun} {job_id}.")
     model = resolve(backend, model_id).model
     request = {"model_id": model.id, "where": _narrowing(backend, model, alert.labels)}
     name = alert.labels.get("alertname", "alert")
-    return fixes.request_fix(backend, parse(fixes.FixRequest, request), receipt, name).id
+    if noun == "diagnosis":
+        return diagnoses.request_diagnosis(
+            backend, parse(diagnoses.DiagnosisRequest, request), receipt, name
+        )
+    return fixes.request_fix(backend, parse(fixes.FixRequest, request), receipt, name)
 
 
 def _narrowing(backend: Backend, model: ModelRecord, labels: dict[str, str]) -> dict[str, str]:

@@ -52,7 +52,7 @@ def follow_up(backend: Backend) -> bool:
             job.just_ended = False
             callbacks.queue(session, settings, job)
             evaluations.queue_suite(session, job)
-            alerted = job.about.get("alert") and job.status == "succeeded"
+            alerted = job.kind == "fix" and job.about.get("alert") and job.status == "succeeded"
             if alerted and settings.label_studio_alert_fixes:
                 request = {"fix_id": job.id, "show_suggestion": False}
                 transfers.add(session, models.find(session, job.model.id), "send_tasks", request)

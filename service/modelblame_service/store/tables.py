@@ -1,10 +1,22 @@
 """The SQL schema. Every change here needs a migration."""
 
 import json
+import zlib
 from datetime import UTC, datetime
 from typing import Any, ClassVar
 
-from sqlalchemy import JSON, DateTime, ForeignKey, MetaData, Text, TypeDecorator, UniqueConstraint
+import numpy as np
+from sqlalchemy import (
+    JSON,
+    DateTime,
+    ForeignKey,
+    LargeBinary,
+    MetaData,
+    Text,
+    TypeDecorator,
+    UniqueConstraint,
+    false,
+)
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 
@@ -36,6 +48,22 @@ class Value(TypeDecorator[Any]):
 
     def process_result_value(self, value: str | None, dialect: Any) -> Any:
         return None if value is None else json.loads(value)
+
+
+class Positions(TypeDecorator[Any]):
+    """A rising array of row positions, as a compressed bitmap."""
+
+    impl = LargeBinary
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Any) -> bytes:
+        return zlib.compress(np.packbits(np.bincount(value) > 0).tobytes())
+
+    def process_result_value(self, value: Any, dialect: Any) -> Any:
+        return np.flatnonzero(np.unpackbits(np.frombuffer(zlib.decompress(value), np.uint8)))
+
+    def compare_values(self, x: Any, y: Any) -> bool:
+        return np.array_equal(x, y)
 
 
 class Record(DeclarativeBase):
@@ -174,13 +202,35 @@ class ReviewRecord(Record):
     #: The id of the version that it was made on.
     model_id: Mapped[str]
     training_id: Mapped[str]
-    #: The row's position in the table.
+    #: The row's position in this version's table, or -1 if a refit left it out.
     row: Mapped[int]
     old_label: Mapped[Any] = mapped_column(Value)
     label: Mapped[Any] = mapped_column(Value)
     reviewer: Mapped[str]
+    remove: Mapped[bool] = mapped_column(default=False, server_default=false())
     #: The outside annotation that it came from.
     origin: Mapped[str | None]
+    undone_at: Mapped[datetime | None]
+    undone_by: Mapped[str | None]
+
+
+class RepairRecord(Record):
+    """Kept as reviews are. A refit's copies are already made in its table."""
+
+    __tablename__ = "repairs"
+    __table_args__ = (UniqueConstraint("model_key", "id"),)
+
+    id: Mapped[str]
+    model_key: Mapped[int] = mapped_column(ForeignKey("models.key"))
+    #: The id of the version that it was made on.
+    model_id: Mapped[str]
+    #: Its condition and its action.
+    content: Mapped[dict[str, Any]]
+    #: How many rows it touched then.
+    rows: Mapped[int]
+    #: Those rows' positions in this version's table, which are found once.
+    positions: Mapped[Any] = mapped_column(Positions, deferred=True)
+    reviewer: Mapped[str]
     undone_at: Mapped[datetime | None]
     undone_by: Mapped[str | None]
 

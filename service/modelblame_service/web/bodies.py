@@ -26,7 +26,7 @@ def check() -> None:
         _check_values(request.form.to_dict(flat=False), "", settings.max_json_depth)
     elif request.mimetype == "application/x-www-form-urlencoded" and takes is None:
         _check_values(request.form.to_dict(), "", settings.max_json_depth)
-    elif takes == "json":
+    elif takes == "json" or (takes == "optional json" and request.get_data()):
         _require_type(request.is_json, "application/json")
         _check_values(_parse(request.get_data()), "", settings.max_json_depth)
 

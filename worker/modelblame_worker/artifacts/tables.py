@@ -10,6 +10,7 @@ from modelblame.adapters.inspection import as_estimator, declared_by
 from modelblame.contract.spelling import match_columns
 from modelblame.data.binding import bind_holdout
 from modelblame.data.dataset import Dataset
+from modelblame.data.edits import Edits
 from modelblame.data.parquet import read_parquet, write_parquet
 from modelblame.data.readers.cells import Hint, hints_from, label_hints, typed
 from modelblame.data.readers.formats import RawTable, TableLimits, read_table
@@ -19,7 +20,7 @@ from modelblame.evaluation.evaluate import score
 from modelblame.evaluation.scored import Scored
 from modelblame.index.parts import Index
 from modelblame.model.deployed import own_classes
-from modelblame_service.domain import models
+from modelblame_service.domain import decided, models
 from modelblame_service.domain.training_data import HOLDOUT, TRAINING
 from modelblame_worker.context import JobContext
 
@@ -112,3 +113,9 @@ def _read_upload(job: JobContext, field: str, required: Sequence[str]) -> RawTab
                 fields[role],
             )
     return replace(raw, frame=raw.frame.rename(columns={given: n for n, given in found.items()}))
+
+
+def standing_edits(job: JobContext, index: Index) -> Edits:
+    """What the reviews and repairs that stand make of the model's table."""
+    standing = decided.standing(job.backend, job.model, index.signature)
+    return standing.edits(index.training.targets, index.signature, job.model.fields["label_column"])

@@ -18,7 +18,7 @@ from modelblame.adapters import ADAPTERS
 from modelblame.contract.signature import Signature
 from modelblame.debugger import Debugger
 from modelblame.influence.trees import kernels
-from modelblame_service.domain import reviews
+from modelblame_service.domain import decided
 from modelblame_service.jobs import lifecycle
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.tables import ModelRecord
@@ -40,7 +40,7 @@ def up(backend: Backend) -> None:
     configure_mappers()
     with backend.database.reading() as session:  # SQLAlchemy compiles a statement on first use.
         lifecycle.find(session, "")
-    reviews.edits(backend, ModelRecord(key=0), Signature([], None))
+    decided.standing(backend, ModelRecord(key=0), Signature([], None))
     # The collector would otherwise write to, and so copy, every page that a child inherits.
     gc.collect()
     gc.freeze()

@@ -14,7 +14,7 @@ from modelblame.contract.spelling import match_columns
 from modelblame.data.readers.cells import as_number
 from modelblame.errors import InputError
 from modelblame.reporting.wording import count
-from modelblame_service.domain import models, reviews
+from modelblame_service.domain import decided, models, reviews
 from modelblame_service.domain.bugs import reports
 from modelblame_service.domain.registry import resolve
 from modelblame_service.integrations.label_studio import find_link
@@ -91,7 +91,7 @@ class _Reader:
             current = {review.origin for review in drafts}
             stale = [r for r in known if r.origin not in current and r.undone_at is None]
             for review in stale:
-                reviews.withdraw(review, "label-studio")
+                decided.withdraw(review, "label-studio")
             new = [r for r in drafts if r.origin not in {review.origin for review in known}]
             reviews.append(session, model, new)
         return max(len(new), len(stale))

@@ -10,10 +10,11 @@ from modelblame.contract.options import Label
 from modelblame.contract.resources import TransferResult
 from modelblame.contract.results import RankedRow
 from modelblame.reporting.wording import count
-from modelblame_service.domain import fixes, reviews, transfers
+from modelblame_service.domain import fixes, transfers
 from modelblame_service.jobs.access import require_result
 from modelblame_service.store.tables import ProjectRecord
 from modelblame_worker.artifacts.indexes import open_index
+from modelblame_worker.artifacts.tables import standing_edits
 from modelblame_worker.context import JobContext
 from modelblame_worker.integrations.label_studio_api import LabelStudio, Project
 
@@ -29,7 +30,7 @@ def run(job: JobContext) -> TransferResult:
     warnings = studio.ensure_webhook(project)
 
     sent = {task.data.get("training_id") for page in studio.tasks(project) for task in page}
-    reviewed = set(reviews.edits(job.backend, job.model, index.signature).settled)
+    reviewed = set(standing_edits(job, index).settled)
     rows = training.find([row.training_id for row in ranking], "fix_id")
     tasks = [
         _task(ranked, contents, job.request["show_suggestion"], index.signature.classes is None)

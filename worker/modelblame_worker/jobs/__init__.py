@@ -8,6 +8,7 @@ from modelblame_worker.integrations import label_studio_sync, mlflow_import
 from modelblame_worker.jobs import (
     bug_check,
     comparison,
+    diagnosis,
     evaluation,
     fix,
     refit,
@@ -21,6 +22,7 @@ JOBS: dict[str, Callable[[JobContext], Any]] = {
     "refit": refit.run,
     "bug_check": bug_check.run,
     "fix": fix.run,
+    "diagnosis": diagnosis.run,
     "comparison": comparison.run,
     "evaluation": evaluation.run,
     "import": mlflow_import.run,

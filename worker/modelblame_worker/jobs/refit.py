@@ -2,14 +2,23 @@
 
 from dataclasses import replace
 
+import pandas as pd
+
 from modelblame.contract.resources import ModelResult
 from modelblame.contract.results import BugOutcome, RefitOutcome
-from modelblame.index.parts import Header
+from modelblame.data.conditions import Columns
+from modelblame.data.dataset import Dataset
+from modelblame.data.decisions import Decisions
+from modelblame.data.edits import Edits, Relabelling
+from modelblame.data.repairs import from_repaired_sources
+from modelblame.fixing import describe_changes
+from modelblame.index.parts import Header, Index
+from modelblame.retraining.learning import learn_from_reviews
 from modelblame.retraining.outcomes import bug_outcomes, holdout_outcome
 from modelblame.retraining.retrainer import NOT_REPRODUCED
-from modelblame_service.domain import models, reviews
+from modelblame_service.domain import decided, models
 from modelblame_service.domain.bugs import verdicts
-from modelblame_service.domain.training_data import HOLDOUT, TrainingData
+from modelblame_service.domain.training_data import HOLDOUT, LEARNED, TrainingData
 from modelblame_service.store.tables import BugRecord
 from modelblame_worker import stored_bugs
 from modelblame_worker.artifacts import model_files, tables
@@ -21,33 +30,75 @@ from modelblame_worker.jobs.registration import register
 def run(job: JobContext) -> ModelResult:
     registration = models.get(job.backend, str(job.model.parent))
     parent = replace(job, model=registration.model)
-    old = open_index(parent)
-    edits = reviews.edits(job.backend, job.model, old.signature)
-    corrections = len(edits.corrections(old.training.targets))
+    old, table = open_index(parent), TrainingData.of(job.backend, registration)
+    standing = decided.standing(job.backend, parent.model, old.signature, refit=job.model)
+    edits, holdout = table.edits(standing), tables.load_holdout(parent, old)
 
     job.progress(0.05, "checking that a refit reproduces the model")
     retrainer = retrainer_of(old)
-    warnings = [] if corrections else ["No review changes a label, so the table is the same."]
+    warnings = (
+        []
+        if edits.change(old.training)
+        else ["No review changes a label, so the table is the same."]
+    )
     warnings += retrainer.warnings
     if not retrainer.baseline.reproduced:
         warnings.append(f"{NOT_REPRODUCED} The corrections are not the only cause of what changed.")
-    job.progress(0.3, "training")
-    fitted = retrainer.fit_whole(edits.apply(old.training))
-    model_files.save(job, fitted, model_files.stored_format(parent))
-    tables.save(job, "training_data", TrainingData.of(job.backend, registration).edited(edits))
-    if (holdout := tables.load_holdout(parent, old)) is not None:
-        tables.save(job, "holdout_data", tables.load(parent, HOLDOUT))
+    if holdout is not None and (suspect := _repaired_in(table, holdout, standing)):
+        warnings.append(
+            f"{suspect:,} holdout rows meet a repair's condition, and are not repaired. If they "
+            "have its fault too, the holdout's figures count against the repair."
+        )
 
+    trained, learning = edits, None
+    if job.request.get("learn_from_reviews"):
+        changes, learning = learn_from_reviews(
+            old,
+            retrainer,
+            standing.reviews,
+            edits,
+            holdout,
+            lambda share, stage: job.progress(0.1 + 0.2 * share, stage),
+        )
+        trained = edits.then(Edits(changes))
+        tables.save(job, LEARNED, _learned_table(old, edits, changes))
+
+    job.progress(0.3, "training")
+    fitted = retrainer.fit_whole(trained.apply(old.training))
+    model_files.save(job, fitted, model_files.stored_format(parent))
+    tables.save(job, "training_data", table.edited(trained))
+    if holdout is not None:
+        tables.save(job, "holdout_data", tables.load(parent, HOLDOUT))
     new, result = register(replace(job, done=0.6))
+
     bugs, newly_wrong = _bugs(job, old.header, new.header)
     outcome = RefitOutcome(
-        corrections=corrections,
+        corrections=len(edits.corrections(old.training.targets)),
         bugs_fixed=sum(bug.fixed for bug in bugs),
         bugs_newly_wrong=newly_wrong,
         bugs=bugs,
         holdout=None if holdout is None else holdout_outcome(holdout, old.model, new.model),
+        learning=learning,
+        removed=len(edits.removed),
+        scaled=len({row for scaling in edits.scalings for row in scaling.rows.tolist()}),
     )
     return result.model_copy(update={"refit": outcome, "warnings": [*result.warnings, *warnings]})
+
+
+def _repaired_in(table: TrainingData, holdout: Dataset, standing: Decisions) -> int:
+    columns = Columns(holdout, table.signature, label_column=table.label_column)
+    return int(from_repaired_sources(columns, [bound.repair for bound in standing.repairs]).sum())
+
+
+def _learned_table(index: Index, edits: Edits, changes: Relabelling) -> pd.DataFrame:
+    """Under the ids that the rows have in the refit's own table."""
+    found = pd.DataFrame(
+        describe_changes(changes, index.training, index.signature),
+        columns=["training_id", "label", "new_label"],
+    )
+    if index.training.ids is None:
+        found["training_id"] = edits.positions_after(changes.rows).astype(str)
+    return found.assign(made_by="model")
 
 
 def _bugs(job: JobContext, old: Header, new: Header) -> tuple[list[BugOutcome], int]:

@@ -1,13 +1,13 @@
 """Read, choose, close and delete stored bugs."""
 
-from collections.abc import Mapping, Sequence
-from itertools import islice
-from typing import Any
+from collections.abc import Sequence
+from itertools import chain, compress, islice
 
 from sqlalchemy.orm import Session
 
+from modelblame.contract.conditions import Where
 from modelblame.contract.resources import BugStatus, StoredBug
-from modelblame.contract.spelling import find_value, match_columns
+from modelblame.data.conditions import records_meet
 from modelblame.errors import listing, show
 from modelblame_service.domain import models
 from modelblame_service.domain.bugs import verdicts
@@ -61,13 +61,15 @@ def named(session: Session, model: ModelRecord, bug_ids: Sequence[str]) -> list[
     return [found[name] for name in dict.fromkeys(bug_ids)]
 
 
-def open_bugs(
-    session: Session, model: ModelRecord, where: Mapping[str, Any], most: int
-) -> list[BugRecord]:
-    """The newest open bugs whose features have the values in `where`, in the order reported."""
+def open_bugs(session: Session, model: ModelRecord, where: Where, most: int) -> list[BugRecord]:
+    """The newest open bugs whose features meet `where`, in the order reported."""
     query = verdicts.bugs_of(model).where(verdicts.STATUS == "open").order_by(BugRecord.key.desc())
     with session.scalars(query.execution_options(yield_per=500)) as found:
-        return list(islice((bug for bug in found if _matches(bug, where)), most))[::-1]
+        met = (
+            compress(batch, records_meet([bug.features for bug in batch], where))
+            for batch in found.partitions()
+        )
+        return list(islice(chain.from_iterable(met), most))[::-1]
 
 
 def set_closed(backend: Backend, model_id: str, bug_id: str, closed: bool) -> StoredBug:
@@ -83,14 +85,6 @@ def set_closed(backend: Backend, model_id: str, bug_id: str, closed: bool) -> St
 def delete(backend: Backend, model_id: str, bug_id: str) -> None:
     with backend.database.writing() as session:
         session.delete(*named(session, models.find(session, model_id).model, [bug_id]))
-
-
-def _matches(bug: BugRecord, where: Mapping[str, Any]) -> bool:
-    found = match_columns(where, bug.features) if where else {}
-    return all(
-        name in found and find_value(value, [bug.features[found[name]]]) is not None
-        for name, value in where.items()
-    )
 
 
 def _describe(session: Session, model: ModelRecord, bugs: Sequence[BugRecord]) -> list[StoredBug]:

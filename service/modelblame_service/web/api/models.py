@@ -8,6 +8,7 @@ from flask import Response, request, send_file
 from flask_openapi import FileStorage
 from pydantic import BaseModel, Field, model_validator
 
+from modelblame.contract.options import parse
 from modelblame.contract.resources import ModelJob
 from modelblame_service.domain import models, refits
 from modelblame_service.domain.registry import resolve
@@ -81,10 +82,12 @@ def cancel_model(path: ModelPath) -> Response:
     return as_json(models.describe(access.cancel(backend(), models.get(backend(), path.id).id)))
 
 
-@routes.on("POST", "/models/<id>/refit", "admin", {202: ModelJob})
+@routes.on("POST", "/models/<id>/refit", "admin", {202: ModelJob}, optional=refits.RefitRequest)
 def refit_model(path: ModelPath, header: Starting) -> Response:
     """Train the next version on the corrected table"""
-    job = refits.request_refit(backend(), path.id, header.receipt(lambda: None))
+    body = parse(refits.RefitRequest, request.get_json() if request.get_data() else {})
+    receipt = header.receipt(lambda: body.model_dump(exclude_defaults=True) or None)
+    job = refits.request_refit(backend(), path.id, body, receipt)
     return answer(job, header, models.describe, "models")
 
 

@@ -6,8 +6,9 @@ from flask import Response, send_file
 from pydantic import Field
 
 from modelblame.contract.resources import Review
-from modelblame_service.domain import exports, models, reviews
+from modelblame_service.domain import decided, exports, models, reviews
 from modelblame_service.store.pages import Page, PageQuery
+from modelblame_service.store.tables import ReviewRecord
 from modelblame_service.web.api.jobs import Repeatable
 from modelblame_service.web.api.models import ModelPath
 from modelblame_service.web.api.routing import Routes, as_json, as_page, no_content, page_model
@@ -24,7 +25,7 @@ class ReviewPath(ModelPath):
 
 
 class TableQuery(exports.ExportQuery):
-    corrected: bool = Field(False, description="Apply the reviews.")
+    corrected: bool = Field(False, description="Apply the reviews and repairs.")
 
 
 @routes.on("POST", _ALL, "reviewer", {201: page_model(Review)})
@@ -39,19 +40,19 @@ def record_reviews(
 @routes.on("GET", _ALL, "reviewer", {200: page_model(Review)})
 def list_reviews(path: ModelPath, query: PageQuery) -> dict[str, Any]:
     """List reviews, newest first, with those that were undone"""
-    return as_page(reviews.page(backend(), path.id, query))
+    return as_page(decided.page(backend(), ReviewRecord, path.id, query).map(reviews.describe))
 
 
 @routes.on("GET", _ONE, "reviewer", {200: Review})
 def get_review(path: ReviewPath) -> Response:
     """Read one review"""
-    return as_json(reviews.get(backend(), path.id, path.review_id))
+    return as_json(reviews.describe(decided.get(backend(), ReviewRecord, path.id, path.review_id)))
 
 
 @routes.on("DELETE", _ONE, "reviewer", {204: None})
 def undo_review(path: ReviewPath) -> Response:
     """Undo one review. It stays in the record"""
-    reviews.undo(backend(), path.id, path.review_id, caller().name)
+    decided.undo(backend(), ReviewRecord, path.id, path.review_id, caller().name)
     return no_content()
 
 
@@ -64,9 +65,16 @@ def export_training_data(path: ModelPath, query: TableQuery) -> Response:
 
 @routes.on("GET", "/models/<id>/corrections", "admin", {200: _TABLE})
 def export_corrections(path: ModelPath, query: exports.ExportQuery) -> Response:
-    """Download only the rows whose label the reviews change"""
+    """Download only the edits that the reviews and repairs make"""
     table = exports.corrections(backend(), models.get(backend(), path.id))
     return _attachment(exports.as_file(table, query), "corrections", query.format)
+
+
+@routes.on("GET", "/models/<id>/learned-edits", "admin", {200: _TABLE})
+def export_learned_edits(path: ModelPath, query: exports.ExportQuery) -> Response:
+    """Download the labels that a refit changed by itself, learning from the reviews"""
+    table = exports.learned(backend(), models.get(backend(), path.id))
+    return _attachment(exports.as_file(table, query), "learned-edits", query.format)
 
 
 def _attachment(file: IO[bytes], name: str, suffix: str) -> Response:

@@ -25,7 +25,7 @@ class Policy:
     """What is checked before a route runs. A `role` of None needs no token."""
 
     role: Role | None
-    takes: Literal["json", "form"] | None
+    takes: Literal["json", "optional json", "form"] | None
     #: A hook's other way in, for a sender that holds no token.
     signed: Signed | None = None
 
@@ -43,12 +43,21 @@ class Routes(APIBlueprint):
         name: str | None = None,
         summary: str | None = None,
         signed: Signed | None = None,
+        optional: type[BaseModel] | None = None,
     ) -> Callable[[F], F]:
-        """The function's docstring is the route's summary, and its name the operation's id."""
+        """The function's docstring is the route's summary, and its name the operation's id.
+
+        `optional` is a JSON body that may be left out, which the function must parse itself.
+        """
 
         def declare(function: F) -> F:
             parameters = signature(function).parameters
             takes = "json" if "body" in parameters else "form" if "form" in parameters else None
+            takes = "optional json" if optional else takes
+            extensions: dict[str, Any] = {"x-role": role} if role else {}
+            if optional is not None:
+                content = {"application/json": {"schema": optional.model_json_schema()}}
+                extensions["requestBody"] = {"required": False, "content": content}
             function.policy = Policy(role, takes, signed)  # type: ignore[attr-defined, arg-type]
             function.__name__ = name or function.__name__
             refusals = (
@@ -59,7 +68,7 @@ class Routes(APIBlueprint):
                 summary=summary,
                 operation_id=function.__name__,
                 security=[] if role is None else [{"bearer": []}],
-                openapi_extensions={"x-role": role} if role else None,
+                openapi_extensions=extensions or None,
                 responses={**{code: {"content": _PROBLEM} for code in refusals}, **answers},
             )(function)
             return function

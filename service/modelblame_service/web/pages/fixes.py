@@ -8,10 +8,10 @@ from flask.typing import ResponseReturnValue
 from modelblame.contract.options import parse
 from modelblame.contract.resources import FixJob
 from modelblame.data.readers.cells import as_number
-from modelblame_service.domain import fixes, models, reviews
+from modelblame_service.domain import decided, fixes, models, reviews
 from modelblame_service.jobs import access
 from modelblame_service.problems import Conflict, NotFound
-from modelblame_service.store.tables import JobRecord
+from modelblame_service.store.tables import JobRecord, ReviewRecord
 from modelblame_service.web.context import backend, caller
 from modelblame_service.web.pages.differences import closest_pair
 from modelblame_service.web.pages.routing import page, receipt
@@ -53,7 +53,7 @@ def decide(job_id: str, place: int) -> ResponseReturnValue:
     if ranking[place].training_id != request.form["training_id"]:
         raise Conflict("The ranking has changed since this page was shown. Reload it.")
     if review_id := request.form.get("undo"):
-        reviews.undo(backend(), model_id, review_id, caller().name)
+        decided.undo(backend(), ReviewRecord, model_id, review_id, caller().name)
     else:
         classes = models.ready(models.get(backend(), model_id)).classes
         label = request.form["label"] if classes else as_number(request.form["label"])

@@ -49,7 +49,7 @@ def show_model(model_id: str) -> str:
 
 @page("POST", "/models/<model_id>/refit", "admin")
 def refit(model_id: str) -> ResponseReturnValue:
-    job = refits.request_refit(backend(), model_id, receipt())
+    job = refits.request_refit(backend(), model_id, refits.RefitRequest(), receipt())
     return redirect(url_for(".show_model", model_id=job.model.id), 303)
 
 

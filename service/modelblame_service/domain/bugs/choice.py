@@ -1,0 +1,79 @@
+"""The ways in which a fix or a diagnosis names its bugs."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+from sqlalchemy.orm import Session
+
+from modelblame.contract.conditions import Where
+from modelblame.contract.options import Options
+from modelblame.contract.resources import ModelResult
+from modelblame.contract.signature import require_unique
+from modelblame.errors import InputError
+from modelblame.reporting.wording import describe_where
+from modelblame_service.domain.bugs import reports
+from modelblame_service.domain.bugs.access import named, open_bugs
+from modelblame_service.domain.bugs.reports import Bug
+from modelblame_service.problems import within_limit
+from modelblame_service.store.tables import ModelRecord
+
+
+class BugChoice(Options):
+    bugs: list[Bug] | None = Field(
+        None, min_length=1, description="Left out: the model's open stored bugs."
+    )
+    bug_ids: list[str] | None = Field(
+        None, min_length=1, description="Take these stored bugs, open or not."
+    )
+    where: Where = Field({}, description="Take only the open bugs whose features meet these.")
+
+    @model_validator(mode="after")
+    def _one_choice_of_bugs(self) -> Self:
+        if sum(map(bool, (self.bugs, self.bug_ids, self.where))) > 1:
+            raise ValueError("Send at most one of bugs, bug_ids and where")
+        return self
+
+    def check(self, model: ModelResult | None, most: int) -> None:
+        """Refuse now what the worker would refuse later."""
+        within_limit(len(self.bugs or self.bug_ids or ()), most, "bugs", "bugs", "MAX_BUGS")
+        if model is not None:
+            reports.check(self.bugs or [], model)
+
+
+class ChosenBugs(Options):
+    """As a job holds them. Stored bugs are copied in, so later reports do not change it."""
+
+    bugs: list[Bug]
+    #: True when they were taken for being open, which some may turn out not to be.
+    only_wrong: bool = False
+    warnings: list[str] = Field(default_factory=list)
+
+    @property
+    def bug_ids(self) -> list[str]:
+        return [str(place) if bug.id is None else bug.id for place, bug in enumerate(self.bugs)]
+
+
+class NoOpenBugs(InputError):
+    def __init__(self, model_id: str, where: Where | None = None) -> None:
+        narrowed = f" with {describe_where(where)}" if where else ""
+        super().__init__(
+            f"{model_id} has no open bugs{narrowed}. Report some, or send them as bugs.", "bugs"
+        )
+
+
+def choose(session: Session, model: ModelRecord, choice: BugChoice, most: int) -> ChosenBugs:
+    """Raises `NoOpenBugs` rather than choose none."""
+    if choice.bugs:
+        chosen = ChosenBugs(bugs=choice.bugs, warnings=reports.ignored(choice.bugs))
+        require_unique(chosen.bug_ids)
+        return chosen
+    if choice.bug_ids:
+        stored = named(session, model, choice.bug_ids)
+    elif not (stored := open_bugs(session, model, choice.where, most + 1)):
+        raise NoOpenBugs(model.id, choice.where)
+    cut = f"Only the newest {most:,} open bugs were taken (MODELBLAME_MAX_BUGS)."
+    return ChosenBugs(
+        bugs=[Bug(id=bug.id, features=bug.features, label=bug.label) for bug in stored[-most:]],
+        only_wrong=not choice.bug_ids,
+        warnings=[cut] if len(stored) > most else [],
+    )

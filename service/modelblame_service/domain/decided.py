@@ -1,0 +1,123 @@
+"""What reviews and repairs share: a record that only grows, with undo, which refits inherit."""
+
+from typing import TypeVar
+
+import numpy as np
+from sqlalchemy import Select, inspect, select
+from sqlalchemy.orm import Session, undefer
+
+from modelblame.contract.repairs import Repair
+from modelblame.contract.signature import Signature
+from modelblame.data.decisions import Decisions
+from modelblame.data.edits import Edits
+from modelblame.data.repairs import BoundRepair
+from modelblame.errors import show
+from modelblame_service.domain import models
+from modelblame_service.problems import Conflict, NotFound
+from modelblame_service.store.backend import Backend
+from modelblame_service.store.pages import Page, PageQuery, page_of
+from modelblame_service.store.tables import ModelRecord, RepairRecord, ReviewRecord, now
+
+D = TypeVar("D", ReviewRecord, RepairRecord)
+
+
+def of(kind: type[D], model: ModelRecord) -> Select[D]:
+    return select(kind).filter_by(model_key=model.key)
+
+
+def get(backend: Backend, kind: type[D], model_id: str, decision_id: str) -> D:
+    with backend.database.reading() as session:
+        return _require(session, kind, models.find(session, model_id).model, decision_id)
+
+
+def page(backend: Backend, kind: type[D], model_id: str, query: PageQuery) -> Page[D]:
+    with backend.database.reading() as session:
+        return page_of(session, kind, of(kind, models.find(session, model_id).model), query)
+
+
+def undo(backend: Backend, kind: type[D], model_id: str, decision_id: str, reviewer: str) -> None:
+    with backend.database.writing() as session:
+        model = models.find(session, model_id, exact=True).model
+        record = _require(session, kind, model, decision_id)
+        if record.model_id != model.id:
+            remedy = "Review the row again" if kind is ReviewRecord else "Undo it there and refit"
+            raise Conflict(
+                f"That {_noun(kind)} was made on {record.model_id}, and {model.id} was trained "
+                f"with it. {remedy} instead."
+            )
+        withdraw(record, reviewer)
+
+
+def withdraw(record: ReviewRecord | RepairRecord, reviewer: str) -> None:
+    if record.undone_at is None:
+        record.undone_at, record.undone_by = now(), reviewer
+
+
+def standing(
+    backend: Backend, model: ModelRecord, signature: Signature, refit: ModelRecord | None = None
+) -> Decisions:
+    """What people have decided about a version's table: now, or when `refit` was asked for."""
+    with backend.database.reading() as session:
+        return standing_in(session, model, signature, refit)
+
+
+def standing_in(
+    session: Session, model: ModelRecord, signature: Signature, refit: ModelRecord | None = None
+) -> Decisions:
+    """The same, inside a transaction."""
+    fields = ReviewRecord.row, ReviewRecord.label, ReviewRecord.remove
+    reviews = session.execute(_standing(ReviewRecord, model, refit).with_only_columns(*fields))
+    labels = {row: None if remove else label for row, label, remove in reviews if row >= 0}
+    repairs = _standing(RepairRecord, model, refit).options(undefer(RepairRecord.positions))
+    own, inherited = list[BoundRepair](), list[BoundRepair]()
+    for record in session.scalars(repairs):
+        bound = BoundRepair(Repair.model_validate(record.content), record.positions)
+        (own if record.model_id == model.id else inherited).append(bound)
+    return Decisions(Edits.from_reviews(labels, signature), tuple(own), tuple(inherited))
+
+
+def inherit(
+    session: Session, parent: ModelRecord, child: ModelRecord, signature: Signature
+) -> None:
+    """Copy the parent's record, with each row where it will stand in the corrected table."""
+    removals = Edits(removed=standing_in(session, parent, signature).removed)
+    reviews, repairs = (
+        _copies(session, ReviewRecord, parent, child),
+        _copies(session, RepairRecord, parent, child),
+    )
+    rows = removals.positions_after(np.array([review.row for review in reviews], np.intp))
+    for review, row in zip(reviews, rows.tolist(), strict=True):
+        review.row = row
+        if row >= 0 and child.fields["id_column"] is None:
+            review.training_id = str(row)
+    for repair in repairs:
+        rows = removals.positions_after(repair.positions)
+        repair.positions = rows[rows >= 0]
+    session.add_all([*reviews, *repairs])
+
+
+def _copies(session: Session, kind: type[D], parent: ModelRecord, child: ModelRecord) -> list[D]:
+    names = set(inspect(kind).columns.keys()) - {"key", "model_key"}
+    return [
+        kind(**{name: getattr(record, name) for name in names}, model_key=child.key)
+        for record in session.scalars(of(kind, parent).order_by(kind.key)).all()
+    ]
+
+
+def _standing(kind: type[D], model: ModelRecord, refit: ModelRecord | None) -> Select[D]:
+    query = of(kind, model).order_by(kind.key)
+    if refit is None:
+        return query.filter_by(undone_at=None)
+    copies = select(kind.id).filter_by(model_key=refit.key, undone_at=None).correlate(None)
+    return query.where(kind.id.in_(copies))
+
+
+def _require(session: Session, kind: type[D], model: ModelRecord, decision_id: str) -> D:
+    if (record := session.scalar(of(kind, model).filter_by(id=decision_id))) is None:
+        noun = _noun(kind)
+        raise NotFound(f"{model.id} has no {noun} {show(decision_id)}.", f"{noun}_id", decision_id)
+    return record
+
+
+def _noun(kind: type[D]) -> str:
+    return kind.__tablename__.removesuffix("s")

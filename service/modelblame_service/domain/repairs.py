@@ -1,0 +1,75 @@
+"""Repairs: decisions on groups of rows. Those that are not undone stand, in the order made."""
+
+from functools import partial
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from modelblame.contract.repairs import Repair
+from modelblame.contract.resources import StoredRepair
+from modelblame.data.repairs import BoundRepair
+from modelblame_service.domain import decided, models
+from modelblame_service.domain.training_data import TrainingData
+from modelblame_service.jobs.lifecycle import new_id
+from modelblame_service.store.backend import Backend
+from modelblame_service.store.receipts import Receipt, issued, once
+from modelblame_service.store.tables import ModelRecord, RepairRecord
+
+
+def record(
+    backend: Backend, model_id: str, repair: Repair, reviewer: str, receipt: Receipt | None = None
+) -> StoredRepair:
+    """Its rows are found outside the transaction, and again if another repair comes meanwhile."""
+    registration = models.get(backend, model_id, exact=True)
+    model, table = registration.model, TrainingData.of(backend, registration)
+    while True:
+        with backend.database.reading() as session:
+            seen = _standing_ids(session, model)
+            standing = decided.standing_in(session, model, table.signature)
+            repeated = receipt is not None and issued(session, receipt) is not None
+        bound = None if repeated else standing.with_repair(repair, table.columns).repairs[-1]
+        with backend.database.writing() as session:
+            models.find(session, model.id)
+            if repeated or _standing_ids(session, model) == seen:
+                made = once(session, receipt, partial(_add, session, model, bound, reviewer))
+                return describe(
+                    session.scalars(decided.of(RepairRecord, model).filter_by(id=made)).one()
+                )
+
+
+def standing(backend: Backend, model: ModelRecord) -> list[StoredRepair]:
+    """Oldest first, with those that the version inherited."""
+    query = decided.of(RepairRecord, model).filter_by(undone_at=None).order_by(RepairRecord.key)
+    with backend.database.reading() as session:
+        return [*map(describe, session.scalars(query))]
+
+
+def own(session: Session, model: ModelRecord) -> list[RepairRecord]:
+    """Oldest first: those that stand, and that this version's table does not yet hold."""
+    query = decided.of(RepairRecord, model).filter_by(undone_at=None, model_id=model.id)
+    return list(session.scalars(query.order_by(RepairRecord.key)))
+
+
+def describe(record: RepairRecord) -> StoredRepair:
+    own = (name for name in StoredRepair.model_fields if name not in Repair.model_fields)
+    return StoredRepair(**{name: getattr(record, name) for name in own}, **record.content)
+
+
+def _add(session: Session, model: ModelRecord, bound: BoundRepair | None, reviewer: str) -> str:
+    assert bound is not None, "only a repeated request has no rows, and it adds nothing"
+    record = RepairRecord(
+        id=new_id(),
+        model_key=model.key,
+        model_id=model.id,
+        content=bound.repair.model_dump(mode="json"),
+        rows=len(bound.rows),
+        positions=bound.rows,
+        reviewer=reviewer,
+    )
+    session.add(record)
+    return record.id
+
+
+def _standing_ids(session: Session, model: ModelRecord) -> set[str]:
+    query = select(RepairRecord.id).filter_by(model_key=model.key, undone_at=None)
+    return set(session.scalars(query))
