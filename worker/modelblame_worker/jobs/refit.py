@@ -11,6 +11,7 @@ from modelblame.data.dataset import Dataset
 from modelblame.data.decisions import Decisions
 from modelblame.data.edits import Edits, Relabelling
 from modelblame.data.repairs import from_repaired_sources
+from modelblame.data.table import Table
 from modelblame.fixing import describe_changes
 from modelblame.index.parts import Header, Index
 from modelblame.retraining.learning import learn_from_reviews
@@ -61,7 +62,7 @@ def run(job: JobContext) -> ModelResult:
             lambda share, stage: job.progress(0.1 + 0.2 * share, stage),
         )
         trained = edits.then(Edits(changes))
-        tables.save(job, LEARNED, _learned_table(old, edits, changes))
+        tables.save(job, LEARNED, Table(_learned_table(old, edits, changes), True))
 
     job.progress(0.3, "training")
     fitted = retrainer.fit_whole(trained.apply(old.training))
