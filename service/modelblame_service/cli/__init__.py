@@ -7,6 +7,7 @@ import click
 from modelblame import ModelblameError
 from modelblame_service.cli import (
     demo,
+    diagnosing,
     evaluating,
     fixing,
     integrations,
@@ -31,6 +32,6 @@ def main() -> None:
     """git blame for wrong predictions: find the training rows whose labels caused them."""
 
 
-for module in (serving, demo, fixing, reviewing, evaluating, integrations, tokens):
+for module in (serving, demo, fixing, diagnosing, reviewing, evaluating, integrations, tokens):
     for command in module.COMMANDS:
         main.add_command(command)

@@ -18,7 +18,9 @@ from modelblame_service.cli.connection import (
 if TYPE_CHECKING:
     from modelblame import Client
 
-_COLLECTION = click.Choice(["models", "fixes", "comparisons", "evaluations", "transfers"])
+_COLLECTION = click.Choice(
+    ["models", "fixes", "diagnoses", "comparisons", "evaluations", "transfers"]
+)
 
 
 @client_command()

@@ -7,17 +7,20 @@ from typing import Any
 
 import click
 import yaml
+from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from modelblame.contract.resources import (
     BugReport,
     ComparisonJob,
+    DiagnosisJob,
     EvaluationJob,
     FixJob,
     Job,
     ModelJob,
     Review,
     StoredBug,
+    StoredRepair,
     Token,
     TransferJob,
 )
@@ -30,6 +33,7 @@ _MOST_ROW_CHARACTERS = 70
 _COLUMNS: dict[type, tuple[str, ...]] = {
     StoredBug: ("id", "status", "label", "prediction", "reporter", "created_at"),
     Review: ("id", "training_id", "old_label", "label", "reviewer", "created_at", "undone_by"),
+    StoredRepair: ("id", "where", "action", "rows", "reviewer", "created_at", "undone_by"),
     Token: ("name", "role", "created_at", "revoked_at"),
 }
 
@@ -48,8 +52,18 @@ def _list(found: list) -> None:  # type: ignore[type-arg]
     if not found:
         return say("There are none.")
     wanted = _COLUMNS.get(type(found[0]), ("id", "model_id", "parent", "status", "created_at"))
-    header = [name for name in wanted if hasattr(found[0], name)]
-    return print_table(header, ([getattr(item, name) for name in header] for item in found))
+    rows = [*map(_cells, found)]
+    header = [name for name in wanted if name in rows[0]]
+    return print_table(header, ([row[name] for name in header] for row in rows))
+
+
+def _cells(item: BaseModel) -> dict[str, Any]:
+    cells = dict(item)
+    if isinstance(item, StoredRepair):
+        cells.update(where=wording.describe_where(item.where), action=wording.describe_action(item))
+    elif isinstance(item, Review) and item.remove:
+        cells.update(label="(removed)")
+    return cells
 
 
 @print_readably.register
@@ -105,6 +119,30 @@ def _fix(job: FixJob) -> None:
         for line in wording.findings(result):
             say(line)
         print_warnings(result.warnings)
+
+
+@print_readably.register
+def _diagnosis(job: DiagnosisJob) -> None:
+    _job(job)
+    if result := job.result:
+        say(wording.describe_diagnosis(result)[0])
+        for number, cause in enumerate(result.causes, 1):
+            group, *details = wording.describe_cause(cause)
+            accept = f"modelblame repair {job.model_id} --diagnosis {job.id} --cause {number}"
+            say("")
+            say(f"{number}. {group}", "bold")
+            for line in (*details, f"Examples: {', '.join(cause.examples)}", f"Accept: {accept}"):
+                say(f"   {line}")
+        print_warnings(result.warnings)
+
+
+@print_readably.register
+def _repair(repair: StoredRepair) -> None:
+    say(f"{repair.id}: recorded for {repair.model_id}", "bold")
+    say(
+        f"In {wording.count(repair.rows, 'row')} where {wording.describe_where(repair.where)}: "
+        f"{wording.describe_action(repair)}."
+    )
 
 
 @print_readably.register

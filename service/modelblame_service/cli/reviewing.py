@@ -63,6 +63,14 @@ def review(client: "Client", model_id: str, file: Path | None = None, pairs: Any
     return client.review(model_id, labels)
 
 
+@client_command("remove-rows")
+@click.argument("model_id")
+@click.argument("training_ids", nargs=-1, required=True)
+def remove_rows(client: "Client", model_id: str, training_ids: tuple[str, ...]) -> Any:
+    """Leave training rows out. Each removal is a review, and is undone as one."""
+    return client.remove_rows(model_id, training_ids)
+
+
 @client_command()
 @click.argument("model_id")
 @click.option("--undo", metavar="REVIEW", multiple=True)
@@ -78,7 +86,7 @@ def reviews(client: "Client", model_id: str, undo: Any = ()) -> Any:
 @click.argument("path", type=NEW_FILE)
 @click.option(
     "--what",
-    type=click.Choice(["corrected", "registered", "corrections", "model"]),
+    type=click.Choice(["corrected", "registered", "corrections", "learned", "model"]),
     default="corrected",
     show_default=True,
 )
@@ -89,6 +97,8 @@ def export(client: "Client", model_id: str, path: Path, what: str, spreadsheet: 
         client.save_model(model_id, path)
     elif what == "corrections":
         client.save_corrections(model_id, path, spreadsheet=spreadsheet)
+    elif what == "learned":
+        client.save_learned_edits(model_id, path, spreadsheet=spreadsheet)
     else:
         corrected = what == "corrected"
         client.save_training_data(model_id, path, corrected=corrected, spreadsheet=spreadsheet)
@@ -96,10 +106,13 @@ def export(client: "Client", model_id: str, path: Path, what: str, spreadsheet: 
 
 @client_command()
 @click.argument("model_id")
+@click.option(
+    "--learn-from-reviews", is_flag=True, help="Extend the reviews to other rows, if that helps."
+)
 @no_wait_option
-def refit(client: "Client", model_id: str, wait: bool) -> Any:
+def refit(client: "Client", model_id: str, **options: bool) -> Any:
     """Train the next version on the corrected table."""
-    return client.refit(model_id, wait=wait)
+    return client.refit(model_id, **options)
 
 
-COMMANDS = (report, bugs, review, reviews, export, refit)
+COMMANDS = (report, bugs, review, remove_rows, reviews, export, refit)

@@ -1,0 +1,125 @@
+"""The client commands for diagnoses and repairs."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from modelblame.contract.repairs import Repair
+from modelblame.errors import InputError
+from modelblame.reporting import wording
+from modelblame_service.cli.connection import (
+    TABLE,
+    client_command,
+    column_options,
+    no_wait_option,
+    plot_option,
+)
+
+if TYPE_CHECKING:
+    from modelblame import Client
+
+
+def _where(context: click.Context, option: click.Parameter, text: str | None) -> Any:
+    if text is None:
+        return None
+    try:
+        if isinstance(where := json.loads(text), dict):
+            return where
+    except (ValueError, RecursionError):
+        pass
+    raise click.BadParameter("""Give a JSON object, such as '{"feed": "F", "kg": {"min": 9}}'.""")
+
+
+@client_command()
+@click.argument("model_id")
+@click.argument("bugs", type=TABLE, required=False)
+@column_options
+@click.option("--bug", "bug_ids", multiple=True, help="A stored bug's id. Repeat for more.")
+@click.option("--where", callback=_where, metavar="JSON", help="Take only these open bugs.")
+@click.option("--max-refits", type=int, help="The most trainings. Default: 8.")
+@plot_option
+@no_wait_option
+def diagnose(client: "Client", model_id: str, plot: Path | None = None, **options: Any) -> Any:
+    """Name the groups of training rows that are at fault, and prove their repairs.
+
+    BUGS is as for `fix`. Left out, it is the model's open bugs, or else the holdout's errors.
+    """
+    job = client.diagnose(model_id, **options)
+    if plot is not None and job.result is not None and job.result.causes:
+        client.save_plot("diagnoses", job.id, plot)
+    return job
+
+
+@client_command()
+@click.argument("diagnosis_id", required=False)
+@click.option("--model", "model_id", help="List only this model's diagnoses.")
+def diagnoses(
+    client: "Client", diagnosis_id: str | None = None, model_id: str | None = None
+) -> Any:
+    """List the diagnoses, or show one."""
+    if diagnosis_id is None:
+        return client.diagnoses(model_id)
+    return client.get_diagnosis(diagnosis_id)
+
+
+@client_command()
+@click.argument("model_id")
+@click.option("--diagnosis", metavar="ID", help="Accept the repair of one of its causes.")
+@click.option("--cause", type=click.IntRange(min=1), help="That cause's number. Default: 1.")
+@click.option("--where", callback=_where, metavar="JSON", help="The rows. {} is all of them.")
+@click.option("--remove", is_flag=True, default=None, help="Leave the rows out.")
+@click.option("--scale", type=(str, float), multiple=True, metavar="COLUMN FACTOR")
+@click.option("--relabel", nargs=2, multiple=True, metavar="LABEL NEW_LABEL")
+@click.option("--deduplicate", is_flag=True, default=None, help="Leave the repeats out.")
+def repair(
+    client: "Client",
+    model_id: str,
+    diagnosis: str | None = None,
+    cause: int | None = None,
+    **given: Any,
+) -> Any:
+    """Record a decision on a group of training rows, which the next refit trains with.
+
+    Give --diagnosis, or else --where and one action. Repeat --scale and --relabel for more columns
+    and labels.
+    """
+    if diagnosis is not None and not given:
+        return client.repair(model_id, _proposed(client, model_id, diagnosis, cause or 1))
+    if diagnosis is not None or cause is not None or "where" not in given or len(given) != 2:
+        raise click.UsageError(
+            "Give --diagnosis ID, or else --where with one of --remove, --scale, --relabel and "
+            "--deduplicate."
+        )
+    if factors := given.get("scale"):
+        given["scale"] = dict(factors)
+        if len(given["scale"]) < len(factors):
+            raise click.UsageError("Name each column in --scale only once.")
+    if changes := given.get("relabel"):
+        given["relabel"] = [{"label": old, "new_label": new} for old, new in changes]
+    return client.repair(model_id, given)
+
+
+def _proposed(client: "Client", model_id: str, diagnosis_id: str, number: int) -> Repair:
+    job = client.get_diagnosis(diagnosis_id, wait=True)
+    assert job.result is not None, "a diagnosis that succeeded has a result"
+    if job.model_id != (named := client.model(model_id).id):
+        raise InputError(f"That diagnosis is of {job.model_id}. Run one of {named} to repair it.")
+    if number > len(causes := job.result.causes):
+        found = wording.count(len(causes), "cause")
+        raise InputError(f"That diagnosis found {found}, so there is no cause {number} to accept.")
+    return causes[number - 1].repair
+
+
+@client_command()
+@click.argument("model_id")
+@click.option("--undo", metavar="REPAIR", multiple=True)
+def repairs(client: "Client", model_id: str, undo: Any = ()) -> Any:
+    """List a model's repairs, after undoing some if asked."""
+    for repair_id in undo:
+        client.undo_repair(model_id, repair_id)
+    return client.repairs(model_id)
+
+
+COMMANDS = (diagnose, diagnoses, repair, repairs)

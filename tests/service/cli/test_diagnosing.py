@@ -1,0 +1,107 @@
+import json
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from sklearn.linear_model import LogisticRegression
+
+from modelblame_service.cli import main
+
+
+def readings(rows, seed):
+    random = np.random.default_rng(seed)
+    table = pd.DataFrame(random.normal(size=(rows, 2)), columns=["x", "y"])
+    return table.assign(label=(table.x + table.y + random.normal(0, 0.3, rows) > 0).astype(int))
+
+
+def flipped_feed():
+    table = readings(400, 0).assign(feed=list("ABCF") * 100)
+    return table.assign(label=table.label.where(table.feed != "F", 1 - table.label))
+
+
+def register(service, table):
+    model = LogisticRegression().fit(table[["x", "y"]], table.label)
+    return service.register(model, table, holdout=readings(300, 1))
+
+
+@pytest.fixture
+def run(service):
+    def run(*arguments, exit_code=0):
+        done = CliRunner().invoke(
+            main, [*map(str, arguments)], env=service.env, catch_exceptions=False
+        )
+        assert done.exit_code == exit_code, done.output
+        return done.output
+
+    return run
+
+
+@pytest.fixture
+def model_id(service):
+    return register(service, flipped_feed())
+
+
+def test_the_command_that_a_diagnosis_prints_repairs_the_table(run, model_id, tmp_path):
+    said = run("diagnose", model_id, "--plot", plot := tmp_path / "causes.svg")
+    assert "1. Wrong labels in 100 rows where feed is F." in said
+    assert "<svg" in plot.read_text()
+    diagnosis = said.split(":")[0]
+    assert diagnosis in run("diagnoses", "--model", model_id)
+    assert run("diagnoses", diagnosis) == said
+
+    accept = re.search(r"Accept: modelblame (.*)", said)[1].split()
+    assert "no cause 9" in run(*accept[:-1], 9, exit_code=1)
+    assert "In 100 rows where feed is F: relabel 0 as 1, 1 as 0." in run(*accept)
+    run("export", model_id, table := tmp_path / "table.csv")
+    assert pd.read_csv(table).label.equals(readings(400, 0).label)
+
+    refit = run("refit", model_id)
+    assert "Retrained with 100 corrections" in refit
+    newer = refit.split(": ")[0]
+    assert f"is of {model_id}" in run("repair", newer, *accept[2:], exit_code=1)
+    run("delete", "diagnoses", diagnosis)
+    assert diagnosis not in run("diagnoses", "--model", model_id)
+
+
+def test_repairs_and_removals_by_hand_reach_the_refit_unless_undone(run, model_id):
+    def repair(feed, *action):
+        where = json.dumps({"feed": feed})
+        return json.loads(run("repair", model_id, "--where", where, *action, "--json"))["id"]
+
+    repair("F", "--remove")
+    repair("A", "--scale", "x", "-0.5")
+    undone = repair("B", "--relabel", 0, 1)
+    listed = run("repairs", model_id, "--undo", undone)
+    assert re.search(r"feed is A +multiply x by -0.5 +100 ", listed)
+    assert re.search(rf"{undone} +feed is B +relabel 0 as 1 .* UTC +admin", listed)
+    assert run("remove-rows", model_id, 1, 2).count("(removed)") == 2
+    assert "Retrained with 102 rows removed and 100 rows scaled" in run("refit", model_id)
+
+
+def test_a_refit_says_what_it_learned_and_exports_it(run, model_id, tmp_path):
+    truth = readings(400, 0).label[:80].rename_axis("training_id")
+    truth.to_csv(reviews := tmp_path / "reviews.csv")
+    run("review", model_id, reviews)
+    said = run("refit", model_id, "--learn-from-reviews")
+    chosen = int(re.search(r"unreviewed rows and chose (\d+)", said)[1])
+    run("export", said.split(": ")[0], path := tmp_path / "learned.csv", "--what=learned")
+    assert pd.read_csv(path).made_by.tolist() == ["model"] * chosen
+
+
+@pytest.mark.parametrize(
+    ("arguments", "remedy"),
+    [
+        ("--remove", "or else --where"),
+        ("--where {}", "or else --where"),
+        ("--where {} --remove --deduplicate", "with one of"),
+        ("--where {} --remove --cause 2", "Give --diagnosis"),
+        ("--diagnosis d --remove", "Give --diagnosis"),
+        ("--where feed=F --remove", "Give a JSON object"),
+        ("--where [] --remove", "Give a JSON object"),
+        ("--where {} --scale x 2 --scale x 3", "only once"),
+    ],
+)
+def test_a_repair_that_is_unclear_is_refused(run, arguments, remedy):
+    assert remedy in run("repair", "any:1", *arguments.split(), exit_code=2)
