@@ -1,4 +1,4 @@
-"""`modelblame demo`: plant a labelling mistake, and find it again over HTTP."""
+"""`modelblame demo`: plant a labelling mistake, then find and repair it over HTTP."""
 
 import os
 import secrets
@@ -21,13 +21,12 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _TRAINING_ROWS = 1300
-_ROUNDS = 2
 
 
 @click.command()
 @click.option("--keep", is_flag=True, help="Go on serving, to try the review page.")
 def demo(keep: bool) -> None:
-    """Serve, plant a labelling mistake in real data, blame the rows, correct them and refit."""
+    """Serve, plant a mistake in real data, blame the rows, name the cause, repair it and refit."""
     token = secrets.token_urlsafe()
     with _service(token) as client:
         model, table, holdout, truth = _mislabelled_digits()
@@ -44,15 +43,21 @@ def demo(keep: bool) -> None:
         say(f"The model reads {len(bugs)} unseen threes as 8. Which training rows are to blame?")
         say("")
         client.report_bugs(registered.id, bugs)
-        _show(result := _blame(client, registered.id), planted)
+        ranked = client.fix(registered.id).result
+        assert ranked is not None, "a fix that succeeded has a result"
+        _show(ranked, planted)
 
-        reviewed = 0
-        for again in range(_ROUNDS):
-            ranking = (_blame(client, registered.id) if again else result).ranking
-            known = {row.training_id: truth[int(row.training_id)] for row in ranking}
-            reviewed += len(client.review(registered.id, known))
         say("")
-        say(f"Gave the top rows their true labels, {reviewed} rows in {_ROUNDS} rounds.")
+        say("What went wrong with the data?")
+        diagnosis = client.diagnose(registered.id).result
+        if diagnosis is None or not diagnosis.causes:
+            raise click.ClickException("The diagnosis found no cause.")
+        for line in wording.describe_cause(cause := diagnosis.causes[0]):
+            say(f"  {line}")
+
+        repair = client.repair(registered.id, cause.repair)
+        say("")
+        say(f"Accepted the repair, which touches {wording.count(repair.rows, 'row')}.")
         refit = client.refit(registered.id).result
         for line in wording.describe_refit(refit.refit) if refit and refit.refit else ():
             say(line)
@@ -62,12 +67,6 @@ def demo(keep: bool) -> None:
         click.echo(f"\nReview page: {client.url}/sign-in#{token}\nPress Ctrl-C to stop.")
         with suppress(KeyboardInterrupt):
             signal.pause()
-
-
-def _blame(client: "modelblame.Client", model_id: str) -> FixResult:
-    result = client.fix(model_id).result
-    assert result is not None, "a fix that succeeded has a result"
-    return result
 
 
 def _mislabelled_digits() -> tuple[Any, "pd.DataFrame", "pd.DataFrame", "pd.Series"]:

@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import joblib
+import pytest
 
 from tests.support.servers import Service
 from tests.support.tickets import ticket_bugs, ticket_errors, ticket_model, tickets
@@ -48,9 +49,14 @@ def test_without_redis_it_says_so_and_makes_its_own_private_token(tmp_path):
     assert running.process.log.read_text().count("No redis-server") == 1
 
 
+@pytest.mark.slow
 def test_the_demo_finds_what_it_planted_and_fixes_its_bugs():
     demo = [sys.executable, "-m", "modelblame_service", "demo"]
     said = subprocess.run(demo, capture_output=True, text=True, check=True).stdout
     assert int(re.search(r"(\d+) of the 25 blamed rows were planted", said)[1]) >= 15
     fixed, bugs = map(int, re.search(r"fixed (\d+) of (\d+) open bugs", said).groups())
     assert fixed > bugs / 2
+    assert re.search(r"Wrong labels in \d+ rows where .*batch is C", said)
+    assert "Proven:" in said
+    before, after = map(float, re.findall(r"loss went from ([\d.]+) to ([\d.]+)\.", said)[-1])
+    assert after < before
