@@ -7,6 +7,7 @@ from sklearn.linear_model import Ridge
 
 from tests.support.browser import chromium, sign_in
 from tests.support.datasets import tabular
+from tests.support.feeds import FAULTY, register_feeds
 from tests.support.gated import Gate
 from tests.support.servers import TOKEN, Service, as_bugs
 from tests.support.tickets import FEATURES, ticket_model, tickets
@@ -84,6 +85,28 @@ def test_markup_stays_text_and_a_value_is_typed_in(service, page):
     page.wait_for_load_state()
     page.keyboard.type("jr2.5\n", delay=50)
     expect(page.locator("#row-0")).to_contain_text("relabelled 2.5")
+
+
+def test_a_person_diagnoses_accepts_the_repair_and_refits(service, page):
+    model_id = register_feeds(service, "parcels", "scaled")
+    sign_in(page, f"{service.url}/models/{model_id}", TOKEN)
+    page.get_by_role("button", name="Diagnose").click()
+    cause = page.locator("#cause-0")
+    expect(cause.locator("mark")).to_have_text(f"feed is {FAULTY}")
+    expect(cause.locator("td.telling").first).to_have_text(FAULTY)
+    page.wait_for_load_state()
+    assert cause.locator("img").evaluate("image => image.naturalWidth")
+
+    accept = cause.get_by_role("button", name="Accept this repair")
+    accept.dblclick()
+    cause.get_by_role("button", name="Undo").click()
+    accept.click()
+    expect(cause).to_contain_text("accepted")
+    assert [repair.undone_by for repair in service.client.repairs(model_id)] == [None, "admin"]
+
+    page.get_by_role("button", name="Refit").click()
+    expect(page.locator("#refit")).to_contain_text("rows scaled")
+    expect(page.locator("#repairs")).to_contain_text(f"made on {model_id}")
 
 
 def test_progress_is_live(service, page, tmp_path):

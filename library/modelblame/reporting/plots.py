@@ -36,6 +36,7 @@ _METHODS = {
 }
 _KINDS = {"false_negative": "False negatives", "false_positive": "False positives", "all": "Bugs"}
 _MOST_NAMED_CLASSES = 15
+_MOST_BINS_WITH_ZEROS = 4
 _drawing = threading.Lock()  # matplotlib's settings are global.
 
 
@@ -86,14 +87,21 @@ def causes(found: Sequence[Cause]) -> list[Panel]:
 
 
 def _contrast(contrast: Contrast, axes: Axes) -> None:
-    places = np.arange(len(contrast.bins))
-    axes.barh(places - 0.2, contrast.group, 0.4, color="#d55e00", label="These rows")
-    axes.barh(places + 0.2, contrast.rest, 0.4, color="#999999", label="The others")
+    places, few = np.arange(len(contrast.bins)), len(contrast.bins) <= _MOST_BINS_WITH_ZEROS
+    sides = (
+        ("These rows", contrast.group, "#d55e00", -0.2),
+        ("The other rows", contrast.rest, "#999999", 0.2),
+    )
+    for name, shares, colour, offset in sides:
+        bars = axes.barh(places + offset, shares, 0.4, color=colour, label=name)
+        figures = [f"{share:.0%}" if few or share > 0.005 else "" for share in shares]
+        axes.bar_label(bars, figures, padding=2, size=8 if few else 6.5)
     axes.set_yticks(places, [_short(name, 24) for name in contrast.bins], size=8)
-    axes.set_title(_short(contrast.title, 48), size=10)
+    axes.set_title(_short(contrast.title, 48), size=10, pad=20)
     axes.set(xlabel="Share of rows", ylim=(len(places) - 0.4, -0.6))
+    axes.margins(x=0.1)
     axes.xaxis.set_major_formatter("{x:.0%}")
-    axes.legend(fontsize=8)
+    axes.legend(fontsize=8, ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1), borderaxespad=0)
 
 
 def evaluation(charts: Charts) -> list[Panel]:

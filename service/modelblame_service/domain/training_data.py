@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 import pandas as pd
+import pyarrow.dataset
 
 from modelblame.arrays import Array, Ints
 from modelblame.contract.options import Label
@@ -74,6 +75,11 @@ class TrainingData:
             label_column=self.label_column,
             id_column=self.id_column,
         )
+
+    def take(self, rows: Sequence[int]) -> pd.DataFrame:
+        """A few rows as registered, without holding the whole table."""
+        taken = pyarrow.dataset.dataset(self.path).take(pyarrow.array(rows, "int64"))
+        return pd.DataFrame(taken.to_pandas())
 
     def ids_of(self, rows: Ints) -> list[str]:
         ids = _ids_and_labels(self.path, self.id_column, self.label_column)[0]

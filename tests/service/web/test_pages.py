@@ -7,6 +7,7 @@ import pytest
 from flask import Flask
 
 from modelblame_service.web.pages.routing import pages
+from tests.support.feeds import register_feeds
 from tests.support.servers import TOKEN
 from tests.support.tickets import ticket_bugs
 
@@ -42,7 +43,8 @@ def test_a_page_needs_a_sign_in_its_role_and_for_a_post_its_form(service, visito
         assert visitors["admin"].post(path, data={"csrf": "guessed"}).status_code == 403
     for role in ("reporter", "reviewer") * (path not in ("/", "/sign-out")):
         answer = visitors[role].get(path) if method == "GET" else visitors[role].submit(path)
-        assert (answer.status_code == 403) == (role == "reporter" or path.endswith("/refit"))
+        for_admins = path.endswith(("/refit", "/learned-edits"))
+        assert (answer.status_code == 403) == (role == "reporter" or for_admins)
         assert "default-src 'none'" in answer.headers["Content-Security-Policy"]
 
 
@@ -74,3 +76,44 @@ def test_a_row_is_reviewed_with_plain_forms(service, visitors, model_id):
     [review] = service.client.reviews(model_id)
     reviewer.submit(action, **fields, undo=review.id)
     assert service.client.reviews(model_id)[0].undone_by == "page-reviewer"
+
+
+def test_a_cause_is_shown_and_its_repair_is_accepted_once(service, visitors, name):
+    model_id, reviewer = register_feeds(service, name, "labels"), visitors["reviewer"]
+    path = f"/diagnoses/{service.client.diagnose(model_id, max_refits=0).id}"
+    assert path in reviewer.get(f"/models/{model_id}").text
+    shown = reviewer.get(path).text
+    assert "feed is &lt;b&gt;F" in shown
+    assert "<b>F" not in shown
+    assert "Why it is unproven" in shown
+    assert reviewer.get(f"{path}/0.svg").headers["Content-Type"] == "image/svg+xml"
+    assert reviewer.submit(f"{path}/causes/9").status_code == 404
+
+    assert [reviewer.submit(f"{path}/causes/0").status_code for _ in range(2)] == [303, 303]
+    [repair] = service.client.repairs(model_id)
+    for page in (path, f"/models/{model_id}"):
+        assert f'name="undo" value="{repair.id}"' in reviewer.get(page).text
+    reviewer.submit(f"/models/{model_id}/repairs", undo=repair.id)
+    assert service.client.repairs(model_id)[0].undone_by == "page-reviewer"
+    assert "Accept this repair" in reviewer.get(path).text
+
+
+def test_a_diagnosis_says_when_it_finds_nothing(service, visitors, shared_model):
+    path = visitors["reviewer"].submit(f"/models/{shared_model}/diagnoses").headers["Location"]
+    service.get(f"/v1{path}", wait=60)
+    assert "No group of rows is at fault" in visitors["reviewer"].get(path).text
+
+
+def test_removed_rows_show_as_such_and_a_refit_can_learn(service, visitors, model_id):
+    fix, admin = service.client.fix(model_id, ticket_bugs()), visitors["admin"]
+    first, second = (row.training_id for row in fix.result.ranking[:2])
+    admin.submit(f"/fixes/{fix.id}/rows/0", training_id=first, remove="true")
+    service.client.repair(model_id, where={"ticket": second}, remove=True)
+    shown = admin.get(f"/fixes/{fix.id}").text
+    assert (shown.count(">removed<"), shown.count(">a repair<")) == (2, 1)
+
+    path = admin.submit(f"/models/{model_id}/refit", learn="on").headers["Location"]
+    refit = service.get(f"/v1{path}", wait=60)
+    assert refit["status"] == "succeeded", refit
+    assert "2 rows removed" in admin.get(path).text
+    assert admin.get(f"{path}/learned-edits").text.startswith("training_id,")

@@ -9,6 +9,7 @@ from modelblame.contract.options import parse
 from modelblame.contract.resources import FixJob
 from modelblame.data.readers.cells import as_number
 from modelblame_service.domain import decided, fixes, models, reviews
+from modelblame_service.domain.training_data import TrainingData
 from modelblame_service.jobs import access
 from modelblame_service.problems import Conflict, NotFound
 from modelblame_service.store.tables import JobRecord, ReviewRecord
@@ -45,7 +46,7 @@ def show_fix(job_id: str) -> str:
 
 @page("POST", "/fixes/<job_id>/rows/<int:place>", "reviewer")
 def decide(job_id: str, place: int) -> ResponseReturnValue:
-    """Record a label, or undo a review. The page's script asks for only what has changed."""
+    """Record a label or a removal, or undo one. The script asks for only what has changed."""
     record = access.get(backend(), job_id, "fix")
     job, model_id = fixes.describe(record), record.model.id
     if place >= len(ranking := access.require_result(job.result).ranking):
@@ -55,11 +56,8 @@ def decide(job_id: str, place: int) -> ResponseReturnValue:
     if review_id := request.form.get("undo"):
         decided.undo(backend(), ReviewRecord, model_id, review_id, caller().name)
     else:
-        classes = models.ready(models.get(backend(), model_id)).classes
-        label = request.form["label"] if classes else as_number(request.form["label"])
-        decision = parse(
-            reviews.Decision, {"training_id": ranking[place].training_id, "label": label}
-        )
+        asked = {"training_id": ranking[place].training_id, **_choice(model_id)}
+        decision = parse(reviews.Decision, asked)
         reviews.record(backend(), model_id, [decision], caller().name, receipt())
     if "part" in request.args:
         context = _decision_context(record, job)
@@ -68,9 +66,20 @@ def decide(job_id: str, place: int) -> ResponseReturnValue:
     return redirect(url_for(".show_fix", job_id=job_id, start=start, _anchor=f"row-{place}"), 303)
 
 
+def _choice(model_id: str) -> dict[str, Any]:
+    if "remove" in request.form:
+        return {"remove": True}
+    classes = models.ready(models.get(backend(), model_id)).classes
+    return {"label": request.form["label"] if classes else as_number(request.form["label"])}
+
+
 def _decision_context(record: JobRecord, job: FixJob) -> dict[str, Any]:
+    registration = models.get(backend(), record.model.id)
+    table = TrainingData.of(backend(), registration)
+    removed = decided.standing(backend(), record.model, table.signature).removed
     return {
         "job": job,
-        "model": models.ready(models.get(backend(), record.model.id)),
+        "model": models.ready(registration),
         "standing": reviews.by_training_id(backend(), record.model),
+        "removed": set(table.ids_of(removed)),
     }

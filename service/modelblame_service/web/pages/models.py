@@ -1,17 +1,18 @@
 """The list of models, and one model with its bugs and jobs."""
 
-from flask import redirect, render_template, request, url_for
+from flask import Response, redirect, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
 from modelblame.contract.options import parse
-from modelblame_service.domain import models, refits, reviews
+from modelblame_service.domain import decided, exports, models, refits, repairs, reviews
 from modelblame_service.domain.bugs import access as bugs
 from modelblame_service.domain.bugs import verdicts
 from modelblame_service.domain.bugs.access import BugQuery
 from modelblame_service.domain.kinds import KINDS
 from modelblame_service.jobs import access
 from modelblame_service.store.pages import PageQuery
-from modelblame_service.web.context import backend
+from modelblame_service.store.tables import RepairRecord
+from modelblame_service.web.context import backend, caller
 from modelblame_service.web.pages.routing import page, receipt
 
 _LISTED, _JOBS_LISTED = 25, 8
@@ -40,17 +41,32 @@ def show_model(model_id: str) -> str:
         bugs=bugs.page(backend(), model, query.status, query),
         status=query.status,
         reviews=[review for review in standing if review.model_id == model.id],
+        repairs=repairs.standing(backend(), model),
         jobs={
             kind: access.page(backend(), kind, model, _jobs_query(kind)).map(KINDS[kind].describe)
-            for kind in ("fix", "evaluation", "comparison")
+            for kind in ("fix", "diagnosis", "evaluation", "comparison")
         },
     )
 
 
 @page("POST", "/models/<model_id>/refit", "admin")
 def refit(model_id: str) -> ResponseReturnValue:
-    job = refits.request_refit(backend(), model_id, refits.RefitRequest(), receipt())
+    asked = refits.RefitRequest(learn_from_reviews="learn" in request.form)
+    job = refits.request_refit(backend(), model_id, asked, receipt())
     return redirect(url_for(".show_model", model_id=job.model.id), 303)
+
+
+@page("GET", "/models/<model_id>/learned-edits", "admin")
+def export_learned_edits(model_id: str) -> Response:
+    table = exports.learned(backend(), models.get(backend(), model_id))
+    file = exports.as_file(table, exports.ExportQuery(spreadsheet=True))
+    return send_file(file, "text/csv", as_attachment=True, download_name="learned-edits.csv")
+
+
+@page("POST", "/models/<model_id>/repairs", "reviewer")
+def undo_repair(model_id: str) -> ResponseReturnValue:
+    decided.undo(backend(), RepairRecord, model_id, request.form["undo"], caller().name)
+    return redirect(url_for(".show_model", model_id=model_id, _anchor="repairs"), 303)
 
 
 @page("POST", "/models/<model_id>/bugs", "reviewer")
@@ -59,7 +75,11 @@ def change_bug(model_id: str) -> ResponseReturnValue:
     return redirect(url_for(".show_model", model_id=model_id, _anchor="bugs"), 303)
 
 
-@page("POST", "/<any(fixes, comparisons, evaluations):collection>/<job_id>/cancel", "reviewer")
+@page(
+    "POST",
+    "/<any(fixes, diagnoses, comparisons, evaluations):collection>/<job_id>/cancel",
+    "reviewer",
+)
 def cancel(collection: str, job_id: str) -> ResponseReturnValue:
     [kind] = (name for name, kind in KINDS.items() if kind.collection == collection)
     return redirect(f"/{collection}/{access.cancel(backend(), job_id, kind).id}", 303)

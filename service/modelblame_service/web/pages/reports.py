@@ -1,17 +1,21 @@
-"""Evaluations and comparisons, with their plots."""
+"""Evaluations and comparisons, and the plots of every job."""
 
 from flask import Response, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from modelblame.contract.options import parse
-from modelblame_service.domain import comparisons, evaluations
+from modelblame_service.domain import comparisons, diagnoses, evaluations
 from modelblame_service.jobs import access
 from modelblame_service.problems import NotFound
 from modelblame_service.web.context import backend
 from modelblame_service.web.images import as_image
 from modelblame_service.web.pages.routing import page, receipt
 
-_PANELS = {"comparisons": comparisons.panels, "evaluations": evaluations.panels}
+_PANELS = {
+    "comparisons": comparisons.panels,
+    "diagnoses": diagnoses.panels,
+    "evaluations": evaluations.panels,
+}
 
 
 @page("POST", "/models/<model_id>/evaluations", "reviewer")
@@ -42,7 +46,11 @@ def show_comparison(job_id: str) -> str:
     return render_template("comparison.html", job=job, plots=len(panels))
 
 
-@page("GET", "/<any(comparisons, evaluations):collection>/<job_id>/<int:number>.svg", "reviewer")
+@page(
+    "GET",
+    "/<any(comparisons, diagnoses, evaluations):collection>/<job_id>/<int:number>.svg",
+    "reviewer",
+)
 def plot(collection: str, job_id: str, number: int) -> Response:
     """One plot to an image, so that a narrow screen can stack them."""
     if not (panel := _PANELS[collection](backend(), job_id)[number : number + 1]):

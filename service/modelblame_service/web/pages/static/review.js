@@ -60,13 +60,13 @@ for (const row of rows) {
 
 document.addEventListener("keydown", (event) => {
   if (!rows.length || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.target.matches("input, select")) {
+  if (event.target.matches("input:not([type=checkbox]), select")) {
     if (event.key === "Escape") select(current);
     if (event.key === "Enter" && event.target.matches("select")) {
       event.preventDefault();
       event.target.form.requestSubmit();
     }
-  } else if (/^[jkysruo]$/.test(event.key)) {
+  } else if (/^[jkysrxuo]$/.test(event.key)) {
     event.preventDefault();
     if (!event.repeat || "jk".includes(event.key)) turn = turn.then(() => press(event.key));
   }

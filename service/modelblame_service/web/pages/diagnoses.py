@@ -1,0 +1,98 @@
+"""A diagnosis, and the decisions that a person makes on its repairs."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from flask import redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from modelblame.contract.diagnoses import Cause
+from modelblame.contract.options import parse
+from modelblame.contract.repairs import Repair
+from modelblame.contract.resources import StoredRepair
+from modelblame.data.values import plain
+from modelblame_service.domain import decided, diagnoses, fixes, models, repairs
+from modelblame_service.domain.training_data import TrainingData
+from modelblame_service.jobs import access
+from modelblame_service.problems import NotFound
+from modelblame_service.store.tables import RepairRecord
+from modelblame_service.web.context import backend, caller
+from modelblame_service.web.pages.routing import page, receipt
+
+_EXAMPLES, _COLUMNS_SHOWN = 5, 12
+
+
+@page("POST", "/models/<model_id>/diagnoses", "reviewer")
+def start_diagnosis(model_id: str) -> ResponseReturnValue:
+    return _start({"model_id": model_id})
+
+
+@page("POST", "/fixes/<job_id>/diagnoses", "reviewer")
+def diagnose_fix(job_id: str) -> ResponseReturnValue:
+    """Diagnose the bugs of a fix, which need not be stored ones."""
+    fix = fixes.describe(access.get(backend(), job_id, "fix"))
+    inputs = fixes.inputs_of(backend(), job_id)
+    bugs = [
+        {"id": bug.id, "features": inputs[bug.id], "label": bug.label}
+        for bug in access.require_result(fix.result).bugs
+    ]
+    return _start({"model_id": fix.model_id, "bugs": bugs})
+
+
+@page("GET", "/diagnoses/<job_id>", "reviewer")
+def show_diagnosis(job_id: str) -> str:
+    record = access.get(backend(), job_id, "diagnosis")
+    if (job := diagnoses.describe(record)).result is None:
+        return render_template("diagnosis.html", job=job)
+    table = TrainingData.of(backend(), models.get(backend(), record.model.id))
+    standing = repairs.standing(backend(), record.model)
+    causes = [
+        (cause, _examples(cause, table), _accepted(cause.repair, standing))
+        for cause in job.result.causes
+    ]
+    return render_template(
+        "diagnosis.html", job=job, causes=causes, label_column=table.label_column
+    )
+
+
+@page("POST", "/diagnoses/<job_id>/causes/<int:place>", "reviewer")
+def decide_on_cause(job_id: str, place: int) -> ResponseReturnValue:
+    """Accept a cause's repair unless it already stands, or undo it."""
+    record = access.get(backend(), job_id, "diagnosis")
+    if place >= len(causes := access.require_result(diagnoses.describe(record).result).causes):
+        raise NotFound("The diagnosis has no such cause.")
+    model, repair = record.model, causes[place].repair
+    if repair_id := request.form.get("undo"):
+        decided.undo(backend(), RepairRecord, model.id, repair_id, caller().name)
+    elif _accepted(repair, repairs.standing(backend(), model)) is None:
+        repairs.record(backend(), model.id, repair, caller().name, receipt())
+    return redirect(url_for(".show_diagnosis", job_id=job_id, _anchor=f"cause-{place}"), 303)
+
+
+def _start(asked: dict[str, Any]) -> ResponseReturnValue:
+    wanted = parse(diagnoses.DiagnosisRequest, asked)
+    job = diagnoses.request_diagnosis(backend(), wanted, receipt())
+    return redirect(url_for(".show_diagnosis", job_id=job.id), 303)
+
+
+def _accepted(repair: Repair, standing: Iterable[StoredRepair]) -> StoredRepair | None:
+    """The record of this repair, wherever it was accepted. Its `relabel` may be reordered."""
+
+    def content(own: Repair | StoredRepair) -> tuple[Any, ...]:
+        changes = {change.label: change.new_label for change in own.relabel}
+        return own.where, own.remove, own.scale, changes, own.deduplicate
+
+    return next((stored for stored in standing if content(stored) == content(repair)), None)
+
+
+def _examples(cause: Cause, table: TrainingData) -> dict[str, dict[str, Any]]:
+    """By training id, some rows as registered. The columns that tell the cause come first."""
+    ids = cause.examples[:_EXAMPLES]
+    rows = table.take(table.find(ids, "examples"))
+    telling = [*cause.where, cause.column, table.label_column]
+    others = (name for name in rows.columns if name != table.id_column)
+    names = [name for name in dict.fromkeys([*telling, *others]) if name in rows.columns]
+    return {
+        training_id: {name: plain(rows[name].iloc[place]) for name in names[:_COLUMNS_SHOWN]}
+        for place, training_id in enumerate(ids)
+    }

@@ -1,0 +1,44 @@
+"""A made-up table of parcels from several feeds, one of which has gone wrong."""
+
+import numpy as np
+import pandas as pd
+from sklearn.linear_model import LogisticRegression
+
+from tests.support.datasets import tabular
+
+FEATURES = ["weight", "volume", "distance"]
+#: Markup, which must stay text wherever it is shown.
+FAULTY = "<b>F"
+
+
+def parcels(rows, seed):
+    random = np.random.default_rng(seed)
+    volume, distance = random.uniform(5, 50, rows).round(1), random.uniform(0, 900, rows).round()
+    weight = (volume * random.lognormal(-1, 0.15, rows)).round(2)
+    late = weight + distance / 100 + random.normal(0, 1, rows) > 14
+    return pd.DataFrame(
+        {
+            "feed": random.choice([*"ABCDEG", FAULTY], rows),
+            "weight": weight,
+            "volume": volume,
+            "distance": distance,
+            "label": np.where(late, "late", "on time"),
+        }
+    )
+
+
+def register_feeds(service, name, fault):
+    """A model that was trained with the fault, and a holdout that is free of it."""
+    table = parcels(1200, seed=0)
+    group = table.feed == FAULTY
+    if fault == "labels":
+        table.loc[group, "label"] = table.label.map({"late": "on time", "on time": "late"})
+    elif fault == "scaled":
+        table.loc[group, "weight"] /= 0.454
+    elif fault == "stuck":
+        table.loc[group, "weight"] = 0.0
+    elif fault == "duplicates":
+        copies = table[group & (table.label == "late")]
+        table = pd.concat([table, *[copies] * 4], ignore_index=True)
+    model = tabular(LogisticRegression()).fit(table[FEATURES], table.label)
+    return service.register(model, table, name=name, holdout=parcels(800, seed=1))
