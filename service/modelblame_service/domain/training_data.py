@@ -68,7 +68,7 @@ class TrainingData:
         ids = _ids_and_labels(self.path, self.id_column, self.label_column)[0]
         roles = {self.label_column, self.id_column, self.weight_column}
         hidden = roles - {feature.name for feature in self.signature.features}
-        table = pd.read_parquet(self.path).drop(columns=list(hidden), errors="ignore")
+        table = read_parquet(self.path).frame.drop(columns=list(hidden), errors="ignore")
         return Columns(
             Dataset(table, None, self.targets, ids),
             self.signature,
