@@ -38,6 +38,15 @@ def test_a_firing_alert_starts_one_fix_on_the_bugs_that_its_labels_match(service
     assert len(fire(service, "firing", "2025-01-02T00:00:00Z", **labels)["fix_ids"]) == 1
 
 
+def test_an_alert_can_ask_for_a_diagnosis(service, shared_model):
+    labels = {"model_id": shared_model, "modelblame": "diagnose"}
+    [diagnosis_id] = (outcome := fire(service, **labels))["diagnosis_ids"]
+    diagnosis = service.client.get_diagnosis(diagnosis_id, wait=True)
+    assert (diagnosis.alert, diagnosis.result.causes, outcome["fix_ids"]) == ("Drift", [], [])
+    assert diagnosis_id in fire(service, **labels)["notes"][0]
+    assert "fix or diagnose" in fire(service, model_id=shared_model, modelblame="mend")["notes"][0]
+
+
 def test_an_alert_that_cannot_be_served_is_noted_and_not_refused(service):
     assert "no label model_id" in fire(service)["notes"][0]
     assert "no model 'nothing'" in fire(service, model_id="nothing")["notes"][0]

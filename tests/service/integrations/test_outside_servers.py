@@ -17,7 +17,8 @@ pytestmark = pytest.mark.xdist_group("outside")
 class Scene:
     def __init__(self, folder, receiver, impostor):
         self.folder, self.receiver, self.impostor = folder, receiver, impostor
-        self.env = variables("callbacks", {"http://receiver:9000": receiver.url})
+        changes = {"http://receiver:9000": receiver.url, '["fix"]': '["fix", "diagnosis"]'}
+        self.env = variables("callbacks", changes)
         self.secret = json.loads(self.env["MODELBLAME_CALLBACKS"])["ops"]["secret"]
         self.start()
         self.model_id = self.service.register(ticket_model(), tickets())
@@ -69,6 +70,17 @@ def test_a_callback_is_signed_and_retried_across_a_restart(scene):
     assert event["data"]["url"] == f"http://modelblame:8000/v1/fixes/{fix_id}"
     assert event["data"]["summary"].startswith("The fix for model:1 is ready. Ranked 25 training")
     assert not any(b'"model.' in call[2] for call in scene.receiver.calls)
+
+
+def test_a_callback_sums_up_a_diagnosis(scene):
+    scene.receiver.answer(204)
+    job = scene.service.client.diagnose(scene.model_id, ticket_bugs())
+    scene.delivery(job.id, "succeeded")
+    [(_, headers, body)] = scene.calls(job.id)
+    event = Webhook(scene.secret).verify(body, headers)
+    assert event["type"] == "diagnosis.succeeded"
+    assert event["data"]["url"] == f"http://modelblame:8000/v1/diagnoses/{job.id}"
+    assert event["data"]["summary"].startswith("The diagnosis for model:1 is ready. ")
 
 
 def test_a_destination_that_is_gone_is_called_once(scene):

@@ -13,8 +13,8 @@ REPORTERS = {
     *("GET /v1/models", "GET /v1/models/x", "GET /metrics"),
 }
 ADMINS = (
-    r"PUT .*|DELETE (?!.*/reviews/).*|POST /v1/models(/x/(refit|cancel))?"
-    r"|.*/(file|training-data|corrections|mlflow)|\w+ /v1/(tokens|callbacks).*"
+    r"PUT .*|DELETE (?!.*/(reviews|repairs)/).*|POST /v1/models(/x/(refit|cancel))?"
+    r"|.*/(file|training-data|corrections|learned-edits|mlflow)|\w+ /v1/(tokens|callbacks).*"
 )
 ROUTES = sorted(
     f"{method} {re.sub('<[^>]+>', 'x', rule.rule)}"
