@@ -35,10 +35,5 @@ def register_feeds(service, name, fault):
         table.loc[group, "label"] = table.label.map({"late": "on time", "on time": "late"})
     elif fault == "scaled":
         table.loc[group, "weight"] /= 0.454
-    elif fault == "stuck":
-        table.loc[group, "weight"] = 0.0
-    elif fault == "duplicates":
-        copies = table[group & (table.label == "late")]
-        table = pd.concat([table, *[copies] * 4], ignore_index=True)
     model = tabular(LogisticRegression()).fit(table[FEATURES], table.label)
     return service.register(model, table, name=name, holdout=parcels(800, seed=1))

@@ -89,7 +89,7 @@ def _examples(cause: Cause, table: TrainingData) -> dict[str, dict[str, Any]]:
     """By training id, some rows as registered. The columns that tell the cause come first."""
     ids = cause.examples[:_EXAMPLES]
     rows = table.take(table.find(ids, "examples"))
-    telling = [*cause.where, cause.column, table.label_column]
+    telling = [*cause.where, cause.column or table.label_column, table.label_column]
     others = (name for name in rows.columns if name != table.id_column)
     names = [name for name in dict.fromkeys([*telling, *others]) if name in rows.columns]
     return {
