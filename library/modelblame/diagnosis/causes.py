@@ -45,10 +45,7 @@ def diagnose(
     warnings = [*index.header.warnings, *warnings]
     if bugs is None:
         if holdout is None:
-            raise InputError(
-                NO_BUGS,
-                "bugs",
-            )
+            raise InputError(NO_BUGS, "bugs")
         bugs = _worst_errors(index.model, holdout)
     else:
         index.model.predict(bugs.inputs())  # Refuse now what it cannot take.

@@ -22,7 +22,7 @@ from modelblame.diagnosis.axes import FEWEST_ROWS
 from modelblame.diagnosis.reference import Reference, log_losses, surprise
 from modelblame.diagnosis.sample import Sample
 from modelblame.diagnosis.signals import Expectations
-from modelblame.diagnosis.units import offset, repairing_factor
+from modelblame.diagnosis.units import repairing_factor, scales_the_spread
 from modelblame.errors import show
 
 # In standard errors.
@@ -56,7 +56,7 @@ class Suspect:
 class _Mending:
     """A repair, and the (rows,) surprise of the group's labels once it is made."""
 
-    repair: Repair | None
+    repair: Repair
     surprise: Floats
     column: str | None = None
 
@@ -93,9 +93,9 @@ class Examination:
             return self._duplicates()
         mendings = [self._scale_feature(name) for name in odd_sizes if name != stuck]
         if odd_labels:
-            mendings += self._relabel() if self.sample.n_classes else self._move_labels()
+            mendings.append(self._relabel() if self.sample.n_classes else self._scale_labels())
         best = min(filter(None, mendings), key=lambda own: own.surprise.mean(), default=None)
-        if best is not None and best.repair is not None and self._mends(best):
+        if best is not None and self._mends(best):
             return (
                 self._scaled(best.repair, best.column) if best.column else self._labels(best.repair)
             )
@@ -138,7 +138,7 @@ class Examination:
             self._surprise[self._reference[2]],
         )
         gain = (before - after).mean() / max((before - after).std() / np.sqrt(len(after)), 1e-12)
-        factor = abs(mending.repair.scale.get(mending.column or "", 1)) if mending.repair else 1
+        factor = abs(mending.repair.scale.get(mending.column or "", 1))
         left = after.mean() - usual.mean()
         error = np.sqrt(after.var() / len(after) + usual.var() / len(usual))
         mended = left < max(_MENDED * (before.mean() - usual.mean()), _SUGGESTIVE * error)
@@ -165,21 +165,20 @@ class Examination:
             column,
         )
 
-    def _move_labels(self) -> list[_Mending | None]:
-        """Scale the labels, or shift them. No repair shifts, so that only rules out scaling."""
+    def _scale_labels(self) -> _Mending | None:
+        """None for labels that are shifted, which no repair undoes."""
         (reference, outputs, unseen), labels = self._reference, self.sample.targets
-        factor = repairing_factor(labels, outputs[:, 0], self.inside, unseen)
-        shift, _ = offset(labels, outputs[:, 0], self.inside, unseen)
-        scaled, shifted = (
-            surprise(outputs[self.inside], reference.scaled(own[self.inside]))
-            for own in (labels * factor, labels - shift)
+        sides = labels, outputs[:, 0], self.inside, unseen
+        factor = repairing_factor(*sides)
+        if factor == 1 or not scales_the_spread(factor, *sides):
+            return None
+        return _Mending(
+            Repair(where=self.where, scale={self.label_column: factor}),
+            surprise(outputs[self.inside], reference.scaled(labels[self.inside] * factor)),
+            self.label_column,
         )
-        if factor == 1:
-            return []
-        repair = Repair(where=self.where, scale={self.label_column: factor})
-        return [_Mending(repair, scaled, self.label_column), _Mending(None, shifted)]
 
-    def _relabel(self) -> list[_Mending | None]:
+    def _relabel(self) -> _Mending | None:
         """The permutation of the classes that fits best: an assignment problem."""
         outputs, given = self._reference[1][self.inside], self.sample.targets[self.inside]
         costs = np.zeros((self.sample.n_classes,) * 2)
@@ -191,8 +190,8 @@ class Examination:
             if new[k] != k
         ]
         if not changes:
-            return []
-        return [_Mending(Repair(where=self.where, relabel=changes), surprise(outputs, new[given]))]
+            return None
+        return _Mending(Repair(where=self.where, relabel=changes), surprise(outputs, new[given]))
 
     def _removal(self) -> Repair:
         """Of many classes, remove only those that the group's mistakes were given."""

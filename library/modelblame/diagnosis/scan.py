@@ -154,7 +154,8 @@ class _Growth:
                 for axis in dict.fromkeys([*scan.leading, *scan.features])
                 if axis.column not in taken
             ]
-            better = [own for own in tried if own.score > found.score + _WORTH_A_TERM]
+            worth = _WORTH_A_TERM * self._variance(inside)
+            better = [own for own in tried if own.score > found.score + worth]
             better.sort(key=lambda own: -own.score)
             narrower = (self._settled(own.group) for own in better[:_STARTS])
             if (next_ := next(filter(self._is_tight, narrower), None)) is None:
@@ -164,6 +165,12 @@ class _Growth:
 
     def _score(self, sums: Floats) -> Floats:
         return self.scan.statistic(sums, self.totals)[..., 0]
+
+    def _variance(self, rows: Ints) -> float:
+        """At least 1. Where a fault spreads the signal, chance makes a part of it stand out too."""
+        values, weights = self.cells[rows, :, 0].T
+        known = values[weights > 0]
+        return max(float(known.var()), 1.0) if len(known) else 1.0
 
     def _narrowed(self, group: Group, inside: Ints, axis: Axis) -> Found:
         codes = axis.bins[axis.codes[inside]]
@@ -233,6 +240,5 @@ def _spans(axis: Axis, sums: Floats) -> tuple[Floats, Callable[[int], Mask]]:
     """From sums by bin, those of every value or run of bins; and the codes of each."""
     lows, highs = np.triu_indices(len(sums) - 1) if axis.ordered else [np.arange(len(sums) - 1)] * 2
     running = np.concatenate([np.zeros_like(sums[:1]), sums.cumsum(axis=0)])
-    return running[highs + 1] - running[
-        lows
-    ], lambda span: (lows[span] <= axis.bins) & (axis.bins <= highs[span])
+    spans = running[highs + 1] - running[lows]
+    return spans, lambda span: (lows[span] <= axis.bins) & (axis.bins <= highs[span])

@@ -12,7 +12,7 @@ _LOG_USUAL = np.log(np.concatenate([_USUAL, 1 / _USUAL]))
 _BIAS = 0.03
 
 
-def offset(values: Floats, predictor: Floats, inside: Mask, outside: Mask) -> tuple[float, float]:
+def _offset(values: Floats, predictor: Floats, inside: Mask, outside: Mask) -> tuple[float, float]:
     """How far the group's (rows,) values lie above what a predictor implies, with its error.
 
     The relation is a parabola, fitted to the rows outside. NaN values are left out.
@@ -31,7 +31,7 @@ def offset(values: Floats, predictor: Floats, inside: Mask, outside: Mask) -> tu
 def repairing_factor(values: Floats, predictor: Floats, inside: Mask, outside: Mask) -> float:
     """What to multiply the group by: a usual conversion if one fits, else three digits."""
     with np.errstate(divide="ignore"):
-        excess, error = offset(np.log(np.abs(values)), predictor, inside, outside)
+        excess, error = _offset(np.log(np.abs(values)), predictor, inside, outside)
     nearest = _LOG_USUAL[np.abs(_LOG_USUAL + excess).argmin()]
     usual = abs(nearest + excess) < 2.5 * error + _BIAS * max(abs(excess), 1) < np.inf
     signs = [
@@ -40,3 +40,19 @@ def repairing_factor(values: Floats, predictor: Floats, inside: Mask, outside: M
     opposed = all(map(len, signs)) and signs[0].mean() * signs[1].mean() < -0.8
     size = float(f"{np.exp(nearest):.6g}" if usual else f"{np.exp(-excess):.3g}")
     return -size if opposed else size
+
+
+def scales_the_spread(
+    factor: float, values: Floats, predictor: Floats, inside: Mask, outside: Mask
+) -> bool:
+    """Whether the factor also brings the group's spread nearer the others'. A shift leaves it.
+
+    Each side's spread is taken around its own line on the (rows,) predictor.
+    """
+    spreads = []
+    for rows in (inside, outside):
+        design = np.vander(predictor[rows], 2)
+        errors = values[rows] - design @ np.linalg.lstsq(design, values[rows], rcond=None)[0]
+        spreads.append(max(np.abs(errors).mean(), 1e-300))
+    excess = np.log(spreads[0]) - np.log(spreads[1])
+    return bool(abs(excess + np.log(abs(factor))) <= abs(excess))
