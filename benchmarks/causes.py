@@ -1,6 +1,6 @@
 """Plant a fault in a group of rows. Is it named, and how much of its harm does the repair win back?
 
-python -m benchmarks.causes [--tuning] [--seeds N] [--no-peers] [TABLE ...]
+python -m benchmarks.causes [--tuning] [--seeds N] [--first-seed N] [--no-peers] [TABLE ...]
 
 The thresholds were chosen on the tables of `--tuning`. Losses are on test rows, which the product
 never sees. Half of the 30 bugs have nothing to do with the fault.
@@ -175,12 +175,15 @@ if __name__ == "__main__":
     parser.add_argument("tables", nargs="*")
     parser.add_argument("--tuning", action="store_true")
     parser.add_argument("--seeds", type=int, default=2)
+    parser.add_argument("--first-seed", type=int, default=1)
     parser.add_argument("--no-peers", dest="peers", action="store_false")
     asked = parser.parse_args()
     sources = incidents.TUNING if asked.tuning else incidents.REPORTED
     outcomes, alarms = defaultdict(list), []
     for seed, name, kind in product(
-        range(asked.seeds), asked.tables or sources, ("linear", "boosted")
+        range(asked.first_seed, asked.first_seed + asked.seeds),
+        asked.tables or sources,
+        ("linear", "boosted"),
     ):
         print(name, kind, seed, file=sys.stderr, flush=True)
         scene = Scene(sources[name], kind, seed)

@@ -6,7 +6,7 @@ its values cannot be honest. A repair is tried on a reference model that never s
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -15,11 +15,13 @@ from scipy.optimize import linear_sum_assignment
 from modelblame.arrays import Array, Floats, Mask
 from modelblame.contract.conditions import Where
 from modelblame.contract.diagnoses import Contrast, Fault
+from modelblame.contract.options import Label
 from modelblame.contract.repairs import LabelChange, Repair
 from modelblame.data.values import plain
 from modelblame.diagnosis import contrasts
 from modelblame.diagnosis.axes import FEWEST_ROWS
-from modelblame.diagnosis.reference import Reference, log_losses, surprise
+from modelblame.diagnosis.proof import paired_z
+from modelblame.diagnosis.reference import Reference, log_losses, misfit, surprise
 from modelblame.diagnosis.sample import Sample
 from modelblame.diagnosis.signals import Expectations
 from modelblame.diagnosis.units import repairing_factor, scales_the_spread
@@ -41,6 +43,7 @@ _EXAMPLES = 5
 class Suspect:
     """A cause that has yet to be proven."""
 
+    #: The group. Its repair's condition may add the classes that are wrong in it.
     where: Where
     fault: Fault
     column: str | None
@@ -54,11 +57,16 @@ class Suspect:
 
 @dataclass(frozen=True)
 class _Mending:
-    """A repair, and the (rows,) surprise of the group's labels once it is made."""
+    """A repair, with the reference's outputs for the group and its labels once that is made."""
 
     repair: Repair
-    surprise: Floats
+    outputs: Floats
+    scaled: Array
     column: str | None = None
+
+    @property
+    def misfit(self) -> Floats:
+        return misfit(self.outputs, self.scaled)
 
 
 class Examination:
@@ -94,7 +102,7 @@ class Examination:
         mendings = [self._scale_feature(name) for name in odd_sizes if name != stuck]
         if odd_labels:
             mendings.append(self._relabel() if self.sample.n_classes else self._scale_labels())
-        best = min(filter(None, mendings), key=lambda own: own.surprise.mean(), default=None)
+        best = min(filter(None, mendings), key=lambda own: own.misfit.mean(), default=None)
         if best is not None and self._mends(best):
             return (
                 self._scaled(best.repair, best.column) if best.column else self._labels(best.repair)
@@ -132,16 +140,16 @@ class Examination:
         return surprise(outputs, reference.scaled(self.sample.targets))
 
     def _mends(self, mending: _Mending) -> bool:
-        before, after, usual = (
-            self._surprise[self.inside],
-            mending.surprise,
-            self._surprise[self._reference[2]],
-        )
-        gain = (before - after).mean() / max((before - after).std() / np.sqrt(len(after)), 1e-12)
-        factor = abs(mending.repair.scale.get(mending.column or "", 1))
-        left = after.mean() - usual.mean()
+        """Whether the labels fit clearly better after it, and about as well as the others do."""
+        reference, outputs, unseen = self._reference
+        labels = reference.scaled(self.sample.targets[self.inside])
+        gain = paired_z(misfit(outputs[self.inside], labels), mending.misfit)
+        before, usual = self._surprise[self.inside], self._surprise[unseen]
+        after = surprise(mending.outputs, mending.scaled)
         error = np.sqrt(after.var() / len(after) + usual.var() / len(usual))
-        mended = left < max(_MENDED * (before.mean() - usual.mean()), _SUGGESTIVE * error)
+        allowed = max(_MENDED * (before.mean() - usual.mean()), _SUGGESTIVE * error)
+        mended = after.mean() - usual.mean() < allowed
+        factor = abs(mending.repair.scale.get(mending.column or "", 1))
         if max(factor, 1 / factor) > _GROSS_FACTOR:
             return bool(gain > _CLEAR or (mended and gain > -_SUGGESTIVE))
         return bool(gain > _CLEAR and mended)
@@ -154,14 +162,13 @@ class Examination:
         factor = repairing_factor(values, self.expected.sizes[column][1], self.inside, like)
         if abs(np.log(abs(factor))) < np.log(_LEAST_FACTOR) and factor > 0:
             return None
-        reference, mended = (
-            self._reference[0],
-            sample.table[self.inside].assign(**{column: values[self.inside] * factor}),
-        )
+        reference = self._reference[0]
+        mended = sample.table[self.inside].assign(**{column: values[self.inside] * factor})
         outputs = reference.predict(sample.place(mended))
         return _Mending(
             Repair(where=self.where, scale={column: factor}),
-            surprise(outputs, reference.scaled(sample.targets[self.inside])),
+            outputs,
+            reference.scaled(sample.targets[self.inside]),
             column,
         )
 
@@ -174,7 +181,8 @@ class Examination:
             return None
         return _Mending(
             Repair(where=self.where, scale={self.label_column: factor}),
-            surprise(outputs[self.inside], reference.scaled(labels[self.inside] * factor)),
+            outputs[self.inside],
+            reference.scaled(labels[self.inside] * factor),
             self.label_column,
         )
 
@@ -191,26 +199,28 @@ class Examination:
         ]
         if not changes:
             return None
-        return _Mending(Repair(where=self.where, relabel=changes), surprise(outputs, new[given]))
+        where = self._of_classes(np.unique(given[new[given] != given]).tolist())
+        return _Mending(Repair(where=where, relabel=changes), outputs, new[given])
 
     def _removal(self) -> Repair:
         """Of many classes, remove only those that the group's mistakes were given."""
-        sample, unseen, where = self.sample, self._reference[2], self.where
-        if sample.n_classes > 2 and self.label_column not in sample.table:
-            odd = []
-            for code in np.unique(sample.targets[self.inside]):
-                own, usual = (
-                    self._surprise[rows & (sample.targets == code)]
-                    for rows in (self.inside, unseen)
-                )
-                error = self._surprise[unseen].std() * np.sqrt(
-                    1 / len(own) + 1 / max(len(usual), 1)
-                )
-                if not len(usual) or own.mean() - usual.mean() > _SUGGESTIVE * error:
-                    odd.append(code)
-            if 0 < len(odd) <= len(np.unique(sample.targets[self.inside])) / 3:
-                where = {**where, self.label_column: [sample.signature.label(code) for code in odd]}
-        return Repair(where=where, remove=True)
+        targets, unseen, odd = self.sample.targets, self._reference[2], []
+        for code in np.unique(targets[self.inside]) if self.sample.n_classes else ():
+            own, usual = (
+                self._surprise[rows & (targets == code)] for rows in (self.inside, unseen)
+            )
+            error = self._surprise[unseen].std() * np.sqrt(1 / len(own) + 1 / max(len(usual), 1))
+            if not len(usual) or own.mean() - usual.mean() > _SUGGESTIVE * error:
+                odd.append(code)
+        return Repair(where=self._of_classes(odd), remove=True)
+
+    def _of_classes(self, codes: list[int]) -> Where:
+        """The group's condition, narrowed to these classes if they are few of those in it."""
+        sample = self.sample
+        few = 0 < len(codes) <= len(np.unique(sample.targets[self.inside])) / 3
+        if not few or self.label_column in sample.table:
+            return self.where
+        return {**self.where, self.label_column: [*map(sample.signature.label, codes)]}
 
     def _stuck_column(self) -> str | None:
         """The feature whose commonest value in the group fills it, and is rarest elsewhere."""
@@ -280,34 +290,41 @@ class Examination:
     def _labels(self, repair: Repair) -> Suspect:
         (reference, outputs, unseen), targets = self._reference, self.sample.targets
         if self.sample.n_classes:
-            values, title = (
-                outputs[np.arange(len(targets)), targets],
-                "Probability of the label, given the features",
-            )
+            values = outputs[np.arange(len(targets)), targets]
+            title = "Probability of the label, given the features"
             odd, how = outputs.argmax(axis=1) != targets, "are not the likeliest for their features"
         else:
             errors = reference.scaled(targets) - outputs[:, 0]
-            values, title = (
-                errors / max(errors[unseen].std(), 1e-12),
-                "The label's error, in standard deviations",
-            )
+            values = errors / max(errors[unseen].std(), 1e-12)
+            title = "The label's error, in standard deviations"
             shift = values[self.inside].mean()
             if abs(shift) > 0.5:
-                odd, how = (
-                    values * shift > 0,
-                    f"are {'higher' if shift > 0 else 'lower'} than their features imply",
-                )
+                odd = values * shift > 0
+                how = f"are {'higher' if shift > 0 else 'lower'} than their features imply"
             else:
                 odd, how = np.abs(values) > 2, "are far from what their features imply"
-        inside, outside = odd[self.inside].mean(), odd[unseen].mean()
+        named = self.inside
+        if repair.where != self.where:
+            labels = cast(list[Label], repair.where[self.label_column])
+            named = named & np.isin(
+                targets, [self.sample.signature.check_label(x, "where") for x in labels]
+            )
+        inside, outside = odd[named].mean(), odd[unseen].mean()
         evidence = f"{inside:.0%} of these rows' labels {how}, against {outside:.0%} of the others"
         if repair.relabel:
             swaps = (f"{show(c.label, 30)} for {show(c.new_label, 30)}" for c in repair.relabel[:4])
             evidence += (
                 f": they read {', '.join(swaps)}{' and so on' if repair.relabel[4:] else ''}"
             )
-        contrast = contrasts.by_amount(title, values, self.inside, unseen)
-        return self._described("labels", None, f"{evidence}.", repair, contrast, self._surprise)
+        contrast = contrasts.by_amount(title, values, named, unseen)
+        return self._described(
+            "labels",
+            None,
+            f"{evidence}.",
+            repair,
+            contrast,
+            np.where(named, self._surprise, -np.inf),
+        )
 
     def _described(
         self,

@@ -33,6 +33,7 @@ class OutOfRefits(CannotRetrain):
 class Outcome:
     """One refit beside the model without the repair."""
 
+    model: Model
     verification: CauseVerification
     helps: list[str]
     #: The (rows,) losses of the holdout rows that judged it, and their paired z. None without any.
@@ -77,21 +78,23 @@ class Proof:
     def left(self) -> int:
         return self._most - self.refits
 
-    def of(self, edits: Edits, judges: Mask | None) -> Outcome:
-        """Retrain with `edits`. `judges` marks the holdout rows that count."""
-        before = self._before
+    def of(self, edits: Edits, judges: Mask | None, base: Outcome | None = None) -> Outcome:
+        """Retrain with `edits`, beside the model with only those that stand, or beside `base`.
+
+        `judges` marks the holdout rows that count.
+        """
+        before = self._before if base is None else base.model
         after = self._fit(edits)
         fixed, helps = self._on_bugs(before, after)
         if self.holdout is None or judges is None or judges.sum() < _FEWEST_HOLDOUT_ROWS:
-            return Outcome(CauseVerification(fixed, None), helps)
+            return Outcome(after, CauseVerification(fixed, None), helps)
         holdout = self.holdout.subset(np.flatnonzero(judges))
         old, new = (_losses(model, holdout) for model in (before, after))
         z = paired_z(old, new)
         proven = bool(helps) and z > _CLEAR and self._beats_noise(holdout, old, new)
         outcome = holdout_outcome(holdout, before, after)
-        return Outcome(
-            CauseVerification(fixed, outcome, int((~judges).sum())), helps, new, z, proven
-        )
+        verification = CauseVerification(fixed, outcome, int((~judges).sum()))
+        return Outcome(after, verification, helps, new, z, proven)
 
     @cached_property
     def _before(self) -> Model:
@@ -103,10 +106,8 @@ class Proof:
         """Refits that differ only by luck: another seed, and one row fewer."""
         self._reserve(_NOISE_REFITS)
         training = self.retrainer.training
-        targets, kept = (
-            self.edits.labels.applied_to(training.targets),
-            self.edits.kept(len(training)),
-        )
+        targets = self.edits.labels.applied_to(training.targets)
+        kept = self.edits.kept(len(training))
         commonest = (
             kept[targets[kept] == np.sort(targets[kept])[len(kept) // 2]]
             if self.retrainer.model.objective.is_classifier
@@ -119,12 +120,13 @@ class Proof:
         ]
 
     def _beats_noise(self, holdout: Dataset, old: Floats, new: Floats) -> bool:
+        """The noise is taken as a share of the loss, so that it serves for any `base`."""
         try:
-            others = [_losses(model, holdout).mean() for model in self._noise]
+            luck = np.array([_losses(own, holdout).mean() for own in (self._before, *self._noise)])
         except OutOfRefits as reason:
             self.shortfall = str(reason)
             return False
-        return beats(new.mean(), [old.mean(), *others], tries=1)
+        return beats(new.mean(), list(luck * old.mean() / luck[0]), tries=1)
 
     def _on_bugs(self, before: Model, after: Model) -> tuple[int, list[str]]:
         if (bugs := self.bugs) is None:

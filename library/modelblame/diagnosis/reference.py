@@ -74,13 +74,17 @@ def log_losses(chances: Floats) -> Floats:
     return np.asarray(-np.log(np.maximum(chances, _LEAST_CHANCE)))
 
 
-def surprise(outputs: Floats, scaled: Array) -> Floats:
-    """(rows,): how badly labels fit (rows, classes) or (rows, 1) predictions.
-
-    For classes, the log loss beyond its own expectation, so that hard rows are not surprising.
-    For values, the squared error of the normal scores.
-    """
+def misfit(outputs: Floats, scaled: Array) -> Floats:
+    """(rows,): the log loss of (rows, classes) predictions, or the squared error of (rows, 1)."""
     if outputs.shape[1] == 1:
         return np.asarray(np.minimum(np.abs(scaled - outputs[:, 0]), _LARGEST_ERROR) ** 2)
-    losses = log_losses(outputs)
-    return np.asarray(losses[np.arange(len(scaled)), scaled] - (outputs * losses).sum(axis=1))
+    return np.asarray(log_losses(outputs)[np.arange(len(scaled)), scaled])
+
+
+def surprise(outputs: Floats, scaled: Array) -> Floats:
+    """(rows,): the misfit, for classes less its own expectation, so that hard rows do not show.
+
+    Vaguer predictions lower it, so only `misfit` can say which of two predictions is better.
+    """
+    expected = (outputs * log_losses(outputs)).sum(axis=1) if outputs.shape[1] > 1 else 0.0
+    return np.asarray(misfit(outputs, scaled) - expected)

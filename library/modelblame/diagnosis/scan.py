@@ -25,8 +25,8 @@ _STARTS = 4
 _WORTH_A_TERM = 18.0
 _WORTH_AN_END = 4.0
 # Rows that a further condition leaves out must look ordinary. Features also change how plainly a
-# fault shows, so a condition on one has the stricter test.
-_ORDINARY, _ORDINARY_SHARE = 6.0, 0.15
+# fault shows, so a condition on one has the stricter test, and must leave out more than a few.
+_ORDINARY, _ORDINARY_SHARE, _LEAST_LEFT_OUT = 6.0, 0.15, 0.25
 
 #: Takes a group's sums and those of all rows, and gives a (..., signals) chi-square.
 Statistic: TypeAlias = Callable[[Floats, Floats], Floats]
@@ -188,7 +188,8 @@ class _Growth:
         sums = _sums(self.cells, left_out + 2 * inside, 3, self.scan.held)
         score = self.scan.statistic(sums[1], sums[:2].sum(axis=0))[0]
         faint = score * inside.sum() < _ORDINARY_SHARE * found.score * left_out.sum()
-        return bool(faint and (score < _ORDINARY or axis not in self.scan.features))
+        plain = score < _ORDINARY and left_out.sum() >= _LEAST_LEFT_OUT * inside.sum()
+        return bool(faint and (plain or axis not in self.scan.features))
 
     def _settled(self, group: Group) -> Found:
         """Choose each axis's codes again, exactly, given the others."""

@@ -74,10 +74,8 @@ class Expectations:
         scaled = sample.targets
         if not sample.n_classes:
             scaled = NormalScores(scaled[~sample.held])(scaled)
-        folds, outputs = (
-            np.random.default_rng(0).permutation(len(sample)) % 2,
-            np.empty((len(sample), sample.n_classes or 1)),
-        )
+        folds = np.random.default_rng(0).permutation(len(sample)) % 2
+        outputs = np.empty((len(sample), sample.n_classes or 1))
         for fold in (0, 1):
             fitted = np.flatnonzero(~sample.held & (folds != fold))
             reference = Reference(sample.points[fitted], sample.targets[fitted], sample.n_classes)

@@ -4,15 +4,15 @@ A fault that follows a column such as the source shows against the other trainin
 follows a feature is learned like any other pattern, and shows only against trusted labels.
 """
 
-from collections.abc import Callable, Iterator
-from itertools import islice
+from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from modelblame.arrays import Floats, Ints, Mask, top
 from modelblame.contract.conditions import Where
-from modelblame.diagnosis.axes import FEWEST_ROWS, Axis, axes_of, members, where_of
+from modelblame.diagnosis.axes import FEWEST_ROWS, Axis, Group, axes_of, members, where_of
 from modelblame.diagnosis.faults import Examination, Suspect
 from modelblame.diagnosis.sample import Sample
 from modelblame.diagnosis.scan import (
@@ -35,19 +35,14 @@ _CROWDING = 4.0
 # Shares of variance that a column explains: of the labels, and of the calmer rows' residuals.
 _TELLS, _MOVES = 0.8, 0.1
 
+Examine: TypeAlias = Callable[[Where, Mask], Suspect | None]
+
 
 def find_suspects(sample: Sample, held_are_bugs: bool, label_column: str) -> list[Suspect]:
     """The sample's held rows are a holdout, unless `held_are_bugs`."""
-    found: list[Suspect] = []
-    for suspect in islice(_Search(sample, label_column).suspects(held_are_bugs), _MOST_SUSPECTS):
-        found = [*(earlier for earlier in found if not _is_part_of(earlier, suspect)), suspect]
-    return found
-
-
-def _is_part_of(part: Suspect, whole: Suspect) -> bool:
-    """The plainest rows of a fault may be found before the rest of it."""
-    same = (part.fault, part.column) == (whole.fault, whole.column)
-    return same and bool(whole.rows[part.rows].mean() > 0.9)
+    search = _Search(sample, label_column)
+    search.run(held_are_bugs)
+    return search.found
 
 
 class _Search:
@@ -62,10 +57,11 @@ class _Search:
         self.provenance = [axis for axis in others if axis.column not in outcomes]
         #: The training rows that belong to no suspect yet, and the held rows.
         self.unexplained = np.ones(len(sample), dtype=bool)
+        self.found: list[Suspect] = []
 
-    def suspects(self, held_are_bugs: bool) -> Iterator[Suspect]:
+    def run(self, held_are_bugs: bool) -> None:
         signals, held = self.signals, self.sample.held
-        yield from self._scan(signals, against_the_rest, self.provenance, self._against_the_rest)
+        self._scan(signals, against_the_rest, self.provenance, self._against_the_rest)
         if held_are_bugs:
             expected_errors = (
                 1 - self.expected.outputs.max(axis=1)
@@ -73,20 +69,16 @@ class _Search:
                 else np.ones(len(held))
             )
             weights = counting(np.where(held, 1.0, expected_errors + expected_errors.mean() / 4))
-            yield from self._scan(
-                weights, crowded_with(1, _CROWDING), self.features, self._against_the_bugs
-            )
+            self._scan(weights, crowded_with(1, _CROWDING), self.features, self._against_the_bugs)
         elif held.any():
             narrow = len(self.sample.features) <= _MOST_PAIRED_FEATURES
             compared = signals[
                 signals.of_kind("label", "size", "value") if narrow else signals.of_kind("label")
             ]
-            yield from self._scan(
-                compared, against_the_holdout, self.features, self._against_the_holdout
-            )
+            self._scan(compared, against_the_holdout, self.features, self._against_the_holdout)
             # Values that only training rows have: a default that was filled in, or another unit.
             weights = counting(np.ones(len(held)))
-            yield from self._scan(
+            self._scan(
                 weights, crowded_with(0, _CROWDING), self.features, self._unknown_to_the_holdout
             )
 
@@ -109,31 +101,50 @@ class _Search:
         )
 
     def _scan(
-        self,
-        signals: Signals,
-        statistic: Statistic,
-        leading: list[Axis],
-        examine: Callable[[Where, Mask], Suspect | None],
-    ) -> Iterator[Suspect]:
-        scan, held = (
-            Scan(signals, self.sample.held, statistic, leading, self.features),
-            self.sample.held,
-        )
+        self, signals: Signals, statistic: Statistic, leading: list[Axis], examine: Examine
+    ) -> None:
+        held = self.sample.held
+        scan = Scan(signals, held, statistic, leading, self.features)
         for _ in range(_MOST_EXAMINED):
             scan.set_aside(~self.unexplained)
-            if (found := scan.best()) is None:
+            if len(self.found) == _MOST_SUSPECTS or (best := scan.best()) is None:
                 return
-            meets, training = members(found.group, len(held)), self.unexplained & ~held
-            sizable = FEWEST_ROWS <= (training & meets).sum() <= (training & ~meets).sum()
-            if sizable and (suspect := examine(where_of(found.group), meets)):
-                yield suspect
-                self.unexplained &= ~meets | (held & (leading is self.provenance))
-            else:
-                scan.explain(meets)
+            suspect = self._by_class(best.group, examine) or self._examine(best.group, examine)
+            if suspect is None:
+                scan.explain(members(best.group, len(held)))
+                continue
+            self.found = [
+                *(own for own in self.found if not _is_most_of(own, suspect.rows)),
+                suspect,
+            ]
+            self.unexplained &= ~suspect.rows | (held & (leading is self.provenance))
 
-    def _against_the_rest(self, where: Where, meets: Mask) -> Suspect | None:
+    def _by_class(self, group: Group, examine: Examine) -> Suspect | None:
+        """Features may only stand in for the classes that a source got wrong: try without them."""
+        source = {axis: own for axis, own in group.items() if axis in self.provenance}
+        if self.sample.n_classes <= 2 or len(source) in (0, len(group)):
+            return None
+        suspect = self._examine(source, examine)
+        return suspect if suspect and self.label_column in suspect.repair.where else None
+
+    def _examine(self, group: Group, examine: Examine) -> Suspect | None:
+        """A fault's plainest rows may have been found before the rest. They are examined again."""
+        meets, before = members(group, len(self.sample)), self.unexplained
+        parts = [own.rows & meets for own in self.found if _is_most_of(own, meets)]
+        self.unexplained = np.any([before, *parts], axis=0)
+        training = self.unexplained & ~self.sample.held
+        sizable = FEWEST_ROWS <= (training & meets).sum() <= (training & ~meets).sum()
+        suspect = examine(where_of(group), meets) if sizable else None
+        self.unexplained = before
+        return suspect
+
+    def _against_the_rest(
+        self, where: Where, meets: Mask, unheard_of: bool = False
+    ) -> Suspect | None:
+        """A group chosen by an amount is odd in it, which is a fault only for `unheard_of` values."""
         training = self.unexplained & ~self.sample.held
         odd_labels, odd_sizes = self._oddities(training & meets, training & ~meets)
+        odd_sizes = [name for name in odd_sizes if unheard_of or name not in where]
         return self._examination(where, meets).suspect(odd_labels, odd_sizes)
 
     def _against_the_holdout(self, where: Where, meets: Mask) -> Suspect | None:
@@ -144,7 +155,7 @@ class _Search:
 
     def _unknown_to_the_holdout(self, where: Where, meets: Mask) -> Suspect | None:
         stuck = self._examination(where, meets).default_value()
-        return stuck or self._against_the_rest(where, meets)
+        return stuck or self._against_the_rest(where, meets, unheard_of=True)
 
     def _against_the_bugs(self, where: Where, meets: Mask) -> Suspect | None:
         examination = self._examination(where, meets)
@@ -176,6 +187,10 @@ class _Search:
         )
         sizes = top(scores * signals.of_kind("size") * (scores > _ODD_SIZE), _SIZES_TRIED)
         return bool(odd_labels.any()), [str(signals.columns[place]) for place in sizes]
+
+
+def _is_most_of(part: Suspect, whole: Mask) -> bool:
+    return bool(whole[part.rows].mean() > 0.9 and part.rows[whole].mean() > 0.3)
 
 
 def _explained_share(values: Floats, bins: Ints) -> float:

@@ -6,7 +6,7 @@ from modelblame.arrays import Floats, Mask
 
 # Pounds, miles, inches, feet, square feet, gallons, ounces; then counts of time and of pieces.
 _CONVERSIONS = (2.20462, 1.609344, 2.54, 3.28084, 10.7639, 3.78541, 28.3495, 7, 12, 24, 60, 3600)
-_USUAL = np.array([*_CONVERSIONS, 2, *10.0 ** np.arange(1, 10)])
+_USUAL = np.array([*_CONVERSIONS, 2])
 _LOG_USUAL = np.log(np.concatenate([_USUAL, 1 / _USUAL]))
 # An honest difference between sources biases the estimate by about this share of itself.
 _BIAS = 0.03
@@ -32,8 +32,11 @@ def repairing_factor(values: Floats, predictor: Floats, inside: Mask, outside: M
     """What to multiply the group by: a usual conversion if one fits, else three digits."""
     with np.errstate(divide="ignore"):
         excess, error = _offset(np.log(np.abs(values)), predictor, inside, outside)
-    nearest = _LOG_USUAL[np.abs(_LOG_USUAL + excess).argmin()]
-    usual = abs(nearest + excess) < 2.5 * error + _BIAS * max(abs(excess), 1) < np.inf
+    allowed = 2.5 * error + _BIAS * max(abs(excess), 1)
+    nearest = np.log(10) * round(-excess / np.log(10))  # Powers of ten are the commonest slips.
+    if not nearest or abs(nearest + excess) > allowed:
+        nearest = _LOG_USUAL[np.abs(_LOG_USUAL + excess).argmin()]
+    usual = abs(nearest + excess) < allowed < np.inf
     signs = [
         np.sign(values[rows & np.isfinite(values) & (values != 0)]) for rows in (inside, outside)
     ]

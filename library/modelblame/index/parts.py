@@ -94,7 +94,7 @@ class Index:
 
     def parts(self) -> dict[str, Any]:
         """Every part by name, for a store to keep."""
-        return {
+        built = {
             "table": self.training,
             "derivative": self.influence,
             "neighbours": self.neighbours,
@@ -102,6 +102,8 @@ class Index:
             "facets": self.facets,
             "index": self.header,
         }
+        vars(self).pop("_fit_data", None)  # It is as large as the table, and only builds parts.
+        return built
 
     def refitted(self, model: Model, training: Dataset) -> "Index":
         """The index of a refit on other labels. Only its derivative is built again."""

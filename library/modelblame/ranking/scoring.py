@@ -11,6 +11,8 @@ from modelblame.ranking.segments import density_ratio
 _NOTABLE = 0.1
 # A label helps if it gains at least this share of what the row's most helpful label gains.
 _WORTH_SUGGESTING = 0.25
+# Within a rare class's segment, a gain counts half at this share of the median gain.
+_SATURATION = 0.02
 
 
 def relative_to_own(values: Floats, targets: Ints) -> Floats:
@@ -35,6 +37,8 @@ def score_classes(query: Query, gains: Floats) -> Floats:
     rare = np.flatnonzero(rarity(np.asarray(query.beliefs.prior)))
     for code in np.intersect1d(rare, query.bugs.targets):
         if (ratio := density_ratio(query.training, query.bugs, code)) is not None:
+            # A class that has lost labels is not mended by losing more: only other bugs ask that.
+            scores[query.training.targets == code] *= np.mean(query.bugs.targets != code)
             scores += _toward_segment(np.maximum(gains[code], 0), chances[code], ratio)
     return query.eligible(scores)
 
@@ -42,13 +46,13 @@ def score_classes(query: Query, gains: Floats) -> Floats:
 def _toward_segment(gains: Floats, chances: Floats, ratio: Floats) -> Floats:
     """(n,): what to add to a rare class's expected gains, once the bugs have shown their segment.
 
-    The rows that gain most are those least like the class, so past the median a gain saturates, and
-    belief decides. The best score stays as it was, so that other classes' bugs keep their share.
+    The rows that gain most are those least like the class, so a gain soon saturates, and belief
+    decides. The best score stays as it was, so that other classes' bugs keep their share.
     """
     expected = gains * chances
     if not expected.any():
         return expected
-    focused = gains / (gains + np.median(gains[gains > 0])) * chances * ratio
+    focused = gains / (gains + _SATURATION * np.median(gains[gains > 0])) * chances * ratio
     return np.asarray(focused * (expected.max() / focused.max()) - expected)
 
 
