@@ -141,7 +141,7 @@ class _Search:
     def _against_the_rest(
         self, where: Where, meets: Mask, unheard_of: bool = False
     ) -> Suspect | None:
-        """A group chosen by an amount is odd in it, which is a fault only for `unheard_of` values."""
+        """A group chosen by an amount is odd in it: a fault only if its values are unheard of."""
         training = self.unexplained & ~self.sample.held
         odd_labels, odd_sizes = self._oddities(training & meets, training & ~meets)
         odd_sizes = [name for name in odd_sizes if unheard_of or name not in where]

@@ -122,8 +122,10 @@ def test_duplicates_are_named_and_one_of_each_is_kept():
 def test_a_fault_that_follows_a_feature_shows_against_the_holdout():
     debugger = debugger_of(spoiled(TRAIN, "age > 9", "label", lambda label: label * 10), HOLDOUT)
     [cause] = debugger.diagnose().causes
-    repaired = debugger.corrected(repairs=[cause.repair])
-    assert np.isclose(repaired.label, TRAIN.label).mean() > 0.995
+    assert cause.repair.model_dump()["where"] == {"age": {"min": pytest.approx(9, abs=0.05)}}
+    assert debugger.refit(repairs=[cause.repair]).coef_ == pytest.approx(
+        fitted(TRAIN).coef_, abs=0.1
+    )
 
 
 def test_a_small_cause_is_proven_beside_a_huge_one():
