@@ -114,7 +114,7 @@ def reporting_scenes():
     )
     wines = wines.drop_duplicates().astype(float)
     good = halves(wines.assign(label=(wines.label > 5) * 1))
-    flown = [rows[:30_000] for rows in flights()]
+    flown = halves(flights()[0].sample(45_000, random_state=0))
     cancer = load_breast_cancer(as_frame=True).frame.rename(columns={"target": "label"})
     boosting, forest = LGBMClassifier(verbose=-1, n_jobs=1), RandomForestClassifier(random_state=0)
     strong, weak = "alcohol > 11.5 and sulphates > 0.7", "alcohol > 12"
@@ -129,7 +129,7 @@ def reporting_scenes():
         "flights, forest",
         clone(forest).set_params(min_samples_leaf=5),
         *flown,
-        "dep_hour == 9 and month == 5",
+        "dep_hour == 9 and month == 2",
         "dep_hour > 20",
     )
     yield Scene(

@@ -251,10 +251,11 @@ class Examination:
 
     def _stuck(self, column: str) -> Suspect:
         value, inside, outside = self._shares_of_mode(column)
+        shown = "empty" if value is None else show(value, 40).removesuffix(".0")
         return self._described(
             "stuck",
             column,
-            f"{column} is {'empty' if value is None else show(value, 40)} in {inside:.0%} of these "
+            f"{column} is {shown} in {inside:.0%} of these "
             f"rows, and in {outside:.0%} of the others.",
             Repair(where=self.where, remove=True),
             contrasts.by_value(column, self.sample.table[column], self.inside, self.outside),
@@ -269,7 +270,7 @@ class Examination:
             f"{repeated[self.inside].mean():.0%} of these rows have the same features and label as "
             f"another row, and {repeated[self.outside].mean():.0%} of the others do.",
             Repair(where=self.where, deduplicate=True),
-            contrasts.by_value("Rows", cells, self.inside, self.outside),
+            contrasts.by_value("Whether another row is the same", cells, self.inside, self.outside),
             repeated,
         )
 

@@ -4,6 +4,7 @@ Each sets a row against what its other columns predict, never against the table'
 sources differ for honest reasons.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -19,6 +20,8 @@ _MOST_CLASSES, _MOST_FEATURES, _COMMON_VALUES = 20, 100, 3
 # A column with fewer values holds codes or flags, which no change of unit reaches.
 _FEWEST_AMOUNTS = 6
 _MOST_LEVELS = 20
+_FEWEST_TO_LEARN_FROM = 200
+_LEAST_SPREAD = 0.05
 
 Kind: TypeAlias = Literal["label", "size", "value", "repeat", "count"]
 
@@ -74,12 +77,9 @@ class Expectations:
         scaled = sample.targets
         if not sample.n_classes:
             scaled = NormalScores(scaled[~sample.held])(scaled)
-        folds = np.random.default_rng(0).permutation(len(sample)) % 2
         outputs = np.empty((len(sample), sample.n_classes or 1))
-        for fold in (0, 1):
-            fitted = np.flatnonzero(~sample.held & (folds != fold))
-            reference = Reference(sample.points[fitted], sample.targets[fitted], sample.n_classes)
-            outputs[folds == fold] = reference.predict(sample.points[np.flatnonzero(folds == fold)])
+        for reference, rows in _cross_fitted(sample, ~sample.held):
+            outputs[rows] = reference.predict(sample.points[rows])
         return cls(outputs, scaled, _sizes(sample))
 
 
@@ -105,7 +105,7 @@ def signals_of(sample: Sample, expected: Expectations) -> Signals:
     values = np.ma.masked_invalid(np.column_stack(each).astype(np.float32))
     training = values[~sample.held]
     # A signal that is nearly always 0 would make a handful of rows significant.
-    least = np.where(np.isin(kinds, ["value", "repeat"]), 0.3, 0.05)
+    least = np.where(np.isin(kinds, ["value", "repeat"]), 0.3, _LEAST_SPREAD)
     values = (values - training.mean(axis=0)) / np.maximum(training.std(axis=0), least)
     return Signals(
         list(kinds),
@@ -113,6 +113,35 @@ def signals_of(sample: Sample, expected: Expectations) -> Signals:
         values.filled(0),
         (~np.ma.getmaskarray(values)).astype(np.float32),
     )
+
+
+def with_holdouts_view(signals: Signals, sample: Sample) -> Signals:
+    """Add each label's surprise to a reference that learned from the holdout alone, out of fold.
+
+    Labels shuffled within a feature's value keep their mean, so only this signal shows them.
+    """
+    if sample.held.sum() < _FEWEST_TO_LEARN_FROM:
+        return signals
+    values = np.empty(len(sample), np.float32)
+    for reference, rows in _cross_fitted(sample, sample.held):
+        outputs = reference.predict(sample.points[rows])
+        values[rows] = surprise(outputs, reference.scaled(sample.targets[rows]))
+    values = (values - values.mean()) / max(values.std(), _LEAST_SPREAD)
+    return Signals(
+        [*signals.kinds, "label"],
+        [*signals.columns, None],
+        np.column_stack([signals.values, values]),
+        np.column_stack([signals.weights, np.ones_like(values)]),
+    )
+
+
+def _cross_fitted(sample: Sample, teachers: Mask) -> Iterator[tuple[Reference, Ints]]:
+    """Each half of the rows, with a reference fitted to the `teachers` in the other half."""
+    folds = np.random.default_rng(0).permutation(len(sample)) % 2
+    for fold in (0, 1):
+        fitted = np.flatnonzero(teachers & (folds != fold))
+        reference = Reference(sample.points[fitted], sample.targets[fitted], sample.n_classes)
+        yield reference, np.flatnonzero(folds == fold)
 
 
 def counting(weights: Floats) -> Signals:

@@ -22,7 +22,13 @@ from modelblame.diagnosis.scan import (
     against_the_rest,
     crowded_with,
 )
-from modelblame.diagnosis.signals import Expectations, Signals, counting, signals_of
+from modelblame.diagnosis.signals import (
+    Expectations,
+    Signals,
+    counting,
+    signals_of,
+    with_holdouts_view,
+)
 
 _MOST_SUSPECTS, _MOST_EXAMINED = 5, 10
 # Labels are odd from this chi-square, if their signal also moves by this many standard deviations.
@@ -70,7 +76,8 @@ class _Search:
             )
             weights = counting(np.where(held, 1.0, expected_errors + expected_errors.mean() / 4))
             self._scan(weights, crowded_with(1, _CROWDING), self.features, self._against_the_bugs)
-        elif held.any():
+        elif held.any() and self.features:
+            self.signals = signals = with_holdouts_view(signals, self.sample)
             narrow = len(self.sample.features) <= _MOST_PAIRED_FEATURES
             compared = signals[
                 signals.of_kind("label", "size", "value") if narrow else signals.of_kind("label")

@@ -128,6 +128,14 @@ def test_a_fault_that_follows_a_feature_shows_against_the_holdout():
     )
 
 
+def test_labels_shuffled_within_a_features_value_are_found():
+    train = parcels(3000, 0, 2).assign(age=lambda rows: rows.age // 1)
+    holdout = parcels(1500, 1, 2).assign(age=lambda rows: rows.age // 1)
+    group = train.age == 5
+    train.loc[group, "label"] = train.label[group].to_numpy()[::-1]
+    assert [cause.where for cause in debugger_of(train, holdout).diagnose().causes] == [{"age": 5}]
+
+
 def test_a_small_cause_is_proven_beside_a_huge_one():
     train = spoiled(POUNDS, "source == 'E'", "label", lambda label: label * 1000)
     result = debugger_of(train, HOLDOUT).diagnose()

@@ -35,6 +35,7 @@ def test_a_refusal_is_one_line_and_a_failing_exit(service):
     assert refused.stderr.strip().startswith("Error: There is no model 'nothing'")
 
 
+@pytest.mark.slow
 def test_without_redis_it_says_so_and_makes_its_own_private_token(tmp_path):
     bare = {"PATH": sys.exec_prefix}
     with Service(tmp_path / "data", 1, bare, admin_token="") as running:

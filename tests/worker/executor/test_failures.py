@@ -130,6 +130,7 @@ def test_sigterm_lets_a_job_finish_within_the_drain(tmp_path):
     assert [end["status"] for end in events(service, job, "job ended")] == ["succeeded"]
 
 
+@pytest.mark.slow
 def test_a_full_disk_refuses_new_work_and_loses_none(tmp_path):
     (disk := tmp_path / "disk").mkdir()
     mount = 'mount -t tmpfs -o size=16m tmpfs "$0" && exec "$@"'
