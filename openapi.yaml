@@ -3536,6 +3536,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Health'
           description: OK
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '422':
           content:
             application/problem+json:
@@ -3596,6 +3602,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -3637,6 +3649,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Health'
           description: OK
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '422':
           content:
             application/problem+json:
@@ -3745,6 +3763,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -3839,6 +3863,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -3947,6 +3977,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -4027,6 +4063,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -4120,6 +4162,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -4204,6 +4252,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -4312,6 +4366,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -4416,6 +4476,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -4496,6 +4562,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -4589,6 +4661,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -4673,6 +4751,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -4766,6 +4850,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -4874,6 +4964,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -4978,6 +5074,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -5058,6 +5160,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -5151,6 +5259,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -5235,6 +5349,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -5328,6 +5448,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -5436,6 +5562,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -5540,6 +5672,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -5620,6 +5758,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -5713,6 +5857,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -5797,6 +5947,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -5890,6 +6046,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -5998,6 +6160,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -6102,6 +6270,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -6182,6 +6356,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -6275,6 +6455,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -6359,6 +6545,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -6470,6 +6662,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -6575,6 +6773,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -6658,6 +6862,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -6741,6 +6951,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -6824,6 +7040,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -6929,6 +7151,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -7047,6 +7275,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -7160,6 +7394,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -7242,6 +7482,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -7337,6 +7583,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -7458,6 +7710,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -7546,6 +7804,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -7637,6 +7901,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -7734,6 +8004,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -7820,6 +8096,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -7924,6 +8206,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -8008,6 +8296,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -8112,6 +8406,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -8219,6 +8519,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -8326,6 +8632,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -8434,6 +8746,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -8536,6 +8854,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -8624,6 +8948,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -8715,6 +9045,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -8823,6 +9159,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -8925,6 +9267,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -9013,6 +9361,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -9104,6 +9458,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -9186,6 +9546,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -9271,6 +9637,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -9362,6 +9734,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -9475,6 +9853,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -9570,6 +9954,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -9670,6 +10060,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -9752,6 +10148,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -9832,6 +10234,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -9940,6 +10348,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -10020,6 +10434,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -10113,6 +10533,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -10197,6 +10623,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:

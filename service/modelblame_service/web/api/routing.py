@@ -18,6 +18,8 @@ Signed = Callable[[Settings, Mapping[str, str], bytes], bool]
 F = TypeVar("F", bound=Callable[..., Any])
 
 _PROBLEM = {"application/problem+json": {"schema": {"$ref": "#/components/schemas/Problem"}}}
+# The HTTP server gives this answer itself, before the application sees the request.
+_LONG_URI = {414: {"content": {"text/html": {"schema": {"type": "string"}}}}}
 
 
 @dataclass(frozen=True)
@@ -63,13 +65,14 @@ class Routes(APIBlueprint):
             refusals = (
                 [422, 503] if role is None else [400, 401, 403, 404, 409, 413, 415, 422, 502, 503]
             )
+            problems = {code: {"content": _PROBLEM} for code in refusals}
             getattr(self, method.lower())(
                 rule,
                 summary=summary,
                 operation_id=function.__name__,
                 security=[] if role is None else [{"bearer": []}],
                 openapi_extensions=extensions or None,
-                responses={**{code: {"content": _PROBLEM} for code in refusals}, **answers},
+                responses={**problems, **_LONG_URI, **answers},
             )(function)
             return function
 
