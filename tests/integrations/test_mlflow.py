@@ -15,9 +15,9 @@ X = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 3)), columns=list("a
 TABLE = X.assign(label=3 * X.a + X.b)
 BUGS = as_bugs(TABLE[:1].assign(label=9.0))
 FLAVOURS = {
-    "sklearn": (lambda y: Ridge().fit(X, y), {"serialization_format": "cloudpickle"}),
-    "lightgbm": (lambda y: lightgbm.train({"verbose": -1}, lightgbm.Dataset(X, y), 5), {}),
-    "xgboost": (lambda y: xgboost.XGBRegressor(n_estimators=5, max_depth=2).fit(X, y), {}),
+    "sklearn": (lambda X, y: Ridge().fit(X, y), {"serialization_format": "cloudpickle"}),
+    "lightgbm": (lambda X, y: lightgbm.train({"verbose": -1}, lightgbm.Dataset(X, y), 5), {}),
+    "xgboost": (lambda X, y: xgboost.XGBRegressor(n_estimators=5, max_depth=2).fit(X, y), {}),
 }
 
 
@@ -29,7 +29,7 @@ def log(mlflow, name, flavour="sklearn", table=True):
         else:
             mlflow.log_text(TABLE.to_csv(), "data/train.csv")
         getattr(mlflow, flavour).log_model(
-            train(TABLE.label),
+            train(X, TABLE.label),
             name="model",
             registered_model_name=name,
             pip_requirements=[],
@@ -43,9 +43,16 @@ def test_a_flavour_comes_in_and_its_refit_goes_back(service, mlflow, flavour):
     fix = service.client.fix(f"models:/{name}/1", BUGS)
     assert service.client.model(fix.model_id).source == f"models:/{name}/1"
     service.client.review(fix.model_id, {0: 9.0})
+    service.client.remove_rows(fix.model_id, [1])
+    service.client.repair(fix.model_id, where={"a": {"min": 1}}, scale={"b": 2})
     source = service.client.register_in_mlflow(service.client.refit(fix.model_id).id).result.source
-    expected = FLAVOURS[flavour][0](TABLE.label.where(X.index != 0, 9.0)).predict(X)
+    repaired = X.assign(b=X.b.where(X.a < 1, 2 * X.b)).drop(index=1)
+    labels = TABLE.label.where(X.index != 0, 9.0).drop(index=1)
+    expected = FLAVOURS[flavour][0](repaired, labels).predict(X)
     np.testing.assert_allclose(mlflow.pyfunc.load_model(source).predict(X), expected, atol=1e-4)
+    run = mlflow.MlflowClient().get_model_version(name, "2").run_id
+    logged = mlflow.artifacts.download_artifacts(f"runs:/{run}/modelblame/training.parquet")
+    np.testing.assert_allclose(pd.read_parquet(logged), repaired.assign(label=labels))
 
 
 def test_an_alias_is_resolved_for_every_request(service, mlflow):
