@@ -94,12 +94,6 @@ class Scene:
             named = debugger.corrected(repairs=[{"where": cause.where, "remove": True}])
             repaired = debugger.corrected(repairs=[cause.repair])
             found["modelblame"] = matches(~train.index.isin(named.index)), won_back(repaired)
-        said = [(c.fault, c.proven, c.repair.model_dump()) for c in result.causes]
-        print(
-            f"  {fault}, {query}, harm {broken / ideal - 1:.2f}, {found}: {said}",
-            file=sys.stderr,
-            flush=True,
-        )
         if peers:
             reviewed = positions(
                 debugger.fix(bugs[self.features], bugs.label, limit=REVIEWS), REVIEWS
@@ -107,6 +101,12 @@ class Scene:
             found["100 reviews"] = False, won_back(self.reviewed(train, reviewed))
             for name, rows in self.peers(model, train, planted.sum()).items():
                 found[name] = matches(rows), won_back(train[~rows])
+        said = [(c.fault, c.proven, c.repair.model_dump()) for c in result.causes]
+        print(
+            f"  {fault}, {query}, harm {broken / ideal - 1:.2f}, {found}: {said}",
+            file=sys.stderr,
+            flush=True,
+        )
         return found
 
     def reviewed(self, train, rows):
@@ -118,7 +118,9 @@ class Scene:
     def peers(self, model, train, size):
         """The rows that each would drop. cleanlab is told how many were planted."""
         features, labels = model[:-1].transform(train[self.features]), train.label.to_numpy()
-        doubted = train.index.isin(cleanlab_order(self.template[-1], features, labels)[:size])
+        # Its default score for values is quadratic in the rows.
+        order = cleanlab_order(self.template[-1], features, labels, "residual")
+        doubted = train.index.isin(order[:size])
         columns = train.drop(columns=["label", "text"], errors="ignore")
         binned = columns.apply(
             lambda c: (
@@ -175,7 +177,7 @@ if __name__ == "__main__":
     parser.add_argument("tables", nargs="*")
     parser.add_argument("--tuning", action="store_true")
     parser.add_argument("--seeds", type=int, default=2)
-    parser.add_argument("--first-seed", type=int, default=1)
+    parser.add_argument("--first-seed", type=int, default=2)
     parser.add_argument("--no-peers", dest="peers", action="store_false")
     asked = parser.parse_args()
     sources = incidents.TUNING if asked.tuning else incidents.REPORTED

@@ -30,12 +30,11 @@ SLICES = {
 }
 
 
-def cleanlab_order(estimator, features, labels):
+def cleanlab_order(estimator, features, labels, for_values="outre"):
     """Worst label first. It takes no account of the bug."""
     if labels.dtype.kind == "f":
-        return np.argsort(
-            get_value_quality_scores(labels, cross_val_predict(estimator, features, labels))
-        )
+        predictions = cross_val_predict(estimator, features, labels)
+        return np.argsort(get_value_quality_scores(labels, predictions, method=for_values))
     codes = np.unique(labels, return_inverse=True)[1]
     chances = cross_val_predict(estimator, features, codes, method="predict_proba")
     return np.argsort(get_label_quality_scores(codes, chances))

@@ -90,7 +90,7 @@ def _examples(cause: Cause, table: TrainingData) -> dict[str, dict[str, Any]]:
     ids = cause.examples[:_EXAMPLES]
     rows = table.take(table.find(ids, "examples"))
     telling = [*cause.where, cause.column or table.label_column, table.label_column]
-    others = (name for name in rows.columns if name != table.id_column)
+    others = (str(name) for name in rows.columns if name != table.id_column)
     names = [name for name in dict.fromkeys([*telling, *others]) if name in rows.columns]
     return {
         training_id: {name: plain(rows[name].iloc[place]) for name in names[:_COLUMNS_SHOWN]}
