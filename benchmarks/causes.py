@@ -100,7 +100,7 @@ class Scene:
             )
             found["100 reviews"] = False, won_back(self.reviewed(train, reviewed))
             for name, rows in self.peers(model, train, planted.sum()).items():
-                found[name] = matches(rows), won_back(train[~rows])
+                found[name] = matches(rows), won_back(train[~rows]) if rows.mean() < 0.9 else 0.0
         said = [(c.fault, c.proven, c.repair.model_dump()) for c in result.causes]
         print(
             f"  {fault}, {query}, harm {broken / ideal - 1:.2f}, {found}: {said}",
@@ -177,7 +177,7 @@ if __name__ == "__main__":
     parser.add_argument("tables", nargs="*")
     parser.add_argument("--tuning", action="store_true")
     parser.add_argument("--seeds", type=int, default=2)
-    parser.add_argument("--first-seed", type=int, default=2)
+    parser.add_argument("--first-seed", type=int, default=3)
     parser.add_argument("--no-peers", dest="peers", action="store_false")
     asked = parser.parse_args()
     sources = incidents.TUNING if asked.tuning else incidents.REPORTED

@@ -71,7 +71,7 @@ REPORTED = {
         ("ocean_proximity == 'NEAR BAY'", "housing_median_age < 11"),
     ),
     "flights": Table(
-        lambda: flights()[0][:24_000],
+        lambda: flights()[0],
         ("dep_hour",),
         "distance",
         ("day_of_week == 3", "distance > 1700"),

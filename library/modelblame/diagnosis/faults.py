@@ -31,8 +31,8 @@ from modelblame.errors import show
 _CLEAR, _SUGGESTIVE = 3.0, 2.0
 # A repair mends a group if it leaves no more than this share of its excess surprise.
 _MENDED = 0.25
-# No honest source is off by a larger factor than this.
-_GROSS_FACTOR = 5.0
+# No honest group is off by larger factors: beside other rows, and beside its own in the holdout.
+_GROSS_FACTOR, _GROSS_BESIDE_ITSELF = 5.0, 1.5
 _LEAST_FACTOR = 1.1
 _STUCK_SHARE, _REPEATED_SHARE = 0.9, 0.5
 _MANY_VALUES = 20
@@ -139,6 +139,10 @@ class Examination:
         reference, outputs, _ = self._reference
         return surprise(outputs, reference.scaled(self.sample.targets))
 
+    @property
+    def _has_trusted_rows(self) -> bool:
+        return bool((self.trusted & self.meets).sum() >= FEWEST_ROWS)
+
     def _mends(self, mending: _Mending) -> bool:
         """Whether the labels fit clearly better after it, and about as well as the others do."""
         reference, outputs, unseen = self._reference
@@ -150,15 +154,15 @@ class Examination:
         allowed = max(_MENDED * (before.mean() - usual.mean()), _SUGGESTIVE * error)
         mended = after.mean() - usual.mean() < allowed
         factor = abs(mending.repair.scale.get(mending.column or "", 1))
-        if max(factor, 1 / factor) > _GROSS_FACTOR:
+        witnessed = mending.column != self.label_column and self._has_trusted_rows
+        if max(factor, 1 / factor) > (_GROSS_BESIDE_ITSELF if witnessed else _GROSS_FACTOR):
             return bool(gain > _CLEAR or (mended and gain > -_SUGGESTIVE))
         return bool(gain > _CLEAR and mended)
 
     def _scale_feature(self, column: str) -> _Mending | None:
         sample, values = self.sample, self.sample.numbers(column)
         # Where the group is a feature's value, only its trusted rows show what it should hold.
-        like = self.trusted & self.meets
-        like = like if like.sum() >= FEWEST_ROWS else self.outside
+        like = self.trusted & self.meets if self._has_trusted_rows else self.outside
         factor = repairing_factor(values, self.expected.sizes[column][1], self.inside, like)
         if abs(np.log(abs(factor))) < np.log(_LEAST_FACTOR) and factor > 0:
             return None

@@ -78,8 +78,9 @@ class Found:
 
     @property
     def merit(self) -> float:
-        """The score, less what searching for each further condition gives by chance."""
-        return self.score - _WORTH_A_TERM * (len(self.group) - 1)
+        """The score, less what each further condition and listed value gives by chance."""
+        listed = sum(own.sum() - 1 for axis, own in self.group.items() if not axis.ordered)
+        return float(self.score - _WORTH_A_TERM * (len(self.group) - 1) - _WORTH_AN_END * listed)
 
 
 class Scan:

@@ -37,7 +37,7 @@ _ODD_LABELS, _LEAST_EFFECT = 25.0, 0.3
 _ODD_SIZE, _SIZES_TRIED = 16.0, 3
 # Setting every feature's signals against every other feature is quadratic.
 _MOST_PAIRED_FEATURES = 30
-_CROWDING = 4.0
+_CROWDING, _LARGEST_SOURCE = 4.0, 0.6
 # Shares of variance that a column explains: of the labels, and of the calmer rows' residuals.
 _TELLS, _MOVES = 0.8, 0.1
 
@@ -116,7 +116,7 @@ class _Search:
             scan.set_aside(~self.unexplained)
             if len(self.found) == _MOST_SUSPECTS or (best := scan.best()) is None:
                 return
-            suspect = self._by_class(best.group, examine) or self._examine(best.group, examine)
+            suspect = self._suspect(best.group, examine)
             if suspect is None:
                 scan.explain(members(best.group, len(held)))
                 continue
@@ -126,13 +126,17 @@ class _Search:
             ]
             self.unexplained &= ~suspect.rows | (held & (leading is self.provenance))
 
-    def _by_class(self, group: Group, examine: Examine) -> Suspect | None:
-        """Features may only stand in for the classes that a source got wrong: try without them."""
+    def _suspect(self, group: Group, examine: Examine) -> Suspect | None:
         source = {axis: own for axis, own in group.items() if axis in self.provenance}
-        if self.sample.n_classes <= 2 or len(source) in (0, len(group)):
-            return None
-        suspect = self._examine(source, examine)
-        return suspect if suspect and self.label_column in suspect.repair.where else None
+        if len(source) in (0, len(group)):
+            return self._examine(group, examine)
+        if members(source, len(self.sample)).mean() > _LARGEST_SOURCE:
+            return None  # All sources but an honestly odd one are no source.
+        # Features may only stand in for the classes that a source got wrong: try without them.
+        plainer = self._examine(source, examine) if self.sample.n_classes > 2 else None
+        if plainer and self.label_column in plainer.repair.where:
+            return plainer
+        return self._examine(group, examine)
 
     def _examine(self, group: Group, examine: Examine) -> Suspect | None:
         """A fault's plainest rows may have been found before the rest. They are examined again."""

@@ -158,13 +158,10 @@ def describe_action(repair: Repair | StoredRepair) -> str:
 
 def describe_cause(cause: Cause) -> list[str]:
     """Its group, its evidence, its repair and its proof."""
-    narrower = (
-        "" if cause.repair.where == cause.where else f", where {describe_where(cause.repair.where)}"
-    )
     lines = [
         f"{FAULTS[cause.fault]} in {count(cause.rows, 'row')} where {describe_where(cause.where)}.",
         cause.evidence,
-        f"Repair: {describe_action(cause.repair)}{narrower}.",
+        f"Repair: {describe_action(cause.repair)}.",
     ]
     verdict = "Proven" if cause.proven else "Unproven"
     if (proof := cause.verification) is None:
