@@ -31,7 +31,14 @@ def known_part(answer, recorded):
     return answer
 
 
-@pytest.mark.parametrize("folder", sorted((HERE / "folders").iterdir()), ids=lambda path: path.name)
+OLDEST, *LATER = sorted((HERE / "folders").iterdir())
+
+
+@pytest.mark.parametrize(
+    "folder",
+    [OLDEST, *(pytest.param(own, marks=pytest.mark.slow) for own in LATER)],
+    ids=lambda path: path.name,
+)
 def test_a_stored_folder_opens_whole(folder, tmp_path):
     recorded = json.loads((folder / "answers.json").read_text())
     with Service(shutil.copytree(folder / "data", tmp_path / "data"), 1) as service:

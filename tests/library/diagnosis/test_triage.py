@@ -85,6 +85,7 @@ def test_the_worst_errors_on_an_untouched_price_table_cast_little_doubt():
         )
 
 
+@pytest.mark.slow
 def test_ordinary_inputs_in_many_dimensions_are_inside_the_data():
     X = np.random.default_rng(0).normal(size=(700, 384))
     y = X[:, 0] > 0

@@ -45,6 +45,7 @@ def test_it_registers_with_the_expected_method_and_table_check(name):
 
 
 @cases()
+@pytest.mark.slow
 def test_shuffled_labels_never_verify_and_every_fix_warns(name):
     own = fitted(name)
     shuffled = np.random.default_rng(0).permutation(own.y)
@@ -54,6 +55,7 @@ def test_shuffled_labels_never_verify_and_every_fix_warns(name):
 
 
 @cases()
+@pytest.mark.slow
 def test_every_method_gives_a_well_formed_result(name):
     own = fitted(name)
     for method in own.debugger.methods:

@@ -81,6 +81,7 @@ def test_a_rows_cross_fitted_features_do_not_move_with_its_label():
     assert (before != after).any()
 
 
+@pytest.mark.slow
 def test_features_chosen_by_the_labels_do_not_vouch_for_noise():
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(100, 1500)), rng.integers(2, size=100)

@@ -36,6 +36,7 @@ def debugged(model, task="binary", rows=400):
 
 
 @cases()
+@pytest.mark.slow
 def test_an_independent_refit_gets_the_reported_verification(name):
     own = fitted(name)
     result = own.debugger.fix(own.bugs, own.labels, verify="refit", controls=1, budget=6)

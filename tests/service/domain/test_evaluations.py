@@ -11,6 +11,7 @@ from tests.support.servers import until
 from tests.support.tickets import ticket_bugs, ticket_model, tickets
 
 
+@pytest.mark.slow
 def test_a_suite_on_adult_leads_from_a_planted_slice_to_its_rows(service, name, tmp_path):
     train, test = load("adult")
     flipped = np.where(train.label == ">50K", "<=50K", ">50K")
@@ -32,6 +33,7 @@ def test_a_suite_on_adult_leads_from_a_planted_slice_to_its_rows(service, name, 
     assert (fix.patterns[0].column, fix.patterns[0].value) == ("occupation", "Tech-support")
 
 
+@pytest.mark.slow
 def test_a_saved_suite_runs_on_new_versions_and_beside_verified_fixes(service, model_id, name):
     checks = [{"name": "known", "kind": "examples", "examples": ticket_bugs()}]
     service.client.save_suite(name, checks, report_bugs=True)

@@ -207,6 +207,7 @@ def test_a_formula_stays_text_in_a_spreadsheets_csv(service, name):
     assert export(spreadsheet=False)["=note"][:10].tolist() == cells
 
 
+@pytest.mark.slow
 def test_the_loop_from_the_command_line(service, name, tmp_path):
     table = tickets().assign(label=np.arange(300) % 7)
     model = tabular(Ridge()).fit(table[FEATURES], table.label)

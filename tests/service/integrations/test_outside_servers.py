@@ -11,7 +11,7 @@ from tests.support.receiver import Receiver
 from tests.support.servers import Service, until
 from tests.support.tickets import ticket_bugs, ticket_model, tickets
 
-pytestmark = pytest.mark.xdist_group("outside")
+pytestmark = [pytest.mark.xdist_group("outside"), pytest.mark.slow]
 
 
 class Scene:

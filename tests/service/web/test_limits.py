@@ -17,7 +17,7 @@ from sklearn.linear_model import LinearRegression
 from tests.support.servers import Service, as_bugs
 from tests.support.zoo import draw
 
-pytestmark = pytest.mark.xdist_group("limits")
+pytestmark = [pytest.mark.xdist_group("limits"), pytest.mark.slow]
 
 MEGABYTE = 2**20
 X, Y = draw("value", 50)
