@@ -90,6 +90,8 @@ def test_planted_labels_lead_the_ranking(model, kind, classes):
 def test_planted_labels_lead_for_every_loss(model, kind, classes):
     if type(model).__name__ == ("GaussianNB" if kind == "words" else "ComplementNB"):
         pytest.skip("It does not take such features.")
+    if isinstance(model, naive_bayes.BernoulliNB) and kind == "numbers":
+        model = clone(model).set_params(binarize=1.0)  # Cut at 0, the segment's column hides it.
     assert hits(model, kind, classes) >= 8
 
 
