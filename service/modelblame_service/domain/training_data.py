@@ -1,8 +1,8 @@
 """A model's stored table, with or without its corrections. The stored file never changes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
 import pandas as pd
@@ -33,7 +33,7 @@ LEARNED = "learned.parquet"
 
 @dataclass(frozen=True)
 class TrainingData:
-    path: Path
+    fetch: Callable[[], Path]
     signature: Signature
     label_column: str
     id_column: str | None
@@ -42,10 +42,17 @@ class TrainingData:
     @classmethod
     def of(cls, backend: Backend, registration: JobRecord) -> "TrainingData":
         model, signature = registration.model, models.ready(registration).signature
-        path = backend.artifacts.path(model.artifact(TRAINING))
+        fetch = partial(backend.artifacts.path, model.artifact(TRAINING))
         return cls(
-            path, signature, *(model.fields[f"{role}_column"] for role in ("label", "id", "weight"))
+            fetch,
+            signature,
+            *(model.fields[f"{role}_column"] for role in ("label", "id", "weight")),
         )
+
+    @property
+    def path(self) -> Path:
+        """Ask at each use: a remote table's cached copy is dropped when another needs the room."""
+        return self.fetch()
 
     def find(self, training_ids: Sequence[str], field: str) -> list[int]:
         ids, labels = _ids_and_labels(self.path, self.id_column, self.label_column)
