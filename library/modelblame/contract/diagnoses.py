@@ -70,3 +70,4 @@ class DiagnosisResult:
     bugs: int
     refits: int
     warnings: list[str] = field(default_factory=list)
+    holdout_id: str | None = None

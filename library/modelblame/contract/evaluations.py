@@ -81,3 +81,4 @@ class EvaluationResult:
     checks: list[CheckResult]
     charts: Charts
     warnings: list[str]
+    holdout_id: str | None = None

@@ -12,6 +12,7 @@ from modelblame.contract.options import Label, Method
 from modelblame.contract.repairs import LabelChange
 from modelblame.contract.results import ComparisonResult, FixResult, RefitOutcome, TableCheck
 from modelblame.contract.signature import Feature, Signature
+from modelblame.contract.versions import Carried
 
 Status: TypeAlias = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 Role: TypeAlias = Literal["reporter", "reviewer", "admin"]
@@ -64,6 +65,9 @@ class ModelResult(Resource):
     methods: list[Method] = Field(description="Best first.")
     table_check: TableCheck
     refit: RefitOutcome | None = None
+    carried: Carried | None = Field(
+        None, description="Earlier versions' decisions. Null if none were looked for."
+    )
     warnings: list[str]
 
     @property
@@ -145,6 +149,7 @@ class Review(Resource):
     undone_at: datetime | None
     undone_by: str | None
     remove: bool = Field(False, description="The row is left out. Its label stays as it was.")
+    carried: bool = Field(False, description="It came from an earlier version, by row identity.")
 
 
 class StoredRepair(Resource):
@@ -162,6 +167,7 @@ class StoredRepair(Resource):
     created_at: datetime
     undone_at: datetime | None
     undone_by: str | None
+    carried: bool = Field(False, description="It came from an earlier version, by row identity.")
 
 
 class Token(Resource):

@@ -185,6 +185,7 @@ class CurvePoint:
 class ComparisonResult:
     curves: list[CurvePoint]
     warnings: list[str]
+    holdout_id: str | None = None
 
 
 @dataclass(frozen=True)
@@ -203,3 +204,5 @@ class FixResult:
     warnings: list[str] = field(default_factory=list)
     #: What to do next, if it is more than to review the rows.
     advice: str | None = None
+    #: The service's id of the holdout that was used, if one was.
+    holdout_id: str | None = None

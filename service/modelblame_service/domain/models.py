@@ -3,6 +3,7 @@
 import re
 import shutil
 from collections.abc import Mapping
+from itertools import chain
 from typing import IO, Annotated, Any
 
 from pydantic import Field
@@ -71,6 +72,9 @@ class Registration(Options):
         "With `tolerance` too, a bug passes both.",
     )
     runtime: Name | None = Field(None, description="Only workers of this runtime serve the model.")
+    carry_reviews: bool = Field(
+        True, description="False starts the version without the earlier ones' reviews and repairs."
+    )
 
 
 def register(
@@ -131,6 +135,13 @@ def usable_versions(session: Session, name: str) -> list[ModelRecord]:
     query = select(ModelRecord).join(JobRecord, ModelRecord.job_id == JobRecord.id)
     query = query.where(ModelRecord.name == name, _USABLE).order_by(ModelRecord.version.desc())
     return list(session.scalars(query))
+
+
+def previous(session: Session, model: ModelRecord) -> ModelRecord | None:
+    """A refit's parent, or else the newest earlier registration of the name that has not failed."""
+    earlier = [own for own in usable_versions(session, model.name) if own.version < model.version]
+    parents = (own for own in earlier if own.id == model.parent)
+    return next(chain(parents, (own for own in earlier if own.parent is None), earlier), None)
 
 
 def find(session: Session, model_id: str, exact: bool = False) -> JobRecord:

@@ -51,16 +51,17 @@ class Value(TypeDecorator[Any]):
 
 
 class Positions(TypeDecorator[Any]):
-    """A rising array of row positions, as a compressed bitmap."""
+    """A rising array of row positions, as a compressed bitmap. NULL reads as empty."""
 
     impl = LargeBinary
     cache_ok = True
 
     def process_bind_param(self, value: Any, dialect: Any) -> bytes:
-        return zlib.compress(np.packbits(np.bincount(value) > 0).tobytes())
+        return zlib.compress(b"" if value is None else np.packbits(np.bincount(value) > 0).data)
 
     def process_result_value(self, value: Any, dialect: Any) -> Any:
-        return np.flatnonzero(np.unpackbits(np.frombuffer(zlib.decompress(value), np.uint8)))
+        bits = b"" if value is None else zlib.decompress(value)
+        return np.flatnonzero(np.unpackbits(np.frombuffer(bits, np.uint8)))
 
     def compare_values(self, x: Any, y: Any) -> bool:
         return np.array_equal(x, y)
@@ -101,6 +102,8 @@ class ModelRecord(Record):
     parent: Mapped[str | None]
     #: Its URI in an outside registry.
     source: Mapped[str | None] = mapped_column(index=True)
+    #: The holdout that has replaced the one it was registered with.
+    holdout: Mapped[dict[str, Any] | None]
 
     @property
     def id(self) -> str:
@@ -192,7 +195,7 @@ class VerdictRecord(Record):
 
 
 class ReviewRecord(Record):
-    """Never deleted, and never changed but to be marked undone. A refit gets its own copies."""
+    """Never deleted, and never changed but to be marked undone. A later version gets copies."""
 
     __tablename__ = "reviews"
     __table_args__ = (UniqueConstraint("model_key", "id"),)
@@ -208,6 +211,8 @@ class ReviewRecord(Record):
     label: Mapped[Any] = mapped_column(Value)
     reviewer: Mapped[str]
     remove: Mapped[bool] = mapped_column(default=False, server_default=false())
+    #: True for a copy that a registration took from an earlier version.
+    carried: Mapped[bool] = mapped_column(default=False, server_default=false())
     #: The outside annotation that it came from.
     origin: Mapped[str | None]
     undone_at: Mapped[datetime | None]
@@ -230,6 +235,10 @@ class RepairRecord(Record):
     rows: Mapped[int]
     #: Those rows' positions in this version's table, which are found once.
     positions: Mapped[Any] = mapped_column(Positions, deferred=True)
+    #: True for a copy that a registration took from an earlier version.
+    carried: Mapped[bool] = mapped_column(default=False, server_default=false())
+    #: The positions of its rows that had changed when it was carried, which it leaves alone.
+    spared: Mapped[Any] = mapped_column(Positions, deferred=True, nullable=True)
     reviewer: Mapped[str]
     undone_at: Mapped[datetime | None]
     undone_by: Mapped[str | None]

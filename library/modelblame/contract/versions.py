@@ -1,0 +1,42 @@
+"""How one version of a model relates to the earlier ones."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+RowChange: TypeAlias = Literal["added", "removed", "relabelled", "edited"]
+
+
+@dataclass(frozen=True)
+class Carried:
+    """What became of the earlier versions' decisions. A repair counts once for each of its rows.
+
+    `already_made`: the table came with that correction. `stale`: the row is no longer what was
+    judged. `absent`: the table lacks the row. `left_alone` counts other rows that meet a carried
+    repair's condition; posting the repair again touches those.
+    """
+
+    applied: int = 0
+    already_made: int = 0
+    stale: int = 0
+    absent: int = 0
+    left_alone: int = 0
+
+
+@dataclass(frozen=True)
+class SettingChange:
+    before: Any
+    after: Any
+
+
+@dataclass(frozen=True)
+class Diff:
+    """Counts of the rows that differ from an earlier version's, and the settings that do.
+
+    A row whose features and label both differ counts as edited.
+    """
+
+    added: int
+    removed: int
+    relabelled: int
+    edited: int
+    settings: dict[str, SettingChange]

@@ -1,0 +1,191 @@
+"""Which rows of two versions' tables are the same rows, and what has changed in them.
+
+Rows are matched by id if both versions have the same id column, and otherwise by their features.
+Only the features that both tables hold are compared.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from modelblame.arrays import Array, Ints, Mask
+from modelblame.contract.spelling import column_key, find_value, match_columns
+from modelblame.contract.versions import RowChange
+from modelblame.data.conditions import Columns
+from modelblame.data.fingerprints import combined, fingerprints
+from modelblame.data.identity import content_hashes
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A table against an earlier one. The masks are over its own rows, and do not overlap."""
+
+    #: (n,): each row's position in the earlier table, or -1 if it was added.
+    earlier: Ints
+    relabelled: Mask
+    edited: Mask
+    #: Positions in the earlier table.
+    removed: Ints
+
+    @property
+    def added(self) -> Mask:
+        return self.earlier < 0
+
+    @cached_property
+    def changed(self) -> Mask:
+        return self.added | self.relabelled | self.edited
+
+    def change_of(self, row: int) -> RowChange | None:
+        if self.earlier[row] < 0:
+            return "added"
+        return "edited" if self.edited[row] else "relabelled" if self.relabelled[row] else None
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """Two versions' tables, side by side."""
+
+    old: Columns
+    new: Columns
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """The columns that both have: the new table's name for each of the old one's."""
+        return match_columns(self.old.own, self.new.own)
+
+    @cached_property
+    def features(self) -> list[str]:
+        """Those of them that either model uses."""
+        old, new = _used(self.old), _used(self.new)
+        return [name for name, later in self.names.items() if name in old or later in new]
+
+    @property
+    def lost_features(self) -> list[str]:
+        return [name for name in _used(self.old) if name not in self.names]
+
+    @property
+    def by_id(self) -> bool:
+        old, new = self.old, self.new
+        same = column_key(old.id_column or "") == column_key(new.id_column or "")
+        return same and old.dataset.ids is not None and new.dataset.ids is not None
+
+    @property
+    def comparable(self) -> bool:
+        """False if they share no feature, or if only one of the two has classes."""
+        same_task = (self.old.signature.classes is None) == (self.new.signature.classes is None)
+        return same_task and bool(self.features or self._sparse)
+
+    def recoded(self, targets: Array) -> Array:
+        """The old version's targets as the new one codes them: -1 for a class that it lacks."""
+        old, new = self.old.signature.classes, self.new.signature.classes
+        if old is None or new is None:
+            return targets
+        codes = (find_value(label, new) for label in old)
+        return np.array([-1 if code is None else code for code in codes], np.int32)[targets]
+
+    def match(self, last: Ints | None = None) -> Ints:
+        """(old rows,): each one's position in the new table, or -1.
+
+        Of rows with the same features and no ids, those that also agree in their label and other
+        columns are paired first, each kind in order. The rows in `last` are served after the rest.
+        """
+        old, new = self.old.dataset, self.new.dataset
+        if self.by_id:
+            return np.asarray(pd.Index(new.ids).get_indexer(old.ids))
+        places, order = np.full(len(old), -1), np.arange(len(old))
+        if last is not None:
+            order = np.concatenate([np.delete(order, last), last])
+        self.pair_up(places, order, np.arange(len(new)), self.features)
+        return places
+
+    def pair_up(self, places: Ints, rows: Ints, later: Ints, features: list[str]) -> None:
+        """Fill in `places` for these old `rows`, from the `later` ones with equal `features`."""
+        content = self._keys(features, rows, later)
+        if self.lost_features:  # Rows that only a lost column told apart cannot be paired.
+            alone = [~pd.Series(keys).duplicated(keep=False).to_numpy() for keys in content]
+            rows, later = rows[alone[0]], later[alone[1]]
+            content = content[0][alone[0]], content[1][alone[1]]
+        codes, distinct = pd.factorize(np.concatenate(content))
+        groups = codes[: len(rows)], codes[len(rows) :]
+        sizes = [np.bincount(own, minlength=len(distinct)) for own in groups]
+        single, shared = sizes[0] * sizes[1] == 1, sizes[0] * sizes[1] > 1
+        partners = np.empty(len(distinct), np.intp)
+        partners[groups[1]] = later
+        places[rows[single[groups[0]]]] = partners[groups[0][single[groups[0]]]]
+        twins = shared[groups[0]], shared[groups[1]]
+        if shared.any():
+            keys = content[0][twins[0]], content[1][twins[1]]
+            self._pair_twins(places, rows[twins[0]], later[twins[1]], keys)
+
+    def differs(self, name: str, rows: Ints, later: Ints) -> Mask:
+        """For pairs of rows: whether they differ in one of the old table's columns."""
+        return np.asarray(np.not_equal(*self._fingerprints(name, rows, later)))
+
+    def relabelled(self, rows: Ints, later: Ints) -> Mask:
+        """For pairs of rows: whether their labels differ."""
+        return np.asarray(np.not_equal(*self._labels(rows, later)))
+
+    def difference(self) -> Difference:
+        """A row whose weight has changed counts as edited. Without ids, no other row does."""
+        old, new, places = self.old.dataset, self.new.dataset, self.match()
+        rows = np.flatnonzero(places >= 0)
+        later, earlier = places[rows], np.full(len(new), -1)
+        earlier[later] = rows
+        edited, relabelled = np.zeros((2, len(new)), dtype=bool)
+        if self.by_id:
+            edited[later] = np.not_equal(*self._keys(self.features, rows, later))
+        if old.weights is not None or new.weights is not None:
+            edited[later] |= ~np.isclose(old.sample_weights()[rows], new.sample_weights()[later])
+        relabelled[later] = self.relabelled(rows, later)
+        return Difference(earlier, relabelled & ~edited, edited, np.flatnonzero(places < 0))
+
+    def _pair_twins(
+        self, places: Ints, rows: Ints, later: Ints, content: tuple[Array, Array]
+    ) -> None:
+        others = self._keys(set(self.names) - set(self.features), rows, later)
+        labels = self._labels(rows, later)
+        free, open_ = np.arange(len(rows)), np.arange(len(later))
+        for also in ([others, labels], [others], [labels], []):
+            old, new = (
+                _numbered(combined([key[side][own] for key in (content, *also)], len(own)))
+                for side, own in enumerate((free, open_))
+            )
+            found = pd.Index(new).get_indexer(old)
+            places[rows[free[found >= 0]]] = later[open_[found[found >= 0]]]
+            free, open_ = free[found < 0], np.delete(open_, found[found >= 0])
+
+    @property
+    def _sparse(self) -> bool:
+        return not (self.old.own or self.new.own)
+
+    def _keys(self, names: Iterable[str], rows: Ints, later: Ints) -> tuple[Array, Array]:
+        """For each side's rows, one hash of these columns."""
+        if self._sparse:
+            old, new = self.old.dataset.table[rows], self.new.dataset.table[later]
+            return content_hashes(old, []).view(np.uint64), content_hashes(new, []).view(np.uint64)
+        keys = np.zeros(len(rows), np.uint64), np.zeros(len(later), np.uint64)
+        for name in names:
+            old, new = self._fingerprints(name, rows, later)
+            keys = combined([keys[0], old], len(rows)), combined([keys[1], new], len(later))
+        return keys
+
+    def _fingerprints(self, name: str, rows: Ints, later: Ints) -> tuple[Array, Array]:
+        old, new = self.old.dataset.table[name], self.new.dataset.table[self.names[name]]
+        return fingerprints(pd.Series(old.array[rows]), pd.Series(new.array[later]))
+
+    def _labels(self, rows: Ints, later: Ints) -> tuple[Array, Array]:
+        old, new = self.recoded(self.old.dataset.targets[rows]), self.new.dataset.targets[later]
+        return fingerprints(pd.Series(old), pd.Series(new))
+
+
+def _used(table: Columns) -> list[str]:
+    return [feature.name for feature in table.signature.features if feature.required]
+
+
+def _numbered(keys: Array) -> Array:
+    """Keys made unique: the second of a kind on one side then meets the second on the other."""
+    occurrence = pd.Series(keys).groupby(keys, sort=False).cumcount().to_numpy(np.uint64)
+    return combined([keys, occurrence], len(keys))
