@@ -53,6 +53,19 @@ def test_a_stored_folder_opens_whole(folder, tmp_path):
         ranking = service.client.fix("stored:1", budget=3).result.ranking
         assert [row.training_id for row in ranking] == recorded["ranking"]
         assert service.client.refit("stored:2").id == "stored:3"
+        check_that_its_reviews_carry(service, recorded)
+
+
+def check_that_its_reviews_carry(service, recorded):
+    model, table = (
+        service.http.get(f"/v1/models/stored:1/{part}").content
+        for part in ("file", "training-data")
+    )
+    fields = {"name": "stored", "id_column": "row", "classes": ["no", "yes"]}
+    later = service.register(model, table, **fields)
+    path = "/v1/models/{}/training-data?corrected=true"
+    corrected = service.http.get(path.format(later)).text
+    assert corrected == recorded["tables"][path.format("stored:1")] != table.decode()
 
 
 @pytest.mark.filterwarnings("ignore")

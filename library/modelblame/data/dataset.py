@@ -40,7 +40,7 @@ class Dataset:
         return np.ones(len(self)) if self.weights is None else self.weights
 
     def subset(self, rows: Ints) -> "Dataset":
-        table = self.table[rows] if self.schema is None else self.table.iloc[rows]
+        table = self.table.iloc[rows] if isinstance(self.table, pd.DataFrame) else self.table[rows]
         weights = None if self.weights is None else self.weights[rows]
         ids = pd.Series(rows) if self.ids is None else self.ids.iloc[rows].reset_index(drop=True)
         return Dataset(table, self.schema, self.targets[rows], ids, weights)

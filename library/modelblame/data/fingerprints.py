@@ -1,7 +1,9 @@
 """Cells as 64-bit numbers that are equal where the values are, however two files typed them."""
 
+import json
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -42,8 +44,12 @@ def _distinct(cells: pd.Series) -> tuple[Array, pd.Series]:
     try:
         codes, values = pd.factorize(cells)
     except (TypeError, NotImplementedError):  # Lists cannot be hashed as they are.
-        codes, values = pd.factorize(cells.map(lambda c: repr(plain(c)), na_action="ignore"))
+        codes, values = pd.factorize(cells.map(_as_json, na_action="ignore"))
     return codes, pd.Series(np.asarray(values, dtype=object)).infer_objects()
+
+
+def _as_json(cell: Any) -> str:
+    return json.dumps(plain(cell), sort_keys=True)
 
 
 def _of_values(old: pd.Series, new: pd.Series) -> tuple[Array, Array]:

@@ -9,9 +9,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute
 from scipy import sparse
 
-from modelblame.arrays import Array
+from modelblame.arrays import Array, Ints
 from modelblame.contract.signature import Feature
 from modelblame.data.columns import blank_rows, refuse_rows
 from modelblame.errors import InputError, listing, show
@@ -49,6 +51,15 @@ def find_rows(ids: pd.Series | None, rows: int, wanted: Sequence[str], field: st
             unknown[0],
         )
     return [places[name] for name in wanted]
+
+
+def find_ids(wanted: pd.Series, ids: pd.Series) -> Ints:
+    """The position of each of the unique `wanted` among the `ids`, or -1."""
+    own, others = (pa.array(each.astype("string[pyarrow]")) for each in (wanted, ids))
+    found = pa.compute.index_in(others, own).fill_null(-1).to_numpy()
+    places = np.full(len(wanted), -1)
+    places[found[found >= 0]] = np.flatnonzero(found >= 0)
+    return places
 
 
 def content_hashes(table: Any, features: Sequence[Feature]) -> Array:

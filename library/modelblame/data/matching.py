@@ -7,16 +7,17 @@ Only the features that both tables hold are compared.
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
-from modelblame.arrays import Array, Ints, Mask
+from modelblame.arrays import Array, Floats, Ints, Mask
 from modelblame.contract.spelling import column_key, find_value, match_columns
 from modelblame.contract.versions import RowChange
 from modelblame.data.conditions import Columns
 from modelblame.data.fingerprints import combined, fingerprints
-from modelblame.data.identity import content_hashes
+from modelblame.data.identity import content_hashes, find_ids
 
 
 @dataclass(frozen=True)
@@ -86,24 +87,27 @@ class Pairing:
         codes = (find_value(label, new) for label in old)
         return np.array([-1 if code is None else code for code in codes], np.int32)[targets]
 
-    def match(self, last: Ints | None = None) -> Ints:
+    def match(self, wanted: Ints | None = None) -> Ints:
         """(old rows,): each one's position in the new table, or -1.
 
         Of rows with the same features and no ids, those that also agree in their label and other
-        columns are paired first, each kind in order. The rows in `last` are served after the rest.
+        columns are paired first, each kind in order. Where the new table has fewer of a kind, the
+        last of the `wanted` rows are the ones that it lacks. With ids, only those are looked for.
         """
         old, new = self.old.dataset, self.new.dataset
+        places, rows = np.full(len(old), -1), np.arange(len(old))
         if self.by_id:
-            return np.asarray(pd.Index(new.ids).get_indexer(old.ids))
-        places, order = np.full(len(old), -1), np.arange(len(old))
-        if last is not None:
-            order = np.concatenate([np.delete(order, last), last])
-        self.pair_up(places, order, np.arange(len(new)), self.features)
+            rows = rows if wanted is None else wanted
+            places[rows] = find_ids(cast(pd.Series, old.ids).iloc[rows], new.ids)
+        else:
+            self.pair_up(places, rows, np.arange(len(new)), self.features, wanted)
         return places
 
-    def pair_up(self, places: Ints, rows: Ints, later: Ints, features: list[str]) -> None:
+    def pair_up(
+        self, places: Ints, rows: Ints, later: Ints, features: list[str], last: Ints | None = None
+    ) -> None:
         """Fill in `places` for these old `rows`, from the `later` ones with equal `features`."""
-        content = self._keys(features, rows, later)
+        content = self.keys(features, rows, later)
         if self.lost_features:  # Rows that only a lost column told apart cannot be paired.
             alone = [~pd.Series(keys).duplicated(keep=False).to_numpy() for keys in content]
             rows, later = rows[alone[0]], later[alone[1]]
@@ -118,11 +122,17 @@ class Pairing:
         twins = shared[groups[0]], shared[groups[1]]
         if shared.any():
             keys = content[0][twins[0]], content[1][twins[1]]
-            self._pair_twins(places, rows[twins[0]], later[twins[1]], keys)
+            turns = pd.Index([] if last is None else last).get_indexer(rows[twins[0]])
+            self._pair_twins(places, rows[twins[0]], later[twins[1]], keys, turns)
 
     def differs(self, name: str, rows: Ints, later: Ints) -> Mask:
         """For pairs of rows: whether they differ in one of the old table's columns."""
-        return np.asarray(np.not_equal(*self._fingerprints(name, rows, later)))
+        return np.asarray(np.not_equal(*fingerprints(*self._cells(name, rows, later))))
+
+    def numbers(self, name: str, rows: Ints, later: Ints) -> tuple[Floats, Floats]:
+        """One of the old table's columns on both sides, with NaN for what is not a number."""
+        old, new = (pd.to_numeric(own, "coerce") for own in self._cells(name, rows, later))
+        return old.to_numpy(float, na_value=np.nan), new.to_numpy(float, na_value=np.nan)
 
     def relabelled(self, rows: Ints, later: Ints) -> Mask:
         """For pairs of rows: whether their labels differ."""
@@ -136,45 +146,49 @@ class Pairing:
         earlier[later] = rows
         edited, relabelled = np.zeros((2, len(new)), dtype=bool)
         if self.by_id:
-            edited[later] = np.not_equal(*self._keys(self.features, rows, later))
+            edited[later] = np.not_equal(*self.keys(self.features, rows, later))
         if old.weights is not None or new.weights is not None:
             edited[later] |= ~np.isclose(old.sample_weights()[rows], new.sample_weights()[later])
         relabelled[later] = self.relabelled(rows, later)
         return Difference(earlier, relabelled & ~edited, edited, np.flatnonzero(places < 0))
 
     def _pair_twins(
-        self, places: Ints, rows: Ints, later: Ints, content: tuple[Array, Array]
+        self, places: Ints, rows: Ints, later: Ints, content: tuple[Array, Array], turns: Ints
     ) -> None:
-        others = self._keys(set(self.names) - set(self.features), rows, later)
+        """The rows with the lowest `turns` get a partner, and take them in their own order."""
+        others = self.keys([n for n in self.names if n not in self.features], rows, later)
         labels = self._labels(rows, later)
-        free, open_ = np.arange(len(rows)), np.arange(len(later))
+        waiting, free = np.argsort(turns, kind="stable"), np.arange(len(later))
         for also in ([others, labels], [others], [labels], []):
             old, new = (
-                _numbered(combined([key[side][own] for key in (content, *also)], len(own)))
-                for side, own in enumerate((free, open_))
+                combined([key[side] for key in (content, *also)], len(content[side]))
+                for side in (0, 1)
             )
-            found = pd.Index(new).get_indexer(old)
-            places[rows[free[found >= 0]]] = later[open_[found[found >= 0]]]
-            free, open_ = free[found < 0], np.delete(open_, found[found >= 0])
+            partners = pd.Index(_numbered(new[free]))
+            lucky = partners.get_indexer(_numbered(old[waiting])) >= 0
+            served = np.sort(waiting[lucky])
+            found = partners.get_indexer(_numbered(old[served]))
+            places[rows[served]] = later[free[found]]
+            waiting, free = waiting[~lucky], np.delete(free, found)
 
     @property
     def _sparse(self) -> bool:
         return not (self.old.own or self.new.own)
 
-    def _keys(self, names: Iterable[str], rows: Ints, later: Ints) -> tuple[Array, Array]:
+    def keys(self, names: Iterable[str], rows: Ints, later: Ints) -> tuple[Array, Array]:
         """For each side's rows, one hash of these columns."""
         if self._sparse:
             old, new = self.old.dataset.table[rows], self.new.dataset.table[later]
             return content_hashes(old, []).view(np.uint64), content_hashes(new, []).view(np.uint64)
         keys = np.zeros(len(rows), np.uint64), np.zeros(len(later), np.uint64)
         for name in names:
-            old, new = self._fingerprints(name, rows, later)
+            old, new = fingerprints(*self._cells(name, rows, later))
             keys = combined([keys[0], old], len(rows)), combined([keys[1], new], len(later))
         return keys
 
-    def _fingerprints(self, name: str, rows: Ints, later: Ints) -> tuple[Array, Array]:
+    def _cells(self, name: str, rows: Ints, later: Ints) -> tuple[pd.Series, pd.Series]:
         old, new = self.old.dataset.table[name], self.new.dataset.table[self.names[name]]
-        return fingerprints(pd.Series(old.array[rows]), pd.Series(new.array[later]))
+        return pd.Series(old.array[rows]), pd.Series(new.array[later])
 
     def _labels(self, rows: Ints, later: Ints) -> tuple[Array, Array]:
         old, new = self.recoded(self.old.dataset.targets[rows]), self.new.dataset.targets[later]

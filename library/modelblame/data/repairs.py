@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,8 @@ class BoundRepair:
 
     repair: Repair
     rows: Ints
+    #: Rows that it touched in an earlier version, and that have changed since. It leaves them be.
+    spared: Ints = field(default_factory=lambda: np.empty(0, np.intp))
 
 
 def bind_repair(
@@ -35,7 +37,7 @@ def bind_repair(
 
     Raises `InputError` if it would touch no row, or names what the dataset lacks.
     """
-    repair, met = _spelt(repair, columns), columns.meet(repair.where)
+    repair, met = spelt_for(repair, columns), columns.meet(repair.where)
     if not met.any():
         raise InputError(
             "No training row meets where. Check its values and their spelling.", "where"
@@ -43,13 +45,15 @@ def bind_repair(
     for earlier in (*made, *standing):
         if earlier.repair.action == repair.action:
             met[earlier.rows] = False
+        if _would_repeat(repair, earlier.repair):
+            met[earlier.spared] = False
     if not met.any():
         raise InputError("An earlier repair has already done this to all of these rows.", "where")
     if repair.relabel:
         old = [columns.signature.check_label(c.label, "relabel") for c in repair.relabel]
         met &= np.isin(_edits_of(standing, columns).labels.applied_to(columns.dataset.targets), old)
     if repair.deduplicate:
-        met &= _repeats(columns, met, _edits_of(standing, columns).removed)
+        met &= repeats_among(columns, met, _edits_of(standing, columns).removed)
     if not met.any():
         lack = "has a label in relabel" if repair.relabel else "repeats another row"
         raise InputError(f"None of the rows that meet where {lack}.", "where")
@@ -67,15 +71,21 @@ def repair_edits(
             edits = edits.then(Edits(removed=rows))
             continue
         old = edits.labels.applied_to(targets)[rows]
-        new = old * repair.scale[label_column] if label_column in repair.scale else old.copy()
-        for change in repair.relabel:
-            code, new_code = (
-                signature.check_label(x, "relabel") for x in (change.label, change.new_label)
-            )
-            new[old == code] = new_code
+        new = repaired_targets(repair, signature, label_column, old)
         scalings = (Scaling(rows, n, f) for n, f in repair.scale.items() if n != label_column)
         edits = edits.then(Edits(Relabelling(rows, new)[new != old], scalings=tuple(scalings)))
     return edits
+
+
+def repaired_targets(repair: Repair, signature: Signature, label_column: str, old: Array) -> Array:
+    """What a repair makes of some rows' class codes or values."""
+    new = old * repair.scale[label_column] if label_column in repair.scale else old.copy()
+    for change in repair.relabel:
+        code, new_code = (
+            signature.check_label(x, "relabel") for x in (change.label, change.new_label)
+        )
+        new[old == code] = new_code
+    return np.asarray(new)
 
 
 def require_trainable(edits: Edits, targets: Array, signature: Signature, field: str) -> None:
@@ -116,7 +126,12 @@ def example_hashes(dataset: Dataset, signature: Signature) -> Array:
     return np.asarray(pd.util.hash_pandas_object(pairs, index=False))
 
 
-def _repeats(columns: Columns, met: Mask, removed: Ints) -> Mask:
+def _would_repeat(repair: Repair, earlier: Repair) -> bool:
+    """Another removal has its own reason, which may still hold for a row that has changed."""
+    return repair.action == earlier.action and (not repair.removes or repair.where == earlier.where)
+
+
+def repeats_among(columns: Columns, met: Mask, removed: Ints) -> Mask:
     """The rows that repeat an earlier one that stays. Those not `met` count as the earliest."""
     order = np.argsort(met, kind="stable")
     order, repeats = order[~np.isin(order, removed)], np.zeros(len(met), dtype=bool)
@@ -130,7 +145,7 @@ def _edits_of(repairs: Sequence[BoundRepair], columns: Columns) -> Edits:
     return repair_edits(repairs, columns.dataset.targets, columns.signature, columns.label_column)
 
 
-def _spelt(repair: Repair, columns: Columns) -> Repair:
+def spelt_for(repair: Repair, columns: Columns) -> Repair:
     """With the dataset's own names and labels, so that equal actions compare equal."""
     scale = {_scalable(name, factor, columns): factor for name, factor in repair.scale.items()}
     spelt = columns.signature.spelt

@@ -1,4 +1,4 @@
-"""What reviews and repairs share: a record that only grows, with undo, which refits inherit."""
+"""What reviews and repairs share: a record that only grows, with undo, which versions inherit."""
 
 from typing import TypeVar
 
@@ -7,6 +7,7 @@ from sqlalchemy import Select, inspect, select
 from sqlalchemy.orm import Session, undefer
 
 from modelblame.contract.repairs import Repair
+from modelblame.contract.resources import Review, StoredRepair
 from modelblame.contract.signature import Signature
 from modelblame.data.decisions import Decisions
 from modelblame.data.edits import Edits
@@ -39,13 +40,20 @@ def undo(backend: Backend, kind: type[D], model_id: str, decision_id: str, revie
     with backend.database.writing() as session:
         model = models.find(session, model_id, exact=True).model
         record = _require(session, kind, model, decision_id)
-        if record.model_id != model.id:
+        if not is_pending(record, model):
             remedy = "Review the row again" if kind is ReviewRecord else "Undo it there and refit"
             raise Conflict(
                 f"That {_noun(kind)} was made on {record.model_id}, and {model.id} was trained "
                 f"with it. {remedy} instead."
             )
         withdraw(record, reviewer)
+
+
+def is_pending(
+    record: ReviewRecord | RepairRecord | Review | StoredRepair, model: ModelRecord
+) -> bool:
+    """False for a decision that a refit was trained with, and so has in its table."""
+    return record.carried or record.model_id == model.id
 
 
 def withdraw(record: ReviewRecord | RepairRecord, reviewer: str) -> None:
@@ -68,12 +76,14 @@ def standing_in(
     fields = ReviewRecord.row, ReviewRecord.label, ReviewRecord.remove
     reviews = session.execute(_standing(ReviewRecord, model, refit).with_only_columns(*fields))
     labels = {row: None if remove else label for row, label, remove in reviews if row >= 0}
-    repairs = _standing(RepairRecord, model, refit).options(undefer(RepairRecord.positions))
-    own, inherited = list[BoundRepair](), list[BoundRepair]()
-    for record in session.scalars(repairs):
-        bound = BoundRepair(Repair.model_validate(record.content), record.positions)
-        (own if record.model_id == model.id else inherited).append(bound)
-    return Decisions(Edits.from_reviews(labels, signature), tuple(own), tuple(inherited))
+    pending, made = list[BoundRepair](), list[BoundRepair]()
+    for record in session.scalars(_standing(RepairRecord, model, refit).options(undefer("*"))):
+        (pending if is_pending(record, model) else made).append(bound(record))
+    return Decisions(Edits.from_reviews(labels, signature), tuple(pending), tuple(made))
+
+
+def bound(record: RepairRecord) -> BoundRepair:
+    return BoundRepair(Repair.model_validate(record.content), record.positions, record.spared)
 
 
 def inherit(
@@ -91,13 +101,13 @@ def inherit(
         if row >= 0 and child.fields["id_column"] is None:
             review.training_id = str(row)
     for repair in repairs:
-        rows = removals.positions_after(repair.positions)
-        repair.positions = rows[rows >= 0]
+        rows, spared = map(removals.positions_after, (repair.positions, repair.spared))
+        repair.positions, repair.spared = rows[rows >= 0], spared[spared >= 0]
     session.add_all([*reviews, *repairs])
 
 
 def _copies(session: Session, kind: type[D], parent: ModelRecord, child: ModelRecord) -> list[D]:
-    names = set(inspect(kind).columns.keys()) - {"key", "model_key"}
+    names = set(inspect(kind).columns.keys()) - {"key", "model_key", "carried"}
     return [
         kind(**{name: getattr(record, name) for name in names}, model_key=child.key)
         for record in session.scalars(of(kind, parent).order_by(kind.key)).all()

@@ -44,10 +44,18 @@ def standing(backend: Backend, model: ModelRecord) -> list[StoredRepair]:
         return [*map(describe, session.scalars(query))]
 
 
+def repeat(
+    backend: Backend, model_id: str, repair_id: str, reviewer: str, receipt: Receipt | None = None
+) -> StoredRepair:
+    """Post a repair again, for the rows that have come to meet its condition."""
+    content = decided.get(backend, RepairRecord, model_id, repair_id).content
+    return record(backend, model_id, Repair.model_validate(content), reviewer, receipt)
+
+
 def own(session: Session, model: ModelRecord) -> list[RepairRecord]:
     """Oldest first: those that stand, and that this version's table does not yet hold."""
-    query = decided.of(RepairRecord, model).filter_by(undone_at=None, model_id=model.id)
-    return list(session.scalars(query.order_by(RepairRecord.key)))
+    query = decided.of(RepairRecord, model).filter_by(undone_at=None).order_by(RepairRecord.key)
+    return [record for record in session.scalars(query) if decided.is_pending(record, model)]
 
 
 def describe(record: RepairRecord) -> StoredRepair:

@@ -7,10 +7,11 @@ from modelblame_service.domain.training_data import HOLDOUT, TRAINING
 from modelblame_worker import stored_bugs
 from modelblame_worker.artifacts import indexes, model_files, tables
 from modelblame_worker.context import JobContext
+from modelblame_worker.jobs.carrying import with_decisions
 
 
 def run(job: JobContext) -> ModelResult:
-    return register(job)[1]
+    return with_decisions(job, *register(job))
 
 
 def register(job: JobContext) -> tuple[Index, ModelResult]:

@@ -33,6 +33,7 @@ def show_model(model_id: str) -> str:
     registration = models.get(backend(), model_id)
     model, query = registration.model, parse(BugQuery, {**request.args.to_dict(), "limit": _LISTED})
     standing = reviews.by_training_id(backend(), model).values()
+    repaired = repairs.standing(backend(), model)
     return render_template(
         "model.html",
         job=models.describe(registration),
@@ -40,8 +41,9 @@ def show_model(model_id: str) -> str:
         counts=bugs.counts(backend(), model),
         bugs=bugs.page(backend(), model, query.status, query),
         status=query.status,
-        reviews=[review for review in standing if review.model_id == model.id],
-        repairs=repairs.standing(backend(), model),
+        reviews=[review for review in standing if decided.is_pending(review, model)],
+        repairs=repaired,
+        own_repairs=[repair for repair in repaired if decided.is_pending(repair, model)],
         jobs={
             kind: access.page(backend(), kind, model, _jobs_query(kind)).map(KINDS[kind].describe)
             for kind in ("fix", "diagnosis", "evaluation", "comparison")
@@ -64,8 +66,12 @@ def export_learned_edits(model_id: str) -> Response:
 
 
 @page("POST", "/models/<model_id>/repairs", "reviewer")
-def undo_repair(model_id: str) -> ResponseReturnValue:
-    decided.undo(backend(), RepairRecord, model_id, request.form["undo"], caller().name)
+def change_repair(model_id: str) -> ResponseReturnValue:
+    """Undo a repair, or post a carried one again."""
+    if repair_id := request.form.get("again"):
+        repairs.repeat(backend(), model_id, repair_id, caller().name, receipt())
+    else:
+        decided.undo(backend(), RepairRecord, model_id, request.form["undo"], caller().name)
     return redirect(url_for(".show_model", model_id=model_id, _anchor="repairs"), 303)
 
 

@@ -1,0 +1,1 @@
+"""Two versions of a table: which rows are the same, and which decisions carry over."""

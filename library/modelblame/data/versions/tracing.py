@@ -1,0 +1,262 @@
+"""Follow the rows that were decided on into a later table, and tell what has become of each."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property, partial
+
+import numpy as np
+
+from modelblame.arrays import Array, Ints, Mask
+from modelblame.contract.repairs import Repair
+from modelblame.contract.spelling import match_columns
+from modelblame.data.decisions import Decisions
+from modelblame.data.edits import Relabelling
+from modelblame.data.matching import Pairing
+from modelblame.data.repairs import BoundRepair, repaired_targets
+from modelblame.errors import InputError
+
+# Upstream may round a repaired amount, or use a finer factor.
+_AS_REPAIRED = 0.05
+
+
+class Fate(IntEnum):
+    APPLIED = 0
+    ALREADY_MADE = 1
+    STALE = 2
+    ABSENT = 3
+
+
+@dataclass(frozen=True)
+class Traced:
+    """For each of some rows: its position in the later table, or -1, and its `Fate`."""
+
+    places: Ints
+    fates: Ints
+
+
+@dataclass(frozen=True)
+class _Step:
+    """What one repair does to one column. The masks are over the traced rows."""
+
+    bound: BoundRepair
+    change: Callable[[Array], Array]
+    touches: Mask
+    #: Of those, the rows in which the earlier table does not yet hold the change.
+    pending: Mask
+
+
+@dataclass(frozen=True)
+class _Column:
+    #: The traced rows whose value is the one that was judged, before or after some of its repairs.
+    known: Mask
+    #: For each repair of the column, the rows in which the later table lacks it.
+    needs: dict[int, Mask]
+
+
+class Trace:
+    """`decisions` are all that stand on the pairing's old table, carried further or not."""
+
+    def __init__(self, pairing: Pairing, decisions: Decisions) -> None:
+        self.pairing, self.decisions = pairing, decisions
+        self._repairs = (*decisions.made, *decisions.repairs)
+        touched = (rows for bound in self._repairs for rows in (bound.rows, bound.spared))
+        decided = np.unique(np.concatenate([decisions.reviews.settled, *touched]))
+        removed = np.isin(decided, decisions.removed)
+        #: (old rows,): positions in the later table, or -1.
+        self.places = np.full(len(pairing.old.dataset), -1)
+        if pairing.comparable:
+            self.places = pairing.match(np.concatenate([decided[~removed], decided[removed]]))
+        if pairing.comparable and not pairing.by_id:
+            self._find_scaled_rows()
+        self._rows = decided[self.places[decided] >= 0]
+        self._later = self.places[self._rows]
+        self._columns: dict[str, _Column] = {}
+
+    def of_reviews(self, rows: Ints, former: Relabelling) -> Traced:
+        """`former` holds other labels that these rows had before they were reviewed."""
+        reviews, pairing = self.decisions.reviews, self.pairing
+        if not len(self._rows):
+            return self._traced(rows, np.isin(rows, reviews.removed), *np.zeros((2, 0), bool))
+        decided = pairing.recoded(reviews.labels.applied_to(pairing.old.dataset.targets))
+        labelled = self._label.known | self._has_label(former)
+        possible = decided[self._rows] >= 0 if pairing.old.signature.classes else True
+        corrected = reviews.labels[~self._seen(reviews.labels, former)]
+        return self._traced(
+            rows,
+            np.isin(rows, reviews.removed),
+            self._same_features & labelled & possible,
+            ~self._has_label(corrected),
+        )
+
+    def of_repair(self, bound: BoundRepair) -> Traced:
+        """A scale judged only its own columns and the condition's; other actions, the whole row."""
+        repair, old = bound.repair, self.pairing.old
+        known, needed = self._meets(repair), np.ones(len(self._rows), dtype=bool)
+        if len(self._rows) and not repair.scale:
+            known &= self._same_features & self._label.known
+        changed = [old.label_column] if repair.relabel else list(repair.scale)
+        if len(self._rows) and changed:
+            columns = [self._column(name) for name in changed]
+            needs = np.array([column.needs[id(bound)] for column in columns])
+            # A repair of several columns is made whole or not at all.
+            needed &= needs.all(axis=0)
+            known &= np.all([column.known for column in columns], axis=0)
+            known &= (needed | ~needs.any(axis=0)) & ~self._maybe_scaled(bound, needed)
+        return self._traced(bound.rows, repair.removes, known, needed)
+
+    def fate_of_the_lost(self, removes: bool) -> Fate:
+        """That of a decision on a row which the later table lacks."""
+        if not self.pairing.comparable:
+            return Fate.STALE
+        return Fate.ALREADY_MADE if removes else Fate.ABSENT
+
+    def _traced(self, rows: Ints, removes: Mask | bool, known: Mask, needed: Mask) -> Traced:
+        places = self.places[rows]
+        lost = np.where(removes, self.fate_of_the_lost(True), self.fate_of_the_lost(False))
+        fates = np.broadcast_to(lost, places.shape).copy()
+        each = np.where(known, np.where(needed, Fate.APPLIED, Fate.ALREADY_MADE), Fate.STALE)
+        fates[places >= 0] = each[np.searchsorted(self._rows, rows[places >= 0])]
+        return Traced(places, fates)
+
+    def _find_scaled_rows(self) -> None:
+        """Without ids, a row that was scaled upstream is known by its other features."""
+        pairing = self.pairing
+        names = [n for bound in self._repairs for n in bound.repair.scale if n in pairing.features]
+        for ignored in [*([name] for name in dict.fromkeys(names)), names] if names else []:
+            groups = [b for b in self._repairs if set(b.repair.scale) & set(ignored)]
+            rows = np.unique(np.concatenate([r for b in groups for r in (b.rows, b.spared)]))
+            free = np.any([self._later_meet(b.repair) for b in groups], axis=0)
+            free[self.places[self.places >= 0]] = False
+            rows, later = rows[self.places[rows] < 0], np.flatnonzero(free)
+            old, new = pairing.numbers(ignored[0], rows, later)  # Twins pair in order of size.
+            others = [name for name in pairing.features if name not in ignored]
+            pairing.pair_up(self.places, rows[np.argsort(old)], later[np.argsort(new)], others)
+
+    def _maybe_scaled(self, bound: BoundRepair, needed: Mask) -> Mask:
+        """Without ids, a value that was scaled upstream can equal a twin's old one."""
+        own = np.isin(self._rows, bound.rows)
+        if self.pairing.by_id or not bound.repair.scale or needed[own].mean() > 0.5:
+            return np.zeros(len(own), dtype=bool)
+        others = [name for name in self.pairing.features if name not in bound.repair.scale]
+        keys = self.pairing.keys(others, self._rows, self._later)[0]
+        return np.asarray(own & needed & np.isin(keys, keys[own & ~needed]))
+
+    def _meets(self, repair: Repair) -> Mask:
+        met = self._later_meet(repair)[self._later]
+        for name in self._traced_columns(repair).values() if len(self._rows) else ():
+            met &= self._column(name).known
+        return met
+
+    def _later_meet(self, repair: Repair) -> Mask:
+        """(new rows,): by the condition's columns that only describe a row, such as its source."""
+        new, traced = self.pairing.new, self._traced_columns(repair)
+        met = np.ones(len(new.dataset), dtype=bool)
+        for name in match_columns(set(repair.where) - set(traced), new.own):
+            try:
+                met &= new.meet({name: repair.where[name]})
+            except InputError:  # The column now holds another kind of value.
+                met[:] = False
+        return met
+
+    def _traced_columns(self, repair: Repair) -> dict[str, str]:
+        scaled = (name for bound in self._repairs for name in bound.repair.scale)
+        names = {*self.pairing.features, *scaled, self.pairing.old.label_column}
+        return match_columns(repair.where, names)
+
+    @cached_property
+    def _same_features(self) -> Mask:
+        scaled = {name for bound in self._repairs for name in bound.repair.scale}
+        plain = [name for name in self.pairing.features if name not in scaled]
+        same = np.equal(*self.pairing.keys(plain, self._rows, self._later))
+        for name in scaled.intersection(self.pairing.features):
+            same &= self._column(name).known
+        return np.asarray(same)
+
+    @cached_property
+    def _label(self) -> _Column:
+        old, pairing = self.pairing.old, self.pairing
+        steps = [
+            self._step(b, partial(repaired_targets, b.repair, old.signature, old.label_column))
+            for b in self._repairs
+            if b.repair.relabel or old.label_column in b.repair.scale
+        ]
+        same = ~pairing.relabelled(self._rows, self._later)
+        found = _stages(old.dataset.targets[self._rows], self._later_targets, same, steps)
+        return _Column(found.known | self._has_label(self.decisions.reviews.labels), found.needs)
+
+    @cached_property
+    def _later_targets(self) -> Array:
+        """As the old version codes them."""
+        backward = Pairing(self.pairing.new, self.pairing.old)
+        return backward.recoded(self.pairing.new.dataset.targets[self._later])
+
+    def _has_label(self, labels: Relabelling) -> Mask:
+        """The traced rows that the later table gives one of these labels."""
+        labels = labels[self.places[labels.rows] >= 0]
+        places, found = np.searchsorted(self._rows, labels.rows), np.zeros(len(self._rows), bool)
+        found[places[_close(self._later_targets[places], labels.targets, 1e-6)]] = True
+        return found
+
+    def _seen(self, decided: Relabelling, former: Relabelling) -> Mask:
+        """Which of these labels confirm the one that their row has always had."""
+        targets = self.pairing.old.dataset.targets
+        others = former.rows[former.targets != targets[former.rows]]
+        return np.asarray(
+            (decided.targets == targets[decided.rows]) & ~np.isin(decided.rows, others)
+        )
+
+    def _column(self, name: str) -> _Column:
+        if name == self.pairing.old.label_column:
+            return self._label
+        if name not in self._columns:
+            self._columns[name] = self._compare(name)
+        return self._columns[name]
+
+    def _compare(self, name: str) -> _Column:
+        scaling = [bound for bound in self._repairs if name in bound.repair.scale]
+        steps = [self._step(b, partial(np.multiply, b.repair.scale[name])) for b in scaling]
+        if name not in self.pairing.names:
+            nowhere = np.zeros(len(self._rows), dtype=bool)
+            return _Column(nowhere, {id(bound): nowhere for bound in scaling})
+        same = ~self.pairing.differs(name, self._rows, self._later)
+        if not steps:
+            return _Column(same, {})
+        return _stages(*self.pairing.numbers(name, self._rows, self._later), same, steps)
+
+    def _step(self, bound: BoundRepair, change: Callable[[Array], Array]) -> _Step:
+        own = np.isin(self._rows, bound.rows)
+        pending = any(bound is other for other in self.decisions.repairs)
+        return _Step(bound, change, own | np.isin(self._rows, bound.spared), own & pending)
+
+
+def _stages(old: Array, new: Array, same: Mask, steps: Sequence[_Step]) -> _Column:
+    """Find how many of its repairs each new value has had: the rest must give the repaired one."""
+    repaired = old
+    for step in steps:
+        repaired = np.where(step.pending, step.change(repaired), repaired)
+    known, needs = same.copy(), {id(step.bound): step.pending & same for step in steps}
+    touched = np.any([np.zeros_like(same), *(step.touches for step in steps)], axis=0)
+    for made in reversed(range(len(steps) + 1)):
+        values = new
+        for step in steps[made:]:
+            values = np.where(step.touches, step.change(values), values)
+        # A value that has only drifted a little from the judged one has had no repair.
+        moved = np.abs(values - repaired) < np.abs(new - old)
+        fits = touched & ~known & _close(values, repaired, _AS_REPAIRED) & moved
+        known |= fits
+        for step in steps[made:]:
+            needs[id(step.bound)] |= fits & step.touches
+    for step in steps:
+        # A zero or a gap is the same either way, so it goes with the repair's other rows.
+        idle = step.touches & ~(np.abs(step.change(old) - old) > 0)
+        if (telling := known & step.touches & ~idle).any():
+            needs[id(step.bound)] &= ~idle | needs[id(step.bound)][telling].any()
+    return _Column(known, needs)
+
+
+def _close(values: Array, wanted: Array, share: float) -> Mask:
+    """Class codes must be equal."""
+    if wanted.dtype.kind != "f":
+        return np.asarray(values == wanted)
+    return np.asarray(np.isclose(values, wanted, rtol=share, atol=0))
