@@ -1,7 +1,6 @@
 """Cells as 64-bit numbers that are equal where the values are, however two files typed them."""
 
 import json
-from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -31,12 +30,9 @@ def fingerprints(old: pd.Series, new: pd.Series) -> tuple[Array, Array]:
     return np.append(hashes[0], _GAP)[old_codes], np.append(hashes[1], _GAP)[new_codes]
 
 
-def combined(columns: Iterable[Array], rows: int) -> Array:
-    """(rows,): one hash of several columns of fingerprints."""
-    keys = np.zeros(rows, np.uint64)
-    for column in columns:
-        keys = pd.util.hash_array(keys * _ODD + column)
-    return keys
+def mixed(keys: Array, more: Array) -> Array:
+    """(rows,): hashes that also depend on another column of fingerprints."""
+    return np.asarray(pd.util.hash_array(pd.util.hash_array(more) + keys * _ODD))
 
 
 def _distinct(cells: pd.Series) -> tuple[Array, pd.Series]:

@@ -16,8 +16,9 @@ from modelblame.arrays import Array, Floats, Ints, Mask
 from modelblame.contract.spelling import column_key, find_value, match_columns
 from modelblame.contract.versions import RowChange
 from modelblame.data.conditions import Columns
-from modelblame.data.fingerprints import combined, fingerprints
+from modelblame.data.fingerprints import fingerprints, mixed
 from modelblame.data.identity import content_hashes, find_ids
+from modelblame.data.versions.twins import pair_twins
 
 
 @dataclass(frozen=True)
@@ -87,24 +88,24 @@ class Pairing:
         codes = (find_value(label, new) for label in old)
         return np.array([-1 if code is None else code for code in codes], np.int32)[targets]
 
-    def match(self, wanted: Ints | None = None) -> Ints:
+    def match(self, claims: Ints | None = None) -> Ints:
         """(old rows,): each one's position in the new table, or -1.
 
         Of rows with the same features and no ids, those that also agree in their label and other
-        columns are paired first, each kind in order. Where the new table has fewer of a kind, the
-        last of the `wanted` rows are the ones that it lacks. With ids, only those are looked for.
+        columns are paired first, each kind in order. `claims` has a `Claim` for each old row. With
+        ids, only the rows that have one are looked for.
         """
         old, new = self.old.dataset, self.new.dataset
         places, rows = np.full(len(old), -1), np.arange(len(old))
         if self.by_id:
-            rows = rows if wanted is None else wanted
+            rows = rows if claims is None else np.flatnonzero(claims)
             places[rows] = find_ids(cast(pd.Series, old.ids).iloc[rows], new.ids)
         else:
-            self.pair_up(places, rows, np.arange(len(new)), self.features, wanted)
+            self.pair_up(places, rows, np.arange(len(new)), self.features, claims)
         return places
 
     def pair_up(
-        self, places: Ints, rows: Ints, later: Ints, features: list[str], last: Ints | None = None
+        self, places: Ints, rows: Ints, later: Ints, features: list[str], claims: Ints | None = None
     ) -> None:
         """Fill in `places` for these old `rows`, from the `later` ones with equal `features`."""
         content = self.keys(features, rows, later)
@@ -122,8 +123,10 @@ class Pairing:
         twins = shared[groups[0]], shared[groups[1]]
         if shared.any():
             keys = content[0][twins[0]], content[1][twins[1]]
-            turns = pd.Index([] if last is None else last).get_indexer(rows[twins[0]])
-            self._pair_twins(places, rows[twins[0]], later[twins[1]], keys, turns)
+            rows, later = rows[twins[0]], later[twins[1]]
+            own = np.zeros(len(rows), np.int8) if claims is None else claims[rows]
+            found = pair_twins(self._ever_looser(rows, later, keys), own)
+            places[rows[found >= 0]] = later[found[found >= 0]]
 
     def differs(self, name: str, rows: Ints, later: Ints) -> Mask:
         """For pairs of rows: whether they differ in one of the old table's columns."""
@@ -152,24 +155,14 @@ class Pairing:
         relabelled[later] = self.relabelled(rows, later)
         return Difference(earlier, relabelled & ~edited, edited, np.flatnonzero(places < 0))
 
-    def _pair_twins(
-        self, places: Ints, rows: Ints, later: Ints, content: tuple[Array, Array], turns: Ints
-    ) -> None:
-        """The rows with the lowest `turns` get a partner, and take them in their own order."""
-        others = self.keys([n for n in self.names if n not in self.features], rows, later)
-        labels = self._labels(rows, later)
-        waiting, free = np.argsort(turns, kind="stable"), np.arange(len(later))
-        for also in ([others, labels], [others], [labels], []):
-            old, new = (
-                combined([key[side] for key in (content, *also)], len(content[side]))
-                for side in (0, 1)
-            )
-            partners = pd.Index(_numbered(new[free]))
-            lucky = partners.get_indexer(_numbered(old[waiting])) >= 0
-            served = np.sort(waiting[lucky])
-            found = partners.get_indexer(_numbered(old[served]))
-            places[rows[served]] = later[free[found]]
-            waiting, free = waiting[~lucky], np.delete(free, found)
+    def _ever_looser(
+        self, rows: Ints, later: Ints, content: tuple[Array, Array]
+    ) -> list[tuple[Array, Array]]:
+        """Keys that tell twins apart: by other columns and labels, by one of these, by neither."""
+        labels, keys = self._labels(rows, later), [content]
+        if others := [name for name in self.names if name not in self.features]:
+            keys.insert(0, _joined(content, self.keys(others, rows, later)))
+        return [own for key in keys for own in (_joined(key, labels), key)]
 
     @property
     def _sparse(self) -> bool:
@@ -182,8 +175,7 @@ class Pairing:
             return content_hashes(old, []).view(np.uint64), content_hashes(new, []).view(np.uint64)
         keys = np.zeros(len(rows), np.uint64), np.zeros(len(later), np.uint64)
         for name in names:
-            old, new = fingerprints(*self._cells(name, rows, later))
-            keys = combined([keys[0], old], len(rows)), combined([keys[1], new], len(later))
+            keys = _joined(keys, fingerprints(*self._cells(name, rows, later)))
         return keys
 
     def _cells(self, name: str, rows: Ints, later: Ints) -> tuple[pd.Series, pd.Series]:
@@ -199,7 +191,5 @@ def _used(table: Columns) -> list[str]:
     return [feature.name for feature in table.signature.features if feature.required]
 
 
-def _numbered(keys: Array) -> Array:
-    """Keys made unique: the second of a kind on one side then meets the second on the other."""
-    occurrence = pd.Series(keys).groupby(keys, sort=False).cumcount().to_numpy(np.uint64)
-    return combined([keys, occurrence], len(keys))
+def _joined(one: tuple[Array, Array], other: tuple[Array, Array]) -> tuple[Array, Array]:
+    return mixed(one[0], other[0]), mixed(one[1], other[1])

@@ -193,7 +193,7 @@ def test_the_last_copy_of_a_repeated_row_is_never_removed():
     [
         ("aaa", "b", "baa"),
         ("aab", "b", "aab"),
-        ("aa", "b", "aa"),
+        ("aa", "b", "ba"),
         ("aaaa", "b", "baaa"),
         ("aaa", None, "aa"),
         ("aa", None, "aa"),

@@ -14,6 +14,7 @@ from modelblame.data.decisions import Decisions
 from modelblame.data.edits import Relabelling
 from modelblame.data.matching import Pairing
 from modelblame.data.repairs import BoundRepair, repaired_targets
+from modelblame.data.versions.twins import Claim
 from modelblame.errors import InputError
 
 # Upstream may round a repaired amount, or use a finer factor.
@@ -60,16 +61,18 @@ class Trace:
     def __init__(self, pairing: Pairing, decisions: Decisions) -> None:
         self.pairing, self.decisions = pairing, decisions
         self._repairs = (*decisions.made, *decisions.repairs)
-        touched = (rows for bound in self._repairs for rows in (bound.rows, bound.spared))
-        decided = np.unique(np.concatenate([decisions.reviews.settled, *touched]))
-        removed = np.isin(decided, decisions.removed)
+        claims = np.zeros(len(pairing.old.dataset), np.int8)
+        claims[decisions.reviews.labels.rows] = Claim.LABEL
+        for bound in self._repairs:
+            claims[bound.rows] = claims[bound.spared] = Claim.REPAIR
+        claims[decisions.removed] = Claim.REMOVAL
         #: (old rows,): positions in the later table, or -1.
         self.places = np.full(len(pairing.old.dataset), -1)
         if pairing.comparable:
-            self.places = pairing.match(np.concatenate([decided[~removed], decided[removed]]))
+            self.places = pairing.match(claims)
         if pairing.comparable and not pairing.by_id:
             self._find_scaled_rows()
-        self._rows = decided[self.places[decided] >= 0]
+        self._rows = np.flatnonzero((claims > Claim.NONE) & (self.places >= 0))
         self._later = self.places[self._rows]
         self._columns: dict[str, _Column] = {}
 
@@ -146,7 +149,7 @@ class Trace:
         met = self._later_meet(repair)[self._later]
         for name in self._traced_columns(repair).values() if len(self._rows) else ():
             met &= self._column(name).known
-        return met
+        return np.asarray(met)
 
     def _later_meet(self, repair: Repair) -> Mask:
         """(new rows,): by the condition's columns that only describe a row, such as its source."""
