@@ -38,6 +38,9 @@ from modelblame.ranking.query import Query
 from modelblame.retraining import learning
 from modelblame.retraining.comparison import compare
 from modelblame.retraining.retrainer import Retrainer
+from modelblame.since.blame import diagnose_since, fix_since
+from modelblame.since.bugs import Bugs, named_bugs, new_bugs
+from modelblame.since.versions import Version, Versions
 
 Reviews: TypeAlias = Mapping[Any, Label] | None
 Removals: TypeAlias = Iterable[Any]
@@ -102,6 +105,7 @@ class Debugger:
         deployed = parse(Deployment, deployment)
         header, training = bind(model, table, y, deployed, ids, sample_weight)
         self._index = build_index(header, training, deployed)
+        self._version = Version(self._index, deployed)
         self._retrainer = Retrainer(self._index.model, training)
         taken = any(feature.name == "label" for feature in header.signature.features)
         self._columns = Columns(
@@ -128,9 +132,10 @@ class Debugger:
 
     def fix(
         self,
-        X: Any,
-        y: Any,
+        X: Any = None,
+        y: Any = None,
         *,
+        since: "Debugger | None" = None,
         ids: Sequence[Any] | None = None,
         reviews: Reviews = None,
         removals: Removals = (),
@@ -143,12 +148,18 @@ class Debugger:
         ids to leave out, and `repairs` holds causes' repairs, or dicts like them. Those rows are
         not ranked again, and their corrections count toward the bugs.
 
+        `since` is an earlier version's Debugger. Only rows that differ from its rows are blamed,
+        and the bugs may be left out: they are then the holdout's rows that only it gets right.
+
         `options` are the fields of `POST /v1/fixes`: `method`, `rank_by`, `budget`, `limit`,
         `include_rows`, `norm`, `penalty`, `bounded`, `verify`, `controls`, `max_refits` and `seed`.
         """
         chosen = parse(FixOptions, options)
-        bugs, warnings = self._bind(X, y, ids)
         edits = self._decisions(reviews, removals, repairs).edits_to(self._columns)
+        if since is not None:
+            versions, new = self._since(since, X, y, ids)
+            return fix_since(versions, new, chosen, edits, self._retrainer, self._holdout)
+        bugs, warnings = self._bind(X, y, ids)
         query = Query.of(self._index, bugs, chosen, edits)
         if chosen.verify == "none":
             return fixing.fix(self._index, query, warnings)
@@ -159,6 +170,7 @@ class Debugger:
         X: Any = None,
         y: Any = None,
         *,
+        since: "Debugger | None" = None,
         ids: Sequence[Any] | None = None,
         reviews: Reviews = None,
         removals: Removals = (),
@@ -169,21 +181,19 @@ class Debugger:
 
         `X` and `y` are bugs, as for `fix`. Left out, they are the holdout's errors. What has been
         reviewed, removed or repaired is not found again. The one option is `max_refits`.
+
+        With `since`, as for `fix`, causes are sought only among the rows that have changed.
         """
         chosen = parse(DiagnosisOptions, options)
-        if (X is None) != (y is None):
-            raise InputError("Give the bugs with their labels, or neither.", "bugs")
-        bugs, warnings = (None, []) if X is None else self._bind(X, y, ids)
-        decisions = self._decisions(reviews, removals, repairs)
+        decisions, label = self._decisions(reviews, removals, repairs), self._columns.label_column
+        if since is not None:
+            versions, new = self._since(since, X, y, ids)
+            return diagnose_since(
+                versions, new, chosen, decisions, self._retrainer, self._holdout, label
+            )
+        bugs, warnings = (None, []) if X is None and y is None else self._bind(X, y, ids)
         return diagnose(
-            self._index,
-            self._retrainer,
-            bugs,
-            self._holdout,
-            decisions,
-            chosen,
-            self._columns.label_column,
-            warnings,
+            self._index, self._retrainer, bugs, self._holdout, decisions, chosen, label, warnings
         )
 
     def corrected(
@@ -257,7 +267,19 @@ class Debugger:
             raise InputError("This needs a holdout; pass one to Debugger.", "holdout")
         return self._holdout
 
+    def _since(
+        self, since: "Debugger", X: Any, y: Any, ids: Sequence[Any] | None
+    ) -> tuple[Versions, Bugs]:
+        if not isinstance(since, Debugger) or since is self:
+            raise InputError("since must be the Debugger of another version.", "since")
+        versions = Versions(since._version, self._version)
+        if X is None and y is None:
+            return versions, new_bugs(versions, self._require_holdout())
+        return versions, named_bugs(versions, *self._bind(X, y, ids))
+
     def _bind(self, X: Any, y: Any, ids: Sequence[Any] | None) -> tuple[Dataset, list[str]]:
+        if X is None or y is None:
+            raise InputError("Give the bugs as X, with their labels as y.", "bugs")
         labels, training = as_labels(y), self._index.training
         if ids is not None and len(ids) != len(labels):
             raise InputError(f"There are {len(ids):,} ids but {len(labels):,} labels.", "ids")

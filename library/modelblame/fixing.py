@@ -35,7 +35,7 @@ from modelblame.retraining.search import Search
 from modelblame.retraining.trials import Trials
 from modelblame.retraining.verification import verification_warnings, verify
 
-_ASK_FOR_A_DIAGNOSIS = (
+ASK_FOR_A_DIAGNOSIS = (
     "These rows share a pattern, so a whole group may be at fault. Ask for a diagnosis, which "
     "names the group and proves a repair."
 )
@@ -82,6 +82,13 @@ def verified_fix(
     return replace(result, verification=verification, warnings=said)
 
 
+def ranked_rows(index: Index, query: Query) -> list[RankedRow]:
+    """The ranking alone."""
+    proposal = _propose(index, query)[1]
+    rows = top(proposal.scores, query.options.ranked)
+    return _ranking(query, index.signature, proposal, rows) if len(rows) else []
+
+
 def _propose(index: Index, query: Query) -> tuple[Method, Proposal]:
     method = choose_method(query.options.method, index.influence.methods)
     return method, METHODS[method](query, index)
@@ -96,24 +103,29 @@ def _report(
     extras = np.setdiff1d(proposal.changes.rows, ranked)
     rows = np.concatenate([ranked, extras[np.argsort(-scores[extras], kind="stable")]])
     bugs = _bugs(query, signature, triage(query, index.neighbours, index.facets))
-    exactness: Exactness = "exact" if influence.exact else "first_order"
-    patterns = find_patterns(index.facets, ranked)
+    patterns = find_patterns(index.facets, ranked) if query.suspicion is None else []
     return FixResult(
         method=method,
         rank_by="gain" if query.by_gain else "expected_gain",
-        exactness=exactness if method == "analytic" else "heuristic",
+        exactness=exactness_of(influence, method),
         omits=influence.omits_for(len(bugs)) if method == "analytic" else [],
         bugs=bugs,
         ranking=_ranking(query, signature, proposal, rows) if len(rows) else [],
         fix=_fix(query, signature, proposal, sum(bug.loss for bug in bugs)),
         patterns=patterns,
-        advice=_ASK_FOR_A_DIAGNOSIS if patterns else None,
+        advice=ASK_FOR_A_DIAGNOSIS if patterns else None,
         warnings=[
             *index.header.warnings,
             *warnings,
             *_warnings(query, influence, method, len(ranked)),
         ],
     )
+
+
+def exactness_of(influence: Influence, method: Method) -> Exactness:
+    if method != "analytic":
+        return "heuristic"
+    return "exact" if influence.exact else "first_order"
 
 
 def _bugs(query: Query, signature: Signature, readings: list[Triage]) -> list[BugResult]:
@@ -194,6 +206,6 @@ def _warnings(query: Query, influence: Influence, method: Method, count: int) ->
             "Rows that were removed or scaled still count in the estimates as the model was "
             "trained on them. Refit for a ranking that is free of them."
         )
-    if count < options.ranked:
+    if count < options.ranked and query.suspicion is None:
         warnings.append(f"Only {count:,} training rows can help, so the ranking is short.")
     return warnings

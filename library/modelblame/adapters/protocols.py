@@ -106,6 +106,12 @@ class LosesSettings(Protocol):
 
 
 @runtime_checkable
+class RecordsSettings(Protocol):
+    def native_settings(self, native: Estimator) -> dict[str, Any]:
+        """What a `NativeBooster`, which has no `get_params`, was trained with; `...` if unknown."""
+
+
+@runtime_checkable
 class TrainsNatively(Protocol):
     def trainer(self, estimator: Estimator) -> Trainer | None:
         """Training through the library's own interface, whose result is a `NativeBooster`."""

@@ -27,7 +27,7 @@ class DiagnosisCalls(BugCalls):
         """Name the groups of training rows that are at fault, each with a repair and its proof.
 
         `bugs` is as for `fix`. Left out, it is the open bugs, or else the holdout's errors.
-        `options` are the other fields of `POST /v1/diagnoses`.
+        `options` are the other fields of `POST /v1/diagnoses`, such as `since`.
         """
         body = {"model_id": model_id, **options}
         if bugs is not None:

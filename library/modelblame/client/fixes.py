@@ -24,7 +24,8 @@ class FixCalls(BugCalls):
 
         `bugs` is a data frame or a file with a label column (by default named as at registration),
         rows whose `labels` come apart, or a list of `{"id", "features", "label"}`. Left out, it
-        is the model's open bugs. `options` are the other fields of `POST /v1/fixes`.
+        is the model's open bugs. `options` are the other fields of `POST /v1/fixes`. With
+        `since`, an earlier version's id, the bugs left out are those that are new.
         """
         body = {"model_id": model_id, **options}
         if bugs is not None:

@@ -9,6 +9,7 @@ from modelblame.contract.conditions import Where
 from modelblame.contract.options import Options
 from modelblame.contract.repairs import Repair
 from modelblame.contract.results import HoldoutOutcome
+from modelblame.contract.versions import Diff
 
 Fault: TypeAlias = Literal["labels", "scaled", "stuck", "duplicates", "other"]
 
@@ -71,3 +72,8 @@ class DiagnosisResult:
     refits: int
     warnings: list[str] = field(default_factory=list)
     holdout_id: str | None = None
+    diff: Diff | None = None
+    #: The service's id of the version that `diff` starts from.
+    since: str | None = None
+    #: With `since`: what the difference means, if no group of rows can be at fault.
+    advice: str | None = None

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 from pydantic import Field
 
 from modelblame.contract.options import Label, Method, RankBy
+from modelblame.contract.versions import Diff, RowChange
 
 Exactness: TypeAlias = Literal["exact", "first_order", "heuristic"]
 BugKind: TypeAlias = Literal["false_negative", "false_positive", "all"]
@@ -34,6 +35,8 @@ class BugResult:
     prediction: Label
     loss: float
     triage: Triage
+    #: With `since`: true if that version got it right, and this one gets it wrong.
+    new: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,8 @@ class RankedRow:
     suggested_label: Label
     helps: list[str]
     row: Annotated[dict[str, Any] | None, Field(exclude_if=lambda row: row is None)] = None
+    #: With `since`. A `removed` row's id is `removed:` and then its id in that version.
+    change: RowChange | None = None
 
 
 @dataclass(frozen=True)
@@ -69,7 +74,10 @@ class Fix:
 
 @dataclass(frozen=True)
 class Pattern:
-    """A value, or a range `low` to `high`, that the ranked rows share beyond chance."""
+    """A value, or a range `low` to `high`, that the ranked rows share beyond chance.
+
+    With `since`, `table_share` is its share of the changed rows.
+    """
 
     column: str
     value: Any
@@ -206,3 +214,11 @@ class FixResult:
     advice: str | None = None
     #: The service's id of the holdout that was used, if one was.
     holdout_id: str | None = None
+    diff: Diff | None = None
+    #: The service's id of the version that `diff` starts from.
+    since: str | None = None
+
+    @property
+    def reviewable(self) -> list[RankedRow]:
+        """The ranked rows that this version has."""
+        return [row for row in self.ranking if row.change != "removed"]

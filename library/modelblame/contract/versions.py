@@ -3,7 +3,12 @@
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
+from modelblame.errors import InputError
+
 RowChange: TypeAlias = Literal["added", "removed", "relabelled", "edited"]
+
+#: As `since`, the version before the model. No name can start this way.
+PREVIOUS = "@previous"
 
 
 @dataclass(frozen=True)
@@ -40,3 +45,15 @@ class Diff:
     relabelled: int
     edited: int
     settings: dict[str, SettingChange]
+
+    @property
+    def rows(self) -> int:
+        return self.added + self.removed + self.relabelled + self.edited
+
+
+def require_same_task(old_classes: object, new_classes: object) -> None:
+    if (old_classes is None) != (new_classes is None):
+        raise InputError(
+            "since must be of the same task, but one version is a classifier and one a regressor.",
+            "since",
+        )

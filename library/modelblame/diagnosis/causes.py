@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from modelblame.adapters.inspection import submodels_of
-from modelblame.arrays import top
+from modelblame.arrays import Ints, top
 from modelblame.contract.diagnoses import NO_BUGS, DiagnosisOptions, DiagnosisResult
 from modelblame.contract.progress import Progress, silent
 from modelblame.data.conditions import Columns
 from modelblame.data.dataset import Dataset
 from modelblame.data.decisions import Decisions
+from modelblame.diagnosis.changes import within_changes
 from modelblame.diagnosis.faults import Suspect
 from modelblame.diagnosis.proof import Proof
 from modelblame.diagnosis.sample import Sample
@@ -37,8 +38,12 @@ def diagnose(
     label_column: str = "label",
     warnings: Sequence[str] = (),
     progress: Progress = silent,
+    changes: Ints | None = None,
 ) -> DiagnosisResult:
-    """Without `bugs`, they are the holdout's worst errors. What was decided is not found again."""
+    """Without `bugs`, they are the holdout's worst errors. What was decided is not found again.
+
+    `changes` numbers each row's kind of change since an earlier version. Rows at 0 are no suspects.
+    """
     warnings = [*index.header.warnings, *warnings]
     if bugs is None:
         if holdout is None:
@@ -50,11 +55,19 @@ def diagnose(
     edits = decisions.edits_to(columns)
 
     progress(0.05, "searching for groups")
+    kept = None if changes is None else changes[edits.kept(len(changes))]
     suspects = suspects_in(
-        index, edits.apply(index.training), holdout, bugs, label_column, warnings
+        index, edits.apply(index.training), holdout, bugs, label_column, warnings, kept
     )
+    if changes is not None:
+        suspects = within_changes(suspects, columns, changes > 0, warnings)
     proof = Proof(retrainer, edits, bugs, holdout, options.max_refits, progress)
     causes = Trial(proof, columns, decisions, warnings).causes(suspects)
+    if changes is not None and len(causes) < len(suspects):
+        warnings.append(
+            "Some changed rows look faulty, but their repair was refused or harmed the holdout. "
+            "A fix with since ranks them singly."
+        )
     if causes and holdout is None:
         warnings.append("There is no holdout to judge the repairs on, so no cause is proven.")
     if proof.shortfall:
@@ -71,6 +84,7 @@ def suspects_in(
     bugs: Dataset | None,
     label_column: str,
     warnings: list[str],
+    changes: Ints | None = None,
 ) -> list[Suspect]:
     """The search, which trains nothing of the user's. It adds to `warnings` if it cannot run."""
     if index.schema is None:
@@ -87,6 +101,7 @@ def suspects_in(
         index.schema,
         index.signature,
         lambda inputs: index.neighbours.points_of(submodel.transform(inputs)),
+        changes,
     )
     return find_suspects(sample, by_bugs, label_column)
 

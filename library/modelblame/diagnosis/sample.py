@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from modelblame.arrays import Array, Features, Floats, Mask, Matrix
+from modelblame.arrays import Array, Features, Floats, Ints, Mask, Matrix
 from modelblame.contract.signature import Signature
 from modelblame.data.dataset import Dataset
 from modelblame.data.repairs import example_hashes
@@ -16,6 +16,7 @@ from modelblame.data.schema import Schema
 _MOST_ROWS, _MOST_TRUSTED_ROWS = 40_000, 15_000
 # Fewer rows are read of a wide table.
 _MOST_CELLS = 3_000_000
+_FEWEST_UNCHANGED = 100
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Sample:
     repeated: Mask
     #: Gives a table's (rows, columns) coordinates, as the model's final estimator sees them.
     place: Callable[[pd.DataFrame], Matrix]
+    #: Each row's kind of change since an earlier version, with 0 for none and for held rows.
+    changes: Ints | None = None
 
     @classmethod
     def draw(
@@ -41,11 +44,13 @@ class Sample:
         schema: Schema,
         signature: Signature,
         embed: Callable[[Features], Matrix],
+        changes: Ints | None = None,
     ) -> "Sample":
         """`embed` takes rows as the model does."""
         random = np.random.default_rng(0)
         most = int(np.clip(_MOST_CELLS // training.table.shape[1], 5000, _MOST_ROWS))
-        rows = np.sort(random.permutation(np.flatnonzero(training.sample_weights()))[:most])
+        rows = random.permutation(np.flatnonzero(training.sample_weights()))
+        rows = np.sort(rows[:most] if changes is None else _balanced(rows, changes[rows], most))
         repeated = pd.Series(example_hashes(training, signature)).duplicated(keep=False)
         tables, targets = [training.table.iloc[rows]], [training.targets[rows]]
         if trusted is not None:
@@ -68,6 +73,7 @@ class Sample:
             training.ids_of(rows),
             np.pad(repeated.to_numpy()[rows], (0, held.sum())),
             lambda frame: embed(schema.present(frame)),
+            None if changes is None else np.pad(changes[rows], (0, held.sum())),
         )
 
     def __len__(self) -> int:
@@ -76,6 +82,17 @@ class Sample:
     @property
     def n_classes(self) -> int:
         return len(self.signature.classes or ())
+
+    @cached_property
+    def unchanged(self) -> Mask | None:
+        """The training rows that an earlier version had too, if they are enough to judge by."""
+        rows = None if self.changes is None else (self.changes == 0) & ~self.held
+        return rows if rows is not None and rows.sum() >= _FEWEST_UNCHANGED else None
+
+    @property
+    def ordinary(self) -> Mask:
+        """The rows that show what to expect."""
+        return ~self.held if self.unchanged is None else self.unchanged
 
     @cached_property
     def points(self) -> Matrix:
@@ -89,3 +106,14 @@ class Sample:
     def numbers(self, column: str) -> Floats:
         """(rows,), with NaN for a gap."""
         return np.asarray(self.table[column].to_numpy(np.float64, na_value=np.nan))
+
+
+def _balanced(rows: Ints, changes: Ints, most: int) -> Ints:
+    """Of shuffled rows, as many changed ones as unchanged, however few of the table they are.
+
+    Each kind of change has its turn, so that many rows of one kind do not hide another's few.
+    """
+    same, turns = rows[changes == 0], pd.Series(changes).groupby(changes).cumcount().to_numpy()
+    changed = rows[changes > 0][np.argsort(turns[changes > 0], kind="stable")]
+    changed = changed[: min(most // 2, len(same)) if len(same) >= _FEWEST_UNCHANGED else most]
+    return np.concatenate([changed, same[: most - len(changed)]])

@@ -78,7 +78,7 @@ class Expectations:
         if not sample.n_classes:
             scaled = NormalScores(scaled[~sample.held])(scaled)
         outputs = np.empty((len(sample), sample.n_classes or 1))
-        for reference, rows in _cross_fitted(sample, ~sample.held):
+        for reference, rows in _cross_fitted(sample, sample.ordinary):
             outputs[rows] = reference.predict(sample.points[rows])
         return cls(outputs, scaled, _sizes(sample))
 
@@ -173,7 +173,7 @@ def _sizes(sample: Sample) -> dict[str, tuple[Floats, Floats]]:
         else:
             others.append(codes[:, None] == np.argsort(-np.bincount(codes))[:_MOST_LEVELS])
     design = np.column_stack([*map(np.nan_to_num, sizes.values()), *others])
-    fitted = design[~sample.held]
+    fitted = design[sample.ordinary]
     precision = np.linalg.inv(fitted.T @ fitted + 1e-3 * len(fitted) * np.eye(design.shape[1]))
     count = len(sizes)
     predicted = design[:, :count] - design @ precision[:, :count] / np.diag(precision)[:count]

@@ -5,6 +5,7 @@ follows a feature is learned like any other pattern, and shows only against trus
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
@@ -13,6 +14,7 @@ import pandas as pd
 from modelblame.arrays import Floats, Ints, Mask, top
 from modelblame.contract.conditions import Where
 from modelblame.diagnosis.axes import FEWEST_ROWS, Axis, Group, axes_of, members, where_of
+from modelblame.diagnosis.changes import CHANGE, narrowed, of_changed_rows
 from modelblame.diagnosis.faults import Examination, Suspect
 from modelblame.diagnosis.sample import Sample
 from modelblame.diagnosis.scan import (
@@ -46,7 +48,7 @@ Examine: TypeAlias = Callable[[Where, Mask], Suspect | None]
 
 def find_suspects(sample: Sample, held_are_bugs: bool, label_column: str) -> list[Suspect]:
     """The sample's held rows are a holdout, unless `held_are_bugs`."""
-    search = _Search(sample, label_column)
+    search = (_Search if sample.changes is None else _SearchOfChanges)(sample, label_column)
     search.run(held_are_bugs)
     return search.found
 
@@ -95,7 +97,7 @@ class _Search:
         It then tells the label of nearly every row, or moves the residuals of most, where a fault
         moves only its own group's.
         """
-        training = ~self.sample.held
+        training = self.sample.ordinary
         bins, labels = axis.bins[axis.codes[training]], self.expected.scaled[training]
         if self.sample.n_classes:
             labels = labels == np.bincount(labels).argmax()
@@ -198,6 +200,56 @@ class _Search:
         )
         sizes = top(scores * signals.of_kind("size") * (scores > _ODD_SIZE), _SIZES_TRIED)
         return bool(odd_labels.any()), [str(signals.columns[place]) for place in sizes]
+
+
+class _SearchOfChanges(_Search):
+    """Groups hold only changed rows, and the unchanged rows show what they should be like."""
+
+    def __init__(self, sample: Sample, label_column: str) -> None:
+        super().__init__(sample, label_column)
+        assert sample.changes is not None
+        self.changed, self.whole = sample.changes > 0, [*self.provenance, *self.features]
+        self.features, self.provenance = (
+            of_changed_rows(axes, self.changed | sample.held)
+            for axes in (self.features, self.provenance)
+        )
+        kinds = Axis(CHANGE, False, pd.RangeIndex(sample.changes.max() + 1), sample.changes)
+        self.provenance[:0] = of_changed_rows([kinds], self.changed)
+
+    def run(self, held_are_bugs: bool) -> None:
+        if self.sample.unchanged is None:
+            return super().run(held_are_bugs)
+        leading = [*self.provenance, *self.features]
+        return self._scan(self.signals, against_the_rest, leading, self._against_the_rest)
+
+    def _examine(self, group: Group, examine: Examine) -> Suspect | None:
+        rows, named = len(self.sample), {a: own for a, own in group.items() if a.column != CHANGE}
+        inside = members(group, rows) & self.changed
+        whole = {
+            next(w for w in self.whole if w.values is axis.values): own
+            for axis, own in named.items()
+        }
+        met = members(whole, rows) & ~self.sample.held
+        if self._was_there_before(inside, met & ~self.changed):
+            return None
+        where = where_of(named)
+        suspect = super()._examine(group, lambda _, meets: examine(where, meets))
+        if suspect is None:
+            return None
+        more = narrowed(whole, self.whole, inside, met & ~inside)
+        repair = suspect.repair.model_copy(update={"where": suspect.repair.where | more})
+        return replace(suspect, where=where | more, repair=repair)
+
+    def _was_there_before(self, inside: Mask, twins: Mask) -> bool:
+        """Whether the unchanged rows that meet the same condition are just like the group."""
+        if twins.sum() < FEWEST_ROWS:
+            return False
+        return bool(self.signals.difference(inside, twins)[1].max() < _ODD_SIZE)
+
+    def _examination(self, where: Where, meets: Mask, trusted: Mask | None = None) -> Examination:
+        examination = super()._examination(where, meets, trusted)
+        examination.outside &= self.sample.ordinary
+        return examination
 
 
 def _is_most_of(part: Suspect, whole: Mask) -> bool:

@@ -73,10 +73,16 @@ def _with_prior(outputs: Floats, prior: Floats) -> Floats:
     be it class weights or resampling.
     """
     outputs = np.maximum(outputs, 1e-12)
-    sample, factors = outputs[spaced(len(outputs), 50_000)], np.ones(len(prior))
+    factors = prior_factors(outputs[spaced(len(outputs), 50_000)], prior)
+    return np.asarray(normalize(outputs * factors, "l1"))
+
+
+def prior_factors(sample: Floats, prior: Floats) -> Floats:
+    """(classes,): the factors that give (rows, classes) positive probabilities this mean."""
+    factors = np.ones(len(prior))
     for _ in range(30):
         factors *= prior / np.maximum(normalize(sample * factors, "l1").mean(axis=0), 1e-300)
-    return np.asarray(normalize(outputs * factors, "l1"))
+    return factors
 
 
 def _smoothed(outputs: Floats, targets: Array) -> Floats:

@@ -74,6 +74,11 @@ class LabelNoise:
         right, wrong = self._log_densities(believed, labels)
         return np.asarray(expit(wrong - right))
 
+    def log_odds(self, believed: Floats, labels: Floats) -> Floats:
+        """(rows,): the log likelihood ratio of each label's being wrong, with no prior."""
+        right, wrong = self._log_densities(believed, labels)
+        return np.asarray(wrong - right - logit(self.wrong_share))
+
     def _log_densities(self, believed: Floats, labels: Floats) -> tuple[Floats, Floats]:
         """(rows,) twice: the joint log density of each label with being right, and being wrong."""
         right = stats.t.logpdf(labels, self.degrees_of_freedom, believed, self.scale_at(believed))

@@ -29,7 +29,7 @@ def propose(query: Query, influence: Influence) -> Proposal:
         slopes = query.eligible(gradient.slopes / 2)
         rows, moves = optimal_fix(_problem(query, gradient), slopes, rounds)
     else:
-        scores = query.eligible(gradient.slopes * (influence.to_fitted(believed) - gradient.fitted))
+        scores = query.expected(gradient.slopes * (influence.to_fitted(believed) - gradient.fitted))
         rows, moves = optimal_fix_among(_problem(query, gradient), top(scores, query.candidates))
     changes = Relabelling(rows, _new_labels(query, influence, gradient.fitted[rows] + moves))
 

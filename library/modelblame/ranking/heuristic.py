@@ -95,7 +95,7 @@ def _rank_values(query: Query, similarity: Similarity) -> tuple[Floats, _Decide]
         scores = np.abs(up - down) * room
     else:
         up, down = _localised(query, similarity, similarity.pooled(weights), groups)
-        aims, scores = believed, (up - down) * (believed - labels)
+        aims, scores = believed, query.expected((up - down) * (believed - labels))
 
     def decide(rows: Ints) -> tuple[Array, Array, Mask]:
         served = (aims[rows] - labels[rows])[:, None] * residuals > 0
@@ -115,6 +115,7 @@ def _localised(query: Query, similarity: Similarity, pooled: Floats, groups: Mas
     confined = np.zeros_like(pooled)
     for group, bugs in enumerate(groups.sum(axis=0)):
         if bugs:
-            near = top(pooled[group], NEIGHBOURHOOD * min(bugs, 8))
+            among = pooled[group] if query.suspicion is None else query.eligible(+pooled[group])
+            near = top(among, NEIGHBOURHOOD * min(bugs, 8))
             confined[group, near] = nearness(-pooled[group, near], bugs)
     return confined

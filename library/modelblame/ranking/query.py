@@ -29,6 +29,8 @@ class Query:
     options: FixOptions
     #: What people have decided. Those rows are not ranked again.
     edits: Edits
+    #: (n,): how far each row is suspected before the bugs are seen. One at 0 is never blamed.
+    suspicion: Floats | None = None
 
     @classmethod
     def of(
@@ -78,11 +80,17 @@ class Query:
         return max(self.options.ranked, self.options.budget if self.by_gain else 0)
 
     def eligible(self, scores: Floats) -> Floats:
-        """Zero, in place, the (n,) scores of rows that were reviewed or that weigh nothing."""
+        """Zero, in place, the (n,) scores of reviewed, weightless and unsuspected rows."""
         scores[self.edits.settled] = 0
         if (weights := self.training.weights) is not None:
             scores[weights == 0] = 0
+        if self.suspicion is not None:
+            scores[self.suspicion == 0] = 0
         return scores
+
+    def expected(self, scores: Floats) -> Floats:
+        """The (n,) expected gains of the eligible rows, weighed by their suspicion."""
+        return self.eligible(scores if self.suspicion is None else scores * self.suspicion)
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,7 @@ def score_classes(query: Query, gains: Floats) -> Floats:
             # A class that has lost labels is not mended by losing more: only other bugs ask that.
             scores[query.training.targets == code] *= np.mean(query.bugs.targets != code)
             scores += _toward_segment(np.maximum(gains[code], 0), chances[code], ratio)
-    return query.eligible(scores)
+    return query.expected(scores)
 
 
 def _toward_segment(gains: Floats, chances: Floats, ratio: Floats) -> Floats:

@@ -19,6 +19,7 @@ from modelblame.contract.results import (
     RefitOutcome,
     Verification,
 )
+from modelblame.contract.versions import Diff
 from modelblame.errors import listing
 
 #: For each reading of triage: its name, and what to do about it.
@@ -40,6 +41,7 @@ FAULTS: dict[Fault, str] = {
     "duplicates": "Duplicates",
     "other": "Something wrong",
 }
+_MOST_SETTINGS = 20
 _BOUNDS = {
     "min": "is at least",
     "max": "is at most",
@@ -69,8 +71,8 @@ def name_pattern(pattern: Pattern) -> str:
     return f"{pattern.column} {what}"
 
 
-def describe_pattern(pattern: Pattern) -> str:
-    shares = f"{pattern.share:.0%} of them, {pattern.table_share:.0%} of the table"
+def describe_pattern(pattern: Pattern, among: str = "the table") -> str:
+    shares = f"{pattern.share:.0%} of them, {pattern.table_share:.0%} of {among}"
     return f"{name_pattern(pattern)} ({shares})"
 
 
@@ -175,7 +177,9 @@ def describe_cause(cause: Cause) -> list[str]:
 
 def describe_diagnosis(result: DiagnosisResult) -> list[str]:
     if not result.causes:
-        return ["No group of rows is at fault. A fix may still find single wrong labels."]
+        rows = "rows" if result.diff is None else "changed rows"
+        none = f"No group of {rows} is at fault. A fix may still find single wrong labels."
+        return [result.advice or none]
     proven = sum(cause.proven for cause in result.causes)
     return [
         f"Found {count(len(result.causes), 'cause')}, {proven} proven.",
@@ -201,11 +205,15 @@ def describe_refit(refit: RefitOutcome) -> list[str]:
 
 
 def findings(result: FixResult) -> list[str]:
+    if not result.bugs:
+        return [result.advice or ""]
     readings = Counter(bug.triage.reading for bug in result.bugs).most_common()
     causes = "; ".join(f"{READINGS[name][0]} ({number:,})" for name, number in readings)
     lines = [*describe_method(result), f"Triage: {causes}."]
     if result.patterns:
-        lines.append(f"In common: {'; '.join(map(describe_pattern, result.patterns[:3]))}.")
+        among = "the table" if result.diff is None else "the changed rows"
+        shared = (describe_pattern(pattern, among) for pattern in result.patterns[:3])
+        lines.append(f"In common: {'; '.join(shared)}.")
     if result.advice:
         lines.append(result.advice)
     proof = [] if result.verification is None else describe_verification(result.verification)
@@ -218,6 +226,8 @@ def summary(job: Job, noun: str, model_id: str) -> str:
     if (result := getattr(job, "result", None)) is None or job.status != "succeeded":
         return f"{subject} failed. {job.error.detail}" if job.error else f"{subject} was cancelled."
     lines = [f"{subject} is ready.", *_SUMMARIES[type(result)](result)]
+    if diff := getattr(result, "diff", None):
+        lines.insert(1, describe_diff(diff, result.since))
     if result.warnings:
         lines.append(f"It has {count(len(result.warnings), 'warning')}.")
     return " ".join(" ".join(lines).split())
@@ -276,3 +286,34 @@ def tolerance(absolute: float, relative: float | None) -> str:
         return amount
     share = f"{100 * relative:.3g}% of the label"
     return f"{share} or {amount}, whichever is more" if absolute else share
+
+
+def describe_diff(diff: Diff, since: str | None) -> str:
+    opening = f"Since {since or 'the earlier version'}"
+    if not diff.rows:
+        return f"{opening}, no training row has changed."
+    return (
+        f"{opening}, rows added: {diff.added:,}; removed: {diff.removed:,}; "
+        f"relabelled: {diff.relabelled:,}; edited: {diff.edited:,}."
+    )
+
+
+def describe_settings(diff: Diff) -> list[str]:
+    lines = [
+        f"{name}: from {_setting(change.before)} to {_setting(change.after)}"
+        for name, change in diff.settings.items()
+    ]
+    hidden = len(lines) - _MOST_SETTINGS
+    return lines[:_MOST_SETTINGS] + [f"and {hidden:,} more settings"] * (hidden > 0)
+
+
+def describe_new_bugs(result: FixResult) -> list[str]:
+    if not result.bugs or result.bugs[0].new is None:
+        return []
+    new = sum(bool(bug.new) for bug in result.bugs)
+    return [f"New bugs, which that version got right: {new:,} of {len(result.bugs):,}."]
+
+
+def _setting(value: Any) -> str:
+    text = "unset" if value is None else str(value)
+    return text if len(text) <= 200 else f"{text[:197]}..."

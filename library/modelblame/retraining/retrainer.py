@@ -1,5 +1,6 @@
 """Train the model again on an edited dataset, and know whether doing so reproduces it."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import cast
@@ -17,6 +18,7 @@ from modelblame.index.parts import Fetch, build_now
 from modelblame.model.deployed import Model
 from modelblame.model.fit_data import FitData
 from modelblame.model.native import NativeBooster
+from modelblame.model.objective import Objective
 from modelblame.model.submodel import Chain
 
 _CHECKED_ROWS = 2000
@@ -59,7 +61,15 @@ class Retrainer:
     @property
     def unchanged(self) -> Model:
         """The model to measure a refit against."""
-        return self.baseline.stand_in or self.model
+        return replace(self.baseline.stand_in or self.model, objective=self.model.objective)
+
+    def judging_by(self, objective: Objective) -> "Retrainer":
+        """One whose models have another tolerance."""
+        if objective == self.model.objective:
+            return self
+        other = copy(self)
+        other.model = replace(self.model, objective=objective)
+        return other
 
     def with_edits(self, edits: Edits) -> Model:
         """The model that these edits train, or `unchanged` if they change nothing."""

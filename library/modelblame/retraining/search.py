@@ -5,6 +5,8 @@ list of candidates, ranks again on the best refit if none corrects the bugs, and
 that are left on dropping changes.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from modelblame.data.edits import Edits, Relabelling
@@ -85,6 +87,7 @@ class Search:
         except ModelError:
             return nothing
         query = Query.of(index, self.query.bugs, self.query.options, edits)
+        query = replace(query, beliefs=self.query.beliefs, suspicion=self.query.suspicion)
         if method == "analytic" and query.objective.is_classifier:
             undoing = gains_of(query, index.influence)[self.trials.targets[held.rows], held.rows]
             held = held[np.argsort(undoing, kind="stable")]

@@ -38,6 +38,7 @@ def _where(context: click.Context, option: click.Parameter, text: str | None) ->
 @column_options
 @click.option("--bug", "bug_ids", multiple=True, help="A stored bug's id. Repeat for more.")
 @click.option("--where", callback=_where, metavar="JSON", help="Take only these open bugs.")
+@click.option("--since", metavar="ID", help="Blame only what differs from this earlier version.")
 @click.option("--max-refits", type=int, help="The most trainings. Default: 8.")
 @plot_option
 @no_wait_option

@@ -10,6 +10,7 @@ import yaml
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
+from modelblame.contract.diagnoses import DiagnosisResult
 from modelblame.contract.resources import (
     BugReport,
     ComparisonJob,
@@ -103,19 +104,13 @@ def _token(token: Token) -> None:
 def _fix(job: FixJob) -> None:
     _job(job)
     if result := job.result:
-        shown = result.bugs[:10]
-        print_table(
-            ["bug", "label", "prediction", "loss", "triage", "evidence"],
-            (
-                [b.id, b.label, b.prediction, b.loss, b.triage.reading, b.triage.evidence]
-                for b in shown
-            ),
-        )
-        if hidden := len(result.bugs) - len(shown):
-            say(f"... and {hidden:,} more")
-        say("")
-        _ranking(result)
-        say("")
+        _diff(result)
+        if result.bugs:
+            _bugs(result)
+            say("")
+        if result.ranking or result.diff is None:
+            _ranking(result)
+            say("")
         for line in wording.findings(result):
             say(line)
         print_warnings(result.warnings)
@@ -125,6 +120,7 @@ def _fix(job: FixJob) -> None:
 def _diagnosis(job: DiagnosisJob) -> None:
     _job(job)
     if result := job.result:
+        _diff(result)
         say(wording.describe_diagnosis(result)[0])
         for number, cause in enumerate(result.causes, 1):
             group, *details = wording.describe_cause(cause)
@@ -208,6 +204,30 @@ def _transfer(job: TransferJob) -> None:
         print_warnings(result.warnings)
 
 
+def _diff(result: FixResult | DiagnosisResult) -> None:
+    if result.diff is not None:
+        say(wording.describe_diff(result.diff, result.since))
+        for line in wording.describe_settings(result.diff):
+            say(f"   {line}")
+        say("")
+
+
+def _bugs(result: FixResult) -> None:
+    for line in wording.describe_new_bugs(result):
+        say(line)
+    shown = result.bugs[:10]
+    names = [f"{bug.id} (new)" if bug.new else bug.id for bug in shown]
+    print_table(
+        ["bug", "label", "prediction", "loss", "triage", "evidence"],
+        (
+            [name, b.label, b.prediction, b.loss, b.triage.reading, b.triage.evidence]
+            for name, b in zip(names, shown, strict=True)
+        ),
+    )
+    if hidden := len(result.bugs) - len(shown):
+        say(f"... and {hidden:,} more")
+
+
 def _ranking(result: FixResult) -> None:
     changes = {change.training_id: change.new_label for change in result.fix.changes}
     rows = []
@@ -217,8 +237,10 @@ def _ranking(result: FixResult) -> None:
             contents = contents[: _MOST_ROW_CHARACTERS - 3] + "..."
         numbers = (f"{row.score:.3g}", f"{row.doubt:.2f}")
         fix = changes.get(row.training_id)
-        rows.append([row.training_id, *numbers, row.label, row.suggested_label, fix, contents])
-    print_table(["training id", "score", "doubt", "label", "suggested", "fix", "row"], rows)
+        named = [row.training_id, row.change] if result.diff else [row.training_id]
+        rows.append([*named, *numbers, row.label, row.suggested_label, fix, contents])
+    header = ["training id", "change"] if result.diff else ["training id"]
+    print_table([*header, "score", "doubt", "label", "suggested", "fix", "row"], rows)
 
 
 def print_warnings(warnings: Iterable[str]) -> None:

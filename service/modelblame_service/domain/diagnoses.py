@@ -8,8 +8,9 @@ from modelblame.contract.diagnoses import NO_BUGS, DiagnosisOptions
 from modelblame.contract.resources import DiagnosisJob
 from modelblame.errors import InputError
 from modelblame_service.domain import models
-from modelblame_service.domain.bugs.choice import BugChoice, ChosenBugs, NoOpenBugs, choose
+from modelblame_service.domain.bugs.choice import BugChoice, ChosenBugs, NoOpenBugs
 from modelblame_service.domain.registry import resolve
+from modelblame_service.domain.since import Since, choose_since, earlier_version, wait_for
 from modelblame_service.jobs import access, lifecycle
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.receipts import Receipt
@@ -23,6 +24,7 @@ class DiagnosisRequest(BugChoice, DiagnosisOptions):
     """With no bugs named or open, the holdout's errors are the bugs."""
 
     model_id: models.ModelId
+    since: Since = None
 
 
 class DiagnosisOrder(ChosenBugs, DiagnosisOptions):
@@ -40,12 +42,12 @@ def request_diagnosis(
 ) -> JobRecord:
     registration, most = resolve(backend, request.model_id), backend.settings.max_bugs
     request.check(result := models.result_of(registration), most)
-    unnamed = not (request.bugs or request.bug_ids or request.where)
+    unnamed, since = not request.names_bugs, earlier_version(backend, registration, request.since)
 
     def create(session: Session) -> JobRecord:
         model = models.find(session, registration.model.id).model
         try:
-            chosen = choose(session, model, request, most)
+            chosen = choose_since(session, model, request, since, most)
         except NoOpenBugs:
             if not unnamed:
                 raise
@@ -55,6 +57,7 @@ def request_diagnosis(
         order = DiagnosisOrder(**dict(chosen), max_refits=request.max_refits, unnamed=unnamed)
         job = lifecycle.add(session, "diagnosis", "slow", model, order.model_dump(mode="json"))
         job.about = {"alert": alert}
+        wait_for(session, job, since)
         return job
 
     return access.submit(backend, receipt, create)

@@ -7,8 +7,9 @@ from sqlalchemy.orm import Session
 from modelblame.contract.options import FixOptions, choose_method
 from modelblame.contract.resources import FixJob
 from modelblame_service.domain import models
-from modelblame_service.domain.bugs.choice import BugChoice, ChosenBugs, choose
+from modelblame_service.domain.bugs.choice import BugChoice, ChosenBugs
 from modelblame_service.domain.registry import resolve
+from modelblame_service.domain.since import Since, choose_since, earlier_version, wait_for
 from modelblame_service.jobs import access, lifecycle
 from modelblame_service.jobs.lifecycle import Lane
 from modelblame_service.problems import within_limit
@@ -19,6 +20,7 @@ from modelblame_service.store.tables import JobRecord
 
 class FixRequest(BugChoice, FixOptions):
     model_id: models.ModelId
+    since: Since = None
 
 
 class Order(ChosenBugs, FixOptions):
@@ -39,14 +41,17 @@ def request_fix(
     if (result := models.result_of(registration)) is not None:
         choose_method(request.method, result.methods)
     request.check(result, settings.max_bugs)
+    since = earlier_version(backend, registration, request.since)
 
     def create(session: Session) -> JobRecord:
         model = models.find(session, registration.model.id).model
         options = request.model_dump(include=set(FixOptions.model_fields))
-        order = Order(**options, **dict(choose(session, model, request, settings.max_bugs)))
+        chosen = choose_since(session, model, request, since, settings.max_bugs)
+        order = Order(**options, **dict(chosen))
         lane: Lane = "quick" if request.verify == "none" else "slow"
         job = lifecycle.add(session, "fix", lane, model, order.model_dump(mode="json"))
         job.about = {"alert": alert}
+        wait_for(session, job, since)
         return job
 
     return access.submit(backend, receipt, create)
@@ -56,8 +61,12 @@ def describe(job: JobRecord) -> FixJob:
     return FixJob.model_validate(access.describe(job))
 
 
+def order_of(backend: Backend, fix_id: str) -> Order:
+    with backend.database.reading() as session:
+        return Order.model_validate(access.require(session, fix_id, "fix").request)
+
+
 def inputs_of(backend: Backend, fix_id: str) -> dict[str, dict[str, Any]]:
     """By bug id, the features that the fix was asked about."""
-    with backend.database.reading() as session:
-        order = Order.model_validate(access.require(session, fix_id, "fix").request)
-    return {name: bug.features for name, bug in zip(order.bug_ids, order.bugs, strict=True)}
+    order = order_of(backend, fix_id)
+    return order.found | {n: bug.features for n, bug in zip(order.bug_ids, order.bugs, strict=True)}

@@ -7,6 +7,7 @@ stale one is never opened.
 import sys
 import zlib
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
@@ -28,8 +29,10 @@ from modelblame.index.parts import FORMATS, Header, Index
 from modelblame.index.registration import bind, build_index
 from modelblame.model.deployed import Model
 from modelblame.retraining.retrainer import Retrainer
+from modelblame.since.versions import Version
 from modelblame_service.domain import models
 from modelblame_service.domain.training_data import TRAINING
+from modelblame_service.problems import NotFound
 from modelblame_worker.artifacts import mapped, model_files, tables
 from modelblame_worker.context import JobContext
 
@@ -75,6 +78,17 @@ def open_index(job: JobContext) -> Index:
     return Index(
         header, lambda: _bind(job, header.model.fitted, tables.load(job, TRAINING))[1], fetch
     )
+
+
+def open_version(job: JobContext) -> Version:
+    """A refit keeps its parent's tolerance, which was stated only if the parent's was."""
+    origin = job.model
+    with suppress(NotFound):
+        while origin.parent is not None:
+            origin = models.get(job.backend, origin.parent).model
+    stated = {name: origin.fields.get(name) for name in ("tolerance", "relative_tolerance")}
+    deployment = _deployment(job).model_copy(update=stated)
+    return Version(open_index(job), deployment, job.model.fields["id_column"])
 
 
 def retrainer_of(index: Index) -> Retrainer:

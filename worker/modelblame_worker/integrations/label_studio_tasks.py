@@ -24,7 +24,7 @@ _LONGEST_TITLE = 50
 
 def run(job: JobContext) -> TransferResult:
     fix = fixes.describe(transfers.finished_fix(job.backend, job.request["fix_id"]))
-    ranking, index = require_result(fix.result).ranking, open_index(job)
+    ranking, index = require_result(fix.result).reviewable, open_index(job)
     studio, training = LabelStudio(job.backend.settings), index.training
     project = _project(job, studio, index.signature.classes)
     warnings = studio.ensure_webhook(project)

@@ -1,18 +1,24 @@
 """The diagnosis job."""
 
+from dataclasses import replace
+
 from modelblame.contract.diagnoses import DiagnosisResult
 from modelblame.diagnosis.causes import diagnose
+from modelblame.since.blame import diagnose_since
 from modelblame_service.domain import decided
 from modelblame_service.domain.bugs.choice import NoOpenBugs
 from modelblame_service.domain.diagnoses import DiagnosisOrder
-from modelblame_worker import stored_bugs
+from modelblame_worker import earlier_version, stored_bugs
 from modelblame_worker.artifacts.indexes import open_index, retrainer_of
 from modelblame_worker.artifacts.tables import load_holdout
 from modelblame_worker.context import JobContext
 
 
 def run(job: JobContext) -> DiagnosisResult:
-    order, index = DiagnosisOrder.model_validate(job.request), open_index(job)
+    order = DiagnosisOrder.model_validate(job.request)
+    if order.since is not None:
+        return _since(job, order, order.since)
+    index = open_index(job)
     try:
         bugs, warnings = stored_bugs.bind_chosen(index.header, order, job.model.id)
     except NoOpenBugs:
@@ -32,3 +38,19 @@ def run(job: JobContext) -> DiagnosisResult:
         warnings,
         job.progress,
     )
+
+
+def _since(job: JobContext, order: DiagnosisOrder, since: str) -> DiagnosisResult:
+    versions = earlier_version.open_versions(job, since)
+    holdout = load_holdout(job, index := versions.new.index)
+    result = diagnose_since(
+        versions,
+        earlier_version.bugs_of(job, versions, order, holdout),
+        order,
+        decided.standing(job.backend, job.model, index.signature),
+        retrainer_of(index),
+        holdout,
+        job.model.fields["label_column"],
+        job.progress,
+    )
+    return replace(result, since=since)

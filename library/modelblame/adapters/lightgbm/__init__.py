@@ -5,7 +5,12 @@ from typing import Any
 
 from sklearn.base import clone
 
-from modelblame.adapters.lightgbm.booster import NativeLightGBM, booster_of, categorical_columns
+from modelblame.adapters.lightgbm.booster import (
+    NativeLightGBM,
+    booster_of,
+    categorical_columns,
+    settings_in,
+)
 from modelblame.adapters.lightgbm.training import BinnedTrainer
 from modelblame.adapters.lightgbm.trees import LightGBMTrees
 from modelblame.adapters.protocols import Template, Trainer
@@ -71,6 +76,9 @@ class LightGBM:
     def fit_arguments(self, fitted: Estimator) -> dict[str, Any]:
         columns = categorical_columns(fitted.booster_)
         return {"categorical_feature": columns} if columns else {}
+
+    def native_settings(self, native: Estimator) -> dict[str, Any]:
+        return settings_in(native.booster.model_to_string(num_iteration=1))
 
     def trainer(self, estimator: Estimator) -> Trainer | None:
         custom = callable(getattr(estimator, "objective", None))

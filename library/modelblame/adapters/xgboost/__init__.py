@@ -62,5 +62,8 @@ class XGBoost:
     def assumed_settings(self, fitted: Estimator) -> list[str]:
         return training.assumed_settings(fitted)
 
+    def native_settings(self, native: Estimator) -> dict[str, Any]:
+        return training.recorded_settings(native)
+
     def trainer(self, estimator: Estimator) -> Trainer | None:
         return training.BoosterTrainer(estimator) if isinstance(estimator, NativeXGBoost) else None

@@ -57,6 +57,18 @@ def template(fitted: Estimator) -> Estimator:
     return unfitted.set_params(n_estimators=rounds_of(fitted))
 
 
+def recorded_settings(native: NativeXGBoost) -> dict[str, Any]:
+    """Only what the booster states. A file has lost its trees' settings, so those are unknown."""
+    learner, lost = learner_of(native.booster), has_lost_settings(native)
+    growth = tree_settings(native.booster) | {"seed": learner["generic_param"]["seed"]}
+    return {
+        **{name: ... if lost else value for name, value in growth.items() if name not in _ALIASES},
+        "objective": learner["objective"],
+        "booster": learner["gradient_booster"]["name"],
+        "num_boost_round": native.rounds,
+    }
+
+
 class BoosterTrainer:
     """Trains through XGBoost's own interface."""
 

@@ -1,6 +1,6 @@
 """The ways in which a fix or a diagnosis names its bugs."""
 
-from typing import Self
+from typing import Any, Self
 
 from pydantic import Field, model_validator
 from sqlalchemy.orm import Session
@@ -33,6 +33,10 @@ class BugChoice(Options):
             raise ValueError("Send at most one of bugs, bug_ids and where")
         return self
 
+    @property
+    def names_bugs(self) -> bool:
+        return bool(self.bugs or self.bug_ids or self.where)
+
     def check(self, model: ModelResult | None, most: int) -> None:
         """Refuse now what the worker would refuse later."""
         within_limit(len(self.bugs or self.bug_ids or ()), most, "bugs", "bugs", "MAX_BUGS")
@@ -47,6 +51,10 @@ class ChosenBugs(Options):
     #: True when they were taken for being open, which some may turn out not to be.
     only_wrong: bool = False
     warnings: list[str] = Field(default_factory=list)
+    #: An earlier version's full id. With no `bugs`, the job looks for the new ones.
+    since: str | None = None
+    #: By id, the features of the new bugs that it found.
+    found: dict[str, dict[str, Any]] = Field(default_factory=dict)
 
     @property
     def bug_ids(self) -> list[str]:

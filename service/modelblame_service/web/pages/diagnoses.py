@@ -24,19 +24,21 @@ _EXAMPLES, _COLUMNS_SHOWN = 5, 12
 
 @page("POST", "/models/<model_id>/diagnoses", "reviewer")
 def start_diagnosis(model_id: str) -> ResponseReturnValue:
-    return _start({"model_id": model_id})
+    return _start({"model_id": model_id, "since": request.form.get("since") or None})
 
 
 @page("POST", "/fixes/<job_id>/diagnoses", "reviewer")
 def diagnose_fix(job_id: str) -> ResponseReturnValue:
     """Diagnose the bugs of a fix, which need not be stored ones."""
     fix = fixes.describe(access.get(backend(), job_id, "fix"))
-    inputs = fixes.inputs_of(backend(), job_id)
+    order, inputs = fixes.order_of(backend(), job_id), fixes.inputs_of(backend(), job_id)
     bugs = [
         {"id": bug.id, "features": inputs[bug.id], "label": bug.label}
         for bug in access.require_result(fix.result).bugs
     ]
-    return _start({"model_id": fix.model_id, "bugs": bugs})
+    return _start(
+        {"model_id": fix.model_id, "since": order.since, "bugs": bugs if order.bugs else None}
+    )
 
 
 @page("GET", "/diagnoses/<job_id>", "reviewer")

@@ -8,6 +8,7 @@ from flask.typing import ResponseReturnValue
 from modelblame.contract.options import parse
 from modelblame.contract.resources import FixJob
 from modelblame.data.readers.cells import as_number
+from modelblame.errors import InputError
 from modelblame_service.domain import decided, fixes, models, reviews
 from modelblame_service.domain.training_data import TrainingData
 from modelblame_service.jobs import access
@@ -25,6 +26,7 @@ _BUGS_COMPARED = 10
 def start_fix(model_id: str) -> ResponseReturnValue:
     verify, chosen = request.form.get("verify", "none"), request.form.getlist("bug")
     asked = {"model_id": model_id, "verify": verify, "bug_ids": chosen or None}
+    asked["since"] = request.form.get("since") or None
     job = fixes.request_fix(backend(), parse(fixes.FixRequest, asked), receipt())
     return redirect(url_for(".show_fix", job_id=job.id), 303)
 
@@ -53,6 +55,8 @@ def decide(job_id: str, place: int) -> ResponseReturnValue:
         raise NotFound("The fix has no such row.")
     if ranking[place].training_id != request.form["training_id"]:
         raise Conflict("The ranking has changed since this page was shown. Reload it.")
+    if ranking[place].change == "removed":
+        raise InputError("That row is not in this version, so it cannot be reviewed.")
     if review_id := request.form.get("undo"):
         decided.undo(backend(), ReviewRecord, model_id, review_id, caller().name)
     else:

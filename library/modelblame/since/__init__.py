@@ -1,0 +1,1 @@
+"""Fixes and diagnoses that blame only what has changed since an earlier version."""

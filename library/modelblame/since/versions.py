@@ -1,0 +1,143 @@
+"""Two versions of a model, and all that differs between them."""
+
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from modelblame.adapters.settings import changed_settings
+from modelblame.arrays import Array, Ints, Mask
+from modelblame.contract.options import Deployment
+from modelblame.contract.versions import Diff, SettingChange, require_same_task
+from modelblame.data.conditions import Columns
+from modelblame.data.dataset import Dataset
+from modelblame.data.matching import Difference, Pairing
+from modelblame.errors import InputError
+from modelblame.index.parts import Index
+from modelblame.model.objective import Predictions
+from modelblame.reporting import wording
+
+
+@dataclass(frozen=True)
+class Version:
+    index: Index
+    #: As the user stated it.
+    deployment: Deployment
+    id_column: str | None = None
+
+    @property
+    def columns(self) -> Columns:
+        return Columns(self.index.training, self.index.signature, id_column=self.id_column)
+
+    @property
+    def states_tolerance(self) -> bool:
+        return (self.deployment.tolerance, self.deployment.relative_tolerance) != (None, None)
+
+    @property
+    def tolerance(self) -> str:
+        objective = self.index.model.objective
+        return wording.tolerance(objective.tolerance, objective.relative_tolerance)
+
+    def judged_as(self, other: "Version") -> "Version":
+        """This version, with the other's tolerance."""
+        index, model, theirs = copy(self.index), self.index.model, other.index.model.objective
+        objective = replace(
+            model.objective,
+            tolerance=theirs.tolerance,
+            relative_tolerance=theirs.relative_tolerance,
+        )
+        index.header = replace(index.header, model=replace(model, objective=objective))
+        return replace(self, index=index)
+
+    def take(self, rows: Dataset, owner: "Version") -> Dataset:
+        """Another version's rows, with this one's types and codes: -1 for a class that it lacks.
+
+        Raises `InputError` if they lack its features.
+        """
+        schema = self.index.schema
+        if (schema is None) != (rows.schema is None):
+            raise InputError("Only one of the two versions takes a sparse matrix.", "since")
+        table = rows.table if schema is None else schema.conform(rows.table, "the other version")
+        targets = Pairing(owner.columns, self.columns).recoded(rows.targets)
+        return replace(rows, table=table, schema=schema, targets=targets)
+
+    def predict(self, rows: Dataset) -> Predictions:
+        return self.index.model.predict(rows.inputs(), "the other version's rows")
+
+    def gets_wrong(self, rows: Dataset) -> Mask:
+        return self.index.model.objective.wrong(self.predict(rows).decided, rows.targets)
+
+
+class Versions:
+    """`old` and `new` share one tolerance: the new one's if it was stated, else the old one's.
+
+    A fault in the new table would widen a tolerance that was derived from it.
+    """
+
+    def __init__(self, old: Version, new: Version) -> None:
+        require_same_task(old.index.signature.classes, new.index.signature.classes)
+        self._pairing = Pairing(old.columns, new.columns)
+        if not self._pairing.comparable:
+            raise InputError("The two versions share no feature to compare them by.", "since")
+        self._settings = _settings(old, new)
+        judge = new if new.states_tolerance else old
+        self.old, self.new = old.judged_as(judge), new.judged_as(judge)
+        self.warnings = []
+        if old.tolerance != new.tolerance:
+            whose = "this" if judge is new else "the earlier"
+            self.warnings.append(
+                f"Both versions are judged by {whose} version's tolerance of {judge.tolerance}."
+            )
+        if not self._pairing.by_id and self.diff.added and self.diff.removed:
+            self.warnings.append(
+                "The versions share no id column, so rows are matched by their features, and an "
+                "edited row counts as one removed and one added."
+            )
+
+    @cached_property
+    def difference(self) -> Difference:
+        return self._pairing.difference()
+
+    @cached_property
+    def diff(self) -> Diff:
+        own = self.difference
+        added, relabelled, edited = (int(m.sum()) for m in (own.added, own.relabelled, own.edited))
+        return Diff(added, len(own.removed), relabelled, edited, self._settings)
+
+    @property
+    def kinds(self) -> Ints:
+        """(n,): 0 for an unchanged row, and another number for each kind of change."""
+        own = self.difference
+        return np.asarray(own.added + 2 * own.relabelled + 3 * own.edited)
+
+    def recoded(self, targets: Array) -> Array:
+        """The old version's targets as the new one codes them."""
+        return self._pairing.recoded(targets)
+
+    def were_wrong(self, rows: Dataset) -> Mask:
+        """Which of the new version's rows the old one gets wrong. It may raise `InputError`."""
+        return self.old.gets_wrong(self.old.take(rows, self.new))
+
+
+def _settings(old: Version, new: Version) -> dict[str, SettingChange]:
+    pairs = changed_settings(old.index.model.fitted, new.index.model.fitted)
+    before, after = _deployed(old), _deployed(new)
+    if old.tolerance == new.tolerance:  # One may only state what the other derived.
+        del before["tolerance"], before["relative_tolerance"]
+    pairs |= {name: (value, after[name]) for name, value in before.items() if value != after[name]}
+    return {name: SettingChange(*pair) for name, pair in pairs.items()}
+
+
+def _deployed(version: Version) -> dict[str, Any]:
+    signature, objective = version.index.signature, version.index.model.objective
+    classes = signature.classes or []
+    return {
+        "features": [feature.name for feature in signature.features if feature.required],
+        "classes": signature.classes,
+        "threshold": objective.threshold,
+        "positive_label": None if objective.threshold is None else classes[objective.positive],
+        "tolerance": version.deployment.tolerance,
+        "relative_tolerance": version.deployment.relative_tolerance,
+    }

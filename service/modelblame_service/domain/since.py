@@ -1,0 +1,74 @@
+"""What fixes and diagnoses share when they are asked about an earlier version."""
+
+from typing import Annotated
+
+from pydantic import Field
+from sqlalchemy.orm import Session
+
+from modelblame.contract.resources import ENDED
+from modelblame.contract.versions import PREVIOUS, require_same_task
+from modelblame.errors import InputError
+from modelblame_service.domain import models
+from modelblame_service.domain.bugs.choice import BugChoice, ChosenBugs, choose
+from modelblame_service.domain.registry import resolve
+from modelblame_service.problems import Conflict, NotFound
+from modelblame_service.store.backend import Backend
+from modelblame_service.store.tables import JobRecord, ModelRecord
+
+Since = Annotated[
+    str | None,
+    Field(
+        min_length=1,
+        max_length=500,
+        description=f"An earlier version's id or MLflow URI, or `{PREVIOUS}`. Only what differs "
+        "from it is blamed. With no bugs named, the bugs are the stored bugs and holdout rows that "
+        "it got right and this version gets wrong.",
+    ),
+]
+
+
+def earlier_version(backend: Backend, registration: JobRecord, since: str | None) -> str | None:
+    """The full id of the version that `since` names. Refuses now what a worker would later."""
+    if since is None:
+        return None
+    if since == PREVIOUS:
+        with backend.database.reading() as session:
+            if (previous := models.previous(session, registration.model)) is None:
+                raise InputError(f"{registration.model.id} has no earlier version.", "since", since)
+            since = previous.id
+    try:
+        earlier = resolve(backend, since)
+        require_comparable(earlier, registration)
+    except (NotFound, Conflict, InputError) as error:
+        raise type(error)(str(error), "since", since) from error
+    return earlier.model.id
+
+
+def require_comparable(earlier: JobRecord, later: JobRecord) -> None:
+    """Both are registrations. What is not known of one yet is not held against it."""
+    if earlier.model.id == later.model.id:
+        raise InputError(f"since is {later.model.id} itself. Name another version.", "since")
+    old, new = models.result_of(earlier), models.result_of(later)
+    if old is not None and new is not None:
+        require_same_task(old.classes, new.classes)
+    if earlier.model.fields.get("runtime") != later.model.fields.get("runtime"):
+        raise InputError(
+            f"{earlier.model.id} has another runtime than {later.model.id}, and one worker must "
+            "run both. Register it again in the same runtime.",
+            "since",
+        )
+
+
+def choose_since(
+    session: Session, model: ModelRecord, choice: BugChoice, since: str | None, most: int
+) -> ChosenBugs:
+    """As `choose`. Only a worker can tell which bugs are new, so those are left to the job."""
+    if since is not None and not choice.names_bugs:
+        return ChosenBugs(bugs=[], since=since)
+    return choose(session, model, choice, most).model_copy(update={"since": since})
+
+
+def wait_for(session: Session, job: JobRecord, since: str | None) -> None:
+    """A job waits for one other. If both versions are being registered, its worker waits again."""
+    if since is not None and models.find(session, job.model.id).status in ENDED:
+        job.after = models.find(session, since).id

@@ -1,0 +1,90 @@
+"""`since` through the real service: its API, command line and pages."""
+
+import pytest
+from click.testing import CliRunner
+from sklearn.linear_model import Ridge
+from sklearn.tree import DecisionTreeClassifier
+
+from modelblame_service.cli.versions import diff
+from tests.service.web.test_pages import Visitor
+from tests.support.feeds import FAULTY, FEATURES
+from tests.support.servers import TOKEN, as_bugs
+from tests.support.weeks import debugger, fitted, holdout, weeks
+
+
+def register(service, name, table, final=None, **fields):
+    rows = table.reset_index(names="id")
+    fields = {"name": name, "id_column": "id", "holdout": holdout(), **fields}
+    return service.post_model(fitted(table, final), rows, **fields).json()["id"]
+
+
+@pytest.fixture(scope="module")
+def versions(service):
+    return [register(service, "weekly", table) for table in weeks("added")[:2]]
+
+
+def test_a_job_waits_for_both_versions_and_answers_as_the_library_does(service, name):
+    old, new, _ = weeks("added")
+    later, earlier = (register(service, name, table, wait=0) for table in (new, old))
+    result = service.client.fix(later, since=earlier).result
+    expected = debugger(new).fix(since=debugger(old))
+    assert (result.since, result.diff) == (earlier, expected.diff)
+    assert [r.training_id for r in result.ranking] == [r.training_id for r in expected.ranking]
+
+    held = holdout()
+    was, now = (fitted(t).predict(held[FEATURES]) == held.label for t in (old, new))
+    rows = [*held.index[was & ~now][:2], held.index[~was & ~now][0]]
+    bugs = as_bugs(held.loc[rows, [*FEATURES, "label"]])
+    names = [f"holdout:{rows[0]}", "closed", "old"]
+    service.client.report_bugs(later, [b | {"id": n} for b, n in zip(bugs, names, strict=True)])
+    service.http.patch(
+        f"/v1/models/{later}/bugs/closed", json={"status": "closed"}
+    ).raise_for_status()
+    found = {bug.id for bug in service.client.fix(later, since=earlier).result.bugs}
+    assert found == {names[0], *(bug.id.replace(":", "::") for bug in result.bugs)}
+
+
+def test_a_since_that_cannot_serve_is_refused_at_once(service, versions, name):
+    old, new = versions
+    values = weeks(None)[0].assign(label=lambda table: table.weight)
+    other = register(service, name, values, Ridge(), holdout=None)
+    cases = [(new, new, 422), (new, other, 422), (new, "none:1", 404), (old, "@previous", 422)]
+    for model_id, since, status in cases:
+        for path in ("/v1/fixes", "/v1/diagnoses"):
+            answer = service.post(path, {"model_id": model_id, "since": since})
+            assert (answer.status_code, answer.json()["field"]) == (status, "since")
+
+
+def test_the_command_prints_what_changed_and_what_is_to_blame(service, versions):
+    said = CliRunner().invoke(diff, [versions[1]], env=service.env, catch_exceptions=False).output
+    assert "Since weekly:1, rows added: 500; removed: 50; relabelled: 0; edited: 0." in said
+    assert "(new)" in said
+    assert said.count(" added ") == 25
+
+
+def test_the_page_leads_from_a_fix_to_a_diagnosis_since_the_same_version(service, versions):
+    visitor = Visitor(service, TOKEN)
+    page = visitor.submit(f"/models/{versions[1]}/fixes", since=versions[0]).headers["Location"]
+    service.get(f"/v1{page}", wait=60)
+    shown = visitor.get(page).text
+    assert "500 rows added" in shown
+    assert "beside bug holdout:" in shown
+    assert "<i>bug</i>" in shown
+    page = visitor.submit(f"{page}/diagnoses").headers["Location"]
+    result = service.client.get_diagnosis(page.split("/")[-1], wait=True).result
+    assert (result.since, result.causes[0].where) == (versions[0], {"feed": FAULTY, "week": 2})
+    assert "500 rows added" in visitor.get(page).text
+
+
+def test_a_removed_row_cannot_be_reviewed_and_no_new_bug_is_no_failure(service, name):
+    table, tree = weeks(None)[0], DecisionTreeClassifier(max_depth=5, random_state=0)
+    fewer = table[(table.distance < 600) | (table.label == "on time")]
+    old, new, same = (register(service, name, rows, tree) for rows in (table, fewer, fewer))
+    job, visitor = service.client.fix(new, since=old), Visitor(service, TOKEN)
+    assert {row.change for row in job.result.ranking} == {"removed"}
+    assert 'data-key="y"' not in visitor.get(f"/fixes/{job.id}").text
+    decision = {"training_id": job.result.ranking[0].training_id, "label": "late"}
+    assert visitor.submit(f"/fixes/{job.id}/rows/0", **decision).status_code == 422
+    job = service.client.fix(same, since=new)
+    assert (job.status, job.result.ranking, job.result.diff.rows) == ("succeeded", [], 0)
+    assert "No bug is new" in visitor.get(f"/fixes/{job.id}").text

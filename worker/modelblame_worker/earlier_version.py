@@ -1,0 +1,80 @@
+"""Open both versions of a job that has `since`, and find its bugs."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from modelblame.contract.resources import ENDED
+from modelblame.data.dataset import Dataset
+from modelblame.since.bugs import Bugs, named_bugs, new_bugs
+from modelblame.since.versions import Versions
+from modelblame_service.domain import models
+from modelblame_service.domain.bugs import verdicts
+from modelblame_service.domain.bugs.choice import ChosenBugs
+from modelblame_service.domain.since import require_comparable
+from modelblame_service.jobs import lifecycle
+from modelblame_service.store.tables import BugRecord
+from modelblame_worker import stored_bugs
+from modelblame_worker.artifacts.indexes import open_version
+from modelblame_worker.context import JobContext
+
+_BATCH = 1000
+
+
+def open_versions(job: JobContext, since: str) -> Versions:
+    """If `since` is still being registered, this attempt ends and the job waits for it."""
+    with job.backend.database.writing() as session:
+        earlier = models.find(session, since)
+        if earlier.status not in ENDED and (own := lifecycle.held(session, job.id, job.attempt)):
+            own.after = earlier.id
+            lifecycle.requeue(own, f"waiting for {since}")
+    models.ready(earlier)
+    require_comparable(earlier, models.get(job.backend, job.model.id))
+    job.progress(0.02, "comparing the versions")
+    return Versions(open_version(replace(job, model=earlier.model)), open_version(job))
+
+
+def bugs_of(
+    job: JobContext, versions: Versions, chosen: ChosenBugs, holdout: Dataset | None
+) -> Bugs:
+    if chosen.bugs:
+        bound = stored_bugs.bind_chosen(versions.new.index.header, chosen, job.model.id)
+        return named_bugs(versions, *bound)
+    stored, taken, warnings = _stored(job, versions)
+    bugs = new_bugs(versions, holdout, stored, taken, job.backend.settings.max_bugs)
+    return replace(bugs, warnings=[*warnings, *bugs.warnings])
+
+
+def keep_inputs(job: JobContext, bugs: Dataset) -> None:
+    """For the page. They join the request, which no answer, callback or registry is sent."""
+    names = [] if bugs.schema is None else list(bugs.schema.dtypes)
+    rows = replace(bugs, table=bugs.table[names]).contents(np.arange(len(bugs)))
+    found = dict(zip(bugs.ids_of(), rows, strict=True))
+    with job.backend.database.writing() as session:
+        if own := lifecycle.held(session, job.id, job.attempt):
+            own.request = {**own.request, "found": found}
+
+
+def _stored(job: JobContext, versions: Versions) -> tuple[Dataset | None, list[str], list[str]]:
+    """The stored bugs that are new, every stored bug's id, and warnings.
+
+    Verdicts cannot say, as each version's was reached under its own tolerance.
+    """
+    old, new = versions.old.index.header, versions.new.index.header
+    query = verdicts.bugs_of(job.model, BugRecord, verdicts.STATUS).order_by(BugRecord.key)
+    found, taken, unknown, last = list[BugRecord](), list[str](), 0, -1
+    while True:
+        with job.backend.database.reading() as session:
+            batch = session.execute(query.where(BugRecord.key > last).limit(_BATCH)).all()
+        if not batch:
+            break
+        last = batch[-1][0].key
+        taken += [bug.id for bug, _ in batch]
+        bugs = [bug for bug, status in batch if status not in ("closed", "unusable")]
+        now = zip(bugs, stored_bugs.examine(new, bugs), strict=True)
+        wrong = [bug for bug, finding in now if finding.status == "open"]
+        before = [finding.status for finding in stored_bugs.examine(old, wrong)]
+        found += [bug for bug, status in zip(wrong, before, strict=True) if status == "fixed"]
+        unknown += before.count("unusable")
+    said = f"The earlier version cannot take {unknown:,} of the stored bugs, which are left out."
+    return stored_bugs.bind(new, found) if found else None, taken, [said] * bool(unknown)
