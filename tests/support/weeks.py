@@ -1,6 +1,7 @@
 """Two weeks of the parcels table: rows come and go, and one change is a fault."""
 
 import pandas as pd
+from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
 from modelblame import Debugger
@@ -28,7 +29,7 @@ def holdout():
 
 
 def fitted(table, final=None):
-    final = LogisticRegression() if final is None else final
+    final = LogisticRegression() if final is None else clone(final)
     return tabular(final).fit(table[FEATURES], table.label)
 
 

@@ -1,6 +1,8 @@
 """Open both versions of a job that has `since`, and find its bugs."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -65,7 +67,9 @@ def _stored(job: JobContext, versions: Versions) -> tuple[Dataset | None, list[s
     found, taken, unknown, last = list[BugRecord](), list[str](), 0, -1
     while True:
         with job.backend.database.reading() as session:
-            batch = session.execute(query.where(BugRecord.key > last).limit(_BATCH)).all()
+            batch: Sequence[Any] = session.execute(
+                query.where(BugRecord.key > last).limit(_BATCH)
+            ).all()
         if not batch:
             break
         last = batch[-1][0].key

@@ -45,6 +45,7 @@ def _flattened(value: Any, path: str, depth: int) -> Iterator[tuple[str, Any]]:
         yield path, _kind(value)
     elif isinstance(value, list):
         yield f"{path} (order)", [step[0] for step in value]
+        path = path.rpartition(".")[0]  # As in `set_params`, a step goes by its own name.
     for name, part in parts.items():
         if name not in _IDLE:
             yield from _flattened(part, f"{path}.{name}", depth + 1)

@@ -223,28 +223,43 @@ class _SearchOfChanges(_Search):
         return self._scan(self.signals, against_the_rest, leading, self._against_the_rest)
 
     def _examine(self, group: Group, examine: Examine) -> Suspect | None:
-        rows, named = len(self.sample), {a: own for a, own in group.items() if a.column != CHANGE}
-        inside = members(group, rows) & self.changed
-        whole = {
-            next(w for w in self.whole if w.values is axis.values): own
-            for axis, own in named.items()
-        }
-        met = members(whole, rows) & ~self.sample.held
-        if self._was_there_before(inside, met & ~self.changed):
+        group = {axis: self._new_values(group, axis) for axis in group}
+        if self._was_there_before(group):
             return None
-        where = where_of(named)
+        inside, named = self._inside(group), dict(group)
+        for axis in group:  # A condition that leaves out no changed row says nothing.
+            others = {a: own for a, own in named.items() if a is not axis}
+            named = others if (self._inside(others) == inside).all() else named
+        whole = self._over_all_rows(named)
+        where, strays = where_of(whole), members(whole, len(inside)) & ~self.sample.held & ~inside
         suspect = super()._examine(group, lambda _, meets: examine(where, meets))
         if suspect is None:
             return None
-        more = narrowed(whole, self.whole, inside, met & ~inside)
+        more = narrowed(whole, self.whole, inside, strays)
         repair = suspect.repair.model_copy(update={"where": suspect.repair.where | more})
         return replace(suspect, where=where | more, repair=repair)
 
-    def _was_there_before(self, inside: Mask, twins: Mask) -> bool:
+    def _inside(self, group: Group) -> Mask:
+        return members(group, len(self.sample)) & self.changed
+
+    def _over_all_rows(self, group: Group) -> Group:
+        """Its conditions on columns, as unchanged rows meet them too."""
+        return {w: own for a, own in group.items() for w in self.whole if w.values is a.values}
+
+    def _new_values(self, group: Group, axis: Axis) -> Mask:
+        """Of a list of values, those whose rows were not at fault already."""
+        codes, chosen = np.arange(len(group[axis])), group[axis].copy()
+        for code in () if axis.ordered else np.flatnonzero(chosen):
+            chosen[code] = not self._was_there_before(group | {axis: codes == code})
+        return chosen if chosen.any() else group[axis]
+
+    def _was_there_before(self, group: Group) -> bool:
         """Whether the unchanged rows that meet the same condition are just like the group."""
+        twins = members(self._over_all_rows(group), len(self.sample))
+        twins &= ~self.changed & ~self.sample.held
         if twins.sum() < FEWEST_ROWS:
             return False
-        return bool(self.signals.difference(inside, twins)[1].max() < _ODD_SIZE)
+        return bool(self.signals.difference(self._inside(group), twins)[1].max() < _ODD_SIZE)
 
     def _examination(self, where: Where, meets: Mask, trusted: Mask | None = None) -> Examination:
         examination = super()._examination(where, meets, trusted)

@@ -11,12 +11,15 @@ from modelblame.contract.spelling import find_value
 from modelblame.data.facets import Facet, build_facets
 from modelblame.doubt.beliefs import Beliefs, prior_factors, rarity
 from modelblame.errors import InputError
+from modelblame.since.edited_values import edits_of
 from modelblame.since.mixture import chances_of_fault
 from modelblame.since.versions import Version, Versions
 
 # No judge is surer than this, as a share of a class's own prior.
 _LEAST_CHANCE = 0.02
 _LEAST_SUSPICION = 1e-4
+# The weight of an edit whose values are odd, though the label fits them as well as before.
+_ODD_VALUES_ALONE = 0.1
 _CALIBRATION_ROWS, _MOST_CLASSES = 5000, 12
 _LARGEST_LOG_RATIO = 5.0
 
@@ -57,11 +60,16 @@ def judge_changes(versions: Versions) -> tuple[Beliefs, Floats, list[str]]:
     believed = old.index.beliefs.outputs[difference.earlier[rows[same]]]
     outputs[same] = _in_classes_of(new, old, believed, rows[same])
     ratios = _ratios(versions, rows, outputs)
-    kinds = pd.DataFrame({"change": versions.kinds[rows]})
+    columns, rarer = edits_of(versions, rows)
+    # One more kind of fault: an edit that has also made the row's values unlikely.
+    rarer = np.exp(rarer.clip(-_LARGEST_LOG_RATIO, _LARGEST_LOG_RATIO))
+    ratios = np.column_stack([ratios, ratios[:, 0] * rarer])
+    kinds = pd.DataFrame({"change": versions.kinds[rows], "columns": columns})
     chances = chances_of_fault(ratios, [*build_facets(kinds, set()), *facets_of(new, rows)])
     # A row that was there before is at fault only as far as its change made it less likely.
     matched = ~difference.added[rows]
-    chances[matched] *= np.maximum(1 - 1 / ratios[matched, 0], 0)
+    by_label, by_values = (1 - 1 / ratios[matched, kind] for kind in (0, -1))
+    chances[matched] *= np.maximum(by_label, _ODD_VALUES_ALONE * by_values)
     suspicion[rows] = np.maximum(chances, _LEAST_SUSPICION)
     beliefs = replace(beliefs_with(new, rows, outputs), noise=old.index.beliefs.noise)
     return beliefs, suspicion, []
@@ -118,7 +126,7 @@ def _ratios(versions: Versions, rows: Ints, outputs: Floats) -> Floats:
         if len(edited):
             found = _outputs(old, before.inputs(edited))
             then[edited] = _in_classes_of(new, old, found, rows[matched[edited]])
-        labels = before.targets if prior is None else versions.recoded(before.targets)
+        labels = before.targets if prior is None else versions.pairing.recoded(before.targets)
         change = logs[matched] + _fit(versions, then, labels)
         if prior is not None:
             change[labels < 0] = 0  # A class that is gone left no choice but to relabel.

@@ -11,7 +11,7 @@ from scipy import sparse
 from modelblame.arrays import Floats, Ints, Mask, spaced
 from modelblame.data.facets import Facet
 
-_SHARES = np.array([0.005, 0.03, 0.1, 0.25, 0.5, 0.75, 0.95])
+_SHARES = np.array([0.001, 0.01, 0.03, 0.1, 0.25, 0.5, 0.75, 0.95])
 _DEEPEST, _FITTED_ROWS = 4, 50_000
 # The log likelihood that a split must add, beyond the log of the number of splits tried.
 _WORTH_A_SPLIT = 4.0

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from modelblame.adapters.settings import changed_settings
-from modelblame.arrays import Array, Ints, Mask
+from modelblame.arrays import Ints, Mask
 from modelblame.contract.options import Deployment
 from modelblame.contract.versions import Diff, SettingChange, require_same_task
 from modelblame.data.conditions import Columns
@@ -78,8 +78,8 @@ class Versions:
 
     def __init__(self, old: Version, new: Version) -> None:
         require_same_task(old.index.signature.classes, new.index.signature.classes)
-        self._pairing = Pairing(old.columns, new.columns)
-        if not self._pairing.comparable:
+        self.pairing = Pairing(old.columns, new.columns)
+        if not self.pairing.comparable:
             raise InputError("The two versions share no feature to compare them by.", "since")
         self._settings = _settings(old, new)
         judge = new if new.states_tolerance else old
@@ -90,7 +90,7 @@ class Versions:
             self.warnings.append(
                 f"Both versions are judged by {whose} version's tolerance of {judge.tolerance}."
             )
-        if not self._pairing.by_id and self.diff.added and self.diff.removed:
+        if not self.pairing.by_id and self.diff.added and self.diff.removed:
             self.warnings.append(
                 "The versions share no id column, so rows are matched by their features, and an "
                 "edited row counts as one removed and one added."
@@ -98,7 +98,7 @@ class Versions:
 
     @cached_property
     def difference(self) -> Difference:
-        return self._pairing.difference()
+        return self.pairing.difference()
 
     @cached_property
     def diff(self) -> Diff:
@@ -111,10 +111,6 @@ class Versions:
         """(n,): 0 for an unchanged row, and another number for each kind of change."""
         own = self.difference
         return np.asarray(own.added + 2 * own.relabelled + 3 * own.edited)
-
-    def recoded(self, targets: Array) -> Array:
-        """The old version's targets as the new one codes them."""
-        return self._pairing.recoded(targets)
 
     def were_wrong(self, rows: Dataset) -> Mask:
         """Which of the new version's rows the old one gets wrong. It may raise `InputError`."""

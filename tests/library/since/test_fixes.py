@@ -33,8 +33,10 @@ def test_the_planted_rows_are_blamed_for_the_new_bugs(fault):
     was, now = (fitted(t).predict(held[FEATURES]) == held.label for t in weeks(fault)[:2])
     assert {bug.id for bug in result.bugs} == {f"holdout:{n}" for n in held.index[was & ~now]}
     assert ("features" in result.advice) == (fault == "edited")
-    assert result.patterns[0].value == FAULTY
-    assert result.patterns[0].table_share < 0.4
+    [feed] = [pattern for pattern in result.patterns if pattern.value == FAULTY]
+    table = weeks(fault)[1]
+    changed = table[(table.week == 2) | table.index.astype(str).isin(planted)]
+    assert feed.table_share == pytest.approx((changed.feed == FAULTY).mean())
 
 
 @pytest.mark.parametrize(
