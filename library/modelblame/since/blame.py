@@ -10,7 +10,7 @@ from modelblame import fixing
 from modelblame.contract.diagnoses import DiagnosisOptions, DiagnosisResult
 from modelblame.contract.options import FixOptions, choose_method
 from modelblame.contract.progress import Progress, silent
-from modelblame.contract.results import CheckOutcome, Fix, FixResult, Pattern, RankedRow
+from modelblame.contract.results import BugResult, CheckOutcome, Fix, FixResult, Pattern, RankedRow
 from modelblame.data.dataset import Dataset
 from modelblame.data.decisions import Decisions
 from modelblame.data.edits import Edits
@@ -135,7 +135,7 @@ def _in_terms_of_change(
         advice.append(fixing.ASK_FOR_A_DIAGNOSIS)
     described, warnings = result.bugs, result.warnings
     if bugs.new is not None:
-        described = [replace(b, new=bool(n)) for b, n in zip(described, bugs.new, strict=True)]
+        described = [_marked(b, bool(n)) for b, n in zip(described, bugs.new, strict=True)]
     if 0 < len(ranking) < limit:
         warnings = [*warnings, f"Only {len(ranking):,} changed rows bear on the bugs."]
     return replace(
@@ -147,6 +147,15 @@ def _in_terms_of_change(
         warnings=warnings,
         diff=versions.diff,
     )
+
+
+def _marked(bug: BugResult, new: bool) -> BugResult:
+    """A table that has gone wrong supports its own predictions, so that clears no new bug."""
+    triage = bug.triage
+    if new and triage.reading == "supported":
+        evidence = f"{triage.evidence} But the earlier version got it right."
+        triage = replace(triage, reading="undecided", evidence=evidence)
+    return replace(bug, new=new, triage=triage)
 
 
 def _merged(

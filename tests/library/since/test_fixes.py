@@ -3,6 +3,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.tree import DecisionTreeClassifier
 
@@ -90,9 +91,34 @@ def test_a_dropped_segment_is_blamed_and_churn_is_not(with_ids):
     removed = [row for row in result.ranking if row.change == "removed"]
     assert sum(row.row["distance"] >= 600 and row.label == "late" for row in removed) >= 20
     assert all(row.training_id.startswith("removed:") for row in removed)
+    assert "supported" not in {bug.triage.reading for bug in result.bugs}
     assert not ids(removed) & ids(result.fix.changes)
     with pytest.raises(InputError, match="No training row"):
         new.corrected(removals=[removed[0].training_id])
+
+
+def test_an_edited_row_ranks_even_if_no_label_would_help():
+    old = weeks(None)[0]
+    moved = (old.distance >= 600) & (old.label == "late")
+    new = old.assign(distance=old.distance.mask(moved, -1000.0))
+    tree = DecisionTreeClassifier(max_depth=5, random_state=0)
+    ranking = debugger(new, tree).fix(since=debugger(old, tree)).ranking
+    assert len(ranking) == 25
+    assert ids(ranking) <= set(map(str, old.index[moved]))
+    assert {(row.change, row.suggested_label) for row in ranking} == {("edited", "late")}
+
+
+def test_sparse_matrices_are_compared_too():
+    (old, new, planted), held = weeks("added"), holdout()
+
+    def of(table):
+        X, rows = (sparse.csr_matrix(own[FEATURES] / 10) for own in (table, held))
+        model = LogisticRegression().fit(X, table.label)
+        return Debugger(model, X, table.label, ids=table.index, holdout=(rows, held.label))
+
+    result = of(new).fix(since=of(old))
+    assert (result.diff.added, result.diff.removed, result.diff.edited) == (500, 50, 0)
+    assert len(ids(result.ranking) & planted) >= 23
 
 
 def test_a_fault_cannot_widen_the_tolerance_that_it_is_judged_by():
