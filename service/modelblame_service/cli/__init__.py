@@ -11,6 +11,7 @@ from modelblame_service.cli import (
     evaluating,
     fixing,
     integrations,
+    models,
     reviewing,
     serving,
     tokens,
@@ -32,6 +33,16 @@ def main() -> None:
     """git blame for wrong predictions: find the training rows whose labels caused them."""
 
 
-for module in (serving, demo, fixing, diagnosing, reviewing, evaluating, integrations, tokens):
+for module in (
+    serving,
+    demo,
+    models,
+    fixing,
+    diagnosing,
+    reviewing,
+    evaluating,
+    integrations,
+    tokens,
+):
     for command in module.COMMANDS:
         main.add_command(command)

@@ -1,4 +1,4 @@
-"""The client commands for models and fixes."""
+"""The client commands for fixes."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
@@ -7,7 +7,6 @@ import click
 
 from modelblame.contract.options import Method, RankBy
 from modelblame_service.cli.connection import (
-    FILE,
     TABLE,
     client_command,
     column_options,
@@ -21,29 +20,6 @@ if TYPE_CHECKING:
 _COLLECTION = click.Choice(
     ["models", "fixes", "diagnoses", "comparisons", "evaluations", "transfers"]
 )
-
-
-@client_command()
-@click.argument("model", type=FILE)
-@click.argument("training_data", type=TABLE)
-@click.option("--name", required=True)
-@click.option("--label-column", required=True)
-@click.option("--id-column")
-@click.option("--weight-column")
-@click.option("--feature-column", "feature_columns", multiple=True, help="Repeat, in order.")
-@click.option(
-    "--class", "classes", multiple=True, help="Repeat, in order, to name integer classes."
-)
-@click.option("--positive-label")
-@click.option("--threshold", type=float)
-@click.option("--tolerance", type=float, help="Regression: the error that makes a bug.")
-@click.option("--relative-tolerance", type=float, help="The same, as a share of the label.")
-@click.option("--holdout-data", type=TABLE)
-@click.option("--runtime")
-@no_wait_option
-def register(client: "Client", model: Path, training_data: Path, **fields: Any) -> Any:
-    """Register a model's file with the table that it was trained on."""
-    return client.register(model, training_data, **fields)
 
 
 @client_command()
@@ -92,13 +68,6 @@ def compare(client: "Client", model_id: str, plot: Path | None = None, **options
 
 
 @client_command()
-@click.argument("model_id", required=False)
-def models(client: "Client", model_id: str | None = None) -> Any:
-    """List the models, or show one."""
-    return client.models() if model_id is None else client.model(model_id)
-
-
-@client_command()
 @click.argument("fix_id", required=False)
 @click.option("--model", "model_id", help="List only this model's fixes.")
 def fixes(client: "Client", fix_id: str | None = None, model_id: str | None = None) -> Any:
@@ -122,4 +91,4 @@ def delete(client: "Client", collection: str, job_id: str) -> None:
     client.delete(collection, job_id)
 
 
-COMMANDS = (register, fix, compare, models, fixes, cancel, delete)
+COMMANDS = (fix, compare, fixes, cancel, delete)
