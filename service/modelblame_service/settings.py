@@ -1,5 +1,6 @@
 """Every setting is a `MODELBLAME_*` environment variable."""
 
+import json
 import os
 import re
 import secrets
@@ -11,6 +12,7 @@ from typing import Annotated, Literal, get_args
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     HttpUrl,
@@ -19,9 +21,10 @@ from pydantic import (
     SecretStr,
     ValidationError,
 )
-from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
 
 from modelblame.client import home
+from modelblame.contract.locations import Location
 from modelblame.errors import InputError
 
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]*$"
@@ -47,6 +50,23 @@ def _signing_secret(secret: SecretStr) -> SecretStr:
 SecretUrl = Annotated[SecretStr, AfterValidator(_web_address)]
 
 
+def _listed(given: object) -> object:
+    """A JSON list, or items with commas between them."""
+    if not isinstance(given, str):
+        return given
+    if given.lstrip().startswith("["):
+        return json.loads(given)
+    return [item.strip() for item in given.split(",") if item.strip()]
+
+
+def _prefix(text: str) -> str:
+    Location.parse(text)
+    return text
+
+
+Prefixes = Annotated[list[Annotated[str, AfterValidator(_prefix)]], BeforeValidator(_listed)]
+
+
 class Destination(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -63,6 +83,7 @@ class Settings(BaseSettings):
     redis_url: SecretStr | None = None
     database_url: SecretStr | None = None
     artifacts_url: str | None = None
+    data_sources: Annotated[Prefixes, NoDecode] = []
     cache_bytes: PositiveInt = 20 * 2**30
     allow_pickle: bool = True
     log_level: Literal["debug", "info", "warning", "error"] = "info"

@@ -1,6 +1,6 @@
 """What a job's code is given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
@@ -20,6 +20,8 @@ class JobContext:
     request: dict[str, Any]
     #: The share of the job that came before this part of it.
     done: float = 0.0
+    #: The ids of the holdouts that the job has loaded, by their models' ids. Its copies share it.
+    holdouts_used: dict[str, str] = field(default_factory=dict)
 
     def progress(self, share: float, stage: str) -> None:
         share = self.done + (1 - self.done) * share
@@ -27,7 +29,14 @@ class JobContext:
 
     def publish(self, partial: Any) -> None:
         """Make part of the result readable while the job goes on."""
-        self._write(result=as_json(partial))
+        self._write(result=self.stored(partial))
+
+    def stored(self, result: Any) -> dict[str, Any]:
+        """A result as JSON, which says what holdout was used if it has a place for that."""
+        content, used = as_json(result), self.holdouts_used
+        if used and "holdout_id" in content:
+            content["holdout_id"] = used.get(self.model.id) or next(iter(used.values()))
+        return content
 
     def _write(self, **fields: Any) -> None:
         with self.backend.database.writing() as session:

@@ -1,7 +1,7 @@
 """Calls on models."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +9,9 @@ import pandas as pd
 
 from modelblame.client.transport import FilePath, Transport, path_of
 from modelblame.client.uploads import as_file
-from modelblame.contract.resources import ModelJob
+from modelblame.contract.resources import HoldoutJob, ModelJob
 from modelblame.data.values import plain
+from modelblame.errors import InputError
 
 
 class ModelCalls:
@@ -19,32 +20,42 @@ class ModelCalls:
     def register(
         self,
         model: Any,
-        training_data: Any,
+        training_data: Any = None,
         *,
         name: str,
         label_column: str,
         holdout_data: Any = None,
+        training_data_uri: FilePath | None = None,
+        holdout_data_uri: FilePath | None = None,
         wait: bool = True,
         **fields: Any,
     ) -> ModelJob:
         """Register a fitted estimator with the data frame that it was trained on.
 
         The frame may be pandas, polars or Arrow, or a folder of Parquet parts, and each may be the
-        path of a file. `fields` are the other fields of `POST /v1/models`, such as `id_column`
-        and `threshold`.
+        path of a file. A URI stands in for a table that the service reads by itself. `fields` are
+        the other fields of `POST /v1/models`, such as `id_column` and `threshold`.
         """
-        given = {"name": name, "label_column": label_column, **fields}
-        form = {key: _form_value(value) for key, value in given.items() if value is not None}
+        uris = {"training_data_uri": training_data_uri, "holdout_data_uri": holdout_data_uri}
+        fields = {"name": name, "label_column": label_column, **uris, **fields}
         uploads = {"model": model, "training_data": training_data, "holdout_data": holdout_data}
-        with ExitStack() as stack:
-            files = {
-                field: (field, stack.enter_context(as_file(content, field)))
-                for field, content in uploads.items()
-                if content is not None
-            }
-            return self._transport.job(
-                ModelJob, "POST", path_of("models"), wait, data=form, files=files
-            )
+        with _form(fields, uploads) as form:
+            return self._transport.job(ModelJob, "POST", path_of("models"), wait, **form)
+
+    def set_holdout(
+        self,
+        model_id: str,
+        holdout_data: Any = None,
+        *,
+        holdout_data_uri: FilePath | None = None,
+        wait: bool = True,
+    ) -> HoldoutJob:
+        """Give a version fresh labelled data, as `register` takes it, to be judged on from now."""
+        if (holdout_data is None) == (holdout_data_uri is None):
+            raise InputError("Give either holdout_data or holdout_data_uri.", "holdout_data")
+        path = self._model_path(model_id, "holdout")
+        with _form({"holdout_data_uri": holdout_data_uri}, {"holdout_data": holdout_data}) as form:
+            return self._transport.job(HoldoutJob, "PUT", path, wait, **form)
 
     def model(self, model_id: str, *, wait: bool = False) -> ModelJob:
         return self._transport.job(ModelJob, "GET", self._model_path(model_id), wait)
@@ -72,6 +83,20 @@ class ModelCalls:
         if ":/" in model_id:
             model_id = next(self._transport.items(path_of("models"), source=model_id))["id"]
         return path_of("models", model_id, *rest)
+
+
+@contextmanager
+def _form(fields: Mapping[str, Any], uploads: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    """Without what is None. The files are open for as long as the block runs."""
+    with ExitStack() as stack:
+        yield {
+            "data": {key: _form_value(value) for key, value in fields.items() if value is not None},
+            "files": {
+                field: (field, stack.enter_context(as_file(content, field)))
+                for field, content in uploads.items()
+                if content is not None
+            },
+        }
 
 
 def _form_value(value: Any) -> str | Sequence[str]:

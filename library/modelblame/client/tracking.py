@@ -16,6 +16,7 @@ from modelblame.errors import InputError, listing, show
 _FIELDS = (
     *("id_column", "weight_column", "feature_columns", "classes"),
     *("positive_label", "threshold", "tolerance", "relative_tolerance", "runtime"),
+    "carry_reviews",
 )
 
 

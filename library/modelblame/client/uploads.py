@@ -25,6 +25,8 @@ def as_table(rows: Any) -> Table:
 
 def as_file(content: Any, field: str) -> IO[bytes]:
     """The caller closes it. A model takes along the code that a script or notebook defined."""
+    if field != "model" and isinstance(content, str) and content.startswith(("s3://", "file://")):
+        raise InputError(f"{field} is a URI. Pass it as {field}_uri.", field)
     if isinstance(content, str | os.PathLike) and not Path(content).is_dir():
         return Path(content).open("rb")
     if field == "model" and isinstance(content, str | os.PathLike):

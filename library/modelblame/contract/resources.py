@@ -53,7 +53,7 @@ class ModelResult(Resource):
     estimator: str
     task: Literal["regression", "binary", "multiclass"]
     rows: int
-    holdout_rows: int
+    holdout_rows: int = Field(description="Of the holdout that stands, or 0.")
     features: list[Feature]
     classes: list[Label] | None
     positive_label: Label | None
@@ -75,6 +75,14 @@ class ModelResult(Resource):
         return Signature(self.features, self.classes)
 
 
+class Holdout(Resource):
+    """The labelled rows that a version is judged on."""
+
+    id: str = Field(description="Results name it as `holdout_id`.")
+    rows: int
+    created_at: datetime = Field(description="When it was sent.")
+
+
 class ModelJob(Job):
     """One immutable version of a model. Its id is `name:version`."""
 
@@ -86,7 +94,15 @@ class ModelJob(Job):
     id_column: str | None
     weight_column: str | None
     runtime: str | None
+    holdout: Holdout | None = Field(None, description="The one that stands.")
     result: ModelResult | None
+
+
+class HoldoutJob(Job):
+    """A fresh holdout, which stands once it has been checked against the model."""
+
+    model_id: str
+    result: Holdout | None
 
 
 class FixJob(Job):

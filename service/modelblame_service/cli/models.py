@@ -5,15 +5,22 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from modelblame.contract.resources import HoldoutJob, Job
+from modelblame.reporting import wording
 from modelblame_service.cli.connection import FILE, TABLE, client_command, no_wait_option
+from modelblame_service.cli.output import print_readably
+from modelblame_service.cli.terminal import say
 
 if TYPE_CHECKING:
     from modelblame import Client
 
+_URI = "In place of {}: a path, file:// or s3:// that the service reads by itself."
+
 
 @client_command()
 @click.argument("model", type=FILE)
-@click.argument("training_data", type=TABLE)
+@click.argument("training_data", type=TABLE, required=False)
+@click.option("--training-data-uri", help=_URI.format("TRAINING_DATA"))
 @click.option("--name", required=True)
 @click.option("--label-column", required=True)
 @click.option("--id-column")
@@ -27,11 +34,29 @@ if TYPE_CHECKING:
 @click.option("--tolerance", type=float, help="Regression: the error that makes a bug.")
 @click.option("--relative-tolerance", type=float, help="The same, as a share of the label.")
 @click.option("--holdout-data", type=TABLE)
+@click.option("--holdout-data-uri", help=_URI.format("--holdout-data"))
 @click.option("--runtime")
+@click.option(
+    "--carry-reviews/--no-carry-reviews",
+    default=None,
+    help="Start with the earlier versions' reviews and repairs, as is the default, or without.",
+)
 @no_wait_option
-def register(client: "Client", model: Path, training_data: Path, **fields: Any) -> Any:
+def register(client: "Client", model: Path, **fields: Any) -> Any:
     """Register a model's file with the table that it was trained on."""
-    return client.register(model, training_data, **fields)
+    _require_one(fields, "training_data")
+    return client.register(model, **fields)
+
+
+@client_command()
+@click.argument("model_id")
+@click.argument("holdout_data", type=TABLE, required=False)
+@click.option("--holdout-data-uri", help=_URI.format("HOLDOUT_DATA"))
+@no_wait_option
+def holdout(client: "Client", model_id: str, **fields: Any) -> Any:
+    """Give a version fresh labelled data, in place of the holdout that it has."""
+    _require_one(fields, "holdout_data")
+    return client.set_holdout(model_id, **fields)
 
 
 @client_command()
@@ -41,4 +66,16 @@ def models(client: "Client", model_id: str | None = None) -> Any:
     return client.models() if model_id is None else client.model(model_id)
 
 
-COMMANDS = (register, models)
+def _require_one(fields: dict[str, Any], table: str) -> None:
+    if (table in fields) == (f"{table}_uri" in fields):
+        raise click.UsageError(f"Give either {table.upper()} or --{table.replace('_', '-')}-uri.")
+
+
+@print_readably.register
+def _holdout(job: HoldoutJob) -> None:
+    print_readably.dispatch(Job)(job)
+    if job.result:
+        say(f"{job.model_id} is now judged on these {wording.count(job.result.rows, 'row')}.")
+
+
+COMMANDS = (register, holdout, models)

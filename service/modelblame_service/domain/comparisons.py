@@ -26,7 +26,7 @@ def request_comparison(
     within_limit(max(request.budgets), backend.settings.max_budget, "rows", "budgets", "MAX_BUDGET")
     registration = resolve(backend, request.model_id)
     if (model := models.result_of(registration)) is not None:
-        models.require_holdout(model)
+        models.require_holdout(backend, registration.model)
         for method in request.methods or []:
             choose_method(method, model.methods)
     return models.start_job(

@@ -35,8 +35,8 @@ def request_evaluation(
     backend: Backend, request: EvaluationRequest, receipt: Receipt | None = None
 ) -> JobRecord:
     registration = resolve(backend, request.model_id)
-    if (model := models.result_of(registration)) is not None:
-        models.require_holdout(model)
+    models.result_of(registration)
+    models.require_holdout(backend, registration.model)
     given = request.model_dump(mode="json", exclude={"model_id"}, exclude_unset=True)
     if "checks" not in given:
         with backend.database.reading() as session:

@@ -1,18 +1,17 @@
 """Use cases for models: register, find and delete."""
 
 import re
-import shutil
-from collections.abc import Mapping
 from itertools import chain
-from typing import IO, Annotated, Any
+from typing import Annotated, Any
 
 from pydantic import Field
 from sqlalchemy import Select, delete, func, select
 from sqlalchemy.orm import Session
 
 from modelblame.contract.options import Options
-from modelblame.contract.resources import ModelJob, ModelResult
+from modelblame.contract.resources import Holdout, ModelJob, ModelResult
 from modelblame.errors import InputError, show
+from modelblame_service.domain.given import Given
 from modelblame_service.jobs import access, lifecycle
 from modelblame_service.problems import Conflict, NotFound
 from modelblame_service.settings import Name
@@ -39,6 +38,10 @@ ModelId = Annotated[
         description="`name:version`, a name for its newest registration, or an MLflow URI.",
     ),
 ]
+NO_HOLDOUT = (
+    "This needs a holdout. Register the model with holdout_data, or give it one with "
+    "PUT /v1/models/{id}/holdout."
+)
 _USABLE = JobRecord.status.not_in(("failed", "cancelled"))
 _ID = re.compile(r"([A-Za-z0-9][A-Za-z0-9._-]*)(?::([0-9]{1,9}))?")
 
@@ -78,22 +81,15 @@ class Registration(Options):
 
 
 def register(
-    backend: Backend,
-    registration: Registration,
-    files: Mapping[str, IO[bytes]],
-    receipt: Receipt | None = None,
+    backend: Backend, registration: Registration, given: Given, receipt: Receipt | None = None
 ) -> JobRecord:
-    with backend.database.reading() as session:  # Refuse before copying, and again at the commit.
-        lifecycle.require_room(session, backend.settings.max_queued_jobs + (receipt is not None))
+    given.check(backend, "training_data")
+    access.require_room(backend, receipt)
     folder, job = lifecycle.new_id(), None
     try:
-        for field, file in files.items():
-            with backend.artifacts.writing(f"{folder}/{field}") as path, path.open("wb") as copy:
-                shutil.copyfileobj(file, copy, 2**20)
-                if not copy.tell():
-                    raise InputError(f"The file {field} is empty.", field)
+        given.store(backend, f"{folder}/")
         fields = registration.model_dump(include=set(Registration.model_fields))
-        request = {"uploads": list(files)}
+        request = given.as_request()
         job = access.submit(
             backend, receipt, lambda session: add(session, "registration", fields, request, folder)
         )
@@ -177,7 +173,7 @@ def result_of(job: JobRecord) -> ModelResult | None:
     if job.status in ("failed", "cancelled"):
         why = f"failed: {job.error['detail']}" if job.error else "was cancelled."
         raise Conflict(f"{job.model.id} cannot be used, as its registration {why}", "model_id")
-    return ModelResult.model_validate(job.result) if job.status == "succeeded" else None
+    return ModelResult.model_validate(_result(job)) if job.status == "succeeded" else None
 
 
 def ready(job: JobRecord) -> ModelResult:
@@ -186,9 +182,28 @@ def ready(job: JobRecord) -> ModelResult:
     return result
 
 
-def require_holdout(model: ModelResult) -> None:
-    if not model.holdout_rows:
-        raise InputError("This needs a holdout. Register the model with holdout_data.", "model_id")
+def holdout_of(registration: JobRecord, model: ModelRecord) -> Holdout | None:
+    """The holdout that stood when `model` was read."""
+    if model.holdout is not None:
+        return Holdout.model_validate(model.holdout)
+    if not (rows := (registration.result or {}).get("holdout_rows")):
+        return None
+    return Holdout(id=model.job_id, rows=rows, created_at=model.created_at)
+
+
+def lacks_holdout(session: Session, model: ModelRecord) -> bool:
+    """True if it is ready without one, and none is on its way."""
+    # In this order, a holdout that is accepted in between is seen by one or the other.
+    if lifecycle.coming_holdout(session, model) is not None:
+        return False
+    result = result_of(find(session, model.id))
+    return result is not None and not result.holdout_rows
+
+
+def require_holdout(backend: Backend, model: ModelRecord) -> None:
+    with backend.database.reading() as session:
+        if lacks_holdout(session, model):
+            raise InputError(NO_HOLDOUT, "model_id")
 
 
 def start_job(
@@ -230,7 +245,15 @@ def remove(backend: Backend, model_id: str) -> None:
 def describe(job: JobRecord) -> ModelJob:
     model = job.model
     own = {"id": model.id, "version": model.version, "parent": model.parent, "source": model.source}
-    return ModelJob.model_validate({**access.describe(job), **model.fields, **own})
+    standing = {"holdout": holdout_of(job, model), "result": _result(job)}
+    return ModelJob.model_validate({**access.describe(job), **model.fields, **own, **standing})
+
+
+def _result(job: JobRecord) -> dict[str, Any] | None:
+    """As registration left it, but for the count of the holdout that stands."""
+    if job.result is None or job.model.holdout is None:
+        return job.result
+    return job.result | {"holdout_rows": job.model.holdout["rows"]}
 
 
 def registrations() -> Select[JobRecord]:

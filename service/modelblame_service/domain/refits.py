@@ -27,17 +27,8 @@ def request_refit(
         parent, result = registration.model, models.ready(registration)
         # A tolerance of its own would change what counts as a bug.
         fields = parent.fields | result.model_dump(include={"tolerance", "relative_tolerance"})
-        uploads = ["model", "training_data"]
-        if result.holdout_rows:
-            uploads.append("holdout_data")
-        job = models.add(
-            session,
-            "refit",
-            fields,
-            {"uploads": uploads, **request.model_dump()},
-            lifecycle.new_id(),
-            parent,
-        )
+        job = models.add(session, "refit", fields, request.model_dump(), lifecycle.new_id(), parent)
+        job.after = lifecycle.coming_holdout(session, parent)
         decided.inherit(session, parent, job.model, result.signature)
         return job
 

@@ -43,6 +43,12 @@ def submit(
     return job
 
 
+def require_room(backend: Backend, receipt: Receipt | None) -> None:
+    """Refuse before files are copied. `submit` decides, since a repeated request needs no room."""
+    with backend.database.reading() as session:
+        lifecycle.require_room(session, backend.settings.max_queued_jobs + (receipt is not None))
+
+
 def require(session: Session, job_id: str, kind: str | None = None) -> JobRecord:
     job = lifecycle.find(session, job_id)
     if job is None or kind not in (None, job.kind):
@@ -84,7 +90,8 @@ def cancel(backend: Backend, job_id: str, kind: str | None = None) -> JobRecord:
 
 def delete(backend: Backend, job_id: str, kind: str) -> None:
     with backend.database.writing() as session:
-        session.delete(require(session, job_id, kind))
+        lifecycle.leave_line(session, job := require(session, job_id, kind))
+        session.delete(job)
 
 
 def require_result(result: T | None) -> T:

@@ -5,7 +5,7 @@ import uuid
 from datetime import timedelta
 from typing import Any, Literal, TypeAlias
 
-from sqlalchemy import ColumnElement, exists, func, select
+from sqlalchemy import ColumnElement, exists, func, select, update
 from sqlalchemy.orm import Session, aliased
 
 from modelblame.contract.resources import ENDED, Problem, Status
@@ -20,6 +20,7 @@ Lane: TypeAlias = Literal["quick", "slow", "callbacks"]
 
 MOST_CRASHES = 3
 _LONGEST_PAUSE_SECONDS = 3600
+_NEED_NO_HOLDOUT = ("bug_check", "annotation", "callback")
 # Made once: each alias is a large cycle of objects, which lingers until a full collection.
 _EARLIER = aliased(JobRecord)
 
@@ -50,19 +51,35 @@ def add(
     request: dict[str, Any],
     job_id: str | None = None,
 ) -> JobRecord:
-    """Any job but a model's own waits until that one ends."""
+    """Any job but a model's own waits until that one ends, and then for holdouts sent before it."""
+    after = None if job_id == model.job_id else model.job_id
+    if after is not None and kind not in _NEED_NO_HOLDOUT:
+        after = coming_holdout(session, model) or after
     job = JobRecord(
         id=job_id or new_id(),
         kind=kind,
         queue=queue_name(model.fields.get("runtime"), lane),
         model=model,
-        after=None if job_id == model.job_id else model.job_id,
+        after=after,
         request=request,
         request_id=logs.bound("request_id"),
     )
     session.add(job)
     session.flush()
     return job
+
+
+def coming_holdout(session: Session, model: ModelRecord) -> str | None:
+    """The id of the last holdout job that has not ended. Each waits for the one before it."""
+    query = select(JobRecord.id).filter_by(model_key=model.key, kind="holdout")
+    query = query.where(JobRecord.status.not_in(ENDED)).order_by(JobRecord.key.desc())
+    return session.scalar(query.limit(1))
+
+
+def leave_line(session: Session, job: JobRecord) -> None:
+    """Those that wait for this job wait instead for what it waited for."""
+    behind = update(JobRecord).filter_by(status="queued", after=job.id)
+    session.execute(behind.values(after=job.after))
 
 
 def find(session: Session, job_id: str) -> JobRecord | None:
@@ -119,6 +136,7 @@ def cancel(session: Session, job: JobRecord) -> None:
     if job.status in ("succeeded", "failed"):
         raise Conflict(f"The job has already {job.status}, so it cannot be cancelled.")
     if job.status != "cancelled":
+        leave_line(session, job)
         _end(session, job, "cancelled")
 
 

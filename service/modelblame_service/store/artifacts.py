@@ -13,9 +13,28 @@ from typing import Any
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
+from modelblame.errors import ModelblameError
 from modelblame_service.problems import Refused, Unavailable
 
 _DRAFT_SECONDS = 24 * 3600
+
+
+@contextmanager
+def remote_trouble(subject: str) -> Iterator[None]:
+    """A remote store's trouble is worth another try, unless the store has said no."""
+    try:
+        yield
+    except (ImportError, PermissionError) as error:
+        raise Refused(
+            f"{subject} cannot be used ({type(error).__name__}). Check its "
+            "credentials, and that modelblame is installed with the extra [s3]."
+        ) from error
+    except (FileNotFoundError, ModelblameError):
+        raise
+    except Exception as error:
+        if getattr(error, "errno", None) == errno.ENOSPC:
+            raise
+        raise Unavailable(f"{subject} is not answering ({type(error).__name__}).") from error
 
 
 class Artifacts:
@@ -29,24 +48,11 @@ class Artifacts:
 
     @contextmanager
     def _store(self) -> Iterator[tuple[Any, str]]:
-        """The remote store and its root. Its trouble is worth another try."""
-        try:
+        """The remote store and its root."""
+        with remote_trouble("The artifact store"):
             # fsspec keeps one client for each process, so a forked job never shares its parent's.
             store, root = fsspec.url_to_fs(self._location, use_listings_cache=False)
             yield store, root.rstrip("/")
-        except (ImportError, PermissionError) as error:
-            raise Refused(
-                f"The artifact store cannot be used ({type(error).__name__}). Check its "
-                "credentials, and that modelblame is installed with the extra [s3]."
-            ) from error
-        except Exception as error:
-            if getattr(error, "errno", None) == errno.ENOSPC or isinstance(
-                error, FileNotFoundError
-            ):
-                raise
-            raise Unavailable(
-                f"The artifact store is not answering ({type(error).__name__})."
-            ) from error
 
     @contextmanager
     def writing(self, name: str) -> Iterator[Path]:
@@ -67,11 +73,21 @@ class Artifacts:
             os.utime(path)
         return path.resolve(strict=True)
 
-    def delete(self, folder: str) -> None:
-        shutil.rmtree(self._folder / folder, ignore_errors=True)
+    def exists(self, name: str) -> bool:
+        if not self._remote:
+            return (self._folder / name).exists()
+        with self._store() as (store, root), suppress(FileNotFoundError):
+            return bool(store.info(f"{root}/{name}"))
+        return False
+
+    def delete(self, name: str) -> None:
+        """One artifact, or a folder of them."""
+        if (path := self._folder / name).is_file():
+            path.unlink(missing_ok=True)
+        shutil.rmtree(path, ignore_errors=True)
         if self._remote:
             with suppress(FileNotFoundError), self._store() as (store, root):
-                store.rm(f"{root}/{folder}", recursive=True)
+                store.rm(f"{root}/{name}", recursive=True)
 
     def drop_abandoned_drafts(self) -> None:
         """Those that a killed process left half written."""

@@ -29,6 +29,7 @@ from modelblame_service.web.api import (
     evaluations,
     fixes,
     health,
+    holdouts,
     hooks,
     models,
     repairs,
@@ -41,6 +42,7 @@ from modelblame_service.web.context import Host
 
 _ROUTES = (
     models,
+    holdouts,
     fixes,
     diagnoses,
     bugs,

@@ -4,7 +4,7 @@ import json
 import math
 from typing import Any
 
-from flask import request
+from flask import g, request
 from werkzeug.exceptions import HTTPException, NotFound, RequestEntityTooLarge
 
 from modelblame.errors import InputError, LimitError, cause, show
@@ -12,28 +12,41 @@ from modelblame_service.problems import Malformed, WrongMediaType
 from modelblame_service.web.auth import policy
 from modelblame_service.web.context import backend
 
+_MULTIPART, _URL_ENCODED = "multipart/form-data", "application/x-www-form-urlencoded"
+
 
 def check() -> None:
     settings, takes = backend().settings, policy().takes
-    request.max_content_length = (
-        settings.max_upload_bytes if takes == "form" else settings.max_json_bytes
-    )
+    request.max_content_length = settings.max_json_bytes
     if "\0" in request.path or any("\0" in value for value in request.args.values()):
         raise Malformed("The URL holds a NUL character.")
     if takes == "form":
-        _require_type(request.mimetype == "multipart/form-data", "multipart/form-data")
-        request.max_form_parts = 2 * settings.max_columns + 100
-        _check_values(request.form.to_dict(flat=False), "", settings.max_json_depth)
-    elif request.mimetype == "application/x-www-form-urlencoded" and takes is None:
+        _require_type(request.mimetype == _MULTIPART or _only_uris(), _MULTIPART)
+        admit_files()
+    elif request.mimetype == _URL_ENCODED and takes is None:
         _check_values(request.form.to_dict(), "", settings.max_json_depth)
     elif takes == "json" or (takes == "optional json" and request.get_data()):
         _require_type(request.is_json, "application/json")
         _check_values(_parse(request.get_data()), "", settings.max_json_depth)
 
 
+def admit_files() -> None:
+    """Read a form under the limit for uploads. Call it only once the caller is known."""
+    settings, g.takes_files = backend().settings, True
+    request.max_content_length = settings.max_upload_bytes
+    request.max_form_parts = 2 * settings.max_columns + 100
+    _check_values(request.form.to_dict(flat=False), "", settings.max_json_depth)
+
+
+def _only_uris() -> bool:
+    """Most clients send a form that has no file URL-encoded."""
+    names = list(request.form) if request.mimetype == _URL_ENCODED else []
+    return bool(names) and all(name.endswith("_uri") for name in names)
+
+
 def explain_refusal(error: HTTPException) -> str:
     if isinstance(error, RequestEntityTooLarge):
-        setting = "MAX_UPLOAD_BYTES" if policy().takes == "form" else "MAX_JSON_BYTES"
+        setting = "MAX_UPLOAD_BYTES" if "takes_files" in g else "MAX_JSON_BYTES"
         limit = request.max_content_length
         return f"The request is past the limit of {limit:,} bytes (MODELBLAME_{setting})."
     if isinstance(error, NotFound):

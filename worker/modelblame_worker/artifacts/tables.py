@@ -20,8 +20,8 @@ from modelblame.evaluation.evaluate import score
 from modelblame.evaluation.scored import Scored
 from modelblame.index.parts import Index
 from modelblame.model.deployed import own_classes
-from modelblame_service.domain import decided, models
-from modelblame_service.domain.training_data import HOLDOUT, TRAINING
+from modelblame_service.domain import decided, holdouts, models
+from modelblame_service.domain.training_data import TRAINING
 from modelblame_worker.context import JobContext
 
 _ROLES = ("label_column", "id_column", "weight_column")
@@ -39,24 +39,33 @@ def read_training(job: JobContext, model: Any) -> Table:
     return typed(raw, hints, "training_data")
 
 
-def read_holdout(job: JobContext, index: Index) -> Table:
+def read_holdout(job: JobContext, index: Index, prefix: str = "") -> Table:
     fields = job.model.fields
-    raw = _read_upload(job, "holdout_data", ["label_column"])
+    raw = _read_upload(job, "holdout_data", ["label_column"], prefix)
     hints = hints_from(index.signature, fields["label_column"], fields["id_column"])
     table = typed(raw, hints, "holdout_data")
     index.model.predict(_bind(job, index, table.frame).inputs(), "holdout_data")
     return table
 
 
-def load_holdout(job: JobContext, index: Index) -> Dataset | None:
-    if not models.ready(models.get(job.backend, job.model.id)).holdout_rows:
+def holdout_name(job: JobContext) -> str | None:
+    """The artifact of the holdout that stood when the job began, which its result will name."""
+    models.ready(registration := models.get(job.backend, job.model.id))
+    if (holdout := models.holdout_of(registration, job.model)) is None:
         return None
-    return _bind(job, index, load(job, HOLDOUT).frame)
+    job.holdouts_used[job.model.id] = holdout.id
+    return holdouts.table_name(job.model)
+
+
+def load_holdout(job: JobContext, index: Index) -> Dataset | None:
+    name = holdout_name(job)
+    return None if name is None else _bind(job, index, load(job, name).frame)
 
 
 def require_holdout(job: JobContext, index: Index) -> Dataset:
-    models.require_holdout(models.ready(models.get(job.backend, job.model.id)))
-    return _bind(job, index, load(job, HOLDOUT).frame)
+    if (holdout := load_holdout(job, index)) is None:
+        raise InputError(models.NO_HOLDOUT, "model_id")
+    return holdout
 
 
 def scored_holdout(job: JobContext, index: Index) -> Scored:
@@ -74,6 +83,11 @@ def _bind(job: JobContext, index: Index, table: pd.DataFrame) -> Dataset:
         table[fields["label_column"]],
         table.get(fields["id_column"]),
     )
+
+
+def limits_of(job: JobContext) -> TableLimits:
+    settings = job.backend.settings
+    return TableLimits(settings.max_rows, settings.max_columns, settings.max_unpacked_bytes)
 
 
 def roles(job: JobContext) -> list[str]:
@@ -97,12 +111,12 @@ def load(job: JobContext, name: str) -> Table:
     return read_parquet(job.backend.artifacts.path(job.model.artifact(name)))
 
 
-def _read_upload(job: JobContext, field: str, required: Sequence[str]) -> RawTable:
+def _read_upload(
+    job: JobContext, field: str, required: Sequence[str], prefix: str = ""
+) -> RawTable:
     """The upload, with the columns that the registration names spelt as it spells them."""
-    settings, fields = job.backend.settings, job.model.fields
-    limits = TableLimits(settings.max_rows, settings.max_columns, settings.max_unpacked_bytes)
-    path = job.backend.artifacts.path(job.model.artifact(field))
-    raw = read_table(path, fields["label_column"], field, limits)
+    fields, path = job.model.fields, job.backend.artifacts.path(job.model.artifact(prefix + field))
+    raw = read_table(path, fields["label_column"], field, limits_of(job))
     found = match_columns(roles(job), raw.frame.columns)
     for role in required:
         if fields[role] and fields[role] not in found:

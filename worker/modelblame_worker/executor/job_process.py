@@ -11,7 +11,7 @@ from modelblame_service.problems import problem_for
 from modelblame_service.runtime.processes import die_with_parent
 from modelblame_service.settings import load_settings
 from modelblame_service.store.backend import Backend
-from modelblame_worker.context import JobContext, as_json
+from modelblame_worker.context import JobContext
 from modelblame_worker.jobs import (
     JOBS,
 )
@@ -30,7 +30,7 @@ def run_job(job_id: str, attempt: int) -> None:
             return
         context = JobContext(backend(), job_id, attempt, job.model, job.request)
     try:
-        result = as_json(JOBS[job.kind](context))
+        result = context.stored(JOBS[job.kind](context))
         with backend().database.writing() as session:
             if job := lifecycle.held(session, job_id, attempt):
                 lifecycle.succeed(session, job, result)

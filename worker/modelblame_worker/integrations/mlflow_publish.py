@@ -12,11 +12,12 @@ from modelblame.client.tracking import as_tags
 from modelblame.contract.resources import TransferResult
 from modelblame.reporting import wording
 from modelblame_service.domain import fixes, models, transfers
-from modelblame_service.domain.training_data import HOLDOUT, TRAINING
+from modelblame_service.domain.training_data import TRAINING
 from modelblame_service.jobs.access import require_result
 from modelblame_service.outbound.mlflow_registry import Registry, Uri
 from modelblame_service.problems import Conflict
 from modelblame_worker.artifacts.model_files import format_of
+from modelblame_worker.artifacts.tables import holdout_name
 from modelblame_worker.context import JobContext
 from modelblame_worker.integrations.mlflow_files import Files, ModelFolder, connected
 
@@ -59,9 +60,9 @@ def _run_of(job: JobContext) -> str:
 def _create_version(job: JobContext, files: Files, uri: Uri, parent_run: str) -> Any:
     """A new run holds the model and its corrected table, so the version can itself be imported."""
     client, folder = files.client, files.model(uri)
-    tables = {"training_data": TRAINING, "holdout_data": HOLDOUT}
-    if not models.ready(models.get(job.backend, job.model.id)).holdout_rows:
-        del tables["holdout_data"]
+    tables = {"training_data": TRAINING}
+    if holdout := holdout_name(job):
+        tables["holdout_data"] = holdout
     places = {field: f"modelblame/{name}" for field, name in tables.items()}
     tags = as_tags(job.model.fields | places | {"name": None, "refit_of": str(uri)})
     experiment = client.get_run(parent_run).info.experiment_id

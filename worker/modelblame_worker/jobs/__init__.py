@@ -11,6 +11,7 @@ from modelblame_worker.jobs import (
     diagnosis,
     evaluation,
     fix,
+    holdout,
     refit,
     registration,
     transfer,
@@ -20,6 +21,7 @@ from modelblame_worker.jobs import (
 JOBS: dict[str, Callable[[JobContext], Any]] = {
     "registration": registration.run,
     "refit": refit.run,
+    "holdout": holdout.run,
     "bug_check": bug_check.run,
     "fix": fix.run,
     "diagnosis": diagnosis.run,

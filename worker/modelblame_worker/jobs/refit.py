@@ -19,7 +19,7 @@ from modelblame.retraining.outcomes import bug_outcomes, holdout_outcome
 from modelblame.retraining.retrainer import NOT_REPRODUCED
 from modelblame_service.domain import decided, models
 from modelblame_service.domain.bugs import verdicts
-from modelblame_service.domain.training_data import HOLDOUT, LEARNED, TrainingData
+from modelblame_service.domain.training_data import LEARNED, TrainingData
 from modelblame_service.store.tables import BugRecord
 from modelblame_worker import stored_bugs
 from modelblame_worker.artifacts import model_files, tables
@@ -68,9 +68,11 @@ def run(job: JobContext) -> ModelResult:
     fitted = retrainer.fit_whole(trained.apply(old.training))
     model_files.save(job, fitted, model_files.stored_format(parent))
     tables.save(job, "training_data", table.edited(trained))
-    if holdout is not None:
-        tables.save(job, "holdout_data", tables.load(parent, HOLDOUT))
-    new, result = register(replace(job, done=0.6))
+    uploads = ["model", "training_data"]
+    if name := tables.holdout_name(parent):
+        tables.save(job, "holdout_data", tables.load(parent, name))
+        uploads.append("holdout_data")
+    new, result = register(replace(job, request={"uploads": uploads}, done=0.6))
 
     bugs, newly_wrong = _bugs(job, old.header, new.header)
     outcome = RefitOutcome(

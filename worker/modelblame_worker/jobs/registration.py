@@ -5,7 +5,7 @@ from modelblame.index.parts import Index
 from modelblame.model.lineage import name_of
 from modelblame_service.domain.training_data import HOLDOUT, TRAINING
 from modelblame_worker import stored_bugs
-from modelblame_worker.artifacts import indexes, model_files, tables
+from modelblame_worker.artifacts import copies, indexes, model_files, tables
 from modelblame_worker.context import JobContext
 from modelblame_worker.jobs.carrying import with_decisions
 
@@ -15,6 +15,7 @@ def run(job: JobContext) -> ModelResult:
 
 
 def register(job: JobContext) -> tuple[Index, ModelResult]:
+    copies.copy_sources(job)
     job.progress(0.02, "loading the model")
     with model_files.opened(job) as loaded:
         job.progress(0.1, "reading the table")

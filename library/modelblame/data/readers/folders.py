@@ -1,6 +1,7 @@
 """A folder of Parquet parts, as Spark, Dask and Arrow write it."""
 
 import re
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -8,15 +9,33 @@ import pyarrow as pa
 import pyarrow.dataset
 
 from modelblame.data.parquet import from_arrow
+from modelblame.data.readers.limits import TableLimits, batch_rows
 from modelblame.errors import InputError, cause
 
+_UNLIMITED = TableLimits(sys.maxsize, sys.maxsize, sys.maxsize)
 
-def read_parts(folder: Path) -> pd.DataFrame:
+
+def is_ignored(name: str) -> bool:
+    """Markers such as _SUCCESS, checksums, and a writer's unfinished work."""
+    if name == "_delta_log":
+        raise InputError(
+            "The folder is a Delta table, whose files also hold rows that were deleted. "
+            "Export it as plain Parquet."
+        )
+    return name.startswith(("_", "."))
+
+
+def read_parts(
+    folder: Path, field: str = "table", limits: TableLimits = _UNLIMITED
+) -> pd.DataFrame:
     """One table, in the order of the parts' names. Hive partitions become its last columns."""
     try:
+        wanted = [entry for entry in folder.iterdir() if not is_ignored(entry.name)]
         found = pa.dataset.dataset(folder, format="parquet", partitioning="hive")
-        if not found.files:
+        if not (wanted and found.files):
             raise InputError(f"The folder {folder.name} holds no Parquet files.")
+        footers = [part.metadata for part in found.get_fragments()]
+        limits.enforce_footers(field, footers)
         # Arrow would read the partition `zip=02100` as 2100.
         padded = re.findall(r"([^/=]+)=0\d", "/".join(found.files))
         keys = [
@@ -33,8 +52,12 @@ def read_parts(folder: Path) -> pd.DataFrame:
             partitioning=pa.dataset.partitioning(pa.schema(keys), flavor="hive"),
             partition_base_dir=str(folder),
         )
-        return from_arrow(whole.to_table()).frame
-    except pa.ArrowException as error:
+        limits.enforce(field, columns=len(whole.schema))
+        batches = whole.to_batches(
+            batch_size=min(map(batch_rows, footers)), batch_readahead=1, fragment_readahead=1
+        )
+        return from_arrow(limits.gather(field, batches, whole.schema)).frame
+    except (pa.ArrowException, OSError) as error:
         raise InputError(
             f"The folder {folder.name} must hold only the Parquet parts of one table "
             f"({cause(error)})."

@@ -24,26 +24,13 @@ import pyarrow.parquet
 from modelblame.contract.spelling import column_key
 from modelblame.data.parquet import from_arrow
 from modelblame.data.readers.folders import read_parts
-from modelblame.errors import InputError, LimitError, cause, listing, show
+from modelblame.data.readers.limits import TableLimits, batch_rows
+from modelblame.errors import InputError, cause, listing, show
+
+__all__ = ["RawTable", "TableLimits", "as_utf8", "read_table"]
 
 _SEPARATORS = ",;\t|"
 _HEADER_SEARCH_LINES = 30
-
-
-@dataclass(frozen=True)
-class TableLimits:
-    rows: int = 50_000_000
-    columns: int = 20_000
-    unpacked_bytes: int = 16 * 2**30
-
-    def enforce(self, field: str, **sizes: int) -> None:
-        for name, size in sizes.items():
-            if size > (limit := getattr(self, name)):
-                raise LimitError(
-                    f"{field} is past the limit of {limit:,} {name.replace('_', ' ')} "
-                    f"(MODELBLAME_MAX_{name.upper()}).",
-                    field,
-                )
 
 
 @dataclass(frozen=True)
@@ -63,7 +50,7 @@ def read_table(
     reader = _Reader(landmark, field, limits or TableLimits())
     try:
         if path.is_dir():
-            table = RawTable(read_parts(path))
+            table = RawTable(read_parts(path, field, reader.limits))
         else:
             with reader.unpacked(path) as plain:
                 table = reader.read(plain)
@@ -110,18 +97,9 @@ class _Reader:
 
     def parquet(self, path: Path) -> RawTable:
         file = pa.parquet.ParquetFile(path)
-        about = file.metadata
-        size = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
-        self.limits.enforce(
-            self.field, rows=about.num_rows, columns=about.num_columns, unpacked_bytes=size
-        )
-        batches, size = [], 0
-        # Dictionary and run-length encodings can hide far more than the footer admits.
-        texts = any(column.physical_type == "BYTE_ARRAY" for column in file.schema)
-        for batch in file.iter_batches(2048 if texts else 1 + 2_000_000 // about.num_columns):
-            self.limits.enforce(self.field, unpacked_bytes=(size := size + batch.nbytes))
-            batches.append(batch)
-        table = from_arrow(pa.Table.from_batches(batches, file.schema_arrow).combine_chunks())
+        self.limits.enforce_footers(self.field, [file.metadata])
+        batches = file.iter_batches(batch_rows(file.metadata))
+        table = from_arrow(self.limits.gather(self.field, batches, file.schema_arrow))
         return RawTable(table.frame, exact=table.exact)
 
     def json(self, content: bytes, lines: bool) -> RawTable:

@@ -1,26 +1,25 @@
 """Routes for models."""
 
-import hashlib
-from collections.abc import Mapping
-from typing import IO, Any
+from typing import Any
 
 from flask import Response, request, send_file
 from flask_openapi import FileStorage
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, Field
 
 from modelblame.contract.options import parse
 from modelblame.contract.resources import ModelJob
 from modelblame_service.domain import models, refits
+from modelblame_service.domain.given import Uri
 from modelblame_service.domain.registry import resolve
 from modelblame_service.jobs import access
 from modelblame_service.store.pages import Page, PageQuery
+from modelblame_service.web.api.forms import FileForm
 from modelblame_service.web.api.jobs import Starting, Waiting, answer
 from modelblame_service.web.api.routing import Routes, as_json, as_page, no_content, page_model
 from modelblame_service.web.context import backend
 
 routes = Routes("models")
 _BYTES = "application/octet-stream"
-_FILES = ("model", "training_data", "holdout_data")
 
 
 class ModelPath(BaseModel):
@@ -32,33 +31,23 @@ class ModelQuery(PageQuery):
     source: str | None = Field(None, description="List only the model that this URI stands for.")
 
 
-class RegistrationForm(models.Registration):
+class RegistrationForm(models.Registration, FileForm):
     model: FileStorage = Field(description="joblib or skops, or a boosting library's own format.")
-    training_data: FileStorage = Field(description="Parquet, CSV, JSON Lines or xlsx.")
+    training_data: FileStorage | None = Field(
+        None, description="Parquet, CSV, JSON Lines or xlsx. Send this or training_data_uri."
+    )
+    training_data_uri: Uri = None
     holdout_data: FileStorage | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _as_sent(cls, parsed: dict[str, Any]) -> dict[str, Any]:
-        """The form library reads optional text as JSON, and would make the column `1` a number."""
-        lists = ("feature_columns", "classes")
-        sent = {
-            name: [value for value in values if value] if name in lists else values[-1]
-            for name, values in request.form.lists()
-            if any(values)
-        }
-        if texts := [name for name in _FILES if name in sent]:
-            raise ValueError(f"Send {texts[0]} as a file (with curl: -F {texts[0]}=@path)")
-        return sent | request.files.to_dict()
+    holdout_data_uri: Uri = None
 
 
 @routes.on("POST", "/models", "admin", {202: ModelJob})
 def register_model(form: RegistrationForm, header: Starting) -> Response:
     """Register a fitted model with the table that it was trained on"""
-    files = {name: upload.stream for name in _FILES if (upload := getattr(form, name)) is not None}
-    receipt = header.receipt(lambda: [form.model_dump(exclude=set(_FILES)), _digests(files)])
+    given, fields = form.given(), set(models.Registration.model_fields)
+    receipt = header.receipt(lambda: [form.model_dump(include=fields), given.fingerprint()])
     return answer(
-        models.register(backend(), form, files, receipt), header, models.describe, "models"
+        models.register(backend(), form, given, receipt), header, models.describe, "models"
     )
 
 
@@ -105,14 +94,3 @@ def delete_model(path: ModelPath) -> Response:
     """Delete one version, with its files, reviews and jobs"""
     models.remove(backend(), path.id)
     return no_content()
-
-
-def _digests(files: Mapping[str, IO[bytes]]) -> dict[str, str]:
-    digests = {}
-    for name, file in files.items():
-        digest = hashlib.sha256()
-        while block := file.read(2**20):
-            digest.update(block)
-        file.seek(0)
-        digests[name] = digest.hexdigest()
-    return digests

@@ -5,10 +5,19 @@ from flask import Flask, Response, render_template, request
 from modelblame.contract.resources import Problem
 from modelblame.reporting import wording
 from modelblame_service.settings import Settings
-from modelblame_service.web.pages import diagnoses, fixes, models, reports, sign_in
+from modelblame_service.web.pages import diagnoses, fixes, holdouts, models, reports, sign_in
 from modelblame_service.web.pages.routing import form_fields, pages, protect
 
-__all__ = ["diagnoses", "fixes", "install", "models", "reports", "show_problem", "wanted"]
+__all__ = [
+    "diagnoses",
+    "fixes",
+    "holdouts",
+    "install",
+    "models",
+    "reports",
+    "show_problem",
+    "wanted",
+]
 
 
 def install(app: Flask, admin_token: str, settings: Settings) -> None:

@@ -13,6 +13,7 @@ from modelblame.contract.resources import Role
 from modelblame_service.domain import tokens
 from modelblame_service.problems import Forbidden
 from modelblame_service.store.receipts import Receipt, digest
+from modelblame_service.web import bodies
 from modelblame_service.web.context import backend, caller, host
 
 pages = Blueprint(
@@ -30,8 +31,10 @@ _POLICY = (
 ADMIN_MARK = "admin"
 
 
-def page(method: str, rule: str, role: Role | None) -> Callable[[Callable[..., Any]], Any]:
-    """A `role` of None needs no sign-in."""
+def page(
+    method: str, rule: str, role: Role | None, files: bool = False
+) -> Callable[[Callable[..., Any]], Any]:
+    """A `role` of None needs no sign-in. With `files`, the form may be as large as an upload."""
 
     def declare(view: Callable[..., Any]) -> Any:
         @functools.wraps(view)
@@ -43,6 +46,8 @@ def page(method: str, rule: str, role: Role | None) -> Callable[[Callable[..., A
                 return redirect(url_for("pages.sign_in_form", next=wanted), 303)
             if role is not None:
                 caller().require(role)
+            if files:
+                bodies.admit_files()
             if method == "POST":
                 _check_csrf()
             return view(**arguments)
@@ -69,10 +74,11 @@ def form_fields() -> Markup:
     return Markup(fields).format(token, secrets.token_urlsafe(12))
 
 
-def receipt() -> Receipt | None:
+def receipt(*files: Any) -> Receipt | None:
+    """A form that is sent again with other files is another request."""
     if not request.form.get("once"):
         return None
-    return Receipt(digest(caller().name, request.path, request.form.to_dict()))
+    return Receipt(digest(caller().name, request.path, request.form.to_dict(), *files))
 
 
 def _signed_in() -> tokens.Caller | None:

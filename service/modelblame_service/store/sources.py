@@ -1,0 +1,149 @@
+"""The files that a request may name by URI: those under the operator's prefixes."""
+
+import errno
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import fsspec
+
+from modelblame.contract.locations import Location
+from modelblame.data.readers.folders import is_ignored
+from modelblame.errors import InputError, show
+from modelblame_service.problems import Forbidden
+from modelblame_service.store.artifacts import remote_trouble
+
+
+@dataclass(frozen=True)
+class File:
+    location: Location
+    size: int
+    #: Its path within the folder that was named. Empty if the file itself was named.
+    part: str
+
+
+class Source:
+    """The file or folder that one field names. Making one refuses what may not be read."""
+
+    def __init__(self, prefixes: Sequence[str], uri: str, field: str) -> None:
+        self._prefixes, self.field = [*map(Location.parse, prefixes)], field
+        if not prefixes:
+            raise Forbidden(
+                f"{field} cannot be read, as MODELBLAME_DATA_SOURCES is not set. Upload the "
+                "table, or have its folder listed there.",
+                field,
+            )
+        self._real_prefixes = [*map(_real, self._prefixes)]
+        self.location = self._parse(uri)
+        # By its spelling first, so that nothing outside is so much as looked at.
+        if not any(own.holds(self.location) for own in self._prefixes + self._real_prefixes):
+            raise self._outside(self.location)
+        self._checked(self.location)
+
+    def files(self) -> list[File]:
+        """The file itself, or a folder's parts."""
+        with self._reading(self.location):
+            found = self._objects() if self.location.remote else self._walk(self.location, set())
+            return list(found)
+
+    @contextmanager
+    def open(self, file: File) -> Iterator[IO[bytes]]:
+        with self._reading(file.location):
+            real = self._checked(file.location)
+            if real.remote:
+                with _s3().open(str(real), cache_type="none") as content:
+                    yield content
+                return
+            with fsspec.filesystem("file").open(str(real)) as content:
+                # A link may have been put in its way since it was checked.
+                opened, now = os.fstat(content.fileno()), Path(str(self._checked(real))).lstat()
+                if not os.path.samestat(opened, now):
+                    raise self._outside(file.location)
+                yield content
+
+    def _walk(self, location: Location, seen: set[Path]) -> Iterator[File]:
+        path = Path(str(self._checked(location)))
+        if path.is_file():
+            yield self._file(location, path.stat().st_size)
+        elif path in seen:
+            raise InputError(
+                f"{self.field} reaches the folder {_shown(location)} twice. Remove the link.",
+                self.field,
+            )
+        else:
+            seen.add(path)
+            for entry in sorted(path.iterdir()):
+                if not is_ignored(entry.name):
+                    yield from self._walk(location / entry.name, seen)
+
+    def _objects(self) -> Iterator[File]:
+        store, root = _s3(), str(self.location)
+        if (own := store.info(root))["type"] == "file" and own["size"]:
+            yield self._file(self.location, own["size"])
+            return
+        for key, about in sorted(store.find(root, detail=True).items()):
+            names = key.split("/")[len(self.location.names) :]
+            stands_for_a_folder = key.endswith(("/", "_$folder$"))
+            if not (stands_for_a_folder or any(map(is_ignored, names))):
+                yield self._file(self._checked(self._parse(f"s3://{key}")), about["size"])
+
+    def _file(self, location: Location, size: int) -> File:
+        return File(location, size, "/".join(location.names[len(self.location.names) :]))
+
+    def _parse(self, uri: str) -> Location:
+        try:
+            return Location.parse(uri)
+        except ValueError as error:
+            raise Forbidden(
+                f"{self.field} cannot be read from MODELBLAME_DATA_SOURCES: {error}.", self.field
+            ) from None
+
+    def _checked(self, location: Location) -> Location:
+        """Where it leads. The refusal is the same whether or not something is there."""
+        real = _real(location)
+        if not any(prefix.holds(real) for prefix in self._real_prefixes):
+            raise self._outside(location)
+        return real
+
+    def _outside(self, location: Location) -> Forbidden:
+        return Forbidden(
+            f"{self.field} leads outside MODELBLAME_DATA_SOURCES, at {_shown(location)}. Move "
+            "the table under one of those prefixes, or upload it.",
+            self.field,
+        )
+
+    @contextmanager
+    def _reading(self, location: Location) -> Iterator[None]:
+        try:
+            if location.remote:
+                with remote_trouble(f"The store of {self.field}"):
+                    yield
+            else:
+                yield
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            why = "No such file or folder" if location.remote else error.strerror
+            raise InputError(
+                f"{self.field} cannot be read at {_shown(location)} ({why}). Check the name, and "
+                "that the workers can read it.",
+                self.field,
+            ) from error
+
+
+def _real(location: Location) -> Location:
+    """With its links followed, as far as they lead."""
+    if location.remote:
+        return location
+    return Location(False, Path(os.path.realpath(str(location))).parts[1:])
+
+
+def _s3() -> Any:
+    return fsspec.filesystem("s3", use_listings_cache=False)
+
+
+def _shown(location: Location) -> str:
+    return show(str(location), 300)
