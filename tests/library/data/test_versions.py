@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from modelblame.data.matching import Pairing
 
 from modelblame.contract.repairs import Repair
 from modelblame.contract.signature import Feature, Signature
@@ -16,7 +17,6 @@ from modelblame.data.conditions import Columns
 from modelblame.data.dataset import Dataset
 from modelblame.data.decisions import Decisions
 from modelblame.data.edits import Edits
-from modelblame.data.matching import Pairing
 from modelblame.data.versions.carrying import Source, carry
 from modelblame.errors import InputError
 
