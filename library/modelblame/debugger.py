@@ -1,6 +1,7 @@
 """The library's front door: the service's job, with no server."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import pandas as pd
@@ -29,6 +30,7 @@ from modelblame.data.edits import Edits, Relabelling
 from modelblame.data.frames import as_frame, as_labels, as_records
 from modelblame.data.repairs import require_trainable
 from modelblame.data.table import Table
+from modelblame.data.versions.handover import CarriedRepair, Handover, hand_over
 from modelblame.diagnosis.causes import diagnose
 from modelblame.errors import InputError
 from modelblame.evaluation.evaluate import evaluate, score
@@ -44,7 +46,7 @@ from modelblame.since.versions import Version, Versions
 
 Reviews: TypeAlias = Mapping[Any, Label] | None
 Removals: TypeAlias = Iterable[Any]
-Repairs: TypeAlias = Iterable[Repair | Mapping[str, Any]]
+Repairs: TypeAlias = Iterable[Repair | CarriedRepair | Mapping[str, Any]]
 
 
 class Debugger:
@@ -196,6 +198,24 @@ class Debugger:
             self._index, self._retrainer, bugs, self._holdout, decisions, chosen, label, warnings
         )
 
+    def carry(
+        self,
+        earlier: "Debugger",
+        *,
+        reviews: Reviews = None,
+        removals: Removals = (),
+        repairs: Repairs = (),
+    ) -> Handover:
+        """Follow the decisions on an `earlier` version to the rows that are still as judged.
+
+        The result's `counts` say what became of them, and its `decisions` are keyword arguments
+        for this Debugger's other methods.
+        """
+        if not isinstance(earlier, Debugger):
+            raise InputError("earlier must be the Debugger of another version.", "earlier")
+        decisions = earlier._decisions(reviews, removals, repairs)
+        return hand_over(earlier._columns, decisions, self._columns)
+
     def corrected(
         self, *, reviews: Reviews = None, removals: Removals = (), repairs: Repairs = ()
     ) -> pd.DataFrame:
@@ -304,7 +324,11 @@ class Debugger:
         if len(decisions.reviews.removed):
             require_trainable(decisions.reviews, training.targets, signature, "removals")
         for repair in [repairs] if isinstance(repairs, Repair | Mapping) else repairs:
-            decisions = decisions.with_repair(parse(Repair, repair), self._columns)
+            if isinstance(repair, CarriedRepair):
+                bound = repair.on(self._columns)
+                decisions = replace(decisions, repairs=(*decisions.repairs, bound))
+            else:
+                decisions = decisions.with_repair(parse(Repair, repair), self._columns)
         return decisions
 
     def _learn(self, decisions: Decisions) -> tuple[Relabelling, Learning]:

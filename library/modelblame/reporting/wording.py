@@ -19,7 +19,7 @@ from modelblame.contract.results import (
     RefitOutcome,
     Verification,
 )
-from modelblame.contract.versions import Diff
+from modelblame.contract.versions import Carried, Diff
 from modelblame.errors import listing
 
 #: For each reading of triage: its name, and what to do about it.
@@ -185,6 +185,21 @@ def describe_diagnosis(result: DiagnosisResult) -> list[str]:
         f"Found {count(len(result.causes), 'cause')}, {proven} proven.",
         *describe_cause(result.causes[0]),
     ]
+
+
+def describe_carried(carried: Carried) -> list[str]:
+    fates = {
+        "applied": carried.applied,
+        "already made in the table": carried.already_made,
+        "stale": carried.stale,
+        "absent": carried.absent,
+    }
+    said = ", ".join(f"{rows:,} {fate}" for fate, rows in fates.items() if rows)
+    lines = [f"Earlier decisions, by row: {said}."] if said else []
+    if carried.left_alone:
+        rows = count(carried.left_alone, "other row")
+        lines.append(f"Carried repairs leave {rows} alone; repeat a repair to touch those.")
+    return lines
 
 
 def describe_refit(refit: RefitOutcome) -> list[str]:

@@ -13,7 +13,7 @@ from modelblame.contract.options import Deployment
 from modelblame.contract.versions import Diff, SettingChange, require_same_task
 from modelblame.data.conditions import Columns
 from modelblame.data.dataset import Dataset
-from modelblame.data.matching import Difference, Pairing
+from modelblame.data.versions.matching import Difference, Pairing
 from modelblame.errors import InputError
 from modelblame.index.parts import Index
 from modelblame.model.objective import Predictions

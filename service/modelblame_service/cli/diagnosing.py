@@ -69,6 +69,7 @@ def diagnoses(
 @click.argument("model_id")
 @click.option("--diagnosis", metavar="ID", help="Accept the repair of one of its causes.")
 @click.option("--cause", type=click.IntRange(min=1), help="That cause's number. Default: 1.")
+@click.option("--again", metavar="REPAIR", help="Repeat a carried repair, for the new rows.")
 @click.option("--where", callback=_where, metavar="JSON", help="The rows. {} is all of them.")
 @click.option("--remove", is_flag=True, default=None, help="Leave the rows out.")
 @click.option("--scale", type=(str, float), multiple=True, metavar="COLUMN FACTOR")
@@ -79,13 +80,18 @@ def repair(
     model_id: str,
     diagnosis: str | None = None,
     cause: int | None = None,
+    again: str | None = None,
     **given: Any,
 ) -> Any:
     """Record a decision on a group of training rows, which the next refit trains with.
 
-    Give --diagnosis, or else --where and one action. Repeat --scale and --relabel for more columns
-    and labels.
+    Give --diagnosis, --again, or else --where and one action. Repeat --scale and --relabel for more
+    columns and labels.
     """
+    if again is not None:
+        if diagnosis is not None or cause is not None or given:
+            raise click.UsageError("--again takes no other option.")
+        return client.repair(model_id, _standing(client, model_id, again))
     if diagnosis is not None and not given:
         return client.repair(model_id, _proposed(client, model_id, diagnosis, cause or 1))
     if diagnosis is not None or cause is not None or "where" not in given or len(given) != 2:
@@ -100,6 +106,13 @@ def repair(
     if changes := given.get("relabel"):
         given["relabel"] = [{"label": old, "new_label": new} for old, new in changes]
     return client.repair(model_id, given)
+
+
+def _standing(client: "Client", model_id: str, repair_id: str) -> Repair:
+    for stored in client.repairs(model_id):
+        if stored.id == repair_id:
+            return Repair.model_validate(stored.model_dump(include=set(Repair.model_fields)))
+    raise InputError(f"No repair of that id stands on {model_id}.")
 
 
 def _proposed(client: "Client", model_id: str, diagnosis_id: str, number: int) -> Repair:

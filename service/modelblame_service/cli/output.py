@@ -85,6 +85,8 @@ def _model(job: ModelJob) -> None:
             say(f"A bug is an error past {allowed}.")
         for line in wording.describe_refit(model.refit) if model.refit else ():
             say(line)
+        for line in wording.describe_carried(model.carried) if model.carried else ():
+            say(line)
         print_warnings(model.warnings)
 
 

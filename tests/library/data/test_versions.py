@@ -8,8 +8,9 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from modelblame.data.matching import Pairing
+from sklearn.linear_model import LogisticRegression
 
+from modelblame import Debugger
 from modelblame.contract.repairs import Repair
 from modelblame.contract.signature import Feature, Signature
 from modelblame.contract.versions import Carried
@@ -18,6 +19,7 @@ from modelblame.data.dataset import Dataset
 from modelblame.data.decisions import Decisions
 from modelblame.data.edits import Edits
 from modelblame.data.versions.carrying import Source, carry
+from modelblame.data.versions.matching import Pairing
 from modelblame.errors import InputError
 
 POUNDS = {"where": {"feed": "F"}, "scale": {"weight": 0.454}}
@@ -259,3 +261,24 @@ def test_without_ids_as_many_rows_are_paired_as_can_be(before, after):
     sizes = [Counter(size for size, _ in rows) for rows in (before, after)]
     assert len(paired) == (sizes[0] & sizes[1]).total()
     assert (~found.changed).sum() == (Counter(before) & Counter(after)).total()
+
+
+def test_a_debugger_takes_over_another_s_decisions():
+    def debugger(frame):
+        model = LogisticRegression().fit(frame[["weight", "size"]], frame.label)
+        return Debugger(model, frame[["weight", "size", "feed"]], frame.label, ids=frame.id)
+
+    table = parcels()
+    old, new = debugger(table[:30]), debugger(table[::-1].drop(index=2))
+    carried = new.carry(old, reviews={"p1": "b", "p2": "a"}, removals=["p3"], repairs=[POUNDS])
+    assert carried.counts == Carried(applied=10, absent=1, left_alone=2)
+
+    by_hand = table.set_index("id").drop(["p2", "p3"])
+    by_hand.loc["p1", "label"] = "b"
+    by_hand.loc[(by_hand.feed == "F") & (by_hand["size"] < 30), "weight"] *= 0.454
+    made = new.corrected(**carried.decisions).loc[by_hand.index]
+    assert made.label.tolist() == by_hand.label.tolist()
+    np.testing.assert_allclose(made.weight, by_hand.weight)
+    assert debugger(table).carry(new, **carried.decisions).counts.applied == 10
+    with pytest.raises(InputError, match="another Debugger"):
+        old.corrected(repairs=carried.decisions["repairs"])

@@ -13,8 +13,8 @@ from modelblame.contract.versions import Carried
 from modelblame.data.conditions import Columns
 from modelblame.data.decisions import Decisions
 from modelblame.data.edits import Edits, Relabelling
-from modelblame.data.matching import Pairing
 from modelblame.data.repairs import BoundRepair, bind_repair, repeats_among, spelt_for
+from modelblame.data.versions.matching import Pairing
 from modelblame.data.versions.tracing import Fate, Trace
 from modelblame.errors import InputError, listing
 

@@ -16,8 +16,8 @@ from modelblame.arrays import Array, Floats, Ints, Mask
 from modelblame.contract.spelling import column_key, find_value, match_columns
 from modelblame.contract.versions import RowChange
 from modelblame.data.conditions import Columns
-from modelblame.data.fingerprints import fingerprints, mixed
 from modelblame.data.identity import content_hashes, find_ids
+from modelblame.data.versions.fingerprints import fingerprints, mixed
 from modelblame.data.versions.twins import pair_twins
 
 

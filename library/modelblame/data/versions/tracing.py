@@ -12,8 +12,8 @@ from modelblame.contract.repairs import Repair
 from modelblame.contract.spelling import match_columns
 from modelblame.data.decisions import Decisions
 from modelblame.data.edits import Relabelling
-from modelblame.data.matching import Pairing
 from modelblame.data.repairs import BoundRepair, repaired_targets
+from modelblame.data.versions.matching import Pairing
 from modelblame.data.versions.twins import Claim
 from modelblame.errors import InputError
 

@@ -78,13 +78,16 @@ def _start(asked: dict[str, Any]) -> ResponseReturnValue:
 
 
 def _accepted(repair: Repair, standing: Iterable[StoredRepair]) -> StoredRepair | None:
-    """The record of this repair, wherever it was accepted. Its `relabel` may be reordered."""
+    """The record of this repair, wherever it was accepted. Its `relabel` may be reordered.
+
+    One that was carried here does not count: the cause lies in rows that it leaves alone.
+    """
 
     def content(own: Repair | StoredRepair) -> tuple[Any, ...]:
         changes = {change.label: change.new_label for change in own.relabel}
         return own.where, own.remove, own.scale, changes, own.deduplicate
 
-    return next((stored for stored in standing if content(stored) == content(repair)), None)
+    return next((s for s in standing if not s.carried and content(s) == content(repair)), None)
 
 
 def _examples(cause: Cause, table: TrainingData) -> dict[str, dict[str, Any]]:

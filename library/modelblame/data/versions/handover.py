@@ -1,0 +1,63 @@
+"""What one Debugger's decisions come to on another's table, in the form that its methods take."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from modelblame.contract.versions import Carried
+from modelblame.data.conditions import Columns
+from modelblame.data.decisions import Decisions
+from modelblame.data.repairs import BoundRepair
+from modelblame.data.versions.carrying import Source, carry
+from modelblame.errors import InputError
+
+
+@dataclass(frozen=True, repr=False)
+class CarriedRepair:
+    """A repair that is kept to those rows of one table for which it was decided."""
+
+    bound: BoundRepair
+    table: Columns
+
+    def __repr__(self) -> str:
+        return f"<carried repair of {len(self.bound.rows):,} rows: {self.bound.repair.action}>"
+
+    def on(self, table: Columns) -> BoundRepair:
+        if table is not self.table:
+            raise InputError("That repair was carried to another Debugger's rows.", "repairs")
+        return self.bound
+
+
+@dataclass(frozen=True)
+class Handover:
+    counts: Carried
+    #: The keyword arguments `reviews`, `removals` and `repairs`.
+    decisions: dict[str, Any]
+    warnings: list[str]
+
+
+def hand_over(old: Columns, decisions: Decisions, new: Columns) -> Handover:
+    labels, removed = decisions.reviews.labels, decisions.reviews.removed
+    rows = np.concatenate([labels.rows, removed]).tolist()
+    source = Source(
+        "the earlier version",
+        old,
+        decisions,
+        dict(enumerate(rows)),
+        dict(enumerate(decisions.repairs)),
+    )
+    found = carry([source], new)
+    places = np.fromiter(found.reviews.values(), np.intp)
+    ids = dict(zip(found.reviews, new.dataset.ids_of(places), strict=True))
+    settled = labels.applied_to(old.dataset.targets)
+    carried = {
+        "reviews": {
+            own: old.signature.label(settled[rows[key]])
+            for key, own in ids.items()
+            if key < len(labels.rows)
+        },
+        "removals": [own for key, own in ids.items() if key >= len(labels.rows)],
+        "repairs": [CarriedRepair(bound, new) for bound in found.repairs.values()],
+    }
+    return Handover(found.counts, carried, found.warnings)
