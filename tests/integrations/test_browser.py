@@ -11,6 +11,7 @@ from tests.support.feeds import FAULTY, register_feeds
 from tests.support.gated import Gate
 from tests.support.servers import TOKEN, Service, as_bugs
 from tests.support.tickets import FEATURES, ticket_model, tickets
+from tests.support.weeks import register, weeks
 
 MARKUP = '<img src=x onerror="document.title=1"><script>document.title=2</script>{{ 7*7 }}'
 expect.set_options(timeout=60_000)
@@ -107,6 +108,26 @@ def test_a_person_diagnoses_accepts_the_repair_and_refits(service, page):
     page.get_by_role("button", name="Refit").click()
     expect(page.locator("#refit")).to_contain_text("rows scaled")
     expect(page.locator("#repairs")).to_contain_text(f"made on {model_id}")
+
+
+def test_a_person_asks_what_changed_since_the_previous_version(service, page):
+    *tables, planted = weeks("added")
+    old, new = (register(service, "weekly", table) for table in tables)
+    sign_in(page, f"{service.url}/models/{old}", TOKEN)
+    expect(page.locator("#previous")).to_have_count(0)
+    page.goto(f"{service.url}/models/{new}")
+    page.get_by_role("button", name=f"What changed since {old}?").click()
+    expect(page.locator("#diff")).to_contain_text("500 rows added")
+    expect(page.locator("#row-0 .tag.added")).to_be_visible()
+
+    page.wait_for_load_state()
+    page.keyboard.type("js")
+    expect(page.locator("#tally")).to_contain_text("1 of 25 reviewed")
+    assert service.client.reviews(new)[0].training_id in planted
+
+    page.get_by_role("button", name="Diagnose these bugs").click()
+    expect(page.locator("#cause-0 mark").first).to_contain_text(f"feed is {FAULTY}")
+    expect(page.locator("#diff")).to_contain_text(f"Since {old}")
 
 
 def test_progress_is_live(service, page, tmp_path):

@@ -37,3 +37,9 @@ def debugger(table: pd.DataFrame, final=None, held=None, **options):
     held = holdout() if held is None else held
     options = {"ids": table.index, "holdout": (held, held.label), **options}
     return Debugger(fitted(table, final), table.drop(columns="label"), table.label, **options)
+
+
+def register(service, name, table, final=None, **fields):
+    rows = table.reset_index(names="id")
+    fields = {"name": name, "id_column": "id", "holdout": holdout(), **fields}
+    return service.post_model(fitted(table, final), rows, **fields).json()["id"]

@@ -13,9 +13,10 @@ from modelblame.since.versions import Versions
 from modelblame_service.domain import models
 from modelblame_service.domain.bugs import verdicts
 from modelblame_service.domain.bugs.choice import ChosenBugs
-from modelblame_service.domain.since import require_comparable
+from modelblame_service.domain.since import blaming, require_comparable
 from modelblame_service.jobs import lifecycle
-from modelblame_service.store.tables import BugRecord
+from modelblame_service.problems import NotFound
+from modelblame_service.store.tables import BugRecord, JobRecord
 from modelblame_worker import stored_bugs
 from modelblame_worker.artifacts.indexes import open_version
 from modelblame_worker.context import JobContext
@@ -24,16 +25,27 @@ _BATCH = 1000
 
 
 def open_versions(job: JobContext, since: str) -> Versions:
-    """If `since` is still being registered, this attempt ends and the job waits for it."""
+    later = models.get(job.backend, job.model.id)
+    with blaming(since):
+        earlier = _registered(job, since)
+        require_comparable(earlier, later)
+        job.progress(0.02, "comparing the versions")
+        old = open_version(replace(job, model=earlier.model))
+    return Versions(old, open_version(job))
+
+
+def _registered(job: JobContext, since: str) -> JobRecord:
+    """If it is still being registered, this attempt ends and the job waits for it."""
     with job.backend.database.writing() as session:
-        earlier = models.find(session, since)
+        try:
+            earlier = models.find(session, since)
+        except NotFound as error:
+            raise NotFound(f"{since} has been deleted. Name another version as since.") from error
         if earlier.status not in ENDED and (own := lifecycle.held(session, job.id, job.attempt)):
             own.after = earlier.id
             lifecycle.requeue(own, f"waiting for {since}")
     models.ready(earlier)
-    require_comparable(earlier, models.get(job.backend, job.model.id))
-    job.progress(0.02, "comparing the versions")
-    return Versions(open_version(replace(job, model=earlier.model)), open_version(job))
+    return earlier
 
 
 def bugs_of(

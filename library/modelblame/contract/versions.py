@@ -1,9 +1,11 @@
 """How one version of a model relates to the earlier ones."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-from modelblame.errors import InputError
+from modelblame.contract.spelling import find_value
+from modelblame.errors import InputError, listing
 
 RowChange: TypeAlias = Literal["added", "removed", "relabelled", "edited"]
 
@@ -51,9 +53,18 @@ class Diff:
         return self.added + self.removed + self.relabelled + self.edited
 
 
-def require_same_task(old_classes: object, new_classes: object) -> None:
-    if (old_classes is None) != (new_classes is None):
+def require_same_task(old_classes: Sequence[Any] | None, new_classes: Sequence[Any] | None) -> None:
+    """A class may come or go, but the versions need two in common to disagree about."""
+    if old_classes is None and new_classes is None:
+        return
+    if old_classes is None or new_classes is None:
         raise InputError(
             "since must be of the same task, but one version is a classifier and one a regressor.",
+            "since",
+        )
+    if sum(find_value(label, old_classes) is not None for label in new_classes) < 2:
+        raise InputError(
+            f"since must be of the same task, but its classes are {listing(old_classes)} and this "
+            f"version's are {listing(new_classes)}. They must share at least two.",
             "since",
         )

@@ -7,9 +7,14 @@ from modelblame.contract.versions import Diff
 def no_blame(diff: Diff, has_bugs: bool) -> str:
     """Why no row of this version is blamed."""
     if not has_bugs:
-        return "No bug is new: no stored bug or holdout row went from right to wrong."
+        none = "No bug is new: no stored bug or holdout row went from right to wrong."
+        return none if diff.rows else f"{none} {_same_tables(diff)}"
     if diff.rows:
         return "Rows were only removed. A fix with since ranks those that explain the bugs."
+    return _same_tables(diff)
+
+
+def _same_tables(diff: Diff) -> str:
     if diff.settings:
         return "The tables are the same and only settings differ, so no row is to blame."
     return (
@@ -21,7 +26,7 @@ def no_blame(diff: Diff, has_bugs: bool) -> str:
 def advice_on(diff: Diff, ranking: list[RankedRow]) -> list[str]:
     changes, lines = {row.change for row in ranking}, []
     if not ranking:
-        lines.append("No changed row explains these bugs." if diff.rows else no_blame(diff, True))
+        lines.append("No changed row explains these bugs." if diff.rows else _same_tables(diff))
     if "edited" in changes:
         lines.append(
             "An edited row's fault may be in its features, which no new label mends: restore its "

@@ -99,8 +99,6 @@ def _in_classes_of(owner: Version, judge: Version, outputs: Floats, rows: Ints) 
         return outputs if len(rows) else owner.index.beliefs.outputs[rows]
     places = [find_value(label, theirs) for label in ours]
     known = np.array([place is not None for place in places])
-    if not known.any():
-        raise InputError("The two versions share no class.", "since")
     merged = np.array(owner.index.beliefs.outputs[rows])
     shared = normalize(outputs[:, [place for place in places if place is not None]] + 1e-12, "l1")
     merged[:, known] = shared * merged[:, known].sum(axis=1, keepdims=True)

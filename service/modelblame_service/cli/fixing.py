@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, get_args
 import click
 
 from modelblame.contract.options import Method, RankBy
+from modelblame.contract.versions import PREVIOUS
 from modelblame_service.cli.connection import (
     TABLE,
     client_command,
@@ -27,6 +28,7 @@ _COLLECTION = click.Choice(
 @click.argument("bugs", type=TABLE, required=False)
 @column_options
 @click.option("--bug", "bug_ids", multiple=True, help="A stored bug's id. Repeat for more.")
+@click.option("--since", metavar="ID", help="Blame only what differs from this earlier version.")
 @click.option("--method", type=click.Choice(["auto", *get_args(Method)]))
 @click.option("--rank-by", type=click.Choice(get_args(RankBy)))
 @click.option("--budget", type=int, help="The most rows that the fix may change. Default: 25.")
@@ -46,8 +48,18 @@ def fix(client: "Client", model_id: str, **options: Any) -> Any:
     """Rank the training rows that are responsible for some bugs.
 
     BUGS is a table with the features and the correct label, or JSON as the API takes it. Left
-    out, it is the model's open bugs.
+    out, it is the model's open bugs, or with --since the bugs that are new.
     """
+    return client.fix(model_id, **options)
+
+
+@client_command()
+@click.argument("model_id")
+@click.option("--since", default=PREVIOUS, metavar="ID", help="Default: the version before it.")
+@click.option("--limit", type=int, help="The most rows ranked. Default: 25.")
+@no_wait_option
+def diff(client: "Client", model_id: str, **options: Any) -> Any:
+    """Show what changed since an earlier version, which bugs are new, and what is to blame."""
     return client.fix(model_id, **options)
 
 
@@ -91,4 +103,4 @@ def delete(client: "Client", collection: str, job_id: str) -> None:
     client.delete(collection, job_id)
 
 
-COMMANDS = (fix, compare, fixes, cancel, delete)
+COMMANDS = (fix, diff, compare, fixes, cancel, delete)

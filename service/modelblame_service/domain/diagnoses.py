@@ -10,7 +10,7 @@ from modelblame.errors import InputError
 from modelblame_service.domain import models
 from modelblame_service.domain.bugs.choice import BugChoice, ChosenBugs, NoOpenBugs
 from modelblame_service.domain.registry import resolve
-from modelblame_service.domain.since import Since, choose_since, earlier_version, wait_for
+from modelblame_service.domain.since import Since, choose_since, earlier_version
 from modelblame_service.jobs import access, lifecycle
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.receipts import Receipt
@@ -57,7 +57,6 @@ def request_diagnosis(
         order = DiagnosisOrder(**dict(chosen), max_refits=request.max_refits, unnamed=unnamed)
         job = lifecycle.add(session, "diagnosis", "slow", model, order.model_dump(mode="json"))
         job.about = {"alert": alert}
-        wait_for(session, job, since)
         return job
 
     return access.submit(backend, receipt, create)

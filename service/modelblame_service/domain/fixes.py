@@ -9,7 +9,7 @@ from modelblame.contract.resources import FixJob
 from modelblame_service.domain import models
 from modelblame_service.domain.bugs.choice import BugChoice, ChosenBugs
 from modelblame_service.domain.registry import resolve
-from modelblame_service.domain.since import Since, choose_since, earlier_version, wait_for
+from modelblame_service.domain.since import Since, choose_since, earlier_version
 from modelblame_service.jobs import access, lifecycle
 from modelblame_service.jobs.lifecycle import Lane
 from modelblame_service.problems import within_limit
@@ -51,7 +51,6 @@ def request_fix(
         lane: Lane = "quick" if request.verify == "none" else "slow"
         job = lifecycle.add(session, "fix", lane, model, order.model_dump(mode="json"))
         job.about = {"alert": alert}
-        wait_for(session, job, since)
         return job
 
     return access.submit(backend, receipt, create)

@@ -1,17 +1,17 @@
 """What fixes and diagnoses share when they are asked about an earlier version."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 from pydantic import Field
 from sqlalchemy.orm import Session
 
-from modelblame.contract.resources import ENDED
 from modelblame.contract.versions import PREVIOUS, require_same_task
 from modelblame.errors import InputError
 from modelblame_service.domain import models
 from modelblame_service.domain.bugs.choice import BugChoice, ChosenBugs, choose
 from modelblame_service.domain.registry import resolve
-from modelblame_service.problems import Conflict, NotFound
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.tables import JobRecord, ModelRecord
 
@@ -36,12 +36,19 @@ def earlier_version(backend: Backend, registration: JobRecord, since: str | None
             if (previous := models.previous(session, registration.model)) is None:
                 raise InputError(f"{registration.model.id} has no earlier version.", "since", since)
             since = previous.id
-    try:
+    with blaming(since):
         earlier = resolve(backend, since)
         require_comparable(earlier, registration)
-    except (NotFound, Conflict, InputError) as error:
-        raise type(error)(str(error), "since", since) from error
     return earlier.model.id
+
+
+@contextmanager
+def blaming(since: str) -> Iterator[None]:
+    """An error about the earlier version names `since`, and not `model_id`, as its field."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(str(error), "since", since) from error
 
 
 def require_comparable(earlier: JobRecord, later: JobRecord) -> None:
@@ -66,9 +73,3 @@ def choose_since(
     if since is not None and not choice.names_bugs:
         return ChosenBugs(bugs=[], since=since)
     return choose(session, model, choice, most).model_copy(update={"since": since})
-
-
-def wait_for(session: Session, job: JobRecord, since: str | None) -> None:
-    """A job waits for one other. If both versions are being registered, its worker waits again."""
-    if since is not None and models.find(session, job.model.id).status in ENDED:
-        job.after = models.find(session, since).id

@@ -78,6 +78,10 @@ def test_with_the_same_table_no_row_is_blamed():
     assert changed["threshold"] == (None, 0.6)
     again = debugger(table)
     assert again.fix(since=old).advice.startswith("No bug is new")
+    harmless = debugger(table, LogisticRegression(max_iter=500))
+    for result in (harmless.fix(since=old), harmless.diagnose(since=old)):
+        assert not result.bugs
+        assert "only settings differ" in result.advice
     assert "row order" in again.fix(table[FEATURES][:1], ["late"], since=old).advice
 
 
@@ -165,3 +169,10 @@ def test_since_must_be_another_debugger():
     for since in (new, "tickets:1"):
         with pytest.raises(InputError, match="another version"):
             new.fix(since=since)
+
+
+def test_a_version_with_other_classes_is_refused():
+    (old, *_), table, held = scene("added"), weeks("added")[1], holdout()
+    table, held = (own.replace({"label": {"late": "delayed"}}) for own in (table, held))
+    with pytest.raises(InputError, match="share at least two"):
+        debugger(table, held=held).fix(since=old)

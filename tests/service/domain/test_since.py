@@ -5,17 +5,12 @@ from click.testing import CliRunner
 from sklearn.linear_model import Ridge
 from sklearn.tree import DecisionTreeClassifier
 
-from modelblame_service.cli.versions import diff
+from modelblame_service.cli import main
 from tests.service.web.test_pages import Visitor
 from tests.support.feeds import FAULTY, FEATURES
+from tests.support.gated import Gate
 from tests.support.servers import TOKEN, as_bugs
-from tests.support.weeks import debugger, fitted, holdout, weeks
-
-
-def register(service, name, table, final=None, **fields):
-    rows = table.reset_index(names="id")
-    fields = {"name": name, "id_column": "id", "holdout": holdout(), **fields}
-    return service.post_model(fitted(table, final), rows, **fields).json()["id"]
+from tests.support.weeks import debugger, fitted, holdout, register, weeks
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +43,10 @@ def test_a_since_that_cannot_serve_is_refused_at_once(service, versions, name):
     old, new = versions
     values = weeks(None)[0].assign(label=lambda table: table.weight)
     other = register(service, name, values, Ridge(), holdout=None)
-    cases = [(new, new, 422), (new, other, 422), (new, "none:1", 404), (old, "@previous", 422)]
+    renamed = register(service, name, values.assign(label=values.weight > 5), holdout=None)
+    failed = service.post_model(b"no model", values, name=name).json()["id"]
+    cases = [(new, since, 422) for since in (new, "weekly", other, renamed)]
+    cases += [(new, "none:1", 404), (new, failed, 409), (old, "@previous", 422)]
     for model_id, since, status in cases:
         for path in ("/v1/fixes", "/v1/diagnoses"):
             answer = service.post(path, {"model_id": model_id, "since": since})
@@ -56,10 +54,17 @@ def test_a_since_that_cannot_serve_is_refused_at_once(service, versions, name):
 
 
 def test_the_command_prints_what_changed_and_what_is_to_blame(service, versions):
-    said = CliRunner().invoke(diff, [versions[1]], env=service.env, catch_exceptions=False).output
+    def run(*arguments):
+        return CliRunner().invoke(main, arguments, env=service.env, catch_exceptions=False).output
+
+    old, new = versions
+    said = run("diff", new)
     assert "Since weekly:1, rows added: 500; removed: 50; relabelled: 0; edited: 0." in said
     assert "(new)" in said
     assert said.count(" added ") == 25
+    assert run("fix", new, "--since", old).splitlines()[1:] == said.splitlines()[1:]
+    assert f"feed is {FAULTY} and week is 2" in run("diagnose", new, "--since", old)
+    assert "has no earlier version" in run("diff", old)
 
 
 def test_the_page_leads_from_a_fix_to_a_diagnosis_since_the_same_version(service, versions):
@@ -88,3 +93,28 @@ def test_a_removed_row_cannot_be_reviewed_and_no_new_bug_is_no_failure(service, 
     job = service.client.fix(same, since=new)
     assert (job.status, job.result.ranking, job.result.diff.rows) == ("succeeded", [], 0)
     assert "No bug is new" in visitor.get(f"/fixes/{job.id}").text
+
+
+def test_a_since_that_is_deleted_while_the_job_waits_fails_it_clearly(service, name, tmp_path):
+    old, new = (register(service, name, table) for table in weeks("added")[:2])
+    gate = Gate(service, tmp_path, f"{name}-gated")
+    gate.start()
+    gate.reached()  # The one worker of slow jobs is now held.
+    asked = {"model_id": new, "since": old}
+    path = service.post("/v1/diagnoses", asked, wait=0).headers["Location"]
+    service.client.delete("models", old)
+    gate.open()
+    error = service.get(path, wait=60)["error"]
+    assert (error["field"], error["value"]) == ("since", old)
+    assert "has been deleted" in error["detail"]
+
+
+def test_rows_that_were_reviewed_on_an_earlier_version_are_not_offered_again(service, name):
+    old, new, _ = weeks("edited")
+    first, second = (register(service, name, table) for table in (old, new))
+    ranking = service.client.fix(second, since=first).result.ranking
+    service.client.review(second, {row.training_id: row.label for row in ranking})
+    third = register(service, name, new.sample(frac=1, random_state=1))
+    later = service.client.fix(third, since=first).result.ranking
+    assert {row.change for row in later} >= {"edited"}
+    assert not {row.training_id for row in later} & {row.training_id for row in ranking}

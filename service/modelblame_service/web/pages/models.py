@@ -34,8 +34,11 @@ def show_model(model_id: str) -> str:
     model, query = registration.model, parse(BugQuery, {**request.args.to_dict(), "limit": _LISTED})
     standing = reviews.by_training_id(backend(), model).values()
     repaired = repairs.standing(backend(), model)
+    with backend().database.reading() as session:
+        previous = models.previous(session, model)
     return render_template(
         "model.html",
+        previous=previous and previous.id,
         job=models.describe(registration),
         checking=registration.status == "succeeded" and verdicts.request(backend(), model),
         counts=bugs.counts(backend(), model),
