@@ -9,6 +9,7 @@ from scipy import sparse
 
 from modelblame import fixing
 from modelblame.adapters.inspection import declared_by
+from modelblame.adapters.networks import opened
 from modelblame.contract.checks import EvaluationOptions
 from modelblame.contract.diagnoses import DiagnosisOptions, DiagnosisResult
 from modelblame.contract.evaluations import EvaluationResult
@@ -39,6 +40,7 @@ from modelblame.model.native import NativeBooster
 from modelblame.ranking.query import Query
 from modelblame.retraining import learning
 from modelblame.retraining.comparison import compare
+from modelblame.retraining.own_training import OwnTraining, Retrain
 from modelblame.retraining.retrainer import Retrainer
 from modelblame.since.blame import diagnose_since, fix_since
 from modelblame.since.bugs import Bugs, named_bugs, new_bugs
@@ -56,7 +58,8 @@ class Debugger:
     `fix` as often as you like.
 
     Args:
-        model: A fitted estimator or pipeline, or a boosting library's own booster.
+        model: A fitted estimator or pipeline, a boosting library's own booster, a PyTorch module
+            that ends in a linear layer, or a `transformers` classifier's folder or pipeline.
         X: The rows that it was trained on, in the same order: a pandas, polars or Arrow table,
             an array, a sparse matrix or a list of texts. Other columns are kept and shown.
         y: Their labels.
@@ -70,6 +73,10 @@ class Debugger:
         tolerance: Regression: the error that makes a bug.
         relative_tolerance: The same, as a share of the label. With both, a bug passes both. With
             neither, the training RMSE, or for a log target the typical share.
+        base_model: A network as it was before fine-tuning, which judges the labels better.
+        retrain: Your own training, to judge fixes and repairs by. It gets the edited `X`, `y` and
+            weights, and returns a fitted model. Without it, a network retrains its last layer.
+        device: Where a network runs, such as `cuda`. Default: where it is.
 
     Raises:
         InputError: The data does not fit the model.
@@ -91,7 +98,13 @@ class Debugger:
         threshold: float | None = None,
         tolerance: float | None = None,
         relative_tolerance: float | None = None,
+        base_model: Any = None,
+        retrain: Retrain | None = None,
+        device: str | None = None,
     ) -> None:
+        if retrain is not None and not callable(retrain):
+            raise InputError("retrain must be a function of X, y and weights.", "retrain")
+        model = opened(model)
         deployment = {
             "feature_columns": None if feature_columns is None else list(feature_columns),
             "classes": None if classes is None else as_labels(classes),
@@ -105,10 +118,11 @@ class Debugger:
         else:
             table = Table(as_frame(X, declared_by(model).names, "X"), isinstance(X, pd.DataFrame))
         deployed = parse(Deployment, deployment)
-        header, training = bind(model, table, y, deployed, ids, sample_weight)
-        self._index = build_index(header, training, deployed)
+        header, training = bind(model, table, y, deployed, ids, sample_weight, device)
+        self._index = build_index(header, training, deployed, base_model=base_model)
         self._version = Version(self._index, deployed)
-        self._retrainer = Retrainer(self._index.model, training)
+        own = None if retrain is None else OwnTraining(retrain, X, training, header.signature)
+        self._retrainer = Retrainer(self._index.model, training, own_training=own)
         taken = any(feature.name == "label" for feature in header.signature.features)
         self._columns = Columns(
             training, header.signature, label_column="target" if taken else "label"
@@ -245,6 +259,7 @@ class Debugger:
     ) -> Any:
         """A model of the same kind and settings, trained on the corrected table.
 
+        Of a network, only the last layer is trained, unless the Debugger was given `retrain`.
         With `learn_from_reviews` it also trains on the labels that `learn` gives.
         """
         decisions = self._decisions(reviews, removals, repairs)

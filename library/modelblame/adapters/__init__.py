@@ -5,8 +5,10 @@ No adapter imports its library before it is given one of that library's models o
 
 from modelblame.adapters.catboost import CatBoost
 from modelblame.adapters.lightgbm import LightGBM
-from modelblame.adapters.protocols import Loads
+from modelblame.adapters.protocols import Embeds, Loads
+from modelblame.adapters.pytorch import PyTorch, Skorch
 from modelblame.adapters.scikit_learn import ScikitLearn
+from modelblame.adapters.transformers import Transformers
 from modelblame.adapters.xgboost import XGBoost
 from modelblame.arrays import Estimator
 from modelblame.model.native import NativeBooster
@@ -17,7 +19,12 @@ ADAPTERS: dict[str, object] = {
     "lightgbm": LightGBM(),
     "xgboost": XGBoost(),
     "catboost": CatBoost(),
+    "torch": PyTorch(),
+    "skorch": Skorch(),
+    "transformers": Transformers(),
 }
+#: These share the extra `torch`, and take seconds to import.
+NETWORK_LIBRARIES = [name for name, each in ADAPTERS.items() if isinstance(each, Embeds)]
 NATIVE_FORMATS = {name: each for name, each in ADAPTERS.items() if isinstance(each, Loads)}
 DEFAULT_LIBRARY = "sklearn"
 

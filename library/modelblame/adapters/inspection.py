@@ -8,12 +8,13 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
-from modelblame.adapters import ADAPTERS, adapter_of
+from modelblame.adapters import ADAPTERS, adapter_of, library_of
 from modelblame.adapters.protocols import (
     NO_DERIVATIVE,
     Combines,
     DeclaresColumns,
     Differentiates,
+    Embeds,
     GivesTrees,
     Unwraps,
     WrapsNative,
@@ -46,6 +47,11 @@ def as_estimator(model: Any) -> Estimator:
     except NotFittedError:
         raise ModelError(f"The {name_of(fitted)} has not been fitted. Fit it first.") from None
     return fitted
+
+
+def is_network(model: Any) -> bool:
+    """True for one that is no estimator until `networks.as_network` has run it."""
+    return isinstance(adapter_of(model), Embeds) and not hasattr(model, "get_params")
 
 
 def submodels_of(fitted: Estimator) -> list[Submodel]:
@@ -82,6 +88,8 @@ def _overridden(estimator: Estimator) -> str:
 
 def declared_by(model: Any) -> Declared:
     """What a model records about its input columns."""
+    if is_network(model):
+        return Declared(None, 1 if library_of(model) == "transformers" else None, {}, [])
     first = submodels_of(as_estimator(model))[0]
     adapter = adapter_of(first.estimator)
     with reading(model):

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 
-from modelblame.arrays import Estimator
+from modelblame.adapters.pytorch.encoder import Encoder, Runner
+from modelblame.arrays import Estimator, Features
 from modelblame.data.readers.cells import Hint
 from modelblame.influence.family import Family
 from modelblame.influence.trees.source import TreeSource
@@ -49,6 +50,17 @@ class Loads(Protocol):
 class WrapsNative(Protocol):
     def as_estimator(self, model: Any) -> Estimator:
         """The model with scikit-learn's `predict` and `classes_`, if it does not have them."""
+
+
+@runtime_checkable
+class Embeds(Protocol):
+    """The library's models are networks. Both methods raise `Unsupported`, with the reason."""
+
+    def encoder(self, model: Any, like: Encoder | None) -> Encoder:
+        """Of a copy of the model. `like` is that of another for the same inputs, if known."""
+
+    def base_encoder(self, model: Any, like: Encoder, sample: Features) -> Runner:
+        """Of the network that `like` was fine-tuned from. `sample` is a few inputs."""
 
 
 @runtime_checkable

@@ -8,7 +8,7 @@ from pydantic import Field
 from modelblame.contract.conditions import Where
 from modelblame.contract.options import Options
 from modelblame.contract.repairs import Repair
-from modelblame.contract.results import HoldoutOutcome
+from modelblame.contract.results import HoldoutOutcome, Retrained
 from modelblame.contract.versions import Diff
 
 Fault: TypeAlias = Literal["labels", "scaled", "stuck", "duplicates", "other"]
@@ -40,6 +40,7 @@ class CauseVerification:
     bugs_fixed: int
     holdout: HoldoutOutcome | None
     holdout_rows_left_out: int = 0
+    retrained: Retrained = "whole"
 
 
 @dataclass(frozen=True)

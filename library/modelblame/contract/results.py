@@ -10,6 +10,8 @@ from modelblame.contract.versions import Diff, RowChange
 
 Exactness: TypeAlias = Literal["exact", "first_order", "heuristic"]
 BugKind: TypeAlias = Literal["false_negative", "false_positive", "all"]
+#: How much of a model a refit trains again.
+Retrained: TypeAlias = Literal["whole", "last_layer"]
 TableCheck: TypeAlias = Literal["verified", "mismatch", "unverifiable"]
 Reading: TypeAlias = Literal["wrong_labels", "outside_data", "undecided", "supported"]
 
@@ -145,6 +147,7 @@ class Verification:
     holds_under_fresh_seed: bool | None = None
     checks: list[CheckOutcome] = field(default_factory=list)
     false_alarm_rate: float | None = None
+    retrained: Retrained = "whole"
 
 
 @dataclass(frozen=True)

@@ -72,8 +72,12 @@ def diagnose(
         warnings.append("There is no holdout to judge the repairs on, so no cause is proven.")
     if proof.shortfall:
         warnings.append(f"A cause is unproven. {proof.shortfall}")
-    if proof.refits and any(c.verification for c in causes) and not retrainer.baseline.reproduced:
-        warnings.append(f"{NOT_REPRODUCED} Each repair is measured against that unchanged refit.")
+    if proof.refits and any(cause.verification for cause in causes):
+        warnings += retrainer.warnings
+        if not retrainer.baseline.reproduced:
+            warnings.append(
+                f"{NOT_REPRODUCED} Each repair is measured against that unchanged refit."
+            )
     return DiagnosisResult(causes, len(bugs or ()), proof.refits, list(dict.fromkeys(warnings)))
 
 

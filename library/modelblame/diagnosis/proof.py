@@ -86,14 +86,15 @@ class Proof:
         before = self._before if base is None else base.model
         after = self._fit(edits)
         fixed, helps = self._on_bugs(before, after)
+        retrained = self.retrainer.retrained
         if self.holdout is None or judges is None or judges.sum() < _FEWEST_HOLDOUT_ROWS:
-            return Outcome(after, CauseVerification(fixed, None), helps)
+            return Outcome(after, CauseVerification(fixed, None, retrained=retrained), helps)
         holdout = self.holdout.subset(np.flatnonzero(judges))
         old, new = (_losses(model, holdout) for model in (before, after))
         z = paired_z(old, new)
         proven = bool(helps) and z > _CLEAR and self._beats_noise(holdout, old, new)
         outcome = holdout_outcome(holdout, before, after)
-        verification = CauseVerification(fixed, outcome, int((~judges).sum()))
+        verification = CauseVerification(fixed, outcome, int((~judges).sum()), retrained)
         return Outcome(after, verification, helps, new, z, proven)
 
     @cached_property

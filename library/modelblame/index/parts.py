@@ -7,6 +7,7 @@ from typing import Any, TypeAlias, cast
 
 from modelblame.adapters.inspection import influence_of, submodels_of
 from modelblame.adapters.scikit_learn.cross_fitting import label_free_features
+from modelblame.arrays import Floats
 from modelblame.contract.signature import Signature
 from modelblame.data.dataset import Dataset
 from modelblame.data.facets import Facet, build_facets
@@ -49,6 +50,8 @@ class Header:
     schema: Schema | None
     #: What registration found amiss. Every result repeats it.
     warnings: list[str]
+    #: (n, width): the training rows as a network saw them before it was fine-tuned on their labels.
+    base_embeddings: Floats | None = None
 
 
 class Index:
@@ -146,6 +149,8 @@ class Index:
     def _label_free_space(self) -> FeatureSpace:
         """The training rows, in features that do not hold their own labels."""
         submodel, training = submodels_of(self.model.fitted)[0], self.training
+        if self.header.base_embeddings is not None:
+            return FeatureSpace(self.header.base_embeddings)
         if not submodel.supervised:
             return self.neighbours.space
         return FeatureSpace(label_free_features(submodel, training.inputs(), training.targets))

@@ -9,11 +9,13 @@ import pandas as pd
 from scipy import sparse
 
 from modelblame.adapters import adapter_of
+from modelblame.adapters.embedders import embeds, has_content, remember, with_memory
 from modelblame.adapters.inspection import as_estimator, submodels_of
+from modelblame.adapters.networks import Network, as_network, has_network
 from modelblame.adapters.protocols import IsToldClasses
-from modelblame.arrays import Estimator, Floats, Ints, spaced
+from modelblame.arrays import Estimator, Floats, Ints, spaced, take
 from modelblame.contract.options import Deployment, Label
-from modelblame.contract.progress import Progress, silent
+from modelblame.contract.progress import Progress, between, silent
 from modelblame.contract.signature import Signature
 from modelblame.contract.spelling import find_value
 from modelblame.data.columns import as_column, check_labels, check_weights
@@ -23,10 +25,11 @@ from modelblame.data.values import plain
 from modelblame.errors import InputError, ModelError, listing, show
 from modelblame.index.parts import Header, Index
 from modelblame.index.round_trip import prove_round_trip
-from modelblame.index.settling import settle
+from modelblame.index.settling import sample_inputs, settle
 from modelblame.index.tolerance import with_typical_error
 from modelblame.influence.whole_model import Influence
 from modelblame.model.deployed import Model, own_classes
+from modelblame.model.fit_data import FitData
 from modelblame.model.links import encode
 from modelblame.model.objective import Objective
 
@@ -53,18 +56,32 @@ def bind(
     deployment: Deployment,
     ids: Any = None,
     weights: Any = None,
+    device: str | None = None,
 ) -> tuple[Header, Dataset]:
     """Match a table to a model. `table` is a `Table`, or a CSR matrix."""
-    fitted = as_estimator(model)
+    rows = table.shape[0] if sparse.issparse(table) else len(table.frame)
+    if rows < 2:
+        raise InputError("The training data needs at least two rows.", "training_data")
+    ids = None if ids is None else check_ids(as_column(ids, rows, "ids"))
+    labels = as_column(labels, rows, "labels")
+    fitted = _estimator(model, table, labels, deployment, device)
     training, signature, warnings = _bind(fitted, table, labels, ids, weights, deployment)
     deployed = _deploy(fitted, signature, deployment)
     return Header(deployed, signature, training.schema, warnings), training
 
 
 def build_index(
-    header: Header, training: Dataset, deployment: Deployment, progress: Progress = silent
+    header: Header,
+    training: Dataset,
+    deployment: Deployment,
+    progress: Progress = silent,
+    base_model: Any = None,
 ) -> Index:
-    """Raises `ModelError` unless the index gives the model's own predictions."""
+    """Raises `ModelError` unless the index gives the model's own predictions.
+
+    `base_model` is a network before its fine-tuning, or the path of that one's folder.
+    """
+    header = _embedded(header, training, base_model, between(progress, 0.2, 0.6))
     index, model = Index(header, lambda: training), header.model
     checked = spaced(len(training), _PROOF_ROWS)
     outputs = model.predict(training.inputs(checked), "training_data").outputs
@@ -73,7 +90,7 @@ def build_index(
 
     prove_round_trip(model, header.signature, training)
 
-    progress(0.3, "indexing")
+    progress(0.6, "indexing")
     index.influence.prove(training.inputs(checked), outputs)
     progress(0.8, "judging the labels")
     index.parts()
@@ -87,25 +104,56 @@ def build_index(
     return index
 
 
+def _embedded(header: Header, training: Dataset, base_model: Any, progress: Progress) -> Header:
+    """Make the one pass over the table that each network or embedder needs."""
+    fitted, share = header.model.fitted, 1.0 if base_model is None else 0.5
+    if base_model is not None:
+        if not isinstance(fitted, Network):
+            raise InputError("base_model applies only to a network.", "base_model")
+        base = fitted.base_embeddings(base_model, training.inputs(), between(progress, 0, share))
+        header = replace(header, base_embeddings=base)
+    if embeds(fitted):
+        header.model.guarded(
+            lambda inputs: remember(fitted, inputs, between(progress, 1 - share, 1)),
+            training.inputs(),
+            "training_data",
+        )
+    if isinstance(fitted, Network):
+        n_classes = header.model.objective.n_classes
+        rows = FitData(training.inputs(), training.targets, training.sample_weights(), n_classes)
+        fitted.head.anchor(fitted.submodel.sees(rows))
+    return header
+
+
+def _estimator(
+    model: Any, table: Any, labels: pd.Series, deployment: Deployment, device: str | None
+) -> Estimator:
+    """The model with scikit-learn's interface, and a memory for whatever embeds its rows."""
+    if sparse.issparse(table):
+        return as_estimator(model)
+    if has_network(model):
+        sample = take(sample_inputs(model, table, deployment.feature_columns), slice(2))
+        return as_network(model, sample, labels, deployment.classes, device)
+    fitted = as_estimator(model)
+    if not (submodels_of(fitted)[0].steps and has_content(table.frame)):
+        return fitted
+    return with_memory(fitted, sample_inputs(fitted, table, deployment.feature_columns))
+
+
 def _bind(
     fitted: Estimator,
     table: Any,
-    labels: Any,
+    labels: pd.Series,
     ids: Any,
     weights: Any,
     deployment: Deployment,
 ) -> tuple[Dataset, Signature, list[str]]:
-    rows = table.shape[0] if sparse.issparse(table) else len(table.frame)
-    if rows < 2:
-        raise InputError("The training data needs at least two rows.", "training_data")
-    ids = None if ids is None else check_ids(as_column(ids, rows, "ids"))
-    labels = as_column(labels, rows, "labels")
     classes = _classes(fitted, deployment.classes, labels)
     targets = check_labels(labels, classes, ids, "label_column")
     if classes:
         _check_classes_occur(fitted, classes, targets)
     if weights is not None:
-        weights = check_weights(as_column(weights, rows, "weights"), ids)
+        weights = check_weights(as_column(weights, len(labels), "weights"), ids)
     if sparse.issparse(table):
         return Dataset(table, None, targets, ids, weights), Signature([], classes), []
     judge = Model(fitted, Objective(len(classes or ())))
@@ -118,7 +166,9 @@ def _check_classes_occur(fitted: Estimator, classes: list[Label], targets: Ints)
     """A model that learned its classes from its labels had rows of each. Any had rows of two."""
     present = np.bincount(targets, minlength=len(classes)) > 0
     adapter = adapter_of(final := submodels_of(fitted)[0].estimator)
-    told = isinstance(adapter, IsToldClasses) and adapter.is_told_classes(final)
+    told = isinstance(fitted, Network) or (
+        isinstance(adapter, IsToldClasses) and adapter.is_told_classes(final)
+    )
     if present.sum() < (2 if told else len(classes)):
         absent = [label for label, seen in zip(classes, present, strict=True) if not seen]
         raise InputError(

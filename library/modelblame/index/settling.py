@@ -11,7 +11,7 @@ zone a time was in. The evidence, strongest first:
 from collections.abc import Iterator
 from functools import cached_property, partial
 from itertools import combinations, islice
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -75,6 +75,15 @@ def settle(
     ]
     frame = pd.DataFrame({**dict(table.frame.items()), **dict(features.items())}, copy=False)
     return frame, Schema(columns, fitted_names, layout), warnings
+
+
+def sample_inputs(model: Any, table: Table, feature_columns: list[str] | None) -> Features:
+    """Some rows in the likeliest layout, to try a model's parts on before anything is settled."""
+    declared = declared_by(model)
+    names, fitted_names = feature_columns_of(declared, list(table.frame.columns), feature_columns)
+    rows = table.frame[names].iloc[spaced(len(table.frame), _SCREENED_ROWS)]
+    whole = rows.dropna() if len(rows.dropna()) > 1 else rows
+    return lay_out(whole, fitted_names, _layouts(declared, whole)[0])
 
 
 class _Trials:

@@ -1,15 +1,19 @@
 """The model as it is deployed. Its own methods give every prediction that a result reports."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit, softmax
 
 from modelblame.arrays import Array, Estimator, Features, Floats, blocks, count_rows, take
-from modelblame.errors import InputError, ModelError, cause
+from modelblame.errors import InputError, ModelblameError, ModelError, cause
 from modelblame.model.failures import locate_failure
 from modelblame.model.objective import Objective, Predictions
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -23,9 +27,21 @@ class Model:
 
     def predict(self, inputs: Features, field: str = "bugs") -> Predictions:
         """The model's own outputs and decisions. Its failure is an `InputError` on `field`."""
+        pieces = self.guarded(
+            lambda rows: [self._predict(take(rows, b)) for b in blocks(count_rows(rows), 100_000)],
+            inputs,
+            field,
+        )
+        outputs, decided = (np.concatenate(arrays) for arrays in zip(*pieces, strict=True))
+        if not np.isfinite(outputs).all():
+            raise InputError(f"The model's predictions for {field} are not all finite.", field)
+        return Predictions(outputs, decided)
+
+    def guarded(self, run: Callable[[Features], T], inputs: Features, field: str) -> T:
+        """Run a part of the model. Its failure is an `InputError` that names the row."""
         try:
-            pieces = [self._predict(take(inputs, b)) for b in blocks(count_rows(inputs), 100_000)]
-        except MemoryError:
+            return run(inputs)
+        except (MemoryError, ModelblameError):
             raise
         except Exception as error:
             where = locate_failure(self._predict, inputs, self.feature_names)
@@ -34,10 +50,6 @@ class Model:
                 + (where or "Check them for gaps and for categories that it does not accept."),
                 field,
             ) from error
-        outputs, decided = (np.concatenate(arrays) for arrays in zip(*pieces, strict=True))
-        if not np.isfinite(outputs).all():
-            raise InputError(f"The model's predictions for {field} are not all finite.", field)
-        return Predictions(outputs, decided)
 
     def outputs(self, inputs: Features) -> Floats:
         """(rows, classes or 1), with nothing checked: this raises whatever the model raises."""

@@ -99,8 +99,9 @@ def describe_fix(result: FixResult) -> str:
 
 
 def describe_verification(proof: Verification) -> list[str]:
+    what = "Retraining the last layer" if proof.retrained == "last_layer" else "Retraining"
     lines = [
-        f"Retraining with it fixes {proof.bugs_fixed} of {count(len(proof.bugs), 'bug')} and takes "
+        f"{what} with it fixes {proof.bugs_fixed} of {count(len(proof.bugs), 'bug')} and takes "
         f"the loss from {cell(proof.loss_before)} to {cell(proof.loss_after)}."
     ]
     if proof.control_losses:

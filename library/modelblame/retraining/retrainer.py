@@ -1,21 +1,25 @@
 """Train the model again on an edited dataset, and know whether doing so reproduces it."""
 
+from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
-from modelblame.adapters.inspection import submodels_of
+from modelblame.adapters.embedders import as_shipped
+from modelblame.adapters.inspection import as_estimator, submodels_of
+from modelblame.adapters.networks import Network
 from modelblame.adapters.protocols import Trainer
 from modelblame.adapters.training import assumed_settings, native_trainer, train
 from modelblame.arrays import Estimator, Features, spaced
+from modelblame.contract.results import Retrained
 from modelblame.data.dataset import Dataset
 from modelblame.data.edits import Edits
 from modelblame.errors import ModelError, cause
 from modelblame.index.parts import Fetch, build_now
-from modelblame.model.deployed import Model
+from modelblame.model.deployed import Model, own_classes
 from modelblame.model.fit_data import FitData
 from modelblame.model.native import NativeBooster
 from modelblame.model.objective import Objective
@@ -25,6 +29,10 @@ _CHECKED_ROWS = 2000
 NOT_REPRODUCED = (
     "A refit on unchanged labels does not reproduce this model. It may have no seed, or have been "
     "trained on other data or with arguments to fit that it does not record."
+)
+LAST_LAYER_ONLY = (
+    "Only the network's last layer is retrained. Training all of it on the corrected table can "
+    "have a larger effect, or another."
 )
 
 
@@ -47,12 +55,27 @@ class Baseline:
 
 
 class Retrainer:
-    def __init__(self, model: Model, training: Dataset, fetch: Fetch = build_now) -> None:
-        """`training` is what `model` was trained on. `fetch` may keep the baseline."""
+    def __init__(
+        self,
+        model: Model,
+        training: Dataset,
+        fetch: Fetch = build_now,
+        own_training: Callable[[Dataset], Any] | None = None,
+    ) -> None:
+        """`training` is what `model` was trained on. `fetch` may keep the baseline.
+
+        `own_training` is the user's, and replaces ours.
+        """
         self.model, self.training, self._fetch = model, training, fetch
+        self._own_training = own_training
         #: How many models have been trained.
         self.fits = 0
         self._submodel = submodels_of(model.fitted)[0]
+
+    @property
+    def retrained(self) -> Retrained:
+        is_network = isinstance(self.model.fitted, Network)
+        return "last_layer" if is_network and self._own_training is None else "whole"
 
     @cached_property
     def baseline(self) -> Baseline:
@@ -84,7 +107,9 @@ class Retrainer:
     @cached_property
     def warnings(self) -> list[str]:
         """What any result that rests on a refit should say of it."""
-        if not (assumed := assumed_settings(self._submodel.estimator)):
+        if self.retrained == "last_layer":
+            return [LAST_LAYER_ONLY]
+        if self._own_training or not (assumed := assumed_settings(self._submodel.estimator)):
             return []
         return [
             "The model's file does not keep its training settings, so refits assume "
@@ -96,15 +121,19 @@ class Retrainer:
         same_rows = dataset.table is self.training.table
         return self._attempt(dataset, seed, shortcut=same_rows and self.baseline.shortcut)
 
-    def fit_whole(self, dataset: Dataset) -> Estimator:
-        """A model to keep: of the same kind as the original, with nothing borrowed from it."""
-        return self._attempt(dataset, None, shortcut=False).fitted
+    def fit_whole(self, dataset: Dataset) -> Any:
+        """A model to keep, of the same kind as the original."""
+        if self._own_training is not None:
+            return self._own_training(dataset)
+        return as_shipped(self._attempt(dataset, None, shortcut=False).fitted)
 
     def _find_baseline(self) -> Baseline:
+        if self.retrained == "last_layer":
+            return Baseline(False, None)  # A head's refit is made to leave it where it is.
         submodel = self._submodel
         wrapped = submodel.calibration or submodel.threshold or submodel.target_transformer
         native = isinstance(submodel.estimator, NativeBooster)
-        saves_work = not native and (submodel.steps or self._native_trainer)
+        saves_work = not (native or self._own_training) and (submodel.steps or self._native_trainer)
         if saves_work and not wrapped and submodel.replayable and not submodel.supervised:
             try:
                 if self._reproduces(self._attempt(self.training, None, shortcut=True)):
@@ -141,10 +170,28 @@ class Retrainer:
         return Chain(self._submodel.steps, trainer(self._fit_data(dataset, self._features), seed))
 
     def _whole(self, dataset: Dataset, seed: int | None) -> Estimator:
+        fitted = self.model.fitted
+        if self._own_training is not None:
+            return self._like_the_model(self._own_training(dataset))
+        if isinstance(fitted, Network):
+            same_rows = dataset.table is self.training.table
+            features = self._features if same_rows else self._submodel.transform(dataset.inputs())
+            return fitted.with_head(fitted.head.refitted(self._fit_data(dataset, features)))
         if isinstance(self.model.fitted, NativeBooster) and self._native_trainer is not None:
             features = self._features if dataset.table is self.training.table else dataset.inputs()
             return self._native_trainer(self._fit_data(dataset, features), seed)
         return train(self.model.fitted, self._fit_data(dataset, dataset.inputs()), seed)
+
+    def _like_the_model(self, trained: Any) -> Estimator:
+        fitted = self.model.fitted
+        if isinstance(fitted, Network):
+            other = fitted.sibling(trained, self.training.inputs(slice(2)))
+        else:
+            other = as_estimator(trained)
+        ours, theirs = own_classes(fitted), own_classes(other)
+        if ours != theirs and theirs != list(range(len(ours or ()))):
+            raise ValueError(f"retrain gave a model of the classes {theirs}, and not {ours}")
+        return other
 
     def _fit_data(self, dataset: Dataset, features: Features) -> FitData:
         n_classes = self.model.objective.n_classes

@@ -48,6 +48,7 @@ def verify(
         reproduced=trials.retrainer.baseline.reproduced,
         refits=trials.refits,
         holds_under_fresh_seed=fresh,
+        retrained=trials.retrainer.retrained,
     )
 
 

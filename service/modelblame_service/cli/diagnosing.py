@@ -110,7 +110,7 @@ def repair(
 
 def _standing(client: "Client", model_id: str, repair_id: str) -> Repair:
     for stored in client.repairs(model_id):
-        if stored.id == repair_id:
+        if stored.id == repair_id and stored.undone_at is None:
             return Repair.model_validate(stored.model_dump(include=set(Repair.model_fields)))
     raise InputError(f"No repair of that id stands on {model_id}.")
 

@@ -5,8 +5,8 @@ import pytest
 from scipy import sparse
 
 from modelblame import Debugger
-from modelblame.adapters import ADAPTERS
-from modelblame.adapters.inspection import as_estimator, submodels_of
+from modelblame.adapters import ADAPTERS, NETWORK_LIBRARIES
+from modelblame.adapters.inspection import as_estimator, is_network, submodels_of
 from modelblame.adapters.scikit_learn import FAMILIES
 from modelblame.adapters.scikit_learn.combined import COMBINATIONS
 from tests.support import oracles
@@ -21,11 +21,13 @@ def regression(case):
 
 
 def test_every_family_has_a_case():
-    covered = set()
+    covered = set(NETWORK_LIBRARIES)  # They all come to a Head.
     for case in CASES.values():
         try:
             model = case.unwrap(fit(case, *draw(case.task, 100), None))
         except pytest.skip.Exception:
+            continue
+        if is_network(model):
             continue
         for kind in type(submodels_of(as_estimator(model))[0].estimator).__mro__:
             library = kind.__module__.split(".")[0]

@@ -12,10 +12,11 @@ from scipy import sparse
 from modelblame import Debugger
 from tests.support.zoo.boosting import BOOSTING
 from tests.support.zoo.case import Case
+from tests.support.zoo.networks import NETWORKS
 from tests.support.zoo.scikit_learn import SCIKIT_LEARN
 
 ROWS = 400
-CASES = SCIKIT_LEARN | BOOSTING
+CASES = SCIKIT_LEARN | BOOSTING | NETWORKS
 
 
 @dataclass

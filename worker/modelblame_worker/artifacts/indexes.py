@@ -16,7 +16,7 @@ from typing import Any
 
 import pandas as pd
 
-from modelblame.adapters import ADAPTERS
+from modelblame.adapters import ADAPTERS, NETWORK_LIBRARIES
 from modelblame.adapters.inspection import declared_by, submodels_of
 from modelblame.arrays import Estimator
 from modelblame.contract.options import Deployment
@@ -36,7 +36,13 @@ from modelblame_service.problems import NotFound
 from modelblame_worker.artifacts import mapped, model_files, tables
 from modelblame_worker.context import JobContext
 
-_PICKLED_LIBRARIES = ("numpy", "scipy", "pandas", "pyarrow", *ADAPTERS)
+_PICKLED_LIBRARIES = (
+    "numpy",
+    "scipy",
+    "pandas",
+    "pyarrow",
+    *(n for n in ADAPTERS if n not in NETWORK_LIBRARIES),
+)
 
 
 def build(job: JobContext, loaded: model_files.Loaded, table: Table) -> tuple[Index, Table]:

@@ -14,7 +14,7 @@ from sklearn.linear_model import LinearRegression
 from sqlalchemy.orm import configure_mappers
 from threadpoolctl import threadpool_limits
 
-from modelblame.adapters import ADAPTERS
+from modelblame.adapters import ADAPTERS, NETWORK_LIBRARIES
 from modelblame.contract.signature import Signature
 from modelblame.debugger import Debugger
 from modelblame.influence.trees import kernels
@@ -25,7 +25,11 @@ from modelblame_service.store.tables import ModelRecord
 from modelblame_worker.artifacts import indexes
 from modelblame_worker.context import as_json
 
-_LIBRARIES = (*ADAPTERS, "sklearn.compose", "sklearn.impute")
+_LIBRARIES = (
+    *(name for name in ADAPTERS if name not in NETWORK_LIBRARIES),
+    "sklearn.compose",
+    "sklearn.impute",
+)
 
 
 def up(backend: Backend) -> None:

@@ -42,6 +42,7 @@ FAMILIES: dict[str, Callable[[Estimator, FitData], Family]] = {
     "sklearn.BernoulliNB": naive_bayes.bernoulli,
     "sklearn.GaussianNB": naive_bayes.gaussian,
     "sklearn.BaseMultilayerPerceptron": perceptron.perceptron,
+    "modelblame.Head": perceptron.head,
     "sklearn.GaussianProcessRegressor": GaussianProcess,
     "sklearn.KernelRidge": KernelRidge,
     "sklearn.KNeighborsClassifier": Neighbours,

@@ -1,4 +1,4 @@
-"""MLPClassifier and MLPRegressor."""
+"""The last layer of MLPClassifier and MLPRegressor, and of other libraries' networks."""
 
 from functools import partial
 
@@ -8,11 +8,13 @@ from sklearn.neural_network._base import ACTIVATIONS
 from modelblame.arrays import Estimator, Features, Matrix, as_matrix
 from modelblame.influence.linear import LastLayer, LinearFit
 from modelblame.model.fit_data import FitData
+from modelblame.model.head import Head
 from modelblame.model.links import Link, Log, Logit
 
 # Training stops short of the optimum, so it never exploited the directions that the data barely
 # constrain. Their inverse curvature would swamp the ranking unless damped.
 _DAMPING = 1e-3
+_OMITS = ("the hidden layers, which are held fixed", "that training stops early")
 
 
 def perceptron(model: Estimator, data: FitData) -> LastLayer:
@@ -26,9 +28,22 @@ def perceptron(model: Estimator, data: FitData) -> LastLayer:
         np.asarray(model.intercepts_[-1], dtype=np.float64),
         link=links[model.out_activation_],
         l2=model.alpha + _DAMPING * spread * data.weights.sum(),
-        omits=("the hidden layers, which are held fixed", "that training stops early"),
+        omits=_OMITS,
     )
     return LastLayer(fit, data, basis)
+
+
+def head(model: Head, data: FitData) -> LastLayer:
+    layer = model.layer
+    fit = LinearFit(
+        layer.coef,
+        layer.intercept,
+        link=model.link,
+        l2=model.damping,
+        constant=float(layer.has_intercept),
+        omits=_OMITS,
+    )
+    return LastLayer(fit, data, as_matrix)
 
 
 def _last_hidden_layer(model: Estimator, features: Features) -> Matrix:

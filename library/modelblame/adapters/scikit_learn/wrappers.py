@@ -11,6 +11,7 @@ from scipy.special import expit
 from sklearn.utils import get_tags
 
 from modelblame.arrays import Estimator
+from modelblame.model.embedding import Remembered
 from modelblame.model.lineage import is_a, name_of, overrides
 from modelblame.model.submodel import Submodel
 
@@ -43,6 +44,8 @@ def _through(submodel: Submodel, step: Estimator) -> Submodel:
 
 def transformers_in(step: Estimator) -> list[Estimator]:
     """The fitted transformers inside a step, however it nests them."""
+    if isinstance(step, Remembered):
+        return transformers_in(step.step)
     for holder in ("steps", "transformers_", "transformer_list"):
         if (members := getattr(step, holder, None)) is not None:
             # scikit-learn lists (name, transformer, ...); skrub maps columns to transformers.
@@ -62,7 +65,7 @@ def learns_from_labels(step: Estimator) -> bool:
     held = getattr(step, "__dict__", {}).values()
     if any(hasattr(p, "fit_transform") and _is_tagged_supervised(p) for p in held):
         return True
-    return "__sklearn_tags__" not in vars(type(step)) and _reads_labels(step)
+    return "__sklearn_tags__" not in vars(type(step)) and bool(_fit_reads(step, 2))
 
 
 def encodes_labels(step: Estimator) -> bool:
@@ -84,14 +87,21 @@ def _is_tagged_supervised(step: Estimator) -> bool:
         return False
 
 
-def _reads_labels(step: Estimator) -> bool:
-    """Whether the body of `fit(self, X, y)` so much as mentions y."""
+def learns_nothing(step: Estimator) -> bool:
+    """Whether a transformer is the same whatever table it is fitted on."""
+    if is_a(step, "sklearn.FunctionTransformer"):
+        return not overrides(step, ["sklearn"])
+    return _fit_reads(step, 1) is False and not _fit_reads(step, 2)
+
+
+def _fit_reads(step: Estimator, place: int) -> bool | None:
+    """Whether the body of `fit(self, X, y)` so much as mentions an argument. None if unknown."""
     code = getattr(inspect.unwrap(getattr(step, "fit", object)), "__code__", None)
-    if code is None or code.co_argcount < 3:
-        return False
+    if code is None or code.co_argcount <= place:
+        return None
     used = (each.argval for each in dis.get_instructions(code) if "LOAD_FAST" in each.opname)
-    labels = code.co_varnames[2]
-    return labels in code.co_cellvars or any(labels in np.atleast_1d(names) for names in used)
+    name = code.co_varnames[place]
+    return name in code.co_cellvars or any(name in np.atleast_1d(names) for names in used)
 
 
 def is_known_subclass(wrapper: Estimator) -> bool:

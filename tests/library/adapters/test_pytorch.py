@@ -1,0 +1,159 @@
+"""PyTorch modules and skorch models in `Debugger`."""
+
+import numpy as np
+import pytest
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from modelblame import Debugger, InputError, ModelError
+from tests.support.zoo import draw
+
+torch = pytest.importorskip("torch")
+nn = torch.nn
+FRAME, Y = draw("multi", 300)
+X = FRAME.to_numpy(np.float32)
+
+
+def trained(module, X=X, y=Y, steps=60):
+    inputs, optimiser = torch.as_tensor(X), torch.optim.Adam(module.parameters(), 0.05)
+    for _ in range(steps):
+        optimiser.zero_grad()
+        nn.functional.cross_entropy(module(inputs), torch.as_tensor(y)).backward()
+        optimiser.step()
+    return module
+
+
+def perceptron(outputs=3, *ending, bias=True):
+    torch.manual_seed(0)
+    layers = nn.Linear(5, 16), nn.BatchNorm1d(16), nn.ReLU(), nn.Dropout(0.2)
+    return nn.Sequential(*layers, nn.Linear(16, outputs, bias), *ending)
+
+
+def chances(module, X):
+    return module.eval()(torch.as_tensor(X)).softmax(-1).detach().numpy()
+
+
+def loss(module, X, y):
+    return -np.log(chances(module, X)[range(len(y)), y]).sum()
+
+
+class HeadFirst(nn.Module):
+    """Its last layer is declared first, and is applied to every token."""
+
+    def __init__(self):
+        super().__init__()
+        self.out, self.words = nn.Linear(8, 3), nn.Embedding(20, 8)
+        self.memory, self.unused = nn.GRU(8, 8, batch_first=True), nn.Linear(8, 3)
+
+    def forward(self, tokens):
+        return self.out(self.memory(self.words(tokens))[0])[:, -1]
+
+
+def convolution():
+    return nn.Sequential(nn.Conv2d(1, 4, 2), nn.ReLU(), nn.Flatten(), nn.Linear(16, 3))
+
+
+SHAPES = {
+    "array": lambda: (perceptron(), X, Y),
+    "tensor": lambda: (perceptron(), torch.tensor(X), Y),
+    "two outputs": lambda: (perceptron(2), X, Y % 2),
+    "no bias": lambda: (perceptron(bias=False), X, Y),
+    "log-softmax": lambda: (perceptron(3, nn.LogSoftmax(1)), X, Y),
+    "tokens": lambda: (HeadFirst(), np.clip(X * 4 + 10, 0, 19).astype(np.int64), Y),
+    "pixels": lambda: (convolution(), torch.tensor(np.hstack([X, X])[:, :9]).view(-1, 1, 3, 3), Y),
+}
+
+
+@pytest.mark.parametrize("name", SHAPES)
+def test_the_refit_is_a_module_that_does_what_verification_said(name):
+    torch.manual_seed(0)
+    module, X, y = SHAPES[name]()
+    debugger = Debugger(trained(module, X, y), X, y)
+    assert module.training  # It is the user's, and stays as it was.
+    wrong = np.flatnonzero(chances(module, X).argmax(axis=1) != y)[:4]
+    result = debugger.fix(X[wrong], y[wrong], verify="refit", rank_by="gain")
+    assert (result.method, debugger.methods[-1]) == ("analytic", "euclidean")
+    assert result.fix.loss_before == pytest.approx(loss(module, X[wrong], y[wrong]), rel=1e-4)
+    refit = debugger.refit(reviews={c.training_id: c.new_label for c in result.fix.changes})
+    after = result.verification.loss_after
+    assert loss(refit, X[wrong], y[wrong]) == pytest.approx(after, rel=1e-4)
+    assert after < result.fix.loss_before
+
+
+def test_a_softmax_or_a_sigmoid_may_follow_the_layer_and_classes_may_be_named():
+    for module, y in [(perceptron(3, nn.Softmax(1)), Y), (perceptron(1, nn.Sigmoid()), Y % 2)]:
+        names = ["low", "high", "other"][: y.max() + 1]
+        labels, given = np.array(names)[y], module.eval()(torch.tensor(X[:1]))[0].tolist()
+        bug = Debugger(module, FRAME, labels, classes=names).fix(FRAME[:1], ["high"]).bugs[0]
+        assert bug.loss == pytest.approx(-np.log(given[1 % len(given)]), rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("model", "reason"),
+    [
+        (lambda: perceptron(3, nn.Tanh()), "not that of its last linear layer"),
+        (lambda: perceptron(3, nn.Sigmoid()), "several labels"),
+        (lambda: nn.Sequential(nn.BatchNorm1d(5)), "does not end in"),
+        (lambda: nn.Linear(4, 3), "fails on the table's first rows"),
+        (lambda: perceptron().state_dict(), "no predict method"),
+    ],
+)
+def test_what_cannot_be_taken_apart_is_refused(model, reason):
+    with pytest.raises(ModelError, match=reason):
+        Debugger(model(), X, Y)
+
+
+def test_a_device_that_is_not_there_is_named():
+    with pytest.raises(ModelError, match="device 'cuda:99'"):
+        Debugger(perceptron(), X, Y, device="cuda:99")
+
+
+def test_the_user_s_own_training_judges_a_fix():
+    def retrain(X, y, weights):
+        assert isinstance(X, torch.Tensor)
+        return trained(perceptron(), X, y)
+
+    module, rows = trained(perceptron()), torch.tensor(X)
+    wrong = np.flatnonzero(chances(module, X).argmax(axis=1) != Y)[:4]
+    debugger = Debugger(module, rows, Y, retrain=retrain, base_model=perceptron())
+    result = debugger.fix(rows[wrong], Y[wrong], verify="refit", controls=0)
+    y = Y.copy()
+    for change in result.fix.changes:
+        y[int(change.training_id)] = change.new_label
+    proof = result.verification
+    assert (proof.retrained, proof.reproduced) == ("whole", True)
+    assert proof.loss_after == pytest.approx(loss(retrain(rows, y, None), X[wrong], Y[wrong]), 1e-4)
+
+
+def test_a_base_model_needs_a_network():
+    from sklearn.linear_model import LogisticRegression
+
+    with pytest.raises(InputError, match="only to a network"):
+        Debugger(LogisticRegression().fit(X, Y), X, Y, base_model=perceptron())
+
+
+@pytest.mark.parametrize("scaled", [False, True])
+def test_skorch_alone_or_after_other_steps(scaled):
+    skorch = pytest.importorskip("skorch")
+    model = skorch.NeuralNetClassifier(
+        perceptron(), criterion=nn.CrossEntropyLoss, lr=0.3, verbose=0, train_split=None
+    )
+    model = (make_pipeline(StandardScaler(), model) if scaled else model).fit(X, Y)
+    before, wrong = model.predict_proba(X), np.flatnonzero(model.predict(X) != Y)[:4]
+    debugger = Debugger(model, X, Y)
+    result = debugger.fix(X[wrong], Y[wrong], verify="refit", rank_by="gain")
+    assert (result.method, result.verification.retrained) == ("analytic", "last_layer")
+    refit = debugger.refit(reviews={c.training_id: c.new_label for c in result.fix.changes})
+    after = -np.log(refit.predict_proba(X[wrong])[range(4), Y[wrong]]).sum()
+    assert after == pytest.approx(result.verification.loss_after, rel=1e-4)
+    np.testing.assert_array_equal(model.predict_proba(X), before)
+
+
+def test_skorch_that_ends_otherwise_falls_back_with_a_warning():
+    skorch = pytest.importorskip("skorch")
+    model = skorch.NeuralNetClassifier(
+        perceptron(3, nn.Tanh()), criterion=nn.CrossEntropyLoss, verbose=0
+    ).fit(X, Y)
+    result = Debugger(model, X, Y).fix(X[:2], Y[:2])
+    assert result.method == "euclidean"
+    assert any("no analytic method" in warning for warning in result.warnings)
