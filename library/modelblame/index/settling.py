@@ -277,7 +277,7 @@ def _why_unusable(trials: _Trials, declared: Declared) -> str:
             if as_times(cells, name, "training_data") is not None:  # It raises if they are unclear.
                 continue
             words = cells[pd.to_numeric(cells, errors="coerce").isna()]
-            if len(words) and cells.str.contains(r"\d").mean() > 0.5:
+            if len(words) and (cells.str.count(r"\d") > cells.str.len() / 5).mean() > 0.5:
                 return (
                     f"{message} The column {show(name)} was read as text because row "
                     f"{words.index[0]} (counted from 0) holds {show(words.iloc[0])}. Write numbers "
