@@ -24,6 +24,9 @@ COLUMNS = {
     "digits": ("pixel_2_5", "pixel_5_2"),
     "friedman": ("x3", "x1"),
 }
+#: A fifth of flights are late. At the default threshold a linear model says so of almost none,
+#: whatever its table holds, and so no bug could be new.
+THRESHOLDS = {"flights": 0.2}
 
 
 def mislabelled(labels, everything):
@@ -59,20 +62,22 @@ def scene(name, source, change, random):
     return old[~added], new, holdout, set(map(str, planted))
 
 
-def debugger(rows, kind, holdout=None):
+def debugger(name, rows, kind, holdout=None):
     features = rows.drop(columns=[*PROVENANCE, "label", "split"], errors="ignore")
     model = model_for(rows, kind).fit(features, rows.label)
     X = rows.drop(columns=["label", "split"], errors="ignore")
     held = None if holdout is None else (holdout, holdout.label)
-    return Debugger(model, X, rows.label, ids=rows.index, holdout=held)
+    return Debugger(
+        model, X, rows.label, ids=rows.index, holdout=held, threshold=THRESHOLDS.get(name)
+    )
 
 
 def trial(name, source, kind, change, seed):
     """The planted share of the top rows with and without `since`, and of all changed rows."""
     random = np.random.default_rng([seed, CHANGES.index(change), len(name)])
     old, new, holdout, planted = scene(name, source, change, random)
-    later = debugger(new, kind, holdout)
-    result = later.fix(since=debugger(old, kind), limit=TOP)
+    later = debugger(name, new, kind, holdout)
+    result = later.fix(since=debugger(name, old, kind), limit=TOP)
     bugs = holdout.iloc[[int(bug.id.removeprefix("holdout:")) for bug in result.bugs]]
     plain = later.fix(bugs, bugs.label, limit=TOP).ranking if len(bugs) else []
     shares = (
@@ -85,10 +90,10 @@ def trial(name, source, kind, change, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tuning", action="store_true", help="Use the tables kept for tuning.")
-    parser.add_argument("--seeds", type=int, default=2)
+    parser.add_argument("--seeds", type=int, default=3)
     given = parser.parse_args()
     tables = {n: t for n, t in (TUNING if given.tuning else REPORTED).items() if n in COLUMNS}
-    seeds = range(given.seeds) if given.tuning else range(100, 100 + given.seeds)
+    seeds = range(given.seeds) if given.tuning else range(200, 200 + given.seeds)
     found = []
 
     def rows():

@@ -62,6 +62,12 @@ def new_bugs(
                 f"The earlier version cannot take the holdout. {reason} Name the bugs instead.",
                 "since",
             ) from reason
+        if (seen := versions.left_training(holdout.subset(held))).any():
+            held = held[~seen]
+            warnings.append(
+                f"The earlier version was trained on {seen.sum():,} of the holdout rows that only "
+                "it gets right, so those are not taken as new bugs."
+            )
         prefix = "holdout:"
         while any(name.startswith(prefix) for name in taken):
             prefix += ":"

@@ -18,8 +18,6 @@ from modelblame.since.versions import Version, Versions
 # No judge is surer than this, as a share of a class's own prior.
 _LEAST_CHANCE = 0.02
 _LEAST_SUSPICION = 1e-4
-# The weight of an edit whose values are odd, though the label fits them as well as before.
-_ODD_VALUES_ALONE = 0.1
 _CALIBRATION_ROWS, _MOST_CLASSES = 5000, 12
 _LARGEST_LOG_RATIO = 5.0
 
@@ -68,8 +66,7 @@ def judge_changes(versions: Versions) -> tuple[Beliefs, Floats, list[str]]:
     chances = chances_of_fault(ratios, [*build_facets(kinds, set()), *facets_of(new, rows)])
     # A row that was there before is at fault only as far as its change made it less likely.
     matched = ~difference.added[rows]
-    by_label, by_values = (1 - 1 / ratios[matched, kind] for kind in (0, -1))
-    chances[matched] *= np.maximum(by_label, _ODD_VALUES_ALONE * by_values)
+    chances[matched] *= 1 - 1 / ratios[matched].max(axis=1)
     suspicion[rows] = np.maximum(chances, _LEAST_SUSPICION)
     beliefs = replace(beliefs_with(new, rows, outputs), noise=old.index.beliefs.noise)
     return beliefs, suspicion, []

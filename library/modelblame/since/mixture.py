@@ -13,8 +13,9 @@ from modelblame.data.facets import Facet
 
 _SHARES = np.array([0.001, 0.01, 0.03, 0.1, 0.25, 0.5, 0.75, 0.95])
 _DEEPEST, _FITTED_ROWS = 4, 50_000
-# The log likelihood that a split must add, beyond the log of the number of splits tried.
-_WORTH_A_SPLIT = 4.0
+# The log likelihood that a group's faults must add before it is taken to have any, and that a split
+# must add beyond the log of the number of splits tried.
+_STRONG_EVIDENCE = 4.0
 
 
 def chances_of_fault(ratios: Floats, facets: list[Facet]) -> Floats:
@@ -28,7 +29,9 @@ def chances_of_fault(ratios: Floats, facets: list[Facet]) -> Floats:
             inside = split[1][split[0].codes[rows]]
             pending += [(rows[inside], depth + 1), (rows[~inside], depth + 1)]
             continue
-        kind, place = divmod(int(likelihoods.sum(axis=0).argmax()), len(_SHARES))
+        evidence = likelihoods.sum(axis=0).reshape(-1, len(_SHARES))
+        evidence[:, 0] += _STRONG_EVIDENCE
+        kind, place = np.unravel_index(evidence.argmax(), evidence.shape)
         faulty = _SHARES[place] * ratios[rows, kind]
         chances[rows] = faulty / (faulty + 1 - _SHARES[place])
     return chances
@@ -46,6 +49,6 @@ def _best_split(likelihoods: Floats, facets: list[Facet], rows: Ints) -> tuple[F
         sums = sums if facet.ranges is None else sums.cumsum(axis=0)
         gains = sums.max(axis=1) + (total - sums).max(axis=1) - total.max()
         code = gains.argmax()
-        if (gain := gains[code] - _WORTH_A_SPLIT - np.log(len(codes) * len(facets))) > most:
+        if (gain := gains[code] - _STRONG_EVIDENCE - np.log(len(codes) * len(facets))) > most:
             best, most = (facet, codes == code if facet.ranges is None else codes <= code), gain
     return best

@@ -116,6 +116,16 @@ class Versions:
         """Which of the new version's rows the old one gets wrong. It may raise `InputError`."""
         return self.old.gets_wrong(self.old.take(rows, self.new))
 
+    def left_training(self, rows: Dataset) -> Mask:
+        """Which of the new version's rows only the old one was trained on, as after a new split."""
+        if not len(rows):
+            return np.zeros(0, dtype=bool)
+        removed = self.old.index.training.subset(self.difference.removed)
+        seen = np.isin(self.old.take(rows, self.new).content_hashes(), removed.content_hashes())
+        if seen.any():
+            seen &= ~np.isin(rows.content_hashes(), self.new.index.training.content_hashes())
+        return seen
+
 
 def _settings(old: Version, new: Version) -> dict[str, SettingChange]:
     pairs = changed_settings(old.index.model.fitted, new.index.model.fitted)

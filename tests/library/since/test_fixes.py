@@ -176,3 +176,13 @@ def test_a_version_with_other_classes_is_refused():
     table, held = (own.replace({"label": {"late": "delayed"}}) for own in (table, held))
     with pytest.raises(InputError, match="share at least two"):
         debugger(table, held=held).fix(since=old)
+
+
+def test_a_holdout_row_that_the_earlier_version_memorised_is_no_new_bug():
+    old, new, _ = weeks("added")
+    moved, tree = old[50:350], DecisionTreeClassifier(random_state=0)
+    held = pd.concat([moved, holdout()], ignore_index=True)
+    result = debugger(new.drop(moved.index), tree, held).fix(since=debugger(old, tree))
+    assert min(int(bug.id.removeprefix("holdout:")) for bug in result.bugs) >= len(moved)
+    missed = (fitted(new.drop(moved.index), tree).predict(moved[FEATURES]) != moved.label).sum()
+    assert any(f"trained on {missed} of the holdout rows" in said for said in result.warnings)
