@@ -40,7 +40,8 @@ class Head:
         """`classes` is None for regression."""
         self.layer, self.classes = layer, classes
         #: The network's own weights, and the loss's (width + 1, K) slope there.
-        self.start, self.slope = layer, np.zeros(0)
+        self.start = layer
+        self.slope: Floats = np.zeros(0)
         self.damping = 0.0
 
     def anchor(self, data: FitData) -> None:
@@ -110,7 +111,7 @@ class Head:
             gradient[:-1] += self.damping * step[:-1]
             value = weights @ self._divergence(margins, means, shifts) + np.vdot(pull, step)
             value += self.damping * np.vdot(step[:-1], step[:-1]) / 2
-            return value / size**2, whitened(gradient).ravel() / size
+            return float(value) / size**2, whitened(gradient).ravel() / size
 
         options = {"maxiter": 500, "ftol": 1e-12, "gtol": 1e-7}
         start = np.zeros(pull.size)

@@ -150,6 +150,8 @@ class Retrainer:
         inputs = self.training.inputs(spaced(len(self.training), _CHECKED_ROWS))
         ours, theirs = (m.predict(inputs, "training_data").outputs for m in (refit, self.model))
         scale = 1.0 if self.model.objective.is_classifier else self.training.targets.std()
+        if isinstance(self.model.fitted, Network):
+            scale *= 100  # Float32 rounds differently in each batch.
         return bool(np.abs(ours - theirs).max() <= 1e-6 * scale + 1e-9 * np.abs(theirs).max())
 
     def _attempt(self, dataset: Dataset, seed: int | None, shortcut: bool) -> Model:

@@ -68,7 +68,7 @@ SHAPES = {
 def test_the_refit_is_a_module_that_does_what_verification_said(name):
     torch.manual_seed(0)
     module, X, y = SHAPES[name]()
-    debugger = Debugger(trained(module, X, y), X, y)
+    debugger = Debugger(trained(module, X, y, steps=10), X, y)
     assert module.training  # It is the user's, and stays as it was.
     wrong = np.flatnonzero(chances(module, X).argmax(axis=1) != y)[:4]
     result = debugger.fix(X[wrong], y[wrong], verify="refit", rank_by="gain")
