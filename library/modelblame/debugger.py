@@ -31,6 +31,7 @@ from modelblame.data.edits import Edits, Relabelling
 from modelblame.data.frames import as_frame, as_labels, as_records
 from modelblame.data.repairs import require_trainable
 from modelblame.data.table import Table
+from modelblame.data.values import as_given
 from modelblame.data.versions.handover import CarriedRepair, Handover, hand_over
 from modelblame.diagnosis.causes import diagnose
 from modelblame.errors import InputError
@@ -130,9 +131,9 @@ class Debugger:
         self._holdout = None
         if holdout is not None:
             rows, labels = holdout
-            names = [feature.name for feature in self._index.signature.features]
+            known = header.signature.features
             rows = (
-                sparse.csr_matrix(rows) if sparse.issparse(X) else as_frame(rows, names, "holdout")
+                sparse.csr_matrix(rows) if sparse.issparse(X) else as_frame(rows, known, "holdout")
             )
             self._holdout = bind_holdout(header.signature, header.schema, rows, labels)
 
@@ -243,7 +244,7 @@ class Debugger:
         table = (
             pd.DataFrame.sparse.from_spmatrix(edited.table)
             if edited.schema is None
-            else edited.table
+            else as_given(edited.table)
         )
         labels = self._columns.labels(edited.targets).infer_objects().array
         table = table.assign(**{self._columns.label_column: labels})
@@ -323,8 +324,8 @@ class Debugger:
             if rows.shape != (expected := (len(labels), training.table.shape[1])):
                 raise InputError(f"The bugs have the shape {rows.shape}, not {expected}.", "bugs")
         else:
-            names = [feature.name for feature in self._index.signature.features]
-            rows = as_records(X.toarray() if sparse.issparse(X) else X, len(labels), names)
+            features = self._index.signature.features
+            rows = as_records(X.toarray() if sparse.issparse(X) else X, len(labels), features)
         named = None if ids is None else list(map(str, ids))
         return bind_bugs(self._index.signature, training.schema, rows, labels, named)
 

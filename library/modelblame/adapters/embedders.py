@@ -14,6 +14,8 @@ from modelblame.adapters.scikit_learn.wrappers import learns_from_labels, learns
 from modelblame.arrays import Estimator, Features, count_rows, spaced, take
 from modelblame.contract.progress import Progress, silent
 from modelblame.data.frames import in_pandas
+from modelblame.data.images import ImageDtype
+from modelblame.data.vectors import shape_of
 from modelblame.model.embedding import Remembered, row_keys
 from modelblame.model.lineage import is_a
 
@@ -26,11 +28,15 @@ def has_content(frame: pd.DataFrame) -> bool:
 
     def is_content(cells: list[Any]) -> bool:
         if not all(isinstance(cell, str) for cell in cells):
-            return all(isinstance(c, bytes | Mapping) or hasattr(c, "digest") for c in cells)
+            return all(isinstance(cell, bytes | Mapping) for cell in cells)
         return len(set(cells)) > len(cells) / 2 or sum(map(len, cells)) > 20 * len(cells)
 
     sample = frame.iloc[spaced(len(frame), 200)]
-    return any(is_content(c.dropna().tolist()) for _, c in sample.items() if c.dtype.kind in "OSU")
+    return any(
+        isinstance(c.dtype, ImageDtype) or is_content(c.dropna().tolist())
+        for _, c in sample.items()
+        if c.dtype.kind in "OSU" and not shape_of(c.dtype)
+    )
 
 
 def with_memory(fitted: Estimator, sample: Features) -> Estimator:

@@ -89,7 +89,8 @@ def _overridden(estimator: Estimator) -> str:
 def declared_by(model: Any) -> Declared:
     """What a model records about its input columns."""
     if is_network(model):
-        return Declared(None, 1 if library_of(model) == "transformers" else None, {}, [])
+        one_input = library_of(model) == "transformers"
+        return Declared(None, 1 if one_input else None, {}, [], takes_images=one_input)
     first = submodels_of(as_estimator(model))[0]
     adapter = adapter_of(first.estimator)
     with reading(model):

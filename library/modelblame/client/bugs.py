@@ -105,7 +105,7 @@ class BugCalls(ModelCalls):
         signature = ModelResult.model_validate(model.result).signature
         if labels is not None:
             wanted = as_labels(labels)
-            rows = as_records(bugs, len(wanted), [feature.name for feature in signature.features])
+            rows = as_records(bugs, len(wanted), signature.features)
             return model.id, [
                 {"features": r, "label": w} for r, w in zip(rows, wanted, strict=True)
             ]

@@ -7,11 +7,14 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any, Literal, TypeAlias
 
+import numpy as np
+
+from modelblame.contract import rasters
 from modelblame.contract.options import Label
 from modelblame.contract.spelling import find_value, match_columns
 from modelblame.errors import InputError, listing, show
 
-FeatureType: TypeAlias = Literal["number", "text", "boolean", "datetime", "any"]
+FeatureType: TypeAlias = Literal["number", "text", "boolean", "datetime", "any", "vector", "image"]
 
 # Its square, summed over many rows, still fits a float64.
 LARGEST_NUMBER = 1e100
@@ -24,7 +27,8 @@ class Feature:
     """`required` is false for a column that the model's own pipeline drops.
 
     `categories` lists the text values that the model's encoder knows, if they are few. `gaps`
-    lists the cells of a text file that stand for a gap in a column of text.
+    lists the cells of a text file that stand for a gap in a column of text. `shape` is that of a
+    vector, such as `[384]`.
     """
 
     name: str
@@ -32,6 +36,17 @@ class Feature:
     required: bool = True
     categories: list[str] | None = None
     gaps: list[str] | None = None
+    shape: list[int] | None = None
+
+    @property
+    def is_compound(self) -> bool:
+        """Whether a value is a vector or an image: one thing, which no condition takes apart."""
+        return self.type in ("vector", "image")
+
+    @property
+    def is_scalar(self) -> bool:
+        """Whether its values can be counted and compared."""
+        return self.type != "any" and not self.is_compound
 
 
 @dataclass(frozen=True)
@@ -53,9 +68,10 @@ class Signature:
         checked = {}
         for feature in self.features:
             value = values[found[feature.name]] if feature.name in found else None
-            accepts, wanted = _TYPES[feature.type]
-            if value is not None and not accepts(value):
-                place = f"{field}.{feature.name}"
+            if feature.is_compound:
+                _check_compound(feature, value, f"{field}.{feature.name}")
+            elif value is not None and not _TYPES[feature.type][0](value):
+                place, wanted = f"{field}.{feature.name}", _TYPES[feature.type][1]
                 raise InputError(f"{place} is {show(value)}; send {wanted}, or null.", place, value)
             checked[feature.name] = value
         return checked
@@ -84,9 +100,9 @@ class Signature:
         """A label as the model itself spells it."""
         return self.label(self.check_label(label, field))
 
-    def ignored(self, rows: Sequence[Mapping[str, Any]]) -> list[str]:
-        """A warning about the fields that are not features, if the rows have any."""
-        names = [feature.name for feature in self.features]
+    def ignored(self, rows: Sequence[Mapping[str, Any]], kept: Sequence[str] = ()) -> list[str]:
+        """A warning about the fields that are neither features nor `kept`, if the rows have any."""
+        names = [*(feature.name for feature in self.features), *kept]
         extra: set[str] = set()
         for keys in {tuple(row) for row in rows}:
             extra |= set(keys) - set(match_columns(names, keys).values())
@@ -102,6 +118,47 @@ def is_number(value: Any) -> bool:
     if isinstance(value, bool) or not isinstance(value, int | float):
         return False
     return abs(value) <= LARGEST_NUMBER and math.isfinite(value)
+
+
+def vector_fault(value: Any, shape: Sequence[int]) -> str | None:
+    """What keeps a value from being finite numbers in this shape, as the end of a sentence."""
+    if value is None:
+        return "is empty"
+    try:
+        numbers = np.asarray(value)
+    except ValueError:
+        return "holds lists of different lengths"
+    if not numbers.ndim:
+        return f"is {show(value, 40)}, not a list of numbers"
+    if not numbers.size:
+        return "is empty"
+    if numbers.dtype.kind not in "biuf":
+        strays = (item for item in np.asarray(value, object).flat if not is_number(item))
+        stray = next(strays, "a huge number")
+        return "holds a gap or NaN" if stray is None else f"holds {show(stray, 40)}"
+    if numbers.shape != tuple(shape):
+        return f"has {describe_shape(numbers.shape)}, not {describe_shape(shape)}"
+    if not np.isfinite(numbers).all():
+        return "holds a gap or NaN" if np.isnan(numbers).any() else "holds an infinity"
+    return "holds a huge number" if float(np.abs(numbers).max()) > LARGEST_NUMBER else None
+
+
+def describe_shape(shape: Sequence[int]) -> str:
+    return " x ".join(f"{size:,}" for size in shape) + " number" + "s" * (math.prod(shape) != 1)
+
+
+def _check_compound(feature: Feature, value: Any, place: str) -> None:
+    if value is None and (not feature.required or feature.type == "image"):
+        return
+    if feature.shape is not None:
+        if fault := vector_fault(value, feature.shape):
+            wanted = describe_shape(feature.shape)
+            raise InputError(f"{place} {fault}; send a list of {wanted}, all finite.", place)
+        return
+    try:
+        rasters.opened(rasters.content_of(value))
+    except ValueError as error:
+        raise InputError(f"{place} {error}; send an image's file in base64.", place) from None
 
 
 def _is_time(value: Any) -> bool:

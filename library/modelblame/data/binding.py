@@ -1,15 +1,17 @@
 """Bind bugs and holdout rows to a model, by column name."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from modelblame.contract.signature import Signature, require_unique
+from modelblame.contract.spelling import match_columns
 from modelblame.data.columns import as_column, check_labels
 from modelblame.data.dataset import Dataset
 from modelblame.data.identity import check_ids
+from modelblame.data.images.columns import check_images
 from modelblame.data.schema import Schema
 from modelblame.errors import InputError
 
@@ -36,19 +38,32 @@ def bind_bugs(
     named = None if ids is None else pd.Series(ids, dtype=object)
     if schema is None:
         return Dataset(rows, None, typed, named), []
-    records: list[Mapping[str, Any]] = [
+    records = [
         signature.check_features(row, f"{field}[{n}].features") for n, row in enumerate(rows)
     ]
+    others = {keys: match_columns(schema.others, keys) for keys in set(map(tuple, rows))}
+    for record, row in zip(records, rows, strict=True):
+        record |= {name: row[given] for name, given in others[tuple(row)].items()}
     frame = schema.conform(pd.DataFrame(records, dtype=object), field)
-    return Dataset(frame, schema, typed, named), signature.ignored(rows)
+    return Dataset(frame, schema, typed, named), signature.ignored(rows, schema.others)
 
 
 def bind_holdout(
-    signature: Signature, schema: Schema | None, table: Any, labels: Any, ids: Any = None
+    signature: Signature,
+    schema: Schema | None,
+    table: Any,
+    labels: Any,
+    ids: Any = None,
+    checked: bool = False,
 ) -> Dataset:
+    """A holdout that was `checked` before it was stored does not have its images read again."""
     field, rows = "holdout_data", table.shape[0]
     named = None if ids is None else check_ids(as_column(ids, rows, field), field)
     targets = check_labels(as_column(labels, rows, field), signature.classes, named, field)
-    return Dataset(
-        table if schema is None else schema.conform(table, field), schema, targets, named
-    )
+    if schema is None:
+        return Dataset(table, None, targets, named)
+    table = schema.conform(table, field)
+    for feature in () if checked else schema.features:
+        if feature.required and feature.type == "image":
+            check_images(table[feature.name], field)
+    return Dataset(table, schema, targets, named)

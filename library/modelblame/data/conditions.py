@@ -13,7 +13,9 @@ from modelblame.contract.conditions import Bounds, Condition, Where
 from modelblame.contract.signature import Signature
 from modelblame.contract.spelling import match_columns, value_key
 from modelblame.data.dataset import Dataset
+from modelblame.data.images import images_in
 from modelblame.data.readers.times import as_times
+from modelblame.data.values import is_compound
 from modelblame.errors import InputError, listing, show
 
 _COMPARISONS = {"min": operator.ge, "max": operator.le, "above": operator.gt, "below": operator.lt}
@@ -50,6 +52,13 @@ class Columns:
     def cells(self, name: str, field: str) -> pd.Series:
         if (found := self.find(name, field)) in self.own:
             cells = self.dataset.table[found].reset_index(drop=True)
+            if is_compound(cells.dtype):
+                raise InputError(
+                    f"{field} names {show(name)}, which holds "
+                    f"{'vectors' if images_in(cells) is None else 'images'}. Name another column.",
+                    field,
+                    name,
+                )
             if cells.dtype == object and not cells.map(pd.api.types.is_hashable).all():
                 raise InputError(f"{field} names {show(name)}, which holds lists.", field, name)
             return cells

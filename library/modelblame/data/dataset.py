@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from modelblame.arrays import Array, Features, Floats, Ints
+from modelblame.data.excerpts import excerpt
 from modelblame.data.identity import content_hashes, find_rows
 from modelblame.data.schema import Schema
-from modelblame.data.values import plain, records
+from modelblame.data.values import plain
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,8 @@ class Dataset:
         return content_hashes(self.table, [] if self.schema is None else self.schema.features)
 
     def contents(self, rows: Ints) -> list[dict[str, Any]]:
+        """For a result, which leaves out vectors and images that would make it large."""
         if self.schema is not None:
-            return records(self.table.iloc[rows])
+            return excerpt(self.table.iloc[rows])
         cells = (zip(row.indices, row.data, strict=True) for row in self.table[rows])
         return [{f"x{column}": plain(value) for column, value in row} for row in cells]

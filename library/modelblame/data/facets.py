@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from modelblame.arrays import Ints, spaced
-from modelblame.data.values import plain
+from modelblame.data.values import is_compound, plain
 
 _MOST_VALUES_WITHOUT_RANGES = 24
 #: A value that fewer rows have makes no group.
@@ -42,6 +42,7 @@ def build_facets(table: pd.DataFrame, features: set[str]) -> list[Facet]:
     return [
         Facet(name, name in features, *grouping)
         for name in table.columns
+        if not is_compound(table[name].dtype)
         for grouping in _groupings(table[name])
     ]
 

@@ -15,7 +15,10 @@ from scipy import sparse
 
 from modelblame.arrays import Array, Ints
 from modelblame.contract.signature import Feature
+from modelblame.data import vectors
 from modelblame.data.columns import blank_rows, refuse_rows
+from modelblame.data.images import images_in
+from modelblame.data.values import is_compound
 from modelblame.errors import InputError, listing, show
 
 
@@ -73,6 +76,10 @@ def content_hashes(table: Any, features: Sequence[Feature]) -> Array:
     kinds = {
         f.name: float if f.type in ("number", "boolean") else "string"
         for f in features
-        if f.required
+        if f.required and not is_compound(table[f.name].dtype)
     }
-    return np.asarray(pd.util.hash_pandas_object(table[list(kinds)].astype(kinds), index=False))
+    cells = table[list(kinds)].astype(kinds)
+    for name in (f.name for f in features if f.required and f.name not in kinds):
+        images = images_in(table[name])
+        cells[name] = vectors.hashes(table[name]) if images is None else images.hashes
+    return np.asarray(pd.util.hash_pandas_object(cells, index=False))

@@ -16,7 +16,7 @@ from modelblame.data.readers.cells import Hint, as_parsed
 from modelblame.data.readers.text import GAPS
 from modelblame.data.readers.times import as_times, with_own_offsets
 from modelblame.data.schema import as_categories
-from modelblame.data.values import plain
+from modelblame.data.values import is_compound, plain
 from modelblame.errors import InputError
 
 #: Gives some rows of a column, read in one way.
@@ -29,6 +29,8 @@ _EPOCH_MILLISECONDS = 1e11
 
 def as_declared(cells: pd.Series, hint: Hint, exact: bool) -> pd.Series:
     """A column with what the model itself records of it: its categories and its kind of gap."""
+    if is_compound(cells.dtype):
+        return cells
     if objects := {str(c): c for c in hint.categories if isinstance(plain(c), str) and c != str(c)}:
         cells = cells if exact else cells.astype(object).replace(objects)
     if hint.categorical and cells.dtype != "category":
@@ -62,6 +64,8 @@ def _some_numbers(cells: pd.Series) -> Floats:
 
 def other_readings(cells: pd.Series, text: pd.Series | None) -> dict[str, Reading]:
     """Other ways to read a column, by name and likeliest first. `text` is a file's own cells."""
+    if is_compound(cells.dtype):
+        return {}
     sample = cells.iloc[spaced(len(cells), _SAMPLE)].dropna()
     holds = types.infer_dtype(sample.astype(object) if cells.dtype == "category" else sample)
     readings: dict[str, Reading] = {}
@@ -134,8 +138,9 @@ def telling_rows(frame: pd.DataFrame, most: int) -> Ints:
     pool = spaced(len(frame), 100_000)
     chosen = []
     for _, cells in frame.items():
-        gaps, some = np.flatnonzero(cells.isna()), cells.iloc[pool].dropna()
-        chosen.append([*gaps[:1], *_unusual(some), *gaps[spaced(len(gaps), 20)]])
+        gaps = np.flatnonzero(cells.isna())
+        rare = [] if is_compound(cells.dtype) else _unusual(cells.iloc[pool].dropna())
+        chosen.append([*gaps[:1], *rare, *gaps[spaced(len(gaps), 20)]])
     by_turns = dict.fromkeys(
         row for turn in zip_longest(*chosen) for row in turn if row is not None
     )

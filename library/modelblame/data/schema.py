@@ -4,6 +4,7 @@ Whatever a row came in, `Schema.conform` gives it the training table's types and
 `Schema.present` hands it over as the model's `predict` takes it.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, timezone
@@ -18,10 +19,14 @@ from pandas.api import types
 from modelblame.arrays import Features, spaced
 from modelblame.contract.signature import Feature, FeatureType
 from modelblame.contract.spelling import match_columns
+from modelblame.data import vectors
 from modelblame.data.gaps import Gap, gap_of, with_gaps
+from modelblame.data.images import ImageDtype
+from modelblame.data.images.cell import Form
+from modelblame.data.images.columns import as_images
 from modelblame.data.readers.cells import Hint
 from modelblame.data.readers.text import GAPS
-from modelblame.data.values import plain
+from modelblame.data.values import as_given, is_compound, plain, unpacked
 from modelblame.errors import InputError, cause, listing, show
 
 _MOST_LISTED_CATEGORIES = 1000
@@ -39,11 +44,17 @@ def _numbered(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _arrow(frame: pd.DataFrame) -> Features:
-    return nw.from_native(frame.reset_index(drop=True)).to_arrow()
+    return nw.from_native(_eager(frame).reset_index(drop=True)).to_arrow()
 
 
 def _polars(frame: pd.DataFrame) -> Features:
-    return nw.from_native(frame).to_polars()
+    return nw.from_native(_eager(frame)).to_polars()
+
+
+def _eager(frame: pd.DataFrame) -> pd.DataFrame:
+    """Another library cannot read an image only when it is used."""
+    lazy = [name for name, dtype in frame.dtypes.items() if isinstance(dtype, ImageDtype)]
+    return frame.astype(dict.fromkeys(lazy, object)) if lazy else frame
 
 
 def _polars_with_nan(frame: pd.DataFrame) -> Features:
@@ -51,6 +62,25 @@ def _polars_with_nan(frame: pd.DataFrame) -> Features:
     return nw.from_native(_polars(frame)).with_columns(floats.fill_null(np.nan)).to_native()
 
 
+def _stacked(frame: pd.DataFrame) -> Features:
+    """One column of vectors keeps their shape. Several columns stand side by side."""
+    return vectors.to_numbers(frame.iloc[:, 0]) if frame.shape[1] == 1 else _flat(frame)
+
+
+def _flat(frame: pd.DataFrame) -> Features:
+    parts = [
+        vectors.to_numbers(cells) if vectors.shape_of(cells.dtype) else cells.to_numpy()
+        for _, cells in frame.items()
+    ]
+    return np.hstack([part.reshape(len(frame), math.prod(part.shape[1:])) for part in parts])
+
+
+#: These give a model the numbers of a table that has vectors. The others give it the cells.
+_STACKING: dict[str, Callable[[pd.DataFrame], Features]] = {
+    "stacked": _stacked,
+    "flat": _flat,
+    "polars with arrays": _polars,
+}
 _LAYOUTS: dict[str, Callable[[pd.DataFrame], Features]] = {
     "frame": lambda frame: frame,
     "text": lambda frame: frame.iloc[:, 0],
@@ -77,6 +107,11 @@ class Column:
 
     @classmethod
     def of(cls, name: str, cells: pd.Series, hint: Hint, required: bool) -> "Column":
+        if (shape := vectors.shape_of(cells.dtype)) or isinstance(cells.dtype, ImageDtype):
+            feature = Feature(
+                name, "vector" if shape else "image", required, shape=[*shape] or None
+            )
+            return cls(feature, cells.dtype, "None", feature.type, {})
         values = cells.cat.categories if cells.dtype == "category" else cells
         holds = types.infer_dtype(values.dropna() if cells.dtype == object else values)
         kind = _INFERRED.get(holds, "any")
@@ -88,8 +123,16 @@ class Column:
         gap = "None" if hint.none_is_gap and not cells.hasnans else gap_of(cells)
         return cls(Feature(name, kind, required, listed, gaps), cells.dtype, gap, holds, objects)
 
-    def conform(self, cells: pd.Series) -> pd.Series:
+    def conform(self, cells: pd.Series, field: str) -> pd.Series:
         """Other rows' values, with this column's type and gaps."""
+        if self.feature.is_compound and not self.feature.required:
+            return cells
+        if self.feature.type == "vector":
+            return vectors.packed(cells.rename(self.feature.name), field, self.dtype)
+        if self.feature.type == "image":
+            return as_images(cells.rename(self.feature.name), self.dtype.origin, field)
+        if is_compound(cells.dtype):
+            cells = as_given(cells.to_frame()).iloc[:, 0]
         if cells.dtype == self.dtype and cells.dtype not in (object, "category"):
             return cells
         if isinstance(self.dtype, np.dtype) and self.dtype.kind in "biuf":
@@ -134,9 +177,13 @@ class Schema:
     """The feature columns of the training table, and the form in which the model takes them."""
 
     columns: list[Column]
-    #: The name that the model knows each column by.
+    #: The name that the model knows each column by, or each number of a spread vector.
     fitted_names: list[str]
     layout: str
+    #: The form in which the model takes images.
+    image_form: Form = "image"
+    #: The table's other columns, which are only shown.
+    others: tuple[str, ...] = ()
 
     @property
     def features(self) -> list[Feature]:
@@ -147,7 +194,7 @@ class Schema:
         return {column.feature.name: column.dtype for column in self.columns}
 
     def present(self, frame: pd.DataFrame) -> Features:
-        return lay_out(frame[list(self.dtypes)], self.fitted_names, self.layout)
+        return lay_out(frame[list(self.dtypes)], self.fitted_names, self.layout, self.image_form)
 
     def conform(self, frame: pd.DataFrame, field: str) -> pd.DataFrame:
         """Give other rows' feature columns the training table's names, types and gaps."""
@@ -159,7 +206,9 @@ class Schema:
             name = column.feature.name
             cells = columns[name] if name in columns else pd.Series(None, frame.index, dtype=object)
             try:
-                columns[name] = column.conform(cells)
+                columns[name] = column.conform(cells, field)
+            except InputError:
+                raise
             except (TypeError, ValueError, ArithmeticError) as error:
                 raise InputError(
                     f"The column {show(name)} of {field} must be of type {column.feature.type}, "
@@ -169,8 +218,15 @@ class Schema:
         return pd.DataFrame(columns)
 
 
-def lay_out(features: pd.DataFrame, fitted_names: list[str], layout: str) -> Features:
-    return _LAYOUTS[layout](features.set_axis(fitted_names, axis=1))
+def lay_out(
+    features: pd.DataFrame, fitted_names: list[str], layout: str, image_form: Form
+) -> Features:
+    if layout == "spread":
+        return vectors.spread(features).set_axis(fitted_names, axis=1)
+    features = features.set_axis(fitted_names, axis=1)
+    if layout in _STACKING:
+        return _STACKING[layout](features)
+    return _LAYOUTS[layout](unpacked(features, image_form))
 
 
 def as_categories(cells: pd.Series, dtype: Any) -> pd.Series:

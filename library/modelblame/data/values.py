@@ -1,5 +1,6 @@
 """Cells as the plain values that JSON can hold."""
 
+import math
 from datetime import date, time, timedelta
 from decimal import Decimal
 from typing import Any
@@ -7,17 +8,30 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from modelblame.contract.rasters import starts_as_image
 from modelblame.contract.signature import INFINITIES
+from modelblame.data import vectors
+from modelblame.data.images import Image, ImageDtype, images_in
+from modelblame.data.images.cell import Form, is_pil
+from modelblame.errors import InputError
 
 
 def plain(value: Any) -> Any:
-    """A cell as JSON can hold it. A gap is None, and an infinity is spelt out."""
+    """A cell as JSON can hold it. A gap is None, an infinity is spelt, an image is base64."""
     if isinstance(value, str | bool):
         return value
-    if isinstance(value, list | tuple | np.ndarray):
+    if type(value) is int or (type(value) is float and math.isfinite(value)):
+        return value
+    if isinstance(value := vectors.from_tensor(value), np.ndarray):
+        if value.dtype.kind in "biuf" and np.isfinite(value).all():
+            return value.tolist()
+        return [plain(item) for item in value] if value.ndim else plain(value[()])
+    if isinstance(value, list | tuple):
         return [plain(item) for item in value]
     if isinstance(value, dict):
         return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, Image) or is_pil(value) or _is_image_file(value):
+        return _in_base64(value)
     if pd.isna(value):
         return None
     if isinstance(value, np.datetime64):
@@ -37,5 +51,42 @@ def plain(value: Any) -> Any:
 
 def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
     names = [str(name) for name in frame.columns]
-    rows = frame.to_numpy(dtype=object).tolist()
+    rows = unpacked(frame).to_numpy(dtype=object).tolist()
     return [dict(zip(names, map(plain, row), strict=True)) for row in rows]
+
+
+def unpacked(frame: pd.DataFrame, form: Form | None = "image") -> pd.DataFrame:
+    """The table with an array in each cell of vectors, and with its images in this form.
+
+    None stands for the form that they came in. An image is still read only when its cell is.
+    """
+    places = [place for place, dtype in enumerate(frame.dtypes) if is_compound(dtype)]
+    frame = frame.copy(deep=False) if places else frame
+    for place in places:
+        if (images := images_in(cells := frame.iloc[:, place])) is None:
+            frame.isetitem(place, vectors.to_objects(cells).to_numpy())
+        else:
+            frame.isetitem(place, images.in_form(form or images.dtype.origin))
+    return frame
+
+
+def as_given(frame: pd.DataFrame) -> pd.DataFrame:
+    """The table for its owner: vectors and images are plain objects, as they came."""
+    compound = [name for name, dtype in frame.dtypes.items() if is_compound(dtype)]
+    return unpacked(frame, None).astype(dict.fromkeys(compound, object)) if compound else frame
+
+
+def is_compound(dtype: Any) -> bool:
+    """Whether a column holds vectors or images."""
+    return isinstance(dtype, ImageDtype) or bool(vectors.shape_of(dtype))
+
+
+def _is_image_file(value: Any) -> bool:
+    return isinstance(value, bytes) and starts_as_image(value)
+
+
+def _in_base64(image: Any) -> str:
+    try:
+        return str(Image.of(image).in_form("base64"))
+    except ValueError as error:
+        raise InputError(f"An image {error}.") from None

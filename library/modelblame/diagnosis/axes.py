@@ -12,7 +12,7 @@ from modelblame.arrays import Ints, Mask
 from modelblame.contract.conditions import Bounds, Condition, Where
 from modelblame.contract.options import Label
 from modelblame.data.readers.times import as_times
-from modelblame.data.values import plain
+from modelblame.data.values import is_compound, plain
 from modelblame.errors import InputError
 
 _MOST_BINS = 40
@@ -71,6 +71,8 @@ def where_of(group: Group) -> Where:
 
 def axes_of(cells: pd.Series) -> list[Axis]:
     """By range for numbers and dates, and by value wherever values repeat. Gaps are a value."""
+    if is_compound(cells.dtype):
+        return []
     name, axes = str(cells.name), []
     try:
         codes, values = pd.factorize(cells, use_na_sentinel=False)

@@ -229,7 +229,7 @@ class Examination:
     def _stuck_column(self) -> str | None:
         """The feature whose commonest value in the group fills it, and is rarest elsewhere."""
         shares = {}
-        for name in (f.name for f in self.sample.schema.features if f.required and f.type != "any"):
+        for name in (f.name for f in self.sample.schema.features if f.required and f.is_scalar):
             inside, outside = self._shares_of_mode(name)[1:]
             if inside >= _STUCK_SHARE and inside - outside > 0.2 and name not in self.where:
                 shares[name] = outside

@@ -12,6 +12,7 @@ from modelblame.contract.signature import Signature
 from modelblame.data.dataset import Dataset
 from modelblame.data.repairs import example_hashes
 from modelblame.data.schema import Schema
+from modelblame.data.vectors import width_of
 
 _MOST_ROWS, _MOST_TRUSTED_ROWS = 40_000, 15_000
 # Fewer rows are read of a wide table.
@@ -48,7 +49,7 @@ class Sample:
     ) -> "Sample":
         """`embed` takes rows as the model does."""
         random = np.random.default_rng(0)
-        most = int(np.clip(_MOST_CELLS // training.table.shape[1], 5000, _MOST_ROWS))
+        most = int(np.clip(_MOST_CELLS // width_of(training.table), 5000, _MOST_ROWS))
         rows = random.permutation(np.flatnonzero(training.sample_weights()))
         rows = np.sort(rows[:most] if changes is None else _balanced(rows, changes[rows], most))
         repeated = pd.Series(example_hashes(training, signature)).duplicated(keep=False)

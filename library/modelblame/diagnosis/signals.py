@@ -151,7 +151,7 @@ def counting(weights: Floats) -> Signals:
 
 def _codes(sample: Sample) -> dict[str, Ints]:
     """By feature, (rows,) codes of its values."""
-    known = [f.name for f in sample.schema.features if f.required and f.type != "any"]
+    known = [f.name for f in sample.schema.features if f.required and f.is_scalar]
     return {
         name: pd.factorize(sample.table[name], use_na_sentinel=False)[0]
         for name in known[:_MOST_FEATURES]

@@ -36,7 +36,7 @@ class Extent:
 class Coverage:
     def __init__(self, training: Dataset) -> None:
         features = [] if training.schema is None else training.schema.features
-        used = [feature for feature in features if feature.required]
+        used = [feature for feature in features if feature.required and not feature.is_compound]
         self.extents = [_extent(f, training.table[f.name], len(used)) for f in used]
 
     def novelties(self, inputs: Dataset) -> list[list[str]]:

@@ -10,7 +10,7 @@ from modelblame.contract.conditions import Bounds
 from modelblame.data.conditions import meets
 from modelblame.errors import InputError
 from modelblame.evaluation.finding import NO_ROWS, Finding, Setting, counted, errors_of
-from modelblame.evaluation.perturbations import changed, generated
+from modelblame.evaluation.perturbations import changed, generated, require_schema
 from modelblame.evaluation.scored import Scored
 
 # Relative to the predictions' size: the same sums in another order can differ by this much.
@@ -22,7 +22,10 @@ def invariant(check: InvariantCheck, setting: Setting) -> Finding:
     if (before := _inputs(check, setting, random)) is None:
         return NO_ROWS
     edited = changed(before.examples, check, random, setting.field)
-    old, new = (e.table.reset_index(drop=True).astype(object) for e in (before.examples, edited))
+    names = [f.name for f in require_schema(edited).features if not f.is_compound]
+    old, new = (
+        e.table[names].reset_index(drop=True).astype(object) for e in (before.examples, edited)
+    )
     touched = ((old != new) & ~(old.isna() & new.isna())).any(axis=1).to_numpy()
     if not touched.any():
         return Finding(

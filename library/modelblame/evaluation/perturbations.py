@@ -79,6 +79,12 @@ def _feature(schema: Schema, name: str, needs: str | None, field: str) -> Featur
             field,
             name,
         )
+    if features[found].is_compound:
+        raise InputError(
+            f"{field} names {show(name)}, which holds {features[found].type}s. Name another.",
+            field,
+            name,
+        )
     if needs not in (None, features[found].type):
         raise InputError(f"{field} needs a {needs} column, and {show(name)} is not.", field, name)
     return features[found]

@@ -9,13 +9,16 @@ from modelblame.arrays import Floats, Mask
 from modelblame.contract.signature import Signature
 from modelblame.data.binding import bind_bugs
 from modelblame.data.dataset import Dataset
+from modelblame.data.images import ImageDtype
 from modelblame.data.readings import telling_rows
 from modelblame.data.values import records
+from modelblame.data.vectors import width_of
 from modelblame.errors import InputError, listing
 from modelblame.model.deployed import Model
 
 _MOST_ROWS = 200
 _MOST_CELLS = 100_000
+_MOST_ROWS_OF_IMAGES = 8
 
 
 def prove_round_trip(model: Model, signature: Signature, training: Dataset) -> None:
@@ -23,7 +26,7 @@ def prove_round_trip(model: Model, signature: Signature, training: Dataset) -> N
     if (schema := training.schema) is None:
         return
     features = training.table[list(schema.dtypes)]
-    rows = telling_rows(features, min(_MOST_ROWS, _MOST_CELLS // features.shape[1] + 2))
+    rows = telling_rows(features, min(rows_to_try(features), _MOST_CELLS // width_of(features) + 2))
     sent = dict(zip(rows, json.loads(json.dumps(records(features.iloc[rows]))), strict=True))
     sent = {row: record for row, record in sent.items() if _is_accepted(signature, record)}
     if not len(rows := np.array(list(sent), dtype=np.intp)):
@@ -53,6 +56,12 @@ def prove_round_trip(model: Model, signature: Signature, training: Dataset) -> N
         "values or times, with one kind of gap: None or NaN, not both.",
         "training_data",
     )
+
+
+def rows_to_try(features: pd.DataFrame) -> int:
+    """How many rows a check may run the model on, and hold in memory together."""
+    images = any(isinstance(dtype, ImageDtype) for dtype in features.dtypes)
+    return _MOST_ROWS_OF_IMAGES if images else _MOST_ROWS
 
 
 def differing(outputs: Floats, expected: Floats) -> Mask:

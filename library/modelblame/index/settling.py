@@ -9,17 +9,23 @@ zone a time was in. The evidence, strongest first:
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import combinations, islice
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast, get_args
 
 import numpy as np
 import pandas as pd
 
-from modelblame.adapters.inspection import declared_by, submodels_of
-from modelblame.arrays import Array, Features, Floats, Ints, spaced
+from modelblame.adapters.inspection import declared_by, is_network, submodels_of
+from modelblame.arrays import Array, Features, Floats, Ints, spaced, take
 from modelblame.contract.spelling import match_columns
+from modelblame.data import vectors
 from modelblame.data.declared import Declared, feature_columns_of
+from modelblame.data.images import ImageDtype
+from modelblame.data.images.cell import Form
+from modelblame.data.images.columns import assigned, check_images
 from modelblame.data.readers.cells import Hint
 from modelblame.data.readers.times import as_times
 from modelblame.data.readings import (
@@ -32,8 +38,9 @@ from modelblame.data.readings import (
 )
 from modelblame.data.schema import Column, Schema, lay_out
 from modelblame.data.table import Table
+from modelblame.data.values import is_compound
 from modelblame.errors import InputError, cause, listing, show
-from modelblame.index.round_trip import differing
+from modelblame.index.round_trip import differing, rows_to_try
 from modelblame.model.deployed import Model
 from modelblame.model.failures import fails, locate_failure
 
@@ -53,13 +60,57 @@ def settle(
 ) -> tuple[pd.DataFrame, Schema, list[str]]:
     """The table as the model was trained on it, its schema, and warnings about unclear columns."""
     declared = declared_by(model.fitted)
-    names, fitted_names = feature_columns_of(declared, list(table.frame.columns), feature_columns)
-    found = match_columns(declared.hints, fitted_names)
-    known = {fitted: declared.hints[name] for name, fitted in found.items()}
-    hints = {n: known.get(fitted, Hint()) for n, fitted in zip(names, fitted_names, strict=True)}
+    packed, fault = _with_vectors(table.frame, declared, feature_columns)
+    try:
+        return _settle(model, declared, replace(table, frame=packed), targets, feature_columns)
+    except InputError as error:
+        if packed is not table.frame:  # A pipeline may want its own lists, or their JSON.
+            with suppress(InputError):
+                return _settle(model, declared, table, targets, feature_columns)
+        raise fault or error from None
 
-    trials = _Trials(model, table, hints, fitted_names)
-    if (accepted := trials.first_accepted(_layouts(declared, trials.given))) is None:
+
+def _with_vectors(
+    frame: pd.DataFrame, declared: Declared, feature_columns: list[str] | None
+) -> tuple[pd.DataFrame, InputError | None]:
+    """The table with its features' lists as vectors, and why some are not.
+
+    That is an error only if the model cannot take those lists as they are.
+    """
+    wanted = feature_columns or declared.names or list(frame.columns)
+    packed, faults = {}, []
+    for name, column in match_columns(wanted, frame.columns).items():
+        cells = frame[column]
+        if declared.hints.get(name, Hint()).type != "text" and vectors.seem_vectors(cells):
+            try:
+                packed[column] = vectors.packed(cells, "training_data")
+            except InputError as error:
+                faults.append(error)
+                if vectors.shape_of(cells.dtype):
+                    raise
+    return assigned(frame, packed), next(iter(faults), None)
+
+
+def _settle(
+    model: Model, declared: Declared, table: Table, targets: Array, chosen: list[str] | None
+) -> tuple[pd.DataFrame, Schema, list[str]]:
+    names, fitted_names = feature_columns_of(declared, table.frame, chosen)
+    own = dict(zip(names, fitted_names if len(names) == len(fitted_names) else names, strict=True))
+    found = match_columns(declared.hints, own.values())
+    known = {fitted: declared.hints[name] for name, fitted in found.items()}
+    hints = {name: known.get(fitted, Hint()) for name, fitted in own.items()}
+
+    used = {name for name, fitted in own.items() if fitted not in declared.dropped}
+    images = [c for n, c in table.frame.items() if n in used and isinstance(c.dtype, ImageDtype)]
+    for cells in images:
+        check_images(cells, "training_data")
+    forms = _image_forms(declared, images)
+    for form in forms:
+        trials = _Trials(model, table, hints, fitted_names, form)
+        if (accepted := trials.first_accepted(_layouts(declared, trials.given))) is not None:
+            break
+    else:
+        trials = _Trials(model, table, hints, fitted_names, forms[0])
         raise InputError(_why_unusable(trials, declared), "training_data")
     choice, layout = accepted
     warnings: list[str] = []
@@ -69,33 +120,57 @@ def settle(
     if not table.exact:
         features = _in_own_precision(features, trials, declared, layout)
 
-    columns = [
-        Column.of(name, features[name], hints[name], fitted not in declared.dropped)
-        for name, fitted in zip(names, fitted_names, strict=True)
-    ]
+    columns = [Column.of(name, features[name], hints[name], name in used) for name in names]
+    others = tuple(name for name in table.frame.columns if name not in own)
     frame = pd.DataFrame({**dict(table.frame.items()), **dict(features.items())}, copy=False)
-    return frame, Schema(columns, fitted_names, layout), warnings
+    return frame, Schema(columns, fitted_names, layout, form, others), warnings
+
+
+def _image_forms(declared: Declared, images: list[pd.Series]) -> list[Form]:
+    """As they came, and then the other forms: a file loses which one the model was given."""
+    if declared.takes_images or not images:
+        return ["image"]
+    return list(dict.fromkeys([cast(ImageDtype, images[0].dtype).origin, *get_args(Form)]))
 
 
 def sample_inputs(model: Any, table: Table, feature_columns: list[str] | None) -> Features:
     """Some rows in the likeliest layout, to try a model's parts on before anything is settled."""
     declared = declared_by(model)
-    names, fitted_names = feature_columns_of(declared, list(table.frame.columns), feature_columns)
-    rows = table.frame[names].iloc[spaced(len(table.frame), _SCREENED_ROWS)]
-    whole = rows.dropna() if len(rows.dropna()) > 1 else rows
-    return lay_out(whole, fitted_names, _layouts(declared, whole)[0])
+    rows = table.frame.iloc[spaced(len(table.frame), _SCREENED_ROWS)]
+    rows, fault = _with_vectors(rows, declared, feature_columns)
+    if fault and is_network(model):
+        raise _with_vectors(table.frame, declared, feature_columns)[1] or fault
+    try:
+        names, fitted_names = feature_columns_of(declared, rows, feature_columns)
+    except InputError as error:
+        raise _with_vectors(table.frame, declared, feature_columns)[1] or error from None
+    whole = rows[names].dropna() if len(rows[names].dropna()) > 1 else rows[names]
+    images = [cells for _, cells in whole.items() if isinstance(cells.dtype, ImageDtype)]
+    layout, forms = _layouts(declared, whole)[0], _image_forms(declared, images)
+    samples = [lay_out(whole, fitted_names, layout, form) for form in forms]
+    if len(samples) == 1 or not hasattr(model, "predict"):
+        return samples[0]
+    return next(
+        (own for own in samples if not fails(model.predict, take(own, slice(2)))), samples[0]
+    )
 
 
 class _Trials:
     """Runs a model on some rows of its table, read in one way or another."""
 
     def __init__(
-        self, model: Model, table: Table, hints: dict[str, Hint], fitted_names: list[str]
+        self,
+        model: Model,
+        table: Table,
+        hints: dict[str, Hint],
+        fitted_names: list[str],
+        form: Form,
     ) -> None:
+        self.image_form = form
         self.model, self.table, self.hints, self.fitted_names = model, table, hints, fitted_names
         columns = {n: as_declared(table.frame[n], hint, table.exact) for n, hint in hints.items()}
         self.given = pd.DataFrame(columns, copy=False)
-        self.screened = telling_rows(self.given, _SCREENED_ROWS)
+        self.screened = telling_rows(self.given, min(_SCREENED_ROWS, rows_to_try(self.given)))
 
     @cached_property
     def readings(self) -> dict[str, dict[str, Reading]]:
@@ -107,7 +182,7 @@ class _Trials:
         return frame.assign(**{n: self.readings[n][kind](rows) for n, kind in choice.items()})
 
     def present(self, frame: pd.DataFrame, layout: str) -> Features:
-        return lay_out(frame, self.fitted_names, layout)
+        return lay_out(frame, self.fitted_names, layout, self.image_form)
 
     def predict(self, frame: pd.DataFrame, layout: str) -> None:
         """Raises whatever the model raises."""
@@ -115,7 +190,8 @@ class _Trials:
             raise ValueError("it does not give one prediction for each row")
 
     def first_accepted(self, layouts: list[str]) -> tuple[Choice, str] | None:
-        for group in (layouts, _OTHER_LIBRARIES):
+        arrays = ["polars with arrays"] if _has_vectors(self.given) else []
+        for group in (layouts, [*_OTHER_LIBRARIES, *arrays]):
             for choice in islice(self._choices(), _MOST_TRIALS):
                 frame = self.read(choice, self.screened)
                 for layout in group:
@@ -230,30 +306,56 @@ def _in_own_precision(
     features: pd.DataFrame, trials: _Trials, declared: Declared, layout: str
 ) -> pd.DataFrame:
     """Numbers as float32, where the model's parameters or the file's own digits say they were."""
-    numbers = [name for name, dtype in features.dtypes.items() if dtype in (np.float64, np.int64)]
+    values = {name: _first_numbers(cells) for name, cells in features.items()}
+    numbers = [name for name in features if values[name].dtype in (np.float64, np.int64)]
     narrow = []
-    if trials.table.text is not None and any(in_single_precision(features[n]) for n in numbers):
-        narrow = [name for name in numbers if fits_single_precision(features[name])]
+    if trials.table.text is not None and any(in_single_precision(values[n]) for n in numbers):
+        narrow = [name for name in numbers if fits_single_precision(values[name])]
     if declared.single_precision:
         sample, submodel = features.iloc[trials.screened], submodels_of(trials.model.fitted)[0]
 
         def arrives_single(names: list[str]) -> bool:
-            inputs = trials.present(sample.astype(dict.fromkeys(names, np.float32)), layout)
+            inputs = trials.present(_as_single(sample, names), layout)
             try:
                 seen = submodel.transform(inputs)
             except (TypeError, ValueError):
                 return False
             return bool((seen.to_numpy() if hasattr(seen, "iloc") else seen).dtype == np.float32)
 
-        floats = [name for name in numbers if features[name].dtype == np.float64]
+        floats = [name for name in numbers if values[name].dtype == np.float64]
         narrow = next(filter(arrives_single, (narrow, floats, numbers)), narrow)
-    return features.astype(dict.fromkeys(narrow, np.float32)) if narrow else features
+    return _as_single(features, narrow) if narrow else features
+
+
+def _first_numbers(cells: pd.Series) -> pd.Series:
+    """Enough of a vector's numbers to tell their precision by. Another column stays as it is."""
+    if not vectors.shape_of(cells.dtype):
+        return cells
+    return pd.Series(vectors.to_numbers(cells.head(_SCREENED_ROWS)).ravel())
+
+
+def _as_single(features: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    lists = {
+        name: vectors.to_column(vectors.to_numbers(cells).astype(np.float32), cells.index)
+        for name in names
+        if vectors.shape_of((cells := features[name]).dtype)
+    }
+    return assigned(features.astype({n: np.float32 for n in names if n not in lists}), lists)
+
+
+def _has_vectors(features: pd.DataFrame) -> bool:
+    return any(map(vectors.shape_of, features.dtypes))
 
 
 def _layouts(declared: Declared, features: pd.DataFrame) -> list[str]:
     """The pandas and NumPy layouts that the model might take, likeliest first."""
     if declared.names:
-        return ["frame"]
+        return ["frame" if len(declared.names) == features.shape[1] else "spread"]
+    alone = ["text"] if features.shape[1] == 1 else []
+    if _has_vectors(features):
+        return ["stacked", "flat", "frame", *alone, "array", "records"]
+    if any(isinstance(dtype, ImageDtype) for dtype in features.dtypes):
+        return [*alone, "frame", "array", "numbered", "records"]
     if any(dtype == "category" for dtype in features.dtypes):
         return ["numbered", "array", "frame", "text"]
     one_text = features.shape[1] == 1 and _is_text(features.iloc[:, 0])
@@ -261,7 +363,7 @@ def _layouts(declared: Declared, features: pd.DataFrame) -> list[str]:
 
 
 def _is_text(cells: pd.Series) -> bool:
-    return bool(pd.api.types.infer_dtype(cells.dropna()) == "string")
+    return not is_compound(cells.dtype) and pd.api.types.infer_dtype(cells.dropna()) == "string"
 
 
 def _why_unusable(trials: _Trials, declared: Declared) -> str:
@@ -273,6 +375,8 @@ def _why_unusable(trials: _Trials, declared: Declared) -> str:
     except Exception as error:  # noqa: BLE001 - the user's model may raise anything
         message = f"The model cannot predict the table's rows ({cause(error)})."
     for name, hint in trials.hints.items():
+        if is_compound(frame[name].dtype):
+            continue
         if hint == Hint() and _is_text(cells := frame[name].dropna().astype(object)):
             if as_times(cells, name, "training_data") is not None:  # It raises if they are unclear.
                 continue

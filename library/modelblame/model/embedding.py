@@ -12,6 +12,7 @@ from sklearn.base import clone
 from modelblame.arrays import Array, Estimator, Features, Floats, Ints, blocks, take
 from modelblame.contract.progress import Progress, silent
 from modelblame.data.frames import in_pandas
+from modelblame.data.values import is_compound, unpacked
 
 _ROWS_AT_ONCE = 256
 _RECENT_BATCHES = 16
@@ -118,7 +119,9 @@ def row_keys(inputs: Features) -> Array:
     """(rows,): a hash of each row's content. Raises `TypeError` for cells that have none."""
     inputs = in_pandas(inputs)
     if isinstance(inputs, pd.DataFrame):
-        inputs = inputs.itertuples(index=False, name=None)
+        inputs = unpacked(inputs).itertuples(index=False, name=None)
+    elif isinstance(inputs, pd.Series):
+        inputs = unpacked(inputs.to_frame()).iloc[:, 0]  # An image's digest needs no reading.
     return np.array([blake2b(_content(row), digest_size=16).digest() for row in inputs], "S16")
 
 
@@ -138,6 +141,6 @@ def _content(cell: Any) -> bytes:
 
 
 def _lengths(inputs: Features) -> Ints:
-    if getattr(inputs, "ndim", 1) > 1:
+    if getattr(inputs, "ndim", 1) > 1 or is_compound(getattr(inputs, "dtype", None)):
         return np.zeros(len(inputs), np.intp)
     return np.array([len(cell) if isinstance(cell, str) else 0 for cell in inputs], np.intp)

@@ -47,8 +47,10 @@ def locate_failure(
 
 def _fatal_gaps(predict: Callable[[Features], object], row: Features) -> list[int]:
     """The places of a row's gaps, but for those that the model takes once the others are filled."""
+    if isinstance(row, np.ndarray) and row.ndim > 2:
+        return []
     cells = pd.DataFrame(in_pandas(row))
-    empty = cells.isna() | cells.astype(object).isin([np.inf, -np.inf])
+    empty = cells.isna() | cells.astype(object).map(lambda c: isinstance(c, float) and np.isinf(c))
     gaps = np.flatnonzero(empty.to_numpy()[0]).tolist()
     if not isinstance(row, pd.DataFrame | np.ndarray) or row.ndim != 2:
         return list(gaps)

@@ -14,7 +14,9 @@ import pandas as pd
 from scipy.special import xlogy
 
 from modelblame.arrays import Floats, Ints, Mask, spaced
+from modelblame.contract.signature import Feature
 from modelblame.data.dataset import Dataset
+from modelblame.data.vectors import spread
 
 _MOST_CONDITIONS, _MOST_MEMBERS = 2, 2000
 # The chance of finding a segment when the bugs are like the class's other members.
@@ -34,9 +36,11 @@ def density_ratio(training: Dataset, bugs: Dataset, code: int) -> Floats | None:
     if training.schema is None:
         return None
     members = np.flatnonzero(training.targets == code)
-    known = training.table.iloc[members[spaced(len(members), _MOST_MEMBERS)]]
-    missed = bugs.table[bugs.targets == code]
-    names = [f.name for f in training.schema.features if f.required and f.type != "any"]
+    used = [f.name for f in training.schema.features if f.required and _can_be_cut(f)]
+    if not used:
+        return None
+    table, missed = spread(training.table[used]), spread(bugs.table[used])[bugs.targets == code]
+    known, names = table.iloc[members[spaced(len(members), _MOST_MEMBERS)]], list(table.columns)
     ratio, inside = np.ones(len(training)), np.ones(len(training), dtype=bool)
     for _ in range(_MOST_CONDITIONS):
         tests = [(name, test) for name in names for test in _tests(missed[name])]
@@ -48,13 +52,18 @@ def density_ratio(training: Dataset, bugs: Dataset, code: int) -> Floats | None:
         if statistics[best := statistics.argmax()] < 2 * np.log(len(tests) / _SIGNIFICANCE):
             break
         (name, test), shares = tests[best], (counts[best] + 0.5) / (sizes + 1)
-        met = test(training.table[name])
+        met = test(table[name])
         ratio[inside] *= np.where(
             met[inside], shares[0] / shares[1], (1 - shares[0]) / (1 - shares[1])
         )
         inside &= met
         missed, known = missed[test(missed[name])], known[test(known[name])]
     return ratio if np.ptp(ratio) else None
+
+
+def _can_be_cut(feature: Feature) -> bool:
+    """A flat vector's numbers count as loose columns do, so that the two rank alike."""
+    return feature.is_scalar or len(feature.shape or ()) == 1
 
 
 def _tests(cells: pd.Series) -> Iterator[Test]:

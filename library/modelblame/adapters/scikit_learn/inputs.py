@@ -27,7 +27,8 @@ def declared_inputs(submodel: Submodel, final: dict[str, Hint]) -> Declared:
         hints |= _encoder_hints(step, _names(step) or names or [])
     width = len(names) if names else getattr(first, "n_features_in_", None)
     dropped = _dropped(first, names or [])
-    return Declared(names, width or None, hints, dropped, _is_single(submodel.estimator))
+    single, takes_images = _is_single(submodel.estimator), getattr(first, "takes_images", False)
+    return Declared(names, width or None, hints, dropped, single, takes_images)
 
 
 def _histogram_hints(estimator: Estimator) -> dict[str, Hint]:

@@ -18,6 +18,7 @@ class _Fed(Runner):
         super().__init__(module)
         self.preprocessor = preprocessor
         self.reads_text = module.main_input_name == "input_ids"
+        self.takes_images = not self.reads_text
         pads = getattr(module.config, "pad_token_id", None) is not None
         self.batch_size = 32 if not self.reads_text or (pads and preprocessor.pad_token) else 1
 

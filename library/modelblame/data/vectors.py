@@ -1,0 +1,196 @@
+"""A column of vectors: Arrow lists of a fixed size, so that all its numbers lie in one buffer.
+
+A vector may have several dimensions. Every row has the same shape, and only finite numbers.
+"""
+
+import json
+import math
+import re
+from collections import Counter
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute
+
+from modelblame.arrays import Array, blocks
+from modelblame.contract.signature import describe_shape, vector_fault
+from modelblame.errors import InputError, show
+
+_JSON_START = re.compile(r"\s*(\[\s*)+[-+\d\]NIn]")
+_PEEKED_ROWS = 16
+_HASHED_NUMBERS = 2**20
+
+
+def shape_of(dtype: Any) -> tuple[int, ...]:
+    """The shape of a column's vectors. It is empty for any other column."""
+    kind, shape = getattr(dtype, "pyarrow_dtype", None), []
+    while isinstance(kind, pa.FixedSizeListType):
+        shape.append(kind.list_size)
+        kind = kind.value_type
+    return tuple(shape) if shape and _is_numeric(kind) else ()
+
+
+def width_of(frame: pd.DataFrame) -> int:
+    """How many columns a table would have, were its vectors' numbers loose."""
+    return sum(math.prod(shape_of(dtype)) for dtype in frame.dtypes)
+
+
+def to_column(numbers: Array, index: Any = None) -> pd.Series:
+    """(rows, *shape) numbers as a column, which shares their memory where it can."""
+    lists = pa.array(numbers.reshape(-1))
+    for size in reversed(numbers.shape[1:]):
+        lists = pa.FixedSizeListArray.from_arrays(lists, size)
+    return pd.Series(pd.arrays.ArrowExtensionArray(lists), index)
+
+
+def to_numbers(cells: pd.Series) -> Array:
+    """(rows, *shape), in the column's own precision. It may be a read-only view."""
+    lists, shape = pa.array(cells.array), shape_of(cells.dtype)
+    if isinstance(lists, pa.ChunkedArray):
+        lists = lists.combine_chunks()
+    for _ in shape:
+        lists = lists.flatten()
+    return np.asarray(lists.to_numpy(zero_copy_only=False)).reshape(len(cells), *shape)
+
+
+def to_objects(cells: pd.Series) -> pd.Series:
+    """The column as pandas' users hold one: an array in each cell."""
+    filled, arrays = cells.notna().to_numpy(), np.full(len(cells), None)
+    numbers = to_numbers(cells if filled.all() else cells[filled])
+    arrays[filled] = np.fromiter(numbers, object, len(numbers))
+    return pd.Series(arrays, cells.index, dtype=object, name=cells.name)
+
+
+def spread(frame: pd.DataFrame) -> pd.DataFrame:
+    """The table with a column for each of a vector's numbers. All are named by position."""
+    parts = [
+        pd.DataFrame(to_numbers(cells).reshape(len(cells), -1), frame.index, copy=False)
+        if shape_of(cells.dtype)
+        else cells
+        for _, cells in frame.items()
+    ]
+    return pd.concat(parts, axis=1, ignore_index=True)
+
+
+def from_arrow(lists: Any) -> pd.Series | None:
+    """An Arrow column as vectors, with no Python object for a row. None if it holds no such."""
+    rows, shape = len(lists), []
+    while isinstance(lists.type, pa.ListType | pa.LargeListType | pa.FixedSizeListType):
+        sizes = pa.compute.min_max(pa.compute.list_value_length(lists)).as_py()
+        if lists.null_count or not sizes["min"] or sizes["min"] != sizes["max"]:
+            return None
+        shape.append(sizes["min"])
+        lists = pa.compute.list_flatten(lists)
+    if not shape or not _is_numeric(lists.type) or lists.null_count:
+        return None
+    numbers = np.asarray(lists).reshape(rows, *shape)
+    return to_column(numbers) if np.isfinite(numbers).all() else None
+
+
+def seem_vectors(cells: pd.Series) -> bool:
+    """Whether a column starts with lists of numbers, be they only spelt in JSON."""
+    if shape_of(cells.dtype):
+        return True
+    if cells.dtype.kind not in "OU" or cells.dtype == "category":
+        return False
+    return any(_is_vector(_as_array(cell)) for cell in cells.head(_PEEKED_ROWS))
+
+
+def packed(cells: pd.Series, field: str, like: Any = None) -> pd.Series:
+    """Lists, arrays, tensors or JSON arrays as a column of vectors, of the dtype `like` if given.
+
+    Raises `InputError`, which names the first row that does not fit.
+    """
+    shape = shape_of(like)
+    if shape_of(cells.dtype) and not cells.hasnans:
+        numbers = to_numbers(cells)
+        if shape not in ((), numbers.shape[1:]) or not np.isfinite(numbers).all():
+            raise _refusal(cells, shape or numbers.shape[1:], field)
+    else:
+        arrays = [_as_array(cell) for cell in cells]
+        shapes = Counter(a.shape for a in arrays if _is_vector(a))
+        shape = shape or max(shapes, key=shapes.__getitem__, default=(1,))
+        if shapes[shape] < len(cells):
+            raise _refusal(cells, shape, field)
+        numbers = np.stack(arrays) if arrays else np.empty((0, *shape))
+        if not np.isfinite(numbers).all():
+            raise _refusal(cells, shape, field)
+    return to_column(numbers if like is None else _like(numbers, like), cells.index)
+
+
+def parsed(cell: Any) -> Any:
+    """The list that a cell of text spells in JSON. Any other cell stays as it is."""
+    if isinstance(cell, str) and _JSON_START.match(cell):
+        with suppress(ValueError, RecursionError):
+            return json.loads(cell)
+    return cell
+
+
+def from_tensor(value: Any) -> Any:
+    """A PyTorch tensor as an array. Anything else stays as it is."""
+    if not (hasattr(type(value), "detach") and hasattr(type(value), "cpu")):
+        return value
+    tensor = value.detach().cpu()
+    return (tensor.float() if "bfloat" in str(tensor.dtype) else tensor).numpy()
+
+
+def hashes(cells: pd.Series, bits: Any = None) -> Array:
+    """(rows,): equal for equal vectors. `bits` turns flat numbers into 64-bit integers."""
+    numbers = to_numbers(cells).reshape(len(cells), math.prod(shape_of(cells.dtype)))
+    width, found = numbers.shape[1], np.empty(len(cells), np.uint64)
+    weights = pd.util.hash_array(np.arange(width)) | np.uint64(1)
+    for block in blocks(len(cells), _HASHED_NUMBERS // width + 1):
+        flat = numbers[block].ravel()
+        own = (flat.astype(np.float64) + 0.0).view(np.uint64) if bits is None else bits(flat)
+        found[block] = pd.util.hash_array(own).reshape(-1, width) @ weights
+    return found
+
+
+def _is_numeric(kind: Any) -> bool:
+    return any(f(kind) for f in (pa.types.is_floating, pa.types.is_integer, pa.types.is_boolean))
+
+
+def _is_vector(cell: Array) -> bool:
+    return bool(cell.ndim and cell.size and cell.dtype.kind in "biuf")
+
+
+def _as_array(cell: Any) -> Array:
+    """What is no list of numbers comes back with no dimensions, or with another dtype."""
+    cell = from_tensor(parsed(cell))
+    if not isinstance(cell, list | tuple | np.ndarray):
+        return np.array(None)
+    try:
+        if isinstance(cell, np.ndarray) and cell.dtype == object and cell.ndim == 1 and len(cell):
+            return np.stack([_as_array(i) if np.ndim(i) else i for i in cell])  # Arrow nests so.
+        return np.asarray(cell)
+    except (ValueError, RecursionError):
+        return np.array(None)
+
+
+def _like(numbers: Array, dtype: Any) -> Array:
+    """In a column's precision, unless that would lose a large value, or an integer's fraction."""
+    kind = dtype.pyarrow_dtype
+    while isinstance(kind, pa.FixedSizeListType):
+        kind = kind.value_type
+    with np.errstate(all="ignore"):
+        narrow = numbers.astype(kind.to_pandas_dtype(), copy=False)
+    kept = np.isfinite(narrow) if narrow.dtype.kind == "f" else narrow == numbers
+    return narrow if kept.all() else numbers
+
+
+def _refusal(cells: pd.Series, shape: tuple[int, ...], field: str) -> InputError:
+    def fault(cell: Any) -> str | None:
+        if (numbers := _as_array(cell)).ndim and numbers.dtype.kind in "biuf":
+            return vector_fault(numbers, shape)
+        return vector_fault(None if pd.isna(cell) is True else parsed(cell), shape)
+
+    faults = ((row, found) for row, cell in enumerate(cells) if (found := fault(cell)))
+    row, found = next(faults)
+    return InputError(
+        f"In the column {show(cells.name)} of {field}, row {row} (counted from 0) {found}. "
+        f"Give every row a vector of {describe_shape(shape)}, all finite.",
+        field,
+    )
