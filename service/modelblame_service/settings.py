@@ -31,7 +31,9 @@ NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]*$"
 Name = Annotated[str, Field(pattern=NAME_PATTERN, max_length=100)]
 
 
-CallbackKind = Literal["model", "fix", "diagnosis", "comparison", "evaluation", "transfer"]
+CallbackKind = Literal[
+    "model", "fix", "diagnosis", "comparison", "evaluation", "transfer", "holdout"
+]
 
 
 def _web_address(url: SecretStr) -> SecretStr:

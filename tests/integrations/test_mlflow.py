@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xgboost
+from pandas.testing import assert_frame_equal
 from sklearn.linear_model import Ridge
 
 import modelblame
@@ -21,15 +22,17 @@ FLAVOURS = {
 }
 
 
-def log(mlflow, name, flavour="sklearn", table=True):
+def log(mlflow, name, flavour="sklearn", table=TABLE, logged=True, **fields):
     train, options = FLAVOURS[flavour]
     with mlflow.start_run():
-        if table:
-            modelblame.log_to_mlflow(TABLE, label_column="label", feature_columns=X.columns)
+        if logged:
+            modelblame.log_to_mlflow(
+                table, label_column="label", feature_columns=X.columns, **fields
+            )
         else:
-            mlflow.log_text(TABLE.to_csv(), "data/train.csv")
+            mlflow.log_text(table.to_csv(), "data/train.csv")
         getattr(mlflow, flavour).log_model(
-            train(X, TABLE.label),
+            train(table[X.columns], table.label),
             name="model",
             registered_model_name=name,
             pip_requirements=[],
@@ -55,6 +58,42 @@ def test_a_flavour_comes_in_and_its_refit_goes_back(service, mlflow, flavour):
     np.testing.assert_allclose(pd.read_parquet(logged), repaired.assign(label=labels))
 
 
+def test_reviews_and_repairs_carry_to_the_next_version(service, mlflow, tmp_path):
+    client, name, table = service.client, "fraud-weekly", TABLE.assign(id=X.index.map("r{}".format))
+    log(mlflow, name, table=table[:150], id_column="id")
+    first = client.model(f"models:/{name}/1", wait=True).id
+    client.review(first, {"r0": 9.0})
+    client.remove_rows(first, ["r1"])
+    client.repair(first, where={"a": {"min": 1}}, scale={"b": 2})
+    repaired = (table.a >= 1) & (table.index < 150)
+    by_hand = table.assign(b=table.b.mask(repaired, 2 * table.b))
+    by_hand.loc[0, "label"] = 9.0
+
+    def corrected(version):
+        job = client.model(f"models:/{name}/{version}", wait=True)
+        client.save_training_data(job.id, path := tmp_path / f"{version}.parquet")
+        return job.result.carried, pd.read_parquet(path)
+
+    log(mlflow, name, table=table[::-1], id_column="id")
+    carried, exported = corrected(2)
+    assert (carried.applied, carried.left_alone) == (2 + repaired.sum(), (X.a[150:] >= 1).sum())
+    assert_frame_equal(exported, by_hand.drop(index=1)[::-1].reset_index(drop=True))
+
+    log(mlflow, name, table=table, id_column="id", carry_reviews=False)
+    assert_frame_equal(corrected(3)[1], table)
+
+
+def test_a_refit_goes_back_with_the_fresh_holdout(service, mlflow):
+    log(mlflow, name := "fraud-fresh", holdout_data=TABLE[:30])
+    refit = service.client.refit(service.client.model(f"models:/{name}/1", wait=True).id)
+    service.client.set_holdout(refit.id, TABLE[:70], wait=False)
+    service.client.register_in_mlflow(refit.id)
+    run = mlflow.MlflowClient().get_model_version(name, "2").run_id
+    place = mlflow.get_run(run).data.tags["modelblame.holdout_data"]
+    logged = mlflow.artifacts.download_artifacts(f"runs:/{run}/{place}")
+    assert_frame_equal(pd.read_parquet(logged), TABLE[:70])
+
+
 def test_an_alias_is_resolved_for_every_request(service, mlflow):
     for version in ("1", "2"):
         log(mlflow, "fraud-moving")
@@ -67,7 +106,7 @@ def test_an_alias_is_resolved_for_every_request(service, mlflow):
 
 @pytest.mark.parametrize("place", ["data/train.csv", "data/absent.csv", "../data/train.csv"])
 def test_version_tags_name_a_table_of_the_run(service, mlflow, place):
-    log(mlflow, name := f"fraud-tagged-{len(place)}", table=False)
+    log(mlflow, name := f"fraud-tagged-{len(place)}", logged=False)
     with pytest.raises(ServiceError, match="log_to_mlflow"):
         service.client.fix(uri := f"models:/{name}/1", BUGS)
     for tag, value in {"training_data": place, "label_column": "label"}.items():

@@ -33,9 +33,9 @@ class JobContext:
 
     def stored(self, result: Any) -> dict[str, Any]:
         """A result as JSON, which says what holdout was used if it has a place for that."""
-        content, used = as_json(result), self.holdouts_used
-        if used and "holdout_id" in content:
-            content["holdout_id"] = used.get(self.model.id) or next(iter(used.values()))
+        content = as_json(result)
+        if "holdout_id" in content:
+            content["holdout_id"] = self.holdouts_used.get(self.model.id)
         return content
 
     def _write(self, **fields: Any) -> None:

@@ -9,7 +9,7 @@ from modelblame.contract.conditions import Bounds, Condition, Where
 from modelblame.contract.diagnoses import Cause, DiagnosisResult, Fault
 from modelblame.contract.evaluations import CheckResult, Estimate, EvaluationResult
 from modelblame.contract.repairs import Repair
-from modelblame.contract.resources import Job, ModelResult, StoredRepair, TransferResult
+from modelblame.contract.resources import Holdout, Job, ModelResult, StoredRepair, TransferResult
 from modelblame.contract.results import (
     ComparisonResult,
     FixResult,
@@ -244,14 +244,18 @@ def summary(job: Job, noun: str, model_id: str) -> str:
     lines = [f"{subject} is ready.", *_SUMMARIES[type(result)](result)]
     if diff := getattr(result, "diff", None):
         lines.insert(1, describe_diff(diff, result.since))
-    if result.warnings:
-        lines.append(f"It has {count(len(result.warnings), 'warning')}.")
+    if warnings := getattr(result, "warnings", None):
+        lines.append(f"It has {count(len(warnings), 'warning')}.")
     return " ".join(" ".join(lines).split())
 
 
 def _model_summary(model: ModelResult) -> list[str]:
     facts = f"{model.estimator} on {count(model.rows, 'row')}; table check: {model.table_check}."
     return [facts, *(describe_refit(model.refit) if model.refit else ())]
+
+
+def describe_fresh_holdout(holdout: Holdout) -> list[str]:
+    return [f"The version is now judged on these {count(holdout.rows, 'row')}."]
 
 
 def _comparison_summary(comparison: ComparisonResult) -> list[str]:
@@ -287,6 +291,7 @@ def span(measured: Estimate | CheckResult) -> str:
 
 _SUMMARIES: dict[type, Callable[[Any], list[str]]] = {
     ModelResult: _model_summary,
+    Holdout: describe_fresh_holdout,
     FixResult: findings,
     DiagnosisResult: describe_diagnosis,
     ComparisonResult: _comparison_summary,

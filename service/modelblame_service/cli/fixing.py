@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from modelblame import Client
 
 _COLLECTION = click.Choice(
-    ["models", "fixes", "diagnoses", "comparisons", "evaluations", "transfers"]
+    ["models", "fixes", "diagnoses", "comparisons", "evaluations", "transfers", "holdouts"]
 )
 
 

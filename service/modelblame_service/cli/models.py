@@ -75,7 +75,7 @@ def _require_one(fields: dict[str, Any], table: str) -> None:
 def _holdout(job: HoldoutJob) -> None:
     print_readably.dispatch(Job)(job)
     if job.result:
-        say(f"{job.model_id} is now judged on these {wording.count(job.result.rows, 'row')}.")
+        say(" ".join(wording.describe_fresh_holdout(job.result)))
 
 
 COMMANDS = (register, holdout, models)

@@ -41,7 +41,7 @@ def request_diagnosis(
     alert: str | None = None,
 ) -> JobRecord:
     registration, most = resolve(backend, request.model_id), backend.settings.max_bugs
-    request.check(result := models.result_of(registration), most)
+    request.check(models.result_of(registration), most)
     unnamed, since = not request.names_bugs, earlier_version(backend, registration, request.since)
 
     def create(session: Session) -> JobRecord:
@@ -51,7 +51,7 @@ def request_diagnosis(
         except NoOpenBugs:
             if not unnamed:
                 raise
-            if result is not None and not result.holdout_rows:
+            if models.lacks_holdout(session, model):
                 raise InputError(NO_BUGS, "bugs") from None
             chosen = ChosenBugs(bugs=[])
         order = DiagnosisOrder(**dict(chosen), max_refits=request.max_refits, unnamed=unnamed)

@@ -4,7 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from modelblame.contract.resources import Job
-from modelblame_service.domain import comparisons, diagnoses, evaluations, fixes, models, transfers
+from modelblame_service.domain import (
+    comparisons,
+    diagnoses,
+    evaluations,
+    fixes,
+    holdouts,
+    models,
+    transfers,
+)
 from modelblame_service.settings import CallbackKind
 from modelblame_service.store.tables import JobRecord
 
@@ -18,6 +26,7 @@ class Kind:
 
 KINDS = {
     **dict.fromkeys(("registration", "refit", "import"), Kind("model", "models", models.describe)),
+    "holdout": Kind("holdout", "holdouts", holdouts.describe),
     "fix": Kind("fix", "fixes", fixes.describe),
     "diagnosis": Kind("diagnosis", "diagnoses", diagnoses.describe),
     "comparison": Kind("comparison", "comparisons", comparisons.describe),

@@ -13,8 +13,10 @@ import fsspec
 from modelblame.contract.locations import Location
 from modelblame.data.readers.folders import is_ignored
 from modelblame.errors import InputError, show
-from modelblame_service.problems import Forbidden
+from modelblame_service.problems import Forbidden, Unavailable
 from modelblame_service.store.artifacts import remote_trouble
+
+_BLOCK_BYTES = 2**24
 
 
 @dataclass(frozen=True)
@@ -49,20 +51,28 @@ class Source:
             found = self._objects() if self.location.remote else self._walk(self.location, set())
             return list(found)
 
+    def copy(self, file: File, path: Path) -> None:
+        with self._reading(file.location), self._open(file) as content, path.open("wb") as copy:
+            while copy.tell() <= file.size and (block := content.read(_BLOCK_BYTES)):
+                copy.write(block)
+            if copy.tell() != file.size:
+                raise self._changed()
+
     @contextmanager
-    def open(self, file: File) -> Iterator[IO[bytes]]:
-        with self._reading(file.location):
-            real = self._checked(file.location)
-            if real.remote:
-                with _s3().open(str(real), cache_type="none") as content:
-                    yield content
-                return
-            with fsspec.filesystem("file").open(str(real)) as content:
-                # A link may have been put in its way since it was checked.
-                opened, now = os.fstat(content.fileno()), Path(str(self._checked(real))).lstat()
-                if not os.path.samestat(opened, now):
-                    raise self._outside(file.location)
+    def _open(self, file: File) -> Iterator[IO[bytes]]:
+        real = self._checked(file.location)
+        if real.remote:  # s3fs itself refuses to mix two versions of an object.
+            with _s3().open(str(real), cache_type="none") as content:
                 yield content
+            return
+        with Path(str(real)).open("rb") as content:
+            # A link may have been put in its way since it was checked.
+            opened, now = os.fstat(content.fileno()), Path(str(self._checked(real))).lstat()
+            if not os.path.samestat(opened, now):
+                raise self._changed()
+            yield content
+            if os.fstat(content.fileno()).st_mtime_ns != opened.st_mtime_ns:
+                raise self._changed()
 
     def _walk(self, location: Location, seen: set[Path]) -> Iterator[File]:
         path = Path(str(self._checked(location)))
@@ -107,6 +117,9 @@ class Source:
         if not any(prefix.holds(real) for prefix in self._real_prefixes):
             raise self._outside(location)
         return real
+
+    def _changed(self) -> Unavailable:
+        return Unavailable(f"{self.field} changed while it was being copied.")
 
     def _outside(self, location: Location) -> Forbidden:
         return Forbidden(

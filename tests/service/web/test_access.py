@@ -14,7 +14,8 @@ REPORTERS = {
 }
 ADMINS = (
     r"PUT .*|DELETE (?!.*/(reviews|repairs)/).*|POST /v1/models(/x/(refit|cancel))?"
-    r"|.*/(file|training-data|corrections|learned-edits|mlflow)|\w+ /v1/(tokens|callbacks).*"
+    r"|.*/(file|training-data|corrections|learned-edits|mlflow)"
+    r"|\w+ /v1/(tokens|callbacks|holdouts).*"
 )
 ROUTES = sorted(
     f"{method} {re.sub('<[^>]+>', 'x', rule.rule)}"

@@ -8,8 +8,8 @@ from flask import Flask
 
 from modelblame_service.web.pages.routing import pages
 from tests.support.feeds import register_feeds
-from tests.support.servers import TOKEN
-from tests.support.tickets import ticket_bugs
+from tests.support.servers import TOKEN, until
+from tests.support.tickets import ticket_bugs, tickets
 
 
 def page_routes():
@@ -43,7 +43,7 @@ def test_a_page_needs_a_sign_in_its_role_and_for_a_post_its_form(service, visito
         assert visitors["admin"].post(path, data={"csrf": "guessed"}).status_code == 403
     for role in ("reporter", "reviewer") * (path not in ("/", "/sign-out")):
         answer = visitors[role].get(path) if method == "GET" else visitors[role].submit(path)
-        for_admins = path.endswith(("/refit", "/learned-edits"))
+        for_admins = path.endswith(("/refit", "/learned-edits", "/holdout", "/holdouts/0/cancel"))
         assert (answer.status_code == 403) == (role == "reporter" or for_admins)
         assert "default-src 'none'" in answer.headers["Content-Security-Policy"]
 
@@ -117,3 +117,21 @@ def test_removed_rows_show_as_such_and_a_refit_can_learn(service, visitors, mode
     assert refit["status"] == "succeeded", refit
     assert "2 rows removed" in admin.get(path).text
     assert admin.get(f"{path}/learned-edits").text.startswith("training_id,")
+
+
+def test_an_admin_replaces_the_holdout_and_is_told_of_a_bad_one(service, visitors, model_id):
+    admin, page = visitors["admin"], f"/models/{model_id}"
+
+    def send(table):
+        hidden = dict(re.findall(r'name="(csrf|once)" value="([^"]+)', admin.get(page).text))
+        files = {"holdout_data": ("fresh.csv", table.to_csv(index=False))}
+        assert admin.post(f"{page}/holdout", data=hidden, files=files).status_code == 303
+        until(lambda: "is being checked" not in admin.get(page).text)
+        return admin.get(page).text
+
+    assert "200 rows, sent" in admin.get(page).text
+    assert "Replace the holdout" not in visitors["reviewer"].get(page).text
+    assert "70 rows, sent" in send(tickets(70))
+    refused = send(tickets(90).rename(columns={"label": "<b>late"}))
+    assert "70 rows, sent" in refused
+    assert re.search("was refused.*&lt;b&gt;late", refused)

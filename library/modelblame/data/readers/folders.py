@@ -13,13 +13,14 @@ from modelblame.data.readers.limits import TableLimits, batch_rows
 from modelblame.errors import InputError, cause
 
 _UNLIMITED = TableLimits(sys.maxsize, sys.maxsize, sys.maxsize)
+_TABLE_LOGS = {"_delta_log": "Delta", ".hoodie": "Hudi"}
 
 
 def is_ignored(name: str) -> bool:
     """Markers such as _SUCCESS, checksums, and a writer's unfinished work."""
-    if name == "_delta_log":
+    if kind := _TABLE_LOGS.get(name):
         raise InputError(
-            "The folder is a Delta table, whose files also hold rows that were deleted. "
+            f"The folder is a {kind} table, whose files also hold rows that were deleted. "
             "Export it as plain Parquet."
         )
     return name.startswith(("_", "."))
@@ -33,7 +34,7 @@ def read_parts(
         wanted = [entry for entry in folder.iterdir() if not is_ignored(entry.name)]
         found = pa.dataset.dataset(folder, format="parquet", partitioning="hive")
         if not (wanted and found.files):
-            raise InputError(f"The folder {folder.name} holds no Parquet files.")
+            raise InputError(f"The folder {folder.name} holds no Parquet files.", field)
         footers = [part.metadata for part in found.get_fragments()]
         limits.enforce_footers(field, footers)
         # Arrow would read the partition `zip=02100` as 2100.
@@ -60,7 +61,8 @@ def read_parts(
     except (pa.ArrowException, OSError) as error:
         raise InputError(
             f"The folder {folder.name} must hold only the Parquet parts of one table "
-            f"({cause(error)})."
+            f"({cause(error)}).",
+            field,
         ) from error
 
 

@@ -3,18 +3,12 @@
 from flask import redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
-from modelblame.contract.resources import HoldoutJob
 from modelblame.errors import InputError
 from modelblame_service.domain import holdouts
 from modelblame_service.domain.given import Given
 from modelblame_service.jobs import access
 from modelblame_service.web.context import backend
-from modelblame_service.web.pages.routing import page, pages, receipt
-
-
-@pages.app_template_global()
-def latest_holdout_job(model_id: str) -> HoldoutJob | None:
-    return holdouts.latest(backend(), model_id)
+from modelblame_service.web.pages.routing import page, receipt
 
 
 @page("POST", "/models/<model_id>/holdout", "admin", files=True)

@@ -4,7 +4,7 @@ from flask import Response, redirect, render_template, request, send_file, url_f
 from flask.typing import ResponseReturnValue
 
 from modelblame.contract.options import parse
-from modelblame_service.domain import decided, exports, models, refits, repairs, reviews
+from modelblame_service.domain import decided, exports, holdouts, models, refits, repairs, reviews
 from modelblame_service.domain.bugs import access as bugs
 from modelblame_service.domain.bugs import verdicts
 from modelblame_service.domain.bugs.access import BugQuery
@@ -30,6 +30,7 @@ def list_models() -> str:
 
 @page("GET", "/models/<model_id>", "reviewer")
 def show_model(model_id: str) -> str:
+    sent = holdouts.latest(backend(), model_id)  # First, so that the model shows what it made.
     registration = models.get(backend(), model_id)
     model, query = registration.model, parse(BugQuery, {**request.args.to_dict(), "limit": _LISTED})
     standing = reviews.by_training_id(backend(), model).values()
@@ -40,6 +41,7 @@ def show_model(model_id: str) -> str:
         "model.html",
         previous=previous and previous.id,
         job=models.describe(registration),
+        sent=sent,
         checking=registration.status == "succeeded" and verdicts.request(backend(), model),
         counts=bugs.counts(backend(), model),
         bugs=bugs.page(backend(), model, query.status, query),

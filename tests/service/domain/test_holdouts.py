@@ -1,0 +1,98 @@
+"""A version takes a fresh holdout."""
+
+import pytest
+from sklearn.metrics import accuracy_score
+
+from modelblame import ServiceError
+from tests.support.servers import as_bytes
+from tests.support.tickets import FEATURES, ticket_bugs, ticket_model, tickets
+
+FRESH = tickets(120, seed=5)
+
+
+def put(service, model_id, table, **headers):
+    path = f"/v1/models/{model_id}/holdout"
+    return service.http.put(path, files={"holdout_data": as_bytes(table)}, headers=headers)
+
+
+def test_results_say_which_holdout_judged_them(service, model_id):
+    client = service.client
+    first, before = client.model(model_id).holdout, client.evaluate(model_id)
+    assert (before.result.holdout_id, before.result.rows) == (first.id, 200)
+
+    fresh = client.set_holdout(model_id, FRESH).result
+    model = client.model(model_id)
+    assert (model.holdout, model.result.holdout_rows) == (fresh, 120)
+    assert fresh.id != first.id
+    evaluation = client.evaluate(model_id).result
+    accuracy = accuracy_score(FRESH.label, ticket_model().predict(FRESH[FEATURES]))
+    assert evaluation.metrics["accuracy"].value == pytest.approx(accuracy)
+    fix = client.fix(model_id, ticket_bugs(), verify="refit", controls=0).result
+    assert fix.verification.holdout.rows == 120
+    diagnosis = client.diagnose(model_id, max_refits=1).result
+    comparison = client.compare(model_id, budgets=[2], trials=1, methods=["analytic"]).result
+    assert {r.holdout_id for r in (evaluation, fix, diagnosis, comparison)} == {fresh.id}
+    assert client.fix(model_id, ticket_bugs()).result.holdout_id is None
+    assert client.evaluation(before.id).result == before.result
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        FRESH.drop(columns="label"),
+        FRESH.drop(columns="hours"),
+        FRESH.assign(label="unheard of"),
+        FRESH[:0],
+        b"\x00\x01 no table",
+    ],
+    ids=["no label", "no feature", "another class", "no rows", "no table"],
+)
+def test_a_bad_holdout_leaves_the_old_one(service, shared_model, table):
+    standing = service.client.model(shared_model).holdout
+    job = put(service, shared_model, table, Prefer="wait=60").json()
+    assert (job["status"], job["error"]["status"]) == ("failed", 422)
+    assert service.client.model(shared_model).holdout == standing
+    assert service.client.evaluate(shared_model).result.holdout_id == standing.id
+
+
+def test_jobs_wait_for_the_holdouts_that_were_sent_before_them(service, name):
+    client = service.client
+    earlier = service.register(ticket_model(), tickets(), name=name)
+    model_id = service.register(ticket_model(), tickets(), name=name)
+    with pytest.raises(ServiceError, match="needs a holdout"):
+        client.evaluate(model_id)
+    for table in (FRESH[:50], FRESH, FRESH.drop(columns="label")):
+        put(service, model_id, table)
+    asked = [
+        client.fix(model_id, since=earlier, wait=False),
+        client.diagnose(model_id, max_refits=1, wait=False),
+        client.evaluate(model_id, wait=False),
+    ]
+    refit = client.refit(model_id)
+    assert (refit.holdout.rows, refit.result.refit.holdout.rows) == (120, 120)
+    used = {
+        service.get(f"/v1/{collection}/{job.id}", wait=60)["result"]["holdout_id"]
+        for collection, job in zip(("fixes", "diagnoses", "evaluations"), asked, strict=True)
+    }
+    assert used == {client.model(model_id).holdout.id}
+
+
+def test_a_cancelled_holdout_never_stands_and_a_deleted_job_takes_none_away(service, name):
+    client = service.client
+    model_id = service.post_model(ticket_model(), tickets(), wait=0, name=name).json()["id"]
+    kept, dropped = (put(service, model_id, table).json()["id"] for table in (FRESH, FRESH[:50]))
+    evaluation = client.evaluate(model_id, wait=False)
+    client.cancel("holdouts", dropped)
+    assert client.evaluation(evaluation.id, wait=True).result.holdout_id == kept
+    client.delete("holdouts", kept)
+    assert client.evaluate(model_id).result.holdout_id == kept
+
+
+def test_sending_it_again_with_its_key_changes_nothing(service, model_id):
+    key = {"Idempotency-Key": model_id}
+    first, again = (put(service, model_id, FRESH, **key).json()["id"] for _ in range(2))
+    assert first == again
+    assert put(service, model_id, FRESH[:50], **key).status_code == 409
+    assert [job["id"] for job in service.get(f"/v1/holdouts?model_id={model_id}")["items"]] == [
+        first
+    ]
