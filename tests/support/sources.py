@@ -42,7 +42,7 @@ class Lake:
     def refusal(self, uri):
         with pytest.raises(ServiceError) as refused:
             self.register("refused", uri)
-        return refused.value.problem
+        return refused.value
 
     def export(self, model_id):
         path = f"/v1/models/{model_id}/training-data?format=parquet"
@@ -99,14 +99,14 @@ class TablesByUri:
         lake.put("ok2/table.parquet", tickets())
         problem = lake.refusal(uri.format(root=lake.root))
         assert (problem.status, problem.field) == (403, "training_data_uri")
-        assert "MODELBLAME_DATA_SOURCES" in problem.detail
+        assert "MODELBLAME_DATA_SOURCES" in str(problem)
 
     @pytest.mark.parametrize("name", ["absent.parquet", "tab*.parquet", "tab"])
     def test_a_name_is_neither_a_pattern_nor_a_beginning(self, lake, name):
         lake.put("ok/table.parquet", tickets())
         problem = lake.refusal(f"{lake.root}/ok/{name}")
         assert (problem.status, problem.field) == (422, "training_data_uri")
-        assert "No such file" in problem.detail
+        assert "No such file" in str(problem)
 
     @pytest.mark.parametrize(
         ("folder", "extra", "content", "status", "words"),
@@ -124,8 +124,8 @@ class TablesByUri:
         lake.put(f"ok/{folder}/{extra}", content)
         problem = lake.refusal(f"{lake.root}/ok/{folder}")
         assert problem.status == status
-        assert words in problem.detail
+        assert words in str(problem)
 
     def test_a_folder_with_no_parts_is_empty(self, lake):
         lake.put("ok/empty/_SUCCESS", b"")
-        assert "is empty" in lake.refusal(f"{lake.root}/ok/empty").detail
+        assert "is empty" in str(lake.refusal(f"{lake.root}/ok/empty"))

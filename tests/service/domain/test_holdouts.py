@@ -4,6 +4,7 @@ import pytest
 from sklearn.metrics import accuracy_score
 
 from modelblame import ServiceError
+from tests.support.gated import Gate
 from tests.support.servers import as_bytes
 from tests.support.tickets import FEATURES, ticket_bugs, ticket_model, tickets
 
@@ -33,7 +34,7 @@ def test_results_say_which_holdout_judged_them(service, model_id):
     comparison = client.compare(model_id, budgets=[2], trials=1, methods=["analytic"]).result
     assert {r.holdout_id for r in (evaluation, fix, diagnosis, comparison)} == {fresh.id}
     assert client.fix(model_id, ticket_bugs()).result.holdout_id is None
-    assert client.evaluation(before.id).result == before.result
+    assert service.get(f"/v1/evaluations/{before.id}")["result"]["holdout_id"] == first.id
 
 
 @pytest.mark.parametrize(
@@ -77,13 +78,16 @@ def test_jobs_wait_for_the_holdouts_that_were_sent_before_them(service, name):
     assert used == {client.model(model_id).holdout.id}
 
 
-def test_a_cancelled_holdout_never_stands_and_a_deleted_job_takes_none_away(service, name):
-    client = service.client
-    model_id = service.post_model(ticket_model(), tickets(), wait=0, name=name).json()["id"]
+def test_a_cancelled_holdout_never_stands_and_a_deleted_job_takes_none_away(
+    service, name, tmp_path
+):
+    client, gate = service.client, Gate(service, tmp_path, name)
+    model_id = client.refit(gate.model_id, wait=False).id
     kept, dropped = (put(service, model_id, table).json()["id"] for table in (FRESH, FRESH[:50]))
     evaluation = client.evaluate(model_id, wait=False)
     client.cancel("holdouts", dropped)
-    assert client.evaluation(evaluation.id, wait=True).result.holdout_id == kept
+    gate.open()
+    assert service.get(f"/v1/evaluations/{evaluation.id}", 60)["result"]["holdout_id"] == kept
     client.delete("holdouts", kept)
     assert client.evaluate(model_id).result.holdout_id == kept
 

@@ -37,7 +37,7 @@ def test_a_link_is_followed_only_within_the_prefixes(lake, name):
     (ok / "linked/part-1.parquet").symlink_to(outside)
     for leaving in ("file", "folder", "folder/a.parquet", "folder/absent.parquet", "linked"):
         problem = lake.refusal(ok / leaving)
-        assert (problem.status, "leads outside" in problem.detail) == (403, True), leaving
+        assert (problem.status, "leads outside" in str(problem)) == (403, True), leaving
 
 
 def test_a_prefix_may_itself_be_a_link_and_a_loop_is_refused(tmp_path):
