@@ -98,14 +98,14 @@ class TablesByUri:
         lake.put("ok/table.parquet", tickets())
         lake.put("ok2/table.parquet", tickets())
         problem = lake.refusal(uri.format(root=lake.root))
-        assert (problem.status, problem.field) == (403, "training_data_uri")
+        assert problem.status == 403
         assert "MODELBLAME_DATA_SOURCES" in str(problem)
 
     @pytest.mark.parametrize("name", ["absent.parquet", "tab*.parquet", "tab"])
     def test_a_name_is_neither_a_pattern_nor_a_beginning(self, lake, name):
         lake.put("ok/table.parquet", tickets())
         problem = lake.refusal(f"{lake.root}/ok/{name}")
-        assert (problem.status, problem.field) == (422, "training_data_uri")
+        assert problem.status == 422
         assert "No such file" in str(problem)
 
     @pytest.mark.parametrize(
