@@ -11,7 +11,7 @@ from tests.support.zoo import draw
 torch = pytest.importorskip("torch")
 nn = torch.nn
 FRAME, Y = draw("multi", 300)
-X = FRAME.to_numpy(np.float32)
+X = np.array(FRAME, np.float32, order="C")
 
 
 def trained(module, X=X, y=Y, steps=60):
