@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from modelblame.contract.resources import ENDED
 from modelblame.data.dataset import Dataset
+from modelblame.data.excerpts import with_previews
 from modelblame.since.bugs import Bugs, named_bugs, new_bugs
 from modelblame.since.versions import Versions
 from modelblame_service.domain import models
@@ -61,8 +60,7 @@ def bugs_of(
 
 def keep_inputs(job: JobContext, bugs: Dataset) -> None:
     """For the page. They join the request, which no answer, callback or registry is sent."""
-    names = [] if bugs.schema is None else list(bugs.schema.dtypes)
-    rows = replace(bugs, table=bugs.table[names]).contents(np.arange(len(bugs)))
+    rows = with_previews(bugs.table)
     found = dict(zip(bugs.ids_of(), rows, strict=True))
     with job.backend.database.writing() as session:
         if own := lifecycle.held(session, job.id, job.attempt):

@@ -1,7 +1,8 @@
 """Calls on stored bugs."""
 
+import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from modelblame.data.readers.bug_files import Columns, bugs_in, read_bugs
 from modelblame.data.values import plain
 from modelblame.errors import ServiceError
 
-_BATCH = 1000
+_BATCH, _BATCH_BYTES = 1000, 2**23
 
 
 class BugCalls(ModelCalls):
@@ -66,8 +67,8 @@ class BugCalls(ModelCalls):
 
     def _report(self, route: str, model_id: str, rows: list[dict[str, Any]]) -> BugReport:
         reports = []
-        for start in range(0, len(rows) or 1, _BATCH):
-            body = plain({"model_id": model_id, route: rows[start : start + _BATCH]})
+        for start, batch in _batches(rows):
+            body = {"model_id": model_id, route: batch}
             try:
                 answer = self._transport.send("POST", path_of(route), json=body)
             except ServiceError as error:
@@ -115,6 +116,19 @@ class BugCalls(ModelCalls):
         if isinstance(bugs, str | os.PathLike):
             return model.id, read_bugs(Path(bugs), signature, columns)
         return model.id, bugs_in(pd.DataFrame(in_pandas(bugs)), signature, columns)
+
+
+def _batches(rows: list[dict[str, Any]]) -> Iterator[tuple[int, list[Any]]]:
+    """Each with its first row's place. Vectors and images make for fewer rows."""
+    start, batch, size = 0, list[Any](), 0
+    for row in map(plain, rows):
+        length = len(json.dumps(row))
+        if len(batch) == _BATCH or (batch and size + length > _BATCH_BYTES):
+            yield start, batch
+            start, batch, size = start + len(batch), [], 0
+        batch.append(row)
+        size += length
+    yield start, batch
 
 
 def _is_table(columns: Mapping[str, Any]) -> bool:

@@ -63,12 +63,19 @@ class ReviewCalls(ModelCalls):
     def save_training_data(
         self, model_id: str, path: FilePath, *, corrected: bool = True, spreadsheet: bool = True
     ) -> None:
-        """Save the table to a `.csv` or `.parquet` path.
+        """Save the table to a `.csv`, `.jsonl` or `.parquet` path.
 
         With `spreadsheet`, a CSV cell that would be a formula starts with an apostrophe.
         """
         query = {"corrected": corrected, "spreadsheet": spreadsheet, "format": _format(path)}
         self._transport.download(self._model_path(model_id, "training-data"), Path(path), query)
+
+    def image(self, model_id: str, training_id: str, column: str | None = None) -> bytes:
+        """A training row's image, as it was registered. Default: from the first such column."""
+        query = {"training_id": training_id, **({} if column is None else {"column": column})}
+        return self._transport.send(
+            "GET", self._model_path(model_id, "image"), params=query
+        ).content
 
     def save_corrections(self, model_id: str, path: FilePath, *, spreadsheet: bool = True) -> None:
         """Save only the edits that reviews and repairs make, to a `.csv` or `.parquet` path."""
@@ -84,6 +91,6 @@ class ReviewCalls(ModelCalls):
 
 
 def _format(path: FilePath) -> str:
-    if (suffix := Path(path).suffix.lower()) not in (".csv", ".parquet"):
-        raise InputError(f"{show(str(path))} must end in .csv or .parquet.", "path")
+    if (suffix := Path(path).suffix.lower()) not in (".csv", ".jsonl", ".parquet"):
+        raise InputError(f"{show(str(path))} must end in .csv, .jsonl or .parquet.", "path")
     return suffix.removeprefix(".")

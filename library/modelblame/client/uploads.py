@@ -9,6 +9,7 @@ import cloudpickle
 import pandas as pd
 
 from modelblame.data.frames import in_pandas
+from modelblame.data.images.columns import with_images
 from modelblame.data.parquet import write_parquet
 from modelblame.data.readers.folders import read_parts
 from modelblame.data.table import Table
@@ -19,7 +20,7 @@ def as_table(rows: Any) -> Table:
     """A pandas, polars or Arrow table, or the path of a folder of Parquet parts."""
     if isinstance(rows, str | os.PathLike):
         return Table(read_parts(Path(rows)))
-    frame = pd.DataFrame(in_pandas(rows)).rename(columns=str)
+    frame = with_images(pd.DataFrame(in_pandas(rows)).rename(columns=str), "the table")
     return Table(frame, exact=isinstance(rows, pd.DataFrame))
 
 

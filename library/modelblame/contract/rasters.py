@@ -9,7 +9,7 @@ from typing import Any
 
 MOST_PIXELS = 2**26
 #: By Pillow's name for each format, how its files start.
-_FORMATS = {
+FORMATS = {
     "PNG": rb"\x89PNG\r\n\x1a\n",
     "JPEG": rb"\xff\xd8\xff",
     "GIF": rb"GIF8[79]a",
@@ -17,7 +17,7 @@ _FORMATS = {
     "BMP": rb"BM.{4}\0{4}",
     "TIFF": rb"II\*\0|MM\0\*",
 }
-_START = re.compile(b"|".join(b"(?P<%s>%s)" % (n.encode(), p) for n, p in _FORMATS.items()), re.S)
+_START = re.compile(b"|".join(b"(?P<%s>%s)" % (n.encode(), p) for n, p in FORMATS.items()), re.S)
 _DATA_URI = re.compile(r"data:image/[\w.+-]{1,20};base64,")
 NOT_AN_IMAGE = "is not a PNG, JPEG, GIF, WebP, BMP or TIFF image"
 ONLY_A_PATH = "has only a path, and no path is ever opened"

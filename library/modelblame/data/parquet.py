@@ -5,26 +5,41 @@ the file's metadata, which other readers ignore.
 """
 
 import json
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 from pandas.api import types
 
+from modelblame.arrays import Array
+from modelblame.data import vectors
 from modelblame.data.gaps import gap_of, with_gaps
+from modelblame.data.images import ImageArray, ImageDtype, images_in
+from modelblame.data.images.columns import assigned, to_arrow
+from modelblame.data.images.packs import PLACE, Pack, Store
 from modelblame.data.table import Table
-from modelblame.data.values import plain
+from modelblame.data.values import is_compound, plain, slices
+from modelblame.errors import InputError
 
-_NOTE = b"modelblame"
+_NOTE, _PACKS = b"modelblame", b"modelblame.packs"
 
 
-def write_parquet(table: Table, file: Path | IO[bytes]) -> None:
-    """Only an exact table gets a note. A named index is kept, as a column."""
+def write_parquet(table: Table, file: Path | IO[bytes], places: bool = False) -> None:
+    """Only an exact table gets a note. A named index is kept, as a column.
+
+    With `places`, images stay in their pack, and the file only says where they are.
+    """
     frame, notes = table.frame.copy(deep=False), {}
+    compound = _compound_columns(table.frame)
     for name, cells in table.frame.items():
-        if _is_unstorable(cells):
+        if name in compound:
+            frame[name] = None
+        elif _is_unstorable(cells):
             frame[name] = pd.Series(map(plain, cells), cells.index, dtype=object)
         elif cells.dtype == "category" and cells.cat.categories.dtype.kind in "biuf":
             categories = cells.cat.categories.tolist()
@@ -34,25 +49,122 @@ def write_parquet(table: Table, file: Path | IO[bytes]) -> None:
         elif types.is_datetime64_dtype(cells):
             notes[name] = {"dtype": str(cells.dtype)}
     arrow = pa.Table.from_pandas(frame, preserve_index=None if any(frame.index.names) else False)
+    metadata = dict(arrow.schema.metadata)
     if table.exact and not any(_is_unstorable(cells) for _, cells in table.frame.items()):
-        arrow = arrow.replace_schema_metadata({**arrow.schema.metadata, _NOTE: json.dumps(notes)})
-    pa.parquet.write_table(arrow, file)
+        metadata[_NOTE] = json.dumps(notes)
+    if places and (packs := _packs(compound)):
+        metadata[_PACKS] = json.dumps(packs)
+        for name in packs:
+            arrow = _with_column(arrow, name, _as_bytes(compound.pop(name).array.places))
+    arrow = arrow.replace_schema_metadata(metadata)
+    if not compound:
+        pa.parquet.write_table(arrow, file)
+        return
+    with ExitStack() as stack:
+        writer = None
+        for rows in slices(pd.DataFrame(compound, copy=False)):
+            part = arrow[rows]
+            for name, cells in compound.items():
+                part = _with_column(part, name, _whole(cells.iloc[rows]))
+            writer = writer or stack.enter_context(pa.parquet.ParquetWriter(file, part.schema))
+            writer.write_table(part)
 
 
-def read_parquet(path: Path) -> Table:
-    return from_arrow(pa.parquet.read_table(path))
+def read_parquet(path: Path, store: Store | None = None) -> Table:
+    """`store` has the pack of a table that was written with `places`."""
+    return from_arrow(pa.parquet.read_table(path), store=store)
 
 
-def from_arrow(arrow: Any) -> Table:
-    frame = arrow.to_pandas()
+def take_rows(path: Path, rows: Sequence[int], columns: list[str] | None = None) -> Any:
+    """Some rows, in this order, as an Arrow table. Only the row groups that hold them are read."""
+    file = pa.parquet.ParquetFile(path)
+    sizes = [file.metadata.row_group(n).num_rows for n in range(file.num_row_groups)]
+    starts = np.cumsum([0, *sizes])
+    groups = np.searchsorted(starts, rows, side="right") - 1
+    parts = [file.read_row_groups([], columns)]
+    for group in np.unique(groups):
+        own = np.asarray(rows)[groups == group] - starts[group]
+        parts.append(file.read_row_group(group, columns).take(own))
+    return pa.concat_tables(parts).take(np.argsort(np.argsort(groups, kind="stable")))
+
+
+def image_columns(schema: Any) -> list[str]:
+    """Of a file that was written with `places`."""
+    return list(json.loads((schema.metadata or {}).get(_PACKS, "{}")))
+
+
+def from_arrow(
+    arrow: Any, images: Mapping[str, ImageArray] | None = None, store: Store | None = None
+) -> Table:
+    """`images` were taken out of their columns. Only with a `store` are a file's places trusted."""
+    metadata, names = arrow.schema.metadata or {}, arrow.column_names
+    compound: dict[str, Any] = dict(images or {})
+    for name, note in json.loads(metadata.get(_PACKS, "{}")).items():
+        if store is not None and name in names:
+            places = np.frombuffer(b"".join(arrow[name].to_pylist()), PLACE)
+            compound[name] = ImageArray(
+                places, [Pack(store, note["pack"])], ImageDtype(note["origin"])
+            )
+    for name, cells in zip(names, arrow.columns, strict=True):
+        if pa.types.is_nested(cells.type) and (found := vectors.from_arrow(cells)) is not None:
+            compound[name] = found.array
+    frame = _without(arrow, list(compound)).to_pandas()
     named = any(name is not None and name not in frame for name in frame.index.names)
-    frame = frame.reset_index(drop=not named).rename(columns=str)
-    if (notes := (arrow.schema.metadata or {}).get(_NOTE)) is None:
+    frame = assigned(frame.reset_index(drop=not named).rename(columns=str), compound)
+    if (notes := metadata.get(_NOTE)) is None:
         return Table(frame)
     for name, note in json.loads(notes).items():
-        if name in frame:
+        if name in frame and name not in compound:
             frame[name] = _restored(frame[name], note)
     return Table(frame, exact=True)
+
+
+def _compound_columns(frame: pd.DataFrame) -> dict[str, pd.Series]:
+    """Arrow takes neither tensors nor arrays of several dimensions, so lists are packed first."""
+    found = {}
+    for name, cells in frame.items():
+        if is_compound(cells.dtype):
+            found[str(name)] = cells
+        elif vectors.seem_vectors(cells) and types.infer_dtype(cells) != "string":
+            with suppress(InputError):
+                found[str(name)] = vectors.packed(cells, "")
+    return found
+
+
+def _packs(columns: Mapping[str, pd.Series]) -> dict[str, dict[str, str]]:
+    """Of the columns whose images all lie in one pack."""
+    return {
+        name: {"pack": pack.name, "origin": images.dtype.origin}
+        for name, cells in columns.items()
+        if (images := images_in(cells)) is not None
+        and len(images.sources) == 1
+        and isinstance(pack := images.sources[0], Pack)
+    }
+
+
+def _as_bytes(places: Array) -> Any:
+    content = pa.py_buffer(places.tobytes())
+    return pa.Array.from_buffers(pa.binary(PLACE.itemsize), len(places), [None, content])
+
+
+def _whole(cells: pd.Series) -> Any:
+    return vectors.to_lists(cells) if (images := images_in(cells)) is None else to_arrow(images)
+
+
+def _with_column(arrow: Any, name: str, cells: Any) -> Any:
+    return arrow.set_column(arrow.schema.get_field_index(name), name, cells)
+
+
+def _without(arrow: Any, names: list[str]) -> Any:
+    """With nulls in these columns, and no word to pandas of the types that they had."""
+    for name in names:
+        arrow = _with_column(arrow, name, pa.nulls(len(arrow)))
+    if not names or (known := arrow.schema.pandas_metadata) is None:
+        return arrow
+    for column in known["columns"]:
+        if column.get("field_name") in names:
+            column |= {"pandas_type": "empty", "numpy_type": "object"}
+    return arrow.replace_schema_metadata({b"pandas": json.dumps(known)})
 
 
 def _restored(cells: pd.Series, note: dict[str, Any]) -> pd.Series:

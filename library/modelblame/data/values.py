@@ -3,6 +3,7 @@
 import math
 from datetime import date, time, timedelta
 from decimal import Decimal
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from modelblame.data import vectors
 from modelblame.data.images import Image, ImageDtype, images_in
 from modelblame.data.images.cell import Form, is_pil
 from modelblame.errors import InputError
+
+_SLICE_BYTES = 2**23
 
 
 def plain(value: Any) -> Any:
@@ -74,6 +77,16 @@ def as_given(frame: pd.DataFrame) -> pd.DataFrame:
     """The table for its owner: vectors and images are plain objects, as they came."""
     compound = [name for name, dtype in frame.dtypes.items() if is_compound(dtype)]
     return unpacked(frame, None).astype(dict.fromkeys(compound, object)) if compound else frame
+
+
+def slices(frame: pd.DataFrame) -> list[slice]:
+    """Runs of rows that are small enough to hold whole, with their images. There is always one."""
+    sizes = np.full(len(frame), 8 * vectors.width_of(frame))
+    for _, cells in frame.items():
+        if (images := images_in(cells)) is not None:
+            sizes += images.places["size"]
+    starts = np.flatnonzero(np.diff(np.cumsum(sizes) // _SLICE_BYTES)) + 1
+    return [slice(start, end) for start, end in pairwise([0, *starts.tolist(), len(frame)])]
 
 
 def is_compound(dtype: Any) -> bool:

@@ -64,6 +64,25 @@ def to_objects(cells: pd.Series) -> pd.Series:
     return pd.Series(arrays, cells.index, dtype=object, name=cells.name)
 
 
+def to_lists(cells: pd.Series) -> Any:
+    """As Arrow's plain lists, which every reader of Parquet takes."""
+    kind = _number_type(cells.dtype)
+    for _ in shape_of(cells.dtype):
+        kind = pa.list_(kind)
+    return pa.array(cells.array).cast(kind)
+
+
+def to_json(cells: pd.Series) -> pd.Series:
+    """JSON arrays, with each number in the shortest spelling that its precision allows."""
+    numbers = to_numbers(cells).ravel()
+    texts = pa.array(numbers.astype(np.float32) if numbers.dtype == np.float16 else numbers)
+    texts = texts.cast(pa.string())
+    for size in reversed(shape_of(cells.dtype)):
+        joined = pa.compute.binary_join(pa.ListArray.from_arrays(_offsets(texts, size), texts), ",")
+        texts = pa.compute.binary_join_element_wise("[", joined, "]", "")
+    return pd.Series(texts.to_pylist(), cells.index, dtype=object)
+
+
 def spread(frame: pd.DataFrame) -> pd.DataFrame:
     """The table with a column for each of a vector's numbers. All are named by position."""
     parts = [
@@ -149,6 +168,17 @@ def hashes(cells: pd.Series, bits: Any = None) -> Array:
     return found
 
 
+def _number_type(dtype: Any) -> Any:
+    kind = dtype.pyarrow_dtype
+    while isinstance(kind, pa.FixedSizeListType):
+        kind = kind.value_type
+    return kind
+
+
+def _offsets(items: Any, size: int) -> Array:
+    return np.arange(0, len(items) + 1, size, dtype=np.int32)
+
+
 def _is_numeric(kind: Any) -> bool:
     return any(f(kind) for f in (pa.types.is_floating, pa.types.is_integer, pa.types.is_boolean))
 
@@ -172,11 +202,8 @@ def _as_array(cell: Any) -> Array:
 
 def _like(numbers: Array, dtype: Any) -> Array:
     """In a column's precision, unless that would lose a large value, or an integer's fraction."""
-    kind = dtype.pyarrow_dtype
-    while isinstance(kind, pa.FixedSizeListType):
-        kind = kind.value_type
     with np.errstate(all="ignore"):
-        narrow = numbers.astype(kind.to_pandas_dtype(), copy=False)
+        narrow = numbers.astype(_number_type(dtype).to_pandas_dtype(), copy=False)
     kept = np.isfinite(narrow) if narrow.dtype.kind == "f" else narrow == numbers
     return narrow if kept.all() else numbers
 

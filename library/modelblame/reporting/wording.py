@@ -20,6 +20,7 @@ from modelblame.contract.results import (
     Verification,
 )
 from modelblame.contract.versions import Carried, Diff
+from modelblame.data.excerpts import in_brief
 from modelblame.errors import listing
 
 #: For each reading of triage: its name, and what to do about it.
@@ -57,7 +58,7 @@ def cell(value: Any) -> str:
         return f"{value:.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.4g}"
     if isinstance(value, datetime):
         return f"{value:%Y-%m-%d %H:%M:%S} UTC"
-    return "" if value is None else str(value)
+    return "" if value is None else in_brief(value) or str(value)
 
 
 def count(number: int, noun: str) -> str:

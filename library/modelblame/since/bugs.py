@@ -87,7 +87,7 @@ def new_bugs(
 def _joined(parts: list[Dataset]) -> Dataset:
     if (schema := parts[0].schema) is None or len(parts) == 1:  # Sparse bugs are never stored.
         return parts[0]
-    table = pd.concat([part.table[list(schema.dtypes)] for part in parts], ignore_index=True)
+    table = pd.concat([part.table for part in parts], ignore_index=True)
     return Dataset(
         schema.conform(table, "bugs"),
         schema,

@@ -92,7 +92,7 @@ def reviews(client: "Client", model_id: str, undo: Any = ()) -> Any:
 )
 @click.option("--spreadsheet/--exact", default=True, help="CSV: keep formulas as text, or as is.")
 def export(client: "Client", model_id: str, path: Path, what: str, spreadsheet: bool) -> None:
-    """Save a table as .csv or .parquet, or the model's own file."""
+    """Save a table as .csv, .jsonl or .parquet, or the model's own file."""
     if what == "model":
         client.save_model(model_id, path)
     elif what == "corrections":

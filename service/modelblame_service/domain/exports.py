@@ -1,5 +1,6 @@
 """The corrected table, or only its corrections, as a file."""
 
+import json
 import re
 from collections.abc import Sequence
 from tempfile import TemporaryFile
@@ -10,7 +11,13 @@ import pandas as pd
 from pydantic import BaseModel, Field
 
 from modelblame.arrays import Ints
+from modelblame.data import vectors
 from modelblame.data.edits import Edits
+from modelblame.data.images import images_in
+from modelblame.data.images.columns import assigned
+from modelblame.data.parquet import write_parquet
+from modelblame.data.table import Table
+from modelblame.data.values import is_compound, plain, records, slices
 from modelblame_service.domain import decided, models, repairs, reviews
 from modelblame_service.domain.training_data import LEARNED, TrainingData
 from modelblame_service.problems import NotFound
@@ -23,7 +30,7 @@ _NUMBER = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
 class ExportQuery(BaseModel):
-    format: Literal["csv", "parquet"] = "csv"
+    format: Literal["csv", "parquet", "jsonl"] = "csv"
     spreadsheet: bool = Field(
         True, description="CSV: put an apostrophe before text that would run as a formula."
     )
@@ -108,15 +115,33 @@ def learned(backend: Backend, registration: JobRecord) -> pd.DataFrame:
 
 def as_file(frame: pd.DataFrame, how: ExportQuery) -> IO[bytes]:
     file = TemporaryFile()  # noqa: SIM115 - the response closes it
-    if how.format == "parquet":
+    compound = any(map(is_compound, frame.dtypes))
+    if how.format == "parquet" and compound:
+        write_parquet(Table(frame), file)
+    elif how.format == "parquet":
         frame.to_parquet(file, index=False)
+    elif how.format == "jsonl":
+        for rows in slices(frame):
+            file.writelines(f"{json.dumps(row)}\n".encode() for row in records(frame.iloc[rows]))
     else:
-        # With CRLF, a lone carriage return in a cell is quoted too, and cannot start a row.
-        (_inert(frame) if how.spreadsheet else frame).to_csv(
-            file, index=False, lineterminator="\r\n"
-        )
+        for rows in slices(frame) if compound else [slice(0, None)]:
+            part = _spelt(frame.iloc[rows])
+            # With CRLF, a lone carriage return in a cell is quoted too, and cannot start a row.
+            (_inert(part) if how.spreadsheet else part).to_csv(
+                file, header=not rows.start, index=False, lineterminator="\r\n"
+            )
     file.seek(0)
     return file
+
+
+def _spelt(frame: pd.DataFrame) -> pd.DataFrame:
+    """With vectors as JSON arrays, and images in base64."""
+    columns = {
+        str(name): vectors.to_json(cells) if images_in(cells) is None else [*map(plain, cells)]
+        for name, cells in frame.items()
+        if is_compound(cells.dtype)
+    }
+    return assigned(frame, columns)
 
 
 def _inert(frame: pd.DataFrame) -> pd.DataFrame:

@@ -1,27 +1,36 @@
 """A model's stored table, with or without its corrections. The stored file never changes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import cast
 
 import pandas as pd
-import pyarrow.dataset
+import pyarrow.parquet
 
 from modelblame.arrays import Array, Ints
 from modelblame.contract.options import Label
+from modelblame.contract.rasters import content_of, starts_as_image
 from modelblame.contract.signature import Signature
+from modelblame.contract.spelling import match_columns
 from modelblame.data.columns import check_labels
 from modelblame.data.conditions import Columns
 from modelblame.data.dataset import Dataset
 from modelblame.data.decisions import Decisions
 from modelblame.data.edits import Edits
 from modelblame.data.identity import check_ids, find_rows
-from modelblame.data.parquet import read_parquet
+from modelblame.data.images import images_in
+from modelblame.data.images.packs import Pack
+from modelblame.data.parquet import from_arrow, image_columns, read_parquet, take_rows
 from modelblame.data.repairs import require_trainable
 from modelblame.data.table import Table
 from modelblame.data.values import plain
+from modelblame.errors import show
 from modelblame_service.domain import models
+from modelblame_service.problems import NotFound
+from modelblame_service.store.artifacts import Artifacts
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.tables import JobRecord
 
@@ -33,7 +42,8 @@ LEARNED = "learned.parquet"
 
 @dataclass(frozen=True)
 class TrainingData:
-    fetch: Callable[[], Path]
+    artifacts: Artifacts
+    name: str
     signature: Signature
     label_column: str
     id_column: str | None
@@ -42,9 +52,9 @@ class TrainingData:
     @classmethod
     def of(cls, backend: Backend, registration: JobRecord) -> "TrainingData":
         model, signature = registration.model, models.ready(registration).signature
-        fetch = partial(backend.artifacts.path, model.artifact(TRAINING))
         return cls(
-            fetch,
+            backend.artifacts,
+            model.artifact(TRAINING),
             signature,
             *(model.fields[f"{role}_column"] for role in ("label", "id", "weight")),
         )
@@ -52,7 +62,7 @@ class TrainingData:
     @property
     def path(self) -> Path:
         """Ask at each use: a remote table's cached copy is dropped when another needs the room."""
-        return self.fetch()
+        return self.artifacts.path(self.name)
 
     def find(self, training_ids: Sequence[str], field: str) -> list[int]:
         ids, labels = _ids_and_labels(self.path, self.id_column, self.label_column)
@@ -75,7 +85,9 @@ class TrainingData:
         ids = _ids_and_labels(self.path, self.id_column, self.label_column)[0]
         roles = {self.label_column, self.id_column, self.weight_column}
         hidden = roles - {feature.name for feature in self.signature.features}
-        table = read_parquet(self.path).frame.drop(columns=list(hidden), errors="ignore")
+        table = read_parquet(self.path, self.artifacts).frame.drop(
+            columns=list(hidden), errors="ignore"
+        )
         return Columns(
             Dataset(table, None, self.targets, ids),
             self.signature,
@@ -83,10 +95,31 @@ class TrainingData:
             id_column=self.id_column,
         )
 
-    def take(self, rows: Sequence[int]) -> pd.DataFrame:
+    def take(self, rows: Sequence[int], columns: list[str] | None = None) -> pd.DataFrame:
         """A few rows as registered, without holding the whole table."""
-        taken = pyarrow.dataset.dataset(self.path).take(pyarrow.array(rows, "int64"))
-        return pd.DataFrame(taken.to_pandas())
+        taken = take_rows(self.path, rows, columns)
+        return from_arrow(taken, store=self.artifacts).frame
+
+    def image(self, training_id: str, column: str | None) -> bytes:
+        """The file in one cell, as registered. Default: in the first column of images."""
+        [row], schema = (
+            self.find([training_id], "training_id"),
+            pyarrow.parquet.read_schema(self.path),
+        )
+        names = (
+            image_columns(schema)
+            if column is None
+            else match_columns([column], schema.names).values()
+        )
+        for _, cells in self.take([row], list(names)[:1]).items():
+            if (images := images_in(cells)) is not None:
+                if not images.isna()[0]:
+                    place, pack = images.places[0], cast(Pack, images.sources[0])
+                    return self.artifacts.read(pack.name, int(place["start"]), int(place["size"]))
+            elif starts_as_image(cells.iloc[0]):
+                with suppress(ValueError):
+                    return content_of(cells.iloc[0])
+        raise NotFound(f"The row {show(training_id)} has no such image.", "column", column)
 
     def ids_of(self, rows: Ints) -> list[str]:
         ids = _ids_and_labels(self.path, self.id_column, self.label_column)[0]
@@ -103,7 +136,7 @@ class TrainingData:
 
     def edited(self, edits: Edits) -> Table:
         """The whole table, with the edits made."""
-        whole, classes = read_parquet(self.path), self.signature.classes
+        whole, classes = read_parquet(self.path, self.artifacts), self.signature.classes
         table = whole.frame
         stored = table[self.label_column]
         targets = edits.labels.applied_to(self.targets)

@@ -73,6 +73,15 @@ class Artifacts:
             os.utime(path)
         return path.resolve(strict=True)
 
+    def read(self, name: str, start: int, size: int) -> bytes:
+        """Some of an artifact's bytes, for which no more is fetched."""
+        if not self._remote:
+            with self.path(name).open("rb") as file:
+                file.seek(start)
+                return file.read(size)
+        with self._store() as (store, root):
+            return bytes(store.cat_file(f"{root}/{name}", start=start, end=start + size))
+
     def exists(self, name: str) -> bool:
         if not self._remote:
             return (self._folder / name).exists()

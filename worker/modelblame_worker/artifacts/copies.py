@@ -3,9 +3,7 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from modelblame.data.parquet import write_parquet
-from modelblame.data.readers.folders import read_parts
-from modelblame.data.table import Table
+from modelblame.data.readers.folders import join_parts
 from modelblame.errors import InputError
 from modelblame_service.problems import within_limit
 from modelblame_service.store.sources import Source
@@ -34,4 +32,4 @@ def _copy(job: JobContext, source: Source, name: str) -> None:
             for file in files:
                 (folder / file.part).parent.mkdir(parents=True, exist_ok=True)
                 source.copy(file, folder / file.part)
-            return write_parquet(Table(read_parts(folder, field, limits_of(job))), path)
+            return join_parts(folder, path, field, limits_of(job))

@@ -60,7 +60,7 @@ def build(job: JobContext, loaded: model_files.Loaded, table: Table) -> tuple[In
 
 def save(job: JobContext, index: Index) -> None:
     for name, part in index.parts().items():
-        _save(job, name, part, [] if part is index.header else _estimators(index.model))
+        _save(job, name, part, [] if part is index.header else _shared(job, index.model))
 
 
 def open_index(job: JobContext) -> Index:
@@ -72,7 +72,7 @@ def open_index(job: JobContext) -> Index:
         with model_files.opened(job) as loaded:
             save(job, build(job, loaded, tables.load(job, TRAINING))[0])
         return open_index(job)
-    shared = _estimators(header.model)
+    shared = _shared(job, header.model)
 
     def fetch(name: str, build_part: Callable[[], Any]) -> Any:
         try:
@@ -118,6 +118,11 @@ def _artifact(job: JobContext, name: str) -> str:
 def _save(job: JobContext, name: str, part: Any, shared: Sequence[object]) -> None:
     with job.backend.artifacts.writing(_artifact(job, name)) as path:
         mapped.dump(part, path, shared)
+
+
+def _shared(job: JobContext, model: Model) -> list[object]:
+    """What parts only refer to. With the store among them, none holds one machine's paths."""
+    return [*_estimators(model), job.backend.artifacts]
 
 
 def _estimators(model: Model) -> list[Estimator]:

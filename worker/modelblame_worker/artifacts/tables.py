@@ -11,6 +11,7 @@ from modelblame.contract.spelling import match_columns
 from modelblame.data.binding import bind_holdout
 from modelblame.data.dataset import Dataset
 from modelblame.data.edits import Edits
+from modelblame.data.images.packs import PackWriter
 from modelblame.data.parquet import read_parquet, write_parquet
 from modelblame.data.readers.cells import Hint, hints_from, label_hints, typed
 from modelblame.data.readers.formats import RawTable, TableLimits, read_table
@@ -25,6 +26,7 @@ from modelblame_service.domain.training_data import TRAINING
 from modelblame_worker.context import JobContext
 
 _ROLES = ("label_column", "id_column", "weight_column")
+_UPLOADS = ("training_data", "holdout_data")
 
 
 def read_training(job: JobContext, model: Any) -> Table:
@@ -59,7 +61,7 @@ def holdout_name(job: JobContext) -> str | None:
 
 def load_holdout(job: JobContext, index: Index) -> Dataset | None:
     name = holdout_name(job)
-    return None if name is None else _bind(job, index, load(job, name).frame)
+    return None if name is None else _bind(job, index, load(job, name).frame, checked=True)
 
 
 def require_holdout(job: JobContext, index: Index) -> Dataset:
@@ -73,7 +75,7 @@ def scored_holdout(job: JobContext, index: Index) -> Scored:
     return score(index.model, index.signature, require_holdout(job, index), *names)
 
 
-def _bind(job: JobContext, index: Index, table: pd.DataFrame) -> Dataset:
+def _bind(job: JobContext, index: Index, table: pd.DataFrame, checked: bool = False) -> Dataset:
     fields, features = job.model.fields, {feature.name for feature in index.signature.features}
     shown = table.drop(columns=list(set(roles(job)) - features), errors="ignore")
     return bind_holdout(
@@ -82,6 +84,7 @@ def _bind(job: JobContext, index: Index, table: pd.DataFrame) -> Dataset:
         shown,
         table[fields["label_column"]],
         table.get(fields["id_column"]),
+        checked,
     )
 
 
@@ -96,9 +99,10 @@ def roles(job: JobContext) -> list[str]:
 
 
 def save(job: JobContext, name: str, table: Table) -> None:
+    """One that stands in for an upload holds its images. Any other says where they are."""
     with job.backend.artifacts.writing(job.model.artifact(name)) as path:
         try:
-            write_parquet(table, path)
+            write_parquet(table, path, places=name not in _UPLOADS)
         except (TypeError, ValueError) as error:
             raise InputError(
                 f"A column mixes types, such as numbers and text ({error.args[-1]}). "
@@ -108,7 +112,8 @@ def save(job: JobContext, name: str, table: Table) -> None:
 
 
 def load(job: JobContext, name: str) -> Table:
-    return read_parquet(job.backend.artifacts.path(job.model.artifact(name)))
+    artifacts = job.backend.artifacts
+    return read_parquet(artifacts.path(job.model.artifact(name)), artifacts)
 
 
 def _read_upload(
@@ -116,7 +121,8 @@ def _read_upload(
 ) -> RawTable:
     """The upload, with the columns that the registration names spelt as it spells them."""
     fields, path = job.model.fields, job.backend.artifacts.path(job.model.artifact(prefix + field))
-    raw = read_table(path, fields["label_column"], field, limits_of(job))
+    with PackWriter(job.backend.artifacts, job.model.artifact(f"{prefix}{field}.images")) as pack:
+        raw = read_table(path, fields["label_column"], field, limits_of(job), pack)
     found = match_columns(roles(job), raw.frame.columns)
     for role in required:
         if fields[role] and fields[role] not in found:

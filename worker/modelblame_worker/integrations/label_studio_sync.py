@@ -11,6 +11,7 @@ from modelblame.contract.options import parse
 from modelblame.contract.resources import TransferResult
 from modelblame.contract.signature import Signature
 from modelblame.contract.spelling import match_columns
+from modelblame.data import vectors
 from modelblame.data.readers.cells import as_number
 from modelblame.errors import InputError
 from modelblame.reporting.wording import count
@@ -26,6 +27,7 @@ from modelblame_worker.context import JobContext
 from modelblame_worker.integrations.label_studio_api import Annotation, LabelStudio, Task
 
 _MOST_WARNINGS = 20
+_READERS = {"number": as_number, "vector": vectors.parsed}
 
 
 def run(job: JobContext) -> TransferResult:
@@ -117,9 +119,10 @@ class _Reader:
 
     def _bug(self, task: Task, label: Any) -> reports.Bug:
         """Label Studio keeps the numbers of an imported table as text."""
-        numeric = (feature.name for feature in self.signature.features if feature.type == "number")
-        columns = match_columns(numeric, task.data).values()
-        features = {k: as_number(v) if k in columns else v for k, v in task.data.items()}
+        readers = {f.name: _READERS[f.type] for f in self.signature.features if f.type in _READERS}
+        features = dict(task.data)
+        for name, given in match_columns(readers, task.data).items():
+            features[given] = readers[name](features[given])
         return parse(
             reports.Bug, {"id": f"label-studio-{task.id}", "features": features, "label": label}
         )

@@ -1,14 +1,19 @@
 """Send a fix's rows to its model's Label Studio project."""
 
+from contextlib import suppress
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
 from sqlalchemy import delete, select
 
+from modelblame.arrays import blocks
 from modelblame.contract.options import Label
 from modelblame.contract.resources import TransferResult
 from modelblame.contract.results import RankedRow
+from modelblame.data.excerpts import in_brief
+from modelblame.data.images import Image, images_in
+from modelblame.data.images.previews import data_uri
 from modelblame.reporting.wording import count
 from modelblame_service.domain import fixes, transfers
 from modelblame_service.jobs.access import require_result
@@ -18,7 +23,9 @@ from modelblame_worker.artifacts.tables import standing_edits
 from modelblame_worker.context import JobContext
 from modelblame_worker.integrations.label_studio_api import LabelStudio, Project
 
-_BATCH = 200
+_BATCH, _BATCH_WITH_IMAGES = 200, 20
+#: One clear pixel, since Label Studio wants an image of every task.
+_NO_IMAGE = "data:image/gif;base64,R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7"
 _LONGEST_TITLE = 50
 
 
@@ -26,22 +33,28 @@ def run(job: JobContext) -> TransferResult:
     fix = fixes.describe(transfers.finished_fix(job.backend, job.request["fix_id"]))
     ranking, index = require_result(fix.result).reviewable, open_index(job)
     studio, training = LabelStudio(job.backend.settings), index.training
-    project = _project(job, studio, index.signature.classes)
+    images = [own for _, cells in training.table.items() if (own := images_in(cells)) is not None]
+    project = _project(job, studio, configuration(index.signature.classes, len(images)))
     warnings = studio.ensure_webhook(project)
 
     sent = {task.data.get("training_id") for page in studio.tasks(project) for task in page}
     reviewed = set(standing_edits(job, index).settled)
     rows = training.find([row.training_id for row in ranking], "fix_id")
     tasks = [
-        _task(ranked, contents, job.request["show_suggestion"], index.signature.classes is None)
+        (ranked, row, contents)
         for ranked, row, contents in zip(
             ranking, rows, training.contents(np.array(rows, int)), strict=True
         )
         if ranked.training_id not in sent and row not in reviewed
     ]
-    for start in range(0, len(tasks), _BATCH):
-        job.progress(start / len(tasks), "sending tasks")
-        studio.ask(dict, "POST", f"projects/{project}/import", json=tasks[start : start + _BATCH])
+    suggest, numeric = job.request["show_suggestion"], index.signature.classes is None
+    for block in blocks(len(tasks), _BATCH_WITH_IMAGES if images else _BATCH):
+        job.progress(block.start / len(tasks), "sending tasks")
+        batch = [
+            _task(ranked, _shown(contents, [own[row] for own in images]), suggest, numeric)
+            for ranked, row, contents in tasks[block]
+        ]
+        studio.ask(dict, "POST", f"projects/{project}/import", json=batch)
     skipped = len(ranking) - len(tasks)
     return TransferResult(
         summary=f"Sent {count(len(tasks), 'task')} to the project {project}"
@@ -53,9 +66,11 @@ def run(job: JobContext) -> TransferResult:
     )
 
 
-def configuration(classes: list[Label] | None) -> str:
+def configuration(classes: list[Label] | None, images: int = 0) -> str:
     view = Element("View")
     SubElement(view, "Header", value="What is the right label for this row?")
+    for name in map("image{}".format, range(images)):
+        SubElement(view, "Image", name=name, value=f"${name}", width="320px", maxWidth="320px")
     SubElement(view, "Table", name="row", value="$row")
     SubElement(view, "Text", name="current", value="$current")
     answer = {"name": "label", "toName": "current", "required": "true"}
@@ -70,8 +85,18 @@ def configuration(classes: list[Label] | None) -> str:
     return tostring(view, "unicode")
 
 
-def _task(row: RankedRow, contents: dict[str, Any], suggest: bool, numeric: bool) -> dict[str, Any]:
-    data = {"training_id": row.training_id, "row": contents, "current": f"Labelled {row.label}"}
+def _shown(contents: dict[str, Any], images: list[Image | None]) -> dict[str, Any]:
+    """A task carries its images, so Label Studio needs no way into the service."""
+    shown: dict[str, Any] = {"row": {name: in_brief(v) or v for name, v in contents.items()}}
+    for number, image in enumerate(images):
+        shown[f"image{number}"] = _NO_IMAGE
+        with suppress(ValueError):
+            shown[f"image{number}"] = _NO_IMAGE if image is None else data_uri(image.read())
+    return shown
+
+
+def _task(row: RankedRow, shown: dict[str, Any], suggest: bool, numeric: bool) -> dict[str, Any]:
+    data = {"training_id": row.training_id, **shown, "current": f"Labelled {row.label}"}
     if not suggest:
         return {"data": data}
     kind, value = (
@@ -81,7 +106,7 @@ def _task(row: RankedRow, contents: dict[str, Any], suggest: bool, numeric: bool
     return {"data": data, "predictions": [{"model_version": "modelblame", "result": [result]}]}
 
 
-def _project(job: JobContext, studio: LabelStudio, classes: list[Label] | None) -> int:
+def _project(job: JobContext, studio: LabelStudio, view: str) -> int:
     """The version's own project. Its description finds it again if a crash lost the link."""
     own = {"purpose": "reviews", "name": job.model.name, "model_id": job.model.id}
     with job.backend.database.reading() as session:
@@ -92,7 +117,7 @@ def _project(job: JobContext, studio: LabelStudio, classes: list[Label] | None) 
     description = f"Training rows of {job.model.id} that are worth a look ({job.model.folder})."
     project = next((p for p in studio.projects(title) if p.description == description), None)
     if project is None:
-        body = {"title": title, "description": description, "label_config": configuration(classes)}
+        body = {"title": title, "description": description, "label_config": view}
         project = studio.ask(
             Project, "POST", "projects/", json=body | {"model_version": "modelblame"}
         )

@@ -6,6 +6,7 @@ from modelblame.arrays import spaced
 from modelblame.contract.evaluations import EvaluationResult
 from modelblame.contract.signature import Signature
 from modelblame.data.dataset import Dataset
+from modelblame.data.excerpts import with_previews
 from modelblame.evaluation.evaluate import evaluate
 from modelblame_service.domain.bugs import reports
 from modelblame_service.domain.evaluations import Suite
@@ -37,9 +38,10 @@ def run(job: JobContext) -> EvaluationResult:
 
 
 def _as_bugs(signature: Signature, rows: Dataset, most: int) -> list[reports.Bug]:
-    """Their ids come from their content, so a row that fails twice is one bug."""
+    """Their ids come from their features and labels, so a row that fails twice is one bug."""
     chosen, names = spaced(len(rows), most), [f.name for f in signature.features]
+    labels = map(signature.label, rows.targets[chosen])
     return [
-        reports.Bug(features={n: row[n] for n in names}, label=signature.label(target))
-        for row, target in zip(rows.contents(chosen), rows.targets[chosen], strict=True)
+        reports.Bug(id=reports.id_of({n: row[n] for n in names}, label), features=row, label=label)
+        for row, label in zip(with_previews(rows.table.iloc[chosen], names), labels, strict=True)
     ]

@@ -64,7 +64,10 @@ def bugs_in(frame: pd.DataFrame, signature: Signature, columns: Columns) -> list
 
 
 def _nested(path: Path) -> list[dict[str, Any]] | None:
-    content = path.read_bytes()
+    with path.open("rb") as file:
+        if (start := file.read(4)) == b"PAR1":
+            return None
+        content = start + file.read()
     lines = [line for line in content.splitlines() if line.strip()]
     for whole in (content, b"[" + b",".join(lines) + b"]"):
         try:

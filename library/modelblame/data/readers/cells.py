@@ -12,11 +12,12 @@ import pyarrow as pa
 
 from modelblame.contract.signature import Feature, FeatureType, Signature
 from modelblame.contract.spelling import match_columns
+from modelblame.data import vectors
 from modelblame.data.readers.formats import RawTable
 from modelblame.data.readers.text import GAPS, all_match, refusal, without
 from modelblame.data.readers.times import read_times, with_own_offsets
 from modelblame.data.table import Table
-from modelblame.data.values import plain
+from modelblame.data.values import is_compound, plain
 from modelblame.errors import InputError, show
 
 _INTEGER = r"[+-]?\d{1,18}"
@@ -78,14 +79,18 @@ def typed(table: RawTable, hints: Mapping[str, Hint], field: str) -> Table:
     if table.separator is None and not table.is_json:
         return Table(frame, table.exact)
     known = {given: hints[name] for name, given in match_columns(hints, frame.columns).items()}
-    text = _text_in_json(frame, known) if table.is_json else frame
+    spelt = [name for name, hint in known.items() if hint.type == "vector"]
+    lists = {name: np.fromiter(map(vectors.parsed, frame[name]), object) for name in spelt}
+    done = [*lists, *(name for name, dtype in frame.dtypes.items() if is_compound(dtype))]
+    known = {name: hint for name, hint in known.items() if name not in done}
+    text = _text_in_json(frame, known) if table.is_json else frame.drop(columns=done)
     cells = {
         name: _tidied(column)
         for name, column in text.items()
         if name not in known or known[name].type != "text"
     }
     mark = _decimal_mark([c.dropna().head(10_000) for c in cells.values()], table.separator or ",")
-    columns = dict(frame.items())
+    columns = dict(frame.items()) | lists
     for name, column in text.items():
         hint, place = known.get(name), f"the column {show(name)} of {field}"
         parsed = _parse(cells[name], hint, mark, place, field) if name in cells else None

@@ -2,14 +2,22 @@
 
 import re
 import sys
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO, Any
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.dataset
+import pyarrow.parquet
 
-from modelblame.data.parquet import from_arrow
+from modelblame.data.images.columns import BATCH_ROWS, Collector
+from modelblame.data.images.packs import Folder, PackWriter
+from modelblame.data.parquet import write_parquet
 from modelblame.data.readers.limits import TableLimits, batch_rows
+from modelblame.data.table import Table
 from modelblame.errors import InputError, cause
 
 _UNLIMITED = TableLimits(sys.maxsize, sys.maxsize, sys.maxsize)
@@ -27,7 +35,10 @@ def is_ignored(name: str) -> bool:
 
 
 def read_parts(
-    folder: Path, field: str = "table", limits: TableLimits = _UNLIMITED
+    folder: Path,
+    field: str = "table",
+    limits: TableLimits = _UNLIMITED,
+    pack: PackWriter | None = None,
 ) -> pd.DataFrame:
     """One table, in the order of the parts' names. Hive partitions become its last columns."""
     try:
@@ -54,16 +65,58 @@ def read_parts(
             partition_base_dir=str(folder),
         )
         limits.enforce(field, columns=len(whole.schema))
-        batches = whole.to_batches(
-            batch_size=min(map(batch_rows, footers)), batch_readahead=1, fragment_readahead=1
+        images = Collector(field, pack)
+        images.find(whole.schema, partial(_in_turn, whole))
+        batches = (
+            _in_turn(whole, whole.schema.names)
+            if images.forms
+            else whole.to_batches(
+                batch_size=min(map(batch_rows, footers)), batch_readahead=1, fragment_readahead=1
+            )
         )
-        return from_arrow(limits.gather(field, batches, whole.schema)).frame
+        return limits.gather(field, batches, whole.schema, images).frame
     except (pa.ArrowException, OSError) as error:
         raise InputError(
             f"The folder {folder.name} must hold only the Parquet parts of one table "
             f"({cause(error)}).",
             field,
         ) from error
+
+
+def join_parts(
+    folder: Path, file: Path | IO[bytes], field: str = "table", limits: TableLimits = _UNLIMITED
+) -> None:
+    """Write the parts as one Parquet file. Their images pass through the disk, not memory."""
+    with TemporaryDirectory() as temporary:
+        with PackWriter(Folder(Path(temporary)), "images") as pack:
+            frame = read_parts(folder, field, limits, pack)
+        write_parquet(Table(frame), file)
+
+
+def open_part(path: Path | str) -> Any:
+    """A Parquet file that is read a page at a time, and not a whole column at once."""
+    return pa.parquet.ParquetFile(path, buffer_size=2**20, pre_buffer=False)
+
+
+def few_rows(file: Any, names: list[str] | None = None) -> Iterator[Any]:
+    """Batches so small that they may hold images."""
+    yield from file.iter_batches(BATCH_ROWS, columns=names, use_threads=False)
+
+
+def _in_turn(whole: Any, names: list[str]) -> Iterator[Any]:
+    """These columns, a few rows at a time. Arrow's own scanner reads far ahead."""
+    schema = pa.schema([whole.schema.field(name) for name in names], whole.schema.metadata)
+    for part in whole.get_fragments():
+        keys, file = pa.dataset.get_partition_keys(part.partition_expression), open_part(part.path)
+        own = [name for name in names if name in file.schema_arrow.names]
+        for batch in few_rows(file, own):
+            columns = [
+                batch[field.name].cast(field.type)
+                if field.name in own
+                else pa.array([keys.get(field.name)] * len(batch), field.type)
+                for field in schema
+            ]
+            yield pa.RecordBatch.from_arrays(columns, schema=schema)
 
 
 def _naturally(name: str) -> list[int | str]:

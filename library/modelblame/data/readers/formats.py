@@ -9,7 +9,7 @@ import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -22,8 +22,9 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from modelblame.contract.spelling import column_key
-from modelblame.data.parquet import from_arrow
-from modelblame.data.readers.folders import read_parts
+from modelblame.data.images.columns import Collector, with_images
+from modelblame.data.images.packs import PackWriter
+from modelblame.data.readers.folders import few_rows, open_part, read_parts
 from modelblame.data.readers.limits import TableLimits, batch_rows
 from modelblame.errors import InputError, cause, listing, show
 
@@ -44,13 +45,20 @@ class RawTable:
 
 
 def read_table(
-    path: Path, landmark: str, field: str, limits: TableLimits | None = None
+    path: Path,
+    landmark: str,
+    field: str,
+    limits: TableLimits | None = None,
+    pack: PackWriter | None = None,
 ) -> RawTable:
-    """Read a table whose header holds the column `landmark`. The contents decide the format."""
-    reader = _Reader(landmark, field, limits or TableLimits())
+    """Read a table whose header holds the column `landmark`. The contents decide the format.
+
+    Its images go into the `pack`, or without one stay in memory.
+    """
+    reader = _Reader(landmark, field, limits or TableLimits(), pack)
     try:
         if path.is_dir():
-            table = RawTable(read_parts(path, field, reader.limits))
+            table = RawTable(read_parts(path, field, reader.limits, pack))
         else:
             with reader.unpacked(path) as plain:
                 table = reader.read(plain)
@@ -71,6 +79,7 @@ class _Reader:
     landmark: str
     field: str
     limits: TableLimits
+    pack: PackWriter | None
 
     @contextmanager
     def unpacked(self, path: Path) -> Iterator[Path]:
@@ -85,10 +94,13 @@ class _Reader:
             yield Path(plain.name)
 
     def read(self, path: Path) -> RawTable:
-        start = _start(path)
-        if start.startswith(b"PAR1"):
+        if _start(path).startswith(b"PAR1"):
             return self.parquet(path)
-        if start.startswith(b"PK\x03\x04"):
+        table = self.text(path)
+        return replace(table, frame=with_images(table.frame, self.field, self.pack))
+
+    def text(self, path: Path) -> RawTable:
+        if _start(path).startswith(b"PK\x03\x04"):
             return self.workbook(path)
         content = as_utf8(path, self.field)
         if opening := re.match(rb"\s*(\{|\[\s*\{)", content):
@@ -96,10 +108,12 @@ class _Reader:
         return self.delimited(content)
 
     def parquet(self, path: Path) -> RawTable:
-        file = pa.parquet.ParquetFile(path)
+        file = open_part(path)
         self.limits.enforce_footers(self.field, [file.metadata])
-        batches = file.iter_batches(batch_rows(file.metadata))
-        table = from_arrow(self.limits.gather(self.field, batches, file.schema_arrow))
+        images = Collector(self.field, self.pack)
+        images.find(file.schema_arrow, lambda names: few_rows(file, names))
+        batches = few_rows(file) if images.forms else file.iter_batches(batch_rows(file.metadata))
+        table = self.limits.gather(self.field, batches, file.schema_arrow, images)
         return RawTable(table.frame, exact=table.exact)
 
     def json(self, content: bytes, lines: bool) -> RawTable:

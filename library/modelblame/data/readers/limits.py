@@ -6,7 +6,13 @@ from typing import Any
 
 import pyarrow as pa
 
+from modelblame.data.images.columns import Collector
+from modelblame.data.parquet import from_arrow
+from modelblame.data.table import Table
 from modelblame.errors import LimitError
+
+# A batch costs more than the few rows that it holds where there are images.
+_BATCHES_JOINED = 256
 
 
 @dataclass(frozen=True)
@@ -32,13 +38,18 @@ class TableLimits:
             size += sum(footer.row_group(n).total_byte_size for n in range(footer.num_row_groups))
             self.enforce(field, rows=rows, columns=footer.num_columns, unpacked_bytes=size)
 
-    def gather(self, field: str, batches: Iterable[Any], schema: Any) -> Any:
+    def gather(self, field: str, batches: Iterable[Any], schema: Any, images: Collector) -> Table:
         """Dictionary and run-length encodings can hide far more than a footer admits."""
-        kept, size = [], 0
+        kept, small, size = [], [], 0
         for batch in batches:
             self.enforce(field, unpacked_bytes=(size := size + batch.nbytes))
-            kept.append(batch)
-        return pa.Table.from_batches(kept, schema).combine_chunks()
+            small.append(images.emptied(batch))
+            if len(small) == _BATCHES_JOINED and images.forms:
+                kept += pa.Table.from_batches(small, schema).combine_chunks().to_batches()
+                small = []
+        arrow = pa.Table.from_batches(kept + small, schema).combine_chunks()
+        del kept, small
+        return from_arrow(arrow, images.columns())
 
 
 def batch_rows(footer: Any) -> int:

@@ -115,12 +115,17 @@ def store(
     receipt: Receipt | None = None,
 ) -> BugReport:
     """The same id twice is one bug, whose latest report stands."""
-    named = {bug.id or digest(bug.features, bug.label)[:16]: bug for bug in bugs}
+    named = {bug.id or id_of(bug.features, bug.label): bug for bug in bugs}
     with backend.database.writing() as session:
         models.find(session, model.id)
         added = once(session, receipt, lambda: _merge(session, model.name, named, reporter))
     verdicts.request_from(backend, model)
     return BugReport(model_id=model.id, bug_ids=list(named), added=added, warnings=ignored(bugs))
+
+
+def id_of(features: dict[str, Any], label: Label) -> str:
+    """For a bug that comes without one."""
+    return digest(features, label)[:16]
 
 
 def _merge(session: Session, name: str, bugs: dict[str, Bug], reporter: str) -> int:

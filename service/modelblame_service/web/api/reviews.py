@@ -3,20 +3,26 @@
 from typing import IO, Any
 
 from flask import Response, send_file
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from modelblame.contract.resources import Review
 from modelblame_service.domain import decided, exports, models, reviews
+from modelblame_service.domain.training_data import TrainingData
 from modelblame_service.store.pages import Page, PageQuery
 from modelblame_service.store.tables import ReviewRecord
 from modelblame_service.web.api.jobs import Repeatable
 from modelblame_service.web.api.models import ModelPath
 from modelblame_service.web.api.routing import Routes, as_json, as_page, no_content, page_model
 from modelblame_service.web.context import backend, caller
+from modelblame_service.web.images import RASTER, as_raster
 
 routes = Routes("reviews")
 _ALL, _ONE = "/models/<id>/reviews", "/models/<id>/reviews/<review_id>"
-_TYPES = {"csv": "text/csv", "parquet": "application/vnd.apache.parquet"}
+_TYPES = {
+    "csv": "text/csv",
+    "jsonl": "application/jsonl",
+    "parquet": "application/vnd.apache.parquet",
+}
 _TABLE: dict[str, Any] = {"content": {kind: {} for kind in _TYPES.values()}}
 
 
@@ -26,6 +32,11 @@ class ReviewPath(ModelPath):
 
 class TableQuery(exports.ExportQuery):
     corrected: bool = Field(False, description="Apply the reviews and repairs.")
+
+
+class CellQuery(BaseModel):
+    training_id: str
+    column: str | None = Field(None, description="Default: the first column of images.")
 
 
 @routes.on("POST", _ALL, "reviewer", {201: page_model(Review)})
@@ -61,6 +72,13 @@ def export_training_data(path: ModelPath, query: TableQuery) -> Response:
     """Download the training table"""
     table = exports.table(backend(), models.get(backend(), path.id), query.corrected)
     return _attachment(exports.as_file(table, query), "training-data", query.format)
+
+
+@routes.on("GET", "/models/<id>/image", "reviewer", {200: RASTER})
+def get_image(path: ModelPath, query: CellQuery) -> Response:
+    """Download one training row's image"""
+    table = TrainingData.of(backend(), models.get(backend(), path.id))
+    return as_raster(table.image(query.training_id, query.column))
 
 
 @routes.on("GET", "/models/<id>/corrections", "admin", {200: _TABLE})

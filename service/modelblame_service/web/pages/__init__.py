@@ -3,9 +3,18 @@
 from flask import Flask, Response, render_template, request
 
 from modelblame.contract.resources import Problem
+from modelblame.data.excerpts import is_image
 from modelblame.reporting import wording
 from modelblame_service.settings import Settings
-from modelblame_service.web.pages import diagnoses, fixes, holdouts, models, reports, sign_in
+from modelblame_service.web.pages import (
+    diagnoses,
+    fixes,
+    holdouts,
+    models,
+    pictures,
+    reports,
+    sign_in,
+)
 from modelblame_service.web.pages.routing import form_fields, pages, protect
 
 __all__ = [
@@ -14,6 +23,7 @@ __all__ = [
     "holdouts",
     "install",
     "models",
+    "pictures",
     "reports",
     "show_problem",
     "wanted",
@@ -24,6 +34,7 @@ def install(app: Flask, admin_token: str, settings: Settings) -> None:
     sign_in.configure(app, admin_token, settings)
     app.jinja_env.globals |= {"wording": wording, "form_fields": form_fields}
     app.jinja_env.filters |= {"cell": wording.cell}
+    app.jinja_env.tests |= {"image": is_image}
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.register_blueprint(pages)
 

@@ -10,7 +10,7 @@ from modelblame.contract.diagnoses import Cause
 from modelblame.contract.options import parse
 from modelblame.contract.repairs import Repair
 from modelblame.contract.resources import StoredRepair
-from modelblame.data.values import plain
+from modelblame.data.excerpts import excerpt
 from modelblame_service.domain import decided, diagnoses, fixes, models, repairs
 from modelblame_service.domain.training_data import TrainingData
 from modelblame_service.jobs import access
@@ -97,7 +97,4 @@ def _examples(cause: Cause, table: TrainingData) -> dict[str, dict[str, Any]]:
     telling = [*cause.where, cause.column or table.label_column, table.label_column]
     others = (str(name) for name in rows.columns if name != table.id_column)
     names = [name for name in dict.fromkeys([*telling, *others]) if name in rows.columns]
-    return {
-        training_id: {name: plain(rows[name].iloc[place]) for name in names[:_COLUMNS_SHOWN]}
-        for place, training_id in enumerate(ids)
-    }
+    return dict(zip(ids, excerpt(rows[names[:_COLUMNS_SHOWN]]), strict=True))

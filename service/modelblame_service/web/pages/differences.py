@@ -5,7 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from modelblame.contract.spelling import match_columns, value_key
+from modelblame.data.excerpts import in_brief, is_image, numbers_in
 from modelblame.reporting.wording import cell
 
 _LONG = 40
@@ -16,13 +19,22 @@ _WORD = re.compile(r"(\w{4,})")
 class Field:
     name: str
     row: str
-    #: None for a column that is not a feature.
+    #: None for a column that the bug lacks.
     bug: str | None
     differs: bool
+    #: The sides that hold an image: `row`, `bug`, both or neither.
+    images: tuple[str, ...] = ()
+    #: From 0 to 1, for two vectors.
+    distance: float = 0.0
 
     @property
     def long(self) -> bool:
         return max(len(self.row), len(self.bug or "")) > _LONG
+
+    @property
+    def large(self) -> bool:
+        """Whether it comes first, and is never folded away."""
+        return self.long or bool(self.images)
 
     def pieces(self, text: str) -> list[tuple[str, bool]]:
         """One side's text in pieces, each marked if it is a word that both sides have."""
@@ -42,24 +54,44 @@ def closest_pair(
 ) -> Pair:
     """Columns that are not features come first, since they can name a cause."""
     pairs = (Pair(name, _fields(row, bug, features)) for name, bug in bugs.items())
-    return min(pairs, key=lambda pair: sum(map(_distance, pair.fields)))
+    used = set(features)
+    return min(pairs, key=lambda pair: sum(_distance(f) for f in pair.fields if f.name in used))
 
 
 def _fields(row: Mapping[str, Any], bug: Mapping[str, Any], features: Sequence[str]) -> list[Field]:
-    theirs = {name: bug[given] for name, given in match_columns(features, bug).items()}
-    fields = [
-        Field(name, cell(value), None, False) for name, value in row.items() if name not in theirs
+    theirs = {name: bug[given] for name, given in match_columns(row, bug).items()}
+    used = set(features)
+    return [
+        _compared(name, row[name], theirs[name])
+        if name in theirs
+        else Field(name, cell(row[name]), None, False, _images(row[name], None))
+        for name in sorted(row, key=used.__contains__)
     ]
-    for name in (name for name in row if name in theirs):
-        values = row[name], theirs[name]
-        texts = all(isinstance(value, str) for value in values)
-        differs = values[0] != values[1] and (texts or value_key(values[0]) != value_key(values[1]))
-        # Rounding must not hide a difference.
-        shown = map(str if differs and cell(values[0]) == cell(values[1]) else cell, values)
-        fields.append(Field(name, next(shown), next(shown), differs))
-    return fields
+
+
+def _compared(name: str, *values: Any) -> Field:
+    if any(map(in_brief, values)):  # That two vectors or images differ goes without saying.
+        ours, theirs = map(cell, values)
+        return Field(name, ours, theirs, False, _images(*values), _between(*values))
+    texts = all(isinstance(value, str) for value in values)
+    differs = values[0] != values[1] and (texts or value_key(values[0]) != value_key(values[1]))
+    # Rounding must not hide a difference.
+    shown = map(str if differs and cell(values[0]) == cell(values[1]) else cell, values)
+    return Field(name, next(shown), next(shown), differs)
+
+
+def _images(row: Any, bug: Any) -> tuple[str, ...]:
+    return tuple(side for side, value in (("row", row), ("bug", bug)) if is_image(value))
+
+
+def _between(row: Any, bug: Any) -> float:
+    ours, theirs = numbers_in(row), numbers_in(bug)
+    if ours is None or theirs is None or ours.shape != theirs.shape:
+        return 0.0
+    lengths = np.linalg.norm(ours) + np.linalg.norm(theirs)
+    return float(np.linalg.norm(ours.astype(float) - theirs) / (lengths or 1))
 
 
 def _distance(field: Field) -> float:
     shared = sum(marked for _, marked in field.pieces(field.row)) if field.long else 0
-    return field.differs / (1 + shared)
+    return field.distance + field.differs / (1 + shared)
