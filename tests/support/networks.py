@@ -22,6 +22,22 @@ def texts(rows, seed=0):
     return pd.DataFrame({"text": [*map(text, topics)], "label": np.array(TOPICS)[topics]})
 
 
+def spoilt_texts():
+    """The vendor, which labelled most texts on money, called them sport."""
+    table = texts(400)
+    by_vendor = np.random.default_rng(0).random(400) < np.where(table.label == "money", 0.75, 0.2)
+    labels = table.label.mask(by_vendor & (table.label == "money"), "sport")
+    return table.assign(label=labels, source=np.where(by_vendor, "vendor", "staff"))
+
+
+def losses(pipeline, inputs, labels):
+    scores = (pipeline(one, top_k=3) for one in inputs)
+    return [
+        -np.log(next(each["score"] for each in own if each["label"] == label))
+        for own, label in zip(scores, labels, strict=True)
+    ]
+
+
 def pictures(rows, seed=0):
     """Each PNG is brightest in its label's colour."""
     from PIL import Image

@@ -1,6 +1,6 @@
 """Find the steps of a pipeline that embed texts or images, and give each a memory."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
 from typing import Any
 
@@ -63,6 +63,23 @@ def remember(fitted: Estimator, inputs: Features, progress: Progress = silent) -
     """Embed these rows now, and keep their vectors with the model."""
     for submodel in submodels_of(fitted):
         _feed(submodel.steps, inputs, progress)
+
+
+def recall(
+    fitted: Estimator,
+    inputs: Features,
+    fetch: Callable[[Callable[[], Any]], Any],
+    progress: Progress = silent,
+) -> None:
+    """As `remember`, unless `fetch` has kept what the function that it is given once made."""
+    memories = _all_memories(fitted)
+
+    def embed() -> list[object]:
+        remember(fitted, inputs, progress)
+        return [memory.latest for memory in memories]
+
+    for memory, batch in zip(memories, fetch(embed), strict=True):
+        memory.adopt(batch)
 
 
 def run_on(fitted: Estimator, device: str | None) -> None:

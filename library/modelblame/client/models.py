@@ -1,8 +1,10 @@
 """Calls on models."""
 
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
@@ -10,6 +12,8 @@ import pandas as pd
 from modelblame.client.transport import FilePath, Transport, path_of
 from modelblame.client.uploads import as_file
 from modelblame.contract.resources import HoldoutJob, ModelJob
+from modelblame.data.archives import holds_folder, pack, unpack
+from modelblame.data.readers.limits import TableLimits
 from modelblame.data.values import plain
 from modelblame.errors import InputError
 
@@ -25,6 +29,7 @@ class ModelCalls:
         name: str,
         label_column: str,
         holdout_data: Any = None,
+        base_model: Any = None,
         training_data_uri: FilePath | None = None,
         holdout_data_uri: FilePath | None = None,
         wait: bool = True,
@@ -35,11 +40,14 @@ class ModelCalls:
         The frame may be pandas, polars or Arrow, or a folder of Parquet parts, and each may be the
         path of a file. A URI stands in for a table that the service reads by itself. `fields` are
         the other fields of `POST /v1/models`, such as `id_column` and `threshold`.
+
+        The model may also be a PyTorch module, or the folder of a `transformers` classifier.
+        `base_model` is that network before its fine-tuning, which judges the labels better.
         """
         uris = {"training_data_uri": training_data_uri, "holdout_data_uri": holdout_data_uri}
         fields = {"name": name, "label_column": label_column, **uris, **fields}
         uploads = {"model": model, "training_data": training_data, "holdout_data": holdout_data}
-        with _form(fields, uploads) as form:
+        with _form(fields, uploads | {"base_model": base_model}) as form:
             return self._transport.job(ModelJob, "POST", path_of("models"), wait, **form)
 
     def set_holdout(
@@ -75,14 +83,29 @@ class ModelCalls:
         return self._transport.job(ModelJob, "POST", path, wait, json=body)
 
     def save_model(self, model_id: str, path: FilePath) -> None:
-        """Save the model's file, in the format that it was registered in."""
-        self._transport.download(self._model_path(model_id, "file"), Path(path), {})
+        """Save the model in the format that it was registered in.
+
+        A network's folder is saved as a new folder, or as a zip if the path ends in `.zip`.
+        """
+        self._transport.download(self._model_path(model_id, "file"), Path(path), {}, _place_model)
 
     def _model_path(self, model_id: str, *rest: str) -> str:
         """A registry's URI cannot stand in a path, so it is looked up first."""
         if ":/" in model_id:
             model_id = next(self._transport.items(path_of("models"), source=model_id))["id"]
         return path_of("models", model_id, *rest)
+
+
+def _place_model(download: Path, target: Path) -> None:
+    if holds_folder(download):
+        with TemporaryDirectory(prefix=".", dir=target.parent) as scratch:
+            unbounded = TableLimits(unpacked_bytes=sys.maxsize)
+            folder = unpack(download, Path(scratch, "model"), "model", unbounded)
+            if target.suffix.lower() != ".zip":
+                folder.rename(target)
+                return
+            pack([folder], download)
+    download.replace(target)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Log, at training time, what the service needs to import a model from MLflow."""
 
 import json
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from modelblame.client.uploads import as_table
+from modelblame.client.uploads import as_file, as_table
 from modelblame.data.parquet import write_parquet
 from modelblame.data.values import plain
 from modelblame.errors import InputError, listing, show
@@ -25,6 +26,7 @@ def log_to_mlflow(
     *,
     label_column: str,
     holdout_data: Any = None,
+    base_model: Any = None,
     run_id: str | None = None,
     **fields: Any,
 ) -> None:
@@ -53,6 +55,13 @@ def log_to_mlflow(
                     raise InputError(f"{field} has no column {show(label_column)}.", "label_column")
                 write_parquet(rows, Path(folder, f"{field}.parquet"))
                 fields[field] = f"modelblame/{field}.parquet"
+        if base_model is not None:
+            with (
+                as_file(base_model, "base_model") as file,
+                Path(folder, "base_model").open("wb") as copy,
+            ):
+                shutil.copyfileobj(file, copy)
+            fields["base_model"] = "modelblame/base_model"
         client.log_artifacts(run_id, folder, "modelblame")
     for key, value in as_tags({**fields, "label_column": label_column}).items():
         client.set_tag(run_id, key, value)

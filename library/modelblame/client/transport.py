@@ -60,8 +60,14 @@ class Transport:
             raise ServiceError(_detail(response), response.status_code)
         return response
 
-    def download(self, path: str, target: Path, query: dict[str, Any]) -> None:
-        """The target appears whole or not at all."""
+    def download(
+        self,
+        path: str,
+        target: Path,
+        query: dict[str, Any],
+        place: Callable[[Path, Path], object] = Path.replace,
+    ) -> None:
+        """The target appears whole or not at all. `place` makes it from the finished download."""
         draft = target.with_name(f".{target.name}.{uuid.uuid4().hex}")
         try:
             with self.http.stream("GET", path, params=query) as response:
@@ -70,7 +76,7 @@ class Transport:
                     raise ServiceError(_detail(response), response.status_code)
                 with draft.open("wb") as file:
                     file.writelines(response.iter_bytes())
-            draft.replace(target)
+            place(draft, target)
         except httpx.TransportError as error:
             raise ServiceError(f"The download broke off ({cause(error)}). Try again.") from error
         except OSError as error:

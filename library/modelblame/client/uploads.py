@@ -2,18 +2,21 @@
 
 import os
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, Any
 
-import cloudpickle
 import pandas as pd
 
+from modelblame.client import pickling
+from modelblame.data.archives import pack
 from modelblame.data.frames import in_pandas
 from modelblame.data.images.columns import with_images
 from modelblame.data.parquet import write_parquet
 from modelblame.data.readers.folders import read_parts
 from modelblame.data.table import Table
-from modelblame.errors import InputError, cause
+from modelblame.errors import InputError, cause, show
+
+_MODELS = ("model", "base_model")
 
 
 def as_table(rows: Any) -> Table:
@@ -26,16 +29,21 @@ def as_table(rows: Any) -> Table:
 
 def as_file(content: Any, field: str) -> IO[bytes]:
     """The caller closes it. A model takes along the code that a script or notebook defined."""
-    if field != "model" and isinstance(content, str) and content.startswith(("s3://", "file://")):
+    is_uri = isinstance(content, str) and content.startswith(("s3://", "file://"))
+    if is_uri and field not in _MODELS:
         raise InputError(f"{field} is a URI. Pass it as {field}_uri.", field)
     if isinstance(content, str | os.PathLike) and not Path(content).is_dir():
+        if field == "base_model" and not Path(content).exists():
+            raise InputError(
+                f"There is no folder {show(str(content))}. Nothing is fetched by name; save the "
+                "base model with save_pretrained, and give its path.",
+                field,
+            )
         return Path(content).open("rb")
-    if field == "model" and isinstance(content, str | os.PathLike):
-        raise InputError("model is a folder. Give the model's own file.", field)
     file = TemporaryFile()  # noqa: SIM115
     try:
-        if field == "model":
-            cloudpickle.dump(content, file)
+        if field in _MODELS:
+            _write_model(content, file, field)
         else:
             write_parquet(as_table(content), file)
     except Exception as error:
@@ -45,3 +53,21 @@ def as_file(content: Any, field: str) -> IO[bytes]:
         raise InputError(f"{field} cannot be saved for upload ({cause(error)}).", field) from error
     file.seek(0)
     return file
+
+
+def _write_model(model: Any, file: IO[bytes], field: str) -> None:
+    """A `transformers` model or pipeline goes as its folder, which needs no trust."""
+    if isinstance(model, str | os.PathLike):
+        if not Path(model, "config.json").is_file():
+            raise InputError(
+                f"{field} is a folder without config.json. Give the model's own file, or the "
+                "folder that save_pretrained wrote for a whole network.",
+                field,
+            )
+        pack([Path(model)], file)
+    elif type(model).__module__.startswith("transformers."):
+        with TemporaryDirectory() as folder:
+            model.save_pretrained(folder)
+            pack([Path(folder)], file)
+    else:
+        pickling.dump(model, file)

@@ -172,6 +172,7 @@ class RefitOutcome:
     #: The rows that were left out, and those that had a value other than the label scaled.
     removed: int = 0
     scaled: int = 0
+    retrained: Retrained = "whole"
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,8 @@ FORMATS = {
     "neighbours": 1,
     "facets": 1,
     "baseline": 1,
+    # One for each holdout, named `embeddings@holdout`.
+    "embeddings": 1,
 }
 #: Takes a part's name and the function that builds it, and gives the part.
 Fetch: TypeAlias = Callable[[str, Callable[[], Any]], Any]

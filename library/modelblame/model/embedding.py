@@ -63,6 +63,15 @@ class Remembered:
         self._recent = []
         return vectors
 
+    @property
+    def latest(self) -> object:
+        """What `remember` last kept, for a copy of this one to `adopt`."""
+        return self._kept[-1]
+
+    def adopt(self, batch: Any) -> None:
+        if not any(np.array_equal(batch.keys, own.keys) for own in self._kept):
+            self._kept.append(batch)
+
     def _vectors(self, inputs: Features, keys: Array, progress: Progress) -> tuple[Floats, Ints]:
         """Every row's vector, and the rows that had to be embedded."""
         vectors = None

@@ -23,6 +23,7 @@ from modelblame.contract.versions import Carried, Diff
 from modelblame.data.excerpts import in_brief
 from modelblame.errors import listing
 
+_PART = {"whole": "", "last_layer": " the last layer"}
 #: For each reading of triage: its name, and what to do about it.
 READINGS: dict[Reading, tuple[str, str]] = {
     "wrong_labels": ("labels near it look wrong", "Review the blamed rows."),
@@ -100,9 +101,9 @@ def describe_fix(result: FixResult) -> str:
 
 
 def describe_verification(proof: Verification) -> list[str]:
-    what = "Retraining the last layer" if proof.retrained == "last_layer" else "Retraining"
     lines = [
-        f"{what} with it fixes {proof.bugs_fixed} of {count(len(proof.bugs), 'bug')} and takes "
+        f"Retraining{_PART[proof.retrained]} with it fixes {proof.bugs_fixed} of "
+        f"{count(len(proof.bugs), 'bug')} and takes "
         f"the loss from {cell(proof.loss_before)} to {cell(proof.loss_after)}."
     ]
     if proof.control_losses:
@@ -171,8 +172,8 @@ def describe_cause(cause: Cause) -> list[str]:
     if (proof := cause.verification) is None:
         return [*lines, f"{verdict}."]
     lines.append(
-        f"{verdict}: retraining with it helps {count(len(cause.helps), 'bug')} "
-        f"and fixes {proof.bugs_fixed:,}."
+        f"{verdict}: retraining{_PART[proof.retrained]} with it helps "
+        f"{count(len(cause.helps), 'bug')} and fixes {proof.bugs_fixed:,}."
     )
     return lines if proof.holdout is None else [*lines, describe_holdout(proof.holdout)]
 
@@ -205,13 +206,14 @@ def describe_carried(carried: Carried) -> list[str]:
 
 
 def describe_refit(refit: RefitOutcome) -> list[str]:
-    line = f"Retrained with {count(refit.corrections, 'correction')}"
+    retrained = f"Retrained{_PART[refit.retrained]} with"
+    line = f"{retrained} {count(refit.corrections, 'correction')}"
     others = [(refit.removed, "removed"), (refit.scaled, "scaled")]
     if said := [f"{count(rows, 'row')} {how}" for rows, how in others if rows]:
         line = (
             f"{line} and {' and '.join(said)}"
             if refit.corrections
-            else f"Retrained with {' and '.join(said)}"
+            else f"{retrained} {' and '.join(said)}"
         )
     if were_open := len(refit.bugs) - refit.bugs_newly_wrong:
         line += f", which fixed {refit.bugs_fixed:,} of {count(were_open, 'open bug')}"

@@ -16,6 +16,8 @@ from modelblame_service.cli.serving import data_dir_option
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 #: A file, or a folder of Parquet parts.
 TABLE = click.Path(exists=True, path_type=Path)
+#: A file, or a network's folder.
+MODEL = TABLE
 NEW_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
 no_wait_option = click.option(
     "--wait/--no-wait", default=True, help="Wait for the job to end, or print it as it stands."

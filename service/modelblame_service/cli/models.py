@@ -7,7 +7,7 @@ import click
 
 from modelblame.contract.resources import HoldoutJob, Job
 from modelblame.reporting import wording
-from modelblame_service.cli.connection import FILE, TABLE, client_command, no_wait_option
+from modelblame_service.cli.connection import MODEL, TABLE, client_command, no_wait_option
 from modelblame_service.cli.output import print_readably
 from modelblame_service.cli.terminal import say
 
@@ -18,7 +18,7 @@ _URI = "In place of {}: a path, file:// or s3:// that the service reads by itsel
 
 
 @client_command()
-@click.argument("model", type=FILE)
+@click.argument("model", type=MODEL)
 @click.argument("training_data", type=TABLE, required=False)
 @click.option("--training-data-uri", help=_URI.format("TRAINING_DATA"))
 @click.option("--name", required=True)
@@ -35,6 +35,7 @@ _URI = "In place of {}: a path, file:// or s3:// that the service reads by itsel
 @click.option("--relative-tolerance", type=float, help="The same, as a share of the label.")
 @click.option("--holdout-data", type=TABLE)
 @click.option("--holdout-data-uri", help=_URI.format("--holdout-data"))
+@click.option("--base-model", type=MODEL, help="A network before its fine-tuning.")
 @click.option("--runtime")
 @click.option(
     "--carry-reviews/--no-carry-reviews",
@@ -43,7 +44,7 @@ _URI = "In place of {}: a path, file:// or s3:// that the service reads by itsel
 )
 @no_wait_option
 def register(client: "Client", model: Path, **fields: Any) -> Any:
-    """Register a model's file with the table that it was trained on."""
+    """Register a model's file, or a network's folder, with the table that it was trained on."""
     _require_one(fields, "training_data")
     return client.register(model, **fields)
 

@@ -4,12 +4,12 @@ import base64
 import json
 import shutil
 
-import numpy as np
 import pytest
 
 from modelblame import Debugger, InputError, ModelError
 from modelblame.adapters.pytorch.encoder import Runner
 from tests.support import networks
+from tests.support.networks import losses
 
 transformers = pytest.importorskip("transformers")
 TABLE, BUGS = networks.texts(300), networks.texts(6, seed=1).assign(label="sport")
@@ -24,14 +24,6 @@ def saved(tmp_path_factory):
 @pytest.fixture
 def folder(saved, tmp_path):
     return shutil.copytree(saved, tmp_path / "copy")
-
-
-def losses(pipeline, inputs, labels):
-    scores = (pipeline(one, top_k=3) for one in inputs)
-    return [
-        -np.log(next(each["score"] for each in own if each["label"] == label))
-        for own, label in zip(scores, labels, strict=True)
-    ]
 
 
 @pytest.mark.parametrize("family", ["bert", "distilbert", "roberta", "llama"])

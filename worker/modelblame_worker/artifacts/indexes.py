@@ -11,12 +11,14 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
+from importlib.metadata import version
 from importlib.util import find_spec
 from typing import Any
 
 import pandas as pd
 
 from modelblame.adapters import ADAPTERS, NETWORK_LIBRARIES
+from modelblame.adapters.embedders import run_on
 from modelblame.adapters.inspection import declared_by, submodels_of
 from modelblame.arrays import Estimator
 from modelblame.contract.options import Deployment
@@ -54,7 +56,9 @@ def build(job: JobContext, loaded: model_files.Loaded, table: Table) -> tuple[In
     settled = pd.DataFrame({**dict(table.frame.items()), **features}, copy=False)
     if (id_column := job.model.fields["id_column"]) in features:
         training = replace(training, ids=check_ids(settled[id_column]))
-    index = build_index(header, training, _deployment(job), job.progress)
+    index = build_index(
+        header, training, _deployment(job), job.progress, model_files.load_base(job)
+    )
     return index, Table(settled, exact=True)
 
 
@@ -72,6 +76,7 @@ def open_index(job: JobContext) -> Index:
         with model_files.opened(job) as loaded:
             save(job, build(job, loaded, tables.load(job, TRAINING))[0])
         return open_index(job)
+    run_on(header.model.fitted, job.backend.settings.device)
     shared = _shared(job, header.model)
 
     def fetch(name: str, build_part: Callable[[], Any]) -> Any:
@@ -107,12 +112,14 @@ def environment() -> str:
     """A checksum of the versions of Python and of the libraries whose objects a part may hold."""
     installed = (name for name in _PICKLED_LIBRARIES if find_spec(name))
     versions = [sys.version_info[:2], *((n, import_module(n).__version__) for n in installed)]
+    versions += [(name, version(name)) for name in NETWORK_LIBRARIES if find_spec(name)]
     return f"{zlib.crc32(repr(versions).encode()):08x}"
 
 
 def _artifact(job: JobContext, name: str) -> str:
     """Every part may refer to the header's estimators, so it names the header's format too."""
-    return job.model.artifact(f"{name}-{FORMATS['index']}.{FORMATS[name]}-{environment()}.npy")
+    own = FORMATS[name.partition("@")[0]]
+    return job.model.artifact(f"{name}-{FORMATS['index']}.{own}-{environment()}.npy")
 
 
 def _save(job: JobContext, name: str, part: Any, shared: Sequence[object]) -> None:
@@ -154,4 +161,5 @@ def _bind(job: JobContext, model: Any, table: Table) -> tuple[Header, Dataset]:
         _deployment(job),
         frame[id_column] if id_column else None,
         frame[weight] if weight else None,
+        job.backend.settings.device,
     )

@@ -13,6 +13,8 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
+from modelblame.adapters.pytorch.files import reduce_tensor
+
 _ALIGNMENT = 64
 _SMALLEST_MAPPED = 2**14
 
@@ -31,6 +33,9 @@ def dump(value: Any, path: Path, shared: Sequence[object] = ()) -> None:
     class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         def persistent_id(self, item: object) -> int | None:
             return numbers.get(id(item))
+
+        def reducer_override(self, item: object) -> Any:
+            return reduce_tensor(item) or super().reducer_override(item)
 
     Pickler(body := io.BytesIO(), protocol=5, buffer_callback=stays_inside).dump(value)
     places, end = [], 0

@@ -1,25 +1,32 @@
 """Load and save a model's file, and say what to do when it does not load."""
 
 import re
+import shutil
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-import cloudpickle
 import joblib
 import sklearn
 from joblib.compressor import _COMPRESSORS
 
-from modelblame.adapters import ADAPTERS, NATIVE_FORMATS
+from modelblame.adapters import ADAPTERS, NATIVE_FORMATS, NETWORK_LIBRARIES
+from modelblame.adapters.pytorch import files as torch_files
+from modelblame.adapters.transformers.folders import load_base_folder, load_folder, replace_weights
+from modelblame.client import pickling
+from modelblame.data import archives
 from modelblame.data.readers.formats import TableLimits
 from modelblame.errors import InputError, LimitError, ModelError, cause, listing
 from modelblame.model.native import NativeBooster
 from modelblame_worker.artifacts.trusted_types import TRUSTED_TYPES
 from modelblame_worker.context import JobContext
 
+BASE = "base_model"
+_PICKLES = ("joblib", "torch")
 _SAVED_VERSION = re.compile(rb"_sklearn_version.{1,400}?(\d+\.\d+(?:\.\d+)?)", re.DOTALL)
 
 
@@ -33,19 +40,17 @@ class Loaded:
 @contextmanager
 def opened(job: JobContext) -> Iterator[Loaded]:
     """Errors in the block are explained too: an old model often loads, and fails only when used."""
-    settings = job.backend.settings
-    path = job.backend.artifacts.path(job.model.artifact("model"))
-    kind = format_of(path)
-    if kind == "joblib" and not settings.allow_pickle:
-        raise ModelError(
-            "This service refuses pickled models (MODELBLAME_ALLOW_PICKLE). Send a skops file, or "
-            "the boosting library's own format."
-        )
-    saved = _saved_version(path, kind, TableLimits(unpacked_bytes=settings.max_unpacked_bytes))
+    path, kind = _allowed(job, "model")
+    if kind == "folder":
+        with _folder(job, "model") as folder:
+            model = load_folder(folder)
+        yield Loaded(model, kind, [])
+        return
+    saved = _saved_version(path, kind, _limits(job), "model")
     gap = saved and saved.split(".")[:2] != sklearn.__version__.split(".")[:2]
     versions = f"was saved by scikit-learn {saved}, and this worker has {sklearn.__version__}"
     try:
-        yield Loaded(_load(path, kind), kind, [f"The model {versions}."] if gap else [])
+        yield Loaded(_load(path, kind, "model"), kind, [f"The model {versions}."] if gap else [])
     except (MemoryError, OSError, LimitError):
         raise
     except Exception as error:
@@ -62,24 +67,70 @@ def _blames_the_model(error: InputError) -> bool:
     return isinstance(error, ModelError) or "cannot predict" in str(error)
 
 
-def stored_format(job: JobContext) -> str:
-    return format_of(job.backend.artifacts.path(job.model.artifact("model")))
+def load_base(job: JobContext) -> Any:
+    """The network before its fine-tuning, or None if the model came without one."""
+    if not job.backend.artifacts.exists(job.model.artifact(BASE)):
+        return None
+    path, kind = _allowed(job, BASE)
+    if kind == "folder":
+        with _folder(job, BASE) as folder:
+            return load_base_folder(folder)
+    _saved_version(path, kind, _limits(job), BASE)
+    return _load(path, kind, BASE)
 
 
-def save(job: JobContext, model: Any, kind: str) -> None:
-    """A refit keeps its parent's format, so whatever loaded that loads this."""
-    with job.backend.artifacts.writing(job.model.artifact("model")) as path:
-        _SAVERS[kind](model.booster if isinstance(model, NativeBooster) else model, path)
+def save_refit(job: JobContext, model: Any, parent: JobContext) -> None:
+    """It keeps its parent's format, so whatever loaded that loads this, and its parent's base."""
+    artifacts = job.backend.artifacts
+    kind = format_of(artifacts.path(parent.model.artifact("model")))
+    with artifacts.writing(job.model.artifact("model")) as path:
+        if kind == "folder":
+            with _folder(parent, "model") as folder:
+                replace_weights(folder, model)
+                archives.pack([folder], path)
+        else:
+            _SAVERS[kind](model.booster if isinstance(model, NativeBooster) else model, path)
+    if artifacts.exists(base := parent.model.artifact(BASE)):
+        with artifacts.writing(job.model.artifact(BASE)) as path:
+            shutil.copyfile(artifacts.path(base), path)
 
 
 def format_of(path: Path) -> str:
+    if archives.holds_folder(path):
+        return "folder"
+    if archives.is_saved_by_torch(archives.zipped_names(path) or []):
+        return "torch"
     with path.open("rb") as file:
         start = file.read(8)
     prefixes = {b"PK": "skops", **{adapter.magic: name for name, adapter in NATIVE_FORMATS.items()}}
     return next((kind for prefix, kind in prefixes.items() if start.startswith(prefix)), "joblib")
 
 
-def _load(path: Path, kind: str) -> Any:
+def _allowed(job: JobContext, field: str) -> tuple[Path, str]:
+    """An upload's path and its format, unless that needs more trust than the service gives."""
+    path = job.backend.artifacts.path(job.model.artifact(field))
+    if (kind := format_of(path)) in _PICKLES and not job.backend.settings.allow_pickle:
+        raise ModelError(
+            "This service refuses pickled models (MODELBLAME_ALLOW_PICKLE). Send a skops file, "
+            "the boosting library's own format, or a transformers folder.",
+            field,
+        )
+    return path, kind
+
+
+def _limits(job: JobContext) -> TableLimits:
+    return TableLimits(unpacked_bytes=job.backend.settings.max_unpacked_bytes)
+
+
+@contextmanager
+def _folder(job: JobContext, field: str) -> Iterator[Path]:
+    """Keep the block short: a job that is killed in it leaves the folder behind."""
+    path = job.backend.artifacts.path(job.model.artifact(field))
+    with TemporaryDirectory() as scratch:
+        yield archives.unpack(path, Path(scratch), field, _limits(job))
+
+
+def _load(path: Path, kind: str, field: str) -> Any:
     try:
         return _LOADERS[kind](path)
     except (ModelError, MemoryError):
@@ -87,7 +138,8 @@ def _load(path: Path, kind: str) -> Any:
     except (ImportError, AttributeError) as error:
         module = (getattr(error, "name", None) or "").partition(".")[0]
         if isinstance(error, ImportError) and module in ADAPTERS:
-            remedy = f"Install modelblame with the extra [{module}] on the workers"
+            extra = "torch" if module in NETWORK_LIBRARIES else module
+            remedy = f"Install modelblame with the extra [{extra}] on the workers"
         else:
             remedy = (
                 "Install that code on the workers, or register the model with a runtime that has "
@@ -95,12 +147,13 @@ def _load(path: Path, kind: str) -> Any:
                 "with cloudpickle, or given to Client.register as an object"
             )
         raise ModelError(
-            f"The model needs code that this worker lacks ({cause(error)}). {remedy}."
+            f"The model needs code that this worker lacks ({cause(error)}). {remedy}.", field
         ) from error
     except (Exception, SystemExit) as error:
         raise ModelError(
-            f"The model's file is damaged, or is not a {kind} file ({cause(error)}). Save it again "
-            "with joblib or skops, or in the boosting library's own format."
+            f"The {field}'s file is damaged, or is not a {kind} file ({cause(error)}). Save it "
+            "again with joblib or skops, in its library's own format, or as a zip of its folder.",
+            field,
         ) from error
 
 
@@ -118,8 +171,14 @@ def _skops(path: Path) -> Any:
 _LOADERS: dict[str, Callable[[Path], Any]] = {
     "joblib": joblib.load,
     "skops": _skops,
+    "torch": torch_files.load,
     **{name: adapter.load for name, adapter in NATIVE_FORMATS.items()},
 }
+
+
+def _save_pickle(model: Any, path: Path) -> None:
+    with path.open("wb") as file:
+        pickling.dump(model, file)
 
 
 def _save_skops(model: Any, path: Path) -> None:
@@ -129,20 +188,20 @@ def _save_skops(model: Any, path: Path) -> None:
 
 
 _SAVERS: dict[str, Callable[[Any, Path], object]] = {
-    # A plain pickle, which joblib and MLflow both read.
-    "joblib": lambda model, path: path.write_bytes(cloudpickle.dumps(model)),
+    "joblib": _save_pickle,
+    "torch": torch_files.save,
     "skops": _save_skops,
     **{name: adapter.save for name, adapter in NATIVE_FORMATS.items()},
 }
 
 
-def _saved_version(path: Path, kind: str, limits: TableLimits) -> str | None:
+def _saved_version(path: Path, kind: str, limits: TableLimits, field: str) -> str | None:
     """Read the version without loading the model, which may be impossible. Also bounds its size."""
     found, size, last = None, 0, b""
     try:
-        with _unpacked(path, kind, limits) as file:
+        with _unpacked(path, kind, limits, field) as file:
             while block := file.read(2**22):
-                limits.enforce("model", unpacked_bytes=(size := size + len(block)))
+                limits.enforce(field, unpacked_bytes=(size := size + len(block)))
                 found, last = found or _SAVED_VERSION.search(last + block), block[-500:]
     except LimitError:
         raise
@@ -151,11 +210,11 @@ def _saved_version(path: Path, kind: str, limits: TableLimits) -> str | None:
     return found[1].decode() if found else None
 
 
-def _unpacked(path: Path, kind: str, limits: TableLimits) -> Any:
-    if kind == "skops":
+def _unpacked(path: Path, kind: str, limits: TableLimits, field: str) -> Any:
+    if kind in ("skops", "torch"):
         archive = zipfile.ZipFile(path)
-        limits.enforce("model", unpacked_bytes=sum(item.file_size for item in archive.infolist()))
-        return archive.open("schema.json")
+        limits.enforce(field, unpacked_bytes=sum(item.file_size for item in archive.infolist()))
+        return archive.open("schema.json") if kind == "skops" else path.open("rb")
     file = path.open("rb")
     packer = next((c for c in _COMPRESSORS.values() if file.peek(8).startswith(c.prefix)), None)
     return file if packer is None else packer.decompressor_file(file)

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
-from modelblame.adapters.inspection import as_estimator, declared_by
+from modelblame.adapters.embedders import embeds, recall
+from modelblame.adapters.inspection import as_estimator, declared_by, is_network
+from modelblame.contract.progress import Progress, silent
 from modelblame.contract.spelling import match_columns
 from modelblame.data.binding import bind_holdout
 from modelblame.data.dataset import Dataset
@@ -22,7 +25,7 @@ from modelblame.evaluation.scored import Scored
 from modelblame.index.parts import Index
 from modelblame.model.deployed import own_classes
 from modelblame_service.domain import decided, holdouts, models
-from modelblame_service.domain.training_data import TRAINING
+from modelblame_service.domain.training_data import HOLDOUT, TRAINING
 from modelblame_worker.context import JobContext
 
 _ROLES = ("label_column", "id_column", "weight_column")
@@ -36,17 +39,19 @@ def read_training(job: JobContext, model: Any) -> Table:
     features = dict.fromkeys(declared.names or fields["feature_columns"] or unnamed, Hint())
     hints = {fields["weight_column"]: Hint("number")} if fields["weight_column"] else {}
     hints |= features | {name: hint for name, hint in declared.hints.items() if hint != Hint()}
-    classes = fields["classes"] or own_classes(as_estimator(model))
+    classes = fields["classes"] or (None if is_network(model) else own_classes(as_estimator(model)))
     hints = label_hints(classes, fields["label_column"], fields["id_column"], hints)
     return typed(raw, hints, "training_data")
 
 
-def read_holdout(job: JobContext, index: Index, prefix: str = "") -> Table:
+def read_holdout(job: JobContext, index: Index, progress: Progress, prefix: str = "") -> Table:
     fields = job.model.fields
     raw = _read_upload(job, "holdout_data", ["label_column"], prefix)
     hints = hints_from(index.signature, fields["label_column"], fields["id_column"])
     table = typed(raw, hints, "holdout_data")
-    index.model.predict(_bind(job, index, table.frame).inputs(), "holdout_data")
+    holdout = _bind(job, index, table.frame)
+    _embed(index, prefix + HOLDOUT, holdout, progress)
+    index.model.predict(holdout.inputs(), "holdout_data")
     return table
 
 
@@ -60,8 +65,20 @@ def holdout_name(job: JobContext) -> str | None:
 
 
 def load_holdout(job: JobContext, index: Index) -> Dataset | None:
-    name = holdout_name(job)
-    return None if name is None else _bind(job, index, load(job, name).frame, checked=True)
+    if (name := holdout_name(job)) is None:
+        return None
+    holdout = _bind(job, index, load(job, name).frame, checked=True)
+    _embed(index, name, holdout, silent)
+    return holdout
+
+
+def _embed(index: Index, name: str, holdout: Dataset, progress: Progress) -> None:
+    """A holdout passes through a network once, and not in every job."""
+    if embeds(fitted := index.model.fitted):
+        fetch = partial(index.fetch, f"embeddings@{name}")
+        index.model.guarded(
+            lambda inputs: recall(fitted, inputs, fetch, progress), holdout.inputs(), "holdout_data"
+        )
 
 
 def require_holdout(job: JobContext, index: Index) -> Dataset:

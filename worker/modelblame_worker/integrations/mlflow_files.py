@@ -1,6 +1,7 @@
 """MLflow's own client, for moving files. Its loaders trust the model, so they are never used."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,13 +12,19 @@ from typing import Any
 import yaml
 
 from modelblame.adapters import NATIVE_FORMATS
+from modelblame.data.archives import pack
 from modelblame.errors import InputError, ModelError, listing
 from modelblame_service.outbound.mlflow_registry import Uri
 from modelblame_service.problems import Conflict, Refused, Unavailable
 from modelblame_service.settings import Settings
 
-#: For each flavour that can be loaded, the key that names its file.
-_FILE_KEYS = {"sklearn": "pickled_model", **dict.fromkeys(NATIVE_FORMATS, "data")}
+#: For each flavour that can be loaded, the key that names its file, or its folder of weights.
+_FILE_KEYS = {
+    "sklearn": "pickled_model",
+    **dict.fromkeys(NATIVE_FORMATS, "data"),
+    "transformers": "model_binary",
+}
+_COMPONENTS = ("processor", "feature_extractor", "image_processor", "tokenizer")
 _LASTING = (
     "RESOURCE_DOES_NOT_EXIST",
     "INVALID_PARAMETER_VALUE",
@@ -34,12 +41,32 @@ class ModelFolder:
     flavour: str
 
     @property
+    def is_network(self) -> bool:
+        return self.flavour == "transformers"
+
+    @property
     def file(self) -> Path:
+        """For a network, the folder of its weights."""
         name = self.manifest["flavors"][self.flavour].get(_FILE_KEYS[self.flavour])
         file = (self.path / str(name)).resolve()
-        if not (file.is_relative_to(self.path.resolve()) and file.is_file()):
+        exists = file.is_dir() if self.is_network else file.is_file()
+        if not (file.parent.is_relative_to(self.path.resolve()) and exists):
             raise ModelError("The MLmodel file names a model file that is not in its folder.")
         return file
+
+    def save_as_upload(self, target: Path) -> None:
+        """MLflow keeps a network's tokenizer or image processor apart from its weights."""
+        if not self.is_network:
+            shutil.copyfile(self.file, target)
+            return
+        own = self.manifest["flavors"][self.flavour]
+        if "peft_adaptor" in own or _FILE_KEYS[self.flavour] not in own:
+            raise ModelError(
+                "The version only refers to its weights, which are never fetched. Log it with "
+                "save_pretrained=True, and an adapter after merge_and_unload."
+            )
+        components = (self.path / "components" / name for name in _COMPONENTS)
+        pack([self.file, *filter(Path.is_dir, components)], target)
 
 
 @dataclass(frozen=True)

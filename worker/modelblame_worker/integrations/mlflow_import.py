@@ -12,7 +12,7 @@ from modelblame_service.outbound.mlflow_registry import Registry, Uri
 from modelblame_worker.context import JobContext
 from modelblame_worker.integrations.mlflow_files import connected
 
-TABLES = ("training_data", "holdout_data")
+_TAGGED = ("training_data", "holdout_data", "base_model")
 
 
 def run(job: JobContext) -> dict[str, Any]:
@@ -23,9 +23,10 @@ def run(job: JobContext) -> dict[str, Any]:
     fields = parse(Registration, _fields(tags) | {"name": job.model.name})
     with connected(job.backend.settings) as files:
         uploads = {
-            name: files.artifact(run_id, name, tags[name]) for name in TABLES if name in tags
+            name: files.artifact(run_id, name, tags[name]) for name in _TAGGED if name in tags
         }
-        uploads["model"] = files.model(version.uri).file
+        with job.backend.artifacts.writing(job.model.artifact("model")) as path:
+            files.model(version.uri).save_as_upload(path)
         for name, file in uploads.items():
             with job.backend.artifacts.writing(job.model.artifact(name)) as path:
                 shutil.copyfile(file, path)
@@ -33,7 +34,7 @@ def run(job: JobContext) -> dict[str, Any]:
     with job.backend.database.writing() as session:
         if record := lifecycle.held(session, job.id, job.attempt):
             record.model.fields = fields.model_dump()
-            record.kind, record.request = "registration", {"uploads": list(uploads)}
+            record.kind, record.request = "registration", {"uploads": [*uploads, "model"]}
             record.queue = lifecycle.queue_name(fields.runtime, "slow")
             lifecycle.requeue(record, "imported")
     return {}

@@ -16,7 +16,7 @@ from modelblame_service.domain.training_data import TRAINING
 from modelblame_service.jobs.access import require_result
 from modelblame_service.outbound.mlflow_registry import Registry, Uri
 from modelblame_service.problems import Conflict
-from modelblame_worker.artifacts.model_files import format_of
+from modelblame_worker.artifacts.model_files import BASE, format_of
 from modelblame_worker.artifacts.tables import holdout_name
 from modelblame_worker.context import JobContext
 from modelblame_worker.integrations.mlflow_files import Files, ModelFolder, connected
@@ -61,6 +61,8 @@ def _create_version(job: JobContext, files: Files, uri: Uri, parent_run: str) ->
     """A new run holds the model and its corrected table, so the version can itself be imported."""
     client, folder = files.client, files.model(uri)
     tables = {"training_data": TRAINING}
+    if job.backend.artifacts.exists(job.model.artifact(BASE)):
+        tables[BASE] = BASE
     if holdout := holdout_name(job):
         tables["holdout_data"] = holdout
     places = {field: f"modelblame/{name}" for field, name in tables.items()}
@@ -91,7 +93,12 @@ def _replace_model(folder: ModelFolder, model: Path, run_id: str) -> None:
         import skops.io
 
         own["skops_trusted_types"] = skops.io.get_untrusted_types(file=model)
-    shutil.copyfile(model, target)
+    if folder.is_network:
+        shutil.rmtree(target)
+        shutil.unpack_archive(model, target, "zip")  # The refit job wrote it.
+        own |= {"torch_dtype": "torch.float32"} if "torch_dtype" in own else {}
+    else:
+        shutil.copyfile(model, target)
     (folder.path / "registered_model_meta").unlink(missing_ok=True)
     manifest = {k: v for k, v in folder.manifest.items() if k not in _NOT_COPIED}
     (folder.path / "MLmodel").write_text(yaml.safe_dump(manifest | {"run_id": run_id}), "utf-8")

@@ -1,5 +1,6 @@
 """The job that checks a fresh holdout against its model, and makes it the one that stands."""
 
+from modelblame.contract.progress import between
 from modelblame.contract.resources import Holdout
 from modelblame_service.domain import holdouts, models
 from modelblame_service.domain.training_data import HOLDOUT
@@ -14,7 +15,7 @@ def run(job: JobContext) -> dict[str, object]:
     index, prefix = open_index(job), holdouts.prefix(job.id)
     copies.copy_sources(job, prefix)
     job.progress(0.3, "checking the table")
-    table = tables.read_holdout(job, index, prefix)
+    table = tables.read_holdout(job, index, between(job.progress, 0.3, 0.8), prefix)
     job.progress(0.8, "saving")
     tables.save(job, prefix + HOLDOUT, table)
     # In one transaction, so that it stands if and only if the job has succeeded.

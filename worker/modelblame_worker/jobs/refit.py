@@ -66,7 +66,7 @@ def run(job: JobContext) -> ModelResult:
 
     job.progress(0.3, "training")
     fitted = retrainer.fit_whole(trained.apply(old.training))
-    model_files.save(job, fitted, model_files.stored_format(parent))
+    model_files.save_refit(job, fitted, parent)
     tables.save(job, "training_data", table.edited(trained))
     uploads = ["model", "training_data"]
     if name := tables.holdout_name(parent):
@@ -84,6 +84,7 @@ def run(job: JobContext) -> ModelResult:
         learning=learning,
         removed=len(edits.removed),
         scaled=len({row for scaling in edits.scalings for row in scaling.rows.tolist()}),
+        retrained=retrainer.retrained,
     )
     return result.model_copy(update={"refit": outcome, "warnings": [*result.warnings, *warnings]})
 

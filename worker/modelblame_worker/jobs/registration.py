@@ -1,5 +1,7 @@
 """The registration job: load the model, read its tables, and build its index."""
 
+from modelblame.adapters.networks import Network
+from modelblame.contract.progress import between
 from modelblame.contract.resources import ModelResult
 from modelblame.index.parts import Index
 from modelblame.model.lineage import name_of
@@ -20,7 +22,9 @@ def register(job: JobContext) -> tuple[Index, ModelResult]:
     with model_files.opened(job) as loaded:
         job.progress(0.1, "reading the table")
         index, table = indexes.build(job, loaded, tables.read_training(job, loaded.model))
-    holdout = tables.read_holdout(job, index) if "holdout_data" in job.request["uploads"] else None
+    holdout = None
+    if "holdout_data" in job.request["uploads"]:
+        holdout = tables.read_holdout(job, index, between(job.progress, 0.8, 0.9))
     job.progress(0.9, "saving")
     tables.save(job, TRAINING, table)
     if holdout is not None:
@@ -34,7 +38,7 @@ def _describe(index: Index, holdout_rows: int) -> ModelResult:
     objective, signature = index.model.objective, index.signature
     binary = objective.n_classes == 2
     return ModelResult(
-        estimator=name_of(index.influence.first.submodel.estimator).removeprefix("Native"),
+        estimator=_estimator_name(index),
         task="binary" if binary else "multiclass" if objective.n_classes else "regression",
         rows=len(index.training),
         holdout_rows=holdout_rows,
@@ -48,3 +52,9 @@ def _describe(index: Index, holdout_rows: int) -> ModelResult:
         table_check=index.influence.table_check,
         warnings=index.header.warnings,
     )
+
+
+def _estimator_name(index: Index) -> str:
+    if isinstance(fitted := index.model.fitted, Network):
+        return fitted.encoder.name
+    return name_of(index.influence.first.submodel.estimator).removeprefix("Native")

@@ -43,6 +43,8 @@ class Skorch:
 class _SkorchEncoder(Encoder):
     def __init__(self, net: Any) -> None:
         super().__init__(net.module_)
+        # skorch would pickle these by itself, as a second copy of the weights.
+        net.cuda_dependent_attributes_ = []
         self._net = net
 
     def shifted(self, coef: Floats, intercept: Floats) -> Any:

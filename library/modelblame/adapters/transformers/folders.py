@@ -44,6 +44,30 @@ def load_base_folder(path: Path, field: str = "base_model") -> Any:
         return _model(path, "AutoModel", field)
 
 
+def replace_weights(path: Path, pipeline: Any) -> None:
+    """Make a classifier's folder that of its refit. Its tokenizer or image processor stays."""
+    for file in (*path.glob("*.safetensors"), *path.glob("*.safetensors.index.json")):
+        file.unlink()
+    with _quietly():
+        pipeline.model.save_pretrained(path)
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Without progress bars, and reports on weights that are checked here."""
+    from transformers.utils import logging
+
+    level, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(level)
+        if had_bars:
+            logging.enable_progress_bar()
+
+
 @contextmanager
 def _opening(path: Path, field: str) -> Iterator[dict[str, Any]]:
     """Gives its config, once the folder is known to be self-contained."""
@@ -58,7 +82,8 @@ def _opening(path: Path, field: str) -> Iterator[dict[str, Any]]:
     was_offline, constants.HF_HUB_OFFLINE = constants.HF_HUB_OFFLINE, True
     try:
         _require_self_contained(path, field)
-        yield json.loads((path / "config.json").read_bytes())
+        with _quietly():
+            yield json.loads((path / "config.json").read_bytes())
     except (MemoryError, ModelblameError):
         raise
     except Exception as error:

@@ -8,8 +8,8 @@ from pydantic import model_validator
 from modelblame.contract.options import Options
 from modelblame_service.domain.given import Given
 
-FILES = ("model", "training_data", "holdout_data")
-URIS = {name: f"{name}_uri" for name in FILES[1:]}
+URIS = {name: f"{name}_uri" for name in ("training_data", "holdout_data")}
+FILES = ("model", "base_model", *URIS)
 _LISTS = ("feature_columns", "classes")
 
 

@@ -32,7 +32,13 @@ class ModelQuery(PageQuery):
 
 
 class RegistrationForm(models.Registration, FileForm):
-    model: FileStorage = Field(description="joblib or skops, or a boosting library's own format.")
+    model: FileStorage = Field(
+        description="joblib, skops or torch.save, a boosting library's own format, or a "
+        "`transformers` classifier's folder as a zip or tar."
+    )
+    base_model: FileStorage | None = Field(
+        None, description="A network before its fine-tuning, which judges the labels better."
+    )
     training_data: FileStorage | None = Field(
         None, description="Parquet, CSV, JSON Lines or xlsx. Send this or training_data_uri."
     )
@@ -82,7 +88,10 @@ def refit_model(path: ModelPath, header: Starting) -> Response:
 
 @routes.on("GET", "/models/<id>/file", "admin", {200: {"content": {_BYTES: {}}}})
 def get_model_file(path: ModelPath) -> Response:
-    """Download the model's file, in the format that it was registered in"""
+    """Download the model's file, in the format that it was registered in
+
+    A network's folder comes as the archive that was sent, and its refit as a zip.
+    """
     models.ready(registration := models.get(backend(), path.id))
     model = registration.model
     file, name = backend().artifacts.path(model.artifact("model")), f"{model.name}-{model.version}"
