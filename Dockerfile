@@ -6,6 +6,7 @@ RUN apt-get update \
     && apt-get install --yes --no-install-recommends libgomp1 \
     && rm -rf /var/lib/apt/lists/*
 
+# For networks, add torch: docker build --build-arg EXTRAS=torch,mlflow,postgresql,s3 .
 ARG EXTRAS=lightgbm,xgboost,mlflow,postgresql,s3
 WORKDIR /source
 COPY pyproject.toml constraints.txt README.md LICENSE ./

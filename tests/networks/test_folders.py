@@ -31,7 +31,7 @@ def register(service, tuned, name):
 
 @pytest.fixture(scope="module")
 def model(service, tuned):
-    return register(service, tuned, "topics")
+    return register(service, tuned, "news")
 
 
 def test_a_fix_blames_wrong_labels_and_says_what_it_leaves_out(service, model, tuned):
@@ -52,9 +52,7 @@ def test_an_evaluation_takes_the_holdout_that_stands(service, tuned, name):
             service.client.set_holdout(model_id, fresh)
         metrics = service.client.evaluate(model_id).result.metrics
         expected = sum(own_losses(tuned, holdout)) / len(holdout)
-        assert next(m.value for m in metrics if m.name == "log_loss") == pytest.approx(
-            expected, abs=1e-4
-        )
+        assert metrics["log_loss"].value == pytest.approx(expected, abs=1e-4)
 
 
 def test_a_diagnosis_names_the_vendor(service, model):
