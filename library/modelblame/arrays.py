@@ -19,6 +19,12 @@ Estimator: TypeAlias = Any
 
 def top(scores: Floats, count: int) -> Ints:
     """Positions of the `count` largest positive scores: best first, ties in position order."""
+    rows = largest(scores, count)
+    return rows[np.argsort(-scores[rows], kind="stable")]
+
+
+def largest(scores: Floats, count: int) -> Ints:
+    """The same positions, but not sorted by score."""
     # A sample's cut leaves few rows to select from. The second is sure to leave enough.
     for rank in (count // 12 + 8, count):
         floor = _cut(scores[::16], rank)
@@ -29,7 +35,7 @@ def top(scores: Floats, count: int) -> Ints:
     if (cut := _cut(near, count)) > 0:
         above = rows[near > cut]
         rows = np.concatenate([above, rows[near == cut][: count - len(above)]])
-    return rows[np.argsort(-scores[rows], kind="stable")]
+    return rows
 
 
 def _cut(scores: Floats, count: int) -> float:

@@ -9,10 +9,10 @@ its running margin, and so differentiates for all rows and all bugs at once.
 
 import numpy as np
 
-from modelblame.arrays import Floats, Ints, Mask
+from modelblame.arrays import Floats, Ints, Mask, blocks
 from modelblame.errors import Unsupported
 from modelblame.influence.ensemble import Ensemble, parameters_of
-from modelblame.influence.family import Differentiable, Reweighting
+from modelblame.influence.family import Differentiable, Reweighting, reconciliation
 from modelblame.influence.trees import kernels
 from modelblame.influence.trees.leaf_check import LeafCheck
 from modelblame.influence.trees.source import TreeSource
@@ -22,6 +22,9 @@ from modelblame.model.links import Logit, widen
 
 # Up to this many row visits, `jvp` runs one exact pass for each input.
 _MOST_EXACT_JVP_WORK = 3e7
+_BLOCK_CELLS = 2**20
+# The rows that one round takes about as long for as a thread takes to wake.
+_HEAD_START = 40_000
 # Below this mean weight of a row's label in its own prediction, the model has not memorised it.
 _LITTLE_SELF_INFLUENCE = 0.02
 # The odds are float32 for two classes, and float64 for more.
@@ -111,41 +114,57 @@ class Boosting(Ensemble, Differentiable):
 
     def vjp(self, prepared: Ints, cotangents: Floats) -> Floats:
         """(inputs, K) to (n, K), by backpropagation through the rounds, in O(n x trees)."""
-        parameters, starts, width = self.parameters, self.trees.topology.starts, self.width
         cotangents = cotangents @ self.contrast.T
         scale = np.abs(cotangents).max() or 1.0  # Keeps the adjoints within float32's range.
-        cotangents_by_tree = np.tile(cotangents.T.ravel() / scale, len(prepared) // width)
-        from_bugs = np.bincount(prepared.ravel(), cotangents_by_tree, len(parameters.values))
+        by_value = self._by_leaf(prepared, cotangents / scale)
+        by_start = cotangents.sum(axis=0) + scale * self._backpropagate(by_value)
+        # A label enters each of its leaves' G with the factor -weight, and the starting margin.
+        by_label = scale * self.parameters.rate * self.inverse_hessian * by_value
+        gradients = self.trees.look_up_by_margin(by_label, self.width)
+        gradients += by_start * self.start_slopes
+        gradients *= self.weights[:, None]
+        return gradients @ self.contrast if self.width == 2 else gradients
+
+    def _by_leaf(self, nodes: Ints, values: Floats) -> Floats:
+        """(nodes,): the sums of (rows, width) values over (trees, rows) leaves, score by score."""
+        by_tree = np.tile(values.T.ravel(), len(nodes) // self.width)
+        return np.bincount(nodes.ravel(), by_tree, len(self.parameters.values))
+
+    def _backpropagate(self, by_value: Floats) -> Floats:
+        """Add to the (nodes,) derivatives by the leaves' values what passes through later trees.
+
+        Gives the (width,) derivative by the rows' starting scores.
+        """
+        parameters, starts, width = self.parameters, self.trees.topology.starts, self.width
+        step_back, kind, lanes = (
+            (kernels.step_back, np.float32, kernels.LANES)
+            if width == 1
+            else (kernels.step_back_softmax, np.float64, 1)
+        )
         # By leaf: the value's derivatives by G and by H, and what undoes its effect on the odds.
-        steps = np.column_stack(
+        own = np.column_stack(
             [
                 -parameters.rate * self.inverse_hessian,
                 -parameters.values * self.inverse_hessian * parameters.hessian_scale,
-                np.exp(-parameters.values * self.logistic),
             ]
         )
-        rows, odds = len(self.weights), self.odds.copy()
-        adjoints = np.zeros(rows, np.float32) if width == 1 else np.zeros((rows, width))
-        step_back = kernels.step_back if width == 1 else kernels.step_back_softmax
-        with RowSplit(rows) as split:
-            from_rows = np.zeros((len(split), len(steps), kernels.LANES))
-            for first in range(len(prepared) - width, -1, -width):
+        slopes, undo = np.empty(own.shape, kind), np.exp(-parameters.values * self.logistic)
+        undo, rows, odds = undo.astype(kind), len(self.weights), np.array(self.odds)
+        adjoints = np.zeros(rows if width == 1 else (rows, width), kind)
+        with RowSplit(rows, _HEAD_START) as split:
+            for first in range(len(self.trees) - width, -1, -width):
                 nodes = slice(starts[first], starts[first + width])
-                by_value = from_bugs[nodes] + from_rows[:, nodes].sum(axis=(0, 2))
-                steps[nodes, :2] *= by_value[:, None]
+                before = slice(starts[max(first - width, 0)], starts[first])
+                slopes[nodes] = own[nodes] * by_value[nodes, None]
+                sums = np.zeros((len(split), before.stop - before.start, lanes))
                 split.run(
-                    lambda part, low, high, first=first: step_back(
-                        self.trees.leaves, starts, first, steps, self.narrow_weights,
-                        odds, adjoints, from_rows[part], low, high,
+                    lambda part, low, high, first=first, sums=sums: step_back(
+                        self.trees.leaves, starts, first, slopes, undo, self.narrow_weights,
+                        odds, adjoints, sums[part].ravel(), low, high,
                     )
                 )  # fmt: skip
-        # A label enters each of its leaves' G with the factor -weight, and the starting margin.
-        gradients = self.trees.look_up_by_margin(-scale * steps[:, 0], width)
-        gradients += (
-            cotangents.sum(axis=0) + scale * adjoints.sum(axis=0, dtype=float)
-        ) * self.start_slopes
-        gradients *= self.weights[:, None]
-        return gradients @ self.contrast if width == 2 else gradients
+                by_value[before] += sums.sum(axis=(0, 2))
+        return np.atleast_1d(adjoints.sum(axis=0, dtype=float))
 
     def jvp(self, prepared: Ints, rows: Ints, tangents: Floats) -> Floats:
         """(rows, inputs, K). Exact, by one `vjp` for each margin, when that is cheap.
@@ -161,6 +180,26 @@ class Boosting(Ensemble, Differentiable):
             effects[:, place, margin] = (gradients[rows] * tangents).sum(axis=1)
         return effects
 
+    def summed_jvp(self, prepared: Ints, rows: Ints, tangents: Floats, along: Floats) -> Floats:
+        """(inputs, K). The direct effects are summed by leaf, and never formed for each row."""
+        if not self.estimates_jvp(prepared.shape[1]):
+            return super().summed_jvp(prepared, rows, tangents, along)
+        totals = np.einsum("mk,mk->m", self.vjp(prepared, along)[rows], tangents)
+        moves = tangents @ self.contrast.T * self.weights[rows, None]
+        reach = self._leaf_shifts(prepared, along @ self.contrast.T)
+        remainder, by_leaf = 0.0, np.zeros_like(reach)
+        for block in blocks(len(rows), _BLOCK_CELLS // len(self.trees)):
+            nodes = self.trees.nodes_of_rows(rows[block])
+            sums = np.einsum("mk,mk->m", self._sum_leaves(reach, nodes), moves[block])
+            ratios, remainders = reconciliation(sums, totals[block], along)
+            by_leaf += self._leaf_shifts(nodes, moves[block] * ratios[:, None])
+            remainder += remainders.sum()
+        return np.asarray(self._sum_leaves(by_leaf, prepared) @ self.contrast + remainder * along)
+
+    def _leaf_shifts(self, nodes: Ints, moves: Floats) -> Floats:
+        """By node, the direct shift of its value when rows' weighted labels make these moves."""
+        return np.asarray(self.parameters.rate * self.inverse_hessian * self._by_leaf(nodes, moves))
+
     def estimates_jvp(self, inputs: int) -> bool:
         # Each round also costs Python about as much as 3,000 rows cost the kernel.
         visits = len(self.trees) * (len(self.weights) + 3000)
@@ -168,10 +207,10 @@ class Boosting(Ensemble, Differentiable):
 
     def _direct_effects(self, prepared: Ints, rows: Ints, tangents: Floats) -> Floats:
         """(rows, inputs, width): the scores' shifts if no later tree made up for an earlier one."""
-        effects = np.empty((len(rows), prepared.shape[1], self.width))
+        effects = np.zeros((len(rows), prepared.shape[1], self.width))
         nodes = self.trees.nodes_of_rows(rows)
         shares = (self.parameters.rate * self.inverse_hessian)[nodes] * self.weights[rows]
-        for score in range(self.width):
+        for score in np.flatnonzero(tangents.any(axis=0)):
             own = slice(score, None, self.width)
             effects[:, :, score] = self.trees.shared(nodes[own], prepared[own], shares[own])
         return effects * tangents[:, None, :]

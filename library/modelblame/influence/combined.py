@@ -62,6 +62,17 @@ class SideBySide(Family, Differentiable):
                 shifts[moved, :, k] = own[:, :, 0]
         return shifts
 
+    def summed_jvp(
+        self, prepared: list[Any], rows: Ints, tangents: Floats, along: Floats
+    ) -> Floats:
+        """(inputs, K), a column from each part."""
+        shifts = np.zeros(along.shape)
+        for k, part in enumerate(self.parts):
+            if len(moved := np.flatnonzero(tangents[:, k])):
+                own = rows[moved], tangents[moved, k, None], along[:, [k]]
+                shifts[:, [k]] = part.summed_jvp(prepared[k], *own)
+        return shifts
+
 
 class Mean(Family, Differentiable):
     """The margins are a weighted mean of the parts' probabilities, or of their values."""
@@ -88,6 +99,12 @@ class Mean(Family, Differentiable):
     def jvp(self, prepared: list[Any], rows: Ints, tangents: Floats) -> Floats:
         """(rows, inputs, K)."""
         return self._mean(prepared, lambda part, own: part.jvp(own, rows, tangents))
+
+    def summed_jvp(
+        self, prepared: list[Any], rows: Ints, tangents: Floats, along: Floats
+    ) -> Floats:
+        """(inputs, K)."""
+        return self._mean(prepared, lambda part, own: part.summed_jvp(own, rows, tangents, along))
 
     def _mean(self, prepared: list[Any], ask: Callable[["Nested", Any], Floats]) -> Floats:
         each = zip(self.weights, self.parts, prepared, strict=True)
@@ -140,6 +157,20 @@ class Nested(Family, Differentiable):
             if len(found):
                 inner = member.jvp(prepared[place], own, tangents[found], self.targets[rows[found]])
                 shifts[found] += np.einsum("mbk,bkl->mbl", inner, jacobian[:, place])
+        return shifts
+
+    def summed_jvp(
+        self, prepared: list[Any], rows: Ints, tangents: Floats, along: Floats
+    ) -> Floats:
+        """(inputs, K), summed over the submodels."""
+        jacobian, shifts = self._jacobian(prepared), np.zeros(along.shape)
+        for place, member in enumerate(self.influence.members):
+            found, own = member.locate(rows)
+            if len(found):
+                moves = member.reweighted(own, tangents[found], self.targets[rows[found]])
+                inner_along = np.einsum("bkl,bl->bk", jacobian[:, place], along)
+                inner = member.derivative.summed_jvp(prepared[place], own, moves, inner_along)
+                shifts += np.einsum("bk,bkl->bl", inner, jacobian[:, place])
         return shifts
 
     def _outer(self, inner: Floats) -> Floats:

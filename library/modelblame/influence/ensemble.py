@@ -39,10 +39,15 @@ class Ensemble(Trees):
 
     def margins(self, prepared: Ints) -> Floats:
         """(inputs, K): the starting margins plus the values of the leaves reached."""
-        values = self.parameters.values[prepared]
+        scores = self.parameters.start + self._sum_leaves(self.parameters.values, prepared)
+        return np.asarray(scores @ self.contrast)
+
+    def _sum_leaves(self, table: Floats, nodes: Ints) -> Floats:
+        """(rows, width): a table like the leaves' values, summed over (trees, rows) leaves."""
+        values = table[nodes]
         if values.ndim == 2:
-            values = values.reshape(-1, self.width, prepared.shape[1]).transpose(0, 2, 1)
-        return np.asarray((self.parameters.start + values.sum(axis=0)) @ self.contrast)
+            values = values.reshape(-1, self.width, nodes.shape[1]).transpose(0, 2, 1)
+        return np.asarray(values.sum(axis=0))
 
 
 def parameters_of(source: TreeSource, data: FitData) -> EnsembleParameters:

@@ -11,11 +11,13 @@ from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
-from modelblame.arrays import Features, Floats, Ints
+from modelblame.arrays import Features, Floats, Ints, blocks
 from modelblame.contract.results import TableCheck
 from modelblame.influence.trees.leaf_index import TreeIndex
 from modelblame.model.fit_data import FitData
 from modelblame.model.links import Link
+
+_BLOCK_CELLS = 2**21
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,14 @@ class Differentiable(HasMargins, Protocol):
         when that row alone is relabelled.
         """
 
+    def summed_jvp(self, prepared: Any, rows: Ints, tangents: Floats, along: Floats) -> Floats:
+        """(inputs, K): the sum of `jvp` over many rows, in memory that does not grow with them.
+
+        A family that has only an estimate makes it exact under the (inputs, K) cotangents `along`.
+        """
+        each = blocks(len(rows), _BLOCK_CELLS // along.size)
+        return np.asarray(sum(self.jvp(prepared, rows[b], tangents[b]).sum(axis=0) for b in each))
+
     def estimates_jvp(self, inputs: int) -> bool:
         """Whether `jvp` saves work, for this many inputs, by giving only an estimate."""
         return False
@@ -110,6 +120,26 @@ class Differentiable(HasMargins, Protocol):
     def fitted_means(self) -> Floats | None:
         """(n, K) means that the model gives its training rows, if the index already holds them."""
         return None
+
+
+def reconcile(effects: Floats, cotangents: Floats, totals: Floats) -> Floats:
+    """Adjust approximate effects so that, under `cotangents`, each row's add up to its exact total.
+
+    One backward pass gives a row's effect on all bugs together. Some families can afford only to
+    estimate how it divides among them. Where the effects are exact, this changes nothing.
+    """
+    if not len(effects):
+        return effects
+    flat, direction = effects.reshape(len(effects), -1), cotangents.ravel()
+    ratios, remainders = reconciliation(flat @ direction, totals, cotangents)
+    return (flat * ratios[:, None] + np.outer(remainders, direction)).reshape(effects.shape)
+
+
+def reconciliation(sums: Floats, totals: Floats, cotangents: Floats) -> tuple[Floats, Floats]:
+    """(rows,) twice: the factor for each row's effects, and the multiple of `cotangents` to add."""
+    ratios = np.divide(totals, sums, np.ones_like(sums), where=sums != 0)
+    ratios = np.where(ratios > 0, np.minimum(ratios, 4.0), 1.0)
+    return ratios, (totals - ratios * sums) / max(float(np.vdot(cotangents, cotangents)), 1e-300)
 
 
 def compare(ours: Floats, theirs: Floats, labels: Floats, tolerance: float = 1e-6) -> TableCheck:

@@ -6,13 +6,14 @@ rule (Lin and Jeon 2006), and those weights are the derivative.
 
 import numpy as np
 
-from modelblame.arrays import Array, Features, Floats, Ints
+from modelblame.arrays import Array, Features, Floats, Ints, blocks
 from modelblame.contract.results import TableCheck
 from modelblame.influence.family import Differentiable, Family, compare
 from modelblame.influence.trees.leaf_index import TreeIndex
 from modelblame.model.fit_data import FitData
 from modelblame.model.links import Link
 
+_BLOCK_CELLS = 2**20
 _FEWEST_TREES_FOR_OUT_OF_BAG = 30
 # A row that is drawn more often than this, as a rare class's are under weights, is seldom left out.
 _MOST_MEAN_DRAWS = 3
@@ -48,16 +49,25 @@ class Forest(Family, Differentiable):
 
     def vjp(self, prepared: Ints, cotangents: Floats) -> Floats:
         """(n, K): each row's weight in each input's prediction, summed under the cotangents."""
-        table = np.zeros_like(self.values)
-        np.add.at(table, prepared, cotangents * self.shares[prepared][:, :, None])
-        return self.trees.look_up(table, self.draws) * self.weights[:, None]
+        table = self.trees.sum_by_leaf(prepared, self.shares[prepared], cotangents)
+        gradients = self.trees.look_up(table, self.draws)
+        gradients *= self.weights[:, None]
+        return gradients
 
     def jvp(self, prepared: Ints, rows: Ints, tangents: Floats) -> Floats:
         """(rows, inputs, K): each row's weight in each input's prediction, times its tangent."""
+        return self._weights(prepared, rows)[:, :, None] * tangents[:, None, :]
+
+    def summed_jvp(self, prepared: Ints, rows: Ints, tangents: Floats, along: Floats) -> Floats:
+        """(inputs, K)."""
+        each = blocks(len(rows), _BLOCK_CELLS // max(prepared.shape))
+        return np.asarray(sum(self._weights(prepared, rows[b]).T @ tangents[b] for b in each))
+
+    def _weights(self, prepared: Ints, rows: Ints) -> Floats:
+        """(rows, inputs): each row's weight in each input's prediction."""
         nodes = self.trees.nodes_of_rows(rows)
         shares = self.shares[nodes] * (1 if self.draws is None else self.draws[:, rows])
-        weights = self.trees.shared(nodes, prepared, shares) * self.weights[rows, None]
-        return weights[:, :, None] * tangents[:, None, :]
+        return self.trees.shared(nodes, prepared, shares) * self.weights[rows, None]
 
     def out_of_sample(self, data: FitData) -> Floats | None:
         """(n, K) out-of-bag predictions (Breiman 2001): the trees that never drew the row."""

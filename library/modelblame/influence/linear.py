@@ -97,9 +97,7 @@ class Linear(Family, Differentiable):
 
     def vjp(self, prepared: Design, cotangents: Floats) -> Floats:
         """(n, K): `w s X H^-1 X*' cotangents`, by one inverse-Hessian-vector product."""
-        gradient = prepared.transposed_times(cotangents)[:, :, None]
-        solution = self.solver.solve(gradient, 1e-10 if self.exact else 1e-3)
-        gradients = self.design.times(solution[:, :, 0])
+        gradients = self.design.times(self._solve(prepared.transposed_times(cotangents)))
         gradients *= self.label_weights[:, None]
         return gradients
 
@@ -123,6 +121,16 @@ class Linear(Family, Differentiable):
         shifts = self.solver.solve(sides.reshape(len(sides), width, -1), *effort)
         table = moved.times(shifts.reshape(len(sides), -1)).reshape(-1, width, inputs, width)
         return np.asarray(np.einsum("mk,mkbl->mbl", gradient_shifts, table))
+
+    def summed_jvp(self, prepared: Design, rows: Ints, tangents: Floats, along: Floats) -> Floats:
+        """(inputs, K): `X* H^-1 X' (w s tangents)`, by one solve."""
+        moved = self.design.like(self.design.matrix[rows])
+        gradient = moved.transposed_times(tangents * self.label_weights[rows, None])
+        return prepared.times(self._solve(gradient))
+
+    def _solve(self, gradient: Floats) -> Floats:
+        """(columns, K): `H^-1 gradient`."""
+        return self.solver.solve(gradient[:, :, None], 1e-10 if self.exact else 1e-3)[:, :, 0]
 
     def estimates_jvp(self, inputs: int) -> bool:
         return not (self.exact or isinstance(self.solver, Factorised))

@@ -45,6 +45,12 @@ class Neighbours(Family, Differentiable):
         """(rows, inputs, K): the rows' columns of W, times their tangents."""
         return np.asarray(prepared[0][:, rows].toarray().T[:, :, None] * tangents[:, None, :])
 
+    def summed_jvp(
+        self, prepared: tuple[Any, Any], rows: Ints, tangents: Floats, along: Floats
+    ) -> Floats:
+        """(inputs, K): `W tangents`."""
+        return np.asarray(prepared[0][:, rows] @ tangents)
+
 
 def _weights(model: Estimator, features: Features) -> Any:
     """Sparse (inputs, n) weights on each input's k nearest rows. Each input's add up to 1."""

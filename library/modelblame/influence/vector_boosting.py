@@ -40,14 +40,23 @@ class VectorBoosting(Boosting):
     def vjp(self, prepared: Ints, cotangents: Floats) -> Floats:
         """(inputs, K) to (n, K), by backpropagation through the trees, in O(n x trees x K)."""
         values = self.parameters.values
-        by_value = np.zeros_like(values)
-        np.add.at(by_value, prepared, cotangents @ self.contrast.T)
+        by_value = self._by_leaf(prepared, cotangents @ self.contrast.T)
         gradients = np.zeros_like(self.odds)
         kernels.step_back_vectors(
             self.trees.leaves, self.trees.topology.starts, values, self.inverse_hessian,
             float(self.parameters.rate), self.weights, self.odds.copy(), by_value, gradients,
         )  # fmt: skip
         return gradients @ self.contrast
+
+    def _by_leaf(self, nodes: Ints, values: Floats) -> Floats:
+        """(nodes, K)."""
+        return self.trees.sum_by_leaf(nodes, np.ones(nodes.shape), values)
+
+    def _leaf_shifts(self, nodes: Ints, moves: Floats) -> Floats:
+        sums = self._by_leaf(nodes, moves)
+        return np.asarray(
+            self.parameters.rate * np.einsum("nkl,nl->nk", self.inverse_hessian, sums)
+        )
 
     def _direct_effects(self, prepared: Ints, rows: Ints, tangents: Floats) -> Floats:
         effects = np.zeros((len(rows), prepared.shape[1], self.width))

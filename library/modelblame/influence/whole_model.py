@@ -56,9 +56,12 @@ class Member:
 
     def jvp(self, prepared: Any, rows: Ints, tangents: Floats, targets: Array) -> Floats:
         """(rows, inputs, K): likewise. `rows` are among its own, and `targets` are theirs."""
-        if (reweighting := self.derivative.reweighting) is not None:
-            tangents = reweighting.jvp(rows, targets, tangents)
-        return self.derivative.jvp(prepared, rows, tangents)
+        return self.derivative.jvp(prepared, rows, self.reweighted(rows, tangents, targets))
+
+    def reweighted(self, rows: Ints, tangents: Floats, targets: Array) -> Floats:
+        """(rows, K): the tangents to give the family, allowing for class weights."""
+        reweighting = self.derivative.reweighting
+        return tangents if reweighting is None else reweighting.jvp(rows, targets, tangents)
 
 
 @dataclass(frozen=True)

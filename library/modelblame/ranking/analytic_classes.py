@@ -6,19 +6,20 @@ import numpy as np
 
 from modelblame.arrays import Floats, Ints, Mask, top
 from modelblame.data.edits import Relabelling
+from modelblame.influence.family import reconcile
 from modelblame.influence.whole_model import Influence
 from modelblame.model.links import ClassLink, encode
 from modelblame.ranking import scoring
-from modelblame.ranking.linearisation import Linearisation, reconcile
+from modelblame.ranking.linearisation import Linearisation
 from modelblame.ranking.query import Assessment, Proposal, Query
 
 
 def propose(query: Query, influence: Influence) -> Proposal:
     """Score each row by its first-order gain, then choose the changes greedily."""
-    gradient = _Gradient(Linearisation(query, influence))
-    linearised = gradient.linearised
-    if len(query.corrections):
-        gradient.advance(gradient.effects(query.corrections).sum(axis=0))
+    linearised = Linearisation(query, influence)
+    if len(query.corrections):  # They move the point of departure.
+        linearised.margins += linearised.shift(query.corrections, _cotangents(linearised))
+    gradient = _Gradient(linearised)
     scores = scoring.score_classes(query, gradient.gains)
 
     def suggestions(rows: Ints) -> Relabelling:
@@ -42,13 +43,8 @@ class _Gradient:
 
     def __init__(self, linearised: Linearisation) -> None:
         self.linearised = linearised
-        self.advance(0.0)
-
-    def advance(self, shift: Floats | float) -> None:
-        """Take the shifted margins as the new point of departure."""
-        self.linearised.margins = self.linearised.margins + shift
-        self.cotangents = _cotangents(self.linearised)
-        self.gains = _gains(self.linearised, self.cotangents)
+        self.cotangents = _cotangents(linearised)
+        self.gains = _gains(linearised, self.cotangents)
         self._known: dict[tuple[int, int], Floats] = {}
 
     def effects(self, changes: Relabelling) -> Floats:
@@ -84,15 +80,17 @@ def _cotangents(linearised: Linearisation) -> Floats:
 def _gains(linearised: Linearisation, cotangents: Floats) -> Floats:
     """(classes, n): the first-order drop in loss if a row takes a class, from one `vjp`."""
     influence, targets = linearised.influence, linearised.targets
+    each = (
+        scoring.relative_to_own(
+            member.vjp(linearised.prepared[place], -cotangents[:, place], targets).T,
+            targets[member.rows],
+        )
+        for place, member in enumerate(influence.members)
+    )
+    if len(influence.members) == 1 and isinstance(influence.first.rows, slice):
+        return next(each)
     gains = np.zeros((influence.n_classes, len(targets)))
-    for place, member in enumerate(influence.members):
-        gradients = member.vjp(linearised.prepared[place], -cotangents[:, place], targets)
-        # With two classes the first is encoded as 0, and so has no gradient.
-        values = np.zeros((influence.n_classes, len(gradients)))
-        values[-gradients.shape[1] :] = gradients.T
-        drops = scoring.relative_to_own(values, targets[member.rows])
-        if len(influence.members) == 1 and isinstance(member.rows, slice):
-            return drops
+    for member, drops in zip(influence.members, each, strict=True):
         gains[:, member.rows] += drops
     return gains
 

@@ -8,10 +8,11 @@ import numpy as np
 
 from modelblame.arrays import Floats, Ints, top
 from modelblame.data.edits import Relabelling
+from modelblame.influence.family import reconcile
 from modelblame.influence.whole_model import Influence
 from modelblame.model.links import Log
 from modelblame.ranking import scoring
-from modelblame.ranking.linearisation import Linearisation, reconcile
+from modelblame.ranking.linearisation import Linearisation
 from modelblame.ranking.optimum.selection import Problem, optimal_fix, optimal_fix_among
 from modelblame.ranking.query import Assessment, Proposal, Query
 
@@ -20,8 +21,6 @@ def propose(query: Query, influence: Influence) -> Proposal:
     """Score each row by `2 r' A`, alone or times the step to its belief, and solve for the fix."""
     gradient = _Gradient(Linearisation(query, influence))
     linearised = gradient.linearised
-    if len(query.corrections):
-        gradient.advance(gradient.shift(query.corrections))
     believed = query.beliefs.outputs[:, 0]
     if query.by_gain:
         scores = query.eligible(np.abs(gradient.slopes))
@@ -29,7 +28,8 @@ def propose(query: Query, influence: Influence) -> Proposal:
         slopes = query.eligible(gradient.slopes / 2)
         rows, moves = optimal_fix(_problem(query, gradient), slopes, rounds)
     else:
-        scores = query.expected(gradient.slopes * (influence.to_fitted(believed) - gradient.fitted))
+        scores = np.subtract(influence.to_fitted(believed), gradient.fitted, dtype=float)
+        scores = query.expected(np.multiply(scores, gradient.slopes, out=scores))
         rows, moves = optimal_fix_among(_problem(query, gradient), top(scores, query.candidates))
     changes = Relabelling(rows, _new_labels(query, influence, gradient.fitted[rows] + moves))
 
@@ -55,19 +55,21 @@ class _Gradient:
         self.linearised, self.influence = linearised, linearised.influence
         self.family, self.prepared = self.influence.first.derivative, linearised.prepared[0]
         self.fitted = self.influence.to_fitted(linearised.targets)
-        self.advance(np.zeros_like(linearised.margins))
+        self._measure()
+        if len(corrections := linearised.query.corrections):  # They move the point of departure.
+            along = (self._cotangents * self.secants)[:, None, None]
+            linearised.margins += linearised.shift(corrections, along)
+            self._measure()
+        #: The drop in loss for each unit that a row's label rises.
+        self.slopes = self.vjp(2 * self._cotangents)
+        self._known: dict[int, Floats] = {}
 
-    def advance(self, shift: Floats) -> None:
-        """Take the shifted margins as the new point of departure."""
+    def _measure(self) -> None:
         linearised = self.linearised
-        linearised.margins = linearised.margins + shift
         self.residuals = linearised.query.bugs.targets - linearised.outputs()[:, 0]
         self.secants = self._secants()
         # A perfect prediction has no loss to lower, yet the rows that it rests on explain it.
         self._cotangents = self.residuals if self.residuals.any() else np.ones(len(self.residuals))
-        #: The drop in loss for each unit that a row's label rises.
-        self.slopes = 2 * self.vjp(self._cotangents)
-        self._known: dict[int, Floats] = {}
 
     def _secants(self) -> Floats:
         """(bugs,): the slope of output against margin, between each prediction and its label."""

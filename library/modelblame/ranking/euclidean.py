@@ -29,7 +29,7 @@ class Euclidean:
 
     def pooled(self, weights: Floats) -> Floats:
         """(columns, n): nearness to the bugs, summed under (bugs, columns) weights."""
-        return np.asarray(self.matrix.T @ weights).T
+        return np.asarray((sparse.csr_matrix(weights.T) @ self.matrix).toarray())
 
     def between(self, rows: Ints) -> Floats:
         """(rows, bugs): nearness."""

@@ -9,7 +9,7 @@ from typing import Protocol
 
 import numpy as np
 
-from modelblame.arrays import Array, Floats, Ints, Mask, top
+from modelblame.arrays import Array, Floats, Ints, Mask, largest, top
 from modelblame.data.edits import Relabelling
 from modelblame.ranking import scoring
 from modelblame.ranking.query import Assessment, Proposal, Query
@@ -62,10 +62,8 @@ _Decide = Callable[[Ints], tuple[Array, Array, Mask]]
 def _rank_classes(query: Query, similarity: Similarity) -> tuple[Floats, _Decide]:
     """(n,) scores, with similarity to a class's bugs standing in for the gain of that class."""
     wanted = query.bugs.targets
-    classes = np.unique(wanted)
-    groups = wanted[:, None] == classes
-    values = np.zeros((query.objective.n_classes, len(query.training)))
-    values[classes] = _localised(query, similarity, similarity.pooled(groups * 1.0), groups)
+    groups = wanted[:, None] == np.arange(query.objective.n_classes)
+    values = _localised(query, similarity, similarity.pooled(groups * 1.0), groups)
     gains = scoring.relative_to_own(values, query.training.targets)
 
     def decide(rows: Ints) -> tuple[Array, Array, Mask]:
@@ -95,7 +93,8 @@ def _rank_values(query: Query, similarity: Similarity) -> tuple[Floats, _Decide]
         scores = np.abs(up - down) * room
     else:
         up, down = _localised(query, similarity, similarity.pooled(weights), groups)
-        aims, scores = believed, query.expected((up - down) * (believed - labels))
+        up -= down
+        aims, scores = believed, query.expected(up * (believed - labels))
 
     def decide(rows: Ints) -> tuple[Array, Array, Mask]:
         served = (aims[rows] - labels[rows])[:, None] * residuals > 0
@@ -105,17 +104,21 @@ def _rank_values(query: Query, similarity: Similarity) -> tuple[Floats, _Decide]
 
 
 def _localised(query: Query, similarity: Similarity, pooled: Floats, groups: Mask) -> Floats:
-    """Confine a similarity to the bugs' neighbourhood before doubt multiplies it.
+    """Confine a similarity, in place, to the bugs' neighbourhood before doubt multiplies it.
 
     Every row shares a tree's root with every bug. Left in, that common ground would hand each
     ranking to the same few most doubtful rows.
     """
     if query.by_gain or similarity.local:
         return pooled
-    confined = np.zeros_like(pooled)
-    for group, bugs in enumerate(groups.sum(axis=0)):
+    for own, bugs in zip(pooled, groups.sum(axis=0), strict=True):
         if bugs:
-            among = pooled[group] if query.suspicion is None else query.eligible(+pooled[group])
-            near = top(among, NEIGHBOURHOOD * min(bugs, 8))
-            confined[group, near] = nearness(-pooled[group, near], bugs)
-    return confined
+            near = largest(
+                own if query.suspicion is None else query.eligible(own),
+                NEIGHBOURHOOD * min(bugs, 8),
+            )
+            near = near[np.argsort(-own[near])]
+            confined = nearness(-own[near], bugs)
+            own.fill(0)
+            own[near] = confined
+    return pooled

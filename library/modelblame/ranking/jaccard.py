@@ -26,12 +26,15 @@ class Jaccard:
 
     def pooled(self, weights: Floats) -> Floats:
         """(columns, n): Jaccard indices, summed over trees and under (bugs, columns) weights."""
-        used = weights.any(axis=0)
+        each = (
+            trees.look_up(trees.overlaps(reached, weights, trees.path_weights(self.weighted))).T
+            for trees, reached in zip(self.trees, self.reached, strict=True)
+        )
+        if len(self.members) == 1 and isinstance(self.members[0].rows, slice):
+            return next(each)
         pooled = np.zeros((weights.shape[1], self.rows))
-        for member, trees, reached in zip(self.members, self.trees, self.reached, strict=True):
-            table = trees.overlaps(reached, weights[:, used], trees.path_weights(self.weighted))
-            for column, sums in zip(np.flatnonzero(used), trees.look_up(table).T, strict=True):
-                pooled[column, member.rows] += sums
+        for member, sums in zip(self.members, each, strict=True):
+            pooled[:, member.rows] += sums
         return pooled
 
     def between(self, rows: Ints) -> Floats:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from modelblame.arrays import Array, Floats, Ints
+from modelblame.data.edits import Relabelling
 from modelblame.influence.whole_model import Influence
 from modelblame.model.links import encode
 from modelblame.ranking.query import Query
@@ -35,30 +36,31 @@ class Linearisation:
     def effects(self, rows: Ints, new_targets: Array) -> Floats:
         """(rows, bugs, submodels, K): the shift when each of `rows`, alone, takes its new label."""
         influence, old_targets = self.influence, self.targets[rows]
-        before, after = (
-            encode(influence.to_fitted(t), influence.n_classes) for t in (old_targets, new_targets)
-        )
+        tangents = self._tangents(old_targets, new_targets)
         effects = np.zeros((len(rows), *self.margins.shape))
         for place, member in enumerate(influence.members):
             found, own = member.locate(rows)
             if len(found):
                 effects[found, :, place] = member.jvp(
-                    self.prepared[place], own, (after - before)[found], old_targets[found]
+                    self.prepared[place], own, tangents[found], old_targets[found]
                 )
         return effects
 
+    def shift(self, changes: Relabelling, along: Floats) -> Floats:
+        """(bugs, submodels, K): the sum of the changes' effects, exact under these cotangents."""
+        shift = np.zeros(self.margins.shape)
+        for place, member in enumerate(self.influence.members):
+            found, own = member.locate(changes.rows)
+            if len(found):
+                old = self.targets[changes.rows[found]]
+                tangents = member.reweighted(own, self._tangents(old, changes.targets[found]), old)
+                shift[:, place] = member.derivative.summed_jvp(
+                    self.prepared[place], own, tangents, along[:, place]
+                )
+        return shift
 
-def reconcile(effects: Floats, cotangents: Floats, totals: Floats) -> Floats:
-    """Adjust approximate effects so that, under `cotangents`, each row's add up to its exact total.
-
-    One backward pass gives a row's effect on all bugs together. Some families can afford only to
-    estimate how it divides among them. Where the effects are exact, this changes nothing.
-    """
-    if not len(effects):
-        return effects
-    flat, direction = effects.reshape(len(effects), -1), cotangents.ravel()
-    sums = flat @ direction
-    ratios = np.divide(totals, sums, np.ones_like(sums), where=sums != 0)
-    ratios = np.where(ratios > 0, np.minimum(ratios, 4.0), 1.0)
-    remainder = (totals - ratios * sums) / max(float(direction @ direction), 1e-300)
-    return (flat * ratios[:, None] + np.outer(remainder, direction)).reshape(effects.shape)
+    def _tangents(self, old: Array, new: Array) -> Floats:
+        """(rows, K): new encoded labels less old."""
+        influence = self.influence
+        before, after = (encode(influence.to_fitted(t), influence.n_classes) for t in (old, new))
+        return after - before

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from modelblame.arrays import Floats, Ints, Mask
+from modelblame.arrays import Floats, Ints, Mask, blocks
 from modelblame.doubt.beliefs import rarity
 from modelblame.ranking.query import Query
 from modelblame.ranking.segments import density_ratio
@@ -13,17 +13,25 @@ _NOTABLE = 0.1
 _WORTH_SUGGESTING = 0.25
 # Within a rare class's segment, a gain counts half at this share of the median gain.
 _SATURATION = 0.02
+# Temporaries of this many rows stay in the processor's cache.
+_BLOCK_ROWS = 8192
 
 
 def relative_to_own(values: Floats, targets: Ints) -> Floats:
-    """(classes, n), in place: each row's value for a class, less that for the class it has."""
-    own = (
-        np.where(targets, *values[::-1])
-        if len(values) == 2
-        else values[targets, np.arange(len(targets))]
-    )
-    values -= own
-    return values
+    """(classes, n): each row's value for a class, less that for the class it has.
+
+    (classes, n) values are changed in place. (1, n) ones are the second's, where the first's are 0.
+    """
+    relative = np.empty((2, len(targets))) if len(values) == 1 else values
+    for block in blocks(len(targets), _BLOCK_ROWS):
+        if len(relative) == 2:
+            lead = values[-1, block] - (values[0, block] if len(values) == 2 else 0)
+            first, second = relative[:, block]
+            np.multiply(lead, -targets[block].astype(float), out=first)
+            np.add(lead, first, out=second)
+        else:
+            relative[:, block] -= values[targets[block], np.arange(block.start, block.stop)]
+    return relative
 
 
 def score_classes(query: Query, gains: Floats) -> Floats:

@@ -4,61 +4,99 @@
 `starts`. Unsigned indices spare numba a test for negative ones in the inner loops.
 """
 
+import inspect
 from collections.abc import Callable
+from functools import wraps
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.sigutils import normalize_signature
 
 from modelblame.arrays import Array, Floats, Ints
 
 F = TypeVar("F", bound=Callable[..., Any])
 # Rows whose running totals fit the first-level cache together.
 _BLOCK = 1024
-LANES = 4
-_SIGNATURES: dict[Any, str] = {}
+# So few rows that the processor overlaps one loop over them with the next.
+_STRIP = 128
+LANES = 8
+_USUAL: dict[Any, tuple[Any, ...]] = {}
 
 
-def _kernel(signature: str) -> Callable[[F], F]:
-    def compile_lazily(function: F) -> F:
-        kernel = numba.njit(nogil=True, cache=True, error_model="numpy")(function)
-        _SIGNATURES[kernel] = signature
-        return cast(F, kernel)
+def _kernel(writes: str, usual: str | None = None) -> Callable[[F], F]:
+    """Compile on first use, or in `compile_all` for the `usual` types of the arguments.
 
-    return compile_lazily
+    Arrays that `writes` does not name are passed read-only. So no kernel can change an index, and
+    one variant serves whether or not the index was mapped from a file.
+    """
+
+    def wrap(function: F) -> F:
+        kernel = numba.njit(nogil=True, cache=True, error_model="numpy", no_cfunc_wrapper=True)(
+            function
+        )
+        written = [name in writes.split() for name in inspect.signature(function).parameters]
+        if usual:
+            _USUAL[kernel] = tuple(
+                kind.copy(readonly=not out) if isinstance(kind, numba.types.Array) else kind
+                for kind, out in zip(normalize_signature(f"({usual})")[0], written, strict=True)
+            )
+
+        @wraps(function)
+        def call(*arguments: Any) -> None:
+            each = zip(arguments, written, strict=True)
+            kernel(*(argument if out else _read_only(argument) for argument, out in each))
+
+        return cast(F, call)
+
+    return wrap
+
+
+def _read_only(argument: Any) -> Any:
+    if isinstance(argument, np.ndarray):
+        (argument := argument.view(np.ndarray)).setflags(write=False)
+    return argument
 
 
 def compile_all() -> None:
-    """Compile or load the usual variants now. A forked child would otherwise do so for each job."""
-    for kernel, signature in _SIGNATURES.items():
-        for leaf in ("u1", "u2") if "{leaf}" in signature else ("",):
-            kernel.compile(f"({signature.format(leaf=leaf)})")
+    """Compile or load what most boosted models need: one margin, and up to 256 nodes a tree."""
+    for kernel, signature in _USUAL.items():
+        kernel.compile(signature)
 
 
-@_kernel("{leaf}[:, ::1], i8[::1], f8[:, ::1], u1[:, ::1], f8[:, ::1], i8, i8")
+@_kernel("out", "u1[:, ::1], i8[::1], i8, i8, f8[::1], u1[:, ::1], f8[::1], i8, i8")
 def look_up(
-    leaves: Ints, starts: Ints, table: Floats, draws: Array, out: Floats, low: int, high: int
+    leaves: Ints,
+    starts: Ints,
+    first: int,
+    step: int,
+    table: Floats,
+    draws: Array,
+    out: Floats,
+    low: int,
+    high: int,
 ) -> None:
-    """`out[g, i] += table[g, leaf]` over the trees, times `draws[tree, i]` unless that is empty."""
+    """`out[i] += table[leaf]` over the trees `first::step`, times `draws[tree, i]` if any."""
+    trees = (leaves.shape[0] - first + step - 1) // step
+    fours = 0 if draws.size else trees // 4
     for begin in range(low, high, _BLOCK):
-        end = min(begin + _BLOCK, high)
-        for group in range(table.shape[0]):
-            totals = out[group, begin:end]
-            fours = 0 if draws.size else leaves.shape[0] // 4 * 4
-            for tree in range(0, fours, 4):  # Four trees for each load and store of a total.
-                a, b = table[group, starts[tree] :], table[group, starts[tree + 1] :]
-                c, d = table[group, starts[tree + 2] :], table[group, starts[tree + 3] :]
-                p, q = leaves[tree, begin:end], leaves[tree + 1, begin:end]
-                r, s = leaves[tree + 2, begin:end], leaves[tree + 3, begin:end]
-                for i in range(len(p)):
-                    totals[i] += (a[p[i]] + b[q[i]]) + (c[r[i]] + d[s[i]])
-            for tree in range(fours, leaves.shape[0]):
-                a, p = table[group, starts[tree] :], leaves[tree, begin:end]
-                for i in range(len(p)):
-                    totals[i] += a[p[i]] * (draws[tree, begin + i] if draws.size else 1)
+        rows = range(np.uint64(begin), np.uint64(min(begin + _BLOCK, high)))
+        for four in range(fours):  # Four trees for each load and store of a total.
+            p = first + 4 * four * step
+            q, r, s = p + step, p + 2 * step, p + 3 * step
+            a, b = np.uint64(starts[p]), np.uint64(starts[q])
+            c, d = np.uint64(starts[r]), np.uint64(starts[s])
+            for i in rows:
+                out[i] += (table[a + leaves[p, i]] + table[b + leaves[q, i]]) + (
+                    table[c + leaves[r, i]] + table[d + leaves[s, i]]
+                )
+        for p in range(first + 4 * fours * step, leaves.shape[0], step):
+            a = np.uint64(starts[p])
+            for i in rows:
+                out[i] += table[a + leaves[p, i]] * (draws[p, i] if draws.size else 1)
 
 
-@_kernel("{leaf}[:, ::1], i8[::1], f8[:, ::1], u1[:, ::1], f8[:, ::1]")
+@_kernel("out", "u1[:, ::1], i8[::1], f8[:, ::1], u1[:, ::1], f8[:, ::1]")
 def total(leaves: Ints, starts: Ints, values: Floats, draws: Array, out: Floats) -> None:
     """The transpose of `look_up`: `out[g, leaf] += values[g, i]` over the rows."""
     for group in range(values.shape[0]):
@@ -69,7 +107,7 @@ def total(leaves: Ints, starts: Ints, values: Floats, draws: Array, out: Floats)
                 totals[nodes[i]] += row_values[i] * (draws[tree, i] if draws.size else 1)
 
 
-@_kernel("i8[::1], f8[::1]")
+@_kernel("values", "i8[::1], f8[::1]")
 def gather_up(parents: Ints, values: Floats) -> None:
     """Add every node's value to its ancestors'."""
     for node in range(len(parents) - 1, -1, -1):
@@ -77,7 +115,7 @@ def gather_up(parents: Ints, values: Floats) -> None:
             values[parents[node]] += values[node]
 
 
-@_kernel("i8[::1], f8[::1]")
+@_kernel("values", "i8[::1], f8[::1]")
 def gather_down(parents: Ints, values: Floats) -> None:
     """Add to every node's value its ancestors'."""
     for node in range(len(parents)):
@@ -85,34 +123,36 @@ def gather_down(parents: Ints, values: Floats) -> None:
             values[node] += values[parents[node]]
 
 
-@_kernel("i8[::1], i8[::1], f8[::1], i8[:, ::1], f8[:, ::1], f8[:, ::1]")
+@_kernel("shared out", "i8[::1], i8[::1], f8[::1], f8[::1], f8[::1], f8[::1]")
 def overlaps(
-    starts: Ints, parents: Ints, paths: Floats, reached: Ints, weights: Floats, out: Floats
+    starts: Ints, parents: Ints, paths: Floats, weights: Floats, shared: Floats, out: Floats
 ) -> None:
-    """`out[g, node] += weights[j, g] * Jaccard(path to node, path to input j's leaf)`.
+    """`out[node] += weights[leaf] * Jaccard(path to node, path to leaf)`, within each tree.
 
     `paths` is the weight of the path from the root to each node. Two paths share exactly the path
-    to their lowest common ancestor.
+    to their lowest common ancestor. `shared` is room for that, by node.
     """
-    shared = np.empty(len(parents))
-    for tree in range(reached.shape[0]):
-        first, last = starts[tree], starts[tree + 1]
-        for j in range(reached.shape[1]):
-            shared[first:last] = -1.0
-            node = leaf = reached[tree, j]
+    for tree in range(len(starts) - 1):
+        nodes = range(starts[tree], starts[tree + 1])
+        for leaf in nodes:
+            if weights[leaf] == 0:
+                continue
+            for node in nodes:
+                shared[node] = -1.0
+            node = leaf
             while node >= 0:
                 shared[node] = paths[node]
                 node = parents[node]
-            for node in range(first, last):
+            for node in nodes:
                 if shared[node] < 0:
                     shared[node] = shared[parents[node]] if parents[node] >= 0 else 0.0
                 overlap = shared[node] / (paths[node] + paths[leaf] - shared[node])
-                for group in range(weights.shape[1]):
-                    out[group, node] += weights[j, group] * overlap
+                out[node] += weights[leaf] * overlap
 
 
 @_kernel(
-    "{leaf}[:, ::1], i8[::1], f8[::1], f8[:, ::1], f8[::1], b1, f8[:, ::1], f8[:, ::1], i8, i8"
+    "margins sums",
+    "u1[:, ::1], i8[::1], f8[::1], f8[:, ::1], f8[::1], b1, f8[:, ::1], f8[:, ::1], i8, i8",
 )
 def replay(
     leaves: Ints,
@@ -144,12 +184,16 @@ def replay(
                     margins[i, k] += values[node]
 
 
-@_kernel("{leaf}[:, ::1], i8[::1], i8, f8[:, ::1], f4[::1], f4[::1], f4[::1], f8[:, ::1], i8, i8")
+@_kernel(
+    "odds adjoints earlier",
+    "u1[:, ::1], i8[::1], i8, f4[:, ::1], f4[::1], f4[::1], f4[::1], f4[::1], f8[::1], i8, i8",
+)
 def step_back(
     leaves: Ints,
     starts: Ints,
     tree: int,
-    steps: Floats,
+    slopes: Floats,
+    undo: Floats,
     weights: Floats,
     odds: Floats,
     adjoints: Floats,
@@ -159,52 +203,48 @@ def step_back(
 ) -> None:
     """Undo one tree of a model with one margin, and sum the adjoints by the previous tree's leaves.
 
-    `steps[leaf]` holds the derivatives by the leaf's G and H, and `exp(-value)`. Multiplying the
-    running `odds` by the last keeps exponentials out of the loop. Empty `odds` mean squared error.
+    `slopes[leaf]` holds the derivatives by the leaf's G and H, and `undo[leaf]` is `exp(-value)`.
+    Multiplying the running `odds` by that keeps exponentials out of the loop. Empty `odds` mean
+    squared error.
 
-    The pass is bound by memory, so the rows' state is float32. Look-ups, arithmetic and sums have
-    a loop each, which lets the arithmetic vectorise. `earlier` has LANES columns, because adding
-    neighbouring rows, which often share a leaf, to one number would make each wait for the last.
+    The rows' state is float32. Look-ups, arithmetic and sums have a loop each, which lets the
+    arithmetic vectorise. `earlier` has LANES entries for each node of the previous tree, because
+    adding neighbouring rows, which often share a leaf, to one number would make each wait.
     """
-    table = steps[starts[tree] : starts[tree + 1]].astype(np.float32)
-    sums, one = earlier[starts[max(tree - 1, 0)] :].ravel(), np.float32(1)
+    start, one, lanes = np.uint64(starts[tree]), np.float32(1), np.uint64(LANES)
     # A leaf's two derivatives travel as one 64-bit word, which saves a load and a store a row.
-    words, undo = table[:, :2].copy().view(np.uint64).ravel(), table[:, 2].copy()
-    row_words, row_undo = np.empty(_BLOCK, np.uint64), np.empty(_BLOCK, np.float32)
-    slopes = row_words.view(np.float32)
-    for begin in range(low, high, _BLOCK):
-        rows = slice(begin, min(begin + _BLOCK, high))
-        nodes, weight, adjoint, running = (
-            leaves[tree, rows],
-            weights[rows],
-            adjoints[rows],
-            odds[rows],
-        )
+    words, row_words = slopes.view(np.uint64), np.empty(_STRIP, np.uint64)
+    row_slopes, row_undo = row_words.view(np.float32), np.empty(_STRIP, np.float32)
+    for begin in range(low, high, _STRIP):
+        at, size = np.uint64(begin), np.uint64(min(_STRIP, high - begin))
         if odds.size:
-            for i in range(len(nodes)):
-                node = nodes[i]
-                row_words[i], row_undo[i] = words[node], undo[node]
-            for i in range(len(nodes)):
-                running[i] *= row_undo[i]
-                q, by_g, by_h = one / (one + running[i]), slopes[2 * i], slopes[2 * i + 1]
-                adjoint[i] += weight[i] * q * (one - q) * (by_g + by_h * (q + q - one))
+            for i in range(size):
+                node = start + leaves[tree, at + i]
+                row_words[i], row_undo[i] = words[node, 0], undo[node]
+            for i in range(size):
+                odds[at + i] = running = odds[at + i] * row_undo[i]
+                q = one / (one + running)
+                by_g, by_h = row_slopes[i + i], row_slopes[i + i + np.uint64(1)]
+                adjoints[at + i] += weights[at + i] * q * (one - q) * (by_g + by_h * (q + q - one))
         else:
-            for i in range(len(nodes)):
-                adjoint[i] += weight[i] * table[nodes[i], 0]
+            for i in range(at, at + size):
+                adjoints[i] += weights[i] * slopes[start + leaves[tree, i], 0]
         if tree:
-            nodes = leaves[tree - 1, rows]
-            for i in range(len(nodes)):
-                sums[np.uint64(nodes[i] * LANES + (i & (LANES - 1)))] += adjoint[i]
+            for group in range(size // lanes):
+                for lane in range(lanes):
+                    i = at + group * lanes + lane
+                    earlier[leaves[tree - 1, i] * lanes + lane] += adjoints[i]
+            for i in range(at + size // lanes * lanes, at + size):
+                earlier[leaves[tree - 1, i] * lanes] += adjoints[i]
 
 
-@_kernel(
-    "{leaf}[:, ::1], i8[::1], i8, f8[:, ::1], f4[::1], f8[:, ::1], f8[:, ::1], f8[:, ::1], i8, i8"
-)
+@_kernel("odds adjoints earlier")
 def step_back_softmax(
     leaves: Ints,
     starts: Ints,
     first: int,
-    steps: Floats,
+    slopes: Floats,
+    undo: Floats,
     weights: Floats,
     odds: Floats,
     adjoints: Floats,
@@ -212,30 +252,30 @@ def step_back_softmax(
     low: int,
     high: int,
 ) -> None:
-    """Like `step_back`, for the round of one tree a class that begins at tree `first`."""
+    """Like `step_back`, for the round of one tree a class that begins at tree `first`.
+
+    `earlier` has one entry for each node of the previous round.
+    """
     width = adjoints.shape[1]
     chances, by_chance = np.empty(width), np.empty(width)
     for i in range(low, high):
         total = mean = 0.0
         for k in range(width):
-            odds[i, k] *= steps[starts[first + k] + leaves[first + k, i], 2]
+            odds[i, k] *= undo[starts[first + k] + leaves[first + k, i]]
             total += odds[i, k]
         for k in range(width):
             node = starts[first + k] + leaves[first + k, i]
             chances[k] = odds[i, k] / total
-            by_chance[k] = steps[node, 0] + steps[node, 1] * (1 - 2 * chances[k])
+            by_chance[k] = slopes[node, 0] + slopes[node, 1] * (1 - 2 * chances[k])
             mean += chances[k] * by_chance[k]
         for k in range(width):
             adjoints[i, k] += weights[i] * chances[k] * (by_chance[k] - mean)
             if first:
                 tree = first - width + k
-                earlier[starts[tree] + leaves[tree, i], 0] += adjoints[i, k]
+                earlier[starts[tree] - starts[first - width] + leaves[tree, i]] += adjoints[i, k]
 
 
-@_kernel(
-    "{leaf}[:, ::1], i8[::1], f8[:, ::1], f8[:, ::1], f8[::1], f8[:, ::1], f8[:, ::1], "
-    "f8[:, :, ::1]"
-)
+@_kernel("scores gradients hessians")
 def replay_vectors(
     leaves: Ints,
     starts: Ints,
@@ -264,10 +304,7 @@ def replay_vectors(
                 scores[i, k] += values[node, k]
 
 
-@_kernel(
-    "{leaf}[:, ::1], i8[::1], f8[:, ::1], f8[:, :, ::1], f8, f8[::1], f8[:, ::1], f8[:, ::1], "
-    "f8[:, ::1]"
-)
+@_kernel("odds by_value by_label")
 def step_back_vectors(
     leaves: Ints,
     starts: Ints,

@@ -1,8 +1,9 @@
 """Each training row's leaf in each tree, stored once, and the queries that read it."""
 
 import numpy as np
+from scipy import sparse
 
-from modelblame.arrays import Array, Features, Floats, Ints, blocks, count_rows, take
+from modelblame.arrays import Array, Features, Floats, Ints, Matrix, blocks, count_rows, dense, take
 from modelblame.errors import ModelError
 from modelblame.influence.trees import kernels
 from modelblame.influence.trees.source import TreeSource
@@ -46,20 +47,27 @@ class TreeIndex:
 
     def look_up(self, table: Floats, draws: Array | None = None) -> Floats:
         """(n, columns): for each row, the sum of its leaves' entries, times its `draws`."""
-        by_column = np.ascontiguousarray(table.T)
-        out = np.zeros((len(by_column), self.leaves.shape[1]))
-        _look_up(self.leaves, self.topology.starts, by_column, draws, out)
-        return out.T
+        columns = np.ascontiguousarray(table.T)
+        return self._look_up([(0, 1, column) for column in columns], draws)
 
     def look_up_by_margin(self, values: Floats, width: int) -> Floats:
         """(n, K): like `look_up`, with tree t adding only to column `t % K`."""
-        out = np.zeros((width, 1, self.leaves.shape[1]))
-        for margin in range(width):
-            leaves, starts = (
-                np.ascontiguousarray(a[margin::width]) for a in (self.leaves, self.topology.starts)
-            )
-            _look_up(leaves, starts, values[None], None, out[margin])
-        return out[:, 0].T
+        return self._look_up([(margin, width, values) for margin in range(width)], None)
+
+    def _look_up(self, columns: list[tuple[int, int, Floats]], draws: Array | None) -> Floats:
+        """Each column is a first tree, a step between trees, and a (nodes,) table."""
+        leaves, starts = self.leaves, self.topology.starts
+        out = np.zeros((len(columns), leaves.shape[1]))
+        counts = _EVERY_ROW_ONCE if draws is None else draws
+        used = [(own, sums) for own, sums in zip(columns, out, strict=True) if own[2].any()]
+
+        def work(part: int, low: int, high: int) -> None:
+            for own, sums in used:
+                kernels.look_up(leaves, starts, *own, counts, sums, low, high)
+
+        with RowSplit(leaves.shape[1]) as split:
+            split.run(work)
+        return out.T
 
     def totals(self, values: Floats, draws: Array | None = None) -> Floats:
         """(nodes, columns): for each leaf, the sum of its rows' values, times their `draws`."""
@@ -68,13 +76,20 @@ class TreeIndex:
         kernels.total(self.leaves, self.topology.starts, np.array(values.T, order="C"), counts, out)
         return out.T
 
-    @staticmethod
-    def shared(nodes: Ints, reached: Ints, shares: Floats) -> Floats:
+    def shared(self, nodes: Ints, reached: Ints, shares: Floats) -> Floats:
         """(rows, inputs): the sum of a row's `shares` over the trees where both reach one leaf."""
-        out = np.zeros((nodes.shape[1], reached.shape[1]))
-        for own, theirs, share in zip(nodes, reached, shares, strict=True):
-            out += (own[:, None] == theirs) * share[:, None]
-        return out
+        inputs = self._incidence(reached, np.ones(reached.shape))
+        return dense(self._incidence(nodes, shares) @ inputs.T)
+
+    def sum_by_leaf(self, nodes: Ints, shares: Floats, values: Floats) -> Floats:
+        """(nodes, columns): some rows' values, summed by their leaves under (trees, rows) shares."""
+        return np.ascontiguousarray(self._incidence(nodes, shares).T @ values)
+
+    def _incidence(self, nodes: Ints, values: Floats) -> Matrix:
+        """Sparse (rows, nodes), from (trees, rows) leaves and what each holds."""
+        starts = np.arange(nodes.shape[1] + 1) * len(nodes)
+        shape = nodes.shape[1], len(self.counts)
+        return sparse.csr_matrix((values.T.ravel(), nodes.T.ravel(), starts), shape)
 
     def path_weights(self, weighted: bool) -> Floats:
         """By node: the weight of the path from the root, a node weighing 1 or 1 / its rows."""
@@ -84,17 +99,12 @@ class TreeIndex:
 
     def overlaps(self, reached: Ints, weights: Floats, paths: Floats) -> Floats:
         """(nodes, columns): each node's Jaccard overlap with the inputs, summed under `weights`."""
-        out = np.zeros((weights.shape[1], len(paths)))
-        topology, weights = self.topology, np.array(weights, order="C")
-        kernels.overlaps(
-            topology.starts, topology.parents, paths, np.array(reached, order="C"), weights, out
-        )
+        out, room = np.zeros((weights.shape[1], len(paths))), np.empty(len(paths))
+        for column, sums in zip(weights.T, out, strict=True):
+            if len(own := np.flatnonzero(column)):
+                each = np.tile(column[own], len(reached))
+                by_leaf = np.bincount(reached[:, own].ravel(), each, len(paths))
+                kernels.overlaps(
+                    self.topology.starts, self.topology.parents, paths, by_leaf, room, sums
+                )
         return out.T
-
-
-def _look_up(leaves: Ints, starts: Ints, table: Floats, draws: Array | None, out: Floats) -> None:
-    counts = _EVERY_ROW_ONCE if draws is None else draws
-    with RowSplit(out.shape[1]) as split:
-        split.run(
-            lambda _, low, high: kernels.look_up(leaves, starts, table, counts, out, low, high)
-        )

@@ -1,6 +1,6 @@
 """Run a kernel over ranges of rows on plain threads.
 
-numba's own thread pools do not survive a fork, and the worker forks for every job.
+numba's own thread pools do not survive a fork, and a job's process is forked.
 """
 
 from collections.abc import Callable
@@ -12,16 +12,15 @@ from joblib import cpu_count
 
 # Fewer rows than this do not repay waking a thread.
 _ROWS_PER_THREAD = 50_000
-# This thread does that many more rows while the others wake, so that it seldom has to sleep.
-_HEAD_START = 50_000
 # The passes are bound by memory long before they are bound by cores.
 _THREADS = min(cpu_count(), 8)
 
 
 class RowSplit:
-    def __init__(self, rows: int) -> None:
+    def __init__(self, rows: int, head_start: int = 0) -> None:
+        """This thread does `head_start` more rows while the others wake, and so seldom sleeps."""
         parts = max(1, min(_THREADS, rows // _ROWS_PER_THREAD))
-        lead = min(_HEAD_START, rows // 4)
+        lead = min(head_start, rows // 4)
         ends = (lead + (rows - lead) * part // parts for part in range(1, parts + 1))
         self._ranges = list(pairwise([0, *ends]))
         self._pool = ThreadPoolExecutor(parts)
