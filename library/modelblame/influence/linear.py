@@ -114,9 +114,8 @@ class Linear(Family, Differentiable):
         if len(rows) <= inputs * width:
             sides = np.einsum("md,mk->dkm", moved.rows(slice(None)), gradient_shifts, order="C")
             shifts = self.solver.solve(sides, *effort).reshape(len(sides), -1)
-            return prepared.times(shifts).reshape(inputs, width, -1).transpose(2, 0, 1)
-        # For softmax only differences between classes matter, and only they lie in H's range.
-        unit = np.eye(width) - (1 / width if width > 1 else 0)
+            return _centred(prepared.times(shifts).reshape(inputs, width, -1).transpose(2, 0, 1))
+        unit = _centred(np.eye(width))
         sides = np.einsum("bd,kl->dkbl", prepared.rows(slice(None)), unit, order="C")
         shifts = self.solver.solve(sides.reshape(len(sides), width, -1), *effort)
         table = moved.times(shifts.reshape(len(sides), -1)).reshape(-1, width, inputs, width)
@@ -126,7 +125,7 @@ class Linear(Family, Differentiable):
         """(inputs, K): `X* H^-1 X' (w s tangents)`, by one solve."""
         moved = self.design.like(self.design.matrix[rows])
         gradient = moved.transposed_times(tangents * self.label_weights[rows, None])
-        return prepared.times(self._solve(gradient))
+        return _centred(prepared.times(self._solve(gradient)))
 
     def _solve(self, gradient: Floats) -> Floats:
         """(columns, K): `H^-1 gradient`."""
@@ -227,3 +226,8 @@ def _design(matrix: Matrix, curvature: Floats, fit: LinearFit) -> Design:
     return Design(
         matrix, centred * np.asarray(matrix.T @ curvature) / curvature.sum(), fit.constant
     )
+
+
+def _centred(shifts: Floats) -> Floats:
+    """(..., K): for softmax only differences between classes matter, and lie in H's range."""
+    return shifts - shifts.mean(axis=-1, keepdims=True) if shifts.shape[-1] > 1 else shifts

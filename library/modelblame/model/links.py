@@ -15,7 +15,7 @@ from modelblame.model.objective import PROBABILITY_FLOOR
 def encode(targets: Array, n_classes: int) -> Floats:
     """Labels as the (n, K) numbers that are fitted: values, an indicator, or one-hot rows."""
     if n_classes > 2:
-        return np.eye(n_classes)[targets]
+        return np.equal.outer(targets, np.arange(n_classes)).astype(np.float64)
     return np.asarray(targets, dtype=np.float64)[:, None]
 
 

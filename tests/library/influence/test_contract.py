@@ -9,6 +9,7 @@ from modelblame.adapters import ADAPTERS, NETWORK_LIBRARIES
 from modelblame.adapters.inspection import as_estimator, is_network, submodels_of
 from modelblame.adapters.scikit_learn import FAMILIES
 from modelblame.adapters.scikit_learn.combined import COMBINATIONS
+from modelblame.influence.family import reconcile
 from tests.support import oracles
 from tests.support.refits import probabilities
 from tests.support.zoo import CASES, cases, draw, fit, fitted
@@ -195,3 +196,24 @@ def test_effects_on_each_bug_are_the_transpose_of_the_pooled_derivative(name):
         assert shifts == pytest.approx(
             (gradients[rows] * moves).sum(axis=1), abs=slack * abs(gradients).max()
         )
+
+
+@cases(lambda case: case.best == "analytic")
+def test_the_summed_effect_of_many_rows_is_the_sum_of_their_effects(name):
+    own = fitted(name)
+    member = own.debugger._index.influence.first
+    family = member.family
+    prepared = family.prepare(member.submodel.transform(own.bugs))
+    rng = np.random.default_rng(0)
+    along = rng.normal(size=family.margins(prepared).shape)
+    moves = rng.normal(size=(30, along.shape[1]))
+    if along.shape[1] > 1:
+        along, moves = (a - a.mean(axis=1, keepdims=True) for a in (along, moves))
+    gradients = family.vjp(prepared, along)
+    rows = np.argsort(-np.abs(gradients).sum(axis=1))[:30]
+    each = family.jvp(prepared, rows, moves)
+    expected = reconcile(each, along, (gradients[rows] * moves).sum(axis=1)).sum(axis=0)
+    slack = 0.1 if own.case.wide and not family.exact else 1e-5
+    assert family.summed_jvp(prepared, rows, moves, along) == pytest.approx(
+        expected, abs=slack * abs(expected).max()
+    )

@@ -82,7 +82,7 @@ class TreeIndex:
         return dense(self._incidence(nodes, shares) @ inputs.T)
 
     def sum_by_leaf(self, nodes: Ints, shares: Floats, values: Floats) -> Floats:
-        """(nodes, columns): some rows' values, summed by their leaves under (trees, rows) shares."""
+        """(nodes, columns): rows' values, summed by their leaves under (trees, rows) shares."""
         return np.ascontiguousarray(self._incidence(nodes, shares).T @ values)
 
     def _incidence(self, nodes: Ints, values: Floats) -> Matrix:
