@@ -78,14 +78,14 @@ class ReviewCalls(ModelCalls):
         ).content
 
     def save_corrections(self, model_id: str, path: FilePath, *, spreadsheet: bool = True) -> None:
-        """Save only the edits that reviews and repairs make, to a `.csv` or `.parquet` path."""
+        """Save only the edits that reviews and repairs make, to a path as for the table."""
         query = {"spreadsheet": spreadsheet, "format": _format(path)}
         self._transport.download(self._model_path(model_id, "corrections"), Path(path), query)
 
     def save_learned_edits(
         self, model_id: str, path: FilePath, *, spreadsheet: bool = True
     ) -> None:
-        """Save the labels that a refit changed by itself, to a `.csv` or `.parquet` path."""
+        """Save the labels that a refit changed by itself, to a path as for the table."""
         query = {"spreadsheet": spreadsheet, "format": _format(path)}
         self._transport.download(self._model_path(model_id, "learned-edits"), Path(path), query)
 

@@ -106,6 +106,16 @@ def export(client: "Client", model_id: str, path: Path, what: str, spreadsheet: 
 
 @client_command()
 @click.argument("model_id")
+@click.argument("training_id")
+@click.argument("path", type=NEW_FILE)
+@click.option("--column", help="Default: the first column of images.")
+def image(client: "Client", model_id: str, training_id: str, path: Path, **column: str) -> None:
+    """Save a training row's image, as it was registered."""
+    path.write_bytes(client.image(model_id, training_id, **column))
+
+
+@client_command()
+@click.argument("model_id")
 @click.option(
     "--learn-from-reviews", is_flag=True, help="Extend the reviews to other rows, if that helps."
 )
@@ -115,4 +125,4 @@ def refit(client: "Client", model_id: str, **options: bool) -> Any:
     return client.refit(model_id, **options)
 
 
-COMMANDS = (report, bugs, review, remove_rows, reviews, export, refit)
+COMMANDS = (report, bugs, review, remove_rows, reviews, export, image, refit)

@@ -3,6 +3,7 @@
 import base64
 import io
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ from sklearn.preprocessing import FunctionTransformer
 
 from modelblame import Debugger, InputError
 from modelblame.data.images import Image
+from modelblame.data.images.packs import Folder, PackWriter
+from modelblame.data.readers.formats import read_table
 from tests.support.media import bomb, colours, embedded, on_images, on_vectors, pictured, stacked
 
 TABLE, BUGS = pictured(150), pictured(4, 1, faulty=False)
@@ -120,3 +123,27 @@ def test_versions_are_matched_by_their_images() -> None:
     diff = debug().fix(BUGS, BUGS["label"], since=earlier).diff
     assert diff is not None
     assert (diff.added, diff.relabelled) == (20, (clean["label"] != Y[20:]).sum())
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("kind", ["csv", "jsonl"])
+def test_a_text_files_images_go_to_the_pack_and_keep_their_rows(
+    tmp_path: Path, kind: str, encoding: str
+) -> None:
+    files = [None, *TABLE["photo"][:40]]
+    cells = [file and base64.b64encode(file).decode() for file in files]
+    table = pd.DataFrame({"label": ["é", None, *Y[:39]], "photo": cells})
+    table = pd.concat([table[:20], pd.DataFrame({"label": [None]}), table[20:]])
+    text = (
+        table.to_csv(index=False) if kind == "csv" else table.to_json(orient="records", lines=True)
+    )
+    (path := tmp_path / "table").write_text(text, encoding)
+    with PackWriter(Folder(tmp_path), "pack") as pack:
+        frame = read_table(path, "label", "table", pack=pack).frame
+    assert [image and image.read() for image in frame["photo"]] == files
+    assert [frame["label"][0], *frame["label"][2:]] == ["é", *Y[:39]]
+    assert (tmp_path / "pack").read_bytes() == b"".join(files[1:])
+
+    path.write_text(text.replace("\\/", "/").replace(cells[7][60:90], "?"), encoding)
+    with pytest.raises(InputError, match=r"'photo' of table, row 7 .* is not base64"):
+        read_table(path, "label", "table")

@@ -123,6 +123,7 @@ def test_an_export_of_images_registers_and_ranks_alike(service, photos, name, tm
     assert service.client.image(again, "17") == PHOTOS["photo"][17]
 
 
+@pytest.mark.slow
 def test_structs_in_a_folder_of_parts_come_back_whole_from_a_refit(service, name, tmp_path):
     cells = [{"bytes": file, "path": f"{n}.png"} for n, file in enumerate(PHOTOS["photo"])]
     table, client = PHOTOS.assign(photo=cells), service.client
@@ -163,6 +164,44 @@ def test_a_reviewer_sees_the_images_of_rows_and_of_bugs(service, photos, visitor
     assert [own.content for own in shown] == [PHOTOS["photo"][int(ranked(fix.result)[0])], bug]
     assert {own.headers["Content-Type"] for own in shown} == {"image/png"}
     assert visitor.get(sources(visitor.get(f"/models/{photos}").text)[0]).content == bug
+
+
+@pytest.mark.slow
+def test_the_command_line_takes_and_saves_images_and_prints_none(service, photos, tmp_path):
+    PHOTO_BUGS.to_parquet(bugs := tmp_path / "bugs.parquet")
+    printed = service.command("fix", photos, bugs).stdout
+    assert "an image" in printed
+    assert base64.b64encode(PHOTOS["photo"][0][:6]).decode() not in printed
+    service.command("image", photos, "5", saved := tmp_path / "5.png")
+    assert saved.read_bytes() == PHOTOS["photo"][5]
+
+
+@pytest.mark.slow
+def test_a_fresh_holdouts_errors_become_bugs_that_keep_their_images(service, visitor, name):
+    model_id = service.register(
+        MODEL, TABLE.assign(photo=[*PHOTOS["photo"]] * 2), name=name, feature_columns="embedding"
+    )
+    holdout = HOLDOUT[:300].assign(photo=PHOTOS["photo"])
+    service.client.set_holdout(model_id, holdout)
+    check = {"name": "all", "kind": "slice", "metric": "accuracy", "min": 1}
+    service.client.evaluate(model_id, [check], report_bugs=True)
+    wrong = errors(MODEL, stacked(holdout), holdout, len(holdout))
+    kept = {bug.features["text"]: bug.features["photo"] for bug in service.client.bugs(model_id)}
+    assert {text: base64.b64decode(photo) for text, photo in kept.items()} == dict(
+        zip(wrong["text"], wrong["photo"], strict=True)
+    )
+    page = visitor.get(f"/diagnoses/{service.client.diagnose(model_id).id}").text
+    assert visitor.get(sources(page)[0]).content in set(PHOTOS["photo"])
+
+
+def test_broken_images_are_refused_by_their_rows(service, photos, name):
+    files = [*PHOTOS["photo"]]
+    for broken, fault in ((files[9][:20], "is a damaged PNG image"), (files[9][:200], "row 9")):
+        table = PHOTOS.assign(photo=[*files[:9], broken, *files[10:]])
+        job = service.post_model(PHOTO_MODEL, table, name=name, feature_columns="photo").json()
+        assert fault in job["error"]["detail"]
+    answer = service.post_fix(photos, [{"features": {"photo": "cat.png"}, "label": "billing"}])
+    assert (answer.status_code, answer.json()["field"]) == (422, "bugs[0].features.photo")
 
 
 def test_the_table_and_the_index_hold_no_image_and_no_path(service, photos):

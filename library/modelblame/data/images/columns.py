@@ -47,6 +47,12 @@ class Collector:
             if form := _form(cell for cells in filled for cell in cells):
                 self.forms[name] = form
 
+    def find_in(self, rows: list[dict[str, Any]]) -> None:
+        """By the first rows of a text file."""
+        for name in dict.fromkeys(name for row in rows for name in row):
+            if form := _form(row.get(name) for row in rows):
+                self.forms[name] = form
+
     def add(self, name: str, cells: Iterable[Any]) -> None:
         first, parts = self._rows.get(name, 0), self._places.setdefault(name, [])
         images = self._images(name, cells, first)

@@ -1,13 +1,14 @@
 """Read a Parquet, CSV, JSON Lines or xlsx file into a frame, without deciding what text means."""
 
+import codecs
 import csv
 import gzip
-import io
 import json
 import math
 import re
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -22,7 +23,8 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from modelblame.contract.spelling import column_key
-from modelblame.data.images.columns import Collector, with_images
+from modelblame.data.images import images_in
+from modelblame.data.images.columns import BATCH_ROWS, Collector, assigned, with_images
 from modelblame.data.images.packs import PackWriter
 from modelblame.data.readers.folders import few_rows, open_part, read_parts
 from modelblame.data.readers.limits import TableLimits, batch_rows
@@ -102,10 +104,11 @@ class _Reader:
     def text(self, path: Path) -> RawTable:
         if _start(path).startswith(b"PK\x03\x04"):
             return self.workbook(path)
-        content = as_utf8(path, self.field)
-        if opening := re.match(rb"\s*(\{|\[\s*\{)", content):
-            return self.json(content, lines=opening[1] == b"{")
-        return self.delimited(content)
+        with _in_utf8(path, self.field) as plain:
+            start = _start(plain, 2**16).removeprefix(codecs.BOM_UTF8)
+            if opening := re.match(rb"\s*(\{|\[\s*\{)", start):
+                return self.json(plain, lines=opening[1] == b"{")
+            return self.delimited(plain)
 
     def parquet(self, path: Path) -> RawTable:
         file = open_part(path)
@@ -116,22 +119,33 @@ class _Reader:
         table = self.limits.gather(self.field, batches, file.schema_arrow, images)
         return RawTable(table.frame, exact=table.exact)
 
-    def json(self, content: bytes, lines: bool) -> RawTable:
+    def json(self, path: Path, lines: bool) -> RawTable:
         rows: list[dict[str, Any]] = []
-        names: dict[str, Any] = {}
-        with io.TextIOWrapper(io.BytesIO(content), "utf-8") as file:
-            for row in map(json.loads, filter(str.strip, file)) if lines else json.load(file):
-                if not isinstance(row, dict):
-                    raise ValueError(f"row {len(rows)} is not an object")
-                rows.append(row)
-                names |= row
-                self.limits.enforce(
-                    self.field,
-                    rows=len(rows),
-                    columns=len(names),
-                    unpacked_bytes=8 * len(rows) * len(names),
-                )
-        return RawTable(pd.DataFrame(rows).dropna(how="all").reset_index(drop=True), is_json=True)
+        images = Collector(self.field, self.pack)
+        with path.open(encoding="utf-8-sig") as file:
+            objects = self.objects(
+                map(json.loads, filter(str.strip, file)) if lines else json.load(file)
+            )
+            while some := list(islice(objects, BATCH_ROWS)):
+                if not rows:
+                    images.find_in(some)
+                for name in images.forms:
+                    images.add(name, [row.get(name) for row in some])
+                    some = [row | {name: None} for row in some]
+                rows += some
+        frame = assigned(pd.DataFrame(rows), images.columns())
+        return RawTable(frame.dropna(how="all").reset_index(drop=True), is_json=True)
+
+    def objects(self, rows: Iterable[Any]) -> Iterator[dict[str, Any]]:
+        names: set[str] = set()
+        for count, row in enumerate(rows, 1):
+            if not isinstance(row, dict):
+                raise ValueError(f"row {count - 1} is not an object")
+            names.update(row)
+            self.limits.enforce(
+                self.field, rows=count, columns=len(names), unpacked_bytes=8 * count * len(names)
+            )
+            yield row
 
     def workbook(self, path: Path) -> RawTable:
         with zipfile.ZipFile(path) as archive:
@@ -173,8 +187,8 @@ class _Reader:
                 )
         return pd.DataFrame(rows, dtype=object).fillna("").astype(str)
 
-    def delimited(self, content: bytes) -> RawTable:
-        with io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="") as file:
+    def delimited(self, path: Path) -> RawTable:
+        with path.open(encoding="utf-8-sig", newline="") as file:
             lines = [line[: 2**20] for line in islice(file, _HEADER_SEARCH_LINES)]
         splits = {mark: [_split(line, mark) for line in lines] for mark in _SEPARATORS}
         found = {m: n for m, rows in splits.items() if (n := self.header_line(rows)) is not None}
@@ -183,29 +197,36 @@ class _Reader:
         mark = max(found, key=lambda mark: len(splits[mark][found[mark]]))
         header = splits[mark][found[mark]]
         self.limits.enforce(self.field, columns=len(header))
-        places = [str(place) for place in range(len(header))]
-        body = pa.py_buffer(content)[len("".join(lines[: found[mark] + 1]).encode()) :]
-        cells = self.cells(body, places, mark) if len(body) else pd.DataFrame(columns=places)
+        counts = Counter(header)
+        keys = [name if counts[name] == 1 else f"{name} ({n})" for n, name in enumerate(header)]
+        start = len("".join(lines[: found[mark] + 1]).encode())
+        start += len(codecs.BOM_UTF8) * _start(path).startswith(codecs.BOM_UTF8)
+        empty = start >= path.stat().st_size
+        cells = pd.DataFrame(columns=keys) if empty else self.cells(path, start, keys, mark)
         if 0 < lines[found[mark]].count(f"{mark} ") == len(header) - 1:  # Typed as `a, b, c`.
-            cells = cells.assign(**{n: cells[n].str.removeprefix(" ") for n in places[1:]})
+            texts = (key for key in keys[1:] if images_in(cells[key]) is None)
+            cells = assigned(cells, {key: cells[key].str.removeprefix(" ") for key in texts})
         return RawTable(self.named(cells, header), mark)
 
-    def cells(self, body: Any, places: list[str], mark: str) -> pd.DataFrame:
+    def cells(self, path: Path, start: int, keys: list[str], mark: str) -> pd.DataFrame:
+        (body := pa.OSFile(str(path))).seek(start)
         stream = pa.csv.open_csv(
-            pa.BufferReader(body),
-            pa.csv.ReadOptions(column_names=places, block_size=2**23),
+            body,
+            pa.csv.ReadOptions(column_names=keys, block_size=2**23),
             pa.csv.ParseOptions(
                 delimiter=mark,
                 newlines_in_values=True,
                 invalid_row_handler=lambda row: "error" if row.text.strip(f"{mark} \t") else "skip",
             ),
-            pa.csv.ConvertOptions(column_types=dict.fromkeys(places, pa.string())),
+            pa.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string())),
         )
-        batches, rows = [], 0
+        batches, rows, images = [], 0, Collector(self.field, self.pack)
         for batch in stream:
+            if not rows:
+                images.find_in(batch[:BATCH_ROWS].to_pylist())
             self.limits.enforce(self.field, rows=(rows := rows + len(batch)))
-            batches.append(batch)
-        return pa.Table.from_batches(batches, stream.schema).to_pandas()
+            batches.append(images.emptied(batch))
+        return assigned(pa.Table.from_batches(batches, stream.schema).to_pandas(), images.columns())
 
     def header_line(self, rows: Sequence[Sequence[str]]) -> int | None:
         """The first line that names the landmark; above it stand titles and notes."""
@@ -236,13 +257,36 @@ class _Reader:
             )
         blank = frame
         for name in frame.columns:
-            blank = blank[blank[name].str.strip() == ""]
+            own = blank[name]
+            blank = blank[own.str.strip() == "" if images_in(own) is None else own.isna()]
         return frame.drop(index=blank.index).reset_index(drop=True)
 
 
-def _start(path: Path) -> bytes:
+def _start(path: Path, size: int = 256) -> bytes:
     with path.open("rb") as file:
-        return file.read(256)
+        return file.read(size)
+
+
+@contextmanager
+def _in_utf8(path: Path, field: str) -> Iterator[Path]:
+    """The file itself, which is then never held whole, or else a copy in UTF-8."""
+    if _is_utf8(path):
+        yield path
+        return
+    with NamedTemporaryFile() as copy:
+        copy.write(as_utf8(path, field))
+        copy.flush()
+        yield Path(copy.name)
+
+
+def _is_utf8(path: Path) -> bool:
+    with path.open(encoding="utf-8", newline="") as file:
+        try:
+            while file.read(2**20):
+                pass
+        except UnicodeDecodeError:
+            return False
+    return True
 
 
 def as_utf8(path: Path, field: str) -> bytes:
