@@ -1,4 +1,4 @@
-"""50 clients on the real service, its memory over many jobs, and its recovery from a kill.
+"""The real service: its start, its memory over many jobs, 50 clients, and recovery from a kill.
 
 python -m benchmarks.load [SECONDS] [JOBS]
 """
@@ -13,22 +13,21 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import psutil
-from lightgbm import LGBMClassifier
 
+from benchmarks.latency import adult
 from benchmarks.report import table
-from tests.support.datasets import load, tabular
 from tests.support.gated import Gate
 from tests.support.servers import Api, Service, as_bugs
 
 CLIENTS = 50
+MODELS = 50
 
 
-def register(service):
-    """Boosting on adult. Returns its errors."""
-    train, test = load("adult")
-    model = tabular(LGBMClassifier(verbose=-1)).fit(train.drop(columns="label"), train.label)
-    service.register(model, train, name="adult")
-    return as_bugs(test[model.predict(test.drop(columns="label")) != test.label])
+def register(service, name="adult"):
+    """Returns the model's errors."""
+    model, train, errors = adult()
+    service.register(model, train, name=name)
+    return as_bugs(errors)
 
 
 def client(api, bugs, wait, going):
@@ -76,20 +75,45 @@ def crowd(service, bugs, seconds):
 
 
 def megabytes(service):
-    """Of the processes that stay, counting shared pages once."""
-    total = 0
-    for process in service.process.descendants():
+    """Of all its processes, with their libraries and mapped files, counting shared pages once.
+
+    A page that this process maps too would count only in part, so files are added up by name.
+    """
+    private, files = 0, Counter()
+    for process in (psutil.Process(service.process.popen.pid), *service.process.descendants()):
         with suppress(psutil.Error):
-            total += process.memory_full_info().pss
-    return f"{total / 1e6:.0f} MB"
+            for region in process.memory_maps():
+                shared = region.rss - region.anonymous
+                files[region.path] = max(files[region.path], shared)
+                private += max(region.pss - shared, 0) if shared else region.pss
+    indexes = sum(size for path, size in files.items() if path.startswith(str(service.folder)))
+    return [f"{size / 1e6:.0f} MB" for size in (private, files.total() - indexes, indexes)]
 
 
 def memory(service, bugs, jobs):
+    """After each fifth of the jobs, which go round the models."""
+    names = [f"adult-{number}" for number in range(MODELS)]
+    for name in names:
+        register(service, name)
+
+    def fix(number):
+        service.fix(names[number % MODELS], [bugs[number % len(bugs)]])
+
     with ThreadPoolExecutor(4) as pool:
-        for done in range(jobs // 4, jobs + 1, jobs // 4):
-            list(pool.map(lambda n: service.fix("adult", [bugs[n % len(bugs)]]), range(jobs // 4)))
-            time.sleep(1)
-            yield done, megabytes(service)
+        for done in range(jobs // 5, jobs + 1, jobs // 5):
+            list(pool.map(fix, range(done - jobs // 5, done)))
+            yield f"After {done:,} jobs", *megabytes(service)
+
+
+def restart(folder, bugs):
+    """Seconds from the command to the first fix's answer, and the memory before and after it."""
+    start = time.monotonic()
+    with Service(folder) as service:
+        ready, idle = time.monotonic() - start, megabytes(service)
+        start = time.monotonic()
+        service.fix("adult", bugs[:1])
+        taken = ready + time.monotonic() - start
+        return taken, [("Idle", *idle), ("After one job", *megabytes(service))]
 
 
 def recovery(service, folder):
@@ -104,14 +128,17 @@ def recovery(service, folder):
 
 
 if __name__ == "__main__":
-    seconds, jobs = [*map(int, sys.argv[1:]), *(120, 2000)[len(sys.argv) - 1 :]]
-    header = ["Workers", "Fixes a second", "Median", "99th percentile", "Slowest probe", "Errors"]
-    for workers in (1, 2):
-        with TemporaryDirectory() as name, Service(Path(name, "data"), workers) as running:
+    seconds, jobs = [*map(int, sys.argv[1:]), *(30, 5000)[len(sys.argv) - 1 :]]
+    with TemporaryDirectory() as name:
+        with Service(Path(name, "data")) as running:
             errors = register(running)
-            table(header, [(workers, *crowd(running, errors, seconds))])
-            if workers == 2:
-                table(["Jobs", "Memory"], memory(running, errors, jobs))
-                print(
-                    f"\nA killed worker's job ran again after {recovery(running, Path(name)):.0f} s"
-                )
+            table(
+                ["Fixes a second", "Median", "99th percentile", "Slowest probe", "Errors"],
+                [crowd(running, errors, seconds)],
+            )
+            busy = list(memory(running, errors, jobs))
+            again = recovery(running, Path(name))
+        first, idle = restart(Path(name, "data"), errors)
+    table(["Memory", "Private", "Libraries' files", "Indexes' files"], [*idle, *busy])
+    print(f"\nFrom start to first answer: {first:.1f} s")
+    print(f"A killed worker's job ran again after {again:.0f} s")

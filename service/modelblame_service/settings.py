@@ -112,6 +112,7 @@ class Settings(BaseSettings):
     drain_seconds: Annotated[float, Field(ge=0)] = 5
     job_seconds: PositiveFloat = 6 * 3600
     job_memory_bytes: PositiveInt = 16 * 2**30
+    warm_memory_bytes: Annotated[int, Field(ge=0)] = 2**30
 
     max_upload_bytes: PositiveInt = 8 * 2**30
     max_unpacked_bytes: PositiveInt = 16 * 2**30

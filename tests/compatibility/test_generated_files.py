@@ -23,7 +23,7 @@ def test_the_docs_page_and_its_assets_need_no_token(service):
 
 
 def test_the_migrations_build_the_schema(tmp_path):
-    (database := Database(tmp_path / "new.db", pooled=False)).migrate()
+    (database := Database(tmp_path / "new.db")).migrate()
     with database.engine.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), Record.metadata) == []
 

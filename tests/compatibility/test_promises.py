@@ -78,8 +78,8 @@ def test_a_part_of_the_index_whose_classes_change_gets_a_new_format_number():
 def test_a_job_that_an_earlier_release_queued_runs_whatever_function_it_names(service, model_id):
     """Such a message outlives an upgrade in a Redis of the operator's own."""
     workers = service.children("modelblame_worker")
-    url = workers[0].environ()["MODELBLAME_REDIS_URL"]
-    queue = Broker(url).queue("quick")
+    [redis] = service.children("redis") + service.children("valkey")
+    queue = Broker(f"unix://{redis.cwd()}/redis.sock").queue("quick")
     with ExitStack() as stack:
         for worker in workers:
             worker.suspend()

@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 from modelblame_service.jobs import lifecycle
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.tables import ModelRecord
+from modelblame_worker.cache import Cache
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class JobContext:
     attempt: int
     model: ModelRecord
     request: dict[str, Any]
+    cache: Cache = field(default_factory=Cache)
     #: The share of the job that came before this part of it.
     done: float = 0.0
     #: The ids of the holdouts that the job has loaded, by their models' ids. Its copies share it.

@@ -25,6 +25,8 @@ ADAPTERS: dict[str, object] = {
 }
 #: These share the extra `torch`, and take seconds to import.
 NETWORK_LIBRARIES = [name for name, each in ADAPTERS.items() if isinstance(each, Embeds)]
+#: These take so much time or memory to import that only a process that needs them does.
+HEAVY_LIBRARIES = ["catboost", *NETWORK_LIBRARIES]
 NATIVE_FORMATS = {name: each for name, each in ADAPTERS.items() if isinstance(each, Loads)}
 DEFAULT_LIBRARY = "sklearn"
 

@@ -4,6 +4,7 @@ import os
 import secrets
 import signal
 import subprocess
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from tempfile import TemporaryDirectory
@@ -110,8 +111,6 @@ def _show(result: FixResult, planted: set[str]) -> None:
 @contextmanager
 def _service(token: str) -> Iterator["modelblame.Client"]:
     """A service of the demo's own, which touches none of the user's data or settings."""
-    from modelblame_service.runtime.supervisor import PYTHON
-
     environment = {k: v for k, v in os.environ.items() if not k.startswith("MODELBLAME_")}
     environment |= {"MODELBLAME_LOG_LEVEL": "warning", "MODELBLAME_ADMIN_TOKEN": token}
     click.echo("Starting the service (the first start compiles its kernels)...", err=True)
@@ -119,7 +118,8 @@ def _service(token: str) -> Iterator["modelblame.Client"]:
         TemporaryDirectory(prefix="modelblame-demo-") as folder,
         subprocess.Popen(
             [
-                *PYTHON,
+                sys.executable,
+                "-P",  # A stray file in the current folder must not shadow a library.
                 "-m",
                 "modelblame_service",
                 "serve",

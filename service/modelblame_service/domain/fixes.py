@@ -48,7 +48,7 @@ def request_fix(
         options = request.model_dump(include=set(FixOptions.model_fields))
         chosen = choose_since(session, model, request, since, settings.max_bugs)
         order = Order(**options, **dict(chosen))
-        lane: Lane = "quick" if request.verify == "none" else "slow"
+        lane: Lane = "quick" if request.verify == "none" and since is None else "slow"
         job = lifecycle.add(session, "fix", lane, model, order.model_dump(mode="json"))
         job.about = {"alert": alert}
         return job

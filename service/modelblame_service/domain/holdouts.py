@@ -25,7 +25,7 @@ def request_holdout(
 
     def create(session: Session) -> JobRecord:
         current = models.find(session, model.id).model
-        return lifecycle.add(session, "holdout", "quick", current, given.as_request(), job_id)
+        return lifecycle.add(session, "holdout", "slow", current, given.as_request(), job_id)
 
     try:
         given.store(backend, start)

@@ -62,14 +62,13 @@ def get(backend: Backend, job_id: str, kind: str | None = None) -> JobRecord:
 
 
 def wait(backend: Backend, job_id: str, patience: Patience) -> JobRecord:
-    """Poll at a twentieth of the time waited: prompt for quick jobs, cheap for slow ones."""
-    start, query = time.monotonic(), select(JobRecord.status).where(JobRecord.id == job_id)
-    while (waited := time.monotonic() - start) < patience.seconds and patience.alive():
-        with backend.database.engine.connect() as connection:
-            if connection.scalar(query) in (*ENDED, None):
-                break
-        time.sleep(min(max(waited / 20, 0.01), 0.25))
-    return get(backend, job_id)
+    start = time.monotonic()
+    while True:
+        dispatch.await_end(backend, job_id, time.monotonic() - start)
+        job = get(backend, job_id)
+        patient = time.monotonic() - start < patience.seconds and patience.alive()
+        if job.status in ENDED or not patient:
+            return job
 
 
 def page(

@@ -1,6 +1,7 @@
-"""Bring Redis in line with SQL, and take back the jobs of workers that died."""
+"""Hand jobs to workers, bring Redis in line with SQL, and take back the jobs of dead workers."""
 
 import logging
+import time
 from contextlib import suppress
 
 from redis import RedisError
@@ -11,12 +12,47 @@ from modelblame_service.logs import log
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.tables import JobRecord, now
 
+_LONGEST_PAUSE_SECONDS = 0.25
+
 
 def announce(backend: Backend, job: JobRecord) -> None:
     """Tell the workers of a job just committed. If Redis is down, a later sweep will."""
     if backend.broker is not None and job.status == "queued":
         with suppress(RedisError):
             backend.broker.enqueue(job.queue, job.id)
+
+
+def next_job(backend: Backend, queues: list[str]) -> str | None:
+    """Wait a moment for the id of a job that may be ready. The first queue goes first."""
+    if backend.broker is None:
+        query = select(JobRecord.id).where(JobRecord.queue.in_(queues), lifecycle.runnable())
+        query = query.order_by(JobRecord.queue != queues[0], JobRecord.key).limit(1)
+        with backend.database.reading() as session:
+            job_id = session.scalar(query)
+        time.sleep(0 if job_id else 0.05)
+        return job_id
+    try:
+        return backend.broker.dequeue(queues)
+    except RedisError:
+        log("Redis is not answering", logging.WARNING)
+        time.sleep(1)
+        return None
+
+
+def announce_end(backend: Backend, job_id: str) -> None:
+    """Wake the requests that wait for a job. If Redis is down, they find out from SQL."""
+    if backend.broker is not None:
+        with suppress(RedisError):
+            backend.broker.mark_ended(job_id)
+
+
+def await_end(backend: Backend, job_id: str, waited: float) -> None:
+    """Return when the job may have ended. SQL alone is asked at a twentieth of the time waited."""
+    if backend.broker is not None:
+        with suppress(RedisError):
+            backend.broker.await_ended(job_id, _LONGEST_PAUSE_SECONDS)
+            return
+    time.sleep(min(max(waited / 20, 0.01), _LONGEST_PAUSE_SECONDS))
 
 
 def sweep(backend: Backend) -> None:

@@ -5,8 +5,9 @@ import uuid
 from datetime import timedelta
 from typing import Any, Literal, TypeAlias
 
-from sqlalchemy import ColumnElement, exists, func, select, update
+from sqlalchemy import ColumnElement, bindparam, exists, func, select, update
 from sqlalchemy.orm import Session, aliased
+from sqlalchemy.orm.interfaces import ORMOption
 
 from modelblame.contract.resources import ENDED, Problem, Status
 from modelblame_service import logs
@@ -20,9 +21,9 @@ Lane: TypeAlias = Literal["quick", "slow", "callbacks"]
 
 MOST_CRASHES = 3
 _LONGEST_PAUSE_SECONDS = 3600
-_NEED_NO_HOLDOUT = ("bug_check", "annotation", "callback")
 # Made once: each alias is a large cycle of objects, which lingers until a full collection.
 _EARLIER = aliased(JobRecord)
+_BY_ID = select(JobRecord).where(JobRecord.id == bindparam("id"))
 
 
 def new_id() -> str:
@@ -51,9 +52,9 @@ def add(
     request: dict[str, Any],
     job_id: str | None = None,
 ) -> JobRecord:
-    """Any job but a model's own waits until that one ends, and then for holdouts sent before it."""
+    """Any job but a model's own waits for that one, and a slow one for holdouts sent before it."""
     after = None if job_id == model.job_id else model.job_id
-    if after is not None and kind not in _NEED_NO_HOLDOUT:
+    if after is not None and lane == "slow":
         after = coming_holdout(session, model) or after
     job = JobRecord(
         id=job_id or new_id(),
@@ -82,8 +83,12 @@ def leave_line(session: Session, job: JobRecord) -> None:
     session.execute(behind.values(after=job.after))
 
 
-def find(session: Session, job_id: str) -> JobRecord | None:
-    return session.scalar(select(JobRecord).where(JobRecord.id == job_id))
+def find(session: Session, job_id: str, *options: ORMOption) -> JobRecord | None:
+    return session.scalar(_BY_ID.options(*options) if options else _BY_ID, {"id": job_id})
+
+
+def is_quick(job: JobRecord) -> bool:
+    return job.queue.rpartition(".")[2] == "quick"
 
 
 def runnable() -> ColumnElement[bool]:
@@ -101,9 +106,9 @@ def claim(session: Session, job_id: str, lease_seconds: float) -> JobRecord | No
     return job
 
 
-def held(session: Session, job_id: str, attempt: int) -> JobRecord | None:
+def held(session: Session, job_id: str, attempt: int, *options: ORMOption) -> JobRecord | None:
     """The job, if this attempt may still write to it."""
-    job = find(session, job_id)
+    job = find(session, job_id, *options)
     return job if job is not None and (job.status, job.attempt) == ("running", attempt) else None
 
 

@@ -1,63 +1,53 @@
-"""Everything on one machine: Redis, the workers and the API, started, watched and stopped."""
+"""Everything on one machine: Redis, the workers and the API, started, watched and stopped.
+
+The libraries are imported once, here, and the workers and the API are forks that share them.
+"""
 
 import os
-import select
 import shutil
 import signal
 import socket
-import sys
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
+from typing import TypeAlias
+
+from pydantic import HttpUrl, SecretStr
 
 from modelblame.client import home
-from modelblame.errors import InputError, ModelblameError, cause
-from modelblame_service.runtime.processes import Child, stop
+from modelblame.errors import InputError, cause
+from modelblame_service.runtime.processes import STOP_SIGNALS, Child, stop
 from modelblame_service.settings import Settings
-from modelblame_service.store.backend import Backend
 
-# -P keeps the current folder off the import path, where a stray file could shadow a library.
-PYTHON = (sys.executable, "-P")
+#: Loads what some processes need, and gives the title of each with the function that runs it.
+Programs: TypeAlias = Callable[[Settings, socket.socket], list[tuple[str, Callable[[], object]]]]
 
 
 def serve(
-    settings: Settings, host: str, port: int, workers: int, say: Callable[[str], None]
+    settings: Settings, host: str, port: int, programs: Programs, say: Callable[[str], None]
 ) -> None:
     """Run until SIGTERM or SIGINT."""
     stopping = threading.Event()
-    for name in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+    for name in STOP_SIGNALS:
         signal.signal(name, lambda *_: stopping.set())
-    environment = {**os.environ, "MODELBLAME_DATA_DIR": str(settings.private_data_dir().resolve())}
     with ExitStack() as stack:
         listener = stack.enter_context(_bind(host, port))
         url = _url(host, listener.getsockname()[1])
-        environment["MODELBLAME_PUBLIC_URL"] = str(settings.public_url or url)
-        Backend.connect(settings, forking=True).database.migrate()
-        settings.ensure_admin_token()
-        redis = [] if settings.redis_url else _private_redis(stack, environment, say)
+        found: dict[str, object] = {"public_url": settings.public_url or HttpUrl(url)}
+        redis: list[Child] = []
+        if not settings.redis_url and (private := _private_redis(stack, say)):
+            found["redis_url"], redis = SecretStr(private[0]), [private[1]]
         stack.callback(stop, redis, 5)
+        settings = settings.model_copy(update=found)
+        settings.ensure_admin_token()
+
+        wanted = programs(settings, listener)
+        listener.listen(1024)
         others: list[Child] = []
         stack.callback(stop, others, settings.drain_seconds + 5)
-
-        ready, readiness = os.pipe()
-        for number in range(workers):
-            lanes = ["--quick-only"] if number == 0 and workers > 1 else []
-            command = [
-                *PYTHON,
-                "-m",
-                "modelblame_service",
-                "worker",
-                *lanes,
-                f"--ready-fd={readiness}",
-            ]
-            others.append(Child("worker", command, environment, [readiness]))
-
-        listener.listen(1024)
-        command = [*PYTHON, "-m", "modelblame_service", "api", f"--fd={listener.fileno()}"]
-        others.append(Child("api", command, environment, [listener.fileno()]))
-        _await_workers(ready, others[:workers], stopping)
+        others.extend(Child(*program) for program in wanted)
 
         (settings.data_dir / home.URL_FILE).write_text(url + "\n")
         token = (
@@ -89,14 +79,12 @@ def _url(host: str, port: int) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def _private_redis(
-    stack: ExitStack, environment: dict[str, str], say: Callable[[str], None]
-) -> list[Child]:
-    """On a socket in a folder of this user's own: whoever can write to Redis can run code."""
+def _private_redis(stack: ExitStack, say: Callable[[str], None]) -> tuple[str, Child] | None:
+    """Its URL and its process. It listens on a socket in a folder of this user's own."""
     program = shutil.which("redis-server") or shutil.which("valkey-server")
     if program is None:
         say("No redis-server or valkey-server on PATH: the workers take jobs from SQL instead.")
-        return []
+        return None
     # A socket's path may be only about 100 bytes long, which rules out a deep TMPDIR.
     short = "/tmp" if len(gettempdir()) > 60 else None
     folder = Path(stack.enter_context(TemporaryDirectory(prefix="modelblame-", dir=short)))
@@ -108,16 +96,6 @@ def _private_redis(
         "logfile": str(folder / "redis.log"),
         "save": "",
     }
-    environment["MODELBLAME_REDIS_URL"] = f"unix://{options['unixsocket']}"
     arguments = [word for name, value in options.items() for word in (f"--{name}", value)]
-    return [Child("redis", [program, *arguments], environment)]
-
-
-def _await_workers(ready: int, workers: list[Child], stopping: threading.Event) -> None:
-    """Each worker writes one byte once it has loaded its libraries and kernels."""
-    waiting = len(workers)
-    while waiting > 0 and not stopping.is_set():
-        if select.select([ready], [], [], 0.2)[0]:
-            waiting -= len(os.read(ready, waiting))
-        elif not all(worker.running for worker in workers):
-            raise ModelblameError("A worker could not start; its error is above.")
+    child = Child("redis", lambda: os.execv(program, [program, *arguments]))
+    return f"unix://{options['unixsocket']}", child

@@ -17,13 +17,13 @@ class Backend:
     broker: Broker | None
 
     @classmethod
-    def connect(cls, settings: Settings, forking: bool = False) -> "Backend":
-        """With `forking`, no database connection stays open between uses."""
+    def connect(cls, settings: Settings, durable: bool = True) -> "Backend":
+        """See `Database` for `durable`."""
         folder = settings.private_data_dir().resolve()
         database_url = settings.database_url and settings.database_url.get_secret_value()
         return cls(
             settings,
-            Database(database_url or folder / "modelblame.db", pooled=not forking),
+            Database(database_url or folder / "modelblame.db", durable),
             Artifacts(
                 settings.artifacts_url or folder / "artifacts",
                 folder / "cache",

@@ -4,7 +4,6 @@ import logging
 import re
 import time
 import uuid
-from collections.abc import Callable
 from typing import NoReturn
 
 from flask import Response, g, request
@@ -18,7 +17,7 @@ from modelblame.contract.resources import Problem
 from modelblame_service import logs
 from modelblame_service.problems import problem, problem_for
 from modelblame_service.runtime import monitoring
-from modelblame_service.store.backend import Backend
+from modelblame_service.settings import Settings
 from modelblame_service.web import auth, bodies, pages
 from modelblame_service.web.api import (
     bugs,
@@ -38,7 +37,6 @@ from modelblame_service.web.api import (
     transfers,
 )
 from modelblame_service.web.api.routing import as_json
-from modelblame_service.web.context import Host
 
 _ROUTES = (
     models,
@@ -80,13 +78,11 @@ def describe_api() -> OpenAPI:
     return app
 
 
-def create_app(backend: Backend, alive: Callable[[], bool] = lambda: True) -> OpenAPI:
-    """`alive` turns false when the server is stopping, which releases the waiting requests."""
+def create_app(settings: Settings) -> OpenAPI:
+    """Made once, before the server forks. Each process then gives it a `Host` of its own."""
     app = describe_api()
-    admin_token = backend.settings.ensure_admin_token()
-    app.extensions["modelblame"] = Host(backend, admin_token, alive)
     app.register_blueprint(docs.pages)
-    pages.install(app, admin_token, backend.settings)
+    pages.install(app, settings.ensure_admin_token(), settings)
     for step in (_begin, auth.authorise, bodies.check):
         app.before_request(step)
     app.after_request(_finish)

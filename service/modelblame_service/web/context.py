@@ -19,6 +19,7 @@ class Host:
 
     backend: Backend
     admin_token: str
+    #: Turns false when the server is stopping, which releases the waiting requests.
     alive: Callable[[], bool]
     #: Waiting requests may not take every thread, or health checks would starve.
     waiters: threading.Semaphore = field(init=False)

@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 from importlib import import_module
+from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
 
@@ -13,6 +14,9 @@ from gunicorn.app.base import BaseApplication
 from modelblame_service.runtime.processes import die_with_parent
 from modelblame_service.settings import Settings
 from modelblame_service.store.backend import Backend
+from modelblame_service.web.context import Host
+
+TITLE = "modelblame api server"
 
 
 class Server(BaseApplication):  # type: ignore[misc]
@@ -21,6 +25,7 @@ class Server(BaseApplication):  # type: ignore[misc]
         self.worker: Any = None
         # Prometheus's library reads this as it is imported, so the application is imported later.
         self.counts = os.environ["PROMETHEUS_MULTIPROC_DIR"] = mkdtemp(prefix="modelblame-metrics-")
+        self.app: Flask = import_module("modelblame_service.web.app").create_app(settings)
         super().__init__()
 
     def load_config(self) -> None:
@@ -32,6 +37,8 @@ class Server(BaseApplication):  # type: ignore[misc]
             "graceful_timeout": 5,
             "loglevel": "warning",
             "control_socket_disable": True,
+            "proc_name": TITLE,
+            "on_starting": lambda arbiter: Path(self.counts).mkdir(0o700, exist_ok=True),
             "post_fork": self._forked,
             "pre_request": _close_after_a_large_body,
             "on_exit": lambda arbiter: shutil.rmtree(self.counts, ignore_errors=True),
@@ -39,7 +46,6 @@ class Server(BaseApplication):  # type: ignore[misc]
         for name, value in options.items():
             if name in self.cfg.settings:  # Older versions have no control socket.
                 self.cfg.set(name, value)
-        import_module("modelblame_service.web.app")  # Once, before the processes fork.
 
     def _forked(self, arbiter: Any, worker: Any) -> None:
         self.worker = worker
@@ -47,10 +53,11 @@ class Server(BaseApplication):  # type: ignore[misc]
 
     def load(self) -> Flask:
         from modelblame_service.runtime import housekeeping
-        from modelblame_service.web.app import create_app
 
         housekeeping.start(backend := Backend.connect(self.settings))
-        return create_app(backend, alive=lambda: bool(self.worker.alive))
+        host = Host(backend, self.settings.ensure_admin_token(), lambda: bool(self.worker.alive))
+        self.app.extensions["modelblame"] = host
+        return self.app
 
 
 def _close_after_a_large_body(worker: Any, request: Any) -> None:

@@ -17,7 +17,7 @@ from typing import Any
 
 import pandas as pd
 
-from modelblame.adapters import ADAPTERS, NETWORK_LIBRARIES
+from modelblame.adapters import ADAPTERS, HEAVY_LIBRARIES
 from modelblame.adapters.embedders import run_on
 from modelblame.adapters.inspection import declared_by, submodels_of
 from modelblame.arrays import Estimator
@@ -43,7 +43,7 @@ _PICKLED_LIBRARIES = (
     "scipy",
     "pandas",
     "pyarrow",
-    *(n for n in ADAPTERS if n not in NETWORK_LIBRARIES),
+    *(n for n in ADAPTERS if n not in HEAVY_LIBRARIES),
 )
 
 
@@ -70,9 +70,10 @@ def save(job: JobContext, index: Index) -> None:
 def open_index(job: JobContext) -> Index:
     """Its other parts are memory-mapped when they are first used."""
     try:
-        header: Header = mapped.load(job.backend.artifacts.path(_artifact(job, "index")))
+        header: Header = _load(job, "index", [])
     except FileNotFoundError:
         models.ready(models.get(job.backend, job.model.id))
+        job.cache.spoilt = True  # Loading the model's own file may run any code.
         with model_files.opened(job) as loaded:
             save(job, build(job, loaded, tables.load(job, TRAINING))[0])
         return open_index(job)
@@ -81,7 +82,7 @@ def open_index(job: JobContext) -> Index:
 
     def fetch(name: str, build_part: Callable[[], Any]) -> Any:
         try:
-            return mapped.load(job.backend.artifacts.path(_artifact(job, name)), shared)
+            return _load(job, name, shared)
         except FileNotFoundError:
             _save(job, name, part := build_part(), shared)
             return part
@@ -112,7 +113,7 @@ def environment() -> str:
     """A checksum of the versions of Python and of the libraries whose objects a part may hold."""
     installed = (name for name in _PICKLED_LIBRARIES if find_spec(name))
     versions = [sys.version_info[:2], *((n, import_module(n).__version__) for n in installed)]
-    versions += [(name, version(name)) for name in NETWORK_LIBRARIES if find_spec(name)]
+    versions += [(name, version(name)) for name in HEAVY_LIBRARIES if find_spec(name)]
     return f"{zlib.crc32(repr(versions).encode()):08x}"
 
 
@@ -120,6 +121,11 @@ def _artifact(job: JobContext, name: str) -> str:
     """Every part may refer to the header's estimators, so it names the header's format too."""
     own = FORMATS[name.partition("@")[0]]
     return job.model.artifact(f"{name}-{FORMATS['index']}.{own}-{environment()}.npy")
+
+
+def _load(job: JobContext, name: str, shared: Sequence[object]) -> Any:
+    path, cache = job.backend.artifacts.path(_artifact(job, name)), job.cache
+    return cache.get(job.model.folder, path, lambda: mapped.load(path, shared, cache.modules))
 
 
 def _save(job: JobContext, name: str, part: Any, shared: Sequence[object]) -> None:

@@ -52,7 +52,8 @@ def dump(value: Any, path: Path, shared: Sequence[object] = ()) -> None:
         file.write(tail + len(tail).to_bytes(8))
 
 
-def load(path: Path, shared: Sequence[object] = ()) -> Any:
+def load(path: Path, shared: Sequence[object] = (), modules: set[str] | None = None) -> Any:
+    """`modules` gains the name of each module that the file refers to."""
     # Copy-on-write: compiled code may demand writable arrays, and the file must never change.
     content = np.load(path, mmap_mode="c").view(np.ndarray).data
     places, body = pickle.loads(content[-8 - int.from_bytes(content[-8:]) : -8])
@@ -60,5 +61,10 @@ def load(path: Path, shared: Sequence[object] = ()) -> Any:
     class Unpickler(pickle.Unpickler):
         def persistent_load(self, number: int) -> object:
             return shared[number]
+
+        def find_class(self, module: str, name: str) -> Any:
+            if modules is not None:
+                modules.add(module)
+            return super().find_class(module, name)
 
     return Unpickler(io.BytesIO(body), buffers=[content[a:b] for a, b in places]).load()

@@ -1,42 +1,66 @@
-"""Run one job, by its id, in the child process that was forked for it."""
+"""A worker's hold on a process that runs jobs, and that can be killed at any moment."""
 
-import logging
+import os
 import signal
-import warnings
-from functools import cache
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing import Pipe
 
-from modelblame_service.jobs import lifecycle
-from modelblame_service.logs import log
-from modelblame_service.problems import problem_for
-from modelblame_service.runtime.processes import die_with_parent
-from modelblame_service.settings import load_settings
+import psutil
+
+from modelblame_service.runtime.processes import fork
 from modelblame_service.store.backend import Backend
-from modelblame_worker.context import JobContext
-from modelblame_worker.jobs import (
-    JOBS,
-)
+from modelblame_worker.executor import job_loop
+from modelblame_worker.executor.job_loop import Order, Report, private_memory
+
+TICK_SECONDS = 1
 
 
-@cache
-def backend() -> Backend:
-    return Backend.connect(load_settings(), forking=True)
+class JobProcess:
+    def __init__(self, backend: Backend, stays: bool, slow: bool = False) -> None:
+        """One that `stays` runs job after job. A `slow` one yields the processor to the others."""
+        self._pipe, theirs = Pipe()
+        self._kept = 0
 
+        def serve() -> None:
+            self._pipe.close()
+            job_loop.serve(backend, theirs, stays, slow)
 
-def run_job(job_id: str, attempt: int) -> None:
-    die_with_parent(signal.SIGKILL)
-    warnings.simplefilter("ignore")  # The libraries' warnings can quote rows.
-    with backend().database.reading() as session:
-        if (job := lifecycle.held(session, job_id, attempt)) is None:
-            return
-        context = JobContext(backend(), job_id, attempt, job.model, job.request)
-    try:
-        result = context.stored(JOBS[job.kind](context))
-        with backend().database.writing() as session:
-            if job := lifecycle.held(session, job_id, attempt):
-                lifecycle.succeed(session, job, result)
-    except Exception as error:  # noqa: BLE001 - every failure must reach the job's record
-        if problem_for(error).status >= 500:
-            log("job met an error", logging.ERROR, error)
-        with backend().database.writing() as session:
-            if job := lifecycle.held(session, job_id, attempt):
-                lifecycle.fail_or_retry(session, job, error, backend().settings)
+        backend.database.disconnect()
+        self._process = fork("modelblame job", serve, signal.SIGKILL)
+        theirs.close()
+
+    @property
+    def alive(self) -> bool:
+        return self._process.is_alive()
+
+    def run(self, order: Order, may_continue: Callable[[int], bool]) -> Report | None:
+        """None if it died, or must be killed. `may_continue` gets the job's memory each tick."""
+        try:
+            self._pipe.send(order)
+            while not self._pipe.poll(TICK_SECONDS):
+                if not (self.alive and may_continue(self._memory())):
+                    return None
+            report: Report = self._pipe.recv()
+        except (EOFError, OSError):
+            return None
+        self._kept = report.growth
+        return report
+
+    def kill(self) -> None:
+        """With whatever it started."""
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid or 0, signal.SIGKILL)
+        self._process.kill()
+        self._process.join()
+        self._process.close()
+        self._pipe.close()
+
+    def _memory(self) -> int:
+        """With the processes that it started, and without what earlier jobs left in it."""
+        total = 0
+        with suppress(psutil.Error):
+            own = psutil.Process(self._process.pid)
+            for process in (own, *own.children(recursive=True)):
+                total += private_memory(process)
+        return total - self._kept

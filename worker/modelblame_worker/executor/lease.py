@@ -5,24 +5,23 @@ The parent keeps the lease, not the job, so native code that never yields cannot
 
 import logging
 import time
-from contextlib import suppress
 
-import psutil
 from sqlalchemy.exc import SQLAlchemyError
 
-from modelblame.contract.resources import Problem
+from modelblame.contract.resources import ENDED, Problem
 from modelblame_service import logs
 from modelblame_service.jobs import dispatch, lifecycle
 from modelblame_service.problems import problem
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.tables import JobRecord
-
-TICK_SECONDS = 1
+from modelblame_worker.executor.job_process import TICK_SECONDS
 
 
 class Lease:
     def __init__(self, backend: Backend, job: JobRecord) -> None:
         self.backend, self.job_id, self.attempt = backend, job.id, job.attempt
+        self.request_id, self.folder = job.request_id, job.model.folder
+        self.quick = lifecycle.is_quick(job)
         self._started = time.monotonic()
         self._stop_asked: float | None = None
         self._verdict: Problem | None = None
@@ -36,7 +35,7 @@ class Lease:
             job = lifecycle.claim(session, job_id, backend.settings.lease_seconds)
         return None if job is None else cls(backend, job)
 
-    def may_continue(self, pid: int, stopping: bool) -> bool:
+    def may_continue(self, memory: int, stopping: bool) -> bool:
         """Call once a tick. If it is false, kill the job's process."""
         settings, moment = self.backend.settings, time.monotonic()
         if stopping:
@@ -46,7 +45,7 @@ class Lease:
         if moment - self._started > settings.job_seconds:
             limit = f"{settings.job_seconds:g} seconds (MODELBLAME_JOB_SECONDS)"
             self._verdict = problem(413, f"The job ran past its time limit of {limit}.")
-        elif _private_memory(pid) > settings.job_memory_bytes:
+        elif memory > settings.job_memory_bytes:
             limit = f"{settings.job_memory_bytes:,} bytes (MODELBLAME_JOB_MEMORY_BYTES)"
             self._verdict = problem(413, f"The job grew past its memory limit of {limit}.")
         return self._verdict is None and self._renew()
@@ -61,8 +60,18 @@ class Lease:
             return True
         return job is not None
 
-    def end(self) -> None:
-        """Call once the job's process is gone, however it went."""
+    def end(self, status: str | None) -> None:
+        """`status` is what the job's process wrote. Without one, that process must be done."""
+        status = status or self._settle()
+        if status in (*ENDED, "deleted"):
+            dispatch.announce_end(self.backend, self.job_id)
+        seconds = round(time.monotonic() - self._started, 3)
+        logs.log("job ended", status=status, seconds=seconds)
+        logs.bind()
+        if status == "queued" or not self.quick:
+            dispatch.sweep(self.backend)  # This job, or those that waited for it, may now run.
+
+    def _settle(self) -> str:
         with self.backend.database.writing() as session:
             if job := lifecycle.held(session, self.job_id, self.attempt):
                 if self._verdict is not None:
@@ -72,17 +81,4 @@ class Lease:
                 else:
                     lifecycle.interrupt(session, job)
             job = lifecycle.find(session, self.job_id)
-        seconds = round(time.monotonic() - self._started, 3)
-        logs.log("job ended", status=job.status if job else "deleted", seconds=seconds)
-        logs.bind()
-        dispatch.sweep(self.backend)  # This job, or those that waited for it, may now run.
-
-
-def _private_memory(pid: int) -> int:
-    """With the processes that it started, but not the mapped index, which the system can drop."""
-    total = 0
-    with suppress(psutil.Error):
-        job = psutil.Process(pid)
-        for memory in (process.memory_info() for process in (job, *job.children(recursive=True))):
-            total += memory.rss - getattr(memory, "shared", 0)
-    return total
+        return job.status if job else "deleted"

@@ -1,11 +1,11 @@
-"""Do in the parent, once, what each forked job would otherwise do for itself.
+"""Do once, before any worker forks, what each job's process would otherwise do for itself.
 
 Nothing here may start OpenMP's threads: a child forked after that hangs.
 """
 
-import gc
 import importlib
 import importlib.util
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -14,40 +14,32 @@ from sklearn.linear_model import LinearRegression
 from sqlalchemy.orm import configure_mappers
 from threadpoolctl import threadpool_limits
 
-from modelblame.adapters import ADAPTERS, NETWORK_LIBRARIES
-from modelblame.contract.signature import Signature
+from modelblame.adapters import ADAPTERS, HEAVY_LIBRARIES
 from modelblame.debugger import Debugger
 from modelblame.influence.trees import kernels
-from modelblame_service.domain import decided
-from modelblame_service.jobs import lifecycle
-from modelblame_service.store.backend import Backend
-from modelblame_service.store.tables import ModelRecord
+from modelblame_service.runtime.processes import aside
 from modelblame_worker.artifacts import indexes
 from modelblame_worker.context import as_json
 
 _LIBRARIES = (
-    *(name for name in ADAPTERS if name not in NETWORK_LIBRARIES),
+    *(name for name in ADAPTERS if name not in HEAVY_LIBRARIES),
     "sklearn.compose",
     "sklearn.impute",
 )
 
 
-def up(backend: Backend) -> None:
-    for name in _LIBRARIES:
-        if importlib.util.find_spec(name):
-            importlib.import_module(name)
-    indexes.environment()
+@cache
+def up() -> None:
+    with aside(kernels.compile_all):  # The compiler keeps 140 MB. Loading its output takes little.
+        for name in _LIBRARIES:
+            if importlib.util.find_spec(name):
+                importlib.import_module(name)
+        indexes.environment()
     kernels.compile_all()
     cpu_count(only_physical_cores=True)  # It runs a subprocess the first time, and LightGBM asks.
     with threadpool_limits(1):
         _rehearse_fix()
     configure_mappers()
-    with backend.database.reading() as session:  # SQLAlchemy compiles a statement on first use.
-        lifecycle.find(session, "")
-    decided.standing(backend, ModelRecord(key=0), Signature([], None))
-    # The collector would otherwise write to, and so copy, every page that a child inherits.
-    gc.collect()
-    gc.freeze()
 
 
 def _rehearse_fix() -> None:
