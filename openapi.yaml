@@ -236,6 +236,11 @@ components:
         loss:
           title: Loss
           type: number
+        new:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          title: New
         prediction:
           anyOf:
           - type: boolean
@@ -358,6 +363,39 @@ components:
       - next
       title: CallbackJobPage
       type: object
+    Carried:
+      description: 'What became of the earlier versions'' decisions. A repair counts once for each of
+        its rows.
+
+
+        `already_made`: the table came with that correction. `stale`: the row is no longer what was
+
+        judged. `absent`: the table lacks the row. `left_alone` counts other rows that meet a carried
+
+        repair''s condition; posting the repair again touches those.'
+      properties:
+        absent:
+          default: 0
+          title: Absent
+          type: integer
+        already_made:
+          default: 0
+          title: Already Made
+          type: integer
+        applied:
+          default: 0
+          title: Applied
+          type: integer
+        left_alone:
+          default: 0
+          title: Left Alone
+          type: integer
+        stale:
+          default: 0
+          title: Stale
+          type: integer
+      title: Carried
+      type: object
     Cause:
       description: 'A group of training rows, with what is wrong with them.
 
@@ -455,6 +493,13 @@ components:
           default: 0
           title: Holdout Rows Left Out
           type: integer
+        retrained:
+          default: whole
+          enum:
+          - whole
+          - last_layer
+          title: Retrained
+          type: string
       required:
       - bugs_fixed
       - holdout
@@ -760,6 +805,11 @@ components:
             $ref: '#/components/schemas/CurvePoint'
           title: Curves
           type: array
+        holdout_id:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Holdout Id
         warnings:
           items:
             type: string
@@ -1059,6 +1109,16 @@ components:
           minLength: 1
           title: Model Id
           type: string
+        since:
+          anyOf:
+          - maxLength: 500
+            minLength: 1
+            type: string
+          - type: 'null'
+          description: An earlier version's id or MLflow URI, or `@previous`. Only what differs from it
+            is blamed. With no bugs named, the bugs are the stored bugs and holdout rows that it got right
+            and this version gets wrong.
+          title: Since
         where:
           additionalProperties:
             anyOf:
@@ -1088,6 +1148,11 @@ components:
       description: '`causes` is best first, and empty when there is none. `bugs` counts those that were
         used.'
       properties:
+        advice:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Advice
         bugs:
           title: Bugs
           type: integer
@@ -1096,9 +1161,23 @@ components:
             $ref: '#/components/schemas/Cause'
           title: Causes
           type: array
+        diff:
+          anyOf:
+          - $ref: '#/components/schemas/Diff'
+          - type: 'null'
+        holdout_id:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Holdout Id
         refits:
           title: Refits
           type: integer
+        since:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Since
         warnings:
           items:
             type: string
@@ -1109,6 +1188,37 @@ components:
       - bugs
       - refits
       title: DiagnosisResult
+      type: object
+    Diff:
+      description: 'Counts of the rows that differ from an earlier version''s, and the settings that do.
+
+
+        A row whose features and label both differ counts as edited.'
+      properties:
+        added:
+          title: Added
+          type: integer
+        edited:
+          title: Edited
+          type: integer
+        relabelled:
+          title: Relabelled
+          type: integer
+        removed:
+          title: Removed
+          type: integer
+        settings:
+          additionalProperties:
+            $ref: '#/components/schemas/SettingChange'
+          title: Settings
+          type: object
+      required:
+      - added
+      - removed
+      - relabelled
+      - edited
+      - settings
+      title: Diff
       type: object
     Estimate:
       description: A metric, its 95% interval, and what a model that ignores its input would score.
@@ -1292,6 +1402,11 @@ components:
             $ref: '#/components/schemas/CheckResult'
           title: Checks
           type: array
+        holdout_id:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Holdout Id
         metrics:
           additionalProperties:
             $ref: '#/components/schemas/Estimate'
@@ -1407,7 +1522,9 @@ components:
 
         `categories` lists the text values that the model''s encoder knows, if they are few. `gaps`
 
-        lists the cells of a text file that stand for a gap in a column of text.'
+        lists the cells of a text file that stand for a gap in a column of text. `shape` is that of a
+
+        vector, such as `[384]`.'
       properties:
         categories:
           anyOf:
@@ -1430,6 +1547,13 @@ components:
           default: true
           title: Required
           type: boolean
+        shape:
+          anyOf:
+          - items:
+              type: integer
+            type: array
+          - type: 'null'
+          title: Shape
         type:
           enum:
           - number
@@ -1437,6 +1561,8 @@ components:
           - boolean
           - datetime
           - any
+          - vector
+          - image
           title: Type
           type: string
       required:
@@ -1670,6 +1796,16 @@ components:
           minimum: 0.0
           title: Seed
           type: integer
+        since:
+          anyOf:
+          - maxLength: 500
+            minLength: 1
+            type: string
+          - type: 'null'
+          description: An earlier version's id or MLflow URI, or `@previous`. Only what differs from it
+            is blamed. With no bugs named, the bugs are the stored bugs and holdout rows that it got right
+            and this version gets wrong.
+          title: Since
         verify:
           default: none
           description: '`refit` retrains with the fix applied. `search` uses several refits to find the
@@ -1719,6 +1855,10 @@ components:
             $ref: '#/components/schemas/BugResult'
           title: Bugs
           type: array
+        diff:
+          anyOf:
+          - $ref: '#/components/schemas/Diff'
+          - type: 'null'
         exactness:
           enum:
           - exact
@@ -1728,6 +1868,11 @@ components:
           type: string
         fix:
           $ref: '#/components/schemas/Fix'
+        holdout_id:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Holdout Id
         method:
           enum:
           - analytic
@@ -1757,6 +1902,11 @@ components:
             $ref: '#/components/schemas/RankedRow'
           title: Ranking
           type: array
+        since:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Since
         verification:
           anyOf:
           - $ref: '#/components/schemas/Verification'
@@ -1872,6 +2022,129 @@ components:
           title: Status
           type: string
       title: Health
+      type: object
+    Holdout:
+      description: The labelled rows that a version is judged on.
+      properties:
+        created_at:
+          description: When it was sent.
+          format: date-time
+          title: Created At
+          type: string
+        id:
+          description: Results name it as `holdout_id`.
+          title: Id
+          type: string
+        rows:
+          title: Rows
+          type: integer
+      required:
+      - id
+      - rows
+      - created_at
+      title: Holdout
+      type: object
+    HoldoutForm:
+      additionalProperties: false
+      properties:
+        holdout_data:
+          anyOf:
+          - format: binary
+            type: string
+          - type: 'null'
+          description: Send this or holdout_data_uri.
+          title: Holdout Data
+        holdout_data_uri:
+          anyOf:
+          - maxLength: 2000
+            type: string
+          - type: 'null'
+          description: 'In place of the upload: a file or a folder of Parquet parts, as a path, file://
+            or s3://, under a prefix in MODELBLAME_DATA_SOURCES.'
+          title: Holdout Data Uri
+      title: HoldoutForm
+      type: object
+    HoldoutJob:
+      description: A fresh holdout, which stands once it has been checked against the model.
+      properties:
+        created_at:
+          format: date-time
+          title: Created At
+          type: string
+        error:
+          anyOf:
+          - $ref: '#/components/schemas/Problem'
+          - type: 'null'
+        finished_at:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+          title: Finished At
+        id:
+          title: Id
+          type: string
+        model_id:
+          title: Model Id
+          type: string
+        progress:
+          description: The share of the work that is done, from 0 to 1.
+          title: Progress
+          type: number
+        result:
+          anyOf:
+          - $ref: '#/components/schemas/Holdout'
+          - type: 'null'
+        stage:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: What the job is doing or waiting for.
+          title: Stage
+        started_at:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+          title: Started At
+        status:
+          enum:
+          - queued
+          - running
+          - succeeded
+          - failed
+          - cancelled
+          title: Status
+          type: string
+      required:
+      - id
+      - status
+      - progress
+      - stage
+      - created_at
+      - started_at
+      - finished_at
+      - error
+      - model_id
+      - result
+      title: HoldoutJob
+      type: object
+    HoldoutJobPage:
+      properties:
+        items:
+          items:
+            $ref: '#/components/schemas/HoldoutJob'
+          title: Items
+          type: array
+        next:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Next
+      required:
+      - items
+      - next
+      title: HoldoutJobPage
       type: object
     HoldoutOutcome:
       description: Losses are means over the holdout's rows.
@@ -2089,6 +2362,11 @@ components:
             type: string
           - type: 'null'
           title: Finished At
+        holdout:
+          anyOf:
+          - $ref: '#/components/schemas/Holdout'
+          - type: 'null'
+          description: The one that stands.
         id:
           title: Id
           type: string
@@ -2199,6 +2477,11 @@ components:
       type: object
     ModelResult:
       properties:
+        carried:
+          anyOf:
+          - $ref: '#/components/schemas/Carried'
+          - type: 'null'
+          description: Earlier versions' decisions. Null if none were looked for.
         classes:
           anyOf:
           - items:
@@ -2219,6 +2502,7 @@ components:
           title: Features
           type: array
         holdout_rows:
+          description: Of the holdout that stands, or 0.
           title: Holdout Rows
           type: integer
         methods:
@@ -2331,7 +2615,10 @@ components:
       title: Numbered
       type: object
     Pattern:
-      description: A value, or a range `low` to `high`, that the ranked rows share beyond chance.
+      description: 'A value, or a range `low` to `high`, that the ranked rows share beyond chance.
+
+
+        With `since`, `table_share` is its share of the changed rows.'
       properties:
         column:
           title: Column
@@ -2453,6 +2740,16 @@ components:
     RankedRow:
       description: A training row that is worth a look. `helps` holds ids of bugs.
       properties:
+        change:
+          anyOf:
+          - enum:
+            - added
+            - removed
+            - relabelled
+            - edited
+            type: string
+          - type: 'null'
+          title: Change
         doubt:
           title: Doubt
           type: number
@@ -2531,6 +2828,13 @@ components:
           default: 0
           title: Removed
           type: integer
+        retrained:
+          default: whole
+          enum:
+          - whole
+          - last_layer
+          title: Retrained
+          type: string
         scaled:
           default: 0
           title: Scaled
@@ -2546,6 +2850,18 @@ components:
     RegistrationForm:
       additionalProperties: false
       properties:
+        base_model:
+          anyOf:
+          - format: binary
+            type: string
+          - type: 'null'
+          description: A network before its fine-tuning, which judges the labels better.
+          title: Base Model
+        carry_reviews:
+          default: true
+          description: False starts the version without the earlier ones' reviews and repairs.
+          title: Carry Reviews
+          type: boolean
         classes:
           default: []
           description: The labels in order, for a model that knows its classes only as integers.
@@ -2568,6 +2884,14 @@ components:
             type: string
           - type: 'null'
           title: Holdout Data
+        holdout_data_uri:
+          anyOf:
+          - maxLength: 2000
+            type: string
+          - type: 'null'
+          description: 'In place of the upload: a file or a folder of Parquet parts, as a path, file://
+            or s3://, under a prefix in MODELBLAME_DATA_SOURCES.'
+          title: Holdout Data Uri
         id_column:
           anyOf:
           - maxLength: 1000
@@ -2582,7 +2906,8 @@ components:
           title: Label Column
           type: string
         model:
-          description: joblib or skops, or a boosting library's own format.
+          description: joblib, skops or torch.save, a boosting library's own format, or a `transformers`
+            classifier's folder as a zip or tar.
           format: binary
           title: Model
           type: string
@@ -2630,10 +2955,20 @@ components:
             training error.'
           title: Tolerance
         training_data:
-          description: Parquet, CSV, JSON Lines or xlsx.
-          format: binary
+          anyOf:
+          - format: binary
+            type: string
+          - type: 'null'
+          description: Parquet, CSV, JSON Lines or xlsx. Send this or training_data_uri.
           title: Training Data
-          type: string
+        training_data_uri:
+          anyOf:
+          - maxLength: 2000
+            type: string
+          - type: 'null'
+          description: 'In place of the upload: a file or a folder of Parquet parts, as a path, file://
+            or s3://, under a prefix in MODELBLAME_DATA_SOURCES.'
+          title: Training Data Uri
         weight_column:
           anyOf:
           - maxLength: 1000
@@ -2645,7 +2980,6 @@ components:
       - name
       - label_column
       - model
-      - training_data
       title: RegistrationForm
       type: object
     RegistryEvent:
@@ -2721,6 +3055,11 @@ components:
     Review:
       description: A person's decision on a training row. Equal labels mean that the old one was confirmed.
       properties:
+        carried:
+          default: false
+          description: It came from an earlier version, by row identity.
+          title: Carried
+          type: boolean
         created_at:
           format: date-time
           title: Created At
@@ -2883,6 +3222,17 @@ components:
       - prediction
       title: RuleCheck
       type: object
+    SettingChange:
+      properties:
+        after:
+          title: After
+        before:
+          title: Before
+      required:
+      - before
+      - after
+      title: SettingChange
+      type: object
     SliceCheck:
       additionalProperties: false
       description: A metric on some of the holdout must stay within bounds.
@@ -3026,6 +3376,11 @@ components:
     StoredRepair:
       description: A person's decision on a group of training rows. It has one action.
       properties:
+        carried:
+          default: false
+          description: It came from an earlier version, by row identity.
+          title: Carried
+          type: boolean
         created_at:
           format: date-time
           title: Created At
@@ -3503,6 +3858,13 @@ components:
         reproduced:
           title: Reproduced
           type: boolean
+        retrained:
+          default: whole
+          enum:
+          - whole
+          - last_layer
+          title: Retrained
+          type: string
       required:
       - loss_before
       - loss_after
@@ -6809,6 +7171,395 @@ paths:
       tags:
       - transfers
       x-role: admin
+  /v1/holdouts:
+    get:
+      deprecated: false
+      operationId: list_holdouts
+      parameters:
+      - description: The most items on a page.
+        in: query
+        name: limit
+        required: false
+        schema:
+          default: 100
+          description: The most items on a page.
+          maximum: 1000
+          minimum: 1.0
+          title: Limit
+          type: integer
+      - description: The previous page's `next`.
+        in: query
+        name: cursor
+        required: false
+        schema:
+          anyOf:
+          - pattern: ^[0-9]{1,9}$
+            type: string
+          - type: 'null'
+          description: The previous page's `next`.
+          title: Cursor
+      - in: query
+        name: model_id
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Model Id
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/HoldoutJobPage'
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: List holdouts, newest first
+      tags:
+      - holdouts
+      x-role: admin
+  /v1/holdouts/{id}:
+    delete:
+      deprecated: false
+      operationId: delete_holdout
+      parameters:
+      - in: path
+        name: id
+        required: true
+        schema:
+          title: Id
+          type: string
+      responses:
+        '204':
+          description: No Content
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Delete one holdout
+      tags:
+      - holdouts
+      x-role: admin
+    get:
+      deprecated: false
+      operationId: get_holdout
+      parameters:
+      - description: '`wait=N` holds the answer until the job ends or N seconds pass.'
+        in: header
+        name: Prefer
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: '`wait=N` holds the answer until the job ends or N seconds pass.'
+          title: Prefer
+      - in: path
+        name: id
+        required: true
+        schema:
+          title: Id
+          type: string
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/HoldoutJob'
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Read one holdout
+      tags:
+      - holdouts
+      x-role: admin
+  /v1/holdouts/{id}/cancel:
+    post:
+      deprecated: false
+      operationId: cancel_holdout
+      parameters:
+      - in: path
+        name: id
+        required: true
+        schema:
+          title: Id
+          type: string
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/HoldoutJob'
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Cancel one holdout
+      tags:
+      - holdouts
+      x-role: admin
   /v1/hooks/alertmanager:
     post:
       deprecated: false
@@ -8153,6 +8904,7 @@ paths:
           enum:
           - csv
           - parquet
+          - jsonl
           title: Format
           type: string
       - description: 'CSV: put an apostrophe before text that would run as a formula.'
@@ -8167,6 +8919,7 @@ paths:
       responses:
         '200':
           content:
+            application/jsonl: {}
             application/vnd.apache.parquet: {}
             text/csv: {}
           description: OK
@@ -8245,6 +8998,7 @@ paths:
   /v1/models/{id}/file:
     get:
       deprecated: false
+      description: <br/>A network's folder comes as the archive that was sent, and its refit as a zip.
       operationId: get_model_file
       parameters:
       - description: '`name:version`, or a name for its newest registration.'
@@ -8332,6 +9086,236 @@ paths:
       tags:
       - models
       x-role: admin
+  /v1/models/{id}/holdout:
+    put:
+      deprecated: false
+      operationId: set_holdout
+      parameters:
+      - description: Sending the same request with the same key again changes nothing.
+        in: header
+        name: Idempotency-Key
+        required: false
+        schema:
+          anyOf:
+          - maxLength: 255
+            type: string
+          - type: 'null'
+          description: Sending the same request with the same key again changes nothing.
+          title: Idempotency-Key
+      - description: '`wait=N` holds the answer until the job ends or N seconds pass.'
+        in: header
+        name: Prefer
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: '`wait=N` holds the answer until the job ends or N seconds pass.'
+          title: Prefer
+      - description: '`name:version`, or a name for its newest registration.'
+        in: path
+        name: id
+        required: true
+        schema:
+          description: '`name:version`, or a name for its newest registration.'
+          title: Id
+          type: string
+      requestBody:
+        content:
+          multipart/form-data:
+            schema:
+              $ref: '#/components/schemas/HoldoutForm'
+        required: true
+      responses:
+        '202':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/HoldoutJob'
+          description: Accepted
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Give a version fresh labelled data, in place of the holdout that it has
+      tags:
+      - holdouts
+      x-role: admin
+  /v1/models/{id}/image:
+    get:
+      deprecated: false
+      operationId: get_image
+      parameters:
+      - description: '`name:version`, or a name for its newest registration.'
+        in: path
+        name: id
+        required: true
+        schema:
+          description: '`name:version`, or a name for its newest registration.'
+          title: Id
+          type: string
+      - in: query
+        name: training_id
+        required: true
+        schema:
+          title: Training Id
+          type: string
+      - description: 'Default: the first column of images.'
+        in: query
+        name: column
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: 'Default: the first column of images.'
+          title: Column
+      responses:
+        '200':
+          content:
+            image/bmp: {}
+            image/gif: {}
+            image/jpeg: {}
+            image/png: {}
+            image/tiff: {}
+            image/webp: {}
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '414':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: Request-URI Too Long
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Download one training row's image
+      tags:
+      - reviews
+      x-role: reviewer
   /v1/models/{id}/learned-edits:
     get:
       deprecated: false
@@ -8353,6 +9337,7 @@ paths:
           enum:
           - csv
           - parquet
+          - jsonl
           title: Format
           type: string
       - description: 'CSV: put an apostrophe before text that would run as a formula.'
@@ -8367,6 +9352,7 @@ paths:
       responses:
         '200':
           content:
+            application/jsonl: {}
             application/vnd.apache.parquet: {}
             text/csv: {}
           description: OK
@@ -9791,6 +10777,7 @@ paths:
           enum:
           - csv
           - parquet
+          - jsonl
           title: Format
           type: string
       - description: 'CSV: put an apostrophe before text that would run as a formula.'
@@ -9814,6 +10801,7 @@ paths:
       responses:
         '200':
           content:
+            application/jsonl: {}
             application/vnd.apache.parquet: {}
             text/csv: {}
           description: OK
@@ -10661,6 +11649,7 @@ paths:
       x-role: reviewer
 tags:
 - name: models
+- name: holdouts
 - name: fixes
 - name: diagnoses
 - name: bugs

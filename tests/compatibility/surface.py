@@ -46,10 +46,15 @@ def python_names():
         for path, member in members.items():
             yield f"python {path}"
             if inspect.isfunction(member):
-                for place, p in enumerate(inspect.signature(member).parameters.values()):
-                    where = f"{place}:" if p.kind is p.POSITIONAL_OR_KEYWORD else ""
-                    if p.name != "self":
-                        yield f"python {path}({where}{p.name}{'' if p.default is p.empty else '='})"
+                yield from (f"python {path}({argument})" for argument in arguments_of(member))
+
+
+def arguments_of(function):
+    """`name` may be given, and `name=` may be left out."""
+    for place, p in enumerate(inspect.signature(function).parameters.values()):
+        name = f"{place}:{p.name}" if p.kind is p.POSITIONAL_OR_KEYWORD else p.name
+        if p.name != "self":
+            yield from [name] if p.default is p.empty else [name, f"{name}="]
 
 
 def surface():

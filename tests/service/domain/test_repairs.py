@@ -87,7 +87,8 @@ def test_a_cause_is_found_and_its_repair_mends_the_model(service, priced):
     debugger = Debugger(
         parcel_model(), X, TABLE.label, ids=TABLE.parcel, holdout=(holdout, HOLDOUT.label)
     )
-    assert to_jsonable_python(debugger.diagnose(BUGS[FEATURES], BUGS.label)) == result
+    local = to_jsonable_python(debugger.diagnose(BUGS[FEATURES], BUGS.label))
+    assert local == result | {"holdout_id": None}
 
     made = service.post(f"/v1/models/{priced}/repairs", cause["repair"])
     assert (made.status_code, made.json()["rows"]) == (201, cause["rows"])

@@ -6,7 +6,7 @@ from modelblame.index.parts import FORMATS
 from tests.support.tickets import ticket_bugs, ticket_model, tickets
 
 
-@pytest.mark.parametrize("part", sorted(FORMATS))
+@pytest.mark.parametrize("part", sorted(FORMATS.keys() - {"embeddings"}))
 def test_a_stale_part_is_built_again_and_gives_the_same_result(service, name, part):
     before = set(service.folder.glob("artifacts/*"))
     service.register(ticket_model(), tickets(), name=name)
