@@ -332,7 +332,8 @@ class Debugger:
     def _decisions(self, reviews: Reviews, removals: Removals, repairs: Repairs) -> Decisions:
         training, signature, reviews = self._index.training, self._index.signature, reviews or {}
         rows = training.find(list(map(str, reviews)), "reviews")
-        labels = [signature.spelt(label, "reviews") for label in as_labels(list(reviews.values()))]
+        codes = signature.check_labels(as_labels(list(reviews.values())), "reviews")
+        labels = map(signature.label, codes)
         settled: dict[int, Label | None] = dict(zip(rows, labels, strict=True))
         gone = [removals] if isinstance(removals, str) else removals
         settled |= dict.fromkeys(training.find(list(map(str, gone)), "removals"))

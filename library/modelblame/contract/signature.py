@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any, Literal, TypeAlias
@@ -91,6 +91,18 @@ class Signature:
                 label,
             )
         return code
+
+    def check_labels(self, labels: Iterable[Any], field: str) -> list[float]:
+        """The same for many labels. Each spelling of a class is looked up once."""
+        if self.classes is None:
+            return [self.check_label(label, field) for label in labels]
+        known: dict[str | None, float] = {}
+        codes = []
+        for label in labels:
+            if (spelling := None if label is None else str(label)) not in known:
+                known[spelling] = self.check_label(label, field)
+            codes.append(known[spelling])
+        return codes
 
     def label(self, target: Any) -> Label:
         """The user's own label for a class code or a value."""

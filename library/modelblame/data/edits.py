@@ -59,12 +59,11 @@ class Edits:
     @classmethod
     def from_reviews(cls, labels: Mapping[int, Label | None], signature: Signature) -> "Edits":
         """`labels` holds, by position, the user's own labels. None removes the row."""
-        kept = {
-            row: signature.check_label(x, "reviews") for row, x in labels.items() if x is not None
-        }
+        kept = {row: label for row, label in labels.items() if label is not None}
+        targets = signature.check_labels(kept.values(), "reviews")
         kind = np.float64 if signature.classes is None else np.int32
         return cls(
-            Relabelling(np.fromiter(kept, np.intp), np.fromiter(kept.values(), kind)),
+            Relabelling(np.fromiter(kept, np.intp), np.array(targets, kind)),
             np.array([row for row in labels if row not in kept], np.intp),
         )
 

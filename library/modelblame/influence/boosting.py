@@ -116,12 +116,10 @@ class Boosting(Ensemble, Differentiable):
         """(inputs, K) to (n, K), by backpropagation through the rounds, in O(n x trees)."""
         cotangents = cotangents @ self.contrast.T
         scale = np.abs(cotangents).max() or 1.0  # Keeps the adjoints within float32's range.
-        by_value = self._by_leaf(prepared, cotangents / scale)
-        by_start = cotangents.sum(axis=0) + scale * self._backpropagate(by_value)
+        by_gradient, by_start = self._backpropagate(self._by_leaf(prepared, cotangents / scale))
         # A label enters each of its leaves' G with the factor -weight, and the starting margin.
-        by_label = scale * self.parameters.rate * self.inverse_hessian * by_value
-        gradients = self.trees.look_up_by_margin(by_label, self.width)
-        gradients += by_start * self.start_slopes
+        gradients = np.multiply(by_gradient, -scale, dtype=float)
+        gradients += (cotangents.sum(axis=0) + scale * by_start) * self.start_slopes
         gradients *= self.weights[:, None]
         return gradients @ self.contrast if self.width == 2 else gradients
 
@@ -130,10 +128,11 @@ class Boosting(Ensemble, Differentiable):
         by_tree = np.tile(values.T.ravel(), len(nodes) // self.width)
         return np.bincount(nodes.ravel(), by_tree, len(self.parameters.values))
 
-    def _backpropagate(self, by_value: Floats) -> Floats:
+    def _backpropagate(self, by_value: Floats) -> tuple[Floats, Floats]:
         """Add to the (nodes,) derivatives by the leaves' values what passes through later trees.
 
-        Gives the (width,) derivative by the rows' starting scores.
+        Gives the (n, width) sums of the derivatives by each row's leaves' G, and the (width,)
+        derivative by the rows' starting scores.
         """
         parameters, starts, width = self.parameters, self.trees.topology.starts, self.width
         step_back, kind, lanes = (
@@ -150,7 +149,7 @@ class Boosting(Ensemble, Differentiable):
         )
         slopes, undo = np.empty(own.shape, kind), np.exp(-parameters.values * self.logistic)
         undo, rows, odds = undo.astype(kind), len(self.weights), np.array(self.odds)
-        adjoints = np.zeros(rows if width == 1 else (rows, width), kind)
+        adjoints, by_gradient = np.zeros((2, rows) if width == 1 else (2, rows, width), kind)
         with RowSplit(rows, _HEAD_START) as split:
             for first in range(len(self.trees) - width, -1, -width):
                 nodes = slice(starts[first], starts[first + width])
@@ -160,11 +159,11 @@ class Boosting(Ensemble, Differentiable):
                 split.run(
                     lambda part, low, high, first=first, sums=sums: step_back(
                         self.trees.leaves, starts, first, slopes, undo, self.narrow_weights,
-                        odds, adjoints, sums[part].ravel(), low, high,
+                        odds, adjoints, by_gradient, sums[part].ravel(), low, high,
                     )
                 )  # fmt: skip
                 by_value[before] += sums.sum(axis=(0, 2))
-        return np.atleast_1d(adjoints.sum(axis=0, dtype=float))
+        return by_gradient.reshape(rows, width), np.atleast_1d(adjoints.sum(axis=0, dtype=float))
 
     def jvp(self, prepared: Ints, rows: Ints, tangents: Floats) -> Floats:
         """(rows, inputs, K). Exact, by one `vjp` for each margin, when that is cheap.

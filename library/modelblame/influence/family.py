@@ -5,7 +5,7 @@ one also gives products with J, the Jacobian of the inputs' margins by the train
 are encoded as K numbers (see `links.encode`).
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
@@ -122,17 +122,18 @@ class Differentiable(HasMargins, Protocol):
         return None
 
 
-def reconcile(effects: Floats, cotangents: Floats, totals: Floats) -> Floats:
-    """Adjust approximate effects so that, under `cotangents`, each row's add up to its exact total.
+def reconcile(estimate: Callable[[], Floats], cotangents: Floats, totals: Floats) -> Floats:
+    """Some rows' effects, adjusted so that under `cotangents` each row's add up to its exact total.
 
     One backward pass gives a row's effect on all bugs together. Some families can afford only to
-    estimate how it divides among them. Where the effects are exact, this changes nothing.
+    estimate how it divides among them. Where the estimate is exact, this changes nothing, and
+    where there is one margin, none is needed.
     """
-    if not len(effects):
-        return effects
-    flat, direction = effects.reshape(len(effects), -1), cotangents.ravel()
+    if cotangents.size == 1 and abs(cotangents.item()) > 1e-100:
+        return np.multiply.outer(totals, 1 / cotangents)
+    flat, direction = estimate().reshape(len(totals), -1), cotangents.ravel()
     ratios, remainders = reconciliation(flat @ direction, totals, cotangents)
-    return (flat * ratios[:, None] + np.outer(remainders, direction)).reshape(effects.shape)
+    return (flat * ratios[:, None] + np.outer(remainders, direction)).reshape(-1, *cotangents.shape)
 
 
 def reconciliation(sums: Floats, totals: Floats, cotangents: Floats) -> tuple[Floats, Floats]:

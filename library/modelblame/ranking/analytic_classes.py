@@ -1,5 +1,6 @@
 """`analytic` for classifiers: first-order gains, and the fewest changes that correct the bugs."""
 
+from functools import partial
 from typing import cast
 
 import numpy as np
@@ -51,8 +52,8 @@ class _Gradient:
         """(changes, bugs, submodels, K): the shift of the margins under each change alone."""
         keys = list(zip(changes.rows.tolist(), changes.targets.tolist(), strict=True))
         if len(new := changes[np.array([key not in self._known for key in keys], dtype=bool)]):
-            found = self.linearised.effects(new.rows, new.targets)
-            found = reconcile(found, self.cotangents, -self.gains[new.targets, new.rows])
+            estimate = partial(self.linearised.effects, new.rows, new.targets)
+            found = reconcile(estimate, self.cotangents, -self.gains[new.targets, new.rows])
             self._known |= zip(
                 zip(new.rows.tolist(), new.targets.tolist(), strict=True), found, strict=True
             )

@@ -4,6 +4,8 @@ The solver works on the scale that the final estimator was fitted on, where marg
 the labels. A log link or a target transform is bridged by its secant from prediction to label.
 """
 
+from functools import partial
+
 import numpy as np
 
 from modelblame.arrays import Floats, Ints, top
@@ -93,10 +95,10 @@ class _Gradient:
     def unit_effects(self, rows: Ints) -> Floats:
         """(rows, bugs): the change in each margin for each unit that a row's label rises."""
         if len(new := np.array([row for row in rows if row not in self._known], dtype=np.intp)):
-            effects = self.family.jvp(self.prepared, new, np.ones((len(new), 1)))[:, :, 0]
-            if not self.family.exact:
-                effects = reconcile(effects, self._cotangents * self.secants, self.slopes[new] / 2)
-            self._known |= zip(new.tolist(), effects, strict=True)
+            jvp = partial(self.family.jvp, self.prepared, new, np.ones((len(new), 1)))
+            along = (self._cotangents * self.secants)[:, None]
+            effects = jvp() if self.family.exact else reconcile(jvp, along, self.slopes[new] / 2)
+            self._known |= zip(new.tolist(), effects[:, :, 0], strict=True)
         return np.array([self._known[row] for row in rows]).reshape(len(rows), len(self.residuals))
 
     def shift(self, changes: Relabelling) -> Floats:

@@ -212,7 +212,7 @@ def test_the_summed_effect_of_many_rows_is_the_sum_of_their_effects(name):
     gradients = family.vjp(prepared, along)
     rows = np.argsort(-np.abs(gradients).sum(axis=1))[:30]
     each = family.jvp(prepared, rows, moves)
-    expected = reconcile(each, along, (gradients[rows] * moves).sum(axis=1)).sum(axis=0)
+    expected = reconcile(lambda: each, along, (gradients[rows] * moves).sum(axis=1)).sum(axis=0)
     slack = 0.1 if own.case.wide and not family.exact else 1e-5
     assert family.summed_jvp(prepared, rows, moves, along) == pytest.approx(
         expected, abs=slack * abs(expected).max()

@@ -64,33 +64,23 @@ def compile_all() -> None:
         kernel.compile(signature)
 
 
-@_kernel("out", "u1[:, ::1], i8[::1], i8, i8, f8[::1], u1[:, ::1], f8[::1], i8, i8")
+@_kernel("out", "u1[:, ::1], i8[::1], f8[::1], u1[:, ::1], f8[::1], i8, i8")
 def look_up(
-    leaves: Ints,
-    starts: Ints,
-    first: int,
-    step: int,
-    table: Floats,
-    draws: Array,
-    out: Floats,
-    low: int,
-    high: int,
+    leaves: Ints, starts: Ints, table: Floats, draws: Array, out: Floats, low: int, high: int
 ) -> None:
-    """`out[i] += table[leaf]` over the trees `first::step`, times `draws[tree, i]` if any."""
-    trees = (leaves.shape[0] - first + step - 1) // step
-    fours = 0 if draws.size else trees // 4
+    """`out[i] += table[leaf]` over the trees, times `draws[tree, i]` unless that is empty."""
+    fours = 0 if draws.size else leaves.shape[0] // 4 * 4
     for begin in range(low, high, _BLOCK):
         rows = range(np.uint64(begin), np.uint64(min(begin + _BLOCK, high)))
-        for four in range(fours):  # Four trees for each load and store of a total.
-            p = first + 4 * four * step
-            q, r, s = p + step, p + 2 * step, p + 3 * step
+        for p in range(0, fours, 4):  # Four trees for each load and store of a total.
+            q, r, s = p + 1, p + 2, p + 3
             a, b = np.uint64(starts[p]), np.uint64(starts[q])
             c, d = np.uint64(starts[r]), np.uint64(starts[s])
             for i in rows:
                 out[i] += (table[a + leaves[p, i]] + table[b + leaves[q, i]]) + (
                     table[c + leaves[r, i]] + table[d + leaves[s, i]]
                 )
-        for p in range(first + 4 * fours * step, leaves.shape[0], step):
+        for p in range(fours, leaves.shape[0]):
             a = np.uint64(starts[p])
             for i in rows:
                 out[i] += table[a + leaves[p, i]] * (draws[p, i] if draws.size else 1)
@@ -185,8 +175,9 @@ def replay(
 
 
 @_kernel(
-    "odds adjoints earlier",
-    "u1[:, ::1], i8[::1], i8, f4[:, ::1], f4[::1], f4[::1], f4[::1], f4[::1], f8[::1], i8, i8",
+    "odds adjoints by_gradient earlier",
+    "u1[:, ::1], i8[::1], i8, f4[:, ::1], f4[::1], f4[::1], f4[::1], f4[::1], f4[::1], f8[::1], "
+    "i8, i8",
 )
 def step_back(
     leaves: Ints,
@@ -197,6 +188,7 @@ def step_back(
     weights: Floats,
     odds: Floats,
     adjoints: Floats,
+    by_gradient: Floats,
     earlier: Floats,
     low: int,
     high: int,
@@ -205,7 +197,7 @@ def step_back(
 
     `slopes[leaf]` holds the derivatives by the leaf's G and H, and `undo[leaf]` is `exp(-value)`.
     Multiplying the running `odds` by that keeps exponentials out of the loop. Empty `odds` mean
-    squared error.
+    squared error. `by_gradient` sums each row's derivatives by G.
 
     The rows' state is float32. Look-ups, arithmetic and sums have a loop each, which lets the
     arithmetic vectorise. `earlier` has LANES entries for each node of the previous tree, because
@@ -226,9 +218,11 @@ def step_back(
                 q = one / (one + running)
                 by_g, by_h = row_slopes[i + i], row_slopes[i + i + np.uint64(1)]
                 adjoints[at + i] += weights[at + i] * q * (one - q) * (by_g + by_h * (q + q - one))
+                by_gradient[at + i] += by_g
         else:
             for i in range(at, at + size):
-                adjoints[i] += weights[i] * slopes[start + leaves[tree, i], 0]
+                by_gradient[i] = summed = by_gradient[i] + slopes[start + leaves[tree, i], 0]
+                adjoints[i] = weights[i] * summed
         if tree:
             for group in range(size // lanes):
                 for lane in range(lanes):
@@ -238,7 +232,7 @@ def step_back(
                 earlier[leaves[tree - 1, i] * lanes] += adjoints[i]
 
 
-@_kernel("odds adjoints earlier")
+@_kernel("odds adjoints by_gradient earlier")
 def step_back_softmax(
     leaves: Ints,
     starts: Ints,
@@ -248,6 +242,7 @@ def step_back_softmax(
     weights: Floats,
     odds: Floats,
     adjoints: Floats,
+    by_gradient: Floats,
     earlier: Floats,
     low: int,
     high: int,
@@ -267,6 +262,7 @@ def step_back_softmax(
             node = starts[first + k] + leaves[first + k, i]
             chances[k] = odds[i, k] / total
             by_chance[k] = slopes[node, 0] + slopes[node, 1] * (1 - 2 * chances[k])
+            by_gradient[i, k] += slopes[node, 0]
             mean += chances[k] * by_chance[k]
         for k in range(width):
             adjoints[i, k] += weights[i] * chances[k] * (by_chance[k] - mean)

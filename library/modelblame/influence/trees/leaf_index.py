@@ -47,23 +47,14 @@ class TreeIndex:
 
     def look_up(self, table: Floats, draws: Array | None = None) -> Floats:
         """(n, columns): for each row, the sum of its leaves' entries, times its `draws`."""
-        columns = np.ascontiguousarray(table.T)
-        return self._look_up([(0, 1, column) for column in columns], draws)
-
-    def look_up_by_margin(self, values: Floats, width: int) -> Floats:
-        """(n, K): like `look_up`, with tree t adding only to column `t % K`."""
-        return self._look_up([(margin, width, values) for margin in range(width)], None)
-
-    def _look_up(self, columns: list[tuple[int, int, Floats]], draws: Array | None) -> Floats:
-        """Each column is a first tree, a step between trees, and a (nodes,) table."""
-        leaves, starts = self.leaves, self.topology.starts
+        leaves, starts, columns = self.leaves, self.topology.starts, np.ascontiguousarray(table.T)
         out = np.zeros((len(columns), leaves.shape[1]))
         counts = _EVERY_ROW_ONCE if draws is None else draws
-        used = [(own, sums) for own, sums in zip(columns, out, strict=True) if own[2].any()]
+        used = np.flatnonzero(columns.any(axis=1))
 
         def work(part: int, low: int, high: int) -> None:
-            for own, sums in used:
-                kernels.look_up(leaves, starts, *own, counts, sums, low, high)
+            for column in used:
+                kernels.look_up(leaves, starts, columns[column], counts, out[column], low, high)
 
         with RowSplit(leaves.shape[1]) as split:
             split.run(work)
