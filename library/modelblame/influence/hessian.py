@@ -5,6 +5,7 @@ Parameters have the shape (columns, K), and right-hand sides (columns, K, count)
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -102,6 +103,15 @@ class Hessian:
         spread = 1.0 if chances is None else chances * (1 - chances)
         return self.design.squares(self.curvature[:, None] * spread) + self.penalty
 
+    def class_blocks(self, chances: Floats) -> Floats:
+        """(K, columns, columns): a softmax H's blocks on the diagonal, one for each class."""
+        each = self.penalty.T[:, :, None] * np.eye(len(self.penalty))
+        for block in blocks(len(chances), _BLOCK_CELLS // max(self.penalty.shape)):
+            rows, own = self.design.rows(block), np.array(chances[block].T, order="C")
+            for sums, weights in zip(each, own * (1 - own) * self.curvature[block], strict=True):
+                sums += rows.T @ (rows * weights[:, None])
+        return each
+
 
 class Solver(Protocol):
     def solve(self, sides: Floats, tolerance: float, rough: bool = False) -> Floats:
@@ -198,12 +208,16 @@ def _root_by_eigenvalues(hessian: Hessian, chances: Floats) -> Floats:
 class ConjugateGradients:
     """Conjugate gradients (Hestenes and Stiefel 1952), with a Jacobi preconditioner.
 
-    All right-hand sides advance together, so each step is one sparse product.
+    All right-hand sides advance together, so each step is one sparse product. A softmax model of
+    few columns is preconditioned by whole blocks, since its classes are only loosely coupled.
     """
 
     _MOST_STEPS = 3000
-    # Multiplications by a stored feature that a rough solution may spend, beyond two steps.
+    # Multiplications by a stored feature that a rough solution may spend. It takes two steps all
+    # the same, unless there are many classes: then the preconditioner alone may have to do.
     _ROUGH_WORK = 3e7
+    _MANY_CLASSES = 32
+    _MOST_BLOCK_WORK = 4e9
 
     def __init__(self, hessian: Hessian) -> None:
         self.hessian = hessian
@@ -217,12 +231,14 @@ class ConjugateGradients:
 
     def solve(self, sides: Floats, tolerance: float, rough: bool = False) -> Floats:
         """`H^-1 sides`, (columns, K, count), until the residual falls by the factor `tolerance`."""
-        solution = np.zeros_like(sides)
         residual = sides * self.hessian.free[:, :, None]
-        direction = residual * self.scale
+        direction = self._precondition(residual)
         size = _dot(residual, direction)
         enough = size * tolerance**2
         work = (self.hessian.design.matrix.size + len(sides)) * sides[0].size
+        if rough and work > self._ROUGH_WORK and sides.shape[1] >= self._MANY_CLASSES:
+            return direction
+        solution = np.zeros_like(sides)
         for steps in range(self._MOST_STEPS):
             going = size > enough
             if not going.any() or (rough and steps >= max(2, self._ROUGH_WORK / work)):
@@ -233,7 +249,7 @@ class ConjugateGradients:
             step = np.divide(size, _dot(direction, image), out=np.zeros_like(size), where=going)
             solution += step * direction
             residual -= step * image
-            scaled = residual * self.scale
+            scaled = self._precondition(residual)
             previous, size = size, _dot(residual, scaled)
             direction *= np.divide(size, previous, out=np.zeros_like(size), where=going)
             direction += scaled
@@ -242,6 +258,31 @@ class ConjugateGradients:
             "'euclidean', or train with a penalty.",
             "method",
         )
+
+    def _precondition(self, residual: Floats) -> Floats:
+        """(columns, K, count): an approximation of `H^-1 residual`."""
+        if self._inverse_blocks is None:
+            return residual * self.scale
+        # Moving every class alike changes no probability. The blocks cannot see that.
+        by_class = residual.transpose(1, 0, 2)
+        solved = self._inverse_blocks @ (by_class - by_class.mean(axis=0))
+        return np.ascontiguousarray((solved - solved.mean(axis=0)).transpose(1, 0, 2))
+
+    @cached_property
+    def _inverse_blocks(self) -> Floats | None:
+        """(K, columns, columns), if every class is penalised alike and they are cheap to find."""
+        hessian, columns = self.hessian, len(self.scale)
+        if (
+            (chances := hessian.probabilities) is None
+            or self.damping
+            or not hessian.free.all()
+            or np.ptp(hessian.penalty, axis=1).any()
+            or chances.size * columns**2 > self._MOST_BLOCK_WORK
+            or chances.shape[1] * columns**2 > _BLOCK_CELLS
+        ):
+            return None
+        slight = 1e-9 / self.scale.transpose(1, 0, 2) * np.eye(columns)
+        return np.asarray(np.linalg.inv(hessian.class_blocks(chances) + slight))
 
 
 def _dot(left: Floats, right: Floats) -> Floats:

@@ -19,16 +19,16 @@ class Jaccard:
     local = False
 
     def __init__(self, query: Query, influence: Influence, weighted: bool) -> None:
-        self.weighted, self.rows = weighted, len(query.training)
-        self.members = influence.members
+        self.rows, self.members = len(query.training), influence.members
         self.trees = [cast(HasTrees, member.family).trees for member in self.members]
+        self.paths = [t.weighted_depths if weighted else t.depths for t in self.trees]
         self.reached = [t.nodes_of(f) for t, f in zip(self.trees, query.features, strict=True)]
 
     def pooled(self, weights: Floats) -> Floats:
         """(columns, n): Jaccard indices, summed over trees and under (bugs, columns) weights."""
         each = (
-            trees.look_up(trees.overlaps(reached, weights, trees.path_weights(self.weighted))).T
-            for trees, reached in zip(self.trees, self.reached, strict=True)
+            trees.look_up(trees.overlaps(reached, weights, paths)).T
+            for trees, reached, paths in zip(self.trees, self.reached, self.paths, strict=True)
         )
         if len(self.members) == 1 and isinstance(self.members[0].rows, slice):
             return next(each)

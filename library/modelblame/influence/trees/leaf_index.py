@@ -1,5 +1,7 @@
 """Each training row's leaf in each tree, stored once, and the queries that read it."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy import sparse
 
@@ -82,11 +84,19 @@ class TreeIndex:
         shape = nodes.shape[1], len(self.counts)
         return sparse.csr_matrix((values.T.ravel(), nodes.T.ravel(), starts), shape)
 
-    def path_weights(self, weighted: bool) -> Floats:
-        """By node: the weight of the path from the root, a node weighing 1 or 1 / its rows."""
-        paths = 1 / np.maximum(self.counts, 1) if weighted else np.ones(len(self.counts))
-        kernels.gather_down(self.topology.parents, paths)
-        return paths
+    @cached_property
+    def depths(self) -> Floats:
+        """By node: the weight of the path from the root, where each node weighs 1."""
+        return self._path_weights(np.ones(len(self.counts)))
+
+    @cached_property
+    def weighted_depths(self) -> Floats:
+        """The same, where a node weighs 1 over its rows."""
+        return self._path_weights(1 / np.maximum(self.counts, 1))
+
+    def _path_weights(self, weights: Floats) -> Floats:
+        kernels.gather_down(self.topology.parents, weights)
+        return weights
 
     def overlaps(self, reached: Ints, weights: Floats, paths: Floats) -> Floats:
         """(nodes, columns): each node's Jaccard overlap with the inputs, summed under `weights`."""
