@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from tests.support import oracles
-from tests.support.zoo import fitted
+from tests.support.zoo import cases, fitted
 
-NAMES = pytest.mark.parametrize("name", ["network-value", "network-binary", "network-multi"])
+NAMES = cases(lambda case: case.oracle == "last-layer")
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 

@@ -35,7 +35,7 @@ def debugged(model, task="binary", rows=400):
     return Debugger(model.fit(X, y), X, y, holdout=draw(task, 300, seed=3)), X, y
 
 
-@cases()
+@cases(lambda case: case.oracle != "last-layer")  # Those are in test_last_layer.py.
 @pytest.mark.slow
 def test_an_independent_refit_gets_the_reported_verification(name):
     own = fitted(name)
