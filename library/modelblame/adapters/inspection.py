@@ -144,6 +144,8 @@ def _derivative(estimator: Estimator, data: FitData) -> Family:
 
 
 def _inner_influence(fitted: Estimator, data: FitData) -> Influence:
+    if any(submodel.steps for submodel in submodels_of(fitted)):
+        data.require_memory(1, "A pipeline inside a voting or one-vs-rest model")
     return influence_of(fitted, lambda submodel: submodel.sees(data))
 
 

@@ -13,6 +13,7 @@ from modelblame.contract.spelling import find_value
 from modelblame.data.frames import in_pandas
 from modelblame.data.values import plain
 from modelblame.errors import InputError, listing
+from modelblame.pieces import map_rows
 
 
 def as_column(values: Any, length: int, field: str) -> pd.Series:
@@ -67,10 +68,13 @@ def _numbers(values: pd.Series) -> Floats:
 
 
 def blank_rows(values: pd.Series) -> Array:
-    blank = values.isna()
-    if values.dtype.kind == "O":
-        blank |= values.astype("string[pyarrow]").str.strip().eq("").fillna(True)
-    return np.asarray(blank, dtype=bool)
+    def blank(own: pd.Series) -> Array:
+        gaps = own.isna()
+        if own.dtype.kind == "O":
+            gaps |= own.astype("string[pyarrow]").str.strip().eq("").fillna(True)
+        return np.asarray(gaps, dtype=bool)
+
+    return np.asarray(map_rows(blank, values))
 
 
 def refuse_rows(bad: Array, ids: pd.Series | None, fault: str, remedy: str, field: str) -> None:

@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 
 from modelblame.arrays import Array, Features, Floats, Ints
+from modelblame.data import vectors
 from modelblame.data.excerpts import excerpt
 from modelblame.data.identity import content_hashes, find_rows
 from modelblame.data.schema import Schema
 from modelblame.data.values import plain
+from modelblame.pieces import mapped, width_of
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,11 @@ class Dataset:
     def __len__(self) -> int:
         return len(self.targets)
 
+    @property
+    def width(self) -> float:
+        """How many numbers a row of the table holds."""
+        return width_of(self.table) if self.schema is None else vectors.width_of(self.table)
+
     def inputs(self, rows: Ints | slice = slice(None)) -> Features:
         return (
             self.table[rows] if self.schema is None else self.schema.present(self.table.iloc[rows])
@@ -38,7 +45,7 @@ class Dataset:
 
     def sample_weights(self) -> Floats:
         """(n,), with ones if the rows have no weights."""
-        return np.ones(len(self)) if self.weights is None else self.weights
+        return mapped(np.ones(len(self))) if self.weights is None else self.weights
 
     def subset(self, rows: Ints) -> "Dataset":
         table = self.table.iloc[rows] if isinstance(self.table, pd.DataFrame) else self.table[rows]

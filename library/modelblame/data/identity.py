@@ -18,17 +18,19 @@ from modelblame.contract.signature import Feature
 from modelblame.data import vectors
 from modelblame.data.columns import blank_rows, refuse_rows
 from modelblame.data.images import images_in
+from modelblame.data.large import map_cells, may_repeat
 from modelblame.data.values import is_compound
 from modelblame.errors import InputError, listing, show
+from modelblame.pieces import mapped
 
 
 def check_ids(values: pd.Series, field: str = "id_column") -> pd.Series:
     refuse_rows(blank_rows(values), None, "have no id", "Give each row one", field)
     if values.dtype.kind == "f" and (values % 1 == 0).all():
         values = values.astype(np.int64)
-    ids = values.astype("string[pyarrow]")
-    if not ids.is_unique:
-        repeats = ids[ids.duplicated(keep=False)]
+    ids = mapped(map_cells(lambda own: own.astype("string[pyarrow]"), values))
+    suspects = ids[may_repeat(ids, 2)]
+    if len(repeats := suspects[suspects.duplicated(keep=False)]):
         rows = repeats.index[repeats == repeats.iloc[0]].tolist()
         raise InputError(
             f"Ids must be unique, but these repeat: {listing(repeats.unique())}. "

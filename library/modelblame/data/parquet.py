@@ -5,7 +5,7 @@ the file's metadata, which other readers ignore.
 """
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO, Any
@@ -22,11 +22,14 @@ from modelblame.data.gaps import gap_of, with_gaps
 from modelblame.data.images import ImageArray, ImageDtype, images_in
 from modelblame.data.images.columns import assigned, to_arrow
 from modelblame.data.images.packs import PLACE, Pack, Store
+from modelblame.data.large import frame_of
 from modelblame.data.table import Table
 from modelblame.data.values import is_compound, plain, slices
 from modelblame.errors import InputError
+from modelblame.pieces import batch_bytes, batches, spilled
 
 _NOTE, _PACKS = b"modelblame", b"modelblame.packs"
+_BATCHES_JOINED = 256
 
 
 def write_parquet(table: Table, file: Path | IO[bytes], places: bool = False) -> None:
@@ -72,7 +75,32 @@ def write_parquet(table: Table, file: Path | IO[bytes], places: bool = False) ->
 
 def read_parquet(path: Path, store: Store | None = None) -> Table:
     """`store` has the pack of a table that was written with `places`."""
-    return from_arrow(pa.parquet.read_table(path), store=store)
+    file = open_part(path)
+    sizes = [file.metadata.row_group(n).total_byte_size for n in range(file.num_row_groups)]
+    rows = file.metadata.num_rows
+    most = batches(rows, max(file.metadata.num_columns, sum(sizes) / 8 / max(rows, 1)))[0].stop
+    return from_arrow(gathered(file.iter_batches(max(most, 1)), file.schema_arrow), store=store)
+
+
+def open_part(path: Path | str) -> Any:
+    """A Parquet file that is read a page at a time, and not a whole column at once."""
+    return pa.parquet.ParquetFile(path, buffer_size=2**20, pre_buffer=False)
+
+
+def gathered(stream: Iterable[Any], schema: Any) -> Any:
+    """Record batches as one Arrow table, which lies in a mapped file if it is large."""
+
+    def runs() -> Iterator[Any]:
+        run, size = [], 0
+        for batch in stream:
+            run.append(batch)
+            # A batch costs more than the few rows that it holds where there are images.
+            if (size := size + batch.nbytes) > batch_bytes() or len(run) == _BATCHES_JOINED:
+                yield pa.Table.from_batches(run, schema).combine_chunks()
+                run, size = [], 0
+        yield pa.Table.from_batches(run, schema)
+
+    return pa.concat_tables(spilled(runs()))
 
 
 def take_rows(path: Path, rows: Sequence[int], columns: list[str] | None = None) -> Any:
@@ -105,18 +133,47 @@ def from_arrow(
             compound[name] = ImageArray(
                 places, [Pack(store, note["pack"])], ImageDtype(note["origin"])
             )
-    for name, cells in zip(names, arrow.columns, strict=True):
+    notes = json.loads(metadata.get(_NOTE, "{}"))
+    indexes = (arrow.schema.pandas_metadata or {}).get("index_columns", [])
+    labels = [place for place, name in enumerate(names) if name in indexes]
+
+    def columns() -> Iterator[pd.Series]:
+        for number, group in enumerate(_groups(arrow, labels)):
+            part = arrow.select([*group, *([] if number else labels)])
+            frame = _to_pandas(part.combine_chunks(), compound, notes, None if number else names)
+            yield from (cells for _, cells in frame.items())
+            del frame
+
+    frame = frame_of(columns(), pd.RangeIndex(len(arrow)))
+    pa.default_memory_pool().release_unused()
+    return Table(frame, exact=_NOTE in metadata)
+
+
+def _groups(arrow: Any, skipped: list[int]) -> list[list[int]]:
+    """The places of the other columns, in runs of which each fits a batch or is one column."""
+    places = [place for place in range(arrow.num_columns) if place not in skipped]
+    numbers = np.cumsum([arrow.column(place).nbytes for place in places]) // batch_bytes()
+    return [
+        run.tolist() for run in np.split(np.array(places), np.flatnonzero(np.diff(numbers)) + 1)
+    ]
+
+
+def _to_pandas(
+    arrow: Any, images: Mapping[str, Any], notes: Mapping[str, Any], names: list[str] | None
+) -> pd.DataFrame:
+    """Some of a table's columns. Given the `names` of all, a named index becomes a column too."""
+    compound = {name: images[name] for name in arrow.column_names if name in images}
+    for name, cells in zip(arrow.column_names, arrow.columns, strict=True):
         if pa.types.is_nested(cells.type) and (found := vectors.from_arrow(cells)) is not None:
             compound[name] = found.array
-    frame = _without(arrow, list(compound)).to_pandas()
-    named = any(name is not None and name not in frame for name in frame.index.names)
+    frame = _without(arrow, list(compound)).to_pandas(split_blocks=True)
+    indexes = (arrow.schema.pandas_metadata or {}).get("index_columns", [])
+    others = set(names or ()) - {name for name in indexes if isinstance(name, str)}
+    named = names is not None and any(n is not None and n not in others for n in frame.index.names)
     frame = assigned(frame.reset_index(drop=not named).rename(columns=str), compound)
-    if (notes := metadata.get(_NOTE)) is None:
-        return Table(frame)
-    for name, note in json.loads(notes).items():
-        if name in frame and name not in compound:
-            frame[name] = _restored(frame[name], note)
-    return Table(frame, exact=True)
+    for name in frame.columns.intersection(list(notes)).difference(list(compound)):
+        frame[name] = _restored(frame[name], notes[name])
+    return frame
 
 
 def _compound_columns(frame: pd.DataFrame) -> dict[str, pd.Series]:

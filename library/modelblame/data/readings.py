@@ -18,6 +18,7 @@ from modelblame.data.readers.times import as_times, with_own_offsets
 from modelblame.data.schema import as_categories
 from modelblame.data.values import is_compound, plain
 from modelblame.errors import InputError
+from modelblame.pieces import mapped
 
 #: Gives some rows of a column, read in one way.
 Reading: TypeAlias = Callable[[Ints | slice], pd.Series]
@@ -99,7 +100,8 @@ def _of_numbers(cells: pd.Series, sample: pd.Series) -> dict[str, Reading]:
     readings: dict[str, Reading] = {}
     if _are_whole(sample) and cells.hasnans and _are_whole(cells.dropna()):
         with suppress(TypeError):  # They may be too large.
-            readings["nullable integers"] = _of(cells.astype("Int64"))
+            cells.astype("Int64")
+            readings["nullable integers"] = _of(cells, lambda c: c.astype("Int64"))
     if _are_whole(sample) and sample.between(_EPOCH_MILLISECONDS, 50 * _EPOCH_MILLISECONDS).all():
         readings["times"] = _of(cells, lambda c: pd.to_datetime(c, unit="ms", errors="coerce"))
     return readings
@@ -110,20 +112,20 @@ def _of_text(cells: pd.Series, text: pd.Series | None) -> dict[str, Reading]:
     with suppress(InputError):  # Whoever needs these dates is told why they are unclear.
         readings |= _of_times(cells)
     if (parsed := as_parsed(cells)) is not None:
-        readings["numbers"] = _of(parsed)
+        readings["numbers"] = _of(mapped(parsed))
     if text is not None and (cells.isin(GAPS).any() or cells.hasnans):
         readings["text with NA for a gap"] = _of(cells, lambda c: c.mask(c.isin(GAPS)))
         readings["text with no gaps"] = _of(text)
     # A stray word among numbers must be refused, not made into categories.
     if cells.head(_SAMPLE).dropna().str.fullmatch(r"[-+\d.,]+").mean() < 0.5:
-        readings["categories"] = _of(cells.astype("category"))
+        readings["categories"] = _of(mapped(cells.astype("category")))
     return readings
 
 
 def _of_times(cells: pd.Series) -> dict[str, Reading]:
     if (times := as_times(cells, str(cells.name), "training_data")) is None:
         return {}
-    readings = {"times": _of(times)}
+    readings = {"times": _of(times := mapped(times))}
     if times.dt.tz is not None:
         readings["times in UTC"] = _of(times, lambda c: c.dt.tz_convert("UTC"))
         readings["times without a zone"] = _of(times, lambda c: c.dt.tz_convert(None))

@@ -13,9 +13,10 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import KFold
 from sklearn.preprocessing import normalize
 
-from modelblame.arrays import Array, Estimator, Floats, Ints, Matrix, blocks, dense, spaced
+from modelblame.arrays import Array, Estimator, Floats, Ints, Matrix, dense, spaced
 from modelblame.doubt.feature_space import FeatureSpace
 from modelblame.doubt.label_noise import LabelNoise
+from modelblame.pieces import allocate, batches, by_rows, map_rows, mapped, width_of
 
 _MOST_NARROW_COLUMNS = 300
 _MOST_FITTED_ROWS = 20_000
@@ -44,11 +45,10 @@ class Beliefs:
             prior = _prior(targets, n_classes)
             if rarity(prior).any():
                 outputs = _with_prior(outputs, prior)
-            return cls(
-                np.ascontiguousarray(outputs), smoothed=_smoothed(outputs, targets), prior=prior
-            )
+            outputs = mapped(np.ascontiguousarray(outputs))
+            return cls(outputs, smoothed=_smoothed(outputs, targets), prior=prior)
         values = np.clip(np.nan_to_num(outputs, nan=targets.mean()), targets.min(), targets.max())
-        return cls(values, LabelNoise.fit(values[:, 0], targets))
+        return cls(mapped(values), LabelNoise.fit(values[:, 0], targets))
 
     def averaged_with(self, opinion: Floats, targets: Array) -> "Beliefs":
         """Give other (n, classes) probabilities an equal say in the ranking."""
@@ -72,9 +72,8 @@ def _with_prior(outputs: Floats, prior: Floats) -> Floats:
     That is iterative proportional fitting. It undoes whatever tilted the model toward a rare class,
     be it class weights or resampling.
     """
-    outputs = np.maximum(outputs, 1e-12)
-    factors = prior_factors(outputs[spaced(len(outputs), 50_000)], prior)
-    return np.asarray(normalize(outputs * factors, "l1"))
+    factors = prior_factors(np.maximum(outputs[spaced(len(outputs), 50_000)], 1e-12), prior)
+    return np.asarray(map_rows(lambda p: normalize(np.maximum(p, 1e-12) * factors, "l1"), outputs))
 
 
 def prior_factors(sample: Floats, prior: Floats) -> Floats:
@@ -94,12 +93,15 @@ def _smoothed(outputs: Floats, targets: Array) -> Floats:
     would make nearly every row a likely member of a rare class, which keeps its plain belief.
     """
     prior = _prior(targets, outputs.shape[1])
-    even = np.ascontiguousarray(outputs.T) / np.where(prior > 0, prior, np.inf)[:, None]
-    even *= (1 - _SMOOTHING) / np.maximum(even.sum(axis=0), 1e-300)
-    even += _SMOOTHING / len(even)
-    for code in np.flatnonzero(rare := rarity(prior)):
-        even[code] += rare[code] * (outputs[:, code] - even[code])
-    return even
+    smoothed, rare = allocate(outputs.shape[::-1]), rarity(prior)
+    for batch in batches(*outputs.shape):
+        even = smoothed[:, batch]
+        np.divide(outputs[batch].T, np.where(prior > 0, prior, np.inf)[:, None], out=even)
+        even *= (1 - _SMOOTHING) / np.maximum(even.sum(axis=0), 1e-300)
+        even += _SMOOTHING / len(even)
+        for code in np.flatnonzero(rare):
+            even[code] += rare[code] * (outputs[batch, code] - even[code])
+    return smoothed
 
 
 def out_of_sample_predictions(space: FeatureSpace, targets: Array, n_classes: int) -> Floats:
@@ -111,27 +113,44 @@ def out_of_sample_predictions(space: FeatureSpace, targets: Array, n_classes: in
     matrix = space.standardised()
     if matrix.shape[1] <= _MOST_NARROW_COLUMNS:
         return _out_of_bag(matrix, targets, n_classes)
-    matrix = normalize(matrix)
+    matrix = map_rows(normalize, matrix)
     if not sparse.issparse(matrix):
         return _out_of_fold(matrix, targets, n_classes)
-    matrix = matrix[:, np.unique(matrix.indices)]
+    used = np.zeros(matrix.shape[1], dtype=bool)
+    for batch in batches(matrix.nnz):
+        used[matrix.indices[batch]] = True
+    matrix = map_rows(lambda rows: rows[:, used], matrix)
     outputs = _out_of_fold(matrix, targets, n_classes)
     if not n_classes or matrix.data.min() < 0:
         return outputs
     prior = _prior(targets, n_classes)
-    evidence = normalize(outputs / prior, "l1") + _naive_bayes(matrix, targets, prior)
-    return np.asarray(normalize(evidence * prior, "l1"))
+    evidence = _naive_bayes(matrix, targets, prior)
+    for batch in batches(*outputs.shape):
+        both = normalize(outputs[batch] / prior, "l1") + evidence[batch]
+        outputs[batch] = normalize(both * prior, "l1")
+    return outputs
 
 
 def _naive_bayes(words: Matrix, targets: Array, prior: Floats) -> Floats:
     """(n, classes): leave-one-out multinomial naive Bayes, with every class weighted alike."""
-    cells, scores = words.tocoo(), np.empty((len(targets), len(prior)))
-    for label, share in enumerate(prior):
-        own = cells.data * (targets[cells.row] == label) / (share * len(prior))
-        counts = np.bincount(cells.col, own, words.shape[1]) + _WORD_SMOOTHING
-        likelihoods = np.log((counts[cells.col] - own) / counts.sum())
-        scores[:, label] = np.bincount(cells.row, cells.data * likelihoods, len(targets))
-    return np.asarray(softmax(scores, axis=1))
+    rows, width = len(targets), max(width_of(words), len(prior))
+    counts = np.full((len(prior), words.shape[1]), _WORD_SMOOTHING)
+    for batch in batches(rows, width):
+        cells = words[batch].tocoo()
+        labels = targets[batch][cells.row]
+        np.add.at(counts, (labels, cells.col), cells.data / (prior[labels] * len(prior)))
+    totals = counts.sum(axis=1)
+
+    def chances(batch: slice) -> Floats:
+        cells = words[batch].tocoo()
+        labels, scores = targets[batch][cells.row], np.empty((cells.shape[0], len(prior)))
+        for label, share in enumerate(prior):
+            own = cells.data * (labels == label) / (share * len(prior))
+            likelihoods = np.log((counts[label, cells.col] - own) / totals[label])
+            scores[:, label] = np.bincount(cells.row, cells.data * likelihoods, len(scores))
+        return np.asarray(softmax(scores, axis=1))
+
+    return np.asarray(by_rows(chances, rows, width))
 
 
 def _out_of_bag(matrix: Matrix, targets: Array, n_classes: int) -> Floats:
@@ -141,9 +160,9 @@ def _out_of_bag(matrix: Matrix, targets: Array, n_classes: int) -> Floats:
     forest = kind(60, min_samples_leaf=3, max_features="sqrt" if n_classes else 0.5, random_state=0)
     rows = dense(matrix[chosen]).astype(np.float32)
     forest.set_params(n_jobs=-1 if len(chosen) > 2000 else 1).fit(rows, targets[chosen])
-    outputs = np.tile(_prior(targets, n_classes), (len(targets), 1))
+    outputs = mapped(np.tile(_prior(targets, n_classes), (len(targets), 1)))
     if len(chosen) < len(targets):
-        for block in blocks(len(targets), 100_000):
+        for block in batches(*matrix.shape):
             outputs[block] = _predict(forest, dense(matrix[block]), n_classes)
     # One imagined vote for the prior covers a row that every tree drew.
     totals, votes = np.tile(_prior(targets, n_classes), (len(chosen), 1)), np.ones(len(chosen))
@@ -157,13 +176,14 @@ def _out_of_bag(matrix: Matrix, targets: Array, n_classes: int) -> Floats:
 
 def _out_of_fold(matrix: Matrix, targets: Array, n_classes: int) -> Floats:
     """(n, classes) or (n, 1): a linear model's predictions under five-fold cross-validation."""
-    outputs = np.tile(_prior(targets, n_classes), (len(targets), 1))
+    outputs = mapped(np.tile(_prior(targets, n_classes), (len(targets), 1)))
     for fitting, judged in KFold(min(5, len(targets)), shuffle=True, random_state=0).split(targets):
         fitting = _at_most(fitting)
         if np.ptp(targets[fitting]):
             model = LogisticRegression(max_iter=300) if n_classes else Ridge()
             model.fit(matrix[fitting], targets[fitting])
-            outputs[judged] = _predict(model, matrix[judged], n_classes)
+            for batch in batches(len(judged), width_of(matrix)):
+                outputs[judged[batch]] = _predict(model, matrix[judged[batch]], n_classes)
     return outputs
 
 

@@ -1,5 +1,6 @@
 """The features that the final estimator sees, as points with Euclidean distances."""
 
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import OneHotEncoder
 
 from modelblame.arrays import Array, Features, Floats, Ints, Matrix, as_matrix
+from modelblame.pieces import batches, by_rows, map_rows, width_of
 
 
 class FeatureSpace:
@@ -21,29 +23,62 @@ class FeatureSpace:
 
     def __init__(self, features: Features) -> None:
         self.encoders: dict[int, Any] = {}
-        if not sparse.issparse(features):
-            frame = _as_frame(features)
-            for place in range(frame.shape[1]):
-                if (column := frame.iloc[:, place]).dtype.kind not in "biufMm":
+        if not (sparse.issparse(features) or _is_numeric(features)):
+            features = _as_frame(features)
+            for place in range(features.shape[1]):
+                if (column := features.iloc[:, place]).dtype.kind not in "biufMm":
                     self.encoders[place] = _encoder(column)
-        numbers, words = self._split(features)
-        self.centre = np.zeros(numbers.shape[1])
-        if numbers.size and not np.isfinite(numbers.sum()):
-            self.centre = np.ma.masked_invalid(numbers).mean(axis=0).filled(0.0)
-        self.numbers = self._filled(numbers)
-        variances = np.array([column.var() for column in self.numbers.T])
-        varies = np.ptp(self.numbers, axis=0) > 0
-        self.weights = np.divide(1, variances, np.zeros_like(variances), where=varies)
-        self.words = words
-        squares = words.power(2)
-        spread = np.ravel(squares.mean(axis=0)) - np.ravel(words.mean(axis=0)) ** 2
-        self.word_weights = 1 / np.maximum(spread, 1.0)
-        self.lengths = np.asarray(squares @ self.word_weights) if words.nnz else None
+        self.numbers = map_rows(self._dense_part, features)
+        self.words = map_rows(self._sparse_part, features)
+        self._measure_numbers()
+        self._measure_words()
+
+    def _measure_numbers(self) -> None:
+        """Find each dense column's mean, range and variance, and fill its gaps."""
+        rows, width = self.numbers.shape
+        sums, counts = np.zeros((2, width))
+        self.lows, self.highs = np.full(width, np.inf), np.full(width, -np.inf)
+        for columns in self.columns():
+            finite = np.isfinite(columns)
+            where = bool(finite.all()) or finite
+            sums += columns.sum(axis=1, where=where)
+            counts += finite.sum(axis=1)
+            self.lows = np.minimum(self.lows, columns.min(axis=1, where=where, initial=np.inf))
+            self.highs = np.maximum(self.highs, columns.max(axis=1, where=where, initial=-np.inf))
+        self.lows[counts == 0] = self.highs[counts == 0] = 0
+        self.centre = np.clip(sums / np.maximum(counts, 1), self.lows, self.highs)
+        if (counts < rows).any():
+            self.numbers = map_rows(self._filled, self.numbers)
+        squares = sum(((own - self.centre[:, None]) ** 2).sum(axis=1) for own in self.columns())
+        self.weights = np.divide(rows, squares, np.zeros(width), where=self.lows < self.highs)
+
+    def _measure_words(self) -> None:
+        rows, width = self.words.shape
+        self.lengths: Floats | None = None
+        means, squares = np.zeros((2, width))
+        for batch in batches(self.words.nnz):
+            places, values = self.words.indices[batch], self.words.data[batch]
+            np.add.at(means, places, values / rows)
+            np.add.at(squares, places, values**2 / rows)
+        self.word_weights = 1 / np.maximum(squares - means**2, 1.0)
+        if self.words.nnz:
+            self.lengths = map_rows(lambda own: own.power(2) @ self.word_weights, self.words)
+
+    def columns(self) -> Iterator[Floats]:
+        """The training rows' dense coordinates in (numbers, rows) batches."""
+        for batch in batches(*self.numbers.shape):
+            yield np.ascontiguousarray(self.numbers[batch].T)
 
     def place(self, features: Features) -> tuple[Floats, Matrix]:
         """Inputs as points: (inputs, numbers) dense and (inputs, words) sparse coordinates."""
-        numbers, words = self._split(features)
-        return self._filled(numbers), words
+        if not (sparse.issparse(features) or _is_numeric(features)):
+            features = _as_frame(features)
+        return self._filled(self._dense_part(features)), self._sparse_part(features)
+
+    def map_rows(self, function: Callable[[Floats, Matrix], Matrix]) -> Matrix:
+        """A function of each training row's dense and sparse coordinates."""
+        width = width_of(self.numbers) + width_of(self.words)
+        return by_rows(lambda b: function(self.numbers[b], self.words[b]), len(self.numbers), width)
 
     def squared_distances(self, points: tuple[Floats, Matrix], point: int) -> Floats:
         """(n,): standardised squared Euclidean distances from one placed input to every row."""
@@ -58,36 +93,46 @@ class FeatureSpace:
 
     def standardised(self) -> Matrix:
         """(n, columns): the training rows as one matrix, sparse if any of it is."""
-        numbers = (self.numbers - self.numbers.mean(axis=0)) * np.sqrt(self.weights)
+        return self.map_rows(self._standardised)
+
+    def _standardised(self, numbers: Floats, words: Matrix) -> Matrix:
+        numbers = (numbers - self.centre) * np.sqrt(self.weights)
         if self.lengths is None:
             return numbers
-        words = self.words @ sparse.diags(np.sqrt(self.word_weights))
+        words = words @ sparse.diags(np.sqrt(self.word_weights))
         return sparse.hstack([sparse.csr_matrix(numbers), words], format="csr")
 
-    def _split(self, features: Features) -> tuple[Floats, Matrix]:
+    def _dense_part(self, features: Features) -> Floats:
+        if sparse.issparse(features):
+            return np.empty((features.shape[0], 0))
+        if _is_numeric(features):
+            return np.asarray(as_matrix(features))
+        plain = [place for place in range(features.shape[1]) if place not in self.encoders]
+        numbers = np.empty((len(features), len(plain)))
+        for column, place in enumerate(plain):
+            numbers[:, column] = _numbers(features.iloc[:, place])
+        return numbers
+
+    def _sparse_part(self, features: Features) -> Matrix:
         if sparse.issparse(features):
             words = as_matrix(features)
             if not np.isfinite(words.data).all():
                 words = words.copy()
                 np.nan_to_num(words.data, copy=False, posinf=0.0, neginf=0.0)
-            return np.empty((features.shape[0], 0)), words
-        if (
-            isinstance(features, np.ndarray)
-            and features.ndim == 2
-            and features.dtype.kind in "biuf"
-        ):
-            return as_matrix(features), sparse.csr_matrix((len(features), 1))
-        frame = _as_frame(features)
-        plain = [place for place in range(frame.shape[1]) if place not in self.encoders]
-        numbers = np.empty((len(frame), len(plain)))
-        for column, place in enumerate(plain):
-            numbers[:, column] = _numbers(frame.iloc[:, place])
-        encoded = [_encode(e, frame.iloc[:, place]) for place, e in self.encoders.items()]
-        return numbers, sparse.hstack([sparse.csr_matrix((len(frame), 1)), *encoded], format="csr")
+            return words
+        empty = sparse.csr_matrix((len(features), 1))
+        if _is_numeric(features) or not self.encoders:
+            return empty
+        encoded = [_encode(e, features.iloc[:, place]) for place, e in self.encoders.items()]
+        return sparse.hstack([empty, *encoded], format="csr")
 
     def _filled(self, numbers: Floats) -> Floats:
         finite = np.isfinite(numbers)
         return numbers if finite.all() else np.where(finite, numbers, self.centre)
+
+
+def _is_numeric(features: Features) -> bool:
+    return isinstance(features, np.ndarray) and features.ndim == 2 and features.dtype.kind in "biuf"
 
 
 def _as_frame(features: Features) -> pd.DataFrame:

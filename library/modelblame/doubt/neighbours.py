@@ -12,6 +12,7 @@ from modelblame.doubt.coverage import Coverage
 from modelblame.doubt.feature_space import FeatureSpace
 from modelblame.doubt.projection_tree import RandomProjectionTree
 from modelblame.doubt.trend import Trend
+from modelblame.pieces import allocate, batches, width_of
 
 _CLOSEST, _NEAR, _WIDER = 10, 25, 300
 _CALIBRATION_ROWS = 1000
@@ -36,12 +37,15 @@ class Neighbourhoods:
 class NeighbourIndex:
     def __init__(self, training: Dataset, space: FeatureSpace, n_classes: int) -> None:
         self.space, self.coverage = space, Coverage(training)
-        self.centre, self.scales = space.numbers.mean(axis=0), np.sqrt(space.weights)
-        for column, values in enumerate(space.numbers.T):
-            low, high = values.min(), values.max()
-            if low < high and ((values == low) | (values == high)).all():
-                self.scales[column] = 1 / (high - low)  # Else a rare flag would outweigh the rest.
-        points = self._points(space.numbers, space.words)
+        self.scales, lows, highs = np.sqrt(space.weights), space.lows[:, None], space.highs[:, None]
+        flags = space.lows < space.highs
+        for own in space.columns():
+            flags &= ((own == lows) | (own == highs)).all(axis=1)
+            if not flags.any():
+                break
+        # Else a rare flag would outweigh the rest.
+        self.scales[flags] = 1 / (space.highs - space.lows)[flags]
+        points = space.map_rows(self._points)
         self.tree = RandomProjectionTree(points)
         self.size = int(np.clip(np.sqrt(len(training)), min(3, len(training)), _NEAR))
         _, distances = self.tree.nearest(points[spaced(len(training), _CALIBRATION_ROWS)], 4)
@@ -75,14 +79,16 @@ class NeighbourIndex:
 
     def training_trend(self) -> Floats:
         """(n, K): what the straight-line fit expects of each training row."""
-        return self.trend.at(self.tree.points)[np.argsort(self.tree.rows)]
+        rows, points = self.tree.rows, self.tree.points
+        expected = allocate((len(rows), max(self.trend.n_classes, 1)))
+        for batch in batches(len(rows), width_of(points)):
+            expected[rows[batch]] = self.trend.at(points[batch])
+        return expected
 
     def _points(self, numbers: Floats, words: Matrix) -> Matrix:
         """(rows, columns) float32 coordinates, in which plain Euclidean distance applies."""
-        points = np.empty(numbers.shape, dtype=np.float32)
-        for column, values in enumerate(numbers.T):
-            scaled = (values - self.centre[column]) * self.scales[column]
-            points[:, column] = np.clip(scaled, -_FARTHEST, _FARTHEST)
+        scaled = (numbers - self.space.centre) * self.scales
+        points = np.clip(scaled, -_FARTHEST, _FARTHEST, out=scaled).astype(np.float32)
         if self.space.lengths is None:
             return points if points.size else np.zeros((len(points), 1), dtype=np.float32)
         words = sparse.csr_matrix(words, copy=True)

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from modelblame.arrays import Floats, Ints, Matrix, blocks, dense
+from modelblame.pieces import batches, by_rows, map_rows, mapped, width_of
 
 _MOST_ROWS_UNSPLIT = 50_000
 _MOST_NARROW_COLUMNS = 32
@@ -22,24 +23,25 @@ class RandomProjectionTree:
         rows, width = points.shape
         size = _NARROW_CELL if width <= _MOST_NARROW_COLUMNS else _WIDE_CELL
         self.depth = 0 if rows <= _MOST_ROWS_UNSPLIT else math.ceil(math.log2(rows / size))
-        random, groups = np.random.default_rng(0), [np.arange(rows, dtype=np.int32)]
-        directions, cuts = [points[:0]], []
-        for _ in range(self.depth):
-            halves = []
-            for group in groups:
-                one, other = random.choice(group, (2, 1), replace=False)
-                directions.append(points[one] - points[other])
-                along = points[group] @ dense(directions[-1])[0]
-                order = np.argpartition(along, middle := len(group) // 2)
-                cuts.append(along[order[middle]])
-                halves += [np.sort(group[order[:middle]]), np.sort(group[order[middle:]])]
-            groups = halves
-        stack = sparse.vstack if sparse.issparse(points) else np.vstack
+        random, order = np.random.default_rng(0), np.arange(rows, dtype=np.int32)
         #: The splits of a complete binary tree, level by level.
-        self.directions, self.cuts = stack(directions), np.array(cuts)
-        self.rows, self.starts = np.concatenate(groups), np.cumsum([0, *map(len, groups)])
-        self.points = points[self.rows]
-        self.lengths = _squared_lengths(self.points)
+        self.cuts = np.zeros(2**self.depth - 1, points.dtype)
+        ends = np.zeros((2, len(self.cuts)), np.intp)
+        # Depth first, so that a branch's points stay in the caches while it is split.
+        waiting, sizes = [(0, order)], [0]
+        while waiting:
+            node, group = waiting.pop()
+            if node >= len(self.cuts):
+                sizes.append(len(group))
+                continue
+            ends[:, node] = random.choice(group, 2, replace=False)
+            one, other = dense(points[ends[:, node]])
+            self.cuts[node], middle = _halve(points, group, one - other), len(group) // 2
+            waiting += [(2 * node + 2, group[middle:]), (2 * node + 1, group[:middle])]
+        self.directions = points[ends[0]] - points[ends[1]]
+        self.rows, self.starts = mapped(order), np.cumsum(sizes)
+        self.points = by_rows(lambda own: _take(points, order[own]), rows, width_of(points))
+        self.lengths = map_rows(_squared_lengths, self.points)
 
     def nearest(self, points: Matrix, count: int) -> tuple[Ints, Floats]:
         """(inputs, count) places in `rows`, and squared distances, nearest first."""
@@ -63,6 +65,29 @@ class RandomProjectionTree:
         for _ in range(self.depth):
             nodes = 2 * nodes + 1 + (along[np.arange(len(nodes)), nodes] >= self.cuts[nodes])
         return nodes - len(self.cuts)
+
+
+def _halve(points: Matrix, group: Ints, direction: Floats) -> float:
+    """Move to the group's front the half that lies lower along a direction. Gives the cut."""
+
+    def project(batch: slice) -> Floats:
+        own = _take(points, group[batch])
+        # Unlike BLAS, einsum rounds a row in the same way wherever it stands in its batch.
+        return np.asarray(
+            own @ direction if sparse.issparse(own) else np.einsum("ij,j", own, direction)
+        )
+
+    along = np.concatenate([project(batch) for batch in batches(len(group), width_of(points))])
+    cut = np.partition(along, middle := len(group) // 2)[middle]
+    lower = along < cut
+    lower[np.flatnonzero(along == cut)[: middle - np.count_nonzero(lower)]] = True
+    group[:middle], group[middle:] = group.compress(lower), group.compress(~lower)
+    return float(cut)
+
+
+def _take(points: Matrix, rows: Ints) -> Matrix:
+    """`take` is several times faster than indexing."""
+    return points[rows] if sparse.issparse(points) else points.take(rows, axis=0)
 
 
 def _squared_lengths(points: Matrix) -> Floats:

@@ -1,6 +1,7 @@
 """A heavily penalised linear model of the labels: too stiff to bend around one region's."""
 
 import numpy as np
+import pandas as pd
 from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.preprocessing import StandardScaler
@@ -20,7 +21,7 @@ class Trend:
         """`points` is (n, columns), on comparable scales."""
         self.n_classes, chosen = n_classes, spaced(len(targets), _FITTED_ROWS)
         if n_classes:
-            chosen = np.union1d(chosen, np.unique(targets, return_index=True)[1])
+            chosen = np.union1d(chosen, pd.Series(targets, copy=False).drop_duplicates().index)
         rows, labels = points[chosen].astype(np.float64), targets[chosen]
         variances = StandardScaler(with_mean=False).fit(rows).var_
         penalty = _PENALTY * len(chosen) * max(variances.max(), 1e-9)

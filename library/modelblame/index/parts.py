@@ -5,20 +5,25 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias, cast
 
+from modelblame.adapters.embedders import embeds
 from modelblame.adapters.inspection import influence_of, submodels_of
 from modelblame.adapters.scikit_learn.cross_fitting import label_free_features
-from modelblame.arrays import Floats
+from modelblame.arrays import Features, Floats, spaced
 from modelblame.contract.signature import Signature
 from modelblame.data.dataset import Dataset
 from modelblame.data.facets import Facet, build_facets
+from modelblame.data.readings import telling_rows
 from modelblame.data.schema import Schema
 from modelblame.doubt.beliefs import Beliefs, out_of_sample_predictions
 from modelblame.doubt.feature_space import FeatureSpace
 from modelblame.doubt.neighbours import NeighbourIndex
+from modelblame.index.round_trip import rows_to_try
 from modelblame.influence.whole_model import Influence
 from modelblame.model.deployed import Model
 from modelblame.model.fit_data import FitData
 from modelblame.model.submodel import Submodel
+from modelblame.model.transforming import transform_rows
+from modelblame.pieces import require_memory, size_of
 
 #: Raise a part's number when what it holds, or how that is computed, changes. Stored copies of
 #: that part are then built again.
@@ -27,12 +32,13 @@ FORMATS = {
     "table": 1,
     "derivative": 1,
     "doubts": 1,
-    "neighbours": 1,
+    "neighbours": 2,
     "facets": 1,
     "baseline": 1,
     # One for each holdout, named `embeddings@holdout`.
     "embeddings": 1,
 }
+_PROBED_ROWS = 200
 #: Takes a part's name and the function that builds it, and gives the part.
 Fetch: TypeAlias = Callable[[str, Callable[[], Any]], Any]
 
@@ -124,10 +130,29 @@ class Index:
     def _seen_by(self, submodel: Submodel) -> FitData:
         training = self.training
         return FitData(
-            submodel.transform(training.inputs()),
+            self._features(submodel),
             submodel.rescale("transform", training.targets),
             training.sample_weights(),
             self.model.objective.n_classes,
+        )
+
+    def _features(self, submodel: Submodel) -> Features:
+        training = self.training
+        if submodel.supervised:  # It will be fitted again on each fold.
+            require_memory(3 * size_of(training.table), "A step that learns from the labels")
+        as_it_is = training.schema is None or training.schema.layout == "frame"
+        if embeds(self.model.fitted) or (as_it_is and not submodel.steps):
+            return submodel.transform(training.inputs())
+        if training.schema is None:
+            probed = spaced(len(training), _PROBED_ROWS)
+        else:
+            features = training.table[list(training.schema.dtypes)]
+            probed = telling_rows(features, rows_to_try(features))
+        return transform_rows(
+            lambda rows: submodel.transform(training.inputs(rows)),
+            len(training),
+            probed,
+            training.width,
         )
 
     def _build_influence(self) -> Influence:

@@ -32,6 +32,7 @@ from modelblame.model.deployed import Model, own_classes
 from modelblame.model.fit_data import FitData
 from modelblame.model.links import encode
 from modelblame.model.objective import Objective
+from modelblame.pieces import mapped, require_memory, size_of
 
 _PROOF_ROWS = 2000
 
@@ -107,6 +108,8 @@ def build_index(
 def _embedded(header: Header, training: Dataset, base_model: Any, progress: Progress) -> Header:
     """Make the one pass over the table that each network or embedder needs."""
     fitted, share = header.model.fitted, 1.0 if base_model is None else 0.5
+    if embeds(fitted):
+        _require_room_to_embed(header.model, training)
     if base_model is not None:
         if not isinstance(fitted, Network):
             raise InputError("base_model applies only to a network.", "base_model")
@@ -123,6 +126,13 @@ def _embedded(header: Header, training: Dataset, base_model: Any, progress: Prog
         rows = FitData(training.inputs(), training.targets, training.sample_weights(), n_classes)
         fitted.head.anchor(fitted.submodel.sees(rows))
     return header
+
+
+def _require_room_to_embed(model: Model, training: Dataset) -> None:
+    """The vectors are held once by the embedder's memory, and once as the estimator sees them."""
+    submodel, inputs = submodels_of(model.fitted)[0], training.inputs(slice(2))
+    sample = model.guarded(submodel.transform, inputs, "training_data")
+    require_memory(2 * size_of(sample) / 2 * len(training), "A network or an embedder")
 
 
 def _estimator(
@@ -149,11 +159,11 @@ def _bind(
     deployment: Deployment,
 ) -> tuple[Dataset, Signature, list[str]]:
     classes = _classes(fitted, deployment.classes, labels)
-    targets = check_labels(labels, classes, ids, "label_column")
+    targets = mapped(check_labels(labels, classes, ids, "label_column"))
     if classes:
         _check_classes_occur(fitted, classes, targets)
     if weights is not None:
-        weights = check_weights(as_column(weights, len(labels), "weights"), ids)
+        weights = mapped(check_weights(as_column(weights, len(labels), "weights"), ids))
     if sparse.issparse(table):
         return Dataset(table, None, targets, ids, weights), Signature([], classes), []
     judge = Model(fitted, Objective(len(classes or ())))

@@ -26,6 +26,7 @@ from modelblame.data.declared import Declared, feature_columns_of
 from modelblame.data.images import ImageDtype
 from modelblame.data.images.cell import Form
 from modelblame.data.images.columns import assigned, check_images
+from modelblame.data.large import with_columns
 from modelblame.data.readers.cells import Hint
 from modelblame.data.readers.times import as_times
 from modelblame.data.readings import (
@@ -179,7 +180,7 @@ class _Trials:
 
     def read(self, choice: Choice, rows: Ints | slice) -> pd.DataFrame:
         frame = self.given.iloc[rows]
-        return frame.assign(**{n: self.readings[n][kind](rows) for n, kind in choice.items()})
+        return with_columns(frame, ((n, self.readings[n][how](rows)) for n, how in choice.items()))
 
     def present(self, frame: pd.DataFrame, layout: str) -> Features:
         return lay_out(frame, self.fitted_names, layout, self.image_form)
@@ -340,7 +341,8 @@ def _as_single(features: pd.DataFrame, names: list[str]) -> pd.DataFrame:
         for name in names
         if vectors.shape_of((cells := features[name]).dtype)
     }
-    return assigned(features.astype({n: np.float32 for n in names if n not in lists}), lists)
+    scalars = ((name, features[name].astype(np.float32)) for name in names if name not in lists)
+    return assigned(with_columns(features, scalars), lists)
 
 
 def _has_vectors(features: pd.DataFrame) -> bool:

@@ -9,6 +9,7 @@ from modelblame.data.dataset import Dataset
 from modelblame.influence.whole_model import Influence
 from modelblame.model.deployed import Model
 from modelblame.model.objective import Objective
+from modelblame.pieces import by_rows
 
 
 def with_typical_error(model: Model, influence: Influence, training: Dataset) -> Objective:
@@ -19,7 +20,11 @@ def with_typical_error(model: Model, influence: Influence, training: Dataset) ->
     A label of 0 is then allowed as much as the smallest positive one.
     """
     if (outputs := influence.fitted_outputs()) is None:
-        outputs = model.predict(training.inputs(), "training_data").outputs
+        outputs = by_rows(
+            lambda rows: model.predict(training.inputs(rows), "training_data").outputs,
+            len(training),
+            training.width,
+        )
     predictions, labels = outputs[:, 0], training.targets
     positive = (predictions > 0) & (labels > 0)
     if labels.min() < 0 or not _fits_logarithms(influence, labels[positive]):

@@ -19,6 +19,7 @@ from modelblame.influence.trees.source import TreeSource
 from modelblame.influence.trees.threads import RowSplit
 from modelblame.model.fit_data import FitData
 from modelblame.model.links import Logit, widen
+from modelblame.pieces import map_rows, mapped
 
 # Up to this many row visits, `jvp` runs one exact pass for each input.
 _MOST_EXACT_JVP_WORK = 3e7
@@ -41,18 +42,17 @@ class Boosting(Ensemble, Differentiable):
         if parameters.obstacle or parameters.link is None:
             raise Unsupported(parameters.obstacle)
         super().__init__(source, data, parameters, parameters.link)
-        labels = widen(data.encoded) if self.width == 2 else data.encoded
+        labels = mapped(widen(data.encoded) if self.width == 2 else data.encoded)
         self.logistic = isinstance(self.link, Logit)
         self.omits = ("the trees' splits, which are held fixed", *parameters.omits)
-        self.weights = data.weighted_by(parameters.class_weights) * parameters.in_bag
-        self.narrow_weights = self.weights.astype(np.float32)
+        self.weights = mapped(data.weighted_by(parameters.class_weights) * parameters.in_bag)
+        self.narrow_weights = mapped(self.weights.astype(np.float32))
         scores, gradients, hessians = self._replay(labels)
         if self.logistic and not np.abs(scores).max() <= _LARGEST_LOG_ODDS[self.width > 1]:
             raise Unsupported("its scores have diverged")
-        self.means = self.link.mean(scores @ self.contrast)
+        self.means: Floats = map_rows(lambda own: self.link.mean(own @ self.contrast), scores)
         self.odds = np.exp(scores) if self.logistic else np.empty((0, 1))
-        if self.width == 1:
-            self.odds = self.odds[:, 0].astype(np.float32)
+        self.odds = mapped(self.odds[:, 0].astype(np.float32) if self.width == 1 else self.odds)
         self.start_slopes = self._start_slopes(labels, data.weights)
         if parameters.class_weights is not None:
             self.reweighting = Reweighting(parameters.class_weights, self.means)

@@ -12,6 +12,7 @@ from modelblame.influence.family import Differentiable, Family, compare
 from modelblame.influence.trees.leaf_index import TreeIndex
 from modelblame.model.fit_data import FitData
 from modelblame.model.links import Link
+from modelblame.pieces import allocate
 
 _BLOCK_CELLS = 2**20
 _FEWEST_TREES_FOR_OUT_OF_BAG = 30
@@ -75,7 +76,7 @@ class Forest(Family, Differentiable):
             return None
         if self.draws.mean(axis=0).max() > _MOST_MEAN_DRAWS:
             return None
-        absent = (self.draws == 0).view(np.uint8)
+        absent = np.equal(self.draws, 0, out=allocate(self.draws.shape, bool)).view(np.uint8)
         # One imagined vote for the mean keeps a row that every tree drew from dividing by zero.
         votes = self.trees.look_up(self.values, absent) + data.encoded.mean(axis=0)
         return np.asarray(votes / (absent.sum(axis=0)[:, None] + 1))

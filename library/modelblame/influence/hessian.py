@@ -13,6 +13,7 @@ from scipy import linalg, sparse
 
 from modelblame.arrays import Floats, Ints, Mask, Matrix, blocks, dense
 from modelblame.errors import ModelError
+from modelblame.pieces import batches, width_of
 
 _MOST_FACTORISED_PARAMETERS = 1500
 _MOST_FACTORISATION_WORK = 4e10
@@ -62,7 +63,9 @@ class Design:
         if not sparse.issparse(self.matrix):
             return np.asarray(sum(self.rows(b).T ** 2 @ weights[b] for b in self.blocks()))
         totals, centre = weights.sum(axis=0), self.centre[:, None]
-        sums = self.matrix.power(2).T @ weights - 2 * centre * (self.matrix.T @ weights)
+        each = batches(self.shape[0], width_of(self.matrix))
+        sums = sum(self.matrix[rows].power(2).T @ weights[rows] for rows in each)
+        sums -= 2 * centre * (self.matrix.T @ weights)
         return np.vstack([np.maximum(sums + centre**2 * totals, 0), self.constant**2 * totals])
 
     def blocks(self) -> list[slice]:

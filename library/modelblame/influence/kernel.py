@@ -15,6 +15,7 @@ from modelblame.errors import Unsupported
 from modelblame.influence.family import Differentiable, Family
 from modelblame.model.fit_data import FitData
 from modelblame.model.links import Link
+from modelblame.pieces import require_memory
 
 
 class KernelSmoother(Family, Differentiable):
@@ -28,6 +29,7 @@ class KernelSmoother(Family, Differentiable):
     centred = False
 
     def __init__(self, estimator: Estimator, data: FitData) -> None:
+        require_memory(2 * 8 * len(data.targets) ** 2, "A kernel model")
         self.estimator = estimator
         self.features = as_matrix(data.features)
         try:

@@ -9,13 +9,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
-from modelblame.arrays import Features, Floats, Ints, Mask, Matrix, as_matrix
+from modelblame.arrays import Features, Floats, Ints, Mask, Matrix, as_matrix, take
 from modelblame.errors import Unsupported
 from modelblame.influence.family import Differentiable, Family, Reweighting
 from modelblame.influence.hessian import Design, Factorised, Hessian, solver_for
 from modelblame.model.fit_data import FitData
 from modelblame.model.links import Link, Log, Logit
+from modelblame.pieces import by_rows, mapped, width_of
 
 # Multiplications that leave-one-out may spend on a softmax model.
 _MOST_LEAVE_ONE_OUT_WORK = 1e11
@@ -68,10 +70,10 @@ class Linear(Family, Differentiable):
         if fit.coef.shape[1] != data.encoded.shape[1]:
             raise Unsupported("it has one output for each of several targets")
         self.link, self.omits = fit.link, fit.omits
-        matrix, weights = self.basis(data.features), data.weighted_by(fit.class_weights)
+        matrix, weights = self._matrix(data), data.weighted_by(fit.class_weights)
         margins = self._margins(matrix)
-        means = self.link.mean(margins)
-        self.label_weights, curvature = self._local_shape(margins, data, weights)
+        means = mapped(self.link.mean(margins))
+        self.label_weights, curvature = map(mapped, self._local_shape(margins, data, weights))
         self.design = _design(matrix, curvature, fit)
         free = fit.free()
         softmax = means if means.shape[1] > 1 else None
@@ -83,6 +85,15 @@ class Linear(Family, Differentiable):
             self.omits += ("changes in which coefficients are zero",)
         if fit.class_weights is not None:
             self.reweighting = Reweighting(fit.class_weights, means)
+
+    def _matrix(self, data: FitData) -> Matrix:
+        """The training rows' (n, features) columns. Rows that need no change are not copied."""
+        features, first = data.features, take(data.features, slice(1))
+        unchanged = self.basis(first) is first
+        if unchanged and (sparse.issparse(features) or features.flags.c_contiguous):
+            return features
+        width = max(width_of(features), width_of(self.basis(first)))
+        return by_rows(lambda rows: self.basis(take(features, rows)), len(data.targets), width)
 
     def prepare(self, features: Features) -> Design:
         """The inputs' (inputs, columns) design, X*."""
@@ -148,15 +159,13 @@ class Linear(Family, Differentiable):
             or self.solver.root.shape[1] > len(self.means) / 2
         ):
             return None
-        margins, weights = (
-            self._margins(self.design.matrix),
-            data.weighted_by(self.fit.class_weights),
-        )
+        margins = mapped(self._margins(self.design.matrix))
         if self.means.shape[1] > 1:
             return self._softmax_left_out(self.solver, margins, data)
-        _, curvature = self._local_shape(margins, data, weights)
+        _, curvature = self._local_shape(margins, data, data.weighted_by(self.fit.class_weights))
         leverage = self.solver.leverages(self.design)
         reach = self.label_weights * leverage / np.maximum(1 - curvature * leverage, 1e-6)
+        del curvature, leverage
         return self.link.mean(margins + reach[:, None] * (self.means - data.encoded))
 
     def _softmax_left_out(

@@ -28,6 +28,7 @@ class NaiveBayes(Family, Differentiable):
 
     def __init__(self, data: FitData, sizes: Floats, log_prior: Floats | None) -> None:
         """`sizes` are the model's (classes,) summed weights. A `log_prior` of None follows them."""
+        data.require_memory(2, "Naive Bayes")
         self.targets, self.weights, self.sizes = data.targets, data.weights, sizes
         self.learns_prior = log_prior is None
         self.log_prior = np.log(sizes / sizes.sum()) if log_prior is None else log_prior

@@ -18,6 +18,7 @@ class Neighbours(Family, Differentiable):
     exact = True
 
     def __init__(self, estimator: Estimator, data: FitData) -> None:
+        data.require_memory(4, "A nearest-neighbour model")
         self.estimator = self.search = estimator
         self.link = Share() if data.is_classifier else Link()
         self.own_labels = encode(np.ravel(estimator._y), data.n_classes)

@@ -7,6 +7,7 @@ import numpy as np
 
 from modelblame.arrays import Array, Estimator, Features, Floats, Ints, take
 from modelblame.model.links import encode
+from modelblame.pieces import require_memory, size_of, width_of
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,14 @@ class FitData:
         return encode(self.targets, self.n_classes)
 
     def subset(self, rows: Ints | slice) -> "FitData":
+        if not isinstance(rows, slice):
+            require_memory(size_of(self.features), "Calibration by cross-validation")
         features = take(self.features, rows)
         return FitData(features, self.targets[rows], self.weights[rows], self.n_classes)
+
+    def require_memory(self, copies: float, subject: str) -> None:
+        """Refuse a table whose features will not fit so many times, in double precision."""
+        require_memory(copies * 8 * width_of(self.features) * len(self.targets), subject)
 
     def weighted_by(self, class_weights: Floats | None) -> Floats:
         """(n,): each row's weight, times that of its class."""

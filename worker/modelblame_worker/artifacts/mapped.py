@@ -14,6 +14,7 @@ import cloudpickle
 import numpy as np
 
 from modelblame.adapters.pytorch.files import reduce_tensor
+from modelblame.pieces import reduce_in_place
 
 _ALIGNMENT = 64
 _SMALLEST_MAPPED = 2**14
@@ -35,7 +36,7 @@ def dump(value: Any, path: Path, shared: Sequence[object] = ()) -> None:
             return numbers.get(id(item))
 
         def reducer_override(self, item: object) -> Any:
-            return reduce_tensor(item) or super().reducer_override(item)
+            return reduce_tensor(item) or reduce_in_place(item) or super().reducer_override(item)
 
     Pickler(body := io.BytesIO(), protocol=5, buffer_callback=stays_inside).dump(value)
     places, end = [], 0

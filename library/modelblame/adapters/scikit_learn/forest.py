@@ -11,6 +11,7 @@ from modelblame.influence.forest import Forest
 from modelblame.influence.trees.leaf_index import TreeIndex
 from modelblame.model.fit_data import FitData, class_counts, class_weights
 from modelblame.model.links import Link, Share
+from modelblame.pieces import allocate, mapped
 
 
 def forest(model: Estimator, data: FitData) -> Forest:
@@ -27,7 +28,7 @@ def forest(model: Estimator, data: FitData) -> Forest:
     family = Forest(
         TreeIndex(source, data.features),
         source.means(data.n_classes),
-        weights * units,
+        mapped(weights * units),
         draws,
         Share() if data.is_classifier else Link(),
     )
@@ -51,7 +52,7 @@ def _draws(model: Estimator) -> tuple[Array, Floats]:
     A unit is 1, except for a row so heavy that its count would not fit in a byte.
     """
     rows = model._n_samples
-    units, draws = np.ones(rows), np.empty((len(model.estimators_), rows), dtype=np.uint8)
+    units, draws = np.ones(rows), allocate((len(model.estimators_), rows), np.uint8)
     if (weights := getattr(model, "_sample_weight", None)) is not None:
         units = np.maximum(np.ceil(model._n_samples_bootstrap * weights / weights.sum() / 160), 1)
     for tree, drawn in enumerate(model._get_estimators_indices()):

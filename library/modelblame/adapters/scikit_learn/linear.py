@@ -16,8 +16,11 @@ from modelblame.influence.stationarity import Solving, check_stationarity
 from modelblame.model.fit_data import FitData, class_counts, class_weights
 from modelblame.model.lineage import lookup
 from modelblame.model.links import Link, Log, Logit
+from modelblame.pieces import fits_in_memory, width_of
 
 CROSS_VALIDATED = ("the cross-validated penalty, which is held fixed",)
+# For each number of the table: its copy, and the solver's. A row's own count as four more.
+_REFIT_BYTES = 32
 
 
 def coefficients(estimator: Estimator) -> tuple[Floats, Floats]:
@@ -34,6 +37,8 @@ def solving_of(
 
     @cache
     def refit() -> tuple[Floats, Floats] | None:
+        if not fits_in_memory(_REFIT_BYTES * (width_of(data.features) + 4) * len(data.targets)):
+            return None
         plain, settle = _without_subclass(model), lookup(SETTLERS, model)
         again = clone(plain if settle is None else settle(plain, clone))
         if getattr(again, "random_state", 0) is None:

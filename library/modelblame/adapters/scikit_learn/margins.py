@@ -115,6 +115,7 @@ def _side_by_side(
     noisy: bool = False,
 ) -> Margins:
     """One fit for each margin. With several, a class's weight applies only to its own margin."""
+    data.require_memory(2, "A linear model that is fitted one margin at a time")
     data = replace(data, features=as_matrix(data.features))
     problems = against_the_rest(data) if data.is_classifier else [data]
     if LOSSES[loss].kinked and not data.is_classifier:

@@ -4,12 +4,14 @@ from functools import partial
 
 import numpy as np
 from sklearn.neural_network._base import ACTIVATIONS
+from sklearn.preprocessing import StandardScaler
 
-from modelblame.arrays import Estimator, Features, Matrix, as_matrix
+from modelblame.arrays import Estimator, Features, Matrix, as_matrix, take
 from modelblame.influence.linear import LastLayer, LinearFit
 from modelblame.model.fit_data import FitData
 from modelblame.model.head import Head
 from modelblame.model.links import Link, Log, Logit
+from modelblame.pieces import batches
 
 # Training stops short of the optimum, so it never exploited the directions that the data barely
 # constrain. Their inverse curvature would swamp the ranking unless damped.
@@ -22,7 +24,10 @@ def perceptron(model: Estimator, data: FitData) -> LastLayer:
     links = {"identity": Link(), "exp": Log(), "logistic": Logit(), "softmax": Logit()}
     basis, spread = partial(_last_hidden_layer, model), 0.0
     if len(model.coefs_) > 1:
-        spread = float(np.var(basis(data.features), axis=0).mean())
+        scaler, widest = StandardScaler(), max(len(weights) for weights in model.coefs_)
+        for batch in batches(len(data.targets), widest):
+            scaler.partial_fit(basis(take(data.features, batch)))
+        spread = float(scaler.var_.mean())
     fit = LinearFit(
         np.asarray(model.coefs_[-1], dtype=np.float64),
         np.asarray(model.intercepts_[-1], dtype=np.float64),

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +13,7 @@ import pyarrow as pa
 from modelblame.contract.signature import Feature, FeatureType, Signature
 from modelblame.contract.spelling import match_columns
 from modelblame.data import vectors
+from modelblame.data.large import frame_of, map_cells, with_columns
 from modelblame.data.readers.formats import RawTable
 from modelblame.data.readers.text import GAPS, all_match, refusal, without
 from modelblame.data.readers.times import read_times, with_own_offsets
@@ -84,20 +85,24 @@ def typed(table: RawTable, hints: Mapping[str, Hint], field: str) -> Table:
     done = [*lists, *(name for name, dtype in frame.dtypes.items() if is_compound(dtype))]
     known = {name: hint for name, hint in known.items() if name not in done}
     text = _text_in_json(frame, known) if table.is_json else frame.drop(columns=done)
-    cells = {
-        name: _tidied(column)
-        for name, column in text.items()
-        if name not in known or known[name].type != "text"
-    }
-    mark = _decimal_mark([c.dropna().head(10_000) for c in cells.values()], table.separator or ",")
-    columns = dict(frame.items()) | lists
-    for name, column in text.items():
-        hint, place = known.get(name), f"the column {show(name)} of {field}"
-        parsed = _parse(cells[name], hint, mark, place, field) if name in cells else None
-        if parsed is None:
-            parsed = column if table.is_json else _text(column, hint or Hint())
-        columns[name] = parsed
-    return Table(pd.DataFrame(columns), text=text)
+    unsure = [name for name in text if name not in known or known[name].type != "text"]
+    cells = frame_of((map_cells(_tidied, text[name]) for name in unsure), frame.index)
+    mark = _decimal_mark([_first_filled(c) for _, c in cells.items()], table.separator or ",")
+
+    def columns() -> Iterator[tuple[str, pd.Series]]:
+        yield from ((name, pd.Series(own, frame.index)) for name, own in lists.items())
+        for name in text.columns:
+            hint, place = known.get(name), f"the column {show(name)} of {field}"
+            parsed = _parse(cells[name], hint, mark, place, field) if name in cells else None
+            if parsed is None:
+                parsed = text[name] if table.is_json else _text(text[name], hint or Hint())
+            yield name, parsed
+
+    return Table(with_columns(frame, columns()), text=text)
+
+
+def _first_filled(cells: pd.Series) -> pd.Series:
+    return cells.iloc[np.flatnonzero(cells.notna())[:10_000]]
 
 
 def as_parsed(column: pd.Series) -> pd.Series | None:

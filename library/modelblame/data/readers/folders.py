@@ -15,7 +15,7 @@ import pyarrow.parquet
 
 from modelblame.data.images.columns import BATCH_ROWS, Collector
 from modelblame.data.images.packs import Folder, PackWriter
-from modelblame.data.parquet import write_parquet
+from modelblame.data.parquet import open_part, write_parquet
 from modelblame.data.readers.limits import TableLimits, batch_rows
 from modelblame.data.table import Table
 from modelblame.errors import InputError, cause
@@ -91,11 +91,6 @@ def join_parts(
         with PackWriter(Folder(Path(temporary)), "images") as pack:
             frame = read_parts(folder, field, limits, pack)
         write_parquet(Table(frame), file)
-
-
-def open_part(path: Path | str) -> Any:
-    """A Parquet file that is read a page at a time, and not a whole column at once."""
-    return pa.parquet.ParquetFile(path, buffer_size=2**20, pre_buffer=False)
 
 
 def few_rows(file: Any, names: list[str] | None = None) -> Iterator[Any]:

@@ -26,14 +26,19 @@ from modelblame.contract.spelling import column_key
 from modelblame.data.images import images_in
 from modelblame.data.images.columns import BATCH_ROWS, Collector, assigned, with_images
 from modelblame.data.images.packs import PackWriter
-from modelblame.data.readers.folders import few_rows, open_part, read_parts
+from modelblame.data.large import with_columns, without_rows
+from modelblame.data.parquet import from_arrow, gathered, open_part
+from modelblame.data.readers.folders import few_rows, read_parts
 from modelblame.data.readers.limits import TableLimits, batch_rows
 from modelblame.errors import InputError, cause, listing, show
+from modelblame.pieces import require_memory
 
 __all__ = ["RawTable", "TableLimits", "as_utf8", "read_table"]
 
 _SEPARATORS = ",;\t|"
 _HEADER_SEARCH_LINES = 30
+# What Python takes to hold one member of an object.
+_JSON_VALUE_BYTES = 80
 
 
 @dataclass(frozen=True)
@@ -122,6 +127,9 @@ class _Reader:
     def json(self, path: Path, lines: bool) -> RawTable:
         rows: list[dict[str, Any]] = []
         images = Collector(self.field, self.pack)
+        with path.open("rb") as raw:
+            values = sum(block.count(b'":') for block in iter(lambda: raw.read(2**20), b""))
+        require_memory(_JSON_VALUE_BYTES * values, "JSON, unlike Parquet or CSV,", self.field)
         with path.open(encoding="utf-8-sig") as file:
             objects = self.objects(
                 map(json.loads, filter(str.strip, file)) if lines else json.load(file)
@@ -205,7 +213,7 @@ class _Reader:
         cells = pd.DataFrame(columns=keys) if empty else self.cells(path, start, keys, mark)
         if 0 < lines[found[mark]].count(f"{mark} ") == len(header) - 1:  # Typed as `a, b, c`.
             texts = (key for key in keys[1:] if images_in(cells[key]) is None)
-            cells = assigned(cells, {key: cells[key].str.removeprefix(" ") for key in texts})
+            cells = with_columns(cells, ((key, cells[key].str.removeprefix(" ")) for key in texts))
         return RawTable(self.named(cells, header), mark)
 
     def cells(self, path: Path, start: int, keys: list[str], mark: str) -> pd.DataFrame:
@@ -220,13 +228,17 @@ class _Reader:
             ),
             pa.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string())),
         )
-        batches, rows, images = [], 0, Collector(self.field, self.pack)
-        for batch in stream:
-            if not rows:
-                images.find_in(batch[:BATCH_ROWS].to_pylist())
-            self.limits.enforce(self.field, rows=(rows := rows + len(batch)))
-            batches.append(images.emptied(batch))
-        return assigned(pa.Table.from_batches(batches, stream.schema).to_pandas(), images.columns())
+        images = Collector(self.field, self.pack)
+
+        def batches() -> Iterator[Any]:
+            rows = 0
+            for batch in stream:
+                if not rows:
+                    images.find_in(batch[:BATCH_ROWS].to_pylist())
+                self.limits.enforce(self.field, rows=(rows := rows + len(batch)))
+                yield images.emptied(batch)
+
+        return from_arrow(gathered(batches(), stream.schema), images.columns()).frame
 
     def header_line(self, rows: Sequence[Sequence[str]]) -> int | None:
         """The first line that names the landmark; above it stand titles and notes."""
@@ -259,7 +271,7 @@ class _Reader:
         for name in frame.columns:
             own = blank[name]
             blank = blank[own.str.strip() == "" if images_in(own) is None else own.isna()]
-        return frame.drop(index=blank.index).reset_index(drop=True)
+        return without_rows(frame, frame.index.get_indexer(blank.index))
 
 
 def _start(path: Path, size: int = 256) -> bytes:
@@ -273,6 +285,7 @@ def _in_utf8(path: Path, field: str) -> Iterator[Path]:
     if _is_utf8(path):
         yield path
         return
+    require_memory(3 * path.stat().st_size, "Text that is not in UTF-8", field)
     with NamedTemporaryFile() as copy:
         copy.write(as_utf8(path, field))
         copy.flush()

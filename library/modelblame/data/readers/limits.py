@@ -1,18 +1,13 @@
 """How large a table may be."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import pyarrow as pa
-
 from modelblame.data.images.columns import Collector
-from modelblame.data.parquet import from_arrow
+from modelblame.data.parquet import from_arrow, gathered
 from modelblame.data.table import Table
 from modelblame.errors import LimitError
-
-# A batch costs more than the few rows that it holds where there are images.
-_BATCHES_JOINED = 256
 
 
 @dataclass(frozen=True)
@@ -40,16 +35,14 @@ class TableLimits:
 
     def gather(self, field: str, batches: Iterable[Any], schema: Any, images: Collector) -> Table:
         """Dictionary and run-length encodings can hide far more than a footer admits."""
-        kept, small, size = [], [], 0
-        for batch in batches:
-            self.enforce(field, unpacked_bytes=(size := size + batch.nbytes))
-            small.append(images.emptied(batch))
-            if len(small) == _BATCHES_JOINED and images.forms:
-                kept += pa.Table.from_batches(small, schema).combine_chunks().to_batches()
-                small = []
-        arrow = pa.Table.from_batches(kept + small, schema).combine_chunks()
-        del kept, small
-        return from_arrow(arrow, images.columns())
+
+        def checked() -> Iterator[Any]:
+            size = 0
+            for batch in batches:
+                self.enforce(field, unpacked_bytes=(size := size + batch.nbytes))
+                yield images.emptied(batch)
+
+        return from_arrow(gathered(checked(), schema), images.columns())
 
 
 def batch_rows(footer: Any) -> int:

@@ -90,11 +90,14 @@ def look_up(
 def total(leaves: Ints, starts: Ints, values: Floats, draws: Array, out: Floats) -> None:
     """The transpose of `look_up`: `out[g, leaf] += values[g, i]` over the rows."""
     for group in range(values.shape[0]):
-        row_values = values[group]
-        for tree in range(leaves.shape[0]):
-            totals, nodes = out[group, starts[tree] :], leaves[tree]
-            for i in range(len(nodes)):
-                totals[nodes[i]] += row_values[i] * (draws[tree, i] if draws.size else 1)
+        row_values, totals = values[group], out[group]
+        # Neighbouring rows often share a leaf, and would wait for each other. Trees share none.
+        for first in range(0, leaves.shape[0], LANES):
+            trees = range(np.uint64(first), np.uint64(min(first + LANES, leaves.shape[0])))
+            for i in range(np.uint64(leaves.shape[1])):
+                for tree in trees:
+                    value = row_values[i] * (draws[tree, i] if draws.size else 1)
+                    totals[np.uint64(starts[tree]) + leaves[tree, i]] += value
 
 
 @_kernel("values", "i8[::1], f8[::1]")
@@ -156,22 +159,48 @@ def replay(
     low: int,
     high: int,
 ) -> None:
-    """Boost forward with known leaf values, adding each row's gradient and Hessian to its leaf."""
-    width = margins.shape[1]
-    means = np.empty(width)
-    for begin in range(low, high, _BLOCK):
+    """Boost forward with known leaf values, adding each row's gradient and Hessian to its leaf.
+
+    Every row starts from the same margins.
+    """
+    width, strip = margins.shape[1], np.uint64(_STRIP)
+    growth, odds = np.exp(values * logistic), np.empty((width, _STRIP))
+    # Multiplying the odds spares an exponential for each row and tree, unless they could overflow.
+    reach = np.abs(margins[low]).max()
+    for tree in range(leaves.shape[0]):
+        reach += np.abs(values[starts[tree] : starts[tree + 1]]).max()
+    scores, targets = np.zeros((width, _STRIP)), np.zeros((width, _STRIP))
+    totals, steps = np.empty(_STRIP), np.empty((2, _STRIP))
+    for begin in range(low, high, _STRIP):
+        at, size = np.uint64(begin), min(strip, np.uint64(high - begin))
+        for k in range(width):
+            for i in range(size):
+                scores[k, i], targets[k, i] = margins[at + i, k], labels[at + i, k]
         for first in range(0, leaves.shape[0], width):
-            for i in range(begin, min(begin + _BLOCK, high)):
-                total = 1.0 if width == 1 else 0.0
+            if logistic:
+                totals[:] = width == 1
                 for k in range(width):
-                    means[k] = np.exp(min(margins[i, k], 600.0)) if logistic else margins[i, k]
-                    total += means[k]
-                for k in range(width):
-                    mean = means[k] / total if logistic else means[k]
-                    node = starts[first + k] + leaves[first + k, i]
-                    sums[node, 0] += weights[i] * (mean - labels[i, k])
-                    sums[node, 1] += weights[i] * (mean * (1 - mean) if logistic else 1.0)
-                    margins[i, k] += values[node]
+                    if first == 0 or reach > 600:
+                        for i in range(size):
+                            odds[k, i] = np.exp(min(scores[k, i], 600.0))
+                    for i in range(size):
+                        totals[i] += odds[k, i]
+            for k in range(width):
+                own, own_odds, own_targets = scores[k], odds[k], targets[k]
+                for i in range(size):
+                    mean = own_odds[i] / totals[i] if logistic else own[i]
+                    steps[0, i] = weights[at + i] * (mean - own_targets[i])
+                    steps[1, i] = weights[at + i] * (mean * (1 - mean) if logistic else 1.0)
+                start, nodes = np.uint64(starts[first + k]), leaves[first + k]
+                for i in range(size):
+                    node = start + nodes[at + i]
+                    sums[node, 0] += steps[0, i]
+                    sums[node, 1] += steps[1, i]
+                    own[i] += values[node]
+                    own_odds[i] *= growth[node]
+        for k in range(width):
+            for i in range(size):
+                margins[at + i, k] = scores[k, i]
 
 
 @_kernel(

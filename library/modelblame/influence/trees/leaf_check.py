@@ -23,8 +23,12 @@ class LeafCheck:
         # The libraries round gradients, and some their running margins, to float32.
         rounding = 2e-6 * labels.std() + 1e-6 * np.abs(labels).max()
         self.sharp = rounding < _COARSEST_ROUNDING * labels.std()
+        if np.ptp(weights):
+            totals = trees.totals(weights[:, None])[:, 0]
+        else:
+            totals = weights[0] * trees.counts * self.topology.is_leaf
         #: (nodes,): how far rounding alone can move a leaf's G.
-        self.slack = rounding * (trees.totals(weights[:, None])[:, 0] + 10 * weights.mean())
+        self.slack = rounding * (totals + 10 * weights.mean())
         #: A tree that never split has a value by other rules.
         self.judged = self.topology.is_leaf & (self.topology.parents >= 0)
 

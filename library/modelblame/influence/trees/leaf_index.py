@@ -10,9 +10,8 @@ from modelblame.errors import ModelError
 from modelblame.influence.trees import kernels
 from modelblame.influence.trees.source import TreeSource
 from modelblame.influence.trees.threads import RowSplit
+from modelblame.pieces import allocate, batches, width_of
 
-# The libraries return leaves as 4 or 8 bytes each; this many at a time bounds that copy.
-_BLOCK_CELLS = 4_000_000
 _EVERY_ROW_ONCE = np.empty((0, 0), dtype=np.uint8)
 
 
@@ -22,9 +21,12 @@ class TreeIndex:
     def __init__(self, source: TreeSource, features: Features) -> None:
         self.source, self.topology = source, source.topology
         sizes, rows = np.diff(self.topology.starts), count_rows(features)
-        self.leaves = np.empty((len(sizes), rows), dtype=np.min_scalar_type(sizes.max() - 1))
-        for block in blocks(rows, max(_BLOCK_CELLS // len(sizes), 1000)):
-            self.leaves[:, block] = self._leaves(take(features, block))
+        self.leaves = allocate((len(sizes), rows), np.min_scalar_type(sizes.max() - 1))
+        # The libraries return leaves as 4 or 8 bytes each, and some copy them several times.
+        for batch in batches(rows, 2 * len(sizes) + width_of(features)):
+            found = self._leaves(take(features, batch))
+            for strip in blocks(found.shape[1], 512):  # So few are transposed within the cache.
+                self.leaves[:, batch][:, strip] = found[:, strip]
         #: The training rows that pass through each node.
         self.counts = np.ascontiguousarray(self.totals(np.ones((rows, 1)))[:, 0])
         kernels.gather_up(self.topology.parents, self.counts)

@@ -1,0 +1,83 @@
+"""Tables that may not fit in memory. They are made a column at a time, and kept in mapped files."""
+
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from modelblame.arrays import Array, Ints, Mask
+from modelblame.pieces import batches, by_rows, spilled
+
+
+def frame_of(columns: Iterable[pd.Series], index: pd.Index) -> pd.DataFrame:
+    """A table of named columns. Pass a generator, so that only one is in memory at a time."""
+    kept = spilled(columns)
+    frame = pd.DataFrame(dict(enumerate(kept)), index, copy=False)
+    frame.columns = pd.Index([cells.name for cells in kept])
+    return frame
+
+
+def with_columns(
+    frame: pd.DataFrame, columns: Iterable[tuple[Hashable, pd.Series]]
+) -> pd.DataFrame:
+    """As `DataFrame.assign`, for columns that are made one by one. No other is copied."""
+    made = {cells.name: cells for cells in spilled(cells.rename(name) for name, cells in columns)}
+    return pd.DataFrame({**dict(frame.items()), **made}, frame.index, copy=False) if made else frame
+
+
+def without_rows(frame: pd.DataFrame, rows: Ints) -> pd.DataFrame:
+    """The table less the rows at these positions, with a default index."""
+    if not len(rows):
+        return frame.reset_index(drop=True)
+    (kept := np.ones(len(frame), dtype=bool))[rows] = False
+    index = pd.RangeIndex(int(kept.sum()))
+    return frame_of(
+        (pd.Series(c.array[kept], index, c.dtype, name, False) for name, c in frame.items()), index
+    )
+
+
+def joined_column(pieces: Iterable[pd.Series]) -> pd.Series:
+    """One below the other, in one run of memory and with a default index."""
+    kept = spilled(pieces)
+    cells = pd.concat(kept, ignore_index=True)
+    if cells.dtype != "category" and all(piece.dtype == "category" for piece in kept):
+        return cells.astype("category")
+    if isinstance(cells.array, pd.arrays.ArrowExtensionArray) and len(kept) > 1:
+        dtype: Any = cells.dtype
+        chunks = pa.array(cells.array)
+        whole = chunks.combine_chunks() if isinstance(chunks, pa.ChunkedArray) else chunks
+        return pd.Series(dtype.__from_arrow__(whole), name=cells.name)
+    return cells
+
+
+def joined_frame(pieces: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    """Tables with the same columns, one below the other, with a default index."""
+    kept = spilled(pieces)
+    columns = zip(*((cells for _, cells in piece.items()) for piece in kept), strict=True)
+    return frame_of(map(joined_column, columns), pd.RangeIndex(sum(map(len, kept))))
+
+
+def map_cells(function: Callable[[pd.Series], pd.Series], cells: pd.Series) -> pd.Series:
+    """`function(cells)`, where that treats each cell by itself."""
+    return joined_column(function(cells.iloc[rows]) for rows in batches(len(cells)))
+
+
+def may_repeat(cells: pd.Series, times: int) -> Mask:
+    """(n,): true of each row whose value occurs so many times, and of hardly any other.
+
+    It sorts hashes, which takes far less memory than a hash table of every value.
+    """
+
+    def hashes_of(rows: slice) -> Array:
+        own = cells.iloc[rows]
+        own = own + 0.0 if own.dtype.kind == "f" else own  # Both zeros are one value.
+        return np.where(own.isna(), 0, pd.util.hash_pandas_object(own, False, categorize=False))
+
+    hashes = by_rows(hashes_of, len(cells))
+    ordered = np.sort(hashes)
+    later = ordered[times - 1 :]
+    last = np.append(later[1:] != later[:-1], True)[: len(later)]
+    repeats = pd.Index(later[last & (later == ordered[: len(later)])])
+    return np.asarray(by_rows(lambda rows: repeats.get_indexer(hashes[rows]) >= 0, len(cells)))
