@@ -8,7 +8,7 @@ from typing import Any, TypeAlias, cast
 from modelblame.adapters.embedders import embeds
 from modelblame.adapters.inspection import influence_of, submodels_of
 from modelblame.adapters.scikit_learn.cross_fitting import label_free_features
-from modelblame.arrays import Features, Floats, spaced
+from modelblame.arrays import Features, Floats, Ints, spaced
 from modelblame.contract.signature import Signature
 from modelblame.data.dataset import Dataset
 from modelblame.data.facets import Facet, build_facets
@@ -143,17 +143,18 @@ class Index:
         as_it_is = training.schema is None or training.schema.layout == "frame"
         if embeds(self.model.fitted) or (as_it_is and not submodel.steps):
             return submodel.transform(training.inputs())
-        if training.schema is None:
-            probed = spaced(len(training), _PROBED_ROWS)
-        else:
-            features = training.table[list(training.schema.dtypes)]
-            probed = telling_rows(features, rows_to_try(features))
         return transform_rows(
             lambda rows: submodel.transform(training.inputs(rows)),
             len(training),
-            probed,
             training.width,
+            self._telling_rows,
         )
+
+    def _telling_rows(self) -> Ints:
+        if (schema := self.training.schema) is None:
+            return spaced(len(self.training), _PROBED_ROWS)
+        features = self.training.table[list(schema.dtypes)]
+        return telling_rows(features, rows_to_try(features))
 
     def _build_influence(self) -> Influence:
         fitted = self.model.fitted

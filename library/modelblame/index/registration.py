@@ -13,7 +13,7 @@ from modelblame.adapters.embedders import embeds, has_content, remember, with_me
 from modelblame.adapters.inspection import as_estimator, submodels_of
 from modelblame.adapters.networks import Network, as_network, has_network
 from modelblame.adapters.protocols import IsToldClasses
-from modelblame.arrays import Estimator, Floats, Ints, spaced, take
+from modelblame.arrays import Estimator, Floats, Ints, count_rows, spaced, take
 from modelblame.contract.options import Deployment, Label
 from modelblame.contract.progress import Progress, between, silent
 from modelblame.contract.signature import Signature
@@ -129,10 +129,12 @@ def _embedded(header: Header, training: Dataset, base_model: Any, progress: Prog
 
 
 def _require_room_to_embed(model: Model, training: Dataset) -> None:
-    """The vectors are held once by the embedder's memory, and once as the estimator sees them."""
+    """The vectors are held three times: remembered, as the estimator sees them, and in passing."""
     submodel, inputs = submodels_of(model.fitted)[0], training.inputs(slice(2))
     sample = model.guarded(submodel.transform, inputs, "training_data")
-    require_memory(2 * size_of(sample) / 2 * len(training), "A network or an embedder")
+    require_memory(
+        3 * size_of(sample) / count_rows(sample) * len(training), "A network or an embedder"
+    )
 
 
 def _estimator(

@@ -7,31 +7,34 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from modelblame.arrays import Features, Ints, dense
+from modelblame.arrays import Features, Ints, dense, spaced
 from modelblame.data.large import joined_frame
 from modelblame.pieces import batches, joined, require_memory, size_of, width_of
 
+_MEASURED_ROWS = 8
 #: Gives some of the table's rows, after the steps.
 Transform = Callable[[Ints | slice], Features]
 
 
-def transform_rows(transform: Transform, rows: int, probed: Ints, width: float) -> Features:
-    """Every row. `width` is a row's before the steps, and `probed` a few rows to try them on.
+def transform_rows(
+    transform: Transform, rows: int, width: float, probed: Callable[[], Ints]
+) -> Features:
+    """Every row. `width` is a row's before the steps, and `probed` gives a few to try them on.
 
     Steps that treat a row otherwise in other company, as by filling gaps with the median of what
     they are given, get the whole table, as they did in training.
     """
-    sample = transform(probed)
-    each = batches(rows, max(width, width_of(sample)))
-    if len(each) > 1 and _treats_rows_alone(transform, probed, sample):
-        return _joined(map(transform, each), rows)
-    require_memory(
-        size_of(sample) / len(probed) * rows, "A step whose output for a row depends on other rows"
-    )
+    sample = transform(first := spaced(rows, _MEASURED_ROWS))
+    if len(each := batches(rows, max(width, width_of(sample)))) > 1:
+        if _treats_rows_alone(transform, probed()):
+            return _joined(map(transform, each), rows)
+        size = size_of(sample) / len(first) * rows
+        require_memory(size, "A step whose output for a row depends on the other rows")
     return transform(slice(None))
 
 
-def _treats_rows_alone(transform: Transform, probed: Ints, together: Features) -> bool:
+def _treats_rows_alone(transform: Transform, probed: Ints) -> bool:
+    together = transform(probed)
     if not (sparse.issparse(together) or isinstance(together, np.ndarray | pd.DataFrame)):
         return False
     groups = [own for own in np.split(probed, [2, 8, len(probed) // 2 + 8]) if len(own)]

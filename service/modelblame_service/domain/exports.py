@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Sequence
-from tempfile import TemporaryFile
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import IO, Any, Literal
 
 import numpy as np
@@ -18,6 +18,7 @@ from modelblame.data.images.columns import assigned
 from modelblame.data.parquet import write_parquet
 from modelblame.data.table import Table
 from modelblame.data.values import is_compound, plain, records, slices
+from modelblame.pieces import scratch_file
 from modelblame_service.domain import decided, models, repairs, reviews
 from modelblame_service.domain.training_data import LEARNED, TrainingData
 from modelblame_service.problems import NotFound
@@ -113,25 +114,31 @@ def learned(backend: Backend, registration: JobRecord) -> pd.DataFrame:
     return pd.read_parquet(backend.artifacts.path(registration.model.artifact(LEARNED)))
 
 
-def as_file(frame: pd.DataFrame, how: ExportQuery) -> IO[bytes]:
-    file = TemporaryFile()  # noqa: SIM115 - the response closes it
-    compound = any(map(is_compound, frame.dtypes))
-    if how.format == "parquet" and compound:
+def stream(backend: Backend, frame: pd.DataFrame, how: ExportQuery) -> Iterator[bytes]:
+    """A file's content, a slice of rows at a time. Parquet passes through the disk first."""
+    if how.format != "parquet":
+        return (_as_lines(frame.iloc[rows], how, not rows.start) for rows in slices(frame))
+    with backend.workspace():
+        file = scratch_file()
+    if any(map(is_compound, frame.dtypes)):
         write_parquet(Table(frame), file)
-    elif how.format == "parquet":
-        frame.to_parquet(file, index=False)
-    elif how.format == "jsonl":
-        for rows in slices(frame):
-            file.writelines(f"{json.dumps(row)}\n".encode() for row in records(frame.iloc[rows]))
     else:
-        for rows in slices(frame) if compound else [slice(0, None)]:
-            part = _spelt(frame.iloc[rows])
-            # With CRLF, a lone carriage return in a cell is quoted too, and cannot start a row.
-            (_inert(part) if how.spreadsheet else part).to_csv(
-                file, header=not rows.start, index=False, lineterminator="\r\n"
-            )
-    file.seek(0)
-    return file
+        frame.to_parquet(file, index=False)
+    return _content(file)
+
+
+def _content(file: IO[bytes]) -> Iterator[bytes]:
+    with file:
+        file.seek(0)
+        yield from iter(partial(file.read, 2**20), b"")
+
+
+def _as_lines(part: pd.DataFrame, how: ExportQuery, first: bool) -> bytes:
+    if how.format == "jsonl":
+        return "".join(f"{json.dumps(row)}\n" for row in records(part)).encode()
+    part = _inert(_spelt(part)) if how.spreadsheet else _spelt(part)
+    # With CRLF, a lone carriage return in a cell is quoted too, and cannot start a row.
+    return part.to_csv(header=first, index=False, lineterminator="\r\n").encode()
 
 
 def _spelt(frame: pd.DataFrame) -> pd.DataFrame:

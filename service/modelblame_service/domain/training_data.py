@@ -23,6 +23,7 @@ from modelblame.data.edits import Edits
 from modelblame.data.identity import check_ids, find_rows
 from modelblame.data.images import images_in
 from modelblame.data.images.packs import Pack
+from modelblame.data.large import without_rows
 from modelblame.data.parquet import from_arrow, image_columns, read_parquet, take_rows
 from modelblame.data.repairs import require_trainable
 from modelblame.data.table import Table
@@ -42,7 +43,7 @@ LEARNED = "learned.parquet"
 
 @dataclass(frozen=True)
 class TrainingData:
-    artifacts: Artifacts
+    backend: Backend
     name: str
     signature: Signature
     label_column: str
@@ -53,11 +54,15 @@ class TrainingData:
     def of(cls, backend: Backend, registration: JobRecord) -> "TrainingData":
         model, signature = registration.model, models.ready(registration).signature
         return cls(
-            backend.artifacts,
+            backend,
             model.artifact(TRAINING),
             signature,
             *(model.fields[f"{role}_column"] for role in ("label", "id", "weight")),
         )
+
+    @property
+    def artifacts(self) -> Artifacts:
+        return self.backend.artifacts
 
     @property
     def path(self) -> Path:
@@ -81,13 +86,11 @@ class TrainingData:
 
     @cached_property
     def columns(self) -> Columns:
-        """What a repair may name. This reads the whole table."""
+        """What a repair may name. This reads the whole table, into a mapped file if it is large."""
         ids = _ids_and_labels(self.path, self.id_column, self.label_column)[0]
         roles = {self.label_column, self.id_column, self.weight_column}
         hidden = roles - {feature.name for feature in self.signature.features}
-        table = read_parquet(self.path, self.artifacts).frame.drop(
-            columns=list(hidden), errors="ignore"
-        )
+        table = self._whole().frame.drop(columns=list(hidden), errors="ignore")
         return Columns(
             Dataset(table, None, self.targets, ids),
             self.signature,
@@ -136,15 +139,16 @@ class TrainingData:
 
     def edited(self, edits: Edits) -> Table:
         """The whole table, with the edits made."""
-        whole, classes = read_parquet(self.path, self.artifacts), self.signature.classes
-        table = whole.frame
-        stored = table[self.label_column]
-        targets = edits.labels.applied_to(self.targets)
-        labels = pd.Series(targets) if classes is None else pd.Series(classes).take(targets)
-        table[self.label_column] = _like(stored, labels.reset_index(drop=True))
-        return replace(
-            whole, frame=edits.scale(table).drop(index=edits.removed).reset_index(drop=True)
-        )
+        whole, classes = self._whole(), self.signature.classes
+        table, targets = whole.frame, edits.labels.applied_to(self.targets)
+        labels = targets if classes is None else pd.Series(classes).array.take(targets)
+        table[self.label_column] = _like(table[self.label_column], pd.Series(labels, copy=False))
+        with self.backend.workspace():
+            return replace(whole, frame=without_rows(edits.scale(table), edits.removed))
+
+    def _whole(self) -> Table:
+        with self.backend.workspace():
+            return read_parquet(self.path, self.artifacts)
 
 
 def _like(stored: pd.Series, labels: pd.Series) -> pd.Series:

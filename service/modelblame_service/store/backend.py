@@ -1,7 +1,9 @@
 """What every use case needs: the settings, and the three places where state lives."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
+from modelblame.pieces import workspace
 from modelblame_service.settings import Settings
 from modelblame_service.store.artifacts import Artifacts
 from modelblame_service.store.broker import Broker
@@ -31,3 +33,7 @@ class Backend:
             ),
             Broker(settings.redis_url.get_secret_value()) if settings.redis_url else None,
         )
+
+    def workspace(self) -> AbstractContextManager[None]:
+        """Where a large table is worked on. The folder for temporary files may itself be memory."""
+        return workspace(self.settings.data_dir, self.settings.job_memory_bytes)

@@ -74,7 +74,7 @@ def open_index(job: JobContext) -> Index:
     except FileNotFoundError:
         models.ready(models.get(job.backend, job.model.id))
         job.cache.spoilt = True  # Loading the model's own file may run any code.
-        with model_files.opened(job) as loaded:
+        with job.backend.workspace(), model_files.opened(job) as loaded:
             save(job, build(job, loaded, tables.load(job, TRAINING))[0])
         return open_index(job)
     run_on(header.model.fitted, job.backend.settings.device)
@@ -84,7 +84,8 @@ def open_index(job: JobContext) -> Index:
         try:
             return _load(job, name, shared)
         except FileNotFoundError:
-            _save(job, name, part := build_part(), shared)
+            with job.backend.workspace():
+                _save(job, name, part := build_part(), shared)
             return part
 
     return Index(

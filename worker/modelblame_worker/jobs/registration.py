@@ -17,6 +17,11 @@ def run(job: JobContext) -> ModelResult:
 
 
 def register(job: JobContext) -> tuple[Index, ModelResult]:
+    with job.backend.workspace():
+        return _register(job)
+
+
+def _register(job: JobContext) -> tuple[Index, ModelResult]:
     copies.copy_sources(job)
     job.progress(0.02, "loading the model")
     with model_files.opened(job) as loaded:

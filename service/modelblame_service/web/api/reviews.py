@@ -1,8 +1,9 @@
 """Routes for reviews, and for the tables that they correct."""
 
-from typing import IO, Any
+from typing import Any
 
-from flask import Response, send_file
+import pandas as pd
+from flask import Response
 from pydantic import BaseModel, Field
 
 from modelblame.contract.resources import Review
@@ -71,7 +72,7 @@ def undo_review(path: ReviewPath) -> Response:
 def export_training_data(path: ModelPath, query: TableQuery) -> Response:
     """Download the training table"""
     table = exports.table(backend(), models.get(backend(), path.id), query.corrected)
-    return _attachment(exports.as_file(table, query), "training-data", query.format)
+    return attachment(table, "training-data", query)
 
 
 @routes.on("GET", "/models/<id>/image", "reviewer", {200: RASTER})
@@ -85,15 +86,20 @@ def get_image(path: ModelPath, query: CellQuery) -> Response:
 def export_corrections(path: ModelPath, query: exports.ExportQuery) -> Response:
     """Download only the edits that the reviews and repairs make"""
     table = exports.corrections(backend(), models.get(backend(), path.id))
-    return _attachment(exports.as_file(table, query), "corrections", query.format)
+    return attachment(table, "corrections", query)
 
 
 @routes.on("GET", "/models/<id>/learned-edits", "admin", {200: _TABLE})
 def export_learned_edits(path: ModelPath, query: exports.ExportQuery) -> Response:
     """Download the labels that a refit changed by itself, learning from the reviews"""
     table = exports.learned(backend(), models.get(backend(), path.id))
-    return _attachment(exports.as_file(table, query), "learned-edits", query.format)
+    return attachment(table, "learned-edits", query)
 
 
-def _attachment(file: IO[bytes], name: str, suffix: str) -> Response:
-    return send_file(file, _TYPES[suffix], as_attachment=True, download_name=f"{name}.{suffix}")
+def attachment(table: pd.DataFrame, name: str, how: exports.ExportQuery) -> Response:
+    headers = {
+        "Content-Disposition": f"attachment; filename={name}.{how.format}",
+        "Cache-Control": "no-cache",
+    }
+    content = exports.stream(backend(), table, how)
+    return Response(content, headers=headers, mimetype=_TYPES[how.format])

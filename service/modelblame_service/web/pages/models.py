@@ -1,6 +1,6 @@
 """The list of models, and one model with its bugs and jobs."""
 
-from flask import Response, redirect, render_template, request, send_file, url_for
+from flask import Response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from modelblame.contract.options import parse
@@ -12,6 +12,7 @@ from modelblame_service.domain.kinds import KINDS
 from modelblame_service.jobs import access
 from modelblame_service.store.pages import PageQuery
 from modelblame_service.store.tables import RepairRecord
+from modelblame_service.web.api.reviews import attachment
 from modelblame_service.web.context import backend, caller
 from modelblame_service.web.pages.routing import page, receipt
 
@@ -66,8 +67,7 @@ def refit(model_id: str) -> ResponseReturnValue:
 @page("GET", "/models/<model_id>/learned-edits", "admin")
 def export_learned_edits(model_id: str) -> Response:
     table = exports.learned(backend(), models.get(backend(), model_id))
-    file = exports.as_file(table, exports.ExportQuery(spreadsheet=True))
-    return send_file(file, "text/csv", as_attachment=True, download_name="learned-edits.csv")
+    return attachment(table, "learned-edits", exports.ExportQuery(spreadsheet=True))
 
 
 @page("POST", "/models/<model_id>/repairs", "reviewer")
