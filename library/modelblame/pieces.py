@@ -4,12 +4,10 @@ The same code runs on every table. Inside a `workspace`, an array that outgrows 
 nameless file, whose pages the system may drop. Outside one, it lies in memory.
 """
 
-import io
 import math
 import mmap
 import os
-import pickle
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -17,7 +15,7 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO, Any, TypeVar
+from typing import IO, Any, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -28,6 +26,8 @@ from modelblame.arrays import Array, Features, Matrix, blocks, count_rows, take
 from modelblame.errors import LimitError
 
 T = TypeVar("T")
+#: Makes an item again, from the content of the file that it was written to.
+_Reader: TypeAlias = Callable[[memoryview], Any]
 _ALIGNMENT = 64
 
 
@@ -87,9 +87,11 @@ def width_of(features: Features) -> float:
 
 
 def size_of(item: Any) -> int:
-    """The bytes of an array, a column, a table or a CSR matrix, less any objects pointed to."""
+    """The bytes of an array, a column, a table, a CSR matrix or a tuple of these."""
     if sparse.issparse(item):
-        return sum(map(size_of, (item.data, item.indices, item.indptr)))
+        return size_of((item.data, item.indices, item.indptr))
+    if isinstance(item, tuple):
+        return sum(map(size_of, item))
     if isinstance(item, pd.DataFrame):
         return int(item.memory_usage(index=False).sum())
     return int(getattr(item, "nbytes", 0))
@@ -173,57 +175,59 @@ def spilled(items: Iterable[T]) -> list[T]:
         return held
     del item
     with scratch_file() as file:
-        objects: list[Any] = []
-        written = [_write(held.pop(0), file, objects) for _ in range(len(held))]
-        written += map(partial(_write, file=file, objects=objects), items)
+        readers = [_write(held.pop(0), file) for _ in range(len(held))]
+        readers += map(partial(_write, file=file), items)
         file.write(bytes(1))  # An empty file cannot be mapped.
         file.flush()
         # Copy-on-write, since compiled code may demand writable arrays.
         content = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
-
-    class Unpickler(pickle.Unpickler):
-        def persistent_load(self, number: int) -> Any:
-            return objects[number]
-
-    return [
-        Unpickler(io.BytesIO(body), buffers=[content[place] for place in places]).load()
-        for body, places in written
-    ]
+    return [read(content) for read in readers]
 
 
-def _write(item: Any, file: IO[bytes], objects: list[Any]) -> tuple[bytes, list[slice]]:
-    """Append an item's buffers to the file. Gives a pickle of the rest, and their places.
-
-    Whatever holds Python objects stays in memory, among the `objects`.
-    """
-    places = []
-
-    def append(buffer: pickle.PickleBuffer) -> None:
-        file.write(bytes(-file.tell() % _ALIGNMENT))
-        places.append(slice(file.tell(), file.tell() + file.write(buffer.raw())))
-
-    class Pickler(pickle.Pickler):
-        def persistent_id(self, part: Any) -> int | None:
-            plain = isinstance(part, np.ndarray) and part.dtype.hasobject
-            column = isinstance(part, pd.api.extensions.ExtensionArray)
-            if not (plain or (column and not type(part).__module__.startswith("pandas"))):
-                return None
-            objects.append(part)
-            return len(objects) - 1
-
-        def reducer_override(self, part: Any) -> Any:
-            return reduce_in_place(part) or NotImplemented
-
-    Pickler(body := io.BytesIO(), protocol=5, buffer_callback=append).dump(item)
-    return body.getvalue(), places
+def _write(item: Any, file: IO[bytes]) -> _Reader:
+    """Append an item's numbers to the file. Python's own objects stay in memory."""
+    file.write(bytes(-file.tell() % _ALIGNMENT))
+    start = file.tell()
+    if isinstance(item, np.ndarray) and not item.dtype.hasobject:
+        file.write(item.ravel().view(np.uint8).data)
+        shape, dtype = item.shape, item.dtype
+        return lambda content: np.ndarray(shape, dtype, content, start)
+    if isinstance(item, pa.Table):
+        with pa.ipc.new_stream(file, item.schema) as writer:
+            writer.write_table(item)
+        return lambda content: pa.ipc.open_stream(pa.py_buffer(content[start:])).read_all()
+    if (split := _taken_apart(item)) is None:
+        return lambda content: item
+    build, readers = split[0], [_write(part, file) for part in split[1]]
+    return lambda content: build(*(read(content) for read in readers))
 
 
-def reduce_in_place(item: Any) -> tuple[Any, ...] | None:
-    """How to pickle times and Arrow columns as plain buffers. Their own ways make a copy."""
-    if type(item) is np.ndarray and item.dtype.kind in "Mm" and item.ndim:
-        return np.ndarray.view, (item.view(np.int64), item.dtype)
+def _taken_apart(item: Any) -> tuple[Callable[..., Any], Iterable[Any]] | None:
+    """What builds the item again without a copy, and the parts that it takes."""
+    dtype: Any = getattr(item, "dtype", None)
+    if isinstance(item, tuple):
+        return (lambda *parts: parts), item
+    if sparse.issparse(item):
+        arrays = item.data, item.indices, item.indptr
+        return sparse.csr_matrix, [arrays, item.shape]
+    if isinstance(item, pd.DataFrame):
+        return frame_from, [tuple(cells for _, cells in item.items()), item.index]
+    if isinstance(item, pd.Series):
+        cells = item.to_numpy() if isinstance(dtype, np.dtype) else item.array
+        return partial(pd.Series, dtype=dtype, name=item.name, copy=False), [cells, item.index]
+    if isinstance(item, pd.Categorical):
+        return partial(pd.Categorical.from_codes, dtype=dtype), [item.codes]
     if isinstance(item, pd.arrays.ArrowExtensionArray):
-        cells = pa.array(item)
-        if isinstance(cells, pa.Array) and cells.get_total_buffer_size() <= 2 * cells.nbytes:
-            return item.dtype.__from_arrow__, (cells,)  # type: ignore[attr-defined]
+        return (lambda table: dtype.__from_arrow__(table[0])), [pa.table([pa.array(item)], [""])]
+    if isinstance(item, pd.arrays.IntegerArray | pd.arrays.FloatingArray | pd.arrays.BooleanArray):
+        return type(item), [item.to_numpy(dtype.numpy_dtype, na_value=False), item.isna()]
+    if isinstance(item, pd.arrays.DatetimeArray):
+        return partial(pd.DatetimeIndex, dtype=dtype, copy=False), [item.asi8]
     return None
+
+
+def frame_from(columns: Sequence[pd.Series], index: pd.Index) -> pd.DataFrame:
+    """A table that shares these columns' memory. Their names may repeat."""
+    frame = pd.DataFrame(dict(enumerate(columns)), index, copy=False)
+    frame.columns = pd.Index([cells.name for cells in columns])
+    return frame

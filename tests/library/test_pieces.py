@@ -180,6 +180,7 @@ def test_a_file_reads_the_same_and_is_mapped(kind, small, tmp_path):
 
 def test_a_stored_table_comes_back_exactly(small, tmp_path):
     table = mixed(3000)[0].assign(flag=[True, False, None] * 1000)
+    table = table.assign(zoned=table.seen.dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo"))
     write_parquet(Table(table, exact=True), tmp_path / "table")
     with small():
         pd.testing.assert_frame_equal(read_parquet(tmp_path / "table").frame, table)

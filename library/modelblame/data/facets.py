@@ -29,10 +29,6 @@ class Facet:
     values: Any = None
     ranges: Any = None
 
-    @property
-    def nbytes(self) -> int:
-        return self.codes.nbytes + self.counts.nbytes
-
     def code_of(self, value: Any) -> int:
         """The group that holds exactly this value, or 0."""
         return 0 if self.values is None else int(self.values.get_indexer([value])[0]) + 1
@@ -46,12 +42,13 @@ class Facet:
 
 def build_facets(table: pd.DataFrame, features: set[str]) -> list[Facet]:
     """Every way to group the rows by one column."""
-    return spilled(
-        Facet(name, name in features, *grouping)
+    groupings = spilled(
+        (name, name in features, *grouping)
         for name in table.columns
         if not is_compound(table[name].dtype)
         for grouping in _groupings(table[name])
     )
+    return [Facet(*grouping) for grouping in groupings]
 
 
 def _groupings(column: pd.Series) -> list[tuple[Any, ...]]:

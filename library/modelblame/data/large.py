@@ -8,15 +8,12 @@ import pandas as pd
 import pyarrow as pa
 
 from modelblame.arrays import Array, Ints, Mask
-from modelblame.pieces import batches, by_rows, spilled
+from modelblame.pieces import batches, by_rows, frame_from, spilled
 
 
 def frame_of(columns: Iterable[pd.Series], index: pd.Index) -> pd.DataFrame:
     """A table of named columns. Pass a generator, so that only one is in memory at a time."""
-    kept = spilled(columns)
-    frame = pd.DataFrame(dict(enumerate(kept)), index, copy=False)
-    frame.columns = pd.Index([cells.name for cells in kept])
-    return frame
+    return frame_from(spilled(columns), index)
 
 
 def with_columns(

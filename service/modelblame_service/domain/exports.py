@@ -138,7 +138,7 @@ def _as_lines(part: pd.DataFrame, how: ExportQuery, first: bool) -> bytes:
         return "".join(f"{json.dumps(row)}\n" for row in records(part)).encode()
     part = _inert(_spelt(part)) if how.spreadsheet else _spelt(part)
     # With CRLF, a lone carriage return in a cell is quoted too, and cannot start a row.
-    return part.to_csv(header=first, index=False, lineterminator="\r\n").encode()
+    return str(part.to_csv(header=first, index=False, lineterminator="\r\n")).encode()
 
 
 def _spelt(frame: pd.DataFrame) -> pd.DataFrame:

@@ -12,9 +12,10 @@ from typing import Any
 
 import cloudpickle
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 
 from modelblame.adapters.pytorch.files import reduce_tensor
-from modelblame.pieces import reduce_in_place
 
 _ALIGNMENT = 64
 _SMALLEST_MAPPED = 2**14
@@ -36,7 +37,7 @@ def dump(value: Any, path: Path, shared: Sequence[object] = ()) -> None:
             return numbers.get(id(item))
 
         def reducer_override(self, item: object) -> Any:
-            return reduce_tensor(item) or reduce_in_place(item) or super().reducer_override(item)
+            return reduce_tensor(item) or _reduce_in_place(item) or super().reducer_override(item)
 
     Pickler(body := io.BytesIO(), protocol=5, buffer_callback=stays_inside).dump(value)
     places, end = [], 0
@@ -51,6 +52,17 @@ def dump(value: Any, path: Path, shared: Sequence[object] = ()) -> None:
             file.write(buffer)
             file.write(bytes(-buffer.nbytes % _ALIGNMENT))
         file.write(tail + len(tail).to_bytes(8))
+
+
+def _reduce_in_place(item: Any) -> tuple[Any, ...] | None:
+    """How to pickle times and Arrow's columns as plain buffers. Their own ways make a copy."""
+    if type(item) is np.ndarray and item.dtype.kind in "Mm" and item.ndim:
+        return np.ndarray.view, (item.view(np.int64), item.dtype)
+    if isinstance(item, pd.arrays.ArrowExtensionArray):
+        cells = pa.array(item)
+        if isinstance(cells, pa.Array) and cells.get_total_buffer_size() <= 2 * cells.nbytes:
+            return item.dtype.__from_arrow__, (cells,)
+    return None
 
 
 def load(path: Path, shared: Sequence[object] = (), modules: set[str] | None = None) -> Any:

@@ -163,7 +163,7 @@ def replay(
 
     Every row starts from the same margins.
     """
-    width, strip = margins.shape[1], np.uint64(_STRIP)
+    width = margins.shape[1]
     growth, odds = np.exp(values * logistic), np.empty((width, _STRIP))
     # Multiplying the odds spares an exponential for each row and tree, unless they could overflow.
     reach = np.abs(margins[low]).max()
@@ -172,7 +172,7 @@ def replay(
     scores, targets = np.zeros((width, _STRIP)), np.zeros((width, _STRIP))
     totals, steps = np.empty(_STRIP), np.empty((2, _STRIP))
     for begin in range(low, high, _STRIP):
-        at, size = np.uint64(begin), min(strip, np.uint64(high - begin))
+        at, size = np.uint64(begin), np.uint64(min(_STRIP, high - begin))
         for k in range(width):
             for i in range(size):
                 scores[k, i], targets[k, i] = margins[at + i, k], labels[at + i, k]
