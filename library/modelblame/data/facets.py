@@ -42,7 +42,7 @@ class Facet:
 
 def build_facets(table: pd.DataFrame, features: set[str]) -> list[Facet]:
     """Every way to group the rows by one column."""
-    groupings = spilled(
+    groupings: list[tuple[Any, ...]] = spilled(
         (name, name in features, *grouping)
         for name in table.columns
         if not is_compound(table[name].dtype)
