@@ -1,0 +1,108 @@
+"""Register ever more flights in the real service under a memory limit, then fix and export them.
+
+python -m benchmarks.large_tables [ROWS:GIGABYTES ...]
+
+50,000,000 rows need 35 GB of disk in the folder for temporary files. Training their model, which is
+no part of the measurement, needs 8 GB of memory.
+"""
+
+import shutil
+import sys
+import threading
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import SimpleNamespace
+
+import psutil
+from lightgbm import LGBMClassifier
+
+from benchmarks.report import table
+from benchmarks.speed import seconds
+from modelblame_worker.executor.job_loop import private_memory
+from tests.support.datasets import FLIGHT_FEATURES, flights
+from tests.support.servers import Service, as_bugs
+
+SIZES = ["2_000_000:1.5", "10_000_000:1.5", "50_000_000:4"]
+BUGS = 100
+
+
+@contextmanager
+def usage(service):
+    """Time, and the most memory in any one of the service's processes, as the limit counts it."""
+    used, done = SimpleNamespace(memory=0, disk=0, seconds=0), threading.Event()
+    free, processor = shutil.disk_usage(service.folder).free, {}
+
+    def spent():
+        for process in service.process.descendants():
+            with suppress(psutil.Error):
+                processor[process.pid] = sum(process.cpu_times()[:2])
+                used.memory = max(used.memory, private_memory(process))
+        used.disk = max(used.disk, free - shutil.disk_usage(service.folder).free)
+        return sum(processor.values())
+
+    def watch():
+        while not done.wait(0.05):
+            spent()
+
+    before, thread = spent(), threading.Thread(target=watch)
+    thread.start()
+    try:
+        yield used
+    finally:
+        done.set()
+        thread.join()
+    used.seconds = spent() - before
+
+
+def trained(rows, path):
+    """Write flights drawn with replacement. Gives their model, and some of its errors as bugs."""
+    train, test = flights()
+    train = train.sample(rows, replace=True, random_state=0, ignore_index=True)
+    train.to_parquet(path)
+    model = LGBMClassifier(verbose=-1, random_state=0).fit(train[FLIGHT_FEATURES], train.label)
+    errors = test[model.predict(test[FLIGHT_FEATURES]) != test.label]
+    return model, as_bugs(errors.sample(BUGS, random_state=0))
+
+
+def measure(folder, rows, gigabytes):
+    model, bugs = trained(rows, path := folder / "flights.parquet")
+    with Service(folder / "data", job_memory_bytes=int(gigabytes * 1e9)) as service:
+
+        def register():
+            job = service.client.register(model, path, name="flights", label_column="label")
+            assert (job.result.rows, job.result.table_check) == (rows, "verified")
+
+        def fix():
+            assert service.fix("flights", bugs, wait=300)["ranking"]
+
+        def export():
+            address = "/v1/models/flights/training-data?format=parquet"
+            with service.http.stream("GET", address) as response:
+                assert sum(map(len, response.raise_for_status().iter_bytes())) > rows
+
+        for title, step in [("Registration", register), ("Fix", fix), ("Export", export)]:
+            with usage(service) as used:
+                taken = seconds(step)
+            yield [
+                f"{rows:,}",
+                f"{gigabytes:g} GB",
+                title,
+                f"{taken:.1f} s",
+                f"{used.seconds:.1f} s",
+                f"{used.seconds / rows * 1e6:.2f} s",
+                f"{used.memory / 1e9:.2f} GB",
+                f"{used.disk / 1e9:.1f} GB",
+            ]
+
+
+def lines(sizes):
+    for size in sizes:
+        rows, gigabytes = size.split(":")
+        with TemporaryDirectory() as folder:
+            yield from measure(Path(folder), int(rows), float(gigabytes))
+
+
+if __name__ == "__main__":
+    header = ["Rows", "Limit", "Step", "Time", "Processor", "For a million rows", "Memory", "Disk"]
+    table(header, lines(sys.argv[1:] or SIZES))
