@@ -48,6 +48,9 @@ def test_a_stored_folder_opens_whole(folder, tmp_path):
             service.http.delete(queued)
         for path, resource in recorded["resources"].items():
             assert known_part(service.get(path), resource) == resource, path
+        for version in ("stored:1", "stored:2"):
+            count = len(service.client.bugs(version, "open"))
+            assert f'{{model_id="{version}"}} {count}.0' in service.http.get("/metrics").text
         for path, table in recorded["tables"].items():
             assert service.http.get(path).text == table
         ranking = service.client.fix("stored:1", budget=3).result.ranking

@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
 
+from sqlalchemy import select
+
+from modelblame.arrays import blocks
 from modelblame.contract.options import Label
 from modelblame.contract.resources import BugStatus
 from modelblame.data.binding import bind_bugs
@@ -56,23 +59,34 @@ def examine(header: Header, bugs: Sequence[Bug | BugRecord]) -> list[Finding]:
 
 def check(job: JobContext, header: Header) -> int:
     """Give a verdict on every bug that lacks one. Returns how many there were."""
-    pending, total = verdicts.unchecked(job.model).limit(_BATCH), 0
+    pending, total = verdicts.unchecked(job.model).with_only_columns(BugRecord.key), 0
     while True:
         with job.backend.database.reading() as session:
-            bugs = session.scalars(pending).all()
-        if not bugs:
+            keys = session.scalars(pending).all()
+        if not keys:
             return total
-        found = {bug.key: (bug, f) for bug, f in zip(bugs, examine(header, bugs), strict=True)}
-        with job.backend.database.writing() as session:
-            # A bug may have been deleted or reported anew meanwhile.
-            current = session.scalars(pending.where(BugRecord.key.in_(found))).all()
-            keys = [bug.key for bug in current if _same(bug, found[bug.key][0])]
+        total += sum(_check(job, header, keys[batch]) for batch in blocks(len(keys), _BATCH))
+
+
+def _check(job: JobContext, header: Header, keys: Sequence[int]) -> int:
+    query = select(BugRecord).where(BugRecord.key.in_(keys))
+    with job.backend.database.reading() as session:
+        bugs = session.scalars(query).all()
+    found = {bug.key: (bug, f) for bug, f in zip(bugs, examine(header, bugs), strict=True)}
+    with job.backend.database.writing() as session:
+        # A bug may have been deleted or reported anew meanwhile, and its key given to another.
+        keys = [
+            bug.key
+            for bug in session.scalars(query)
+            if bug.name == job.model.name and bug.key in found and _same(bug, found[bug.key][0])
+        ]
+        with verdicts.changing(session, keys, job.model):
             for key, verdict in verdicts.of(session, job.model, keys).items():
                 finding = found[key][1]
                 verdict.finding, verdict.prediction = finding.status, finding.prediction
                 verdict.problem = finding.problem
                 session.add(verdict)
-        total += len(keys)
+    return len(keys)
 
 
 def _same(one: BugRecord, other: BugRecord) -> bool:

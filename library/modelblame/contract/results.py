@@ -161,7 +161,11 @@ class Learning:
 
 @dataclass(frozen=True)
 class RefitOutcome:
-    """A refit beside its parent. `bugs` holds the stored bugs that either of them gets wrong."""
+    """A refit beside its parent.
+
+    `bugs` holds the stored bugs that either of them gets wrong, or the newest 1,000 of them. The
+    counts cover them all, and `bugs_omitted` says how many are not listed.
+    """
 
     corrections: int
     bugs_fixed: int
@@ -173,6 +177,7 @@ class RefitOutcome:
     removed: int = 0
     scaled: int = 0
     retrained: Retrained = "whole"
+    bugs_omitted: int = 0
 
 
 @dataclass(frozen=True)

@@ -215,7 +215,7 @@ def describe_refit(refit: RefitOutcome) -> list[str]:
             if refit.corrections
             else f"{retrained} {' and '.join(said)}"
         )
-    if were_open := len(refit.bugs) - refit.bugs_newly_wrong:
+    if were_open := len(refit.bugs) + refit.bugs_omitted - refit.bugs_newly_wrong:
         line += f", which fixed {refit.bugs_fixed:,} of {count(were_open, 'open bug')}"
     if refit.bugs_newly_wrong:
         line += f"; {count(refit.bugs_newly_wrong, 'fixed bug')} came back"

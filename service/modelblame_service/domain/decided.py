@@ -1,9 +1,12 @@
 """What reviews and repairs share: a record that only grows, with undo, which versions inherit."""
 
-from typing import TypeVar
+import json
+from dataclasses import replace
+from functools import cache
+from typing import Any, TypeVar
 
 import numpy as np
-from sqlalchemy import Select, inspect, select
+from sqlalchemy import Select, Text, insert, inspect, select, type_coerce
 from sqlalchemy.orm import Session, undefer
 
 from modelblame.contract.repairs import Repair
@@ -73,13 +76,24 @@ def standing_in(
     session: Session, model: ModelRecord, signature: Signature, refit: ModelRecord | None = None
 ) -> Decisions:
     """The same, inside a transaction."""
-    fields = ReviewRecord.row, ReviewRecord.label, ReviewRecord.remove
-    reviews = session.execute(_standing(ReviewRecord, model, refit).with_only_columns(*fields))
-    labels = {row: None if remove else label for row, label, remove in reviews if row >= 0}
+    # Many reviews share a label, so each spelling is decoded once.
+    fields = ReviewRecord.row, type_coerce(ReviewRecord.label, Text), ReviewRecord.remove
+    query, decode = _standing(ReviewRecord, model, refit), cache(json.loads)
+    session.flush()
+    reviews = session.connection().execute(query.with_only_columns(*fields))
+    labels = {row: None if remove else decode(text) for row, text, remove in reviews if row >= 0}
+    edits = Edits.from_reviews(labels, signature)
+    return replace(standing_repairs(session, model, refit), reviews=edits)
+
+
+def standing_repairs(
+    session: Session, model: ModelRecord, refit: ModelRecord | None = None
+) -> Decisions:
+    """The same, without the reviews."""
     pending, made = list[BoundRepair](), list[BoundRepair]()
     for record in session.scalars(_standing(RepairRecord, model, refit).options(undefer("*"))):
         (pending if is_pending(record, model) else made).append(bound(record))
-    return Decisions(Edits.from_reviews(labels, signature), tuple(pending), tuple(made))
+    return Decisions(Edits(), tuple(pending), tuple(made))
 
 
 def bound(record: RepairRecord) -> BoundRepair:
@@ -95,23 +109,27 @@ def inherit(
         _copies(session, ReviewRecord, parent, child),
         _copies(session, RepairRecord, parent, child),
     )
-    rows = removals.positions_after(np.array([review.row for review in reviews], np.intp))
+    rows = removals.positions_after(np.array([review["row"] for review in reviews], np.intp))
     for review, row in zip(reviews, rows.tolist(), strict=True):
-        review.row = row
+        review["row"] = row
         if row >= 0 and child.fields["id_column"] is None:
-            review.training_id = str(row)
+            review["training_id"] = str(row)
     for repair in repairs:
-        rows, spared = map(removals.positions_after, (repair.positions, repair.spared))
-        repair.positions, repair.spared = rows[rows >= 0], spared[spared >= 0]
-    session.add_all([*reviews, *repairs])
+        for name in ("positions", "spared"):
+            rows = removals.positions_after(repair[name])
+            repair[name] = rows[rows >= 0]
+    for kind, copies in ((ReviewRecord, reviews), (RepairRecord, repairs)):
+        if copies:
+            session.connection().execute(insert(kind), copies)
 
 
-def _copies(session: Session, kind: type[D], parent: ModelRecord, child: ModelRecord) -> list[D]:
-    names = set(inspect(kind).columns.keys()) - {"key", "model_key", "carried"}
-    return [
-        kind(**{name: getattr(record, name) for name in names}, model_key=child.key)
-        for record in session.scalars(of(kind, parent).order_by(kind.key)).all()
-    ]
+def _copies(
+    session: Session, kind: type[D], parent: ModelRecord, child: ModelRecord
+) -> list[dict[str, Any]]:
+    """As plain rows, since the writers wait while they are made."""
+    kept = (c for c in inspect(kind).columns if c.key not in ("key", "model_key", "carried"))
+    query = of(kind, parent).order_by(kind.key).with_only_columns(*kept)
+    return [{**row, "model_key": child.key} for row in session.execute(query).mappings()]
 
 
 def _standing(kind: type[D], model: ModelRecord, refit: ModelRecord | None) -> Select[D]:

@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import Self
 
 from pydantic import ConfigDict, Field, StrictBool, model_validator
+from sqlalchemy import Select, func
 from sqlalchemy.orm import Session
 
+from modelblame.arrays import blocks
 from modelblame.contract.options import Label, Options
 from modelblame.contract.resources import Review
 from modelblame.errors import show
@@ -16,6 +18,8 @@ from modelblame_service.problems import Conflict, within_limit
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.receipts import Receipt, once
 from modelblame_service.store.tables import JobRecord, ModelRecord, ReviewRecord
+
+_BATCH = 10_000
 
 
 class Decision(Options):
@@ -118,17 +122,31 @@ def standing(
     session: Session, model: ModelRecord, rows: Sequence[int] | None = None
 ) -> dict[int, ReviewRecord]:
     """By row, the review that stands."""
-    query = decided.of(ReviewRecord, model).filter_by(undone_at=None)
-    query = query.where(ReviewRecord.row >= 0).order_by(ReviewRecord.key)
+    query = _in_force(model).order_by(ReviewRecord.key)
     if rows is not None:
         query = query.where(ReviewRecord.row.in_(rows))
     return {review.row: review for review in session.scalars(query)}
 
 
-def by_training_id(backend: Backend, model: ModelRecord) -> dict[str, Review]:
-    """The reviews that stand."""
+def by_training_id(backend: Backend, model: ModelRecord, ids: Sequence[str]) -> dict[str, Review]:
+    """The reviews that stand on these rows."""
+    query = _in_force(model).order_by(ReviewRecord.key)
+    each = (query.where(ReviewRecord.training_id.in_(ids[b])) for b in blocks(len(ids), _BATCH))
     with backend.database.reading() as session:
-        return {r.training_id: describe(r) for r in standing(session, model).values()}
+        return {r.training_id: describe(r) for own in each for r in session.scalars(own)}
+
+
+def pending_rows(session: Session, model: ModelRecord) -> int:
+    """How many rows have a review that this version was not trained with.
+
+    Such reviews come after those that it was trained with, so one of them stands.
+    """
+    query = _in_force(model).where(ReviewRecord.carried | (ReviewRecord.model_id == model.id))
+    return session.scalar(query.with_only_columns(func.count(ReviewRecord.row.distinct()))) or 0
+
+
+def _in_force(model: ModelRecord) -> Select[ReviewRecord]:
+    return decided.of(ReviewRecord, model).filter_by(undone_at=None).where(ReviewRecord.row >= 0)
 
 
 def describe(review: ReviewRecord) -> Review:

@@ -9,7 +9,6 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from modelblame.contract.resources import ENDED
-from modelblame_service.domain import models
 from modelblame_service.domain.bugs import verdicts
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.tables import JobRecord
@@ -57,9 +56,6 @@ class _Levels(Collector):
                 gauge.add_metric([queue], size)
             yield gauge
         gauge = GaugeMetricFamily("modelblame_open_bugs", "Open bugs", labels=["model_id"])
-        ready = models.registrations().where(JobRecord.status == "succeeded")
-        for job in self.session.scalars(ready).all():
-            gauge.add_metric(
-                [job.model.id], verdicts.counts(self.session, job.model).get("open", 0)
-            )
+        for model_id, count in verdicts.open_counts(self.session).items():
+            gauge.add_metric([model_id], count)
         yield gauge

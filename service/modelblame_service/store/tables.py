@@ -104,6 +104,8 @@ class ModelRecord(Record):
     source: Mapped[str | None] = mapped_column(index=True)
     #: The holdout that has replaced the one it was registered with.
     holdout: Mapped[dict[str, Any] | None]
+    #: How many of its name's bugs are not open for it, so that no one need read its verdicts.
+    settled_bugs: Mapped[int] = mapped_column(default=0, server_default="0")
 
     @property
     def id(self) -> str:

@@ -27,6 +27,9 @@ from modelblame_worker.artifacts.indexes import open_index, retrainer_of
 from modelblame_worker.context import JobContext
 from modelblame_worker.jobs.registration import register
 
+# Every look-up of a model loads its result.
+_MOST_BUGS_LISTED = 1000
+
 
 def run(job: JobContext) -> ModelResult:
     registration = models.get(job.backend, str(job.model.parent))
@@ -79,13 +82,19 @@ def run(job: JobContext) -> ModelResult:
         corrections=len(edits.corrections(old.training.targets)),
         bugs_fixed=sum(bug.fixed for bug in bugs),
         bugs_newly_wrong=newly_wrong,
-        bugs=bugs,
+        bugs=bugs[-_MOST_BUGS_LISTED:],
+        bugs_omitted=max(len(bugs) - _MOST_BUGS_LISTED, 0),
         holdout=None if holdout is None else holdout_outcome(holdout, old.model, new.model),
         learning=learning,
         removed=len(edits.removed),
         scaled=len({row for scaling in edits.scalings for row in scaling.rows.tolist()}),
         retrained=retrainer.retrained,
     )
+    if outcome.bugs_omitted:
+        warnings.append(
+            f"The refit lists only the newest {_MOST_BUGS_LISTED:,} of {len(bugs):,} bugs. "
+            f"GET /v1/models/{job.model.id}/bugs has them all."
+        )
     return result.model_copy(update={"refit": outcome, "warnings": [*result.warnings, *warnings]})
 
 

@@ -77,14 +77,17 @@ def set_closed(backend: Backend, model_id: str, bug_id: str, closed: bool) -> St
     with backend.database.writing() as session:
         model = models.find(session, model_id).model
         [bug] = named(session, model, [bug_id])
-        session.add(verdict := verdicts.of(session, model, [bug.key])[bug.key])
-        verdict.closed = closed
+        with verdicts.changing(session, [bug.key], model):
+            session.add(verdict := verdicts.of(session, model, [bug.key])[bug.key])
+            verdict.closed = closed
         return _describe(session, model, [bug])[0]
 
 
 def delete(backend: Backend, model_id: str, bug_id: str) -> None:
     with backend.database.writing() as session:
-        session.delete(*named(session, models.find(session, model_id).model, [bug_id]))
+        [bug] = named(session, models.find(session, model_id).model, [bug_id])
+        with verdicts.changing(session, [bug.key]):
+            session.delete(bug)
 
 
 def _describe(session: Session, model: ModelRecord, bugs: Sequence[BugRecord]) -> list[StoredBug]:

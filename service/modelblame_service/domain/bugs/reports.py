@@ -132,11 +132,15 @@ def _merge(session: Session, name: str, bugs: dict[str, Bug], reporter: str) -> 
     ids, new = list(bugs), dict(bugs)
     for start in range(0, len(ids), _LOOK_UP_BATCH):
         batch = BugRecord.id.in_(ids[start : start + _LOOK_UP_BATCH])
+        altered = []
         for kept in session.scalars(select(BugRecord).where(BugRecord.name == name, batch)).all():
             bug = new.pop(kept.id)
             if (kept.features, kept.label) != (bug.features, bug.label):
                 kept.features, kept.label, kept.reporter = bug.features, bug.label, reporter
-                stale = update(VerdictRecord).filter_by(bug_key=kept.key)
+                altered.append(kept.key)
+        if altered:
+            with verdicts.changing(session, altered):
+                stale = update(VerdictRecord).where(VerdictRecord.bug_key.in_(altered))
                 session.execute(stale.values(finding=None, prediction=None, problem=None))
     session.add_all(
         BugRecord(name=name, id=bug_id, features=bug.features, label=bug.label, reporter=reporter)

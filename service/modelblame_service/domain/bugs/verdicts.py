@@ -1,9 +1,10 @@
 """Whether a bug is open for a version. Only a worker can run the model, so that takes a job."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
-from sqlalchemy import Select, case, func, select
+from sqlalchemy import Select, case, func, select, update
 from sqlalchemy.orm import Session
 
 from modelblame_service.domain import models
@@ -31,6 +32,39 @@ def counts(session: Session, model: ModelRecord) -> dict[str, int]:
     statuses = bugs_of(model, STATUS.label("status")).subquery()
     query = select(statuses.c.status, func.count()).group_by(statuses.c.status)
     return dict(session.execute(query).all())
+
+
+def open_counts(session: Session, names: Sequence[str] | None = None) -> dict[str, int]:
+    """By id, the open bugs of each ready version. It reads no verdicts."""
+    bugs = select(BugRecord.name, func.count().label("total")).group_by(BugRecord.name)
+    versions = models.registrations().where(JobRecord.status == "succeeded")
+    if names is not None:
+        bugs = bugs.where(BugRecord.name.in_(names))
+        versions = versions.where(ModelRecord.name.in_(names))
+    totals = bugs.subquery()
+    query = versions.outerjoin(totals, totals.c.name == ModelRecord.name).with_only_columns(
+        ModelRecord, func.coalesce(totals.c.total, 0) - ModelRecord.settled_bugs
+    )
+    return {model.id: count for model, count in session.execute(query)}
+
+
+@contextmanager
+def changing(
+    session: Session, keys: Sequence[int], only: ModelRecord | None = None
+) -> Iterator[None]:
+    """Every change to these bugs' verdicts is made inside this, which keeps `settled_bugs` true."""
+    query = select(VerdictRecord.model_key, func.count()).group_by(VerdictRecord.model_key)
+    query = query.where(VerdictRecord.bug_key.in_(keys), STATUS.not_in(["open"]))
+    if only is not None:
+        query = query.where(VerdictRecord.model_key == only.key)
+    before = dict(session.execute(query).all())
+    yield
+    session.flush()
+    after = dict(session.execute(query).all())
+    for key in before | after:
+        if more := after.get(key, 0) - before.get(key, 0):
+            settled = ModelRecord.settled_bugs + more
+            session.execute(update(ModelRecord).filter_by(key=key).values(settled_bugs=settled))
 
 
 def of(session: Session, model: ModelRecord, keys: Sequence[int]) -> dict[int, VerdictRecord]:

@@ -80,10 +80,12 @@ def _choice(model_id: str) -> dict[str, Any]:
 def _decision_context(record: JobRecord, job: FixJob) -> dict[str, Any]:
     registration = models.get(backend(), record.model.id)
     table = TrainingData.of(backend(), registration)
-    removed = decided.standing(backend(), record.model, table.signature).removed
+    with backend().database.reading() as session:
+        removed = decided.standing_repairs(session, record.model).removed
+    ranked = [row.training_id for row in access.require_result(job.result).ranking]
     return {
         "job": job,
         "model": models.ready(registration),
-        "standing": reviews.by_training_id(backend(), record.model),
+        "standing": reviews.by_training_id(backend(), record.model, ranked),
         "removed": set(table.ids_of(removed)),
     }

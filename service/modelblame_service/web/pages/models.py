@@ -23,9 +23,8 @@ _LISTED, _JOBS_LISTED = 25, 8
 def list_models() -> str:
     query = parse(PageQuery, {**request.args.to_dict(), "limit": _LISTED})
     found = models.page(backend(), None, query)
-    open_bugs = {
-        job.model.id: bugs.counts(backend(), job.model).get("open", 0) for job in found.items
-    }
+    with backend().database.reading() as session:
+        open_bugs = verdicts.open_counts(session, [job.model.name for job in found.items])
     return render_template("models.html", found=found.map(models.describe), open_bugs=open_bugs)
 
 
@@ -34,10 +33,9 @@ def show_model(model_id: str) -> str:
     sent = holdouts.latest(backend(), model_id)  # First, so that the model shows what it made.
     registration = models.get(backend(), model_id)
     model, query = registration.model, parse(BugQuery, {**request.args.to_dict(), "limit": _LISTED})
-    standing = reviews.by_training_id(backend(), model).values()
     repaired = repairs.standing(backend(), model)
     with backend().database.reading() as session:
-        previous = models.previous(session, model)
+        previous, reviewed = models.previous(session, model), reviews.pending_rows(session, model)
     return render_template(
         "model.html",
         previous=previous and previous.id,
@@ -47,7 +45,7 @@ def show_model(model_id: str) -> str:
         counts=bugs.counts(backend(), model),
         bugs=bugs.page(backend(), model, query.status, query),
         status=query.status,
-        reviews=[review for review in standing if decided.is_pending(review, model)],
+        reviewed=reviewed,
         repairs=repaired,
         own_repairs=[repair for repair in repaired if decided.is_pending(repair, model)],
         jobs={
