@@ -8,12 +8,14 @@ import sys
 import time
 import tracemalloc
 import warnings
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
 import numpy as np
 import pandas as pd
+import psutil
 from lightgbm import LGBMClassifier
 from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier
@@ -129,11 +131,20 @@ class Reader:
         return cost(get)
 
 
-def waited(run):
-    """The time of work that a worker does, whose memory is not seen from here."""
-    start = time.perf_counter()
-    run()
-    return (time.perf_counter() - start,)
+def served(service, run, times=1):
+    """The processor time that the service's processes spend on some work, and no memory."""
+
+    def spent():
+        total = 0.0
+        for process in service.process.descendants():
+            with suppress(psutil.NoSuchProcess):
+                total += sum(process.cpu_times()[:4])  # With those of its children that have ended.
+        return total
+
+    start = spent()
+    for _ in range(times):
+        run()
+    return ((spent() - start) / times,)
 
 
 def report(service, model_id, model, seed, count):
@@ -155,7 +166,7 @@ def with_reviews(service, reader, scale):
     report(service, model_id, model, 2, 100)
     fix_id = service.client.fix(model_id).id
     return {
-        "Fix over HTTP": min(waited(partial(service.client.fix, model_id)) for _ in range(3)),
+        "Fix over HTTP": served(service, partial(service.client.fix, model_id), 5),
         "Model page": reader.cost(f"/models/{model_id}"),
         "Fix page": reader.cost(f"/fixes/{fix_id}"),
     }
@@ -165,9 +176,10 @@ def with_bugs(service, reader, scale):
     X, y = clusters(1000, 20, 1)
     model = LogisticRegression().fit(X, y)
     model_id = service.register(model, X.assign(label=y), name=f"reported-{scale}")
+    reports = partial(report, service, model_id, model, 2, 5000 * scale)
     return {
-        "Report and check": waited(partial(report, service, model_id, model, 2, 5000 * scale)),
-        "Refit": waited(partial(service.client.refit, model_id)),
+        "Report and check": served(service, reports),
+        "Refit": served(service, partial(service.client.refit, model_id)),
         "Read the refit": reader.cost(f"/v1/models/reported-{scale}:2"),
         "Model page": reader.cost(f"/models/{model_id}"),
         "`/metrics`": reader.cost("/metrics"),

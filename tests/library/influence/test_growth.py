@@ -1,7 +1,10 @@
 """What keeps a fix's cost in bounds gives the plain computation's answer, and changes no index."""
 
+import hashlib
 import io
 import pickle
+from functools import cached_property
+from types import FunctionType
 
 import numpy as np
 import pytest
@@ -96,30 +99,38 @@ def test_many_corrections_are_summed_as_if_one_at_a_time(model):
     assert family.summed_jvp(prepared, rows, moves, along) == pytest.approx(expected, abs=1e-4)
 
 
-def arrays_in(*objects):
-    found = []
+def state_of(thing):
+    """All that it holds, but for functions and for what it works out once on demand."""
 
-    class Finder(pickle.Pickler):
-        def persistent_id(self, thing):
-            if isinstance(thing, np.ndarray) and thing.dtype != object:
-                found.append(thing)
-            # Functions hold no state, and some cannot be pickled.
-            return "" if isinstance(thing, np.ndarray | type(arrays_in)) else None
+    class Recorder(pickle.Pickler):
+        def persistent_id(self, part):
+            return "" if isinstance(part, FunctionType) else None
 
-    Finder(io.BytesIO()).dump(objects)
-    return found
+        def reducer_override(self, part):
+            if not type(part).__module__.startswith("modelblame.") or not hasattr(part, "__dict__"):
+                return NotImplemented
+            lazy = {n for n in vars(part) if type(getattr(type(part), n, 0)) is cached_property}
+            return dict, (), {name: v for name, v in vars(part).items() if name not in lazy}
+
+    (recorder := Recorder(file := io.BytesIO())).fast = True  # Equal values, shared or not.
+    recorder.dump(thing)
+    return hashlib.sha256(file.getvalue()).hexdigest()
 
 
 @cases()
 @pytest.mark.slow
-def test_no_fix_changes_the_index_or_the_next_answer(name):
+def test_no_query_changes_the_index_the_model_or_the_next_answer(name):
     own = fitted(name)
-    debugger = Debugger(own.case.unwrap(own.model), own.X, own.y, sample_weight=own.weights)
-    arrays = arrays_in(debugger._index.parts())
-    before, first = [array.tobytes() for array in arrays], debugger.fix(own.bugs, own.labels)
+    model, holdout = own.case.unwrap(own.model), (own.X[:100], own.y[:100])
+    debugger = Debugger(model, own.X, own.y, sample_weight=own.weights, holdout=holdout)
+    parts = debugger._index.parts()
+    before = {name: state_of(part) for name, part in parts.items()}
+    first = debugger.fix(own.bugs, own.labels)
     reviews = dict(enumerate(own.y[::-1][:20]))
     for method in debugger.methods:
         for rank_by in ("expected_gain", "gain"):
             debugger.fix(own.bugs, own.labels, reviews=reviews, method=method, rank_by=rank_by)
-    assert [array.tobytes() for array in arrays] == before != []
+    debugger.fix(own.bugs, own.labels, reviews=reviews, verify="refit", controls=0)
+    debugger.diagnose(own.bugs, own.labels, max_refits=0)
+    assert {name: state_of(part) for name, part in parts.items()} == before
     assert debugger.fix(own.bugs, own.labels) == first
