@@ -28,6 +28,7 @@ from modelblame.arrays import blocks, take
 from modelblame_service.settings import Settings
 from modelblame_service.store.backend import Backend
 from modelblame_service.web.app import create_app
+from modelblame_service.web.context import Host
 from tests.support.servers import TOKEN, Service, as_bugs
 
 HEADER = ["What", "From, to", "Time", "Growth", "Memory", "Growth"]
@@ -56,7 +57,11 @@ MODELS = {
     "logistic": (clusters, partial(LogisticRegression, max_iter=50)),
     "logistic on words": (texts, partial(LogisticRegression, max_iter=50)),
     "forest": (clusters, partial(RandomForestClassifier, 20, min_samples_leaf=20, random_state=0)),
-    "LightGBM": (clusters, partial(LGBMClassifier, n_estimators=10, num_leaves=7, verbose=-1)),
+    # Without the penalty, 200 classes diverge and have no derivative.
+    "LightGBM": (
+        clusters,
+        partial(LGBMClassifier, n_estimators=10, num_leaves=7, reg_lambda=1, verbose=-1),
+    ),
 }
 
 
@@ -94,16 +99,19 @@ def debugger_for(name, rows, classes):
     return Debugger(model, X, y), y, take(fresh, wrong), truth[wrong]
 
 
-def fix(name, rows=10_000, classes=20, bugs=1, corrections=0):
+def fix(name, rows=10_000, classes=20, bugs=1, corrections=0, method="analytic"):
     debugger, y, inputs, labels = debugger_for(name, rows, classes)
     reviews = dict(enumerate((y[:corrections] + 1) % classes))
-    return cost(partial(debugger.fix, inputs[:bugs], labels[:bugs], reviews=reviews))
+    return cost(partial(debugger.fix, inputs[:bugs], labels[:bugs], reviews=reviews, method=method))
 
 
 def fixes():
     for name in MODELS:
         title = f"Fix, {name}"
         yield line(title, "20, 200 classes", *(fix(name, classes=k) for k in (20, 200)))
+        if name == "LightGBM":
+            each = (fix(name, classes=k, method="weighted_jaccard") for k in (20, 200))
+            yield line(f"{title}, `weighted_jaccard`", "20, 200 classes", *each)
         each = (fix(name, bugs=count, corrections=4000) for count in (100, 1000))
         yield line(title, "100, 1,000 bugs", *each)
         each = (fix(name, 60_000, bugs=100, corrections=count) for count in (5000, 50_000))
@@ -117,8 +125,9 @@ class Reader:
     def __init__(self, service):
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = mkdtemp(dir=service.folder.parent)
         settings = Settings(data_dir=service.folder, admin_token=TOKEN)
-        self.app = create_app(Backend.connect(settings))
-        self.client = self.app.test_client()
+        app = create_app(settings)
+        app.extensions["modelblame"] = Host(Backend.connect(settings), TOKEN, lambda: True)
+        self.client = app.test_client()
         form = self.client.get("/sign-in").text
         csrf = form.split('name="csrf" value="')[1].split('"')[0]
         self.client.post("/sign-in", data={"token": TOKEN, "csrf": csrf})

@@ -33,8 +33,8 @@ def as_first_released(database):
         command.upgrade(config, "0001")
         (old := MetaData()).reflect(connection)
 
-        def add(kind, **values):
-            table = old.tables[kind.__tablename__]
+        def add(record, **values):
+            table = old.tables[record.__tablename__]
             connection.execute(insert(table).values(created_at="2026-01-01", **values))
 
         for key in range(5):

@@ -7,9 +7,11 @@ pass from the last tree to the first carries each row's adjoint, the derivative 
 its running margin, and so differentiates for all rows and all bugs at once.
 """
 
+from typing import cast
+
 import numpy as np
 
-from modelblame.arrays import Floats, Ints, Mask, blocks
+from modelblame.arrays import Array, Floats, Ints, Mask, blocks
 from modelblame.errors import Unsupported
 from modelblame.influence.ensemble import Ensemble, parameters_of
 from modelblame.influence.family import Differentiable, Reweighting, reconciliation
@@ -126,7 +128,7 @@ class Boosting(Ensemble, Differentiable):
     def _by_leaf(self, nodes: Ints, values: Floats) -> Floats:
         """(nodes,): the sums of (rows, width) values over (trees, rows) leaves, score by score."""
         by_tree = np.tile(values.T.ravel(), len(nodes) // self.width)
-        return np.bincount(nodes.ravel(), by_tree, len(self.parameters.values))
+        return cast(Floats, np.bincount(nodes.ravel(), by_tree, len(self.parameters.values)))
 
     def _backpropagate(self, by_value: Floats) -> tuple[Floats, Floats]:
         """Add to the (nodes,) derivatives by the leaves' values what passes through later trees.
@@ -147,8 +149,9 @@ class Boosting(Ensemble, Differentiable):
                 -parameters.values * self.inverse_hessian * parameters.hessian_scale,
             ]
         )
-        slopes, undo = np.empty(own.shape, kind), np.exp(-parameters.values * self.logistic)
-        undo, rows, odds = undo.astype(kind), len(self.weights), np.array(self.odds)
+        slopes: Array = np.empty(own.shape, kind)
+        undo: Array = np.exp(-parameters.values * self.logistic).astype(kind)
+        rows, odds = len(self.weights), np.array(self.odds)
         adjoints, by_gradient = np.zeros((2, rows) if width == 1 else (2, rows, width), kind)
         with RowSplit(rows, _HEAD_START) as split:
             for first in range(len(self.trees) - width, -1, -width):

@@ -51,6 +51,7 @@ class Forest(Family, Differentiable):
     def vjp(self, prepared: Ints, cotangents: Floats) -> Floats:
         """(n, K): each row's weight in each input's prediction, summed under the cotangents."""
         table = self.trees.sum_by_leaf(prepared, self.shares[prepared], cotangents)
+        table = np.asfortranarray(table)  # As `look_up` reads it, so that only one copy stays.
         gradients = self.trees.look_up(table, self.draws)
         gradients *= self.weights[:, None]
         return gradients

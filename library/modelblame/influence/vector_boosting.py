@@ -50,7 +50,7 @@ class VectorBoosting(Boosting):
 
     def _by_leaf(self, nodes: Ints, values: Floats) -> Floats:
         """(nodes, K)."""
-        return self.trees.sum_by_leaf(nodes, np.ones(nodes.shape), values)
+        return np.ascontiguousarray(self.trees.sum_by_leaf(nodes, np.ones(nodes.shape), values))
 
     def _leaf_shifts(self, nodes: Ints, moves: Floats) -> Floats:
         sums = self._by_leaf(nodes, moves)

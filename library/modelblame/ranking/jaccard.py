@@ -9,10 +9,13 @@ from typing import cast
 
 import numpy as np
 
-from modelblame.arrays import Floats, Ints
+from modelblame.arrays import Floats, Ints, blocks
 from modelblame.influence.family import HasTrees
 from modelblame.influence.whole_model import Influence
 from modelblame.ranking.query import Query
+
+# Boosting has trees for each class, so a table of all classes by all nodes would be quadratic.
+_COLUMNS = 8
 
 
 class Jaccard:
@@ -26,16 +29,20 @@ class Jaccard:
 
     def pooled(self, weights: Floats) -> Floats:
         """(columns, n): Jaccard indices, summed over trees and under (bugs, columns) weights."""
-        each = (
-            trees.look_up(trees.overlaps(reached, weights, paths)).T
-            for trees, reached, paths in zip(self.trees, self.reached, self.paths, strict=True)
-        )
-        if len(self.members) == 1 and isinstance(self.members[0].rows, slice):
-            return next(each)
+        alone = len(self.members) == 1 and isinstance(self.members[0].rows, slice)
+        if alone and weights.shape[1] <= _COLUMNS:
+            return self._sums(0, weights)
         pooled = np.zeros((weights.shape[1], self.rows))
-        for member, sums in zip(self.members, each, strict=True):
-            pooled[:, member.rows] += sums
+        used = np.flatnonzero(weights.any(axis=0))
+        for place, member in enumerate(self.members):
+            for own in (used[block] for block in blocks(len(used), _COLUMNS)):
+                for column, sums in zip(own, self._sums(place, weights[:, own]), strict=True):
+                    pooled[column, member.rows] += sums
         return pooled
+
+    def _sums(self, place: int, weights: Floats) -> Floats:
+        trees = self.trees[place]
+        return trees.look_up(trees.overlaps(self.reached[place], weights, self.paths[place])).T
 
     def between(self, rows: Ints) -> Floats:
         """(rows, bugs): the leaves that both reach, each counting one over its rows."""

@@ -16,6 +16,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from modelblame import Debugger
 from modelblame.influence.hessian import ConjugateGradients
 from modelblame.influence.whole_model import ESTIMATED_SPLIT
+from modelblame.ranking import jaccard
 from tests.support.zoo import cases, fitted
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -97,6 +98,14 @@ def test_many_corrections_are_summed_as_if_one_at_a_time(model):
         effect *= min(total / own, 4) if total * own > 0 else 1
         expected += effect + (total - (effect * along).sum()) * along / (along**2).sum()
     assert family.summed_jvp(prepared, rows, moves, along) == pytest.approx(expected, abs=1e-4)
+
+
+def test_many_classes_are_pooled_as_if_all_at_once(monkeypatch):
+    (X, y), (fresh, truth) = clusters(1000, 20, 5, 1), clusters(15, 15, 5, 2)
+    debugger = Debugger(LGBMClassifier(n_estimators=2, num_leaves=5, verbose=-1).fit(X, y), X, y)
+    in_blocks = debugger.fix(fresh, truth, method="weighted_jaccard")
+    monkeypatch.setattr(jaccard, "_COLUMNS", 20)
+    assert in_blocks.ranking == debugger.fix(fresh, truth, method="weighted_jaccard").ranking != []
 
 
 def state_of(thing):

@@ -255,8 +255,8 @@ def step_back(
         if tree:
             for group in range(size // lanes):
                 for lane in range(lanes):
-                    i = at + group * lanes + lane
-                    earlier[leaves[tree - 1, i] * lanes + lane] += adjoints[i]
+                    row = at + group * lanes + lane
+                    earlier[leaves[tree - 1, row] * lanes + lane] += adjoints[row]
             for i in range(at + size // lanes * lanes, at + size):
                 earlier[leaves[tree - 1, i] * lanes] += adjoints[i]
 

@@ -78,7 +78,7 @@ class TreeIndex:
 
     def sum_by_leaf(self, nodes: Ints, shares: Floats, values: Floats) -> Floats:
         """(nodes, columns): rows' values, summed by their leaves under (trees, rows) shares."""
-        return np.ascontiguousarray(self._incidence(nodes, shares).T @ values)
+        return np.asarray(self._incidence(nodes, shares).T @ values)
 
     def _incidence(self, nodes: Ints, values: Floats) -> Matrix:
         """Sparse (rows, nodes), from (trees, rows) leaves and what each holds."""
@@ -106,7 +106,7 @@ class TreeIndex:
         for column, sums in zip(weights.T, out, strict=True):
             if len(own := np.flatnonzero(column)):
                 each = np.tile(column[own], len(reached))
-                by_leaf = np.bincount(reached[:, own].ravel(), each, len(paths))
+                by_leaf: Array = np.bincount(reached[:, own].ravel(), each, len(paths))
                 kernels.overlaps(
                     self.topology.starts, self.topology.parents, paths, by_leaf, room, sums
                 )
