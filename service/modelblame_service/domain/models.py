@@ -5,7 +5,7 @@ from itertools import chain
 from typing import Annotated, Any
 
 from pydantic import Field
-from sqlalchemy import Select, delete, func, select
+from sqlalchemy import Select, bindparam, delete, func, select
 from sqlalchemy.orm import Session
 
 from modelblame.contract.options import Options
@@ -43,6 +43,11 @@ NO_HOLDOUT = (
     "PUT /v1/models/{id}/holdout."
 )
 _USABLE = JobRecord.status.not_in(("failed", "cancelled"))
+_REGISTRATIONS = select(JobRecord).join(ModelRecord, ModelRecord.job_id == JobRecord.id)
+_NAMED = _REGISTRATIONS.where(ModelRecord.name == bindparam("name"))
+_BY_VERSION = _NAMED.where(ModelRecord.version == bindparam("version"))
+_NOT_REFITS = _NAMED.where(_USABLE, ModelRecord.parent.is_(None))
+_NEWEST = _NOT_REFITS.order_by(ModelRecord.version.desc()).limit(1)
 _ID = re.compile(r"([A-Za-z0-9][A-Za-z0-9._-]*)(?::([0-9]{1,9}))?")
 
 
@@ -145,14 +150,8 @@ def find(session: Session, model_id: str, exact: bool = False) -> JobRecord:
     """A model's own job, whose `model` is the model. With `exact`, the id must have its version."""
     parsed = _ID.fullmatch(model_id)
     name, version = parsed.groups() if parsed else ("", None)
-    query = registrations().where(ModelRecord.name == name)
-    if version is None:
-        query = query.where(_USABLE, ModelRecord.parent.is_(None)).order_by(
-            ModelRecord.version.desc()
-        )
-    else:
-        query = query.where(ModelRecord.version == int(version))
-    if (job := session.scalar(query.limit(1))) is None:
+    query = _NEWEST if version is None else _BY_VERSION
+    if (job := session.scalar(query, {"name": name, "version": int(version or 0)})) is None:
         raise NotFound(
             f"There is no model {show(model_id)}, or no registration of it that has not failed. "
             "GET /v1/models lists them; an id is name:version.",
@@ -259,4 +258,4 @@ def _result(job: JobRecord) -> dict[str, Any] | None:
 
 def registrations() -> Select[JobRecord]:
     """Every model's own job."""
-    return select(JobRecord).join(ModelRecord, ModelRecord.job_id == JobRecord.id)
+    return _REGISTRATIONS

@@ -63,7 +63,7 @@ def _body(settings: Settings, ended: JobRecord) -> dict[str, Any]:
 def deliver_next(backend: Backend) -> bool:
     """False if none was due. A delivery that a crash cuts off is sent again, under the same id."""
     settings = backend.settings
-    due = select(JobRecord.id).where(JobRecord.queue == "callbacks", lifecycle.runnable())
+    due = select(JobRecord.id).where(JobRecord.queue == "callbacks", lifecycle.RUNNABLE)
     with backend.database.reading() as session:
         if (job_id := session.scalar(due.order_by(JobRecord.due_at).limit(1))) is None:
             return False

@@ -25,7 +25,7 @@ def announce(backend: Backend, job: JobRecord) -> None:
 def next_job(backend: Backend, queues: list[str]) -> str | None:
     """Wait a moment for the id of a job that may be ready. The first queue goes first."""
     if backend.broker is None:
-        query = select(JobRecord.id).where(JobRecord.queue.in_(queues), lifecycle.runnable())
+        query = select(JobRecord.id).where(JobRecord.queue.in_(queues), lifecycle.RUNNABLE)
         query = query.order_by(JobRecord.queue != queues[0], JobRecord.key).limit(1)
         with backend.database.reading() as session:
             job_id = session.scalar(query)
@@ -61,7 +61,7 @@ def sweep(backend: Backend) -> None:
     if (broker := backend.broker) is None:
         return
     with backend.database.reading() as session:
-        query = select(JobRecord.queue, JobRecord.id).where(lifecycle.runnable())
+        query = select(JobRecord.queue, JobRecord.id).where(lifecycle.RUNNABLE)
         query = query.where(JobRecord.queue != "callbacks").order_by(JobRecord.key)
         due = session.execute(query).all()
     try:

@@ -5,9 +5,8 @@ import uuid
 from datetime import timedelta
 from typing import Any, Literal, TypeAlias
 
-from sqlalchemy import ColumnElement, bindparam, exists, func, select, update
-from sqlalchemy.orm import Session, aliased
-from sqlalchemy.orm.interfaces import ORMOption
+from sqlalchemy import bindparam, exists, func, select, update
+from sqlalchemy.orm import Session, aliased, undefer
 
 from modelblame.contract.resources import ENDED, Problem, Status
 from modelblame_service import logs
@@ -21,9 +20,19 @@ Lane: TypeAlias = Literal["quick", "slow", "callbacks"]
 
 MOST_CRASHES = 3
 _LONGEST_PAUSE_SECONDS = 3600
-# Made once: each alias is a large cycle of objects, which lingers until a full collection.
+
+# Every job passes through these, and a statement takes longer to build than to run.
 _EARLIER = aliased(JobRecord)
+#: Whether a job may start at the time of the statement.
+RUNNABLE = (
+    (JobRecord.status == "queued")
+    & (JobRecord.due_at <= bindparam("now", callable_=now))
+    & ~exists().where(_EARLIER.id == JobRecord.after, _EARLIER.status.not_in(ENDED))
+)
 _BY_ID = select(JobRecord).where(JobRecord.id == bindparam("id"))
+_TO_CLAIM = _BY_ID.where(RUNNABLE)
+_WITH_REQUEST = _BY_ID.options(undefer(JobRecord.request))
+_QUEUED = select(func.count()).where(JobRecord.status == "queued", JobRecord.queue != "callbacks")
 
 
 def new_id() -> str:
@@ -35,8 +44,7 @@ def queue_name(runtime: str | None, lane: str) -> str:
 
 
 def require_room(session: Session, most: int) -> None:
-    waiting = (JobRecord.status == "queued") & (JobRecord.queue != "callbacks")
-    queued = session.scalar(select(func.count()).where(waiting)) or 0
+    queued = session.scalar(_QUEUED) or 0
     if queued >= most:
         raise Busy(
             f"{queued:,} jobs are queued, which is the limit (MODELBLAME_MAX_QUEUED_JOBS). "
@@ -83,22 +91,17 @@ def leave_line(session: Session, job: JobRecord) -> None:
     session.execute(behind.values(after=job.after))
 
 
-def find(session: Session, job_id: str, *options: ORMOption) -> JobRecord | None:
-    return session.scalar(_BY_ID.options(*options) if options else _BY_ID, {"id": job_id})
+def find(session: Session, job_id: str, with_request: bool = False) -> JobRecord | None:
+    return session.scalar(_WITH_REQUEST if with_request else _BY_ID, {"id": job_id})
 
 
 def is_quick(job: JobRecord) -> bool:
     return job.queue.rpartition(".")[2] == "quick"
 
 
-def runnable() -> ColumnElement[bool]:
-    blocked = exists().where(_EARLIER.id == JobRecord.after, _EARLIER.status.not_in(ENDED))
-    return (JobRecord.status == "queued") & (JobRecord.due_at <= now()) & ~blocked
-
-
 def claim(session: Session, job_id: str, lease_seconds: float) -> JobRecord | None:
     """Start a new attempt, unless the job is not there to be run."""
-    job = session.scalar(select(JobRecord).where(JobRecord.id == job_id, runnable()))
+    job = session.scalar(_TO_CLAIM, {"id": job_id})
     if job is not None:
         job.status, job.stage, job.progress, job.result = "running", None, 0.0, None
         job.attempt, job.started_at = job.attempt + 1, now()
@@ -106,9 +109,11 @@ def claim(session: Session, job_id: str, lease_seconds: float) -> JobRecord | No
     return job
 
 
-def held(session: Session, job_id: str, attempt: int, *options: ORMOption) -> JobRecord | None:
+def held(
+    session: Session, job_id: str, attempt: int, with_request: bool = False
+) -> JobRecord | None:
     """The job, if this attempt may still write to it."""
-    job = find(session, job_id, *options)
+    job = find(session, job_id, with_request)
     return job if job is not None and (job.status, job.attempt) == ("running", attempt) else None
 
 

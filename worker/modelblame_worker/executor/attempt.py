@@ -2,24 +2,19 @@
 
 import logging
 
-from sqlalchemy.orm import undefer
-
 from modelblame_service.jobs import lifecycle
 from modelblame_service.logs import log
 from modelblame_service.problems import problem_for
 from modelblame_service.store.backend import Backend
-from modelblame_service.store.tables import JobRecord
 from modelblame_worker.cache import Cache
 from modelblame_worker.context import JobContext
 from modelblame_worker.jobs import JOBS
-
-_WITH_REQUEST = undefer(JobRecord.request)
 
 
 def run(backend: Backend, job_id: str, attempt: int, cache: Cache) -> str | None:
     """The status that it gave the job, or None if the job was no longer this attempt's."""
     with backend.database.reading() as session:
-        if (job := lifecycle.held(session, job_id, attempt, _WITH_REQUEST)) is None:
+        if (job := lifecycle.held(session, job_id, attempt, with_request=True)) is None:
             return None
     context = JobContext(backend, job_id, attempt, job.model, job.request, cache)
     try:
