@@ -23,11 +23,11 @@ LISTS = ("models", "fixes", "diagnoses", "comparisons", "evaluations", "tokens")
 PATHS = [
     *(f"/v1/{name}" for name in LISTS),
     *(f"/v1/models/stored:{n}/{part}" for n in (1, 2) for part in ("bugs", "reviews", "suite")),
-    *(f"/v1/models/repaired:{n}/{part}" for n in (1, 2) for part in ("reviews", "repairs")),
+    *(f"/v1/models/repaired:{n}/{part}" for n in (1, 2, 3) for part in ("reviews", "repairs")),
 ]
 TABLES = [
     *(f"/v1/models/stored:{n}/training-data?corrected=true" for n in (1, 2)),
-    *(f"/v1/models/repaired:{n}/training-data?corrected=true" for n in (1, 2)),
+    *(f"/v1/models/repaired:{n}/training-data?corrected=true" for n in (1, 2, 3)),
     "/v1/models/repaired:1/corrections",
     "/v1/models/repaired:2/learned-edits",
 ]
@@ -73,6 +73,11 @@ def fill_repairs(service):
     client.remove_rows(model_id, [299])
     client.review(model_id, gold.label[:50].to_dict())
     assert client.refit(model_id, learn_from_reviews=True).result.refit.learning.rows
+
+    week = pd.concat([table[20:], gold[300:340]]).sample(frac=1, random_state=0, ignore_index=True)
+    later = service.register(train(week[["a", "b"]], week.label, 8), week, name="repaired")
+    client.set_holdout(later, gold[340:])
+    client.fix(later, since=model_id)
 
 
 def write(target):

@@ -80,6 +80,17 @@ def test_repairs_and_removals_by_hand_reach_the_refit_unless_undone(run, model_i
     assert "Retrained with 102 rows removed and 100 rows scaled" in run("refit", model_id)
 
 
+def test_a_carried_repair_made_again_touches_only_the_new_rows(run, service, name, tmp_path):
+    table = flipped_feed()
+    model = LogisticRegression().fit(table[["x", "y"]], table.label)
+    first = service.register(model, table[:300], name=name)
+    repair = service.client.repair(first, where={"feed": "A"}, scale={"x": 2})
+    second = service.register(model, table, name=name)
+    assert "In 25 rows where feed is A" in run("repair", second, "--again", repair.id)
+    run("export", second, exported := tmp_path / "table.csv")
+    assert np.allclose(pd.read_csv(exported).x, table.x.mask(table.feed == "A", 2 * table.x))
+
+
 def test_a_refit_says_what_it_learned_and_exports_it(run, model_id, tmp_path):
     truth = readings(400, 0).label[:80].rename_axis("training_id")
     truth.to_csv(reviews := tmp_path / "reviews.csv")
