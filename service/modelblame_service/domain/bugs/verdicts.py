@@ -15,6 +15,8 @@ from modelblame_service.store.tables import BugRecord, JobRecord, ModelRecord, V
 STATUS = case((VerdictRecord.closed, "closed"), else_=func.coalesce(VerdictRecord.finding, "open"))
 # Older versions are checked when someone asks for their bugs.
 _NEWEST_VERSIONS = 3
+# A check of more bugs than this would hold up the fixes behind it.
+_MOST_QUICK = 2000
 
 
 def bugs_of(model: ModelRecord, *columns: Any) -> Select[Any]:
@@ -26,6 +28,11 @@ def bugs_of(model: ModelRecord, *columns: Any) -> Select[Any]:
 
 def unchecked(model: ModelRecord) -> Select[BugRecord]:
     return bugs_of(model).where(VerdictRecord.finding.is_(None)).order_by(BugRecord.key)
+
+
+def count_unchecked(session: Session, model: ModelRecord, most: int) -> int:
+    some = unchecked(model).with_only_columns(BugRecord.key).limit(most).subquery()
+    return session.scalar(select(func.count()).select_from(some)) or 0
 
 
 def counts(session: Session, model: ModelRecord) -> dict[str, int]:
@@ -77,13 +84,14 @@ def of(session: Session, model: ModelRecord, keys: Sequence[int]) -> dict[int, V
 def request(backend: Backend, model: ModelRecord) -> JobRecord | None:
     """The job that will check this version's unchecked bugs, if it has any."""
     with backend.database.reading() as session:
-        if session.scalar(unchecked(model).limit(1)) is None:
+        if not (backlog := count_unchecked(session, model, _MOST_QUICK + 1)):
             return None
+    lane: lifecycle.Lane = "quick" if backlog <= _MOST_QUICK else "slow"
     waiting = select(JobRecord).filter_by(model_key=model.key, kind="bug_check", status="queued")
     with backend.database.writing() as session:
         if job := session.scalar(waiting.limit(1)):
             return job
-        job = lifecycle.add(session, "bug_check", "quick", models.find(session, model.id).model, {})
+        job = lifecycle.add(session, "bug_check", lane, models.find(session, model.id).model, {})
     dispatch.announce(backend, job)
     return job
 
