@@ -31,6 +31,15 @@ class Conflict(InputError):
     """The resource's state does not allow this."""
 
 
+class UnusableModel(Conflict):
+    """Its registration failed. `why` can quote the training rows."""
+
+    def __init__(self, model_id: str, why: str) -> None:
+        message = f"{model_id} cannot be used, as its registration failed: {why}"
+        super().__init__(message, "model_id")
+        self.model_id = model_id
+
+
 class WrongMediaType(InputError):
     """The body is not in the format that the route takes."""
 

@@ -33,6 +33,10 @@ class JobContext:
         """Make part of the result readable while the job goes on."""
         self._write(result=self.stored(partial))
 
+    def amend(self, request: dict[str, Any]) -> None:
+        """Replace the stored request with one that holds what only the job could find out."""
+        self._write(request=request)
+
     def stored(self, result: Any) -> dict[str, Any]:
         """A result as JSON, which says what holdout was used if it has a place for that."""
         content = as_json(result)

@@ -61,10 +61,7 @@ def bugs_of(
 def keep_inputs(job: JobContext, bugs: Dataset) -> None:
     """For the page. They join the request, which no answer, callback or registry is sent."""
     rows = with_previews(bugs.table)
-    found = dict(zip(bugs.ids_of(), rows, strict=True))
-    with job.backend.database.writing() as session:
-        if own := lifecycle.held(session, job.id, job.attempt):
-            own.request = {**own.request, "found": found}
+    job.amend(job.request | {"found": dict(zip(bugs.ids_of(), rows, strict=True))})
 
 
 def _stored(job: JobContext, versions: Versions) -> tuple[Dataset | None, list[str], list[str]]:

@@ -2,8 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from sqlalchemy.orm import Session
-
 from modelblame.contract.diagnoses import NO_BUGS, DiagnosisOptions
 from modelblame.contract.resources import DiagnosisJob
 from modelblame.errors import InputError
@@ -11,7 +9,7 @@ from modelblame_service.domain import models
 from modelblame_service.domain.bugs.choice import BugChoice, ChosenBugs, NoOpenBugs
 from modelblame_service.domain.registry import resolve
 from modelblame_service.domain.since import Since, choose_since, earlier_version
-from modelblame_service.jobs import access, lifecycle
+from modelblame_service.jobs import access
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.receipts import Receipt
 from modelblame_service.store.tables import JobRecord
@@ -40,26 +38,25 @@ def request_diagnosis(
     receipt: Receipt | None = None,
     alert: str | None = None,
 ) -> JobRecord:
-    registration, most = resolve(backend, request.model_id), backend.settings.max_bugs
-    request.check(models.result_of(registration), most)
-    unnamed, since = not request.names_bugs, earlier_version(backend, registration, request.since)
-
-    def create(session: Session) -> JobRecord:
-        model = models.find(session, registration.model.id).model
-        try:
-            chosen = choose_since(session, model, request, since, most)
-        except NoOpenBugs:
-            if not unnamed:
-                raise
-            if models.lacks_holdout(session, model):
-                raise InputError(NO_BUGS, "bugs") from None
-            chosen = ChosenBugs(bugs=[])
-        order = DiagnosisOrder(**dict(chosen), max_refits=request.max_refits, unnamed=unnamed)
-        job = lifecycle.add(session, "diagnosis", "slow", model, order.model_dump(mode="json"))
-        job.about = {"alert": alert}
+    if job := access.repeated(backend, receipt):
         return job
-
-    return access.submit(backend, receipt, create)
+    registration = resolve(backend, request.model_id)
+    request.check(models.result_of(registration), backend.settings.max_bugs)
+    unnamed, since = not request.names_bugs, earlier_version(backend, registration, request.since)
+    try:
+        chosen = choose_since(backend, registration.model, request, since)
+    except NoOpenBugs:
+        if not unnamed:
+            raise
+        with backend.database.reading() as session:
+            if models.lacks_holdout(session, registration.model):
+                raise InputError(NO_BUGS, "bugs") from None
+        chosen = ChosenBugs(bugs=[])
+    order = DiagnosisOrder(**dict(chosen), max_refits=request.max_refits, unnamed=unnamed)
+    content = order.model_dump(mode="json")
+    return models.start_job(
+        backend, registration, "diagnosis", "slow", content, receipt, alert=alert
+    )
 
 
 def describe(job: JobRecord) -> DiagnosisJob:

@@ -2,15 +2,13 @@
 
 from typing import Any
 
-from sqlalchemy.orm import Session
-
 from modelblame.contract.options import FixOptions, choose_method
 from modelblame.contract.resources import FixJob
 from modelblame_service.domain import models
 from modelblame_service.domain.bugs.choice import BugChoice, ChosenBugs
 from modelblame_service.domain.registry import resolve
 from modelblame_service.domain.since import Since, choose_since, earlier_version
-from modelblame_service.jobs import access, lifecycle
+from modelblame_service.jobs import access
 from modelblame_service.jobs.lifecycle import Lane
 from modelblame_service.problems import within_limit
 from modelblame_service.store.backend import Backend
@@ -34,6 +32,8 @@ class Order(ChosenBugs, FixOptions):
 def request_fix(
     backend: Backend, request: FixRequest, receipt: Receipt | None = None, alert: str | None = None
 ) -> JobRecord:
+    if job := access.repeated(backend, receipt):
+        return job
     settings = backend.settings
     within_limit(request.budget, settings.max_budget, "rows", "budget", "MAX_BUDGET")
     within_limit(request.ranked, settings.max_ranked, "rows", "limit", "MAX_RANKED")
@@ -42,18 +42,12 @@ def request_fix(
         choose_method(request.method, result.methods)
     request.check(result, settings.max_bugs)
     since = earlier_version(backend, registration, request.since)
-
-    def create(session: Session) -> JobRecord:
-        model = models.find(session, registration.model.id).model
-        options = request.model_dump(include=set(FixOptions.model_fields))
-        chosen = choose_since(session, model, request, since, settings.max_bugs)
-        order = Order(**options, **dict(chosen))
-        lane: Lane = "quick" if request.verify == "none" and since is None else "slow"
-        job = lifecycle.add(session, "fix", lane, model, order.model_dump(mode="json"))
-        job.about = {"alert": alert}
-        return job
-
-    return access.submit(backend, receipt, create)
+    chosen = choose_since(backend, registration.model, request, since)
+    order = Order(**request.model_dump(include=set(FixOptions.model_fields)), **dict(chosen))
+    quick = request.verify == "none" and since is None and chosen.choose_again is None
+    lane: Lane = "quick" if quick else "slow"
+    content = order.model_dump(mode="json")
+    return models.start_job(backend, registration, "fix", lane, content, receipt, alert=alert)
 
 
 def describe(job: JobRecord) -> FixJob:

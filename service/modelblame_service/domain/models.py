@@ -1,6 +1,7 @@
 """Use cases for models: register, find and delete."""
 
 import re
+from collections.abc import Collection
 from itertools import chain
 from typing import Annotated, Any
 
@@ -9,11 +10,11 @@ from sqlalchemy import Select, bindparam, delete, func, select
 from sqlalchemy.orm import Session
 
 from modelblame.contract.options import Options
-from modelblame.contract.resources import Holdout, ModelJob, ModelResult
+from modelblame.contract.resources import ENDED, Holdout, ModelJob, ModelResult
 from modelblame.errors import InputError, show
 from modelblame_service.domain.given import Given
 from modelblame_service.jobs import access, lifecycle
-from modelblame_service.problems import Conflict, NotFound
+from modelblame_service.problems import Conflict, NotFound, UnusableModel
 from modelblame_service.settings import Name
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.pages import Page, PageQuery, page_of
@@ -170,9 +171,11 @@ def get(backend: Backend, model_id: str, exact: bool = False) -> JobRecord:
 
 def result_of(job: JobRecord) -> ModelResult | None:
     """What registration found, or None while it runs. Raises if the model will never be ready."""
-    if job.status in ("failed", "cancelled"):
-        why = f"failed: {job.error['detail']}" if job.error else "was cancelled."
-        raise Conflict(f"{job.model.id} cannot be used, as its registration {why}", "model_id")
+    if job.status == "cancelled":
+        why = "as its registration was cancelled"
+        raise Conflict(f"{job.model.id} cannot be used, {why}.", "model_id")
+    if job.status == "failed" and job.error:
+        raise UnusableModel(job.model.id, job.error["detail"])
     return ModelResult.model_validate(_result(job)) if job.status == "succeeded" else None
 
 
@@ -213,12 +216,13 @@ def start_job(
     lane: lifecycle.Lane,
     request: dict[str, Any],
     receipt: Receipt | None,
+    **about: Any,
 ) -> JobRecord:
     """Submit a job on a model, unless the model has been deleted meanwhile."""
 
     def create(session: Session) -> JobRecord:
         model = find(session, registration.model.id).model
-        return lifecycle.add(session, kind, lane, model, request)
+        return lifecycle.add(session, kind, lane, model, request, about=about)
 
     return access.submit(backend, receipt, create)
 
@@ -233,6 +237,14 @@ def remove(backend: Backend, model_id: str) -> None:
     """Delete a version with its files, reviews and jobs. A name's bugs go with its last version."""
     with backend.database.writing() as session:
         model = find(session, model_id, exact=True).model
+        refitting = _REGISTRATIONS.where(
+            ModelRecord.parent == model.id, JobRecord.status.not_in(ENDED)
+        )
+        if refit := session.scalar(refitting.limit(1)):
+            raise Conflict(
+                f"{refit.model.id} is being trained from {model.id}. Wait for it, or cancel it.",
+                "model_id",
+            )
         model.deleted = True
         for kind in (JobRecord, ReviewRecord, RepairRecord, VerdictRecord):
             session.execute(delete(kind).filter_by(model_key=model.key))
@@ -240,6 +252,14 @@ def remove(backend: Backend, model_id: str) -> None:
             for shared in (BugRecord, ProjectRecord, SuiteRecord):
                 session.execute(delete(shared).filter_by(name=model.name))
     backend.artifacts.delete(model.folder)
+
+
+def drop_leftovers(backend: Backend, folders: Collection[str]) -> None:
+    """Delete those of these folders whose model is gone. Its job may have written on meanwhile."""
+    with backend.database.reading() as session:
+        deleted = set(session.scalars(select(ModelRecord.folder).where(ModelRecord.deleted)))
+    for folder in deleted.intersection(folders):
+        backend.artifacts.delete(folder)
 
 
 def describe(job: JobRecord) -> ModelJob:

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from typing import Annotated
 
 from pydantic import Field
-from sqlalchemy.orm import Session
 
 from modelblame.contract.versions import PREVIOUS, require_same_task
 from modelblame.errors import InputError
@@ -48,7 +47,8 @@ def blaming(since: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise type(error)(str(error), "since", since) from error
+        error.field, error.value = "since", since
+        raise
 
 
 def require_comparable(earlier: JobRecord, later: JobRecord) -> None:
@@ -67,9 +67,14 @@ def require_comparable(earlier: JobRecord, later: JobRecord) -> None:
 
 
 def choose_since(
-    session: Session, model: ModelRecord, choice: BugChoice, since: str | None, most: int
+    backend: Backend, model: ModelRecord, choice: BugChoice, since: str | None
 ) -> ChosenBugs:
-    """As `choose`. Only a worker can tell which bugs are new, so those are left to the job."""
+    """As `choose`. Only a worker can tell which bugs are new, so those are left to the job.
+
+    It may read every stored bug, so it holds no lock.
+    """
     if since is not None and not choice.names_bugs:
         return ChosenBugs(bugs=[], since=since)
-    return choose(session, model, choice, most).model_copy(update={"since": since})
+    with backend.database.reading() as session:
+        chosen = choose(session, model, choice, backend.settings.max_bugs)
+    return chosen.model_copy(update={"since": since})

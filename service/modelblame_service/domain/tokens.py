@@ -47,10 +47,18 @@ def hashed(secret: str) -> str:
 
 
 def identify(backend: Backend, digest: str, admin_token: str) -> Caller | None:
-    if hmac.compare_digest(digest, hashed(admin_token)):
-        return ADMIN
+    is_admin = hmac.compare_digest(digest, hashed(admin_token))
+    return ADMIN if is_admin else _standing(backend, digest=digest)
+
+
+def holder(backend: Backend, name: str) -> Caller | None:
+    """None if the token of this name has been revoked."""
+    return ADMIN if name == ADMIN.name else _standing(backend, name=name)
+
+
+def _standing(backend: Backend, **which: str) -> Caller | None:
     with backend.database.reading() as session:
-        token = session.scalar(select(TokenRecord).filter_by(digest=digest, revoked_at=None))
+        token = session.scalar(select(TokenRecord).filter_by(**which, revoked_at=None))
     return None if token is None else Caller(token.name, cast(Role, token.role))
 
 

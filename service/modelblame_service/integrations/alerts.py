@@ -8,6 +8,8 @@ from modelblame.contract.spelling import match_columns
 from modelblame.errors import InputError, show
 from modelblame_service.domain import diagnoses, fixes
 from modelblame_service.domain.registry import resolve
+from modelblame_service.domain.tokens import Caller
+from modelblame_service.domain.visibility import error_for
 from modelblame_service.problems import Refused
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.receipts import Receipt, digest, issued
@@ -47,7 +49,7 @@ class AlertOutcome(BaseModel):
     notes: list[str] = Field(description="Why each of the other alerts started none.")
 
 
-def receive(backend: Backend, notification: Notification) -> AlertOutcome:
+def receive(backend: Backend, notification: Notification, caller: Caller) -> AlertOutcome:
     """What cannot succeed is only noted, since a refusal would be sent again for ever."""
     outcome = AlertOutcome(fix_ids=[], diagnosis_ids=[], notes=[])
     for alert in notification.alerts:
@@ -55,7 +57,8 @@ def receive(backend: Backend, notification: Notification) -> AlertOutcome:
             job = _start(backend, alert)
             (outcome.fix_ids if job.kind == "fix" else outcome.diagnosis_ids).append(job.id)
         except (InputError, Refused) as reason:
-            outcome.notes.append(f"{show(alert.labels.get('alertname', 'alert'))}: {reason}")
+            name = show(alert.labels.get("alertname", "alert"))
+            outcome.notes.append(f"{name}: {error_for(caller, reason).detail}")
     return outcome
 
 

@@ -14,7 +14,7 @@ from modelblame_service.jobs import dispatch, lifecycle
 from modelblame_service.problems import Conflict, NotFound
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.pages import Page, PageQuery, page_of
-from modelblame_service.store.receipts import Receipt, once
+from modelblame_service.store.receipts import Receipt, issued, once
 from modelblame_service.store.tables import JobRecord, ModelRecord
 
 T = TypeVar("T")
@@ -41,6 +41,14 @@ def submit(
         job = require(session, once(session, receipt, create_if_there_is_room))
     dispatch.announce(backend, job)
     return job
+
+
+def repeated(backend: Backend, receipt: Receipt | None) -> JobRecord | None:
+    """The job that this request made before. Ask before work whose outcome may have changed."""
+    if receipt is None:
+        return None
+    with backend.database.reading() as session:
+        return None if (job_id := issued(session, receipt)) is None else require(session, job_id)
 
 
 def require_room(backend: Backend, receipt: Receipt | None) -> None:

@@ -59,6 +59,7 @@ def add(
     model: ModelRecord,
     request: dict[str, Any],
     job_id: str | None = None,
+    about: dict[str, Any] | None = None,
 ) -> JobRecord:
     """Any job but a model's own waits for that one, and a slow one for holdouts sent before it."""
     after = None if job_id == model.job_id else model.job_id
@@ -71,6 +72,7 @@ def add(
         model=model,
         after=after,
         request=request,
+        about=about or {},
         request_id=logs.bound("request_id"),
     )
     session.add(job)

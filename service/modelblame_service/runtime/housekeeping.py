@@ -23,7 +23,7 @@ _BATCH = 200
 
 
 def start(backend: Backend) -> None:
-    chores = [(dispatch.sweep, 2), (follow_up, 0.5), (forget, 3600)]
+    chores = [(dispatch.sweep, 2), (follow_up, 0.5), (forget, 3600), (tidy_artifacts, 3600)]
     for chore, pause in [*chores, *[(callbacks.deliver_next, 0.5)] * 2]:
         threading.Thread(target=_repeat, args=[backend, chore, pause], daemon=True).start()
 
@@ -61,9 +61,14 @@ def follow_up(backend: Backend) -> bool:
     return len(jobs) == _BATCH
 
 
+def tidy_artifacts(backend: Backend) -> None:
+    """Drop what killed processes left."""
+    backend.artifacts.drop_abandoned_drafts()
+    models.drop_leftovers(backend, backend.artifacts.names())
+
+
 def forget(backend: Backend) -> None:
     """Drop old jobs and receipts. A model's own job is the model, and stays."""
-    backend.artifacts.drop_abandoned_drafts()
     old = JobRecord.kind.not_in(KINDS) & (JobRecord.finished_at < now() - _ERRANDS_KEPT)
     if days := backend.settings.retention_days:
         old |= JobRecord.finished_at < now() - timedelta(days=days)

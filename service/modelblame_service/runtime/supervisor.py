@@ -3,6 +3,7 @@
 The libraries are imported once, here, and the workers and the API are forks that share them.
 """
 
+import fcntl
 import os
 import shutil
 import signal
@@ -12,7 +13,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
-from typing import TypeAlias
+from typing import IO, TypeAlias
 
 from pydantic import HttpUrl, SecretStr
 
@@ -49,7 +50,8 @@ def serve(
         stack.callback(stop, others, settings.drain_seconds + 5)
         others.extend(Child(*program) for program in wanted)
 
-        (settings.data_dir / home.URL_FILE).write_text(url + "\n")
+        lock = stack.enter_context((settings.data_dir / "serve.lock").open("w"))
+        advertised = _advertise(url, settings.data_dir, lock)
         token = (
             "MODELBLAME_ADMIN_TOKEN"
             if settings.admin_token
@@ -58,8 +60,19 @@ def serve(
         say(f"Serving on {url} (API docs at {url}/docs), with data in {settings.data_dir}")
         say(f"Review page: {url}/ (sign in with the token in {token})")
         while not stopping.wait(0.2):
+            advertised = advertised or _advertise(url, settings.data_dir, lock)
             for child in (*redis, *others):
                 child.revive()
+
+
+def _advertise(url: str, data_dir: Path, lock: IO[str]) -> bool:
+    """Tell the command line this address, unless another `serve` on the folder lives and has."""
+    try:
+        fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)  # Forks do not inherit this kind.
+    except (BlockingIOError, PermissionError):
+        return False
+    (data_dir / home.URL_FILE).write_text(url + "\n")
+    return True
 
 
 def _bind(host: str, port: int) -> socket.socket:

@@ -89,6 +89,15 @@ class Artifacts:
             return bool(store.info(f"{root}/{name}"))
         return False
 
+    def names(self, folder: str = "") -> list[str]:
+        """What a folder holds, or else the folders."""
+        with suppress(FileNotFoundError):
+            if not self._remote:
+                return [path.name for path in (self._folder / folder).iterdir()]
+            with self._store() as (store, root):
+                return [Path(path).name for path in store.ls(f"{root}/{folder}", detail=False)]
+        return []
+
     def delete(self, name: str) -> None:
         """One artifact, or a folder of them."""
         if (path := self._folder / name).is_file():

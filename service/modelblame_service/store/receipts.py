@@ -29,7 +29,7 @@ def digest(*parts: Any) -> str:
 
 def issued(session: Session, receipt: Receipt) -> Any:
     """What the request gave the first time, or None."""
-    kept = session.scalar(select(ReceiptRecord).filter_by(digest=digest(receipt.key)))
+    kept = _find(session, receipt)
     return kept and kept.outcome["value"]
 
 
@@ -37,14 +37,18 @@ def once(session: Session, receipt: Receipt | None, act: Callable[[], T]) -> T:
     """Run `act` in this transaction, or return the JSON value that it gave the first time."""
     if receipt is None:
         return act()
-    name = digest(receipt.key)
-    kept = session.scalar(select(ReceiptRecord).where(ReceiptRecord.digest == name))
-    if kept is None:
+    if (kept := _find(session, receipt)) is None:
+        name = digest(receipt.key)
         kept = ReceiptRecord(digest=name, fingerprint=receipt.fingerprint, outcome={"value": act()})
         session.add(kept)
-    elif kept.fingerprint != receipt.fingerprint:
+    return cast(T, kept.outcome["value"])
+
+
+def _find(session: Session, receipt: Receipt) -> ReceiptRecord | None:
+    kept = session.scalar(select(ReceiptRecord).filter_by(digest=digest(receipt.key)))
+    if kept is not None and kept.fingerprint != receipt.fingerprint:
         raise Conflict(
             "This Idempotency-Key was used for a different request. Use a new key.",
             "Idempotency-Key",
         )
-    return cast(T, kept.outcome["value"])
+    return kept

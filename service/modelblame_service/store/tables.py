@@ -168,6 +168,16 @@ class TokenRecord(Record):
     revoked_at: Mapped[datetime | None]
 
 
+class SignInRecord(Record):
+    """One browser's sign-in to the page. Its cookie is worth nothing without this."""
+
+    __tablename__ = "sign_ins"
+
+    digest: Mapped[str] = mapped_column(unique=True)
+    #: The name of the token that it was made with.
+    token: Mapped[str]
+
+
 class BugRecord(Record):
     """A bug belongs to a model's name, and so to all its versions."""
 

@@ -15,7 +15,8 @@ import modelblame
 from modelblame.contract.options import explain
 from modelblame.contract.resources import Problem
 from modelblame_service import logs
-from modelblame_service.problems import problem, problem_for
+from modelblame_service.domain.visibility import error_for
+from modelblame_service.problems import problem
 from modelblame_service.runtime import monitoring
 from modelblame_service.settings import Settings
 from modelblame_service.web import auth, bodies, pages
@@ -36,7 +37,8 @@ from modelblame_service.web.api import (
     tokens,
     transfers,
 )
-from modelblame_service.web.api.routing import as_json
+from modelblame_service.web.api.routing import TextConverter, as_json
+from modelblame_service.web.context import known_caller
 
 _ROUTES = (
     models,
@@ -73,6 +75,8 @@ def describe_api() -> OpenAPI:
         static_folder=None,
     )
     app.openapi_version = "3.1.0"
+    app.url_map.converters["text"] = TextConverter
+    app.url_map.merge_slashes = False  # It would redirect one id to another.
     for module in _ROUTES:
         app.register_api(module.routes)
     return app
@@ -126,7 +130,7 @@ def _as_problem(error: Exception) -> Response:
     if isinstance(error, HTTPException):
         found = problem(error.code or 500, bodies.explain_refusal(error))
         headers = {name: value for name, value in error.get_headers() if name == "Allow"}
-    elif (found := problem_for(error)).status >= 500:
+    elif (found := error_for(known_caller(), error)).status >= 500:
         logs.log("request failed", logging.ERROR, error)
     if pages.wanted():
         return pages.show_problem(found)

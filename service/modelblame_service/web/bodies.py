@@ -2,7 +2,7 @@
 
 import json
 import math
-from typing import Any
+from typing import Any, TypeAlias
 
 from flask import g, request
 from werkzeug.exceptions import HTTPException, NotFound, RequestEntityTooLarge
@@ -13,6 +13,8 @@ from modelblame_service.web.auth import policy
 from modelblame_service.web.context import backend
 
 _MULTIPART, _URL_ENCODED = "multipart/form-data", "application/x-www-form-urlencoded"
+# The keys that lead to a value. Spelt out for every value, a long key would take quadratic time.
+_Place: TypeAlias = tuple[str | int, ...]
 
 
 def check() -> None:
@@ -24,10 +26,10 @@ def check() -> None:
         _require_type(request.mimetype == _MULTIPART or _only_uris(), _MULTIPART)
         admit_files()
     elif request.mimetype == _URL_ENCODED and takes is None:
-        _check_values(request.form.to_dict(), "", settings.max_json_depth)
+        _check_values(request.form.to_dict(), (), settings.max_json_depth)
     elif takes == "json" or (takes == "optional json" and request.get_data()):
         _require_type(request.is_json, "application/json")
-        _check_values(_parse(request.get_data()), "", settings.max_json_depth)
+        _check_values(_parse(request.get_data()), (), settings.max_json_depth)
 
 
 def admit_files() -> None:
@@ -35,7 +37,7 @@ def admit_files() -> None:
     settings, g.takes_files = backend().settings, True
     request.max_content_length = settings.max_upload_bytes
     request.max_form_parts = 2 * settings.max_columns + 100
-    _check_values(request.form.to_dict(flat=False), "", settings.max_json_depth)
+    _check_values(request.form.to_dict(flat=False), (), settings.max_json_depth)
 
 
 def _only_uris() -> bool:
@@ -69,26 +71,33 @@ def _parse(content: bytes) -> dict[str, Any]:
     except ValueError as error:
         raise Malformed(f"The body is not valid JSON ({cause(error)}).", "body") from None
     if not isinstance(body, dict):
-        _check_values(body, "body", backend().settings.max_json_depth)
+        _check_values(body, ("body",), backend().settings.max_json_depth)
         raise InputError(f"The body is {show(body)}; send a JSON object.", "body")
     return body
 
 
-def _check_values(value: Any, place: str, depth: int) -> None:
+def _check_values(value: Any, place: _Place, depth: int) -> None:
     """Python's parser lets through values that JSON, UTF-8 or SQL cannot hold."""
     if isinstance(value, float) and not math.isfinite(value):
-        raise InputError(f"{place} is {value}; send a finite number, or null for a gap.", place)
+        field = _spelt(place)
+        raise InputError(f"{field} is {value}; send a finite number, or null for a gap.", field)
     if isinstance(value, str) and ("\0" in value or not _encodable(value)):
-        raise InputError(f"{show(place)} holds a NUL character or half a surrogate pair.", place)
+        field = _spelt(place)
+        raise InputError(f"{show(field)} holds a NUL character or half a surrogate pair.", field)
     if isinstance(value, dict | list) and not depth:
         raise _too_deep()
     if isinstance(value, dict):
         for key, item in value.items():
-            _check_values(key, place or "body", depth)
-            _check_values(item, f"{place}.{key}" if place else key, depth - 1)
+            _check_values(key, place, depth)
+            _check_values(item, (*place, key), depth - 1)
     elif isinstance(value, list):
         for number, item in enumerate(value):
-            _check_values(item, f"{place}[{number}]", depth - 1)
+            _check_values(item, (*place, number), depth - 1)
+
+
+def _spelt(place: _Place) -> str:
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in place)
+    return "".join(steps).removeprefix(".") or "body"
 
 
 def _encodable(text: str) -> bool:

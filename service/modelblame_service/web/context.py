@@ -40,6 +40,11 @@ def caller() -> Caller:
     return cast(Caller, g.caller)
 
 
+def known_caller() -> Caller | None:
+    """None on an open route, for a signed hook, and until the token has been checked."""
+    return cast(Caller | None, g.get("caller"))
+
+
 @contextmanager
 def patience(seconds: float) -> Iterator[Patience]:
     """Leave to wait this long, or not at all if too many requests are waiting already."""

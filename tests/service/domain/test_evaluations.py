@@ -72,3 +72,17 @@ def test_the_command_passes_plots_and_keeps_yaml_words_as_text(service, name, tm
 def test_a_malformed_check_is_refused_at_once(service, shared_model, checks):
     answer = service.post("/v1/evaluations", {"model_id": shared_model, "checks": checks})
     assert (answer.status_code, answer.json()["field"]) == (422, "checks[0]")
+
+
+def test_a_check_may_report_the_bugs_that_the_others_leave_room_for(service, model_id):
+    [bug] = ticket_bugs(1)
+    many = [
+        bug | {"id": n, "features": bug["features"] | {"hours": 90 + n}, "label": "solved"}
+        for n in range(700)
+    ]
+    checks = [
+        {"name": "many", "kind": "examples", "examples": many},
+        {"name": "few", "kind": "examples", "examples": ticket_bugs()},
+    ]
+    result = service.client.evaluate(model_id, checks, report_bugs=True).result
+    assert [len(check.bug_ids) for check in result.checks] == [700, 3]

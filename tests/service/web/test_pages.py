@@ -48,6 +48,14 @@ def test_a_page_needs_a_sign_in_its_role_and_for_a_post_its_form(service, visito
         assert "default-src 'none'" in answer.headers["Content-Security-Policy"]
 
 
+def test_signing_out_ends_every_copy_of_the_cookie_and_no_other_sign_in(service, visitors):
+    visitor = Visitor(service, TOKEN)
+    copy = httpx.Client(base_url=service.url, cookies=dict(visitor.cookies))
+    assert copy.get("/").status_code == 200
+    visitor.submit("/sign-out")
+    assert (copy.get("/").status_code, visitors["admin"].get("/").status_code) == (303, 200)
+
+
 def test_the_cookie_opens_no_api_route_and_ends_with_its_token(service, name):
     token = service.client.create_token(name, "reviewer").token
     visitor = Visitor(service, token)

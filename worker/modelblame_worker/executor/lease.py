@@ -5,11 +5,14 @@ The parent keeps the lease, not the job, so native code that never yields cannot
 
 import logging
 import time
+from contextlib import suppress
 
 from sqlalchemy.exc import SQLAlchemyError
 
 from modelblame.contract.resources import ENDED, Problem
+from modelblame.errors import ModelblameError
 from modelblame_service import logs
+from modelblame_service.domain import models
 from modelblame_service.jobs import dispatch, lifecycle
 from modelblame_service.problems import problem
 from modelblame_service.store.backend import Backend
@@ -68,6 +71,9 @@ class Lease:
         seconds = round(time.monotonic() - self._started, 3)
         logs.log("job ended", status=status, seconds=seconds)
         logs.bind()
+        if status == "deleted":
+            with suppress(ModelblameError):  # If the store is down, the API's chores do it later.
+                models.drop_leftovers(self.backend, [self.folder])
         if status == "queued" or not self.quick:
             dispatch.sweep(self.backend)  # This job, or those that waited for it, may now run.
 

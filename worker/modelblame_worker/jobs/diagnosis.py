@@ -15,6 +15,7 @@ from modelblame_worker.context import JobContext
 
 
 def run(job: JobContext) -> DiagnosisResult:
+    job = stored_bugs.with_final_choice(job)
     order = DiagnosisOrder.model_validate(job.request)
     if order.since is not None:
         return _since(job, order, order.since)

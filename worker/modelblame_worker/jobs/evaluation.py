@@ -22,19 +22,30 @@ def run(job: JobContext) -> EvaluationResult:
     if not (suite.report_bugs and failed):
         return result
     checks, warnings = list(result.checks), list(result.warnings)
-    share = max(job.backend.settings.max_bugs // len(failed), 1)
-    for place in failed:
+    needs = {place: sum(map(len, failures[place])) for place in failed}
+    shares = _fair_shares(needs, job.backend.settings.max_bugs)
+    for place, known in needs.items():
+        share = shares[place]
         bugs = [bug for rows in failures[place] for bug in _as_bugs(index.signature, rows, share)]
         kept = [bugs[n] for n in spaced(len(bugs), share)]
         name, ids = checks[place].name, reports.store(job.backend, job.model, kept, "evaluation")
         checks[place] = replace(checks[place], bug_ids=ids.bug_ids)
-        if (known := sum(map(len, failures[place]))) > share:
+        if known > share:
             warnings.append(
                 f"{name}: {share:,} of {known:,} failing rows became bugs (MODELBLAME_MAX_BUGS)."
             )
         elif not known:
             warnings.append(f"{name}: no failing row has a known correct label, so none is a bug.")
     return replace(result, checks=checks, warnings=warnings)
+
+
+def _fair_shares(needs: dict[int, int], total: int) -> dict[int, int]:
+    """Max-min fairness: what one check does not need goes to the others. Each may report one."""
+    shares: dict[int, int] = {}
+    for place in sorted(needs, key=needs.__getitem__):
+        shares[place] = max(min(needs[place], total // (len(needs) - len(shares))), 1)
+        total -= min(shares[place], needs[place])
+    return shares
 
 
 def _as_bugs(signature: Signature, rows: Dataset, most: int) -> list[reports.Bug]:

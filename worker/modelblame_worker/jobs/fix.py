@@ -19,6 +19,7 @@ from modelblame_worker.context import JobContext
 
 
 def run(job: JobContext) -> FixResult:
+    job = stored_bugs.with_final_choice(job)
     order = Order.model_validate(job.request)
     if order.since is not None:
         return _since(job, order, order.since)

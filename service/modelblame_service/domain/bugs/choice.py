@@ -11,7 +11,7 @@ from modelblame.contract.resources import ModelResult
 from modelblame.contract.signature import require_unique
 from modelblame.errors import InputError
 from modelblame.reporting.wording import describe_where
-from modelblame_service.domain.bugs import reports
+from modelblame_service.domain.bugs import reports, verdicts
 from modelblame_service.domain.bugs.access import named, open_bugs
 from modelblame_service.domain.bugs.reports import Bug
 from modelblame_service.problems import within_limit
@@ -50,6 +50,8 @@ class ChosenBugs(Options):
     bugs: list[Bug]
     #: True when they were taken for being open, which some may turn out not to be.
     only_wrong: bool = False
+    #: Set when unchecked bugs may have crowded out open ones. The job checks, then chooses again.
+    choose_again: Where | None = None
     warnings: list[str] = Field(default_factory=list)
     #: An earlier version's full id. With no `bugs`, the job looks for the new ones.
     since: str | None = None
@@ -79,9 +81,11 @@ def choose(session: Session, model: ModelRecord, choice: BugChoice, most: int) -
         stored = named(session, model, choice.bug_ids)
     elif not (stored := open_bugs(session, model, choice.where, most + 1)):
         raise NoOpenBugs(model.id, choice.where)
-    cut = f"Only the newest {most:,} open bugs were taken (MODELBLAME_MAX_BUGS)."
+    cut = len(stored) > most
+    warning = f"Only the newest {most:,} open bugs were taken (MODELBLAME_MAX_BUGS)."
     return ChosenBugs(
         bugs=[Bug(id=bug.id, features=bug.features, label=bug.label) for bug in stored[-most:]],
         only_wrong=not choice.bug_ids,
-        warnings=[cut] if len(stored) > most else [],
+        choose_again=choice.where if cut and verdicts.count_unchecked(session, model, 1) else None,
+        warnings=[warning] if cut else [],
     )

@@ -17,7 +17,7 @@ from modelblame_service.web.api.routing import Routes, as_json, as_page, no_cont
 from modelblame_service.web.context import backend, caller, patience
 
 routes = Routes("bugs")
-_ONE = "/models/<id>/bugs/<path:bug_id>"
+_ONE = "/models/<id>/bugs/<text:bug_id>"
 _PATIENCE_SECONDS = 10
 
 

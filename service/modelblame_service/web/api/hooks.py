@@ -5,7 +5,7 @@ from pydantic import BaseModel
 
 from modelblame_service.integrations import alerts, label_studio, mlflow
 from modelblame_service.web.api.routing import Routes, as_json
-from modelblame_service.web.context import backend
+from modelblame_service.web.context import backend, caller
 
 routes = Routes("hooks")
 
@@ -17,7 +17,7 @@ class Note(BaseModel):
 @routes.on("POST", "/hooks/alertmanager", "reporter", {200: alerts.AlertOutcome})
 def receive_alerts(body: alerts.Notification) -> Response:
     """Start one fix for each firing alert that has the label model_id"""
-    return as_json(alerts.receive(backend(), body))
+    return as_json(alerts.receive(backend(), body, caller()))
 
 
 @routes.on("POST", "/hooks/mlflow", "admin", {200: Note}, signed=mlflow.is_signed)

@@ -9,10 +9,13 @@ from typing import Any, Literal, TypeVar
 from flask import Response
 from flask_openapi import APIBlueprint
 from pydantic import BaseModel, create_model
+from werkzeug.routing import BaseConverter
 
 from modelblame.contract.resources import Role
+from modelblame_service.domain.visibility import resource_for
 from modelblame_service.settings import Settings
 from modelblame_service.store.pages import Page
+from modelblame_service.web.context import known_caller
 
 Signed = Callable[[Settings, Mapping[str, str], bytes], bool]
 F = TypeVar("F", bound=Callable[..., Any])
@@ -30,6 +33,13 @@ class Policy:
     takes: Literal["json", "optional json", "form"] | None
     #: A hook's other way in, for a sender that holds no token.
     signed: Signed | None = None
+
+
+class TextConverter(BaseConverter):
+    """The rest of a path, whatever it holds: a first slash, two in a row, or a newline."""
+
+    regex = r"[\s\S]+"
+    part_isolating = False
 
 
 class Routes(APIBlueprint):
@@ -88,11 +98,13 @@ def page_model(item: type[BaseModel]) -> type[BaseModel]:
 def as_json(
     resource: BaseModel, status: int = 200, headers: Mapping[str, str] | None = None
 ) -> Response:
-    return Response(resource.model_dump_json(), status, headers, content_type="application/json")
+    content = resource_for(known_caller(), resource).model_dump_json()
+    return Response(content, status, headers, content_type="application/json")
 
 
 def as_page(page: Page[Any]) -> dict[str, Any]:
-    return {"items": [item.model_dump(mode="json") for item in page.items], "next": page.next}
+    items = (resource_for(known_caller(), item) for item in page.items)
+    return {"items": [item.model_dump(mode="json") for item in items], "next": page.next}
 
 
 def no_content() -> Response:

@@ -9,6 +9,7 @@ from modelblame_service.domain.bugs import access as bugs
 from modelblame_service.domain.bugs import verdicts
 from modelblame_service.domain.bugs.access import BugQuery
 from modelblame_service.domain.kinds import KINDS
+from modelblame_service.domain.visibility import resource_for
 from modelblame_service.jobs import access
 from modelblame_service.store.pages import PageQuery
 from modelblame_service.store.tables import RepairRecord
@@ -25,7 +26,8 @@ def list_models() -> str:
     found = models.page(backend(), None, query)
     with backend().database.reading() as session:
         open_bugs = verdicts.open_counts(session, [job.model.name for job in found.items])
-    return render_template("models.html", found=found.map(models.describe), open_bugs=open_bugs)
+    shown = found.map(lambda job: resource_for(caller(), models.describe(job)))
+    return render_template("models.html", found=shown, open_bugs=open_bugs)
 
 
 @page("GET", "/models/<model_id>", "reviewer")

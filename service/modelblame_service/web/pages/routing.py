@@ -10,11 +10,11 @@ from flask import Blueprint, Response, g, redirect, request, session, url_for
 from markupsafe import Markup
 
 from modelblame.contract.resources import Role
-from modelblame_service.domain import tokens
+from modelblame_service.domain import sign_ins, tokens
 from modelblame_service.problems import Forbidden
 from modelblame_service.store.receipts import Receipt, digest
 from modelblame_service.web import bodies
-from modelblame_service.web.context import backend, caller, host
+from modelblame_service.web.context import backend, caller
 
 pages = Blueprint(
     "pages",
@@ -27,8 +27,6 @@ _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
-#: Stands in the cookie for the admin token, whose digest would let a weak one be guessed quickly.
-ADMIN_MARK = "admin"
 
 
 def page(
@@ -82,11 +80,7 @@ def receipt(*files: Any) -> Receipt | None:
 
 
 def _signed_in() -> tokens.Caller | None:
-    if (mark := session.get("token")) is None:
-        return None
-    return (
-        tokens.ADMIN if mark == ADMIN_MARK else tokens.identify(backend(), mark, host().admin_token)
-    )
+    return sign_ins.identify(backend(), secret) if (secret := session.get("sign_in")) else None
 
 
 def _check_csrf() -> None:

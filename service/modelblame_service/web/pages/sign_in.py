@@ -2,15 +2,14 @@
 
 import hashlib
 import re
-from datetime import timedelta
 
 from flask import Flask, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
-from modelblame_service.domain import tokens
+from modelblame_service.domain import sign_ins, tokens
 from modelblame_service.settings import Settings
 from modelblame_service.web.context import backend, host
-from modelblame_service.web.pages.routing import ADMIN_MARK, page
+from modelblame_service.web.pages.routing import page
 
 _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
 
@@ -24,7 +23,7 @@ def configure(app: Flask, admin_token: str, settings: Settings) -> None:
         SESSION_COOKIE_NAME=f"modelblame-{key[32:34].hex()}",
         SESSION_COOKIE_SAMESITE="Lax",
         SESSION_COOKIE_SECURE=settings.link("").startswith("https:"),
-        PERMANENT_SESSION_LIFETIME=timedelta(hours=12),
+        PERMANENT_SESSION_LIFETIME=sign_ins.LIFETIME,
     )
 
 
@@ -38,13 +37,19 @@ def sign_in() -> ResponseReturnValue:
     digest = tokens.hashed(request.form.get("token", ""))
     if (found := tokens.identify(backend(), digest, host().admin_token)) is None:
         return render_template("sign_in.html", refused=True), 401
-    session.clear()
-    session["token"] = ADMIN_MARK if found is tokens.ADMIN else digest
+    _end_sign_in()
+    session["sign_in"] = sign_ins.begin(backend(), found)
     wanted = request.args.get("next", "")
     return redirect(wanted if _OWN_PATH.fullmatch(wanted) else url_for(".list_models"), 303)
 
 
 @page("POST", "/sign-out", "reporter")
 def sign_out() -> ResponseReturnValue:
-    session.clear()
+    _end_sign_in()
     return redirect(url_for(".sign_in_form"), 303)
+
+
+def _end_sign_in() -> None:
+    if secret := session.get("sign_in"):
+        sign_ins.end(backend(), secret)
+    session.clear()

@@ -1,0 +1,52 @@
+"""Stored bugs: their ids, and which of them a job takes."""
+
+from urllib.parse import quote
+
+from tests.support.fixtures import register_tickets
+from tests.support.servers import as_bugs
+from tests.support.tickets import FEATURES, ticket_bugs, ticket_model, tickets
+
+IDS = [
+    "orders/17",
+    "/orders/17",
+    "orders//17",
+    "orders/17/",
+    "a\nb",
+    "a\n",
+    "..",
+    "a?b#c",
+    "%2F",
+    " é",
+]
+
+
+def test_a_route_reaches_the_bug_that_it_names_and_no_other(service, model_id):
+    [bug] = ticket_bugs(1)
+    service.client.report_bugs(model_id, [bug | {"id": name} for name in IDS])
+    for done, name in enumerate(reversed(IDS), 1):
+        path = f"/v1/models/{model_id}/bugs/{quote(name, safe='').replace('.', '%2E')}"
+        assert service.get(path)["id"] == service.client.close_bug(model_id, name).id == name
+        assert service.http.delete(path).status_code == 204
+        assert {left.id for left in service.client.bugs(model_id)} == set(IDS[:-done])
+
+
+def test_right_inputs_that_a_version_has_not_checked_do_not_hide_its_open_bugs(service, name):
+    first, *_, last = (register_tickets(service, name) for _ in range(4))
+    fresh = tickets(1000, seed=5)[FEATURES]
+    right = fresh.assign(label=ticket_model().predict(fresh)).rename("right-{}".format)
+    for bugs in (wrong := ticket_bugs(), as_bugs(right)):
+        service.client.report_bugs(last, bugs)
+    result = service.fix(first, None)
+    assert [bug["id"] for bug in result["bugs"]] == [bug["id"] for bug in wrong]
+    assert not any("newest" in warning for warning in result["warnings"])
+
+
+def test_a_repeated_request_gets_its_job_though_no_bug_is_open_any_more(service, model_id):
+    [bug] = service.client.report_bugs(model_id, ticket_bugs(1)).bug_ids
+
+    def ask():
+        return service.post("/v1/fixes", {"model_id": model_id}, 60, {"Idempotency-Key": model_id})
+
+    first = ask().json()["id"]
+    service.client.close_bug(model_id, bug)
+    assert ask().json()["id"] == first
