@@ -66,7 +66,7 @@ services:
       retries: 30
 
   seaweedfs:
-    image: chrislusf/seaweedfs
+    image: chrislusf/seaweedfs:4.18
     restart: unless-stopped
     # Only the S3 port checks credentials, so only it is open to the other containers.
     command: [server, -s3, -ip=127.0.0.1, -ip.bind=127.0.0.1, -s3.ip.bind=0.0.0.0, -master.telemetry=false]

@@ -1,8 +1,10 @@
-"""MLflow, Label Studio and Alertmanager on loopback, with their telemetry off."""
+"""MLflow, Label Studio, Alertmanager and nginx on loopback, with their telemetry off."""
 
+import getpass
 import os
 import re
 import secrets
+import subprocess
 from base64 import urlsafe_b64encode
 
 import httpx
@@ -50,6 +52,30 @@ def alertmanager(folder, configuration):
     return Server(command, folder, port, "/-/ready").ready()
 
 
+def tls_proxy(folder, port, target):
+    """nginx, with a certificate of its own in `certificate.pem`."""
+    subject = ["-subj", "/CN=127.0.0.1", "-addext", "subjectAltName=IP:127.0.0.1"]
+    files = ["-keyout", "key.pem", "-out", "certificate.pem"]
+    make = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *subject, *files]
+    subprocess.run(make, cwd=folder, check=True, capture_output=True)
+    spools = (
+        f"{kind}_temp_path .;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    )
+    (folder / "nginx.conf").write_text(f"""
+        user {getpass.getuser()}; daemon off; master_process off; pid nginx.pid; events {{}}
+        http {{
+            access_log off; {" ".join(spools)}
+            server {{
+                listen 127.0.0.1:{port} ssl;
+                ssl_certificate certificate.pem; ssl_certificate_key key.pem;
+                location / {{ proxy_pass {target}; }}
+            }}
+        }}
+    """)
+    command = [TOOLS / "nginx/sbin/nginx", "-p", folder, "-c", "nginx.conf", "-e", "stderr"]
+    return Process(command, folder / "log").wait_for((folder / "nginx.pid").exists)
+
+
 class Studio(Server):
     def __init__(self, folder):
         port, self._password = free_port(), secrets.token_urlsafe()
@@ -68,6 +94,7 @@ class Studio(Server):
             SENTRY_DSN="",
             FRONTEND_SENTRY_DSN="",
             SSRF_PROTECTION_ENABLED="false",
+            TASK_API_PAGE_SIZE_MAX="100",
         )
 
     def sign_in(self):

@@ -82,3 +82,16 @@ def test_an_annotation_that_disagrees_with_the_model_becomes_a_bug(service, stud
     assert {bug.id for bug in client.bugs("live", "open")} == {
         f"label-studio-{tasks[n]['id']}" for n in (0, 2)
     }
+
+
+def test_annotations_made_in_bulk_come_back_and_outlive_their_task(service, studio):
+    client, model_id = service.client, service.register(ticket_model(), tickets(), name="bulk")
+    fix = client.fix(model_id, ticket_errors(), limit=3, budget=3)
+    project = client.send_to_label_studio(fix.id, show_suggestion=True).result.project
+    everything = {"selectedItems": {"all": True, "excluded": []}}
+    studio.call("POST", f"dm/actions?id=predictions_to_annotations&project={project}", everything)
+    suggested = {row.training_id: row.suggested_label for row in fix.result.ranking}
+    until(lambda: standing(client, model_id) == suggested)
+    studio.call("DELETE", f"tasks/{studio.tasks(project)[0]['id']}/")
+    assert client.sync_label_studio(project).result.count == 0
+    assert standing(client, model_id) == suggested

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from threading import Barrier
 from types import SimpleNamespace
 
 import psutil
@@ -103,6 +104,25 @@ def test_the_loop_runs_across_both_apis(cluster, tmp_path):
     assert 'modelblame_open_bugs{model_id="loop:1"} 3' in second.http.get("/metrics").text
     first.client.delete("models", refit.id)
     assert second.http.get(f"/v1/models/{refit.id}").status_code == 404
+
+
+def test_of_two_reviewers_who_decide_the_same_rows_at_once_one_is_told_of_the_other(cluster):
+    model_id, together = register_tickets(cluster.apis[0], "contested"), Barrier(2)
+
+    def decide(api, label, rows):
+        decisions = [{"training_id": row, "label": label, "supersedes": None} for row in rows]
+        together.wait()
+        return api.post(f"/v1/models/{model_id}/reviews", {"decisions": decisions}).status_code
+
+    labels, expected = ["late", "solved"], {}
+    with ThreadPoolExecutor(2) as pool:
+        for start in range(0, 100, 5):
+            rows = list(tickets().ticket[start : start + 5])
+            statuses = list(pool.map(decide, cluster.apis, labels, [rows, rows[::-1]]))
+            assert sorted(statuses) == [201, 409]
+            expected |= dict.fromkeys(rows, labels[statuses.index(201)])
+    stored = cluster.apis[1].client.reviews(model_id)
+    assert sorted((review.training_id, review.label) for review in stored) == [*expected.items()]
 
 
 def test_a_runtime_serves_another_scikit_learn_and_the_users_own_code(cluster):

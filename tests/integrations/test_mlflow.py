@@ -1,15 +1,21 @@
 import time
+from pathlib import Path
 
+import httpx
 import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 import xgboost
 from pandas.testing import assert_frame_equal
 from sklearn.linear_model import Ridge
 
 import modelblame
 from modelblame import ServiceError
+from modelblame_service.outbound.mlflow_registry import Registry, Uri
+from modelblame_service.problems import Refused
+from modelblame_service.settings import Settings
 from tests.support.servers import as_bugs
 
 X = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 3)), columns=list("abc"))
@@ -22,7 +28,7 @@ FLAVOURS = {
 }
 
 
-def log(mlflow, name, flavour="sklearn", table=TABLE, logged=True, **fields):
+def log(mlflow, name, flavour="sklearn", table=TABLE, logged=True, requirements=(), **fields):
     train, options = FLAVOURS[flavour]
     with mlflow.start_run():
         if logged:
@@ -35,7 +41,7 @@ def log(mlflow, name, flavour="sklearn", table=TABLE, logged=True, **fields):
             train(table[X.columns], table.label),
             name="model",
             registered_model_name=name,
-            pip_requirements=[],
+            pip_requirements=list(requirements),
             **options,
         )
 
@@ -48,7 +54,11 @@ def test_a_flavour_comes_in_and_its_refit_goes_back(service, mlflow, flavour):
     service.client.review(fix.model_id, {0: 9.0})
     service.client.remove_rows(fix.model_id, [1])
     service.client.repair(fix.model_id, where={"a": {"min": 1}}, scale={"b": 2})
-    source = service.client.register_in_mlflow(service.client.refit(fix.model_id).id).result.source
+    refit = service.client.refit(fix.model_id)
+    sent = service.client.register_in_mlflow(refit.id).result
+    assert sent.warnings == refit.result.warnings
+    assert sent.warnings or flavour != "xgboost"  # Its file has lost the training settings.
+    source = sent.source
     repaired = X.assign(b=X.b.where(X.a < 1, 2 * X.b)).drop(index=1)
     labels = TABLE.label.where(X.index != 0, 9.0).drop(index=1)
     expected = FLAVOURS[flavour][0](repaired, labels).predict(X)
@@ -131,3 +141,60 @@ def test_an_event_with_a_wrong_signature_is_refused(service):
         "X-MLflow-Signature": "v1,AAAA",
     }
     assert service.post("/v1/hooks/mlflow", event, headers=headers).status_code == 401
+
+
+def test_a_model_that_is_deleted_and_made_again_is_another_model(service, mlflow):
+    registry, name, fixes = mlflow.MlflowClient(), "fraud-again", []
+    for table in (TABLE[:100], TABLE):
+        if fixes:
+            registry.delete_registered_model(name)
+        log(mlflow, name, table=table)
+        registry.set_registered_model_alias(name, "live", "1")
+        fixes.append(service.client.fix(f"models:/{name}@live", BUGS))
+        model = service.client.model(f"models:/{name}/1")
+        assert (model.id, model.result.rows) == (fixes[-1].model_id, len(table))
+    with pytest.raises(ServiceError, match="made again"):
+        service.client.log_fix_in_mlflow(fixes[0].id)
+
+
+def test_a_refit_that_is_promoted_to_another_name_keeps_its_own_place(service, mlflow):
+    client, (dev, live) = service.client, ("fraud-dev", "fraud-promoted")
+    log(mlflow, dev, requirements=["scikit-learn==1.0"])
+    first = client.model(f"models:/{dev}/1", wait=True).id
+    refit = client.refit(first).id
+    source = client.register_in_mlflow(refit).result.source
+    mlflow.MlflowClient().copy_model_version(source, live)
+    assert client.register_in_mlflow(refit).result.source == source == f"models:/{dev}/2"
+    assert [client.model(f"models:/{dev}/{n}").id for n in (1, 2)] == [first, refit]
+    assert client.model(f"models:/{live}/1", wait=True).name == live
+    pins = Path(mlflow.pyfunc.get_model_dependencies(source)).read_text()
+    assert f"scikit-learn=={sklearn.__version__}" in pins
+
+
+def test_a_list_too_long_for_a_tag_comes_in_whole(service, mlflow):
+    columns = [f"a_reading_of_the_sensor_{number}" for number in range(350)]
+    wide = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 350)), columns=columns)
+    with mlflow.start_run():
+        modelblame.log_to_mlflow(
+            wide.assign(label=X.a), label_column="label", feature_columns=columns
+        )
+        mlflow.sklearn.log_model(
+            Ridge().fit(wide.to_numpy(), X.a[:40]),
+            name="model",
+            registered_model_name="fraud-wide",
+            pip_requirements=[],
+        )
+    features = service.client.model("models:/fraud-wide/1", wait=True).result.features
+    assert [feature.name for feature in features] == columns
+
+
+def test_a_host_that_mlflow_does_not_allow_is_named_as_the_cause(addresses, monkeypatch):
+    send = httpx.stream
+    monkeypatch.setattr(
+        httpx,
+        "stream",
+        lambda *given, **more: send(*given, **more | {"headers": {"Host": "mlflow:5000"}}),
+    )
+    registry = Registry(Settings(mlflow_url=addresses["http://mlflow:5000"], mlflow_models=["*"]))
+    with pytest.raises(Refused, match="--allowed-hosts"):
+        registry.version(Uri("tickets", "1"))

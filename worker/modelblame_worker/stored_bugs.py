@@ -1,7 +1,7 @@
 """Run a version on bugs that were stored without it. One that it cannot take harms no other."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import compress
 
 from sqlalchemy import select
@@ -14,10 +14,9 @@ from modelblame.data.dataset import Dataset
 from modelblame.errors import InputError, listing
 from modelblame.index.parts import Header
 from modelblame_service.domain.bugs import verdicts
-from modelblame_service.domain.bugs.choice import BugChoice, ChosenBugs, NoOpenBugs, choose
+from modelblame_service.domain.bugs.choice import ChosenBugs, NoOpenBugs
 from modelblame_service.domain.bugs.reports import Bug
 from modelblame_service.store.tables import BugRecord
-from modelblame_worker.artifacts.indexes import open_index
 from modelblame_worker.context import JobContext
 
 _BATCH = 1000
@@ -92,21 +91,6 @@ def _check(job: JobContext, header: Header, keys: Sequence[int]) -> int:
 
 def _same(one: BugRecord, other: BugRecord) -> bool:
     return (one.features, one.label) == (other.features, other.label)
-
-
-def with_final_choice(job: JobContext) -> JobContext:
-    """The job, with the bugs that it would have been given had they all been checked."""
-    if (where := job.request.get("choose_again")) is None:
-        return job
-    check(job, open_index(job).header)
-    choice, most = BugChoice(where=where), job.backend.settings.max_bugs
-    try:
-        with job.backend.database.reading() as session:
-            chosen = choose(session, job.model, choice, most)
-    except NoOpenBugs:
-        return job  # It finds that its own are right, and answers as it does to that.
-    job.amend(request := job.request | chosen.model_dump(mode="json", include={"bugs", "warnings"}))
-    return replace(job, request=request)
 
 
 def bind_chosen(header: Header, chosen: ChosenBugs, model_id: str) -> tuple[Dataset, list[str]]:

@@ -19,6 +19,8 @@ _FIELDS = (
     *("positive_label", "threshold", "tolerance", "relative_tolerance", "runtime"),
     "carry_reviews",
 )
+# MLflow cuts a tag short without a word, at 5,000 or 8,000 characters.
+_LONGEST_TAG = 4000
 
 
 def log_to_mlflow(
@@ -63,15 +65,17 @@ def log_to_mlflow(
                 shutil.copyfileobj(file, copy)
             fields["base_model"] = "modelblame/base_model"
         client.log_artifacts(run_id, folder, "modelblame")
-    for key, value in as_tags({**fields, "label_column": label_column}).items():
-        client.set_tag(run_id, key, value)
+    log_fields(client, run_id, {**fields, "label_column": label_column})
 
 
-def as_tags(fields: Mapping[str, Any]) -> dict[str, str]:
-    """Lists become JSON, and fields that are not set are left out."""
-    values = {k: plain(list(v) if pd.api.types.is_list_like(v) else v) for k, v in fields.items()}
-    return {
-        f"modelblame.{name}": json.dumps(value) if isinstance(value, list) else str(value)
-        for name, value in values.items()
-        if value is not None and value != []
-    }
+def log_fields(client: Any, run_id: str, fields: Mapping[str, Any]) -> None:
+    """As tags, but for those that are not set. A list is JSON, or if long, the path of that."""
+    for name, given in fields.items():
+        value = plain(list(given) if pd.api.types.is_list_like(given) else given)
+        if value is None or value == []:
+            continue
+        tag = json.dumps(value) if isinstance(value, list) else str(value)
+        if isinstance(value, list) and len(tag) > _LONGEST_TAG:
+            client.log_text(run_id, tag, path := f"modelblame/{name}.json")
+            tag = path
+        client.set_tag(run_id, f"modelblame.{name}", tag)

@@ -41,6 +41,16 @@ def check_ids(values: pd.Series, field: str = "id_column") -> pd.Series:
     return ids
 
 
+def require_addressable(ids: pd.Series) -> None:
+    """No request can hold a NUL character, so nobody could review such a row."""
+    if ids.dtype.kind == "O":
+        found = map_cells(
+            lambda own: own.astype("string[pyarrow]").str.contains("\0", regex=False), ids
+        )
+        bad = found.fillna(False).to_numpy(bool)
+        refuse_rows(bad, None, "have a NUL character in their id", "Remove it", "id_column")
+
+
 def find_rows(ids: pd.Series | None, rows: int, wanted: Sequence[str], field: str) -> list[int]:
     """The positions of training ids. Without `ids`, a row's id is its position."""
     if ids is None:

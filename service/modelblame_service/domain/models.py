@@ -129,7 +129,7 @@ def add(
         closed = select(VerdictRecord.bug_key).filter_by(model_key=earlier.key, closed=True)
         keys = session.scalars(closed).all()
         session.add_all(VerdictRecord(model_key=model.key, bug_key=k, closed=True) for k in keys)
-        model.settled_bugs = len(keys)
+        model.settled_bugs = model.judged_bugs = len(keys)
     return job
 
 

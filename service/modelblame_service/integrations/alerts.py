@@ -26,6 +26,8 @@ _NEVER_FEATURES = (
     "instance",
     "grafana_folder",
 )
+# Grafana sends these with all the labels of the rule that it could not evaluate.
+_ABOUT_THE_DATA_SOURCE = ("DatasourceNoData", "DatasourceError")
 _NOUNS = {"fix": "fix", "diagnose": "diagnosis", "diagnosis": "diagnosis"}
 _BUGS_SAMPLED = 100
 
@@ -40,7 +42,7 @@ class Alert(BaseModel):
 class Notification(BaseModel):
     """Alertmanager's webhook body, which Grafana also sends. Other fields are ignored."""
 
-    alerts: list[Alert] = Field(max_length=1000)
+    alerts: list[Alert]
 
 
 class AlertOutcome(BaseModel):
@@ -65,6 +67,8 @@ def receive(backend: Backend, notification: Notification, caller: Caller) -> Ale
 def _start(backend: Backend, alert: Alert) -> JobRecord:
     if alert.status != "firing":
         raise InputError("It is not firing.")
+    if alert.labels.get("alertname") in _ABOUT_THE_DATA_SOURCE:
+        raise InputError("It says that Grafana could not measure the model, not that it failed.")
     if not (model_id := alert.labels.get("model_id")):
         raise InputError("It has no label model_id.")
     if (noun := _NOUNS.get(wanted := alert.labels.get("modelblame", "fix").lower())) is None:

@@ -2,7 +2,7 @@
 
 import hmac
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import BaseModel, Field, StrictBool
 from sqlalchemy import select
@@ -43,7 +43,8 @@ class AnnotationEvent(BaseModel):
 
     action: str = ""
     project: Numbered | None = None
-    task: Numbered | None = None
+    #: A list in `ANNOTATIONS_CREATED`.
+    task: Numbered | list[Numbered] | None = None
 
 
 def require_token(settings: Settings) -> str:
@@ -103,10 +104,9 @@ def receive(backend: Backend, event: AnnotationEvent) -> str:
         link = find_link(session, event.project.id)
         if link is None or (model := _owner(session, link)) is None:
             return "Ignored: the project is linked to no model."
-        request: dict[str, Any] = {"project": link.project, "task": event.task and event.task.id}
-        job = lifecycle.add(
-            session, "annotation", "quick" if event.task else "slow", model, request
-        )
+        task = event.task.id if isinstance(event.task, Numbered) else None  # None reads them all.
+        request = {"project": link.project, "task": task}
+        job = lifecycle.add(session, "annotation", "quick" if task else "slow", model, request)
     dispatch.announce(backend, job)
     return "Queued."
 

@@ -50,8 +50,8 @@ def receive(backend: Backend, event: RegistryEvent) -> str:
         return f"Ignored: {error}"
 
 
-def origin(backend: Backend, model: ModelRecord) -> Uri:
-    """The MLflow version that a model is, or that it descends from."""
+def origin(backend: Backend, model: ModelRecord) -> ModelRecord:
+    """The model itself if it is in MLflow, or else its nearest ancestor that is."""
     Registry(backend.settings)
     ancestor = model
     while ancestor.source is None and ancestor.parent is not None:
@@ -60,12 +60,12 @@ def origin(backend: Backend, model: ModelRecord) -> Uri:
         raise Conflict(
             f"{model.id} did not come from MLflow, so it has no place there.", "model_id"
         )
-    return Uri.parse(ancestor.source)
+    return ancestor
 
 
 def request_log(backend: Backend, fix_id: str, receipt: Receipt | None) -> JobRecord:
     model = transfers.finished_fix(backend, fix_id).model
-    uri = str(origin(backend, model))
+    uri = origin(backend, model).source
     return transfers.start(backend, model, "log_fix", receipt, fix_id=fix_id, uri=uri)
 
 
@@ -73,5 +73,5 @@ def request_version(backend: Backend, model_id: str, receipt: Receipt | None) ->
     models.result_of(registration := models.get(backend, model_id, exact=True))
     if (model := registration.model).parent is None:
         raise Conflict(f"{model.id} is not a refit, so MLflow would learn nothing.", "model_id")
-    uri = str(origin(backend, model))
+    uri = origin(backend, model).source
     return transfers.start(backend, model, "register_version", receipt, uri=uri)

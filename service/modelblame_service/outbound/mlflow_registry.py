@@ -10,8 +10,9 @@ from pydantic import BaseModel
 
 from modelblame.errors import InputError, show
 from modelblame_service.outbound.http import Outside, Rejection
-from modelblame_service.problems import Conflict, Forbidden, NotFound
+from modelblame_service.problems import Conflict, Forbidden, NotFound, Refused
 from modelblame_service.settings import Settings
+from modelblame_service.store.tables import ModelRecord
 
 T = TypeVar("T")
 SCHEME = "models:/"
@@ -57,10 +58,29 @@ class Version(_Tagged):
     version: str
     source: str = ""
     run_id: str = ""
+    #: In milliseconds.
+    creation_timestamp: int = 0
 
     @property
     def uri(self) -> Uri:
         return Uri(self.name, self.version)
+
+    @property
+    def identity(self) -> str:
+        """A registered model that is deleted and made again counts its versions from 1 again."""
+        return f"{self.creation_timestamp} {self.source}"
+
+    @property
+    def refit_folder(self) -> str | None:
+        """Of the refit that was published as this. A copy has the same tags, but is not it."""
+        return None if _URI.fullmatch(self.source) else self.own_tags.get("refit")
+
+    def was_taken_as(self, model: ModelRecord) -> bool:
+        """Without an identity, a model is the version that stood when it was asked for."""
+        if model.source_identity is not None:
+            return model.source_identity == self.identity
+        stood = self.creation_timestamp <= 1000 * model.created_at.timestamp()
+        return self.refit_folder == model.folder if model.parent else stood
 
 
 class _VersionAnswer(BaseModel):
@@ -117,6 +137,17 @@ class Registry:
                 raise NotFound(f"MLflow has no {show(str(uri))}.", "model_id", str(uri)) from None
             raise
 
+    def version_of(self, model: ModelRecord) -> Version:
+        """Raises if the model's URI has come to stand for another."""
+        version = self.version(Uri.parse(str(model.source)))
+        if not version.was_taken_as(model):
+            raise Conflict(
+                f"{version.uri} was deleted in MLflow and made again, so it is no longer "
+                f"{model.id}. Name its URI to import the new one.",
+                "model_id",
+            )
+        return version
+
     def run_id(self, version: Version) -> str:
         """A version need not record its run, though its source leads there. Empty if none does."""
         if version.run_id:
@@ -142,4 +173,12 @@ class Registry:
         return tags
 
     def _get(self, kind: type[T], path: str, **query: str) -> T:
-        return self._server.ask(kind, "GET", f"/api/2.0/mlflow/{path}", params=query)
+        try:
+            return self._server.ask(kind, "GET", f"/api/2.0/mlflow/{path}", params=query)
+        except Rejection as rejection:
+            if b"Invalid Host header" not in rejection.answer.body:
+                raise
+        raise Refused(
+            "MLflow does not answer to the host in MODELBLAME_MLFLOW_URL. Add that host and port "
+            "to its server's --allowed-hosts."
+        )

@@ -102,10 +102,14 @@ class ModelRecord(Record):
     parent: Mapped[str | None]
     #: Its URI in an outside registry.
     source: Mapped[str | None] = mapped_column(index=True)
+    #: What that URI stood for, since a registry may give the same one to another model.
+    source_identity: Mapped[str | None]
     #: The holdout that has replaced the one it was registered with.
     holdout: Mapped[dict[str, Any] | None]
     #: How many of its name's bugs are not open for it, so that no one need read its verdicts.
     settled_bugs: Mapped[int] = mapped_column(default=0, server_default="0")
+    #: Those, and the ones that it has checked and found open.
+    judged_bugs: Mapped[int] = mapped_column(default=0, server_default="0")
 
     @property
     def id(self) -> str:

@@ -19,6 +19,13 @@ def policy() -> Policy:
     )
 
 
+def bearer() -> tokens.Caller | None:
+    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+    if scheme.lower() != "bearer":
+        return None
+    return tokens.identify(backend(), tokens.hashed(secret), host().admin_token)
+
+
 def authorise() -> None:
     if (role := policy().role) is None:
         return
@@ -26,9 +33,7 @@ def authorise() -> None:
         request.max_content_length = backend().settings.max_json_bytes
         if signed(backend().settings, cast(Mapping[str, str], request.headers), request.get_data()):
             return
-    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
-    found = tokens.identify(backend(), tokens.hashed(secret), host().admin_token)
-    if found is None or scheme.lower() != "bearer":
+    if (found := bearer()) is None:
         raise Unauthorized(
             "Send a valid token as `Authorization: Bearer <token>`. The admin token is "
             "MODELBLAME_ADMIN_TOKEN, or else the file admin-token in the service's data folder.",

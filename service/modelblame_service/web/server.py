@@ -32,7 +32,7 @@ class Server(BaseApplication):  # type: ignore[misc]
         options = {
             "bind": self.address,
             "workers": self.settings.api_processes,
-            "worker_class": "gthread",
+            "worker_class": "modelblame_service.web.connections.BufferingWorker",
             "threads": self.settings.api_threads,
             "graceful_timeout": 5,
             "loglevel": "warning",
@@ -40,7 +40,6 @@ class Server(BaseApplication):  # type: ignore[misc]
             "proc_name": TITLE,
             "on_starting": lambda arbiter: Path(self.counts).mkdir(0o700, exist_ok=True),
             "post_fork": self._forked,
-            "pre_request": _close_after_a_large_body,
             "on_exit": lambda arbiter: shutil.rmtree(self.counts, ignore_errors=True),
         }
         for name, value in options.items():
@@ -58,10 +57,3 @@ class Server(BaseApplication):  # type: ignore[misc]
         host = Host(backend, self.settings.ensure_admin_token(), lambda: bool(self.worker.alive))
         self.app.extensions["modelblame"] = host
         return self.app
-
-
-def _close_after_a_large_body(worker: Any, request: Any) -> None:
-    """Refused unread, it ends the connection. Unless told so, the caller would send more on it."""
-    headers = dict(request.headers)
-    if "TRANSFER-ENCODING" in headers or int(headers.get("CONTENT-LENGTH", 0)) > 2**15:
-        request.must_close = True

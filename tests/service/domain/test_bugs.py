@@ -2,8 +2,9 @@
 
 from urllib.parse import quote
 
+from tests.service.web.test_pages import Visitor
 from tests.support.fixtures import register_tickets
-from tests.support.servers import as_bugs
+from tests.support.servers import TOKEN, as_bugs
 from tests.support.tickets import FEATURES, ticket_bugs, ticket_model, tickets
 
 IDS = [
@@ -36,7 +37,12 @@ def test_right_inputs_that_a_version_has_not_checked_do_not_hide_its_open_bugs(s
     right = fresh.assign(label=ticket_model().predict(fresh)).rename("right-{}".format)
     for bugs in (wrong := ticket_bugs(), as_bugs(right)):
         service.client.report_bugs(last, bugs)
+    listed = Visitor(service, TOKEN).get
+    assert "and 1,003 unchecked" in listed("/").text.split(f">{first}<")[1].split("<tr>")[0]
     result = service.fix(first, None)
+    assert (
+        listed("/").text.split(f">{first}<")[1].split('"number">')[1].split("<td")[0].strip() == "3"
+    )
     assert [bug["id"] for bug in result["bugs"]] == [bug["id"] for bug in wrong]
     assert not any("newest" in warning for warning in result["warnings"])
 
@@ -50,3 +56,9 @@ def test_a_repeated_request_gets_its_job_though_no_bug_is_open_any_more(service,
     first = ask().json()["id"]
     service.client.close_bug(model_id, bug)
     assert ask().json()["id"] == first
+
+
+def test_a_training_id_that_no_request_could_hold_is_refused(service, name):
+    table = tickets().replace({"ticket": {"0007": "a\0b"}})
+    job = service.post_model(ticket_model(), table, name=name, id_column="ticket").json()
+    assert "NUL character in their id: rows 7 " in job["error"]["detail"]

@@ -74,3 +74,23 @@ def test_logs_join_a_request_to_its_job_and_hold_no_row_or_secret(service, share
     assert job["id"] in {line.get("job_id") for line in lines}
     assert "a-private-value" not in log
     assert TOKEN not in log
+
+
+def test_grafanas_alerts_about_its_data_source_start_nothing(service, model_id):
+    service.client.report_bugs(model_id, ticket_bugs())
+    labels = {
+        "model_id": model_id,
+        "datasource_uid": "prometheus",
+        "ref_id": "A",
+        "rulename": "Drift",
+    }
+    for name in ("DatasourceNoData", "DatasourceError"):
+        assert "could not measure" in fire(service, alertname=name, **labels)["notes"][0]
+    assert len(fire(service, **labels)["fix_ids"]) == 1
+
+
+def test_a_group_of_any_size_is_read(service, model_id):
+    service.client.report_bugs(model_id, ticket_bugs())
+    resolved = [{"status": "resolved", "labels": {"shard": str(n)}} for n in range(1500)]
+    alerts = [*resolved, {"status": "firing", "labels": {"model_id": model_id}}]
+    assert len(service.post("/v1/hooks/alertmanager", {"alerts": alerts}).json()["fix_ids"]) == 1

@@ -62,6 +62,18 @@ def workbook_with_a_far_cell():
     return file.getvalue()
 
 
+def workbook_of_one_shared_string():
+    book = openpyxl.Workbook()
+    for row in [["label"], *[["x" * 30_000]] * 5000]:
+        book.active.append(row)
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+def repeated(text, rows):
+    return pa.DictionaryArray.from_arrays(np.zeros(rows, "i4"), [text])
+
+
 TABLES = {
     "long CSV": ("ROWS", lambda: b"label\n" + b"1\n" * 50_000_000),
     "long JSON Lines": ("ROWS", lambda: b'{"label":1}\n' * 2_000_000),
@@ -74,8 +86,14 @@ TABLES = {
     "gzip of 4 GB": ("UNPACKED_BYTES", lambda: gzip.compress(bytes(4 * MEGABYTE)) * 1000),
     "Parquet of one repeated text": (
         "UNPACKED_BYTES",
-        lambda: parquet(pa.DictionaryArray.from_arrays(np.zeros(90_000, "i4"), ["x" * 50_000])),
+        lambda: parquet(repeated("x" * 50_000, 90_000)),
     ),
+    "Parquet of one long text": ("UNPACKED_BYTES", lambda: parquet(repeated("x" * 900_000, 9000))),
+    "Parquet of one long list": (
+        "UNPACKED_BYTES",
+        lambda: parquet(pa.ListArray.from_arrays([0, 30_000_000], np.zeros(30_000_000, np.int8))),
+    ),
+    "workbook of one shared string": ("UNPACKED_BYTES", workbook_of_one_shared_string),
     "workbook with a far cell": ("UNPACKED_BYTES", workbook_with_a_far_cell),
 }
 

@@ -1,9 +1,10 @@
-"""A model's index as artifacts, one for each part. A part that is missing is built again.
+"""A model's index as artifacts, one for each part. A missing or damaged one is built again.
 
 A part's name holds its format number and a checksum of the libraries whose objects it pickles, so a
 stale one is never opened.
 """
 
+import re
 import sys
 import zlib
 from collections.abc import Callable, Sequence
@@ -71,19 +72,19 @@ def open_index(job: JobContext) -> Index:
     """Its other parts are memory-mapped when they are first used."""
     try:
         header: Header = _load(job, "index", [])
-    except FileNotFoundError:
+    except (FileNotFoundError, mapped.DamagedError):
         models.ready(models.get(job.backend, job.model.id))
         job.cache.spoilt = True  # Loading the model's own file may run any code.
         with job.backend.workspace(), model_files.opened(job) as loaded:
             save(job, build(job, loaded, tables.load(job, TRAINING))[0])
-        return open_index(job)
+        header = _load(job, "index", [])
     run_on(header.model.fitted, job.backend.settings.device)
     shared = _shared(job, header.model)
 
     def fetch(name: str, build_part: Callable[[], Any]) -> Any:
         try:
             return _load(job, name, shared)
-        except FileNotFoundError:
+        except (FileNotFoundError, mapped.DamagedError):
             with job.backend.workspace():
                 _save(job, name, part := build_part(), shared)
             return part
@@ -130,8 +131,14 @@ def _load(job: JobContext, name: str, shared: Sequence[object]) -> Any:
 
 
 def _save(job: JobContext, name: str, part: Any, shared: Sequence[object]) -> None:
-    with job.backend.artifacts.writing(_artifact(job, name)) as path:
+    """It replaces the same part in other formats, and those of other libraries' versions."""
+    artifacts, own = job.backend.artifacts, _artifact(job, name)
+    with artifacts.writing(own) as path:
         mapped.dump(part, path, shared)
+    same = re.compile(rf"{re.escape(name)}-[0-9a-f.-]+\.npy")
+    for file in filter(same.fullmatch, artifacts.names(job.model.folder)):
+        if job.model.artifact(file) != own:
+            artifacts.delete(job.model.artifact(file))
 
 
 def _shared(job: JobContext, model: Model) -> list[object]:

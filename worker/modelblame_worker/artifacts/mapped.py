@@ -21,6 +21,10 @@ _ALIGNMENT = 64
 _SMALLEST_MAPPED = 2**14
 
 
+class DamagedError(Exception):
+    """The file is cut short, or is not one that `dump` wrote."""
+
+
 def dump(value: Any, path: Path, shared: Sequence[object] = ()) -> None:
     """The objects in `shared` are only referred to. `load` must be given their equals."""
     numbers = {id(item): number for number, item in enumerate(shared)}
@@ -68,8 +72,11 @@ def _reduce_in_place(item: Any) -> tuple[Any, ...] | None:
 def load(path: Path, shared: Sequence[object] = (), modules: set[str] | None = None) -> Any:
     """`modules` gains the name of each module that the file refers to."""
     # Copy-on-write: compiled code may demand writable arrays, and the file must never change.
-    content = np.load(path, mmap_mode="c").view(np.ndarray).data
-    places, body = pickle.loads(content[-8 - int.from_bytes(content[-8:]) : -8])
+    try:
+        content = np.load(path, mmap_mode="c").view(np.ndarray).data
+        places, body = pickle.loads(content[-8 - int.from_bytes(content[-8:]) : -8])
+    except (ValueError, TypeError, EOFError, pickle.UnpicklingError) as error:
+        raise DamagedError from error
 
     class Unpickler(pickle.Unpickler):
         def persistent_load(self, number: int) -> object:

@@ -14,6 +14,7 @@ from modelblame.contract.spelling import match_columns
 from modelblame.data.binding import bind_holdout
 from modelblame.data.dataset import Dataset
 from modelblame.data.edits import Edits
+from modelblame.data.identity import require_addressable
 from modelblame.data.images.packs import PackWriter
 from modelblame.data.parquet import read_parquet, write_parquet
 from modelblame.data.readers.cells import Hint, hints_from, label_hints, typed
@@ -41,7 +42,10 @@ def read_training(job: JobContext, model: Any) -> Table:
     hints |= features | {name: hint for name, hint in declared.hints.items() if hint != Hint()}
     classes = fields["classes"] or (None if is_network(model) else own_classes(as_estimator(model)))
     hints = label_hints(classes, fields["label_column"], fields["id_column"], hints)
-    return typed(raw, hints, "training_data")
+    table = typed(raw, hints, "training_data")
+    if (id_column := fields["id_column"]) and job.model.parent is None:
+        require_addressable(table.frame[id_column])
+    return table
 
 
 def read_holdout(job: JobContext, index: Index, progress: Progress, prefix: str = "") -> Table:

@@ -107,12 +107,14 @@ class LabelStudio:
         return self.ask(_Projects, "GET", "projects/", params=query).results
 
     def tasks(self, project: int) -> Iterator[list[Task]]:
-        """A page at a time, with their annotations."""
+        """A page at a time, with their annotations. The server may make its pages shorter."""
+        read = 0
         for page in count(1):
             query = {"project": project, "page": page, "page_size": _PAGE, "fields": "all"}
             answer = self.ask(_Tasks, "GET", "tasks/", params=query)
             yield answer.tasks
-            if page * _PAGE >= answer.total:
+            read += len(answer.tasks)
+            if read >= answer.total or not answer.tasks:
                 return
 
     def author(self, annotation: Annotation) -> str:

@@ -7,10 +7,11 @@ from typing import Any
 
 from modelblame.contract.options import parse
 from modelblame_service.domain.models import Registration
+from modelblame_service.domain.registry import link
 from modelblame_service.jobs import lifecycle
-from modelblame_service.outbound.mlflow_registry import Registry, Uri
+from modelblame_service.outbound.mlflow_registry import Registry
 from modelblame_worker.context import JobContext
-from modelblame_worker.integrations.mlflow_files import connected
+from modelblame_worker.integrations.mlflow_files import Files, connected
 
 _TAGGED = ("training_data", "holdout_data", "base_model")
 
@@ -18,10 +19,10 @@ _TAGGED = ("training_data", "holdout_data", "base_model")
 def run(job: JobContext) -> dict[str, Any]:
     job.progress(0.0, "downloading from MLflow")
     registry = Registry(job.backend.settings)
-    version = registry.version(Uri.parse(str(job.model.source)))
+    version = registry.version_of(job.model)
     tags, run_id = registry.tags(version), registry.run_id(version)
-    fields = parse(Registration, _fields(tags) | {"name": job.model.name})
     with connected(job.backend.settings) as files:
+        fields = parse(Registration, _fields(tags, files, run_id) | {"name": job.model.name})
         uploads = {
             name: files.artifact(run_id, name, tags[name]) for name in _TAGGED if name in tags
         }
@@ -33,6 +34,7 @@ def run(job: JobContext) -> dict[str, Any]:
     # Only now is the model's runtime known, and another worker may be the one to serve it.
     with job.backend.database.writing() as session:
         if record := lifecycle.held(session, job.id, job.attempt):
+            link(record.model, version)
             record.model.fields = fields.model_dump()
             record.kind, record.request = "registration", {"uploads": [*uploads, "model"]}
             record.queue = lifecycle.queue_name(fields.runtime, "slow")
@@ -40,9 +42,11 @@ def run(job: JobContext) -> dict[str, Any]:
     return {}
 
 
-def _fields(tags: dict[str, str]) -> dict[str, Any]:
+def _fields(tags: dict[str, str], files: Files, run_id: str) -> dict[str, Any]:
     fields: dict[str, Any] = {k: v for k, v in tags.items() if k in Registration.model_fields}
     for name in {"feature_columns", "classes"} & set(fields):
+        if fields[name].endswith(".json"):
+            fields[name] = files.artifact(run_id, name, fields[name]).read_bytes()
         with suppress(ValueError, TypeError):  # Left as text, it is refused by name.
             fields[name] = [str(item) for item in json.loads(fields[name])]
     return fields

@@ -1,18 +1,23 @@
 """Log a fix to its model's run, and register a refit as a new version."""
 
 import json
+import re
 import shutil
+from contextlib import suppress
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from modelblame.adapters import NATIVE_FORMATS
-from modelblame.client.tracking import as_tags
+from modelblame.client.tracking import log_fields
 from modelblame.contract.resources import TransferResult
 from modelblame.reporting import wording
 from modelblame_service.domain import fixes, models, transfers
+from modelblame_service.domain.registry import link
 from modelblame_service.domain.training_data import TRAINING
+from modelblame_service.integrations.mlflow import origin
 from modelblame_service.jobs.access import require_result
 from modelblame_service.outbound.mlflow_registry import Registry, Uri
 from modelblame_service.problems import Conflict
@@ -23,6 +28,7 @@ from modelblame_worker.integrations.mlflow_files import Files, ModelFolder, conn
 
 # These describe the original's file and its place, not the refit's.
 _NOT_COPIED = ("model_uuid", "model_id", "model_size_bytes", "utc_time_created", "artifact_path")
+_PIN = re.compile(r"(\w[\w.-]*)==[\w.+!]+")
 
 
 def log_fix(job: JobContext) -> TransferResult:
@@ -38,22 +44,29 @@ def log_fix(job: JobContext) -> TransferResult:
 
 
 def register_version(job: JobContext) -> TransferResult:
-    uri, marker = Uri.parse(job.request["uri"]), job.model.folder
-    models.ready(models.get(job.backend, job.model.id))
+    """The refit's warnings come along, as they say what its file may lack."""
+    refit = models.ready(models.get(job.backend, job.model.id))
+    uri, registry = Uri.parse(job.request["uri"]), Registry(job.backend.settings)
     run_id = _run_of(job)
     with connected(job.backend.settings) as files:
-        made = files.client.search_model_versions(f"tags.`modelblame.refit` = '{marker}'")
-        version = made[0] if made else _create_version(job, files, uri, run_id)
-    source = str(Uri(uri.name, str(version.version)))
+        marked = files.client.search_model_versions(
+            f"tags.`modelblame.refit` = '{job.model.folder}'"
+        )
+        # Copies have the tag too, under any name.
+        numbers = [int(own.version) for own in marked if own.name == uri.name]
+        number = min(numbers) if numbers else _create_version(job, files, uri, run_id).version
+    version = registry.version(Uri(uri.name, str(number)))
     with job.backend.database.writing() as session:
-        models.find(session, job.model.id).model.source = source
-    return TransferResult(summary=f"{job.model.id} is {source} in MLflow.", source=source)
+        link(models.find(session, job.model.id).model, version)
+    summary = f"{job.model.id} is {version.uri} in MLflow."
+    return TransferResult(summary=summary, source=str(version.uri), warnings=refit.warnings)
 
 
 def _run_of(job: JobContext) -> str:
-    registry, uri = Registry(job.backend.settings), Uri.parse(job.request["uri"])
-    if not (run_id := registry.run_id(registry.version(uri))):
-        raise Conflict(f"{uri} has no run in MLflow to write beside.")
+    registry = Registry(job.backend.settings)
+    version = registry.version_of(origin(job.backend, job.model))
+    if not (run_id := registry.run_id(version)):
+        raise Conflict(f"{version.uri} has no run in MLflow to write beside.")
     return run_id
 
 
@@ -66,9 +79,9 @@ def _create_version(job: JobContext, files: Files, uri: Uri, parent_run: str) ->
     if holdout := holdout_name(job):
         tables["holdout_data"] = holdout
     places = {field: f"modelblame/{name}" for field, name in tables.items()}
-    tags = as_tags(job.model.fields | places | {"name": None, "refit_of": str(uri)})
     experiment = client.get_run(parent_run).info.experiment_id
-    run = client.create_run(experiment, tags=tags, run_name=f"modelblame {job.model.id}").info
+    run = client.create_run(experiment, run_name=f"modelblame {job.model.id}").info
+    log_fields(client, run.run_id, job.model.fields | places | {"name": None, "refit_of": str(uri)})
     _replace_model(folder, job.backend.artifacts.path(job.model.artifact("model")), run.run_id)
     client.log_artifacts(run.run_id, str(folder.path), "model")
     for name in tables.values():
@@ -80,7 +93,7 @@ def _create_version(job: JobContext, files: Files, uri: Uri, parent_run: str) ->
 
 
 def _replace_model(folder: ModelFolder, model: Path, run_id: str) -> None:
-    """The original's signature and environment hold for its refit too."""
+    """The original's signature holds for its refit too."""
     target, flavours = folder.file, folder.manifest["flavors"]
     own = flavours[folder.flavour]
     if (native := NATIVE_FORMATS.get(folder.flavour)) and native.suffix:
@@ -99,6 +112,16 @@ def _replace_model(folder: ModelFolder, model: Path, run_id: str) -> None:
         own |= {"torch_dtype": "torch.float32"} if "torch_dtype" in own else {}
     else:
         shutil.copyfile(model, target)
+    for name in ("requirements.txt", "conda.yaml"):
+        if (file := folder.path / name).is_file():
+            file.write_text(_PIN.sub(_as_installed, file.read_text("utf-8")), "utf-8")
     (folder.path / "registered_model_meta").unlink(missing_ok=True)
     manifest = {k: v for k, v in folder.manifest.items() if k not in _NOT_COPIED}
     (folder.path / "MLmodel").write_text(yaml.safe_dump(manifest | {"run_id": run_id}), "utf-8")
+
+
+def _as_installed(pin: re.Match[str]) -> str:
+    """The refit was saved by this worker's libraries, which may not be the original's."""
+    with suppress(metadata.PackageNotFoundError):
+        return f"{pin[1]}=={metadata.version(pin[1]).partition('+')[0]}"
+    return pin[0]

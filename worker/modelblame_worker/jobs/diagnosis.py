@@ -12,10 +12,11 @@ from modelblame_worker import earlier_version, stored_bugs
 from modelblame_worker.artifacts.indexes import open_index, retrainer_of
 from modelblame_worker.artifacts.tables import load_holdout
 from modelblame_worker.context import JobContext
+from modelblame_worker.jobs.choosing import with_final_choice
 
 
 def run(job: JobContext) -> DiagnosisResult:
-    job = stored_bugs.with_final_choice(job)
+    job = with_final_choice(job)
     order = DiagnosisOrder.model_validate(job.request)
     if order.since is not None:
         return _since(job, order, order.since)

@@ -16,10 +16,11 @@ from modelblame_worker import earlier_version, stored_bugs
 from modelblame_worker.artifacts.indexes import open_index, retrainer_of
 from modelblame_worker.artifacts.tables import load_holdout, scored_holdout, standing_edits
 from modelblame_worker.context import JobContext
+from modelblame_worker.jobs.choosing import with_final_choice
 
 
 def run(job: JobContext) -> FixResult:
-    job = stored_bugs.with_final_choice(job)
+    job = with_final_choice(job)
     order = Order.model_validate(job.request)
     if order.since is not None:
         return _since(job, order, order.since)

@@ -71,7 +71,9 @@ def read_parts(
             _in_turn(whole, whole.schema.names)
             if images.forms
             else whole.to_batches(
-                batch_size=min(map(batch_rows, footers)), batch_readahead=1, fragment_readahead=1
+                batch_size=min(map(batch_rows, found.files)),
+                batch_readahead=1,
+                fragment_readahead=1,
             )
         )
         return limits.gather(field, batches, whole.schema, images).frame

@@ -120,7 +120,7 @@ class _Reader:
         self.limits.enforce_footers(self.field, [file.metadata])
         images = Collector(self.field, self.pack)
         images.find(file.schema_arrow, lambda names: few_rows(file, names))
-        batches = few_rows(file) if images.forms else file.iter_batches(batch_rows(file.metadata))
+        batches = few_rows(file) if images.forms else file.iter_batches(batch_rows(path))
         table = self.limits.gather(self.field, batches, file.schema_arrow, images)
         return RawTable(table.frame, exact=table.exact)
 
@@ -163,7 +163,9 @@ class _Reader:
 
         with path.open("rb") as file:
             book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
-            sheets = {sheet.title: self.sheet(sheet) for sheet in book.worksheets}
+            sheets, size = {}, 0
+            for sheet in book.worksheets:
+                sheets[sheet.title], size = self.sheet(sheet, size)
         tops = {
             name: s.head(_HEADER_SEARCH_LINES).to_numpy().tolist() for name, s in sheets.items()
         }
@@ -179,21 +181,25 @@ class _Reader:
         [(name, line)] = found.items()
         return RawTable(self.named(sheets[name].iloc[line + 1 :], tops[name][line]), ",")
 
-    def sheet(self, sheet: Any) -> pd.DataFrame:
-        """Row by row: one far cell makes a small file stand for billions of empty ones."""
+    def sheet(self, sheet: Any, size: int) -> tuple[pd.DataFrame, int]:
+        """Row by row: a far cell, or a shared string, makes a small file stand for a huge table.
+
+        `size` is that of the sheets before, and comes back with this one's added.
+        """
         sheet.reset_dimensions()
         rows, width = [], 0
         for cells in sheet.iter_rows(values_only=True):
             if any(cell is not None for cell in cells):
                 rows.append(["" if cell is None else str(cell) for cell in cells])
-                width = max(width, len(cells))
+                width, size = max(width, len(cells)), size + sum(map(len, rows[-1]))
                 self.limits.enforce(
                     self.field,
                     rows=len(rows) - _HEADER_SEARCH_LINES,
                     columns=width,
-                    unpacked_bytes=8 * width * len(rows),
+                    unpacked_bytes=size + 8 * width * len(rows),
                 )
-        return pd.DataFrame(rows, dtype=object).fillna("").astype(str)
+        frame = pd.DataFrame(rows, dtype=object).fillna("").astype(str)
+        return frame, size + 8 * frame.size
 
     def delimited(self, path: Path) -> RawTable:
         with path.open(encoding="utf-8-sig", newline="") as file:

@@ -2,12 +2,19 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute
+import pyarrow.parquet
 
 from modelblame.data.images.columns import Collector
 from modelblame.data.parquet import from_arrow, gathered
 from modelblame.data.table import Table
 from modelblame.errors import LimitError
+
+_BATCH_BYTES = 2**24
 
 
 @dataclass(frozen=True)
@@ -30,7 +37,9 @@ class TableLimits:
         rows = size = 0
         for footer in footers:
             rows += footer.num_rows
-            size += sum(footer.row_group(n).total_byte_size for n in range(footer.num_row_groups))
+            for group in map(footer.row_group, range(footer.num_row_groups)):
+                values = sum(group.column(n).num_values for n in range(group.num_columns))
+                size += max(group.total_byte_size, values)
             self.enforce(field, rows=rows, columns=footer.num_columns, unpacked_bytes=size)
 
     def gather(self, field: str, batches: Iterable[Any], schema: Any, images: Collector) -> Table:
@@ -45,7 +54,35 @@ class TableLimits:
         return from_arrow(gathered(checked(), schema), images.columns())
 
 
-def batch_rows(footer: Any) -> int:
-    """So few that one batch cannot take a table far past its limit."""
-    texts = any(column.physical_type == "BYTE_ARRAY" for column in footer.schema)
-    return 2048 if texts else int(1 + 2_000_000 // max(footer.num_columns, 1))
+def batch_rows(path: Path | str) -> int:
+    """So few that one batch of a Parquet file cannot take a table far past its limit."""
+    footer = pa.parquet.read_metadata(path)
+    texts = [column.path for column in footer.schema if column.physical_type == "BYTE_ARRAY"]
+    file = pa.parquet.ParquetFile(
+        path, metadata=footer, read_dictionary=texts, buffer_size=2**20, pre_buffer=False
+    )
+    widest = max((_row_bytes(file, group) for group in range(footer.num_row_groups)), default=1)
+    return max(min(int(_BATCH_BYTES / max(widest, 1)), 2048 if texts else 2_000_000), 1)
+
+
+def _row_bytes(file: Any, group: int) -> float:
+    """What a row may take once it is decoded, where its encoding lets rows share their bytes."""
+    rows, size = file.metadata.row_group(group), 0.0
+    for chunk in map(rows.column, range(rows.num_columns)):
+        longest = 8
+        if "DELTA_BYTE_ARRAY" in chunk.encodings:
+            longest = min(chunk.total_uncompressed_size, _BATCH_BYTES // 64)
+        elif chunk.physical_type == "BYTE_ARRAY" and chunk.has_dictionary_page and rows.num_rows:
+            first = next(file.iter_batches(1, [group], [chunk.path_in_schema], use_threads=False))
+            longest = max(_longest_in_dictionary(first[0]), longest)
+        size += longest * chunk.num_values / max(rows.num_rows, 1)
+    return size
+
+
+def _longest_in_dictionary(cells: Any) -> int:
+    """One row is enough, as Arrow gives it with its page's whole dictionary."""
+    while pa.types.is_nested(cells.type):
+        cells = cells.field(0) if pa.types.is_struct(cells.type) else cells.values
+    if not pa.types.is_dictionary(cells.type):
+        return 0
+    return int(pa.compute.max(pa.compute.binary_length(cells.dictionary)).as_py() or 0)

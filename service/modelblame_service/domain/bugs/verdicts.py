@@ -1,11 +1,12 @@
 """Whether a bug is open for a version. Only a worker can run the model, so that takes a job."""
 
+import operator
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from sqlalchemy import Select, case, func, select, update
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Mapped, Session
 
 from modelblame_service.domain import models
 from modelblame_service.jobs import dispatch, lifecycle
@@ -13,6 +14,7 @@ from modelblame_service.store.backend import Backend
 from modelblame_service.store.tables import BugRecord, JobRecord, ModelRecord, VerdictRecord
 
 STATUS = case((VerdictRecord.closed, "closed"), else_=func.coalesce(VerdictRecord.finding, "open"))
+_JUDGED = VerdictRecord.closed | VerdictRecord.finding.is_not(None)
 # Older versions are checked when someone asks for their bugs.
 _NEWEST_VERSIONS = 3
 # A check of more bugs than this would hold up the fixes behind it.
@@ -42,7 +44,17 @@ def counts(session: Session, model: ModelRecord) -> dict[str, int]:
 
 
 def open_counts(session: Session, names: Sequence[str] | None = None) -> dict[str, int]:
-    """By id, the open bugs of each ready version. It reads no verdicts."""
+    """By id, the open bugs of each ready version, with those that it has yet to check."""
+    return _all_but(session, ModelRecord.settled_bugs, names)
+
+
+def unchecked_counts(session: Session, names: Sequence[str]) -> dict[str, int]:
+    """By id, the bugs of each ready version that count as open only until it checks them."""
+    return _all_but(session, ModelRecord.judged_bugs, names)
+
+
+def _all_but(session: Session, kept: Mapped[int], names: Sequence[str] | None) -> dict[str, int]:
+    """It reads no verdicts."""
     bugs = select(BugRecord.name, func.count().label("total")).group_by(BugRecord.name)
     versions = models.registrations().where(JobRecord.status == "succeeded")
     if names is not None:
@@ -50,7 +62,7 @@ def open_counts(session: Session, names: Sequence[str] | None = None) -> dict[st
         versions = versions.where(ModelRecord.name.in_(names))
     totals = bugs.subquery()
     query = versions.outerjoin(totals, totals.c.name == ModelRecord.name).with_only_columns(
-        ModelRecord, func.coalesce(totals.c.total, 0) - ModelRecord.settled_bugs
+        ModelRecord, func.coalesce(totals.c.total, 0) - kept
     )
     return {model.id: count for model, count in session.execute(query)}
 
@@ -59,19 +71,26 @@ def open_counts(session: Session, names: Sequence[str] | None = None) -> dict[st
 def changing(
     session: Session, keys: Sequence[int], only: ModelRecord | None = None
 ) -> Iterator[None]:
-    """Every change to these bugs' verdicts is made inside this, which keeps `settled_bugs` true."""
-    query = select(VerdictRecord.model_key, func.count()).group_by(VerdictRecord.model_key)
-    query = query.where(VerdictRecord.bug_key.in_(keys), STATUS.not_in(["open"]))
+    """Every change to these bugs' verdicts is made inside this, which keeps the counts true."""
+    counted = (func.count().filter(STATUS.not_in(["open"])), func.count().filter(_JUDGED))
+    query = select(VerdictRecord.model_key, *counted).where(VerdictRecord.bug_key.in_(keys))
     if only is not None:
         query = query.where(VerdictRecord.model_key == only.key)
-    before = dict(session.execute(query).all())
+    query = query.group_by(VerdictRecord.model_key)
+    before = {key: own for key, *own in session.execute(query)}
     yield
     session.flush()
-    after = dict(session.execute(query).all())
+    after = {key: own for key, *own in session.execute(query)}
     for key in before | after:
-        if more := after.get(key, 0) - before.get(key, 0):
-            settled = ModelRecord.settled_bugs + more
-            session.execute(update(ModelRecord).filter_by(key=key).values(settled_bugs=settled))
+        settled, judged = map(operator.sub, after.get(key, (0, 0)), before.get(key, (0, 0)))
+        if settled or judged:
+            own = update(ModelRecord).filter_by(key=key)
+            session.execute(
+                own.values(
+                    settled_bugs=ModelRecord.settled_bugs + settled,
+                    judged_bugs=ModelRecord.judged_bugs + judged,
+                )
+            )
 
 
 def of(session: Session, model: ModelRecord, keys: Sequence[int]) -> dict[int, VerdictRecord]:

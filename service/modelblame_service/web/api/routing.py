@@ -22,7 +22,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 _PROBLEM = {"application/problem+json": {"schema": {"$ref": "#/components/schemas/Problem"}}}
 # The HTTP server gives this answer itself, before the application sees the request.
-_LONG_URI = {414: {"content": {"text/html": {"schema": {"type": "string"}}}}}
+_LONG_HEAD = {431: {"content": {"text/plain": {"schema": {"type": "string"}}}}}
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class Routes(APIBlueprint):
                 operation_id=function.__name__,
                 security=[] if role is None else [{"bearer": []}],
                 openapi_extensions=extensions or None,
-                responses={**problems, **_LONG_URI, **answers},
+                responses={**problems, **_LONG_HEAD, **answers},
             )(function)
             return function
 

@@ -16,7 +16,7 @@ from modelblame_service.problems import Conflict, NotFound
 from modelblame_service.store.tables import JobRecord, ReviewRecord
 from modelblame_service.web.context import backend, caller
 from modelblame_service.web.pages.differences import closest_pair
-from modelblame_service.web.pages.routing import page, receipt
+from modelblame_service.web.pages.routing import page, receipt, sent_back
 
 _ROWS_A_PAGE = 50
 _BUGS_COMPARED = 10
@@ -24,8 +24,9 @@ _BUGS_COMPARED = 10
 
 @page("POST", "/models/<model_id>/fixes", "reviewer")
 def start_fix(model_id: str) -> ResponseReturnValue:
-    verify, chosen = request.form.get("verify", "none"), request.form.getlist("bug")
-    asked = {"model_id": model_id, "verify": verify, "bug_ids": chosen or None}
+    verify = request.form.get("verify", "none")
+    chosen = sent_back("bug") if "bug" in request.form else None
+    asked = {"model_id": model_id, "verify": verify, "bug_ids": chosen}
     asked["since"] = request.form.get("since") or None
     job = fixes.request_fix(backend(), parse(fixes.FixRequest, asked), receipt())
     return redirect(url_for(".show_fix", job_id=job.id), 303)
@@ -53,7 +54,7 @@ def decide(job_id: str, place: int) -> ResponseReturnValue:
     job, model_id = fixes.describe(record), record.model.id
     if place >= len(ranking := access.require_result(job.result).ranking):
         raise NotFound("The fix has no such row.")
-    if ranking[place].training_id != request.form["training_id"]:
+    if ranking[place].training_id != sent_back("training_id")[0]:
         raise Conflict("The ranking has changed since this page was shown. Reload it.")
     if ranking[place].change == "removed":
         raise InputError("That row is not in this version, so it cannot be reviewed.")
@@ -74,7 +75,7 @@ def _choice(model_id: str) -> dict[str, Any]:
     if "remove" in request.form:
         return {"remove": True}
     classes = models.ready(models.get(backend(), model_id)).classes
-    return {"label": request.form["label"] if classes else as_number(request.form["label"])}
+    return {"label": sent_back("label")[0] if classes else as_number(request.form["label"])}
 
 
 def _decision_context(record: JobRecord, job: FixJob) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from modelblame_service.store.pages import PageQuery
 from modelblame_service.store.tables import RepairRecord
 from modelblame_service.web.api.reviews import attachment
 from modelblame_service.web.context import backend, caller
-from modelblame_service.web.pages.routing import page, receipt
+from modelblame_service.web.pages.routing import page, receipt, sent_back
 
 _LISTED, _JOBS_LISTED = 25, 8
 
@@ -25,9 +25,13 @@ def list_models() -> str:
     query = parse(PageQuery, {**request.args.to_dict(), "limit": _LISTED})
     found = models.page(backend(), None, query)
     with backend().database.reading() as session:
-        open_bugs = verdicts.open_counts(session, [job.model.name for job in found.items])
+        names = [job.model.name for job in found.items]
+        open_bugs, unchecked = (
+            verdicts.open_counts(session, names),
+            verdicts.unchecked_counts(session, names),
+        )
     shown = found.map(lambda job: resource_for(caller(), models.describe(job)))
-    return render_template("models.html", found=shown, open_bugs=open_bugs)
+    return render_template("models.html", found=shown, open_bugs=open_bugs, unchecked=unchecked)
 
 
 @page("GET", "/models/<model_id>", "reviewer")
@@ -82,7 +86,7 @@ def change_repair(model_id: str) -> ResponseReturnValue:
 
 @page("POST", "/models/<model_id>/bugs", "reviewer")
 def change_bug(model_id: str) -> ResponseReturnValue:
-    bugs.set_closed(backend(), model_id, request.form["bug"], request.form["status"] == "closed")
+    bugs.set_closed(backend(), model_id, sent_back("bug")[0], request.form["status"] == "closed")
     return redirect(url_for(".show_model", model_id=model_id, _anchor="bugs"), 303)
 
 

@@ -5,9 +5,11 @@ import hmac
 import secrets
 from collections.abc import Callable
 from typing import Any
+from urllib.parse import unquote
 
 from flask import Blueprint, Response, g, redirect, request, session, url_for
 from markupsafe import Markup
+from werkzeug.exceptions import BadRequestKeyError
 
 from modelblame.contract.resources import Role
 from modelblame_service.domain import sign_ins, tokens
@@ -37,7 +39,7 @@ def page(
     def declare(view: Callable[..., Any]) -> Any:
         @functools.wraps(view)
         def guarded(**arguments: Any) -> Any:
-            if found := _signed_in():
+            if found := signed_in():
                 g.caller = found
             elif role is not None:
                 wanted = request.full_path.removesuffix("?") if method == "GET" else None
@@ -72,6 +74,13 @@ def form_fields() -> Markup:
     return Markup(fields).format(token, secrets.token_urlsafe(12))
 
 
+def sent_back(name: str) -> list[str]:
+    """Values that a page put in its form with `urlencode`, as a browser rewrites line ends."""
+    if not (values := request.form.getlist(name)):
+        raise BadRequestKeyError(name)
+    return [unquote(value) for value in values]
+
+
 def receipt(*files: Any) -> Receipt | None:
     """A form that is sent again with other files is another request."""
     if not request.form.get("once"):
@@ -79,7 +88,7 @@ def receipt(*files: Any) -> Receipt | None:
     return Receipt(digest(caller().name, request.path, request.form.to_dict(), *files))
 
 
-def _signed_in() -> tokens.Caller | None:
+def signed_in() -> tokens.Caller | None:
     return sign_ins.identify(backend(), secret) if (secret := session.get("sign_in")) else None
 
 

@@ -1,4 +1,4 @@
-"""Sign-ins to the page, so that signing out ends one on the server."""
+"""Sign-ins to the page, an imported model's identity, and each version's count of judged bugs."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -16,4 +16,12 @@ def upgrade() -> None:
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.PrimaryKeyConstraint("key", name="pk_sign_ins"),
         sa.UniqueConstraint("digest", name="uq_sign_ins_digest"),
+    )
+    op.add_column("models", sa.Column("source_identity", sa.String(), nullable=True))
+    op.add_column(
+        "models", sa.Column("judged_bugs", sa.Integer(), nullable=False, server_default="0")
+    )
+    op.execute(
+        "UPDATE models SET judged_bugs = (SELECT count(*) FROM verdicts "
+        "WHERE model_key = models.key AND (closed OR finding IS NOT NULL))"
     )
