@@ -10,8 +10,10 @@ from typing import Any
 import numpy as np
 
 from modelblame.adapters import adapter_of, library_of
+from modelblame.adapters.networks import Network
 from modelblame.adapters.protocols import RecordsSettings
 from modelblame.arrays import Estimator
+from modelblame.model.embedding import Remembered
 from modelblame.model.native import NativeBooster
 
 # These change how training runs or reports, and not what it learns.
@@ -37,6 +39,7 @@ def changed_settings(old: Estimator, new: Estimator) -> dict[str, tuple[Any, Any
 
 
 def _flattened(value: Any, path: str, depth: int) -> Iterator[tuple[str, Any]]:
+    value = value.step if isinstance(value, Remembered) else value
     parts = _parts(value) if depth < _DEEPEST else None
     if parts is None:
         yield path, _plain(value, depth)
@@ -56,6 +59,9 @@ def _parts(value: Any) -> Mapping[Any, Any] | None:
     if isinstance(value, NativeBooster):
         adapter = adapter_of(value)
         return adapter.native_settings(value) if isinstance(adapter, RecordsSettings) else {}
+    if isinstance(value, Network):
+        steps = {f"step {n}": step for n, step in enumerate(value.submodel.steps[:-1])}
+        return steps | value.encoder.settings()
     if hasattr(value, "get_params") and not isinstance(value, type):
         return dict(value.get_params(deep=False))
     if isinstance(value, list) and value and all(map(_is_step, value)):
@@ -70,6 +76,8 @@ def _is_step(item: Any) -> bool:
 
 
 def _kind(value: Any) -> str:
+    if isinstance(value, Network):
+        return value.encoder.name
     native = isinstance(value, NativeBooster)
     return f"{library_of(value)} Booster" if native else type(value).__name__
 

@@ -1,10 +1,12 @@
 """Answer a diagnosis: find the suspects, and prove their repairs."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from modelblame.adapters.inspection import submodels_of
+from modelblame.adapters.networks import Network
 from modelblame.arrays import Ints, top
 from modelblame.contract.diagnoses import NO_BUGS, DiagnosisOptions, DiagnosisResult
 from modelblame.contract.progress import Progress, silent
@@ -17,6 +19,7 @@ from modelblame.diagnosis.proof import Proof
 from modelblame.diagnosis.sample import Sample
 from modelblame.diagnosis.suspects import find_suspects
 from modelblame.diagnosis.trial import Trial
+from modelblame.doubt.feature_space import FeatureSpace
 from modelblame.errors import InputError
 from modelblame.index.parts import Index
 from modelblame.model.deployed import Model
@@ -26,6 +29,10 @@ _MOST_BUGS = 1000
 _FEWEST_ROWS = 40
 # Too few bugs cannot crowd anywhere.
 _FEWEST_BUGS_SCANNED = 8
+_MEMORISED = (
+    "A network that has learned wrong labels makes them look right, which can hide a cause. "
+    "Give base_model, the network before fine-tuning."
+)
 
 
 def diagnose(
@@ -98,6 +105,13 @@ def suspects_in(
         warnings.append(f"A table of under {_FEWEST_ROWS} rows is too small to show a cause.")
         return []
     submodel = submodels_of(index.model.fitted)[0]
+    # A fine-tuned network's embeddings hold the labels, and its base's do not. Only training rows
+    # have those, but trusted rows serve only to cut features, and a text or an image has no cuts.
+    features = (training.table[f.name] for f in index.schema.features if f.required)
+    uncut = all(cells.dtype.kind not in "biuf" for cells in features)
+    base = index.header.base_embeddings if uncut else None
+    if base is not None:
+        holdout = bugs = None
     by_bugs = holdout is None and len(bugs or ()) >= _FEWEST_BUGS_SCANNED
     sample = Sample.draw(
         training,
@@ -107,7 +121,13 @@ def suspects_in(
         lambda inputs: index.neighbours.points_of(submodel.transform(inputs)),
         changes,
     )
-    return find_suspects(sample, by_bugs, label_column)
+    if base is not None:
+        space = FeatureSpace(base[index.training.find(sample.ids, "training_data")])
+        sample = replace(sample, label_free_points=space.standardised())
+    suspects = find_suspects(sample, by_bugs, label_column)
+    if not suspects and uncut and base is None and isinstance(index.model.fitted, Network):
+        warnings.append(_MEMORISED)
+    return suspects
 
 
 def _worst_errors(model: Model, holdout: Dataset) -> Dataset | None:

@@ -36,6 +36,8 @@ class Sample:
     place: Callable[[pd.DataFrame], Matrix]
     #: Each row's kind of change since an earlier version, with 0 for none and for held rows.
     changes: Ints | None = None
+    #: (rows, columns) coordinates that stand in for `place`'s, where those hold the rows' labels.
+    label_free_points: Matrix | None = None
 
     @classmethod
     def draw(
@@ -97,7 +99,7 @@ class Sample:
 
     @cached_property
     def points(self) -> Matrix:
-        return self.place(self.table)
+        return self.place(self.table) if self.label_free_points is None else self.label_free_points
 
     @cached_property
     def features(self) -> list[str]:

@@ -124,3 +124,19 @@ def test_a_memory_gives_what_the_step_would(calls):
     for number, texts in enumerate(calls):
         found = (memory.transform if number % 7 else memory.remember)(texts)
         np.testing.assert_array_equal(found, embed(texts))
+
+
+def test_nor_do_diagnoses_evaluations_and_versions_embed_a_row_again():
+    (X, y), (held, truth) = notes(300, 0), notes(60, 1)
+    old, new = (
+        Debugger(MODELS["function"]().fit(rows, own), rows, own, holdout=(held.text, truth))
+        for rows, own in [(X.text[:200], y[:200]), (X.text, np.where(X.age > 1, "a", y))]
+    )
+    SEEN.clear()
+    new.diagnose()
+    new.evaluate()
+    assert Counter(held.text) == SEEN
+    assert new.fix(since=old, verify="refit").diff.settings == {}
+    new.diagnose(since=old)
+    assert max(SEEN[text] for text in held.text) == 2  # Once for each version.
+    assert not any(SEEN[text] for text in X.text[:200])

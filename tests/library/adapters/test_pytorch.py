@@ -6,6 +6,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from modelblame import Debugger, InputError, ModelError
+from tests.support.media import TOPICS, WIDTH, embedded, stacked
 from tests.support.zoo import draw
 
 torch = pytest.importorskip("torch")
@@ -157,3 +158,53 @@ def test_skorch_that_ends_otherwise_falls_back_with_a_warning():
     result = Debugger(model, X, Y).fix(X[:2], Y[:2])
     assert result.method == "euclidean"
     assert any("no analytic method" in warning for warning in result.warnings)
+
+
+def test_versions_differ_in_their_layers_and_not_in_their_weights():
+    def settings(earlier):
+        since = Debugger(trained(earlier), X[5:], Y[5:])
+        return debugger.fix(X[:2], (Y[:2] + 1) % 3, since=since).diff.settings
+
+    def layers(rate):
+        return torch.nn.Sequential(
+            torch.nn.Linear(5, 8), torch.nn.Dropout(rate), torch.nn.Linear(8, 3)
+        )
+
+    debugger = Debugger(trained(layers(0.1)), X, Y)
+    assert settings(layers(0.1)) == {}
+    [(name, change)] = settings(layers(0.5)).items()
+    assert (name, change.before) == ("estimator.1", "Dropout(p=0.5, inplace=False)")
+
+
+class Memoriser(torch.nn.Module):
+    """A row's last number is its own token, so the network can learn any label by heart."""
+
+    def __init__(self):
+        super().__init__()
+        self.own, self.hidden = torch.nn.Embedding(601, 8), torch.nn.Linear(WIDTH, 8)
+        self.out = torch.nn.Linear(8, 3)
+        torch.nn.init.zeros_(self.own.weight)
+
+    def forward(self, rows):
+        return self.out((self.hidden(rows[:, :-1]) / 10 + self.own(rows[:, -1].long())).tanh())
+
+
+def test_the_base_model_shows_a_cause_whose_labels_were_learned_by_heart():
+    torch.manual_seed(0)
+    table = embedded(600)
+    rows = np.column_stack([stacked(table), np.arange(600)]).astype(np.float32)
+    y = np.searchsorted(TOPICS, table.label)
+    module, base = trained(Memoriser(), rows, y, steps=150), Memoriser()
+    base.hidden.weight.data = torch.eye(8, WIDTH)
+    frame = table[["vendor"]].assign(embedding=list(rows))
+    bugs = frame[:3].assign(embedding=[np.append(row[:-1], 600) for row in rows[:3]])
+
+    def diagnosis(**options):
+        debugger = Debugger(module, frame, y, feature_columns=["embedding"], **options)
+        return debugger.diagnose(bugs, [0, 0, 0], removals=range(30))
+
+    blind = diagnosis()
+    assert blind.causes == []
+    assert any("Give base_model" in warning for warning in blind.warnings)
+    [cause] = diagnosis(base_model=base).causes
+    assert (cause.where["vendor"], cause.fault) == ("C", "labels")

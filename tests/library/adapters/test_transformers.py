@@ -138,3 +138,13 @@ def test_a_base_of_another_architecture_is_refused(saved, tmp_path):
     other = networks.save_text_classifier(tmp_path, TABLE, "distilbert")
     with pytest.raises(ModelError, match="another architecture"):
         Debugger(saved, TABLE.text, TABLE.label, base_model=other)
+
+
+def test_versions_differ_in_their_configs_and_not_in_their_weights(saved, tmp_path):
+    table = networks.texts(60, seed=3)
+    earlier = networks.save_text_classifier(tmp_path, table)
+    config = json.loads((path := earlier / "config.json").read_text())
+    path.write_text(json.dumps(config | {"hidden_dropout_prob": 0.3}))
+    old, new = (Debugger(folder, table.text, table.label) for folder in (earlier, saved))
+    [(name, change)] = new.fix(["money1"], ["sport"], since=old).diff.settings.items()
+    assert (name, change.before, change.after) == ("estimator.hidden_dropout_prob", 0.3, 0.1)

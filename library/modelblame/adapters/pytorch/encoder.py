@@ -82,6 +82,14 @@ class Encoder(Runner):
     def outputs(self) -> int:
         return int(self.module.get_submodule(self._layer_name).out_features)
 
+    def settings(self) -> dict[str, Any]:
+        """Its architecture. A module does not record how it was trained."""
+        return {
+            name: f"{type(layer).__name__}({layer.extra_repr()})"
+            for name, layer in self.module.named_modules()
+            if name
+        }
+
     def last_layer(self, sample: Features) -> Layer:
         """With a column for each output. Raises `Unsupported` unless the module ends in it."""
         self.transform(sample)

@@ -11,6 +11,11 @@ from modelblame.arrays import Features, Floats
 
 # A tokenizer with no limit gives a huge number for one.
 _NO_LIMIT = 1_000_000
+# These say how a model was saved, or repeat its classes.
+_NO_SETTINGS = {
+    *("_name_or_path", "architectures", "dtype", "transformers_version", "use_cache"),
+    *("id2label", "label2id", "problem_type"),
+}
 
 
 class _Fed(Runner):
@@ -54,6 +59,10 @@ class Classifier(_Fed, Encoder):
     def __init__(self, module: Any, preprocessor: Any) -> None:
         super().__init__(module, preprocessor)
         self.labels = [str(name) for _, name in sorted(module.config.id2label.items())]
+
+    def settings(self) -> dict[str, Any]:
+        config = self.module.config.to_dict()
+        return {key: value for key, value in config.items() if key not in _NO_SETTINGS}
 
     def shifted(self, coef: Floats, intercept: Floats) -> Any:
         return as_pipeline(super().shifted(coef, intercept), self.preprocessor)
