@@ -1,8 +1,14 @@
+import numpy as np
+from playwright.sync_api import expect
 from sklearn.base import clone
 from sklearn.linear_model import Ridge
 
+from modelblame import Debugger
+from modelblame.contract.rasters import content_of, opened
 from tests.integrations.outside import result
+from tests.support.browser import chromium
 from tests.support.datasets import tabular
+from tests.support.media import embedded, errors, on_vectors, picture, stacked
 from tests.support.servers import as_bugs, until
 from tests.support.tickets import FEATURES, ticket_errors, ticket_model, tickets
 
@@ -84,6 +90,7 @@ def test_an_annotation_that_disagrees_with_the_model_becomes_a_bug(service, stud
     }
 
 
+
 def test_annotations_made_in_bulk_come_back_and_outlive_their_task(service, studio):
     client, model_id = service.client, service.register(ticket_model(), tickets(), name="bulk")
     fix = client.fix(model_id, ticket_errors(), limit=3, budget=3)
@@ -95,3 +102,53 @@ def test_annotations_made_in_bulk_come_back_and_outlive_their_task(service, stud
     studio.call("DELETE", f"tasks/{studio.tasks(project)[0]['id']}/")
     assert client.sync_label_studio(project).result.count == 0
     assert standing(client, model_id) == suggested
+
+
+def test_a_task_shows_the_image_and_the_text_that_a_vector_came_from(service, studio):
+    client, table = service.client, embedded(300)
+    files = [picture(row % 3, np.random.default_rng(row)) for row in range(len(table))]
+    model, bugs = on_vectors(table), embedded(100, 1, faulty=False)
+    bugs = errors(model, stacked(bugs), bugs)
+    best = Debugger(model, stacked(table), table.label).fix(stacked(bugs), bugs.label).ranking
+    first, second, third = (int(row.training_id) for row in best[:3])
+    files[second], files[third] = None, picture(0, np.random.default_rng(0), 1000, "BMP")
+    model_id = service.register(
+        model, table.assign(photo=files), name="embedded", feature_columns="embedding"
+    )
+    project = client.send_to_label_studio(client.fix(model_id, bugs).id).result.project
+    tasks = studio.tasks(project)
+    assert tasks[0]["data"]["row"]["text"] == table.text[first]
+    assert tasks[0]["data"]["row"]["embedding"].startswith("12 numbers: ")
+    assert content_of(tasks[0]["data"]["image0"]) == files[first]
+    assert [opened(content_of(task["data"]["image0"])).width for task in tasks[:3]] == [16, 1, 768]
+
+    with chromium() as browser:
+        page = browser.new_page()
+        page.route(lambda url: url.startswith("http") and not url.startswith(studio.url), _refuse)
+        cookies = studio.http.cookies.items()
+        page.context.add_cookies([{"name": n, "value": v, "url": studio.url} for n, v in cookies])
+        page.goto(f"{studio.url}/projects/{project}/data?task={tasks[0]['id']}")
+        shown = page.locator(".lsf-main-view")
+        expect(shown).to_contain_text(table.text[first], timeout=120_000)
+        expect(shown.locator("img").first).to_have_js_property("naturalWidth", 16, timeout=60_000)
+
+    studio.annotate(tasks[0], "billing")
+    assert until(lambda: standing(client, model_id)) == {str(first): "billing"}
+
+
+def _refuse(route):
+    route.abort()
+
+
+def test_a_task_with_a_vector_in_text_becomes_a_bug_that_keeps_its_text(service, studio):
+    table, rows = embedded(300), embedded(1, 2)
+    service.register(model := on_vectors(table), table, name="spelt", feature_columns="embedding")
+    view = """<View><Text name="t" value="$text"/><Choices name="label" toName="t">
+        <Choice value="billing"/><Choice value="returns"/></Choices></View>"""
+    project = studio.call("POST", "projects/", {"title": "Spelt", "label_config": view})["id"]
+    data = {"text": rows.text[0], "embedding": stacked(rows)[0].tolist()}
+    studio.call("POST", f"projects/{project}/import", [{n: str(v) for n, v in data.items()}])
+    other = "returns" if model.predict(stacked(rows))[0] == "billing" else "billing"
+    studio.annotate(studio.tasks(project)[0], other, "t")
+    assert service.client.sync_label_studio(project, model_id="spelt").result.count == 1
+    assert service.client.bugs("spelt")[0].features == data

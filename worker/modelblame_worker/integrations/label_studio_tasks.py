@@ -5,14 +5,16 @@ from typing import Any
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
+import pandas as pd
 from sqlalchemy import delete, select
 
 from modelblame.arrays import blocks
 from modelblame.contract.options import Label
 from modelblame.contract.resources import TransferResult
 from modelblame.contract.results import RankedRow
-from modelblame.data.excerpts import in_brief
+from modelblame.data.excerpts import in_brief, is_image
 from modelblame.data.images import Image, images_in
+from modelblame.data.images.columns import BATCH_ROWS
 from modelblame.data.images.previews import data_uri
 from modelblame.reporting.wording import count
 from modelblame_service.domain import fixes, transfers
@@ -33,7 +35,7 @@ def run(job: JobContext) -> TransferResult:
     fix = fixes.describe(transfers.finished_fix(job.backend, job.request["fix_id"]))
     ranking, index = require_result(fix.result).reviewable, open_index(job)
     studio, training = LabelStudio(job.backend.settings), index.training
-    images = [own for _, cells in training.table.items() if (own := images_in(cells)) is not None]
+    images = [cells.array for _, cells in training.table.items() if _holds_images(cells)]
     project = _project(job, studio, configuration(index.signature.classes, len(images)))
     warnings = studio.ensure_webhook(project)
 
@@ -85,13 +87,18 @@ def configuration(classes: list[Label] | None, images: int = 0) -> str:
     return tostring(view, "unicode")
 
 
-def _shown(contents: dict[str, Any], images: list[Image | None]) -> dict[str, Any]:
+def _holds_images(cells: pd.Series) -> bool:
+    """Data URIs stay text in a table, and are shown as images all the same."""
+    return images_in(cells) is not None or any(map(is_image, cells.head(BATCH_ROWS)))
+
+
+def _shown(contents: dict[str, Any], images: list[Any]) -> dict[str, Any]:
     """A task carries its images, so Label Studio needs no way into the service."""
     shown: dict[str, Any] = {"row": {name: in_brief(v) or v for name, v in contents.items()}}
     for number, image in enumerate(images):
         shown[f"image{number}"] = _NO_IMAGE
         with suppress(ValueError):
-            shown[f"image{number}"] = _NO_IMAGE if image is None else data_uri(image.read())
+            shown[f"image{number}"] = data_uri(Image.of(image).read())
     return shown
 
 
