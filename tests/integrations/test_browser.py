@@ -9,6 +9,7 @@ from tests.support.browser import chromium, sign_in
 from tests.support.datasets import tabular
 from tests.support.feeds import FAULTY, register_feeds
 from tests.support.gated import Gate
+from tests.support.media import errors, on_images, pictured
 from tests.support.servers import TOKEN, Service, as_bugs
 from tests.support.tickets import FEATURES, ticket_model, tickets
 from tests.support.weeks import register, weeks
@@ -137,3 +138,21 @@ def test_progress_is_live(service, page, tmp_path):
     expect(page.locator("#fix-list")).to_contain_text("checking that a refit reproduces")
     gate.open()
     expect(page.locator("#fix-list")).to_contain_text("retraining fixed 3")
+
+
+def test_a_person_reviews_images(service, page):
+    table, new = pictured(300), pictured(60, 1, faulty=False)
+    model = on_images(table.photo, table.label)
+    model_id = service.register(model, table, name="photos", feature_columns="photo", holdout=new)
+    service.client.report_bugs(model_id, errors(model, new.photo, new))
+
+    sign_in(page, f"{service.url}/models/{model_id}", TOKEN)
+    page.locator("#bugs").scroll_into_view_if_needed()
+    expect(page.locator("#bugs img").first).to_have_js_property("naturalWidth", 16)
+    page.get_by_role("button", name="Blame", exact=True).first.click()
+    page.locator("#row-0").scroll_into_view_if_needed()
+    for side in range(2):
+        expect(page.locator("#row-0 img").nth(side)).to_have_js_property("naturalWidth", 16)
+    page.wait_for_load_state()
+    page.keyboard.type("js")
+    expect(page.locator("#tally")).to_contain_text("1 of 25 reviewed")

@@ -24,7 +24,8 @@ def test_a_saved_folder_ends_in_reviewed_images(service, page, name, tmp_path): 
     sign_in(page, service.url, TOKEN)
     page.get_by_role("link", name=f"{name}:1").click()
     page.get_by_label("Proof").select_option("refit")
-    page.get_by_role("button", name="Blame rows for").click()
+    expect(page.locator("#bugs[data-live]")).to_have_count(0, timeout=180_000)
+    page.get_by_role("button", name="Blame rows for").click()  # The choice outlasts the refreshes.
     proof = page.locator("#verification")
     expect(proof).to_contain_text("Proof by retraining the last layer", timeout=180_000)
     page.wait_for_load_state()

@@ -1,6 +1,7 @@
 """PyTorch modules and skorch models in the service."""
 
 import pickle
+import re
 import time
 
 import numpy as np
@@ -116,7 +117,8 @@ def test_embedding_shows_its_progress_and_can_be_cancelled(service, name, tmp_pa
     job = service.client.register(model, table, name=name, label_column="label", wait=False)
     until(lambda: (service.client.model(job.id).stage or "").startswith("embedding: "), 120)
     until(lambda: "embedding: 0 " not in service.client.model(job.id).stage)
-    assert service.client.model(job.id).stage.endswith("of 50,000 rows")
+    # The rows on which the model was first tried are not embedded again.
+    assert re.fullmatch(r"embedding: [\d,]+ of 49,\d+ rows", service.client.model(job.id).stage)
     assert service.post(f"/v1/models/{job.id}/cancel").json()["status"] == "cancelled"
 
     def has_stopped():

@@ -25,7 +25,7 @@ def texts(rows, seed=0):
 def spoilt_texts():
     """The vendor, which labelled most texts on money, called them sport."""
     table = texts(400)
-    by_vendor = np.random.default_rng(0).random(400) < np.where(table.label == "money", 0.75, 0.2)
+    by_vendor = np.random.default_rng(0).random(400) < np.where(table.label == "money", 0.75, 0.05)
     labels = table.label.mask(by_vendor & (table.label == "money"), "sport")
     return table.assign(label=labels, source=np.where(by_vendor, "vendor", "staff"))
 
