@@ -2,6 +2,8 @@
 
 import pickle
 import re
+import subprocess
+import sys
 import time
 
 import numpy as np
@@ -155,3 +157,14 @@ def test_stored_weights_are_mapped_and_stay_tied(tmp_path):
         file.seek(start)
         file.write(np.float32(7).tobytes())
     assert loaded[0].weight[0, 0] == 7  # It is the file's own page.
+
+
+def test_pytorch_is_not_imported_until_a_network_comes():
+    program = """
+import sys
+import modelblame_service.cli, modelblame_service.web.app
+from modelblame_worker.executor import warm_up, worker
+warm_up.up()
+print([name for name in ("torch", "transformers", "skorch") if name in sys.modules])
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -58,6 +59,14 @@ def pictured(rows: int, seed: int = 0, faulty: bool = True, side: int = 16) -> p
 def colours(files: Iterable[bytes]) -> np.ndarray:
     pictures = (PIL.Image.open(io.BytesIO(file)).convert("RGB") for file in files)
     return np.array([np.asarray(own).mean(axis=(0, 1)) / 20 for own in pictures])
+
+
+def noting_embedder(files: Any, log: Path) -> np.ndarray:
+    """Adds a character to the `log` for each image, in whichever process it runs."""
+    vectors = np.tile(colours(files), WIDTH // 3)
+    with log.open("a") as file:
+        file.write("." * len(vectors))
+    return vectors
 
 
 def on_images(cells: Any, labels: Any, step: Any = colours) -> Pipeline:

@@ -59,8 +59,8 @@ class Remembered:
     def remember(self, inputs: Features, progress: Progress = silent) -> Floats:
         """Embed these rows for good. Those that pass through `transform` stay only a while."""
         vectors, _ = self._vectors(inputs, keys := row_keys(inputs), progress)
-        self._kept.append(_Batch.of(keys, vectors))
-        self._recent = []
+        self._kept.append(kept := _Batch.of(keys, vectors))
+        self._recent = [own for own in self._recent if (kept.find(own.keys) < 0).any()]
         return vectors
 
     @property

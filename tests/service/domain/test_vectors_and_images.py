@@ -4,6 +4,7 @@ import base64
 import html
 import io
 import re
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ from tests.support.media import (
     bomb,
     embedded,
     errors,
+    noting_embedder,
     on_images,
     on_vectors,
     picture,
@@ -103,6 +105,8 @@ def test_pages_show_the_text_and_only_a_summary_of_its_vector(service, vectors, 
 def test_a_repair_a_refit_and_since_keep_the_vectors(service, name):
     client, fields = service.client, {"feature_columns": ["embedding"], "holdout": HOLDOUT}
     model_id = service.register(MODEL, TABLE, name=name, **fields)
+    accuracy = client.evaluate(model_id).result.metrics["accuracy"].value
+    assert accuracy == pytest.approx(MODEL.score(stacked(HOLDOUT), HOLDOUT["label"]))
     cause = client.diagnose(model_id).result.causes[0]
     assert cause.where["vendor"] == "C"
     repair = client.repair(model_id, cause.repair)
@@ -139,6 +143,23 @@ def test_structs_in_a_folder_of_parts_come_back_whole_from_a_refit(service, name
     client.delete("models", model_id)
     client.save_training_data(refit, path := tmp_path / "table.parquet")
     assert list(pd.read_parquet(path)["photo"]) == cells[1:]
+
+
+def test_no_job_runs_a_pipelines_embedder_on_the_table_again(service, name, tmp_path):
+    def embedded_by(function, *arguments, **keywords):
+        log.write_text("")
+        function(*arguments, **keywords)
+        return log.stat().st_size
+
+    client, log = service.client, tmp_path / "log"
+    model = on_images(PHOTOS["photo"], PHOTOS["label"], partial(noting_embedder, log=log))
+    fields = {"name": name, "feature_columns": ["photo"], "holdout": NEW_PHOTOS}
+    rows = len(PHOTOS) + len(NEW_PHOTOS)
+    assert rows <= embedded_by(service.register, model, PHOTOS, **fields) <= 1.1 * rows
+    bugs = pictured(2, 2).assign(label="returns")
+    assert embedded_by(client.fix, name, bugs, verify="refit") == len(bugs)
+    assert embedded_by(client.diagnose, name, bugs) == len(bugs)
+    assert embedded_by(client.evaluate, name) == 0
 
 
 def test_pillow_images_go_through_the_client(service, name):
