@@ -9,7 +9,7 @@ from tests.support.browser import chromium, sign_in
 from tests.support.datasets import tabular
 from tests.support.feeds import FAULTY, register_feeds
 from tests.support.gated import Gate
-from tests.support.media import errors, on_images, pictured
+from tests.support.media import on_images, pictured
 from tests.support.servers import TOKEN, Service, as_bugs
 from tests.support.tickets import FEATURES, ticket_model, tickets
 from tests.support.weeks import register, weeks
@@ -144,7 +144,8 @@ def test_a_person_reviews_images(service, page):
     table, new = pictured(300), pictured(60, 1, faulty=False)
     model = on_images(table.photo, table.label)
     model_id = service.register(model, table, name="photos", feature_columns="photo", holdout=new)
-    service.client.report_bugs(model_id, errors(model, new.photo, new))
+    bugs = new[model.predict(new.photo) != "returns"][:2].assign(label="returns")
+    service.client.report_bugs(model_id, bugs)
 
     sign_in(page, f"{service.url}/models/{model_id}", TOKEN)
     page.locator("#bugs").scroll_into_view_if_needed()
