@@ -33,8 +33,8 @@ def usage(service):
     used, done = SimpleNamespace(memory=0, disk=0, seconds=0), threading.Event()
     free, processor = shutil.disk_usage(service.folder).free, {}
 
-    def spent():
-        for process in service.process.descendants():
+    def spent(processes):
+        for process in processes:
             with suppress(psutil.Error):
                 processor[process.pid] = sum(process.cpu_times()[:2])
                 used.memory = max(used.memory, private_memory(process))
@@ -42,17 +42,20 @@ def usage(service):
         return sum(processor.values())
 
     def watch():
-        while not done.wait(0.05):
-            spent()
+        while not done.is_set():
+            processes = service.process.descendants()  # Finding them costs more than asking them.
+            for _ in range(5):
+                spent(processes)
+                done.wait(0.1)
 
-    before, thread = spent(), threading.Thread(target=watch)
+    before, thread = spent(service.process.descendants()), threading.Thread(target=watch)
     thread.start()
     try:
         yield used
     finally:
         done.set()
         thread.join()
-    used.seconds = spent() - before
+    used.seconds = spent(service.process.descendants()) - before
 
 
 def trained(rows, path):

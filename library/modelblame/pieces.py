@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -24,6 +24,7 @@ from scipy import sparse
 
 from modelblame.arrays import Array, Features, Matrix, blocks, count_rows, take
 from modelblame.errors import LimitError
+from modelblame.scratch import removed_if_killed
 
 T = TypeVar("T")
 #: Makes an item again, from the content of the file that it was written to.
@@ -100,6 +101,14 @@ def size_of(item: Any) -> int:
 def scratch_file() -> IO[bytes]:
     """It has no name, so it goes with its last user, however that ends."""
     return TemporaryFile(dir=_WORKSPACE.get().folder)
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """For files that need names. It too goes, however this process ends."""
+    folder = TemporaryDirectory(prefix="modelblame-scratch-", dir=_WORKSPACE.get().folder)
+    with removed_if_killed(Path(folder.name)), folder:
+        yield Path(folder.name)
 
 
 def allocate(shape: tuple[int, ...], dtype: Any = np.float64) -> Array:

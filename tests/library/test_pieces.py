@@ -5,6 +5,7 @@ import tracemalloc
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from lightgbm import LGBMClassifier
 from scipy import sparse
@@ -20,10 +21,12 @@ from sklearn.tree import DecisionTreeClassifier
 from modelblame import Debugger
 from modelblame.data.facets import build_facets
 from modelblame.data.identity import check_ids
+from modelblame.data.large import in_one_run
 from modelblame.data.parquet import read_parquet, write_parquet
 from modelblame.data.readers.cells import Hint, typed
 from modelblame.data.readers.formats import read_table
 from modelblame.data.table import Table
+from modelblame.data.vectors import to_numbers
 from modelblame.doubt.projection_tree import RandomProjectionTree
 from modelblame.errors import InputError, LimitError
 from modelblame.pieces import allocate, joined, spilled, workspace
@@ -184,6 +187,33 @@ def test_a_stored_table_comes_back_exactly(small, tmp_path):
     write_parquet(Table(table, exact=True), tmp_path / "table")
     with small():
         pd.testing.assert_frame_equal(read_parquet(tmp_path / "table").frame, table)
+
+
+@pytest.mark.parametrize("kind", [pa.string(), pa.large_string()])
+def test_text_is_joined_outside_memory(kind, small):
+    texts = [None if n % 7 == 0 else "é" * (n % 50) for n in range(9000)]
+    whole = pa.array(texts, kind)
+    chunks = pa.chunked_array([whole[5:4001], whole[:0], pa.array(["", None], kind), whole[4001:]])
+    before = pa.total_allocated_bytes()
+    with small():
+        run = in_one_run(chunks)
+    assert pa.total_allocated_bytes() - before < whole.nbytes / 20
+    run.validate(full=True)
+    assert run.to_pylist() == chunks.to_pylist()
+
+
+def test_vectors_are_read_outside_memory(small, tmp_path):
+    numbers = np.random.default_rng(0).normal(size=(3000, 200))
+    pd.DataFrame({"vector": list(numbers)}).to_parquet(tmp_path / "table")
+    with small():
+        tracemalloc.start()
+        try:
+            table = read_parquet(tmp_path / "table").frame
+            _, peak = tracemalloc.get_traced_memory()
+        finally:
+            tracemalloc.stop()
+    assert peak < numbers.nbytes / 4
+    np.testing.assert_array_equal(to_numbers(table["vector"]), numbers)
 
 
 def test_only_large_arrays_in_a_workspace_are_mapped_and_no_file_is_left(small, tmp_path):

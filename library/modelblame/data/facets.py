@@ -53,44 +53,51 @@ def build_facets(table: pd.DataFrame, features: set[str]) -> list[Facet]:
 
 def _groupings(column: pd.Series) -> list[tuple[Any, ...]]:
     try:
-        by_value, varied = _by_value(column)
+        counted = _may_be_common(column)
+        cells = pd.Series(column.array[counted], dtype=column.dtype, copy=False)
+        found, values = pd.factorize(cells, use_na_sentinel=False)
     except (TypeError, NotImplementedError):  # Cells that hold lists have no values to count.
         return []
-    return [*by_value, _by_range(column)] if varied and column.dtype.kind in "iufM" else by_value
+    groupings: list[tuple[Any, ...]] = []
+    counts, every_row = np.bincount(found), len(cells) == len(column)
+    if (common := counts >= FEWEST_ROWS).any():
+        codes = np.zeros(len(column), np.min_scalar_type(common.sum()))
+        codes[counted] = (np.cumsum(common) * common).astype(codes.dtype)[found]
+        groupings.append((codes, np.append(0, counts[common]), values[common]))
+    if column.dtype.kind in "iufM" and (len(values) > _MOST_VALUES_WITHOUT_RANGES or not every_row):
+        edges = _deciles(column)
+        tenths, ends = _between(edges, pd.Series(values) if every_row else column)
+        tenths = tenths[found] if every_row else tenths
+        groupings.append((tenths, np.bincount(tenths, minlength=len(edges) + 2), None, ends))
+    return groupings
 
 
-def _by_value(column: pd.Series) -> tuple[list[tuple[Any, ...]], bool]:
-    """The grouping by value if any is common, and whether there are enough values for ranges."""
-    counted: Mask | slice = slice(None)
+def _may_be_common(column: pd.Series) -> Mask | slice:
+    """The rows worth counting. A table of values that are nearly all different would be large."""
     if len(batches(len(column))) > 1 and column.dtype != object:
         sample = column.iloc[spaced(len(column), _SAMPLED_ROWS)]
         if sample.nunique() > max(len(sample) // 2, _MOST_VALUES_WITHOUT_RANGES):
-            counted = may_repeat(column, FEWEST_ROWS)
-    cells = pd.Series(column.array[counted], dtype=column.dtype, copy=False)
-    found, values = pd.factorize(cells, use_na_sentinel=False)
-    varied = len(cells) < len(column) or len(values) > _MOST_VALUES_WITHOUT_RANGES
-    counts = np.bincount(found)
-    if not (common := counts >= FEWEST_ROWS).any():
-        return [], varied
-    codes = np.zeros(len(column), np.min_scalar_type(common.sum()))
-    codes[counted] = (np.cumsum(common) * common).astype(codes.dtype)[found]
-    return [(codes, np.append(0, counts[common]), values[common])], varied
+            return may_repeat(column, FEWEST_ROWS)
+    return slice(None)
 
 
-def _by_range(column: pd.Series) -> tuple[Any, ...]:
-    filled = column.notna().to_numpy()
-    rows = np.flatnonzero(filled)[spaced(int(filled.sum()), _SAMPLED_ROWS)]
-    ordered = column.iloc[rows].sort_values()
-    edges = pd.Index(ordered.iloc[spaced(len(ordered), 11)[1:-1]].unique())
-    tenths, each = np.zeros(len(column), dtype=np.uint8), []
-    for batch in batches(len(column)):
-        known = column.iloc[batch].dropna()
+def _deciles(column: pd.Series) -> pd.Index:
+    known = column.dropna() if column.hasnans else column
+    ordered = known.iloc[spaced(len(known), _SAMPLED_ROWS)].sort_values()
+    return pd.Index(ordered.iloc[spaced(len(ordered), 11)[1:-1]].unique())
+
+
+def _between(edges: pd.Index, cells: pd.Series) -> tuple[Ints, tuple[Any, Any]]:
+    """Each cell's range, counted from 1, and each range's least and greatest value."""
+    codes, each = np.zeros(len(cells), dtype=np.uint8), []
+    for batch in batches(len(cells)):
+        filled = cells.iloc[batch].notna().to_numpy()
+        known = cells.iloc[batch][filled]
         places = edges.searchsorted(known, side="right")
-        tenths[batch][filled[batch]] = places + 1
+        codes[batch][filled] = places + 1
         each.append(known.groupby(places).agg(["min", "max"]))
     ends = each[0]
     if len(each) > 1:
         ends = pd.concat(each).groupby(level=0).agg({"min": "min", "max": "max"})
     ends = ends.reindex(range(len(edges) + 1))
-    sizes = np.bincount(tenths, minlength=len(edges) + 2)
-    return tenths, sizes, None, (ends["min"].array, ends["max"].array)
+    return codes, (ends["min"].array, ends["max"].array)

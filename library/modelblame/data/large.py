@@ -1,6 +1,7 @@
 """Tables that may not fit in memory. They are made a column at a time, and kept in mapped files."""
 
 from collections.abc import Callable, Hashable, Iterable
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from modelblame.arrays import Array, Ints, Mask
-from modelblame.pieces import batches, by_rows, frame_from, spilled
+from modelblame.pieces import batch_bytes, batches, by_rows, frame_from, joined, spilled
 
 
 def frame_of(columns: Iterable[pd.Series], index: pd.Index) -> pd.DataFrame:
@@ -43,10 +44,35 @@ def joined_column(pieces: Iterable[pd.Series]) -> pd.Series:
         return cells.astype("category")
     if isinstance(cells.array, pd.arrays.ArrowExtensionArray) and len(kept) > 1:
         dtype: Any = cells.dtype
-        chunks = pa.array(cells.array)
-        whole = chunks.combine_chunks() if isinstance(chunks, pa.ChunkedArray) else chunks
-        return pd.Series(dtype.__from_arrow__(whole), name=cells.name)
+        return pd.Series(dtype.__from_arrow__(in_one_run(pa.array(cells.array))), name=cells.name)
     return cells
+
+
+def in_one_run(cells: Any) -> Any:
+    """An Arrow column in one chunk, as taking rows from it demands.
+
+    Text can be most of a table, so it is joined in a mapped file.
+    """
+    if not isinstance(cells, pa.ChunkedArray) or cells.num_chunks < 2:
+        return cells
+    if cells.type not in (pa.string(), pa.large_string()) or cells.nbytes <= batch_bytes():
+        return cells.combine_chunks()
+    kind = np.int32 if cells.type == pa.string() else np.int64
+    chunks = [chunk for chunk in cells.chunks if len(chunk)]
+    offsets = [
+        np.frombuffer(c.buffers()[1], kind, c.offset + len(c) + 1)[c.offset :] for c in chunks
+    ]
+    texts = [
+        np.frombuffer(c.buffers()[2], np.uint8)[o[0] : o[-1]]
+        for c, o in zip(chunks, offsets, strict=True)
+    ]
+    starts = np.cumsum([0, *map(len, texts)], dtype=np.int64)
+    ends = (o[1:].astype(np.int64) - o[0] + at for o, at in zip(offsets, starts, strict=False))
+    buffers = joined(chain([starts[:1]], ends), len(cells) + 1), joined(texts, int(starts[-1]))
+    filled = cells.is_valid().combine_chunks().buffers()[1] if cells.null_count else None
+    return pa.Array.from_buffers(
+        pa.large_string(), len(cells), [filled, *map(pa.py_buffer, buffers)]
+    )
 
 
 def joined_frame(pieces: Iterable[pd.DataFrame]) -> pd.DataFrame:

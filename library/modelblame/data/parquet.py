@@ -22,7 +22,7 @@ from modelblame.data.gaps import gap_of, with_gaps
 from modelblame.data.images import ImageArray, ImageDtype, images_in
 from modelblame.data.images.columns import assigned, to_arrow
 from modelblame.data.images.packs import PLACE, Pack, Store
-from modelblame.data.large import frame_of
+from modelblame.data.large import frame_of, in_one_run
 from modelblame.data.table import Table
 from modelblame.data.values import is_compound, plain, slices
 from modelblame.errors import InputError
@@ -73,13 +73,16 @@ def write_parquet(table: Table, file: Path | IO[bytes], places: bool = False) ->
             writer.write_table(part)
 
 
-def read_parquet(path: Path, store: Store | None = None) -> Table:
+def read_parquet(path: Path, store: Store | None = None, columns: list[str] | None = None) -> Table:
     """`store` has the pack of a table that was written with `places`."""
     file = open_part(path)
     sizes = [file.metadata.row_group(n).total_byte_size for n in range(file.num_row_groups)]
     rows = file.metadata.num_rows
     most = batches(rows, max(file.metadata.num_columns, sum(sizes) / 8 / max(rows, 1)))[0].stop
-    return from_arrow(gathered(file.iter_batches(max(most, 1)), file.schema_arrow), store=store)
+    schema = file.read_row_groups([], columns).schema
+    return from_arrow(
+        gathered(file.iter_batches(max(most, 1), columns=columns), schema), store=store
+    )
 
 
 def open_part(path: Path | str) -> Any:
@@ -140,7 +143,7 @@ def from_arrow(
     def columns() -> Iterator[pd.Series]:
         for number, group in enumerate(_groups(arrow, labels)):
             part = arrow.select([*group, *([] if number else labels)])
-            frame = _to_pandas(part.combine_chunks(), compound, notes, None if number else names)
+            frame = _to_pandas(part, compound, notes, None if number else names)
             yield from (cells for _, cells in frame.items())
             del frame
 
@@ -166,7 +169,11 @@ def _to_pandas(
     for name, cells in zip(arrow.column_names, arrow.columns, strict=True):
         if pa.types.is_nested(cells.type) and (found := vectors.from_arrow(cells)) is not None:
             compound[name] = found.array
-    frame = _without(arrow, list(compound)).to_pandas(split_blocks=True)
+    rest = _without(arrow, list(compound))
+    columns = [*map(in_one_run, rest.columns)]
+    frame = pa.table(columns, rest.column_names, metadata=rest.schema.metadata).to_pandas(
+        split_blocks=True
+    )
     indexes = (arrow.schema.pandas_metadata or {}).get("index_columns", [])
     others = set(names or ()) - {name for name in indexes if isinstance(name, str)}
     named = names is not None and any(n is not None and n not in others for n in frame.index.names)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from modelblame.arrays import blocks
 from modelblame.contract.rasters import starts_as_image
 from modelblame.contract.signature import INFINITIES
 from modelblame.data import vectors
@@ -81,7 +82,10 @@ def as_given(frame: pd.DataFrame) -> pd.DataFrame:
 
 def slices(frame: pd.DataFrame) -> list[slice]:
     """Runs of rows that are small enough to hold whole, with their images. There is always one."""
-    sizes = np.full(len(frame), 8 * vectors.width_of(frame))
+    size = 8 * max(vectors.width_of(frame), 1)
+    if not any(isinstance(dtype, ImageDtype) for dtype in frame.dtypes):
+        return blocks(len(frame), -(-_SLICE_BYTES // size)) or [slice(0, 0)]
+    sizes = np.full(len(frame), size)
     for _, cells in frame.items():
         if (images := images_in(cells)) is not None:
             sizes += images.places["size"]

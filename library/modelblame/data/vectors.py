@@ -18,6 +18,7 @@ import pyarrow.compute
 from modelblame.arrays import Array, blocks
 from modelblame.contract.signature import describe_shape, vector_fault
 from modelblame.errors import InputError, show
+from modelblame.pieces import batches, joined
 
 _JSON_START = re.compile(r"\s*(\[\s*)+[-+\d\]NIn]")
 _PEEKED_ROWS = 16
@@ -105,8 +106,14 @@ def from_arrow(lists: Any) -> pd.Series | None:
         lists = pa.compute.list_flatten(lists)
     if not shape or not _is_numeric(lists.type) or lists.null_count:
         return None
-    numbers = np.asarray(lists).reshape(rows, *shape)
-    return to_column(numbers) if np.isfinite(numbers).all() else None
+    chunks = lists.chunks if isinstance(lists, pa.ChunkedArray) else [lists]
+    numbers = joined(map(np.asarray, chunks), len(lists)).reshape(rows, *shape)
+    return to_column(numbers) if _are_finite(numbers) else None
+
+
+def _are_finite(numbers: Array) -> bool:
+    each = batches(len(numbers), math.prod(numbers.shape[1:]))
+    return all(np.isfinite(numbers[rows]).all() for rows in each)
 
 
 def seem_vectors(cells: pd.Series) -> bool:
@@ -126,7 +133,7 @@ def packed(cells: pd.Series, field: str, like: Any = None) -> pd.Series:
     shape = shape_of(like)
     if shape_of(cells.dtype) and not cells.hasnans:
         numbers = to_numbers(cells)
-        if shape not in ((), numbers.shape[1:]) or not np.isfinite(numbers).all():
+        if shape not in ((), numbers.shape[1:]) or not _are_finite(numbers):
             raise _refusal(cells, shape or numbers.shape[1:], field)
     else:
         arrays = [_as_array(cell) for cell in cells]
@@ -135,7 +142,7 @@ def packed(cells: pd.Series, field: str, like: Any = None) -> pd.Series:
         if shapes[shape] < len(cells):
             raise _refusal(cells, shape, field)
         numbers = np.stack(arrays) if arrays else np.empty((0, *shape))
-        if not np.isfinite(numbers).all():
+        if not _are_finite(numbers):
             raise _refusal(cells, shape, field)
     return to_column(numbers if like is None else _like(numbers, like), cells.index)
 

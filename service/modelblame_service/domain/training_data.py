@@ -70,24 +70,24 @@ class TrainingData:
         return self.artifacts.path(self.name)
 
     def find(self, training_ids: Sequence[str], field: str) -> list[int]:
-        ids, labels = _ids_and_labels(self.path, self.id_column, self.label_column)
+        ids, labels = self._keys()
         return find_rows(ids, len(labels), training_ids, field)
 
     def labels(self, rows: Sequence[int]) -> list[Label]:
         """As registered."""
-        cells = _ids_and_labels(self.path, self.id_column, self.label_column)[1].iloc[list(rows)]
+        cells = self._keys()[1].iloc[list(rows)]
         return [self.signature.spelt(plain(cell), "label") for cell in cells]
 
     @cached_property
     def targets(self) -> Array:
         """(n,) class codes or values, as registered."""
-        labels = _ids_and_labels(self.path, self.id_column, self.label_column)[1]
+        labels = self._keys()[1]
         return check_labels(labels, self.signature.classes, None, "label_column")
 
     @cached_property
     def columns(self) -> Columns:
         """What a repair may name. This reads the whole table, into a mapped file if it is large."""
-        ids = _ids_and_labels(self.path, self.id_column, self.label_column)[0]
+        ids = self._keys()[0]
         roles = {self.label_column, self.id_column, self.weight_column}
         hidden = roles - {feature.name for feature in self.signature.features}
         table = self._whole().frame.drop(columns=list(hidden), errors="ignore")
@@ -125,7 +125,7 @@ class TrainingData:
         raise NotFound(f"The row {show(training_id)} has no such image.", "column", column)
 
     def ids_of(self, rows: Ints) -> list[str]:
-        ids = _ids_and_labels(self.path, self.id_column, self.label_column)[0]
+        ids = self._keys()[0]
         return list(map(str, rows if ids is None else ids.iloc[rows]))
 
     def edits(self, decisions: Decisions) -> Edits:
@@ -146,6 +146,10 @@ class TrainingData:
         with self.backend.workspace():
             return replace(whole, frame=without_rows(edits.scale(table), edits.removed))
 
+    def _keys(self) -> tuple[pd.Series | None, pd.Series]:
+        with self.backend.workspace():
+            return _ids_and_labels(self.path, self.id_column, self.label_column)
+
     def _whole(self) -> Table:
         with self.backend.workspace():
             return read_parquet(self.path, self.artifacts)
@@ -165,5 +169,5 @@ def _like(stored: pd.Series, labels: pd.Series) -> pd.Series:
 def _ids_and_labels(
     path: Path, id_column: str | None, label_column: str
 ) -> tuple[pd.Series | None, pd.Series]:
-    table = pd.read_parquet(path, columns=list({label_column, id_column or label_column}))
+    table = read_parquet(path, columns=list({label_column, id_column or label_column})).frame
     return None if id_column is None else check_ids(table[id_column]), table[label_column]

@@ -14,6 +14,7 @@ import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
 from modelblame.errors import ModelblameError
+from modelblame.scratch import removed_if_killed
 from modelblame_service.problems import Refused, Unavailable
 
 _DRAFT_SECONDS = 24 * 3600
@@ -108,7 +109,7 @@ class Artifacts:
                 store.rm(f"{root}/{name}", recursive=True)
 
     def drop_abandoned_drafts(self) -> None:
-        """Those that a killed process left half written."""
+        """Those that were half written when a whole machine or container died."""
         for draft in self._folder.glob("*/.*.draft"):
             with suppress(FileNotFoundError):
                 if draft.stat().st_mtime < time.time() - _DRAFT_SECONDS:
@@ -119,13 +120,14 @@ class Artifacts:
         path = self._folder / name
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         draft = path.with_name(f".{uuid.uuid4().hex}.draft")
-        try:
-            yield draft
-            with draft.open("rb") as file:
-                os.fsync(file.fileno())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        with removed_if_killed(draft):
+            try:
+                yield draft
+                with draft.open("rb") as file:
+                    os.fsync(file.fileno())
+                draft.replace(path)
+            finally:
+                draft.unlink(missing_ok=True)
         if self._remote:
             self._trim(keep=path.parent)
 

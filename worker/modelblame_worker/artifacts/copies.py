@@ -1,10 +1,8 @@
 """Copy the tables that a job names by URI to where their uploads would be."""
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
-
 from modelblame.data.readers.folders import join_parts
 from modelblame.errors import InputError
+from modelblame.pieces import scratch_folder
 from modelblame_service.problems import within_limit
 from modelblame_service.store.sources import Source
 from modelblame_worker.artifacts.tables import limits_of
@@ -27,8 +25,8 @@ def _copy(job: JobContext, source: Source, name: str) -> None:
     with job.backend.artifacts.writing(name) as path:
         if not files[0].part:
             return source.copy(files[0], path)
-        with TemporaryDirectory() as temporary:
-            folder = Path(temporary, field)
+        with scratch_folder() as scratch:
+            folder = scratch / field
             for file in files:
                 (folder / file.part).parent.mkdir(parents=True, exist_ok=True)
                 source.copy(file, folder / file.part)

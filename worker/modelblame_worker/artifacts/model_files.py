@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import joblib
@@ -22,6 +21,7 @@ from modelblame.data import archives
 from modelblame.data.readers.formats import TableLimits
 from modelblame.errors import InputError, LimitError, ModelError, cause, listing
 from modelblame.model.native import NativeBooster
+from modelblame.pieces import scratch_folder
 from modelblame_worker.artifacts.trusted_types import TRUSTED_TYPES
 from modelblame_worker.context import JobContext
 
@@ -124,10 +124,9 @@ def _limits(job: JobContext) -> TableLimits:
 
 @contextmanager
 def _folder(job: JobContext, field: str) -> Iterator[Path]:
-    """Keep the block short: a job that is killed in it leaves the folder behind."""
     path = job.backend.artifacts.path(job.model.artifact(field))
-    with TemporaryDirectory() as scratch:
-        yield archives.unpack(path, Path(scratch), field, _limits(job))
+    with scratch_folder() as scratch:
+        yield archives.unpack(path, scratch, field, _limits(job))
 
 
 def _load(path: Path, kind: str, field: str) -> Any:

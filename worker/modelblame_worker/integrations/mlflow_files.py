@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
+from tempfile import mkdtemp
 from typing import Any
 
 import yaml
@@ -14,6 +14,7 @@ import yaml
 from modelblame.adapters import NATIVE_FORMATS
 from modelblame.data.archives import pack
 from modelblame.errors import InputError, ModelError, listing
+from modelblame.pieces import scratch_folder
 from modelblame_service.outbound.mlflow_registry import Uri
 from modelblame_service.problems import Conflict, Refused, Unavailable
 from modelblame_service.settings import Settings
@@ -132,8 +133,8 @@ def connected(settings: Settings) -> Iterator[Files]:
     except ImportError:
         raise Conflict("Install modelblame with the extra [mlflow] on the workers.") from None
     try:
-        with TemporaryDirectory() as scratch:
-            yield Files(MlflowClient(url, url), Path(scratch))
+        with scratch_folder() as scratch:
+            yield Files(MlflowClient(url, url), scratch)
     except (MlflowException, RequestException) as error:  # Their messages quote the URL.
         if (code := getattr(error, "error_code", type(error).__name__)) in _LASTING:
             raise Refused(f"MLflow refused the request ({code}).") from error

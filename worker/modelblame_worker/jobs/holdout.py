@@ -13,9 +13,10 @@ from modelblame_worker.context import JobContext, as_json
 def run(job: JobContext) -> dict[str, object]:
     models.ready(models.get(job.backend, job.model.id))
     index, prefix = open_index(job), holdouts.prefix(job.id)
-    copies.copy_sources(job, prefix)
-    job.progress(0.3, "checking the table")
-    table = tables.read_holdout(job, index, between(job.progress, 0.3, 0.8), prefix)
+    with job.backend.workspace():
+        copies.copy_sources(job, prefix)
+        job.progress(0.3, "checking the table")
+        table = tables.read_holdout(job, index, between(job.progress, 0.3, 0.8), prefix)
     job.progress(0.8, "saving")
     tables.save(job, prefix + HOLDOUT, table)
     # In one transaction, so that it stands if and only if the job has succeeded.

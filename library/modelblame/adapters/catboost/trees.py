@@ -5,8 +5,6 @@ Newton steps over all its rows.
 """
 
 import json
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -17,6 +15,7 @@ from modelblame.errors import ModelError, Unsupported
 from modelblame.influence.trees.source import EnsembleParameters, Topology, in_effect
 from modelblame.model.fit_data import FitData
 from modelblame.model.links import Link, Logit
+from modelblame.pieces import scratch_folder
 
 _DIFFERENTIABLE = {
     "RMSE": Link(),
@@ -120,8 +119,8 @@ def _symmetric(leaves: int) -> tuple[Ints, Ints, Ints]:
 def _exported(estimator: Estimator) -> Any:
     from catboost import CatBoostError
 
-    with TemporaryDirectory() as folder:
-        path = Path(folder, "model.json")
+    with scratch_folder() as folder:
+        path = folder / "model.json"
         try:
             estimator.save_model(str(path), format="json")
         except CatBoostError:

@@ -1,12 +1,11 @@
 """Train again through LightGBM's own interface."""
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from modelblame.adapters.lightgbm.booster import NativeLightGBM, booster_of, categorical_columns
 from modelblame.arrays import Estimator, Features
 from modelblame.model.fit_data import FitData, class_counts, class_weights
+from modelblame.pieces import scratch_folder
 
 # Settings that name files, machines or the data of the first training, or that we set ourselves.
 _NOT_REUSED = (
@@ -66,6 +65,6 @@ def _recorded(booster: Any) -> dict[str, Any]:
     """The settings, with their types. Before 4.7, LightGBM reads them only from a file."""
     import lightgbm
 
-    with TemporaryDirectory() as folder:
-        booster.save_model(path := Path(folder, "model.txt"), num_iteration=1)
+    with scratch_folder() as folder:
+        booster.save_model(path := folder / "model.txt", num_iteration=1)
         return dict(lightgbm.Booster(model_file=path).params)

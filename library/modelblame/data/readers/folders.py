@@ -5,7 +5,6 @@ import sys
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 import pandas as pd
@@ -19,6 +18,7 @@ from modelblame.data.parquet import open_part, write_parquet
 from modelblame.data.readers.limits import TableLimits, batch_rows
 from modelblame.data.table import Table
 from modelblame.errors import InputError, cause
+from modelblame.pieces import scratch_folder
 
 _UNLIMITED = TableLimits(sys.maxsize, sys.maxsize, sys.maxsize)
 _TABLE_LOGS = {"_delta_log": "Delta", ".hoodie": "Hudi"}
@@ -89,8 +89,8 @@ def join_parts(
     folder: Path, file: Path | IO[bytes], field: str = "table", limits: TableLimits = _UNLIMITED
 ) -> None:
     """Write the parts as one Parquet file. Their images pass through the disk, not memory."""
-    with TemporaryDirectory() as temporary:
-        with PackWriter(Folder(Path(temporary)), "images") as pack:
+    with scratch_folder() as scratch:
+        with PackWriter(Folder(scratch), "images") as pack:
             frame = read_parts(folder, field, limits, pack)
         write_parquet(Table(frame), file)
 

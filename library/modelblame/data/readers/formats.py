@@ -13,7 +13,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Any
 
 import charset_normalizer
@@ -31,7 +30,7 @@ from modelblame.data.parquet import from_arrow, gathered, open_part
 from modelblame.data.readers.folders import few_rows, read_parts
 from modelblame.data.readers.limits import TableLimits, batch_rows
 from modelblame.errors import InputError, cause, listing, show
-from modelblame.pieces import require_memory
+from modelblame.pieces import require_memory, scratch_folder
 
 __all__ = ["RawTable", "TableLimits", "as_utf8", "read_table"]
 
@@ -93,12 +92,12 @@ class _Reader:
         if not _start(path).startswith(b"\x1f\x8b"):
             yield path
             return
-        with gzip.open(path) as packed, NamedTemporaryFile() as plain:
-            while block := packed.read(2**20):
-                plain.write(block)
-                self.limits.enforce(self.field, unpacked_bytes=plain.tell())
-            plain.flush()
-            yield Path(plain.name)
+        with scratch_folder() as scratch:
+            with gzip.open(path) as packed, (scratch / "table").open("wb") as plain:
+                while block := packed.read(2**20):
+                    plain.write(block)
+                    self.limits.enforce(self.field, unpacked_bytes=plain.tell())
+            yield scratch / "table"
 
     def read(self, path: Path) -> RawTable:
         if _start(path).startswith(b"PAR1"):
@@ -292,10 +291,9 @@ def _in_utf8(path: Path, field: str) -> Iterator[Path]:
         yield path
         return
     require_memory(3 * path.stat().st_size, "Text that is not in UTF-8", field)
-    with NamedTemporaryFile() as copy:
-        copy.write(as_utf8(path, field))
-        copy.flush()
-        yield Path(copy.name)
+    with scratch_folder() as scratch:
+        (scratch / "table").write_bytes(as_utf8(path, field))
+        yield scratch / "table"
 
 
 def _is_utf8(path: Path) -> bool:
