@@ -21,7 +21,7 @@ from benchmarks.report import table
 from benchmarks.speed import seconds
 from modelblame_worker.executor.job_loop import private_memory
 from tests.support.datasets import FLIGHT_FEATURES, flights
-from tests.support.servers import Service, as_bugs
+from tests.support.servers import Service
 
 SIZES = ["2_000_000:1.5", "10_000_000:1.5", "50_000_000:4"]
 BUGS = 100
@@ -59,17 +59,18 @@ def usage(service):
 
 
 def trained(rows, path):
-    """Write flights drawn with replacement. Gives their model, and some of its errors as bugs."""
+    """Write flights drawn with replacement. Gives their model, some bugs and their labels."""
     train, test = flights()
     train = train.sample(rows, replace=True, random_state=0, ignore_index=True)
     train.to_parquet(path)
     model = LGBMClassifier(verbose=-1, random_state=0).fit(train[FLIGHT_FEATURES], train.label)
     errors = test[model.predict(test[FLIGHT_FEATURES]) != test.label]
-    return model, as_bugs(errors.sample(BUGS, random_state=0))
+    errors = errors.sample(BUGS, random_state=0)
+    return model, errors[FLIGHT_FEATURES], errors.label
 
 
 def measure(folder, rows, gigabytes):
-    model, bugs = trained(rows, path := folder / "flights.parquet")
+    model, bugs, labels = trained(rows, path := folder / "flights.parquet")
     with Service(folder / "data", job_memory_bytes=int(gigabytes * 1e9)) as service:
 
         def register():
@@ -77,7 +78,7 @@ def measure(folder, rows, gigabytes):
             assert (job.result.rows, job.result.table_check) == (rows, "verified")
 
         def fix():
-            assert service.fix("flights", bugs, wait=300)["ranking"]
+            assert service.client.fix("flights", bugs, labels).result.ranking
 
         def export():
             address = "/v1/models/flights/training-data?format=parquet"
