@@ -2,8 +2,7 @@
 
 python -m benchmarks.large_tables [ROWS:GIGABYTES ...]
 
-50,000,000 rows need 35 GB of disk in the folder for temporary files. Training their model, which is
-no part of the measurement, needs 8 GB of memory.
+50,000,000 rows need 35 GB of disk in the folder for temporary files.
 """
 
 import shutil
@@ -14,11 +13,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 
+import numpy as np
 import psutil
+import pyarrow as pa
+import pyarrow.parquet
 from lightgbm import LGBMClassifier
 
 from benchmarks.report import table
 from benchmarks.speed import seconds
+from modelblame.arrays import blocks
 from modelblame_worker.executor.job_loop import private_memory
 from tests.support.datasets import FLIGHT_FEATURES, flights
 from tests.support.servers import Service
@@ -59,11 +62,19 @@ def usage(service):
 
 
 def trained(rows, path):
-    """Write flights drawn with replacement. Gives their model, some bugs and their labels."""
+    """Write flights drawn with replacement. Gives their model, some bugs and their labels.
+
+    It is trained on each flight once, weighted by how often that was drawn. The leaves are then
+    those of the whole table, as registration verifies.
+    """
     train, test = flights()
-    train = train.sample(rows, replace=True, random_state=0, ignore_index=True)
-    train.to_parquet(path)
-    model = LGBMClassifier(verbose=-1, random_state=0).fit(train[FLIGHT_FEATURES], train.label)
+    drawn = np.random.default_rng(0).integers(len(train), size=rows)
+    source = pa.Table.from_pandas(train)
+    with pa.parquet.ParquetWriter(path, source.schema) as writer:
+        for block in blocks(rows, 2**20):
+            writer.write_table(source.take(drawn[block]))
+    model = LGBMClassifier(verbose=-1, random_state=0)
+    model.fit(train[FLIGHT_FEATURES], train.label, np.bincount(drawn, minlength=len(train)))
     errors = test[model.predict(test[FLIGHT_FEATURES]) != test.label]
     errors = errors.sample(BUGS, random_state=0)
     return model, errors[FLIGHT_FEATURES], errors.label
