@@ -1,6 +1,6 @@
 """Time and memory at the usual number of bugs, classes, reviews or versions, and at ten times it.
 
-python -m benchmarks.growth [fixes] [service]
+python -m benchmarks.growth [fixes] [versions] [reviews] [bugs]
 """
 
 import os
@@ -184,7 +184,7 @@ def with_reviews(service, reader, scale):
 def with_bugs(service, reader, scale):
     X, y = clusters(1000, 20, 1)
     model = LogisticRegression().fit(X, y)
-    model_id = service.register(model, X.assign(label=y), name=f"reported-{scale}")
+    model_id = service.register(model, X.assign(label=y), name=f"reported-{scale}", wait=300)
     reports = partial(report, service, model_id, model, 2, 5000 * scale)
     return {
         "Report and check": served(service, reports),
@@ -198,26 +198,28 @@ def with_bugs(service, reader, scale):
 def with_versions(service, reader, scale):
     X, y = clusters(300, 20, 1)
     model = LogisticRegression().fit(X, y)
-    while len(service.client.models("versioned")) < 4 * scale:
-        model_id = service.register(model, X.assign(label=y), name="versioned")
+    while len(service.client.models("versioned")) < 3 * scale:
+        model_id = service.register(model, X.assign(label=y), name="versioned", wait=300)
         if model_id == "versioned:1":
             report(service, model_id, model, 2, 1000)
     return {"`/metrics`": reader.cost("/metrics"), "List of models": reader.cost("/")}
 
 
-def service():
+def through_service(measure, sizes):
     with TemporaryDirectory() as folder, Service(Path(folder, "data"), 1) as running:
         reader = Reader(running)
-        for measure, sizes in [
-            (with_versions, "4, 40 versions"),
-            (with_reviews, "5,000, 50,000 reviews"),
-            (with_bugs, "5,000, 50,000 bugs"),
-        ]:
-            usual, tenfold = (measure(running, reader, scale) for scale in (1, 10))
-            yield from (line(title, sizes, usual[title], tenfold[title]) for title in usual)
+        usual, tenfold = (measure(running, reader, scale) for scale in (1, 10))
+        return [line(title, sizes, usual[title], tenfold[title]) for title in usual]
 
+
+PARTS = {
+    "fixes": fixes,
+    "versions": partial(through_service, with_versions, "3, 30 versions"),
+    "reviews": partial(through_service, with_reviews, "5,000, 50,000 reviews"),
+    "bugs": partial(through_service, with_bugs, "5,000, 50,000 bugs"),
+}
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    for part in sys.argv[1:] or ["fixes", "service"]:
-        table(HEADER, {"fixes": fixes, "service": service}[part]())
+    for part in sys.argv[1:] or PARTS:
+        table(HEADER, PARTS[part]())

@@ -119,6 +119,7 @@ def state_of(thing):
             if not type(part).__module__.startswith("modelblame.") or not hasattr(part, "__dict__"):
                 return NotImplemented
             lazy = {n for n in vars(part) if type(getattr(type(part), n, 0)) is cached_property}
+            lazy.add("_recent")  # An embedder's few latest vectors, which it keeps by content.
             return dict, (), {name: v for name, v in vars(part).items() if name not in lazy}
 
     (recorder := Recorder(file := io.BytesIO())).fast = True  # Equal values, shared or not.
