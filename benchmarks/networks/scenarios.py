@@ -1,7 +1,8 @@
 """Training tables with wrong labels, and the networks that fine-tuning starts from.
 
-Each has two draws, which share no training row, test row or mislabelled topic. The ranking was
-chosen on draw 0, and draw 1 is the one to report.
+Each table has scattered wrong labels, and one topic that is all filed under another class. Each has
+two draws, which share no training row, test row or topic. The ranking was chosen on draw 0, and
+draw 1 is the one to report.
 """
 
 import gzip
@@ -20,7 +21,7 @@ from benchmarks.networks.training import CACHE, Trainer
 from modelblame import Debugger
 from tests.support.datasets import load
 
-ROWS, BUGS, MOST_TESTS, TOKENS = 3000, 50, 500, 32
+ROWS, BUGS, MOST_TESTS, TOKENS = 3000, 50, 500, 16
 FASHION = Path(os.environ.get("MODELBLAME_FASHION_MNIST", "/usr/share/datasets/fashion-mnist"))
 GARMENTS = (
     "top",
@@ -51,8 +52,8 @@ class Scenario:
     gold: np.ndarray
     tests: np.ndarray
     truth: np.ndarray
-    #: (tests,): those that may be reported as bugs.
-    reported: np.ndarray
+    #: (tests,): those of the mislabelled topic.
+    on_topic: np.ndarray
 
     @cached_property
     def folder(self):
@@ -60,8 +61,11 @@ class Scenario:
 
     @cached_property
     def bugs(self):
-        """The inputs and classes of the first test errors."""
-        rows = np.flatnonzero(self.reported)[:MOST_TESTS]
+        """The inputs and classes of the first test errors, outside the topic and within it."""
+        return {"Scattered": self._errors(~self.on_topic), "Topic": self._errors(self.on_topic)}
+
+    def _errors(self, among):
+        rows = np.flatnonzero(among)[:MOST_TESTS]
         logits = self.trainer.predict(self.folder, self.tests[rows])
         rows = rows[logits.argmax(axis=1) != self.truth[rows]][:BUGS]
         return self.tests[rows], self.truth[rows]
@@ -71,33 +75,31 @@ class Scenario:
         return Debugger(self.folder, list(self.inputs), self.labels, base_model=base_model)
 
     def after_review(self, rows, seed=0):
-        """The bugs' logits, once these rows have their gold labels and all is trained again."""
+        """The folder of a network that is trained again, once these rows have their gold labels."""
         labels = self.labels.copy()
         labels[rows] = self.gold[rows]
-        return self.trainer.predict(self.trainer.fit(self.inputs, labels, seed), self.bugs[0])
+        return self.trainer.fit(self.inputs, labels, seed)
 
 
-def news(draw, topic):
-    """The crowd's own wrong labels, and perhaps one topic that is all filed under another class."""
+def news(draw):
+    """The crowd's own wrong labels. A topic is the stories of one class that have certain words."""
     train, test = load("noisy_agnews")
     classes = tuple(sorted(set(train.label)))
     train = train.sample(frac=1, random_state=0)[draw * ROWS :][:ROWS]
     test = test.sample(frac=1, random_state=0)[draw::2]
-    reported = np.ones(len(test), dtype=bool)
-    if topic:
-        words, true, given = TOPICS[draw]
-        planted, reported = (
-            (rows.text.str.contains(words, case=False) & (rows.gold_label == true)).to_numpy()
-            for rows in (train, test)
-        )
-        train = train.assign(label=train.label.mask(planted, given))
+    words, true, given = TOPICS[draw]
+    planted, on_topic = (
+        (rows.text.str.contains(words, case=False) & (rows.gold_label == true)).to_numpy()
+        for rows in (train, test)
+    )
+    train = train.assign(label=train.label.mask(planted, given))
     labels, gold, truth = (
         np.searchsorted(classes, column.to_numpy(str))
         for column in (train.label, train.gold_label, test.gold_label)
     )
-    trainer = Trainer(minilm(), classes, images=False, epochs=2, rate=2e-4, batch=32)
+    trainer = Trainer(minilm(), classes, images=False, epochs=1, rate=2e-4, batch=32)
     texts, tests = train.text.to_numpy(object), test.text.to_numpy(object)
-    return Scenario(trainer, texts, labels, gold, tests, truth, reported)
+    return Scenario(trainer, texts, labels, gold, tests, truth, on_topic)
 
 
 def minilm():
@@ -111,30 +113,28 @@ def minilm():
     return folder
 
 
-def fashion(draw, topic):
-    """A fifth of the labels moved to any other class; or a tenth, and all of one style."""
+def fashion(draw):
+    """A fifth of the labels move to any other class. A topic is one of a garment's four styles."""
     pixels, gold = (part[draw * ROWS :][:ROWS] for part in read_fashion("train"))
     tests, truth = (part[draw::2] for part in read_fashion("t10k"))
     random = np.random.default_rng(draw)
-    moved = random.random(len(gold)) < (0.1 if topic else 0.2)
+    moved = random.random(len(gold)) < 0.2
     labels = (gold + moved * random.integers(1, len(GARMENTS), len(gold))) % len(GARMENTS)
-    reported = np.ones(len(truth), dtype=bool)
-    if topic:
-        true, given = map(GARMENTS.index, STYLES[draw])
-        styles = KMeans(4, random_state=0).fit(pixels[gold == true] / 255)
-        labels[(gold == true) & (styles.predict(pixels / 255) == 0)] = given
-        reported = (truth == true) & (styles.predict(tests / 255) == 0)
-    trainer = Trainer(resnet(), GARMENTS, images=True, epochs=10, rate=2e-3, batch=64)
-    return Scenario(trainer, as_png(pixels), labels, gold, as_png(tests), truth, reported)
+    true, given = map(GARMENTS.index, STYLES[draw])
+    styles = KMeans(4, random_state=0).fit(pixels[gold == true] / 255)
+    labels[(gold == true) & (styles.predict(pixels / 255) == 0)] = given
+    on_topic = (truth == true) & (styles.predict(tests / 255) == 0)
+    trainer = Trainer(resnet(), GARMENTS, images=True, epochs=6, rate=2e-3, batch=64)
+    return Scenario(trainer, as_png(pixels), labels, gold, as_png(tests), truth, on_topic)
 
 
 def resnet():
-    """The first two stages of ResNet-18, as ImageNet left them, for images of 28 pixels a side."""
+    """One block from each of ResNet-18's first two stages, as ImageNet left them."""
     name, folder = "microsoft/resnet-18", CACHE / "resnet"
     if not folder.exists():
         whole = transformers.AutoModel.from_pretrained(name)
         shape = transformers.ResNetConfig(
-            hidden_sizes=whole.config.hidden_sizes[:2], depths=[2, 2], layer_type="basic"
+            hidden_sizes=whole.config.hidden_sizes[:2], depths=[1, 1], layer_type="basic"
         )
         (half := transformers.ResNetModel(shape)).load_state_dict(whole.state_dict(), strict=False)
         half.save_pretrained(folder)

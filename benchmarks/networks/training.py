@@ -15,8 +15,6 @@ from PIL import Image
 CACHE = Path(
     os.environ.get("MODELBLAME_BENCHMARK_CACHE", Path(tempfile.gettempdir(), "modelblame-networks"))
 )
-#: Training multiplies in bfloat16 where the processor has it. Everything else runs in 32 bits.
-HALF_PRECISION = torch.cpu._is_avx512_bf16_supported()
 
 
 @dataclass(frozen=True)
@@ -81,9 +79,7 @@ class Trainer:
             optimiser, len(batches) // 10, len(batches)
         )
         for step, rows in enumerate(batches, 1):
-            with torch.autocast("cpu", enabled=HALF_PRECISION):
-                loss = network(**take(tensors, rows), labels=labels[rows]).loss
-            loss.backward()
+            network(**take(tensors, rows), labels=labels[rows]).loss.backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
             optimiser.step()
             schedule.step()
