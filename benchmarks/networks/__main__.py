@@ -27,11 +27,10 @@ def main():
     transformers.logging.disable_progress_bar()
     if "reviews" in given.parts:
         for name in given.data:
-            for topic in False, True:
-                print(f"\n{name}, {'one topic mislabelled' if topic else 'scattered noise'}")
-                reviews.report(DATA[name](given.draw, topic), given.seeds)
+            print(f"\n{name}")
+            reviews.report(DATA[name](given.draw), given.seeds)
     if "speed" in given.parts:
-        speed.registration({name: DATA[name](given.draw, False) for name in given.data})
+        speed.registration({name: DATA[name](given.draw) for name in given.data})
         speed.large_fix()
 
 

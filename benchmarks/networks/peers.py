@@ -16,7 +16,8 @@ from torch.utils.data import DataLoader, TensorDataset
 
 from benchmarks.networks.training import last_layer
 
-FACTOR_ROWS = 1000
+#: The rows from which kronfluence estimates its covariances, and corrects their eigenvalues.
+COVARIANCE_ROWS, EIGENVALUE_ROWS = 500, 100
 
 
 def nearest_neighbours(scenario):
@@ -66,7 +67,7 @@ def kronfluence(scenario):
             "bugs", prepare_model(network, task), task, True, disable_tqdm=True, output_dir=folder
         )
         factors = FactorArguments(
-            covariance_max_examples=FACTOR_ROWS, lambda_max_examples=FACTOR_ROWS
+            covariance_max_examples=COVARIANCE_ROWS, lambda_max_examples=EIGENVALUE_ROWS
         )
         analyzer.fit_all_factors("ekfac", training, 32, factor_args=factors)
         # No damping factor means a tenth of each layer's mean eigenvalue.

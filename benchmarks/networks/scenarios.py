@@ -21,7 +21,8 @@ from benchmarks.networks.training import CACHE, Trainer
 from modelblame import Debugger
 from tests.support.datasets import load
 
-ROWS, BUGS, MOST_TESTS, TOKENS = 3000, 50, 500, 16
+ROWS, ERRORS, MOST_TESTS, TOKENS = 3000, 100, 500, 16
+POOL = {"Scattered": 40, "Topic": 10}
 FASHION = Path(os.environ.get("MODELBLAME_FASHION_MNIST", "/usr/share/datasets/fashion-mnist"))
 GARMENTS = (
     "top",
@@ -60,14 +61,20 @@ class Scenario:
         return self.trainer.fit(self.inputs, self.labels, checkpoints=True)
 
     @cached_property
-    def bugs(self):
+    def errors(self):
         """The inputs and classes of the first test errors, outside the topic and within it."""
         return {"Scattered": self._errors(~self.on_topic), "Topic": self._errors(self.on_topic)}
+
+    @cached_property
+    def bugs(self):
+        """The inputs and classes of the errors that are fixed together."""
+        parts = [[part[:count] for part in self.errors[kind]] for kind, count in POOL.items()]
+        return tuple(map(np.concatenate, zip(*parts, strict=True)))
 
     def _errors(self, among):
         rows = np.flatnonzero(among)[:MOST_TESTS]
         logits = self.trainer.predict(self.folder, self.tests[rows])
-        rows = rows[logits.argmax(axis=1) != self.truth[rows]][:BUGS]
+        rows = rows[logits.argmax(axis=1) != self.truth[rows]][:ERRORS]
         return self.tests[rows], self.truth[rows]
 
     def debugger(self, base):
@@ -75,10 +82,10 @@ class Scenario:
         return Debugger(self.folder, list(self.inputs), self.labels, base_model=base_model)
 
     def after_review(self, rows, seed=0):
-        """The folder of a network that is trained again, once these rows have their gold labels."""
+        """The bugs' logits, once these rows have their gold labels and all is trained again."""
         labels = self.labels.copy()
         labels[rows] = self.gold[rows]
-        return self.trainer.fit(self.inputs, labels, seed)
+        return self.trainer.predict(self.trainer.fit(self.inputs, labels, seed), self.bugs[0])
 
 
 def news(draw):

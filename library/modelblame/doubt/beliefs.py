@@ -22,6 +22,12 @@ _MOST_NARROW_COLUMNS = 300
 _MOST_FITTED_ROWS = 20_000
 _SMOOTHING = 0.2
 _WORD_SMOOTHING = 0.3
+# Embeddings are cut to this length, so that a linear model is too stiff to learn one topic's labels.
+_EMBEDDING_LENGTH = 0.5
+# Such a model is unsure of everything, so its probabilities are raised to this power.
+_SHARPENING = 2.5
+# The odds that the given label has over any other, before a row's content is seen.
+_TRUST = 100.0
 # As multiples of an even share: a class is wholly rare under the first, and common from the second.
 _RARE, _COMMON = 0.1, 0.2
 
@@ -37,6 +43,8 @@ class Beliefs:
     smoothed: Floats | None = None
     #: Classes: each one's share of the training labels.
     prior: Floats | None = None
+    #: A network's classes: (classes, n) probabilities that also count the row's own label.
+    posterior: Floats | None = None
 
     @classmethod
     def about(cls, outputs: Floats, targets: Array, n_classes: int) -> "Beliefs":
@@ -50,9 +58,26 @@ class Beliefs:
         values = np.clip(np.nan_to_num(outputs, nan=targets.mean()), targets.min(), targets.max())
         return cls(mapped(values), LabelNoise.fit(values[:, 0], targets))
 
+    @classmethod
+    def about_network(
+        cls, embeddings: FeatureSpace, words: FeatureSpace | None, targets: Ints, n_classes: int
+    ) -> "Beliefs":
+        """A classifier's, from its rows' embeddings and, with an equal say, their texts' words."""
+        matrix = map_rows(lambda e: _EMBEDDING_LENGTH * normalize(e), embeddings.standardised())
+        outputs = _out_of_fold(matrix, targets, n_classes)
+        if words is not None:
+            outputs = (outputs + out_of_sample_predictions(words, targets, n_classes)) / 2
+        beliefs, prior = cls.about(outputs, targets, n_classes), _prior(targets, n_classes)
+        if rarity(prior).any():
+            return beliefs  # Without its prior, nearly every row would seem to be of a rare class.
+        odds = np.maximum(beliefs.outputs / prior, 1e-12).T ** _SHARPENING
+        odds[targets, np.arange(len(targets))] *= _TRUST
+        return replace(beliefs, posterior=mapped(np.ascontiguousarray(odds / odds.sum(axis=0))))
+
     def averaged_with(self, opinion: Floats, targets: Array) -> "Beliefs":
         """Give other (n, classes) probabilities an equal say in the ranking."""
-        return replace(self, smoothed=_smoothed((self.outputs + opinion) / 2, targets))
+        smoothed = _smoothed((self.outputs + opinion) / 2, targets)
+        return replace(self, smoothed=smoothed, posterior=None)
 
     def doubt(self, rows: Ints, targets: Array) -> Floats:
         """(rows,): one minus the label's probability. For a value, the chance that it is wrong."""

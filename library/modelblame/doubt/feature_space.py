@@ -154,11 +154,16 @@ def _spellings(column: pd.Series) -> tuple[Ints, Array]:
     return codes, np.array(words, dtype=object)
 
 
+def is_free_text(column: pd.Series) -> bool:
+    """Whether its values count as words, and not as categories."""
+    values = column.unique()
+    return len(values) > len(column) / 2 and any(" " in str(value) for value in values[:100])
+
+
 def _encoder(column: pd.Series) -> Any:
-    _, words = _spellings(column)
-    if len(words) > len(column) / 2 and any(" " in word for word in words[:100]):
+    if is_free_text(column):
         return HashingVectorizer(n_features=2**16, alternate_sign=False)
-    return OneHotEncoder(handle_unknown="ignore").fit(words[:, None])
+    return OneHotEncoder(handle_unknown="ignore").fit(_spellings(column)[1][:, None])
 
 
 def _encode(encoder: Any, column: pd.Series) -> Matrix:

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias, cast
 
 from modelblame.adapters.embedders import embeds
 from modelblame.adapters.inspection import influence_of, submodels_of
+from modelblame.adapters.networks import Network
 from modelblame.adapters.scikit_learn.cross_fitting import label_free_features
 from modelblame.arrays import Features, Floats, Ints, spaced
 from modelblame.contract.signature import Signature
@@ -15,7 +16,7 @@ from modelblame.data.facets import Facet, build_facets
 from modelblame.data.readings import telling_rows
 from modelblame.data.schema import Schema
 from modelblame.doubt.beliefs import Beliefs, out_of_sample_predictions
-from modelblame.doubt.feature_space import FeatureSpace
+from modelblame.doubt.feature_space import FeatureSpace, is_free_text
 from modelblame.doubt.neighbours import NeighbourIndex
 from modelblame.index.round_trip import rows_to_try
 from modelblame.influence.whole_model import Influence
@@ -31,7 +32,7 @@ FORMATS = {
     "index": 1,
     "table": 1,
     "derivative": 1,
-    "doubts": 1,
+    "doubts": 2,
     "neighbours": 2,
     "facets": 1,
     "baseline": 1,
@@ -167,6 +168,9 @@ class Index:
 
     def _build_beliefs(self) -> Beliefs:
         data, targets = self._fit_data, self.training.targets
+        if data.is_classifier and isinstance(self.model.fitted, Network):
+            spaces = self._label_free_space(), self._words()
+            return Beliefs.about_network(*spaces, targets, data.n_classes)
         if (outputs := self.influence.out_of_sample(data)) is None:
             outputs = out_of_sample_predictions(self._label_free_space(), targets, data.n_classes)
         beliefs = Beliefs.about(outputs, targets, data.n_classes)
@@ -182,6 +186,14 @@ class Index:
         if not submodel.supervised:
             return self.neighbours.space
         return FeatureSpace(label_free_features(submodel, training.inputs(), training.targets))
+
+    def _words(self) -> FeatureSpace | None:
+        """The training rows' word counts, if the model's one input is a free text."""
+        used = [feature for feature in self.signature.features if feature.required]
+        if [feature.type for feature in used] != ["text"]:
+            return None
+        texts = self.training.table[used[0].name]
+        return FeatureSpace(texts.to_frame()) if is_free_text(texts) else None
 
     def _build_facets(self) -> list[Facet]:
         features = {feature.name for feature in self.signature.features}

@@ -17,6 +17,7 @@ from modelblame.pieces import batches, width_of
 
 _MOST_FACTORISED_PARAMETERS = 1500
 _MOST_FACTORISATION_WORK = 4e10
+_MOST_EMBEDDED_PARAMETERS, _LEAST_SLOW_STEP_WORK = 4096, 2e7
 _BLOCK_CELLS = 2**21
 
 
@@ -124,13 +125,19 @@ class Solver(Protocol):
         """
 
 
-def solver_for(hessian: Hessian, rank: int | None = None, copies: int = 1) -> Solver:
+def solver_for(
+    hessian: Hessian, rank: int | None = None, copies: int = 1, embedded: bool = False
+) -> Solver:
     """Factorise if the model is narrow, else iterate.
 
     `rank` is the model's own, if known, and `copies` the number of such Hessians that it has.
+    Rows `embedded` by a network have each cost far more than their share of a factorisation, so
+    there it is also done wherever iterating would make a query slow.
     """
     size, rows = int(hessian.free.sum()) * copies, hessian.design.shape[0]
-    if size > _MOST_FACTORISED_PARAMETERS or rows * size**2 > _MOST_FACTORISATION_WORK:
+    cheap = size <= _MOST_FACTORISED_PARAMETERS and rows * size**2 <= _MOST_FACTORISATION_WORK
+    repaid = embedded and size <= _MOST_EMBEDDED_PARAMETERS and rows * size >= _LEAST_SLOW_STEP_WORK
+    if not (cheap or repaid):
         return ConjugateGradients(hessian)
     if hessian.probabilities is None:
         return Factorised(_root_by_qr(hessian, rank), hessian.free)
@@ -195,13 +202,15 @@ def _root_by_eigenvalues(hessian: Hessian, chances: Floats) -> Floats:
     """(free, rank) R with `R R' = H^+`, for softmax with (n, K) probabilities `chances`."""
     columns, classes = np.nonzero(hessian.free)
     matrix = np.diag(hessian.penalty[hessian.free])
-    same_class = classes[:, None] == classes
+    each_class = [np.flatnonzero(classes == code) for code in range(chances.shape[1])]
     for block in blocks(
         len(chances), max(_BLOCK_CELLS // max(hessian.free.shape[0], len(columns)), 64)
     ):
         rows = hessian.design.rows(block)[:, columns] * np.sqrt(hessian.curvature[block])[:, None]
         scaled = rows * chances[block][:, classes]
-        matrix += (rows.T @ scaled) * same_class - scaled.T @ scaled
+        matrix -= scaled.T @ scaled
+        for own in each_class:
+            matrix[np.ix_(own, own)] += rows[:, own].T @ scaled[:, own]
     scale = 1 / np.sqrt(np.maximum(np.diag(matrix), 1e-300))
     values, directions = linalg.eigh(matrix * scale * scale[:, None])
     kept = values > values[-1] * 1e-11  # Shifting every class alike changes nothing.

@@ -43,6 +43,8 @@ class LinearFit:
     rank: int | None = None
     #: How many such fits the model is made of. They share one budget for factorising.
     copies: int = 1
+    #: True when a network made the features.
+    embedded: bool = False
     omits: tuple[str, ...] = ()
 
     def strengths(self, strength: float | Floats) -> Floats:
@@ -78,7 +80,7 @@ class Linear(Family, Differentiable):
         free = fit.free()
         softmax = means if means.shape[1] > 1 else None
         hessian = Hessian(self.design, curvature, fit.strengths(fit.l2), free, softmax)
-        self.solver = solver_for(hessian, fit.rank, fit.copies)
+        self.solver = solver_for(hessian, fit.rank, fit.copies, fit.embedded)
         self.means = means
         self.exact = type(fit.link) is Link and not (np.any(fit.l1) or fit.non_negative)
         if not free[:-1].all():

@@ -4,21 +4,23 @@ from collections.abc import Callable
 
 from modelblame.contract.options import Method
 from modelblame.index.parts import Index
-from modelblame.influence.whole_model import Influence
 from modelblame.ranking import analytic_classes, analytic_values, heuristic
 from modelblame.ranking.euclidean import Euclidean
 from modelblame.ranking.jaccard import Jaccard
 from modelblame.ranking.query import Proposal, Query
+from modelblame.ranking.witnesses import with_bugs_as_witnesses
 
 
-def _analytic(query: Query, influence: Influence) -> Proposal:
-    if query.objective.is_classifier:
-        return analytic_classes.propose(query, influence)
-    return analytic_values.propose(query, influence)
+def _analytic(query: Query, index: Index) -> Proposal:
+    if not query.objective.is_classifier:
+        return analytic_values.propose(query, index.influence)
+    if query.beliefs.posterior is not None and not query.by_gain:
+        query = with_bugs_as_witnesses(query, index.neighbours)
+    return analytic_classes.propose(query, index.influence)
 
 
 METHODS: dict[Method, Callable[[Query, Index], Proposal]] = {
-    "analytic": lambda query, index: _analytic(query, index.influence),
+    "analytic": _analytic,
     "weighted_jaccard": lambda query, index: heuristic.propose(
         query, Jaccard(query, index.influence, weighted=True)
     ),

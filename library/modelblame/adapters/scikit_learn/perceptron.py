@@ -46,6 +46,7 @@ def head(model: Head, data: FitData) -> LastLayer:
         link=model.link,
         l2=model.damping,
         constant=float(layer.has_intercept),
+        embedded=True,
         omits=_OMITS,
     )
     return LastLayer(fit, data, as_matrix)
