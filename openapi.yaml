@@ -63,7 +63,11 @@ components:
         task:
           anyOf:
           - $ref: '#/components/schemas/Numbered'
+          - items:
+              $ref: '#/components/schemas/Numbered'
+            type: array
           - type: 'null'
+          title: Task
       title: AnnotationEvent
       type: object
     Bounds:
@@ -2596,7 +2600,6 @@ components:
         alerts:
           items:
             $ref: '#/components/schemas/Alert'
-          maxItems: 1000
           title: Alerts
           type: array
       required:
@@ -2800,7 +2803,12 @@ components:
       title: RankedRow
       type: object
     RefitOutcome:
-      description: A refit beside its parent. `bugs` holds the stored bugs that either of them gets wrong.
+      description: 'A refit beside its parent.
+
+
+        `bugs` holds the stored bugs that either of them gets wrong, or the newest 1,000 of them. The
+
+        counts cover them all, and `bugs_omitted` says how many are not listed.'
       properties:
         bugs:
           items:
@@ -2812,6 +2820,10 @@ components:
           type: integer
         bugs_newly_wrong:
           title: Bugs Newly Wrong
+          type: integer
+        bugs_omitted:
+          default: 0
+          title: Bugs Omitted
           type: integer
         corrections:
           title: Corrections
@@ -3898,18 +3910,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/Health'
           description: OK
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '422':
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '503':
           content:
             application/problem+json:
@@ -3964,12 +3976,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -3982,6 +3988,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -4011,18 +4023,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/Health'
           description: OK
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '422':
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '503':
           content:
             application/problem+json:
@@ -4125,12 +4137,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -4143,6 +4149,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -4225,12 +4237,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -4243,6 +4249,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -4339,12 +4351,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -4357,6 +4363,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -4425,12 +4437,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -4443,6 +4449,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -4524,12 +4536,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -4542,6 +4548,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -4614,12 +4626,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -4632,6 +4638,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -4728,12 +4740,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -4746,6 +4752,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -4838,12 +4850,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -4856,6 +4862,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -4924,12 +4936,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -4942,6 +4948,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -5023,12 +5035,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -5041,6 +5047,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -5113,12 +5125,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -5131,6 +5137,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -5212,12 +5224,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -5230,6 +5236,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -5326,12 +5338,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -5344,6 +5350,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -5436,12 +5448,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -5454,6 +5460,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -5522,12 +5534,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -5540,6 +5546,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -5621,12 +5633,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -5639,6 +5645,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -5711,12 +5723,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -5729,6 +5735,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -5810,12 +5822,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -5828,6 +5834,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -5924,12 +5936,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -5942,6 +5948,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -6034,12 +6046,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -6052,6 +6058,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -6120,12 +6132,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -6138,6 +6144,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -6219,12 +6231,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -6237,6 +6243,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -6309,12 +6321,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -6327,6 +6333,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -6408,12 +6420,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -6426,6 +6432,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -6522,12 +6534,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -6540,6 +6546,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -6632,12 +6644,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -6650,6 +6656,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -6718,12 +6730,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -6736,6 +6742,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -6817,12 +6829,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -6835,6 +6841,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -6907,12 +6919,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -6925,6 +6931,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -7024,12 +7036,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -7042,6 +7048,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -7135,12 +7147,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -7153,6 +7159,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -7249,12 +7261,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -7267,6 +7273,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -7335,12 +7347,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -7353,6 +7359,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -7434,12 +7446,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -7452,6 +7458,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -7524,12 +7536,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -7542,6 +7548,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -7613,12 +7625,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -7631,6 +7637,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -7702,12 +7714,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -7720,6 +7726,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -7791,12 +7803,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -7809,6 +7815,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -7902,12 +7914,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -7920,6 +7926,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -8026,12 +8038,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -8044,6 +8050,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -8145,12 +8157,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -8163,6 +8169,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -8233,12 +8245,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -8251,6 +8257,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -8334,12 +8346,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -8352,6 +8358,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -8461,12 +8473,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -8479,6 +8485,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -8555,12 +8567,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -8573,6 +8579,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -8652,12 +8664,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -8670,6 +8676,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -8755,12 +8767,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -8773,6 +8779,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -8847,12 +8859,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -8865,6 +8871,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -8959,12 +8971,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -8977,6 +8983,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -9050,12 +9062,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -9068,6 +9074,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -9169,12 +9181,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -9187,6 +9193,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -9280,12 +9292,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -9298,6 +9304,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -9392,12 +9404,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -9410,6 +9416,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -9505,12 +9517,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -9523,6 +9529,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -9618,12 +9630,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -9636,6 +9642,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -9732,12 +9744,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -9750,6 +9756,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -9840,12 +9852,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -9858,6 +9864,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -9934,12 +9946,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -9952,6 +9958,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -10031,12 +10043,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -10049,6 +10055,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -10145,12 +10157,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -10163,6 +10169,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -10253,12 +10265,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -10271,6 +10277,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -10347,12 +10359,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -10365,6 +10371,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -10444,12 +10456,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -10462,6 +10468,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -10532,12 +10544,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -10550,6 +10556,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -10623,12 +10635,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -10641,6 +10647,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -10720,12 +10732,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -10738,6 +10744,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -10841,12 +10853,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -10859,6 +10865,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -10942,12 +10954,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -10960,6 +10966,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -11048,12 +11060,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -11066,6 +11072,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -11136,12 +11148,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -11154,6 +11160,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -11222,12 +11234,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -11240,6 +11246,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -11336,12 +11348,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -11354,6 +11360,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -11422,12 +11434,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -11440,6 +11446,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -11521,12 +11533,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -11539,6 +11545,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:
@@ -11611,12 +11623,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
-        '414':
-          content:
-            text/html:
-              schema:
-                type: string
-          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -11629,6 +11635,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
         '502':
           content:
             application/problem+json:

@@ -90,7 +90,6 @@ def test_an_annotation_that_disagrees_with_the_model_becomes_a_bug(service, stud
     }
 
 
-
 def test_annotations_made_in_bulk_come_back_and_outlive_their_task(service, studio):
     client, model_id = service.client, service.register(ticket_model(), tickets(), name="bulk")
     fix = client.fix(model_id, ticket_errors(), limit=3, budget=3)
