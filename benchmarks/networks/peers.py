@@ -1,4 +1,4 @@
-"""Other ways to choose the rows to review. Each gives every row's place, the first to review first."""
+"""Other ways to choose the rows to review. Each orders every row, the first to review first."""
 
 import tempfile
 
@@ -59,7 +59,7 @@ def tracin(scenario):
 
 
 def kronfluence(scenario):
-    """The most harmful to the bugs' summed loss, by EK-FAC on every linear and convolutional layer."""
+    """The most harmful to the bugs' summed loss, by EK-FAC on linear and convolutional layers."""
     network, training, bugs = _in_torch(scenario)
     task = _Classification()
     with tempfile.TemporaryDirectory() as folder:

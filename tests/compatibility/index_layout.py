@@ -39,7 +39,8 @@ def pickled_names(value):
 def layout():
     found = {name: set() for name in FORMATS}
     X, y = tickets().drop(columns="label"), tickets().label
-    for debugger in (*(fitted(name).debugger for name in SAMPLED), Debugger(ticket_model(), X, y)):
+    unused = (fitted.__wrapped__(name).debugger for name in SAMPLED)
+    for debugger in (*unused, Debugger(ticket_model(), X, y)):
         parts = debugger._index.parts() | {"baseline": debugger._retrainer.baseline}
         for name, part in parts.items():
             found[name] |= pickled_names(part)

@@ -22,7 +22,7 @@ _MOST_NARROW_COLUMNS = 300
 _MOST_FITTED_ROWS = 20_000
 _SMOOTHING = 0.2
 _WORD_SMOOTHING = 0.3
-# Embeddings are cut to this length, so that a linear model is too stiff to learn one topic's labels.
+# Embeddings are cut to this length, so a linear model is too stiff to learn one topic's labels.
 _EMBEDDING_LENGTH = 0.5
 # Such a model is unsure of everything, so its probabilities are raised to this power.
 _SHARPENING = 2.5

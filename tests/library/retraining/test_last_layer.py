@@ -7,8 +7,9 @@ import pytest
 
 from tests.support import oracles
 from tests.support.zoo import cases, fitted
+from tests.support.zoo.networks import NETWORKS
 
-NAMES = cases(lambda case: case.oracle == "last-layer")
+NAMES = cases(lambda case: case in NETWORKS.values())
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 

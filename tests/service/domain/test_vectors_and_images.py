@@ -226,13 +226,12 @@ def test_broken_images_are_refused_by_their_rows(service, photos, name):
 
 
 def test_the_table_and_the_index_hold_no_image_and_no_path(service, photos):
-    [pack] = [
-        path
+    folders = [
+        path.parent
         for path in service.folder.glob("artifacts/*/training_data.images")
-        if path.with_name("holdout_data.images").exists()
-        and path.read_bytes() == b"".join(PHOTOS["photo"])
+        if path.read_bytes() == b"".join(PHOTOS["photo"])
     ]
-    kept = [*pack.parent.glob("*.npy"), *pack.parent.glob("*.parquet")]
+    kept = [path for own in folders for kind in ("*.npy", "*.parquet") for path in own.glob(kind)]
     assert len(kept) > 5
     for content in (path.read_bytes() for path in kept):
         assert PHOTOS["photo"][0][60:100] not in content

@@ -65,8 +65,13 @@ def _reduce_in_place(item: Any) -> tuple[Any, ...] | None:
     if isinstance(item, pd.arrays.ArrowExtensionArray):
         cells = pa.array(item)
         if isinstance(cells, pa.Array) and cells.get_total_buffer_size() <= 2 * cells.nbytes:
-            return item.dtype.__from_arrow__, (cells,)
+            return _column_of, (item.dtype, cells)
     return None
+
+
+def _column_of(dtype: Any, cells: pa.Array) -> Any:
+    """A bound method would be pickled through cloudpickle, which marks the model as foreign."""
+    return dtype.__from_arrow__(cells)
 
 
 def load(path: Path, shared: Sequence[object] = (), modules: set[str] | None = None) -> Any:
