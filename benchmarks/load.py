@@ -78,16 +78,19 @@ def megabytes(service):
     """Of all its processes, with their libraries and mapped files, counting shared pages once.
 
     A page that this process maps too would count only in part, so files are added up by name.
+    The last figure is the system's own proportional set size, in which it does count in part.
     """
-    private, files = 0, Counter()
+    private, proportional, files = 0, 0, Counter()
     for process in (psutil.Process(service.process.popen.pid), *service.process.descendants()):
         with suppress(psutil.Error):
             for region in process.memory_maps():
+                proportional += region.pss
                 shared = region.rss - region.anonymous
                 files[region.path] = max(files[region.path], shared)
                 private += max(region.pss - shared, 0) if shared else region.pss
     indexes = sum(size for path, size in files.items() if path.startswith(str(service.folder)))
-    return [f"{size / 1e6:.0f} MB" for size in (private, files.total() - indexes, indexes)]
+    sizes = private, files.total() - indexes, indexes, proportional
+    return [f"{size / 1e6:.0f} MB" for size in sizes]
 
 
 def memory(service, bugs, jobs):
@@ -139,6 +142,6 @@ if __name__ == "__main__":
             busy = list(memory(running, errors, jobs))
             again = recovery(running, Path(name))
         first, idle = restart(Path(name, "data"), errors)
-    table(["Memory", "Private", "Libraries' files", "Indexes' files"], [*idle, *busy])
+    table(["Memory", "Private", "Libraries' files", "Indexes' files", "PSS"], [*idle, *busy])
     print(f"\nFrom start to first answer: {first:.1f} s")
     print(f"A killed worker's job ran again after {again:.0f} s")

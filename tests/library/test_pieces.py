@@ -229,6 +229,7 @@ def test_only_large_arrays_in_a_workspace_are_mapped_and_no_file_is_left(small, 
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_an_index_keeps_no_copy_of_the_features_in_memory(small):
     X = np.random.default_rng(0).normal(size=(60_000, 60))
     model = LinearRegression().fit(X, y := X[:, 0] + X[:, 1] ** 2)
