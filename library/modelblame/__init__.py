@@ -8,7 +8,8 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 from modelblame.contract.diagnoses import DiagnosisResult
-from modelblame.contract.results import FixResult
+from modelblame.contract.evaluations import EvaluationResult
+from modelblame.contract.results import ComparisonResult, FixResult, RefitOutcome
 from modelblame.errors import InputError, ModelblameError, ModelError, ServiceError
 
 if TYPE_CHECKING:
@@ -19,12 +20,15 @@ if TYPE_CHECKING:
 __version__ = version("modelblame")
 __all__ = [
     "Client",
+    "ComparisonResult",
     "Debugger",
     "DiagnosisResult",
+    "EvaluationResult",
     "FixResult",
     "InputError",
     "ModelError",
     "ModelblameError",
+    "RefitOutcome",
     "ServiceError",
     "log_to_mlflow",
 ]

@@ -1,8 +1,7 @@
 """The library's front door: the service's job, with no server."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
-from typing import Any, TypeAlias
+from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 from scipy import sparse
@@ -21,35 +20,41 @@ from modelblame.contract.options import (
     Method,
     parse,
 )
-from modelblame.contract.repairs import Repair
-from modelblame.contract.results import Change, ComparisonResult, FixResult, Learning, TableCheck
+from modelblame.contract.progress import Progress
+from modelblame.contract.results import (
+    Change,
+    ComparisonResult,
+    FixResult,
+    Learning,
+    RefitOutcome,
+    TableCheck,
+)
 from modelblame.data.binding import bind_bugs, bind_holdout
 from modelblame.data.conditions import Columns
 from modelblame.data.dataset import Dataset
 from modelblame.data.decisions import Decisions
 from modelblame.data.edits import Edits, Relabelling
 from modelblame.data.frames import as_frame, as_labels, as_records
-from modelblame.data.repairs import require_trainable
+from modelblame.data.ledger import Ledger, Removals, Repairs, Reviews
 from modelblame.data.table import Table
 from modelblame.data.values import as_given
-from modelblame.data.versions.handover import CarriedRepair, Handover, hand_over
+from modelblame.data.versions.handover import Handover, hand_over
 from modelblame.diagnosis.causes import diagnose
 from modelblame.errors import InputError
 from modelblame.evaluation.evaluate import evaluate, score
 from modelblame.index.registration import bind, build_index
 from modelblame.model.native import NativeBooster
 from modelblame.ranking.query import Query
+from modelblame.reporting.progress_bar import reporting_to
+from modelblame.reporting.wording import count
 from modelblame.retraining import learning
 from modelblame.retraining.comparison import compare
+from modelblame.retraining.outcomes import holdout_outcome, moved_bugs, refit_outcome
 from modelblame.retraining.own_training import OwnTraining, Retrain
 from modelblame.retraining.retrainer import Retrainer
 from modelblame.since.blame import diagnose_since, fix_since
 from modelblame.since.bugs import Bugs, named_bugs, new_bugs
 from modelblame.since.versions import Version, Versions
-
-Reviews: TypeAlias = Mapping[Any, Label] | None
-Removals: TypeAlias = Iterable[Any]
-Repairs: TypeAlias = Iterable[Repair | CarriedRepair | Mapping[str, Any]]
 
 
 class Debugger:
@@ -78,6 +83,8 @@ class Debugger:
         retrain: Your own training, to judge fixes and repairs by. It gets the edited `X`, `y` and
             weights, and returns a fitted model. Without it, a network retrains its last layer.
         device: Where a network runs, such as `cuda`. Default: where it is.
+        progress: Whether long work shows a bar. Default: in a terminal or a notebook. A function
+            gets the share that is done and the stage instead.
 
     Raises:
         InputError: The data does not fit the model.
@@ -102,6 +109,7 @@ class Debugger:
         base_model: Any = None,
         retrain: Retrain | None = None,
         device: str | None = None,
+        progress: bool | Progress | None = None,
     ) -> None:
         if retrain is not None and not callable(retrain):
             raise InputError("retrain must be a function of X, y and weights.", "retrain")
@@ -120,7 +128,9 @@ class Debugger:
             table = Table(as_frame(X, declared_by(model).names, "X"), isinstance(X, pd.DataFrame))
         deployed = parse(Deployment, deployment)
         header, training = bind(model, table, y, deployed, ids, sample_weight, device)
-        self._index = build_index(header, training, deployed, base_model=base_model)
+        self._progress = progress
+        with reporting_to(progress) as report:
+            self._index = build_index(header, training, deployed, report, base_model)
         self._version = Version(self._index, deployed)
         own = None if retrain is None else OwnTraining(retrain, X, training, header.signature)
         self._retrainer = Retrainer(self._index.model, training, own_training=own)
@@ -128,14 +138,17 @@ class Debugger:
         self._columns = Columns(
             training, header.signature, label_column="target" if taken else "label"
         )
-        self._holdout = None
+        self._ledger = Ledger(self._columns)
+        self._holdout: Dataset | None = None
         if holdout is not None:
-            rows, labels = holdout
-            known = header.signature.features
-            rows = (
-                sparse.csr_matrix(rows) if sparse.issparse(X) else as_frame(rows, known, "holdout")
-            )
-            self._holdout = bind_holdout(header.signature, header.schema, rows, labels)
+            self.set_holdout(*holdout)
+
+    def __repr__(self) -> str:
+        decided = self._ledger
+        return (
+            f"<Debugger: {count(len(self._index.training), 'row')}, "
+            f"{count(len(decided.settled), 'review')}, {count(len(decided.repairs), 'repair')}>"
+        )
 
     @property
     def methods(self) -> list[Method]:
@@ -146,6 +159,35 @@ class Debugger:
     def table_check(self) -> TableCheck:
         """Whether the model's own parameters follow from these labels and weights."""
         return self._index.influence.table_check
+
+    @property
+    def decisions(self) -> dict[str, Any]:
+        """What has been recorded, as the keyword arguments of `record`."""
+        return self._ledger.as_arguments()
+
+    def set_holdout(self, X: Any, y: Any) -> None:
+        """Judge fixes, repairs and refits on these labelled rows from now on."""
+        header = self._index.header
+        known, is_sparse = header.signature.features, header.schema is None
+        rows = sparse.csr_matrix(X) if is_sparse else as_frame(X, known, "holdout")
+        self._holdout = bind_holdout(header.signature, header.schema, rows, y)
+
+    def record(
+        self, *, reviews: Reviews = None, removals: Removals = (), repairs: Repairs = ()
+    ) -> None:
+        """Keep decisions, all or none of them. Every later call honours them.
+
+        `reviews` maps training ids to the labels that you settled on, new or old. `removals` lists
+        training ids to leave out, and `repairs` holds causes' repairs, or dicts like them. The
+        other methods take the same arguments, to try decisions without keeping them.
+        """
+        self._ledger = self._ledger.with_entry(reviews, removals, repairs)
+
+    def undo(self) -> None:
+        """Take back the last call of `record`."""
+        if self._ledger.earlier is None:
+            raise InputError("Nothing has been recorded, so there is nothing to undo.")
+        self._ledger = self._ledger.earlier
 
     def fix(
         self,
@@ -161,9 +203,8 @@ class Debugger:
     ) -> FixResult:
         """Rank training rows for the bugs `X`, whose correct labels are `y`.
 
-        `reviews` maps training ids to the labels that people settled on. `removals` lists training
-        ids to leave out, and `repairs` holds causes' repairs, or dicts like them. Those rows are
-        not ranked again, and their corrections count toward the bugs.
+        Rows that have been decided on, with `record` or here, are not ranked again, and their
+        corrections count toward the bugs.
 
         `since` is an earlier version's Debugger. Only rows that differ from its rows are blamed,
         and the bugs may be left out: they are then the holdout's rows that only it gets right.
@@ -173,14 +214,17 @@ class Debugger:
         """
         chosen = parse(FixOptions, options)
         edits = self._decisions(reviews, removals, repairs).edits_to(self._columns)
+        retrainer, holdout = self._retrainer, self._holdout
         if since is not None:
             versions, new = self._since(since, X, y, ids)
-            return fix_since(versions, new, chosen, edits, self._retrainer, self._holdout)
+            with reporting_to(self._progress) as report:
+                return fix_since(versions, new, chosen, edits, retrainer, holdout, report)
         bugs, warnings = self._bind(X, y, ids)
         query = Query.of(self._index, bugs, chosen, edits)
         if chosen.verify == "none":
             return fixing.fix(self._index, query, warnings)
-        return fixing.verified_fix(self._index, query, self._retrainer, self._holdout, warnings)
+        with reporting_to(self._progress) as report:
+            return fixing.verified_fix(self._index, query, retrainer, holdout, warnings, report)
 
     def diagnose(
         self,
@@ -203,15 +247,17 @@ class Debugger:
         """
         chosen = parse(DiagnosisOptions, options)
         decisions, label = self._decisions(reviews, removals, repairs), self._columns.label_column
-        if since is not None:
-            versions, new = self._since(since, X, y, ids)
-            return diagnose_since(
-                versions, new, chosen, decisions, self._retrainer, self._holdout, label
+        retrainer, holdout = self._retrainer, self._holdout
+        with reporting_to(self._progress) as report:
+            if since is not None:
+                versions, new = self._since(since, X, y, ids)
+                return diagnose_since(
+                    versions, new, chosen, decisions, retrainer, holdout, label, report
+                )
+            bugs, warnings = (None, []) if X is None and y is None else self._bind(X, y, ids)
+            return diagnose(
+                self._index, retrainer, bugs, holdout, decisions, chosen, label, warnings, report
             )
-        bugs, warnings = (None, []) if X is None and y is None else self._bind(X, y, ids)
-        return diagnose(
-            self._index, self._retrainer, bugs, self._holdout, decisions, chosen, label, warnings
-        )
 
     def carry(
         self,
@@ -224,7 +270,7 @@ class Debugger:
         """Follow the decisions on an `earlier` version to the rows that are still as judged.
 
         The result's `counts` say what became of them, and its `decisions` are keyword arguments
-        for this Debugger's other methods.
+        for this Debugger's `record`, or its other methods.
         """
         if not isinstance(earlier, Debugger):
             raise InputError("earlier must be the Debugger of another version.", "earlier")
@@ -270,8 +316,21 @@ class Debugger:
         fitted = self._retrainer.fit_whole(edits.apply(self._index.training))
         return fitted.booster if isinstance(fitted, NativeBooster) else fitted
 
+    def judge(self, refitted: Any, X: Any = None, y: Any = None) -> RefitOutcome:
+        """Set a model from `refit` beside this one, on the holdout and on the bugs `X` and `y`.
+
+        Its counts of corrections are those of the recorded decisions.
+        """
+        index, holdout = self._index, self._holdout
+        models = index.model, self._retrainer.adopt(opened(refitted))
+        bugs = None if X is None and y is None else self._bind(X, y, None)[0]
+        moved = ([], 0) if bugs is None else moved_bugs(index.signature, bugs, *models)
+        judged = None if holdout is None else holdout_outcome(holdout, *models)
+        edits = self._ledger.decisions.edits_to(self._columns)
+        return refit_outcome(index.training, edits, *moved, judged, self._retrainer.retrained)
+
     def learn(
-        self, *, reviews: Reviews, removals: Removals = (), repairs: Repairs = ()
+        self, *, reviews: Reviews = None, removals: Removals = (), repairs: Repairs = ()
     ) -> tuple[Learning, list[Change]]:
         """Extend what the reviews show to the other rows, if the holdout says that it helps.
 
@@ -286,7 +345,8 @@ class Debugger:
         `options` are the fields of `POST /v1/comparisons`: `methods`, `budgets`, `trials`, `seed`.
         """
         chosen = parse(ComparisonOptions, options)
-        return compare(self._index, self._retrainer, self._require_holdout(), chosen)
+        with reporting_to(self._progress) as report:
+            return compare(self._index, self._retrainer, self._require_holdout(), chosen, report)
 
     def evaluate(self, **options: Any) -> EvaluationResult:
         """Measure the model on the holdout, and run checks. A condition calls the labels `label`.
@@ -296,11 +356,14 @@ class Debugger:
         """
         chosen = parse(EvaluationOptions, options)
         scored = score(self._index.model, self._index.signature, self._require_holdout())
-        return evaluate(self._index.training, scored, chosen)[0]
+        with reporting_to(self._progress) as report:
+            return evaluate(self._index.training, scored, chosen, report)[0]
 
     def _require_holdout(self) -> Dataset:
         if self._holdout is None:
-            raise InputError("This needs a holdout; pass one to Debugger.", "holdout")
+            raise InputError(
+                "This needs a holdout; pass one to Debugger, or set_holdout.", "holdout"
+            )
         return self._holdout
 
     def _since(
@@ -330,26 +393,11 @@ class Debugger:
         return bind_bugs(self._index.signature, training.schema, rows, labels, named)
 
     def _decisions(self, reviews: Reviews, removals: Removals, repairs: Repairs) -> Decisions:
-        training, signature, reviews = self._index.training, self._index.signature, reviews or {}
-        rows = training.find(list(map(str, reviews)), "reviews")
-        codes = signature.check_labels(as_labels(list(reviews.values())), "reviews")
-        labels = map(signature.label, codes)
-        settled: dict[int, Label | None] = dict(zip(rows, labels, strict=True))
-        gone = [removals] if isinstance(removals, str) else removals
-        settled |= dict.fromkeys(training.find(list(map(str, gone)), "removals"))
-        decisions = Decisions(Edits.from_reviews(settled, signature))
-        if len(decisions.reviews.removed):
-            require_trainable(decisions.reviews, training.targets, signature, "removals")
-        for repair in [repairs] if isinstance(repairs, Repair | Mapping) else repairs:
-            if isinstance(repair, CarriedRepair):
-                bound = repair.on(self._columns)
-                decisions = replace(decisions, repairs=(*decisions.repairs, bound))
-            else:
-                decisions = decisions.with_repair(parse(Repair, repair), self._columns)
-        return decisions
+        return self._ledger.with_entry(reviews, removals, repairs).decisions
 
     def _learn(self, decisions: Decisions) -> tuple[Relabelling, Learning]:
         edits = decisions.edits_to(self._columns)
-        return learning.learn_from_reviews(
-            self._index, self._retrainer, decisions.reviews, edits, self._holdout
-        )
+        with reporting_to(self._progress) as report:
+            return learning.learn_from_reviews(
+                self._index, self._retrainer, decisions.reviews, edits, self._holdout, report
+            )

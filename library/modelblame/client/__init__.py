@@ -42,6 +42,7 @@ class Client(FixCalls, DiagnosisCalls, EvaluationCalls, ReviewCalls, TransferCal
         self._transport = Transport(self.url, token, timeout, on_progress)
 
     def close(self) -> None:
+        """Close the connections. A `with` block does this by itself."""
         self._transport.http.close()
 
     def __enter__(self) -> Self:

@@ -49,15 +49,23 @@ class BugCalls(ModelCalls):
         columns = label_column, id_column, prediction_column
         return self._report("predictions", *self._records(model_id, predictions, None, *columns))
 
-    def bugs(self, model_id: str, status: BugStatus | None = None) -> list[StoredBug]:
-        """The name's bugs as this version sees them, newest first."""
-        items = self._transport.items(path_of("bugs"), model_id=model_id, status=status)
+    def bugs(
+        self, model_id: str, status: BugStatus | None = None, *, search: str | None = None
+    ) -> list[StoredBug]:
+        """The name's bugs as this version sees them, newest first.
+
+        `search` keeps those with that text in their id, their label or a value, in any case.
+        """
+        wanted = {"model_id": model_id, "status": status, "search": search}
+        items = self._transport.items(path_of("bugs"), **wanted)
         return [*map(StoredBug.model_validate, items)]
 
     def close_bug(self, model_id: str, bug_id: str) -> StoredBug:
+        """Set a bug aside, for this version and those made from now on."""
         return self._set_status(model_id, bug_id, "closed")
 
     def reopen_bug(self, model_id: str, bug_id: str) -> StoredBug:
+        """The inverse of `close_bug`."""
         return self._set_status(model_id, bug_id, "open")
 
     def _set_status(self, model_id: str, bug_id: str, status: str) -> StoredBug:

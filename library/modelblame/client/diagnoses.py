@@ -39,6 +39,7 @@ class DiagnosisCalls(BugCalls):
         )
 
     def get_diagnosis(self, diagnosis_id: str, *, wait: bool = False) -> DiagnosisJob:
+        """A diagnosis as it stands."""
         return self._transport.job(DiagnosisJob, "GET", path_of("diagnoses", diagnosis_id), wait)
 
     def diagnoses(self, model_id: str | None = None) -> list[DiagnosisJob]:
@@ -61,4 +62,5 @@ class DiagnosisCalls(BugCalls):
         return [*map(StoredRepair.model_validate, items)]
 
     def undo_repair(self, model_id: str, repair_id: str) -> None:
+        """Take a repair back. It stays in the record."""
         self._transport.send("DELETE", self._model_path(model_id, "repairs", repair_id))

@@ -33,6 +33,7 @@ class EvaluationCalls(ModelCalls):
         return self._transport.job(EvaluationJob, "POST", path_of("evaluations"), wait, json=body)
 
     def get_evaluation(self, evaluation_id: str, *, wait: bool = False) -> EvaluationJob:
+        """An evaluation as it stands."""
         return self._transport.job(
             EvaluationJob, "GET", path_of("evaluations", evaluation_id), wait
         )
@@ -50,9 +51,11 @@ class EvaluationCalls(ModelCalls):
         self._transport.send("PUT", self._model_path(model_id, "suite"), json=body)
 
     def suite(self, model_id: str) -> dict[str, Any]:
+        """The checks that are kept for the model's name."""
         return dict(self._transport.send("GET", self._model_path(model_id, "suite")).json())
 
     def delete_suite(self, model_id: str) -> None:
+        """Stop running the kept checks."""
         self._transport.send("DELETE", self._model_path(model_id, "suite"))
 
 

@@ -35,6 +35,7 @@ class FixCalls(BugCalls):
         return self._transport.job(FixJob, "POST", path_of("fixes"), wait, json=plain(body))
 
     def get_fix(self, fix_id: str, *, wait: bool = False) -> FixJob:
+        """A fix as it stands."""
         return self._transport.job(FixJob, "GET", path_of("fixes", fix_id), wait)
 
     def fixes(self, model_id: str | None = None) -> list[FixJob]:
@@ -48,6 +49,7 @@ class FixCalls(BugCalls):
         return self._transport.job(ComparisonJob, "POST", path_of("comparisons"), wait, json=body)
 
     def get_comparison(self, comparison_id: str, *, wait: bool = False) -> ComparisonJob:
+        """A comparison as it stands."""
         return self._transport.job(
             ComparisonJob, "GET", path_of("comparisons", comparison_id), wait
         )

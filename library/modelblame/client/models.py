@@ -66,6 +66,7 @@ class ModelCalls:
             return self._transport.job(HoldoutJob, "PUT", path, wait, **form)
 
     def model(self, model_id: str, *, wait: bool = False) -> ModelJob:
+        """One version, by `name:version`, a name for its newest registration, or an MLflow URI."""
         return self._transport.job(ModelJob, "GET", self._model_path(model_id), wait)
 
     def models(self, name: str | None = None) -> list[ModelJob]:

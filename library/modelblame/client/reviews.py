@@ -58,6 +58,7 @@ class ReviewCalls(ModelCalls):
         return [*map(Review.model_validate, items)]
 
     def undo_review(self, model_id: str, review_id: str) -> None:
+        """Take a review back. It stays in the record."""
         self._transport.send("DELETE", self._model_path(model_id, "reviews", review_id))
 
     def save_training_data(

@@ -15,7 +15,9 @@ class TokenCalls:
         )
 
     def tokens(self) -> list[Token]:
+        """With those that were revoked, and without their secrets."""
         return [*map(Token.model_validate, self._transport.items(path_of("tokens")))]
 
     def revoke_token(self, name: str) -> None:
+        """End a token, and the sign-ins that were made with it."""
         self._transport.send("DELETE", path_of("tokens", name))

@@ -32,6 +32,7 @@ class TransferCalls:
         return self._transfer(path, wait, project=project, model_id=model_id)
 
     def get_transfer(self, transfer_id: str, *, wait: bool = False) -> TransferJob:
+        """A transfer as it stands."""
         return self._transport.job(TransferJob, "GET", path_of("transfers", transfer_id), wait)
 
     def _transfer(self, path: str, wait: bool, **body: Any) -> TransferJob:

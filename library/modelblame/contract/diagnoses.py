@@ -8,6 +8,7 @@ from pydantic import Field
 from modelblame.contract.conditions import Where
 from modelblame.contract.options import Options
 from modelblame.contract.repairs import Repair
+from modelblame.contract.result import Result
 from modelblame.contract.results import HoldoutOutcome, Retrained
 from modelblame.contract.versions import Diff
 
@@ -61,11 +62,11 @@ class Cause:
     repair: Repair
     proven: bool
     verification: CauseVerification | None
-    contrast: Contrast
+    contrast: Contrast = field(repr=False)
 
 
-@dataclass(frozen=True)
-class DiagnosisResult:
+@dataclass(frozen=True, repr=False)
+class DiagnosisResult(Result):
     """`causes` is best first, and empty when there is none. `bugs` counts those that were used."""
 
     causes: list[Cause]

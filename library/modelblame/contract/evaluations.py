@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from modelblame.contract.options import Label
+from modelblame.contract.result import Result
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,8 @@ class Estimate:
 
 @dataclass(frozen=True)
 class GroupValue:
+    """A gap check's metric in one group."""
+
     group: Label | None
     rows: int
     value: float
@@ -27,6 +30,7 @@ class CheckResult:
     """`value` is a metric, a gap, or a count of failing rows. It is null if nothing was measured.
 
     `failing_ids` names the first failing rows, and `bug_ids` the bugs that were reported for them.
+    `requirement` says in words what was asked: the rows, the metric and the limit.
     """
 
     name: str
@@ -42,6 +46,7 @@ class CheckResult:
     groups: list[GroupValue]
     note: str | None
     bug_ids: list[str] = field(default_factory=list)
+    requirement: str | None = None
 
 
 @dataclass(frozen=True)
@@ -71,8 +76,8 @@ class Charts:
     scatter: Curve | None = None
 
 
-@dataclass(frozen=True)
-class EvaluationResult:
+@dataclass(frozen=True, repr=False)
+class EvaluationResult(Result):
     """`passed` is false if any check failed that is not a stretch goal."""
 
     passed: bool

@@ -10,6 +10,7 @@ from modelblame.contract.diagnoses import DiagnosisResult
 from modelblame.contract.evaluations import EvaluationResult
 from modelblame.contract.options import Label, Method
 from modelblame.contract.repairs import LabelChange
+from modelblame.contract.result import Result
 from modelblame.contract.results import ComparisonResult, FixResult, RefitOutcome, TableCheck
 from modelblame.contract.signature import Feature, Signature
 from modelblame.contract.versions import Carried
@@ -39,6 +40,8 @@ class Problem(Resource):
 
 
 class Job(Resource):
+    """Work that the service does in the background. Once it has succeeded, it has a `result`."""
+
     id: str
     status: Status
     progress: float = Field(description="The share of the work that is done, from 0 to 1.")
@@ -48,8 +51,14 @@ class Job(Resource):
     finished_at: datetime | None
     error: Problem | None
 
+    def _repr_html_(self) -> str | None:
+        result = getattr(self, "result", None)
+        return result._repr_html_() if isinstance(result, Result) else None
 
-class ModelResult(Resource):
+
+class ModelResult(Result, Resource):
+    """What registration found."""
+
     estimator: str
     task: Literal["regression", "binary", "multiclass"]
     rows: int

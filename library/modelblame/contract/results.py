@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 from pydantic import Field
 
 from modelblame.contract.options import Label, Method, RankBy
+from modelblame.contract.result import Result
 from modelblame.contract.versions import Diff, RowChange
 
 Exactness: TypeAlias = Literal["exact", "first_order", "heuristic"]
@@ -59,6 +60,8 @@ class RankedRow:
 
 @dataclass(frozen=True)
 class Change:
+    """A new label for one row."""
+
     training_id: str
     label: Label
     new_label: Label
@@ -93,6 +96,8 @@ class Pattern:
 
 @dataclass(frozen=True)
 class BugOutcome:
+    """One bug under two models. `fixed` means wrong before, and right after."""
+
     id: str
     prediction_before: Label
     prediction_after: Label
@@ -133,6 +138,7 @@ class Verification:
     When `reproduced` is false, "before" is a refit on unchanged labels, not the model itself.
     `holds_under_fresh_seed` is null unless a search ran and training is random.
     `false_alarm_rate` bounds how often the noise of training alone makes `beats_controls` true.
+    `bugs_fixed` counts what this fix adds to the standing decisions, and `bugs_right` both.
     """
 
     loss_before: float
@@ -148,6 +154,7 @@ class Verification:
     checks: list[CheckOutcome] = field(default_factory=list)
     false_alarm_rate: float | None = None
     retrained: Retrained = "whole"
+    bugs_right: int | None = None
 
 
 @dataclass(frozen=True)
@@ -159,8 +166,8 @@ class Learning:
     reason: str
 
 
-@dataclass(frozen=True)
-class RefitOutcome:
+@dataclass(frozen=True, repr=False)
+class RefitOutcome(Result):
     """A refit beside its parent.
 
     `bugs` holds the stored bugs that either of them gets wrong, or the newest 1,000 of them. The
@@ -198,15 +205,17 @@ class CurvePoint:
     holdout_newly_wrong_share: float
 
 
-@dataclass(frozen=True)
-class ComparisonResult:
+@dataclass(frozen=True, repr=False)
+class ComparisonResult(Result):
+    """What each method's fixes did when the model was retrained with them."""
+
     curves: list[CurvePoint]
     warnings: list[str]
     holdout_id: str | None = None
 
 
-@dataclass(frozen=True)
-class FixResult:
+@dataclass(frozen=True, repr=False)
+class FixResult(Result):
     """The ranking, and a small set of label changes. `omits` is what the estimates leave out."""
 
     method: Method

@@ -15,9 +15,11 @@ from modelblame.evaluation.charts import charts
 from modelblame.evaluation.estimates import estimates
 from modelblame.evaluation.finding import Finding, Setting
 from modelblame.evaluation.independence import leaks
+from modelblame.evaluation.metrics import metrics_for
 from modelblame.evaluation.ranking_metrics import ranking_estimates
 from modelblame.evaluation.scored import Scored
 from modelblame.model.deployed import Model
+from modelblame.reporting.requirements import requirement
 
 CHECKS: dict[str, Callable[[Any, Setting], Finding]] = {
     "examples": labelled_checks.examples,
@@ -57,7 +59,8 @@ def evaluate(
         )
         ranking, remarks = ranking_estimates(objective, holdout, groups, options.k, options.seed)
         metrics, warnings = metrics | ranking, warnings + remarks
-    checks = list(map(_result, options.checks, findings))
+    default = next(iter(metrics_for(holdout.model.objective)))
+    checks = [_result(*pair, default) for pair in zip(options.checks, findings, strict=True)]
     passed = all(check.passed or check.stretch for check in checks)
     result = EvaluationResult(passed, len(holdout), metrics, checks, charts(holdout), warnings)
     return result, [finding.bugs for finding in findings]
@@ -86,7 +89,7 @@ def _run(holdout: Scored, options: EvaluationOptions, thorough: bool) -> Iterato
         )
 
 
-def _result(check: Check, finding: Finding) -> CheckResult:
+def _result(check: Check, finding: Finding, default_metric: str) -> CheckResult:
     return CheckResult(
         name=check.name,
         kind=check.kind,
@@ -100,4 +103,5 @@ def _result(check: Check, finding: Finding) -> CheckResult:
         failing_ids=finding.failing_ids[:_IDS_NAMED],
         groups=finding.groups,
         note=finding.note,
+        requirement=requirement(check, default_metric),
     )

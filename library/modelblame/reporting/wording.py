@@ -22,6 +22,7 @@ from modelblame.contract.results import (
 from modelblame.contract.versions import Carried, Diff
 from modelblame.data.excerpts import in_brief
 from modelblame.errors import listing
+from modelblame.reporting.verdicts import VERDICTS, verdict_on
 
 _PART = {"whole": "", "last_layer": " the last layer"}
 #: For each reading of triage: its name, and what to do about it.
@@ -55,11 +56,19 @@ _BOUNDS = {
 
 
 def cell(value: Any) -> str:
+    """A value from a table, as a person could type it again."""
     if isinstance(value, float):
-        return f"{value:.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.4g}"
+        return f"{value:.2f}".removesuffix(".00") if 1e5 <= abs(value) < 1e15 else f"{value:.7g}"
     if isinstance(value, datetime):
         return f"{value:%Y-%m-%d %H:%M:%S} UTC"
     return "" if value is None else in_brief(value) or str(value)
+
+
+def figure(value: float | None) -> str:
+    """Something measured, to four digits."""
+    if value is None:
+        return ""
+    return f"{value:,.0f}" if 1e3 <= abs(value) < 1e15 else f"{value:.4g}"
 
 
 def count(number: int, noun: str) -> str:
@@ -96,21 +105,27 @@ def describe_fix(result: FixResult) -> str:
         return f"{changing} is proposed; a heuristic gives no estimate of the effect."
     return (
         f"{changing} is estimated to correct {fix.bugs_fixed} of {count(len(result.bugs), 'bug')} "
-        f"and to take the loss from {cell(fix.loss_before)} to {cell(fix.loss_after)}."
+        f"and to take the loss from {figure(fix.loss_before)} to {figure(fix.loss_after)}."
     )
+
+
+def describe_bugs_after(proof: Verification) -> str:
+    bugs = count(len(proof.bugs), "bug")
+    if proof.bugs_right in (None, proof.bugs_fixed):
+        return f"fixes {proof.bugs_fixed:,} of {bugs}"
+    return f"leaves {proof.bugs_right:,} of {bugs} right ({proof.bugs_fixed:,} by this fix)"
 
 
 def describe_verification(proof: Verification) -> list[str]:
     lines = [
-        f"Retraining{_PART[proof.retrained]} with it fixes {proof.bugs_fixed} of "
-        f"{count(len(proof.bugs), 'bug')} and takes "
-        f"the loss from {cell(proof.loss_before)} to {cell(proof.loss_after)}."
+        f"Retraining{_PART[proof.retrained]} with it {describe_bugs_after(proof)} and takes "
+        f"the loss from {figure(proof.loss_before)} to {figure(proof.loss_after)}."
     ]
     if proof.control_losses:
         outcome = "beats" if proof.beats_controls else "does not beat"
         controls = count(len(proof.control_losses), "control")
         lines.append(
-            f"That {outcome} its {controls}, whose best loss is {cell(min(proof.control_losses))}."
+            f"That {outcome} its {controls}, whose best loss is {figure(min(proof.control_losses))}."
         )
     if proof.holdout is not None:
         lines.append(describe_holdout(proof.holdout))
@@ -123,16 +138,16 @@ def describe_verification(proof: Verification) -> list[str]:
 def describe_holdout(holdout: HoldoutOutcome) -> str:
     return (
         f"Of {count(holdout.rows, 'holdout row')}, {holdout.newly_right:,} became right and "
-        f"{holdout.newly_wrong:,} wrong; their mean loss went from {cell(holdout.loss_before)} to "
-        f"{cell(holdout.loss_after)}."
+        f"{holdout.newly_wrong:,} wrong; their mean loss went from {figure(holdout.loss_before)} to "
+        f"{figure(holdout.loss_after)}."
     )
 
 
 def describe_where(where: Where) -> str:
-    return " and ".join(_describe_condition(*item) for item in where.items()) or "any row"
+    return " and ".join(describe_condition(*item) for item in where.items()) or "any row"
 
 
-def _describe_condition(column: str, condition: Condition) -> str:
+def describe_condition(column: str, condition: Condition) -> str:
     if not isinstance(condition, Bounds):
         values = condition if isinstance(condition, list) else [condition]
         return f"{column} is {' or '.join(map(_value, values))}"
@@ -220,7 +235,8 @@ def describe_refit(refit: RefitOutcome) -> list[str]:
     if refit.bugs_newly_wrong:
         line += f"; {count(refit.bugs_newly_wrong, 'fixed bug')} came back"
     lines = [f"{line}."] if refit.learning is None else [f"{line}.", refit.learning.reason]
-    return lines if refit.holdout is None else [*lines, describe_holdout(refit.holdout)]
+    measured = [] if refit.holdout is None else [describe_holdout(refit.holdout)]
+    return [*lines, *measured, VERDICTS[verdict_on(refit.holdout)]]
 
 
 def findings(result: FixResult) -> list[str]:
@@ -252,7 +268,7 @@ def summary(job: Job, noun: str, model_id: str) -> str:
     return " ".join(" ".join(lines).split())
 
 
-def _model_summary(model: ModelResult) -> list[str]:
+def describe_model(model: ModelResult) -> list[str]:
     facts = f"{model.estimator} on {count(model.rows, 'row')}; table check: {model.table_check}."
     return [facts, *(describe_refit(model.refit) if model.refit else ())]
 
@@ -261,10 +277,10 @@ def describe_fresh_holdout(holdout: Holdout) -> list[str]:
     return [f"The version is now judged on these {count(holdout.rows, 'row')}."]
 
 
-def _comparison_summary(comparison: ComparisonResult) -> list[str]:
+def describe_comparison(comparison: ComparisonResult) -> list[str]:
     best = max(comparison.curves, key=lambda point: point.mean_loss_drop)
     return [
-        f"The largest mean drop in loss, {cell(best.mean_loss_drop)}, came from {best.method} "
+        f"The largest mean drop in loss, {figure(best.mean_loss_drop)}, came from {best.method} "
         f"with {count(best.budget, 'change')}."
     ]
 
@@ -272,8 +288,8 @@ def _comparison_summary(comparison: ComparisonResult) -> list[str]:
 def describe_evaluation(evaluation: EvaluationResult) -> list[str]:
     name, first = next(iter(evaluation.metrics.items()))
     lines = [
-        f"On {count(evaluation.rows, 'holdout row')}, {name} is {cell(first.value)}, against a "
-        f"baseline of {cell(first.baseline)}."
+        f"On {count(evaluation.rows, 'holdout row')}, {name} is {figure(first.value)}, against a "
+        f"baseline of {figure(first.baseline)}."
     ]
     gates = [check for check in evaluation.checks if not check.stretch]
     if failed := [check.name for check in gates if not check.passed]:
@@ -283,21 +299,21 @@ def describe_evaluation(evaluation: EvaluationResult) -> list[str]:
     return lines
 
 
-def verdict(check: CheckResult) -> str:
+def outcome_of(check: CheckResult) -> str:
     words = ("not yet met", "met") if check.stretch else ("failed", "passed")
     return words[check.passed]
 
 
 def span(measured: Estimate | CheckResult) -> str:
-    return "" if measured.low is None else f"{cell(measured.low)} to {cell(measured.high)}"
+    return "" if measured.low is None else f"{figure(measured.low)} to {figure(measured.high)}"
 
 
 _SUMMARIES: dict[type, Callable[[Any], list[str]]] = {
-    ModelResult: _model_summary,
+    ModelResult: describe_model,
     Holdout: describe_fresh_holdout,
     FixResult: findings,
     DiagnosisResult: describe_diagnosis,
-    ComparisonResult: _comparison_summary,
+    ComparisonResult: describe_comparison,
     EvaluationResult: describe_evaluation,
     TransferResult: lambda result: [result.summary],
 }

@@ -1,10 +1,13 @@
 """How the bugs and the holdout moved between two models."""
 
+from itertools import compress
+
 import numpy as np
 
-from modelblame.contract.results import BugOutcome, HoldoutOutcome
+from modelblame.contract.results import BugOutcome, HoldoutOutcome, RefitOutcome, Retrained
 from modelblame.contract.signature import Signature
 from modelblame.data.dataset import Dataset
+from modelblame.data.edits import Edits
 from modelblame.evaluation.metrics import headline_metrics
 from modelblame.model.deployed import Model
 from modelblame.model.objective import Objective, Predictions
@@ -47,3 +50,34 @@ def holdout_outcome(holdout: Dataset, before: Model, after: Model) -> HoldoutOut
         metrics_before=headline_metrics(objective, old, targets),
         metrics_after=headline_metrics(objective, new, targets),
     )
+
+
+def refit_outcome(
+    training: Dataset,
+    edits: Edits,
+    bugs: list[BugOutcome],
+    newly_wrong: int,
+    holdout: HoldoutOutcome | None,
+    retrained: Retrained,
+) -> RefitOutcome:
+    """`bugs` are those that either model gets wrong, and `newly_wrong` of them only the refit."""
+    return RefitOutcome(
+        corrections=len(edits.corrections(training.targets)),
+        bugs_fixed=sum(bug.fixed for bug in bugs),
+        bugs_newly_wrong=newly_wrong,
+        bugs=bugs,
+        holdout=holdout,
+        removed=len(edits.removed),
+        scaled=len({row for scaling in edits.scalings for row in scaling.rows.tolist()}),
+        retrained=retrained,
+    )
+
+
+def moved_bugs(
+    signature: Signature, bugs: Dataset, before: Model, after: Model
+) -> tuple[list[BugOutcome], int]:
+    """The bugs that either model gets wrong, and how many of them only the later one does."""
+    old, new = (model.predict(bugs.inputs()) for model in (before, after))
+    was, now = (before.objective.wrong(p.decided, bugs.targets) for p in (old, new))
+    outcomes = bug_outcomes(before.objective, signature, bugs, old, new)
+    return list(compress(outcomes, was | now)), int(np.count_nonzero(now & ~was))

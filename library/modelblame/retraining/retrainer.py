@@ -127,6 +127,13 @@ class Retrainer:
             return self._own_training(dataset)
         return as_shipped(self._attempt(dataset, None, shortcut=False).fitted)
 
+    def adopt(self, trained: Any) -> Model:
+        """A model that was trained elsewhere, to set beside this one."""
+        try:
+            return replace(self.model, fitted=self._like_the_model(trained))
+        except (ValueError, TypeError) as error:
+            raise ModelError(f"That is no refit of this model ({cause(error)}).") from error
+
     def _find_baseline(self) -> Baseline:
         if self.retrained == "last_layer":
             return Baseline(False, None)  # A head's refit is made to leave it where it is.

@@ -40,6 +40,7 @@ def verify(
         loss_before=before.loss,
         loss_after=trial.loss,
         bugs_fixed=sum(bug.fixed for bug in bugs),
+        bugs_right=int(np.count_nonzero(~trial.wrong)),
         bugs=bugs,
         beats_controls=beats(trial.loss, [before.loss, *controls], tries) if controls else None,
         false_alarm_rate=FALSE_ALARM_RATE if controls else None,

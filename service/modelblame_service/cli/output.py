@@ -27,7 +27,7 @@ from modelblame.contract.resources import (
 )
 from modelblame.contract.results import FixResult
 from modelblame.reporting import wording
-from modelblame.reporting.wording import cell
+from modelblame.reporting.wording import cell, figure
 from modelblame_service.cli.terminal import print_table, say
 
 _MOST_ROW_CHARACTERS = 70
@@ -153,7 +153,8 @@ def _comparison(job: ComparisonJob) -> None:
             (
                 [
                     *(point.bug_kind, point.method, point.budget),
-                    *(point.mean_loss_drop, point.standard_error, f"{point.fixed_share:.0%}"),
+                    *map(figure, (point.mean_loss_drop, point.standard_error)),
+                    f"{point.fixed_share:.0%}",
                     f"{point.holdout_newly_wrong_share:.2%}",
                 ]
                 for point in result.curves
@@ -168,7 +169,10 @@ def _evaluation(job: EvaluationJob) -> None:
     if result := job.result:
         print_table(
             ["metric", "value", "95% interval", "baseline"],
-            ([name, m.value, wording.span(m), m.baseline] for name, m in result.metrics.items()),
+            (
+                [name, figure(m.value), wording.span(m), figure(m.baseline)]
+                for name, m in result.metrics.items()
+            ),
         )
         if result.checks:
             say("")
@@ -177,8 +181,8 @@ def _evaluation(job: EvaluationJob) -> None:
                 (
                     [
                         c.name,
-                        wording.verdict(c),
-                        c.value,
+                        wording.outcome_of(c),
+                        figure(c.value),
                         c.rows,
                         c.failures,
                         len(c.bug_ids),
@@ -190,6 +194,8 @@ def _evaluation(job: EvaluationJob) -> None:
         say("")
         for line in wording.describe_evaluation(result):
             say(line)
+        for check in (own for own in result.checks if own.requirement and not own.passed):
+            say(f"   {check.name}: {check.requirement}")
         print_warnings(result.warnings)
 
 
@@ -222,7 +228,7 @@ def _bugs(result: FixResult) -> None:
     print_table(
         ["bug", "label", "prediction", "loss", "triage", "evidence"],
         (
-            [name, b.label, b.prediction, b.loss, b.triage.reading, b.triage.evidence]
+            [name, b.label, b.prediction, figure(b.loss), b.triage.reading, b.triage.evidence]
             for name, b in zip(names, shown, strict=True)
         ),
     )

@@ -33,13 +33,20 @@ def report(client: "Client", model_id: str, file: Path, **columns: str) -> Any:
 @client_command()
 @click.argument("model_id")
 @click.option("--status", type=click.Choice(get_args(BugStatus)))
+@click.option("--search", metavar="TEXT", help="Only bugs with this in their id, label or values.")
 @click.option("--close", metavar="BUG", multiple=True)
 @click.option("--reopen", metavar="BUG", multiple=True)
-def bugs(client: "Client", model_id: str, status: BugStatus | None = None, **ids: Any) -> Any:
+def bugs(
+    client: "Client",
+    model_id: str,
+    status: BugStatus | None = None,
+    search: str | None = None,
+    **ids: Any,
+) -> Any:
     """List a model's bugs, or close and reopen some."""
     changed = [client.close_bug(model_id, name) for name in ids.get("close", ())]
     changed += [client.reopen_bug(model_id, name) for name in ids.get("reopen", ())]
-    return changed or client.bugs(model_id, status)
+    return changed or client.bugs(model_id, status, search=search)
 
 
 @client_command()

@@ -1,11 +1,12 @@
 """The refit job: train on the corrected table, register the result, and say what changed."""
 
 from dataclasses import replace
+from itertools import compress
 
 import pandas as pd
 
 from modelblame.contract.resources import ModelResult
-from modelblame.contract.results import BugOutcome, RefitOutcome
+from modelblame.contract.results import BugOutcome
 from modelblame.data.conditions import Columns
 from modelblame.data.dataset import Dataset
 from modelblame.data.decisions import Decisions
@@ -15,7 +16,7 @@ from modelblame.data.table import Table
 from modelblame.fixing import describe_changes
 from modelblame.index.parts import Header, Index
 from modelblame.retraining.learning import learn_from_reviews
-from modelblame.retraining.outcomes import bug_outcomes, holdout_outcome
+from modelblame.retraining.outcomes import holdout_outcome, moved_bugs, refit_outcome
 from modelblame.retraining.retrainer import NOT_REPRODUCED
 from modelblame_service.domain import decided, models
 from modelblame_service.domain.bugs import verdicts
@@ -78,17 +79,12 @@ def run(job: JobContext) -> ModelResult:
     new, result = register(replace(job, request={"uploads": uploads}, done=0.6))
 
     bugs, newly_wrong = _bugs(job, old.header, new.header)
-    outcome = RefitOutcome(
-        corrections=len(edits.corrections(old.training.targets)),
-        bugs_fixed=sum(bug.fixed for bug in bugs),
-        bugs_newly_wrong=newly_wrong,
+    judged = None if holdout is None else holdout_outcome(holdout, old.model, new.model)
+    outcome = replace(
+        refit_outcome(old.training, edits, bugs, newly_wrong, judged, retrainer.retrained),
         bugs=bugs[-_MOST_BUGS_LISTED:],
         bugs_omitted=max(len(bugs) - _MOST_BUGS_LISTED, 0),
-        holdout=None if holdout is None else holdout_outcome(holdout, old.model, new.model),
         learning=learning,
-        removed=len(edits.removed),
-        scaled=len({row for scaling in edits.scalings for row in scaling.rows.tolist()}),
-        retrained=retrainer.retrained,
     )
     if outcome.bugs_omitted:
         warnings.append(
@@ -120,16 +116,8 @@ def _bugs(job: JobContext, old: Header, new: Header) -> tuple[list[BugOutcome], 
     with job.backend.database.reading() as session:
         stored = session.scalars(query).all()
     before, after = ([f.status for f in stored_bugs.examine(h, stored)] for h in (old, new))
-    moves = list(zip(before, after, strict=True))
-    kept = [
-        b
-        for b, move in zip(stored, moves, strict=True)
-        if "open" in move and "unusable" not in move
-    ]
-    if not kept:
+    moves = zip(before, after, strict=True)
+    wrong = ("open" in move and "unusable" not in move for move in moves)
+    if not (kept := list(compress(stored, wrong))):
         return [], 0
-    bugs = stored_bugs.bind(old, kept)
-    predictions = (header.model.predict(bugs.inputs()) for header in (old, new))
-    return bug_outcomes(old.model.objective, old.signature, bugs, *predictions), moves.count(
-        ("fixed", "open")
-    )
+    return moved_bugs(old.signature, stored_bugs.bind(old, kept), old.model, new.model)

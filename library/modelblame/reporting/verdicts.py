@@ -1,0 +1,32 @@
+"""Whether retraining helped, in one word."""
+
+import math
+from typing import Literal, TypeAlias
+
+from modelblame.contract.results import HoldoutOutcome
+
+Verdict: TypeAlias = Literal["better", "worse", "mixed", "level", "unjudged"]
+VERDICTS: dict[Verdict, str] = {
+    "better": "The new model is better.",
+    "worse": "The new model is worse.",
+    "mixed": "The new model is right more often, but its loss is higher.",
+    "level": "Neither model is clearly right on more of the holdout.",
+    "unjudged": "Without a holdout, nothing shows whether the new model is better.",
+}
+_Z = 1.96
+_CLEAR_LOSS_CHANGE = 0.05
+
+
+def verdict_on(holdout: HoldoutOutcome | None) -> Verdict:
+    """The rows that changed sides must pass McNemar's test, with continuity correction, at 5%.
+
+    A result keeps no single rows' losses, so their mean may count against a model, never for it.
+    """
+    if holdout is None:
+        return "unjudged"
+    gained = holdout.newly_right - holdout.newly_wrong
+    clear = abs(gained) - 1 > _Z * math.sqrt(holdout.newly_right + holdout.newly_wrong)
+    loss_rose = holdout.loss_after > holdout.loss_before * (1 + _CLEAR_LOSS_CHANGE)
+    if clear and gained > 0:
+        return "mixed" if loss_rose else "better"
+    return "worse" if clear or (loss_rose and gained < 0) else "level"

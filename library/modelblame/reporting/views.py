@@ -1,0 +1,164 @@
+"""Each kind of result as sentences, a table and plots, for a prompt or a notebook."""
+
+import base64
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
+from functools import singledispatch
+from html import escape
+from typing import Any
+
+import pandas as pd
+
+from modelblame.contract.diagnoses import Cause, DiagnosisResult
+from modelblame.contract.evaluations import EvaluationResult
+from modelblame.contract.rasters import content_of, starts_as_image
+from modelblame.contract.resources import ModelResult
+from modelblame.contract.result import Result
+from modelblame.contract.results import (
+    BugOutcome,
+    ComparisonResult,
+    CurvePoint,
+    FixResult,
+    RankedRow,
+    RefitOutcome,
+)
+from modelblame.data.images.previews import media_type, preview
+from modelblame.reporting import plots, wording
+from modelblame.reporting.plots import Panel
+
+_HEADLINE, _CELL = 200, 300
+_ROWS, _COLUMNS, _PLOTS, _THUMBNAIL = 25, 20, 6, 96
+_MEASURED = {"score", "gain", "doubt", "loss_before", "loss_after", "standard_error"}
+
+
+@dataclass(frozen=True)
+class View:
+    #: The first is the headline.
+    sentences: list[str]
+    frame: pd.DataFrame
+    panels: Sequence[Panel] = ()
+    #: Columns that only `to_frame` has.
+    unshown: Sequence[str] = ()
+
+
+def headline_of(result: Result) -> str:
+    return _cut(" ".join(view_of(result).sentences[0].split()), _HEADLINE)
+
+
+def frame_of(result: Result) -> pd.DataFrame:
+    return view_of(result).frame
+
+
+def html_of(result: Result) -> str:
+    """Users' text stays text: it is escaped, and MathJax is told to leave it alone."""
+    view, warnings = view_of(result), getattr(result, "warnings", ())
+    headline, *rest = map(escape, view.sentences)
+    parts = [f"<p><b>{headline}</b></p>", *(f"<p>{line}</p>" for line in rest)]
+    parts += [f"<p><b>Warning:</b> {escape(warning)}</p>" for warning in warnings]
+    if len(view.frame):
+        parts.append(_table(view.frame.drop(columns=list(view.unshown), errors="ignore")))
+    if view.panels:
+        parts.append(_image(plots.render(view.panels[:_PLOTS], "svg", 3), "image/svg+xml", "Plots"))
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+@singledispatch
+def view_of(result: Result) -> View:
+    raise NotImplementedError(type(result))
+
+
+@view_of.register
+def _fix(result: FixResult) -> View:
+    ranked = _frame(RankedRow, result.ranking).drop(columns="row")
+    if result.diff is None:
+        ranked = ranked.drop(columns="change")
+    contents = pd.DataFrame([row.row or {} for row in result.ranking])
+    contents = contents.rename(columns=lambda name: f"row.{name}" if name in ranked else name)
+    sentences = [*wording.findings(result), *_diff(result)]
+    return View(sentences, pd.concat([ranked, contents], axis=1), unshown=["gain", "helps"])
+
+
+@view_of.register
+def _diagnosis(result: DiagnosisResult) -> View:
+    sentences = [wording.describe_diagnosis(result)[0], *_diff(result)]
+    for number, cause in enumerate(result.causes, 1):
+        sentences.append(f"{number}. {' '.join(wording.describe_cause(cause))}")
+    frame = _frame(Cause, result.causes).drop(columns=["verification", "contrast"])
+    frame["where"] = [wording.describe_where(cause.where) for cause in result.causes]
+    frame["repair"] = [wording.describe_action(cause.repair) for cause in result.causes]
+    return View(sentences, frame, plots.causes(result.causes), ["evidence", "helps"])
+
+
+@view_of.register
+def _evaluation(result: EvaluationResult) -> View:
+    rows = [{"name": n, "kind": "metric", **vars(own)} for n, own in result.metrics.items()]
+    frame = pd.DataFrame([*rows, *map(vars, result.checks)])
+    sentences, panels = wording.describe_evaluation(result), plots.evaluation(result.charts)
+    return View(sentences[::-1], frame, panels, ["stretch", "failing_ids", "groups", "bug_ids"])
+
+
+@view_of.register
+def _comparison(result: ComparisonResult) -> View:
+    frame = _frame(CurvePoint, result.curves)
+    return View(wording.describe_comparison(result), frame, plots.ease_of_change(result.curves))
+
+
+@view_of.register
+def _refit(result: RefitOutcome) -> View:
+    *details, verdict = wording.describe_refit(result)
+    return View([verdict, *details], _frame(BugOutcome, result.bugs))
+
+
+@view_of.register
+def _model(result: ModelResult) -> View:
+    frame = pd.DataFrame([{"feature": own.name, "type": own.type} for own in result.features])
+    return View(wording.describe_model(result), frame)
+
+
+def _diff(result: FixResult | DiagnosisResult) -> list[str]:
+    if result.diff is None:
+        return []
+    settings = wording.describe_settings(result.diff)
+    return [wording.describe_diff(result.diff, result.since), *settings]
+
+
+def _frame(kind: type, items: Iterable[Any]) -> pd.DataFrame:
+    return pd.DataFrame(list(map(vars, items)), columns=[field.name for field in fields(kind)])
+
+
+def _table(frame: pd.DataFrame) -> str:
+    shown = frame.iloc[:_ROWS, :_COLUMNS].astype(object)
+    shown = shown.where(shown.notna(), None)
+    head = "".join(f"<th>{escape(str(name))}</th>" for name in shown)
+    lines = (
+        "".join(f"<td>{_cell(value, name)}</td>" for name, value in zip(shown, row, strict=True))
+        for row in shown.itertuples(index=False, name=None)
+    )
+    body = "".join(f"<tr>{line}</tr>" for line in lines)
+    table = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+    if shown.shape == frame.shape:
+        return table
+    size = f"{wording.count(len(frame), 'row')} and {wording.count(frame.shape[1], 'column')}"
+    return f"{table}<p><code>to_frame()</code> has all {size}.</p>"
+
+
+def _cell(value: Any, column: str) -> str:
+    if starts_as_image(value):
+        try:
+            small = preview(content_of(value), _THUMBNAIL)
+            return _image(small, media_type(small), str(column))
+        except ValueError:
+            return "a damaged image"
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        value = ", ".join(value)
+    measured = column in _MEASURED and isinstance(value, float)
+    return escape(_cut((wording.figure if measured else wording.cell)(value), _CELL))
+
+
+def _image(content: bytes, kind: str, description: str) -> str:
+    source = f"data:{kind};base64,{base64.b64encode(content).decode()}"
+    return f'<img src="{source}" alt="{escape(description)}">'
+
+
+def _cut(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}\N{HORIZONTAL ELLIPSIS}"
