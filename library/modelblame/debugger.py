@@ -361,9 +361,7 @@ class Debugger:
 
     def _require_holdout(self) -> Dataset:
         if self._holdout is None:
-            raise InputError(
-                "This needs a holdout; pass one to Debugger, or set_holdout.", "holdout"
-            )
+            raise InputError("This needs a holdout; pass one to Debugger.", "holdout")
         return self._holdout
 
     def _since(

@@ -5,6 +5,7 @@ from alembic.migration import MigrationContext
 
 from modelblame_service.settings import Settings
 from modelblame_service.store.database import Database
+from modelblame_service.store.search import TRIGRAMS
 from modelblame_service.store.tables import Record
 from modelblame_service.web.api.docs import as_yaml
 from modelblame_service.web.app import describe_api
@@ -25,7 +26,9 @@ def test_the_docs_page_and_its_assets_need_no_token(service):
 def test_the_migrations_build_the_schema(tmp_path):
     (database := Database(tmp_path / "new.db")).migrate()
     with database.engine.connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), Record.metadata) == []
+        declared = {"include_name": lambda name, *_: not str(name).startswith(TRIGRAMS)}
+        context = MigrationContext.configure(connection, opts=declared)
+        assert compare_metadata(context, Record.metadata) == []
 
 
 def test_every_setting_is_documented():

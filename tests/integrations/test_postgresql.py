@@ -8,6 +8,7 @@ from sqlalchemy import MetaData, insert, select
 
 from modelblame_service.domain.bugs import verdicts
 from modelblame_service.store.database import Database
+from modelblame_service.store.search import holding
 from modelblame_service.store.tables import (
     BugRecord,
     JobRecord,
@@ -59,6 +60,8 @@ def test_an_upgrade_builds_the_schema_and_counts_the_open_bugs(tmp_path):
             assert verdicts.open_counts(session) == {"m:1": 2, "m:2": 4, "m:3": 5}
             with verdicts.changing(session, [0]):
                 session.delete(session.scalar(select(BugRecord).filter_by(key=0)))
+            verdicts.add_to_total(session, "m", -1)
         with database.reading() as session:
-            assert verdicts.open_counts(session, ["m"]) == {"m:1": 1, "m:2": 4, "m:3": 4}
+            assert verdicts.open_counts(session) == {"m:1": 1, "m:2": 4, "m:3": 4}
+            assert session.scalars(select(BugRecord.id).where(holding(session, "3"))).all() == ["3"]
         database.disconnect()

@@ -124,9 +124,8 @@ def describe_verification(proof: Verification) -> list[str]:
     if proof.control_losses:
         outcome = "beats" if proof.beats_controls else "does not beat"
         controls = count(len(proof.control_losses), "control")
-        lines.append(
-            f"That {outcome} its {controls}, whose best loss is {figure(min(proof.control_losses))}."
-        )
+        best = figure(min(proof.control_losses))
+        lines.append(f"That {outcome} its {controls}, whose best loss is {best}.")
     if proof.holdout is not None:
         lines.append(describe_holdout(proof.holdout))
     if checks := proof.checks:
@@ -138,8 +137,8 @@ def describe_verification(proof: Verification) -> list[str]:
 def describe_holdout(holdout: HoldoutOutcome) -> str:
     return (
         f"Of {count(holdout.rows, 'holdout row')}, {holdout.newly_right:,} became right and "
-        f"{holdout.newly_wrong:,} wrong; their mean loss went from {figure(holdout.loss_before)} to "
-        f"{figure(holdout.loss_after)}."
+        f"{holdout.newly_wrong:,} wrong; their mean loss went from "
+        f"{figure(holdout.loss_before)} to {figure(holdout.loss_after)}."
     )
 
 

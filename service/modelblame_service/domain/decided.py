@@ -2,7 +2,9 @@
 
 import json
 from dataclasses import replace
+from datetime import datetime
 from functools import cache
+from itertools import takewhile
 from typing import Any, TypeVar
 
 import numpy as np
@@ -42,14 +44,28 @@ def page(backend: Backend, kind: type[D], model_id: str, query: PageQuery) -> Pa
 def undo(backend: Backend, kind: type[D], model_id: str, decision_id: str, reviewer: str) -> None:
     with backend.database.writing() as session:
         model = models.find(session, model_id, exact=True).model
-        record = _require(session, kind, model, decision_id)
-        if not is_pending(record, model):
-            remedy = "Review the row again" if kind is ReviewRecord else "Undo it there and refit"
-            raise Conflict(
-                f"That {_noun(kind)} was made on {record.model_id}, and {model.id} was trained "
-                f"with it. {remedy} instead."
-            )
-        withdraw(record, reviewer)
+        withdraw(require_undoable(session, kind, model, decision_id), reviewer)
+
+
+def require_undoable(session: Session, kind: type[D], model: ModelRecord, decision_id: str) -> D:
+    record = _require(session, kind, model, decision_id)
+    if not is_pending(record, model):
+        remedy = "Review the row again" if kind is ReviewRecord else "Undo it there and refit"
+        raise Conflict(
+            f"That {_noun(kind)} was made on {record.model_id}, and {model.id} was trained "
+            f"with it. {remedy} instead."
+        )
+    return record
+
+
+def changed_since(session: Session, kind: type[D], model: ModelRecord, moment: datetime) -> bool:
+    """Whether other decisions stand now than did then."""
+    newest = of(kind, model).with_only_columns(kind.created_at, kind.undone_at)
+    with session.execute(newest.order_by(kind.key.desc()).execution_options(yield_per=20)) as rows:
+        if any(row.undone_at is None for row in takewhile(lambda r: r.created_at > moment, rows)):
+            return True
+    undone = of(kind, model).where(kind.undone_at > moment, kind.created_at <= moment)
+    return session.scalar(undone.limit(1)) is not None
 
 
 def is_pending(

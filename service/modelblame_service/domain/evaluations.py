@@ -10,6 +10,7 @@ from modelblame.contract.checks import EvaluationOptions
 from modelblame.contract.resources import EvaluationJob
 from modelblame.errors import show
 from modelblame_service.domain import models
+from modelblame_service.domain.bugs.reports import Bug
 from modelblame_service.domain.registry import resolve
 from modelblame_service.jobs import access, lifecycle
 from modelblame_service.problems import NotFound
@@ -29,6 +30,13 @@ class EvaluationRequest(Suite):
     """Without `checks`, the saved suite supplies every field that is left out."""
 
     model_id: models.ModelId
+
+
+class EvaluationOrder(Suite):
+    """An evaluation as its job holds it."""
+
+    #: By failed check, those of its failing rows whose correct label is known. The job adds them.
+    failing: dict[str, list[Bug]] = Field(default_factory=dict)
 
 
 def request_evaluation(
@@ -74,6 +82,12 @@ def replace_suite(backend: Backend, model_id: str, suite: Suite | None) -> None:
 
 def describe(job: JobRecord) -> EvaluationJob:
     return EvaluationJob.model_validate(access.describe(job))
+
+
+def failing_rows(backend: Backend, job_id: str) -> dict[str, list[Bug]]:
+    with backend.database.reading() as session:
+        request = access.require(session, job_id, "evaluation").request
+    return EvaluationOrder.model_validate(request).failing
 
 
 def panels(backend: Backend, job_id: str) -> "list[Panel]":

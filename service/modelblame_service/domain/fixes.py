@@ -28,6 +28,12 @@ class Order(ChosenBugs, FixOptions):
     def options(self) -> FixOptions:
         return FixOptions(**{name: getattr(self, name) for name in FixOptions.model_fields})
 
+    @property
+    def inputs(self) -> dict[str, dict[str, Any]]:
+        """By bug id, the features that the fix was asked about."""
+        given = zip(self.bug_ids, self.bugs, strict=True)
+        return self.found | {name: bug.features for name, bug in given}
+
 
 def request_fix(
     backend: Backend, request: FixRequest, receipt: Receipt | None = None, alert: str | None = None
@@ -59,7 +65,11 @@ def order_of(backend: Backend, fix_id: str) -> Order:
         return Order.model_validate(access.require(session, fix_id, "fix").request)
 
 
-def inputs_of(backend: Backend, fix_id: str) -> dict[str, dict[str, Any]]:
-    """By bug id, the features that the fix was asked about."""
-    order = order_of(backend, fix_id)
-    return order.found | {n: bug.features for n, bug in zip(order.bug_ids, order.bugs, strict=True)}
+def same_bugs(job: JobRecord, order: Order) -> dict[str, Any]:
+    """The fields of a request, for a fix or a diagnosis, that name this fix's bugs again."""
+    inputs = order.inputs
+    bugs = [
+        {"id": bug.id, "features": inputs[bug.id], "label": bug.label}
+        for bug in access.require_result(describe(job).result).bugs
+    ]
+    return {"model_id": job.model.id, "since": order.since, "bugs": bugs if order.bugs else None}

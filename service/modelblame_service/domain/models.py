@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from itertools import chain
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -21,6 +20,7 @@ from modelblame_service.store.pages import Page, PageQuery, page_of
 from modelblame_service.store.receipts import Receipt
 from modelblame_service.store.tables import (
     BugRecord,
+    BugTotalRecord,
     JobRecord,
     ModelRecord,
     ProjectRecord,
@@ -115,7 +115,7 @@ def add(
 ) -> JobRecord:
     """The next version of `fields["name"]`, and the job that will make it ready."""
     newest = select(func.max(ModelRecord.version)).where(ModelRecord.name == fields["name"])
-    earlier = parent or next(iter(usable_versions(session, fields["name"])), None)
+    earlier = parent or next(iter(usable_versions(session, fields["name"], 1)), None)
     model = ModelRecord(
         name=fields["name"],
         version=(session.scalar(newest) or 0) + 1,
@@ -129,22 +129,29 @@ def add(
         closed = select(VerdictRecord.bug_key).filter_by(model_key=earlier.key, closed=True)
         keys = session.scalars(closed).all()
         session.add_all(VerdictRecord(model_key=model.key, bug_key=k, closed=True) for k in keys)
-        model.settled_bugs = model.judged_bugs = len(keys)
+        model.closed_bugs = len(keys)
     return job
 
 
-def usable_versions(session: Session, name: str) -> list[ModelRecord]:
-    """Newest first."""
+def usable(name: str) -> Select[ModelRecord]:
+    """A name's versions that have not failed."""
     query = select(ModelRecord).join(JobRecord, ModelRecord.job_id == JobRecord.id)
-    query = query.where(ModelRecord.name == name, _USABLE).order_by(ModelRecord.version.desc())
-    return list(session.scalars(query))
+    return query.where(ModelRecord.name == name, _USABLE)
+
+
+def usable_versions(session: Session, name: str, most: int | None = None) -> list[ModelRecord]:
+    """Newest first."""
+    return list(session.scalars(usable(name).order_by(ModelRecord.version.desc()).limit(most)))
 
 
 def previous(session: Session, model: ModelRecord) -> ModelRecord | None:
     """A refit's parent, or else the newest earlier registration of the name that has not failed."""
-    earlier = [own for own in usable_versions(session, model.name) if own.version < model.version]
-    parents = (own for own in earlier if own.id == model.parent)
-    return next(chain(parents, (own for own in earlier if own.parent is None), earlier), None)
+    earlier = usable(model.name).where(ModelRecord.version < model.version)
+    earlier = earlier.order_by(ModelRecord.version.desc()).limit(1)
+    choices = [earlier.where(ModelRecord.parent.is_(None)), earlier]
+    if model.parent is not None:
+        choices.insert(0, earlier.where(ModelRecord.version == int(model.parent.split(":")[1])))
+    return next(filter(None, map(session.scalar, choices)), None)
 
 
 def find(session: Session, model_id: str, exact: bool = False) -> JobRecord:
@@ -249,7 +256,7 @@ def remove(backend: Backend, model_id: str) -> None:
         for kind in (JobRecord, ReviewRecord, RepairRecord, VerdictRecord):
             session.execute(delete(kind).filter_by(model_key=model.key))
         if not session.scalar(registrations().where(ModelRecord.name == model.name).limit(1)):
-            for shared in (BugRecord, ProjectRecord, SuiteRecord):
+            for shared in (BugRecord, BugTotalRecord, ProjectRecord, SuiteRecord):
                 session.execute(delete(shared).filter_by(name=model.name))
     backend.artifacts.delete(model.folder)
 

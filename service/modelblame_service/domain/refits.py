@@ -4,11 +4,13 @@ from pydantic import Field, StrictBool
 from sqlalchemy.orm import Session
 
 from modelblame.contract.options import Options
-from modelblame_service.domain import decided, models
+from modelblame_service.domain import catalogue, decided, models
 from modelblame_service.jobs import access, lifecycle
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.receipts import Receipt
-from modelblame_service.store.tables import JobRecord
+from modelblame_service.store.tables import JobRecord, ModelRecord, RepairRecord, ReviewRecord
+
+_RECENT = 4
 
 
 class RefitRequest(Options):
@@ -18,13 +20,22 @@ class RefitRequest(Options):
 
 
 def request_refit(
-    backend: Backend, model_id: str, request: RefitRequest, receipt: Receipt | None = None
+    backend: Backend,
+    model_id: str,
+    request: RefitRequest,
+    receipt: Receipt | None = None,
+    reuse: bool = False,
 ) -> JobRecord:
-    """The new version takes the reviews and repairs as they stand now."""
+    """The new version takes the reviews and repairs as they stand now.
+
+    With `reuse`, a refit that was made of just those is given instead of a second one.
+    """
 
     def create(session: Session) -> JobRecord:
         registration = models.find(session, model_id)
         parent, result = registration.model, models.ready(registration)
+        if reuse and (same := up_to_date(session, parent).get(request.learn_from_reviews)):
+            return same
         # A tolerance of its own would change what counts as a bug.
         fields = parent.fields | result.model_dump(include={"tolerance", "relative_tolerance"})
         job = models.add(session, "refit", fields, request.model_dump(), lifecycle.new_id(), parent)
@@ -33,3 +44,15 @@ def request_refit(
         return job
 
     return access.submit(backend, receipt, create)
+
+
+def up_to_date(session: Session, parent: ModelRecord) -> dict[bool, JobRecord]:
+    """The recent refits that have the decisions which stand now, by whether they learn."""
+    found: dict[bool, JobRecord] = {}
+    for job in catalogue.refits_of(session, parent, _RECENT):
+        kinds, made = (ReviewRecord, RepairRecord), job.model.created_at
+        if any(decided.changed_since(session, kind, parent, made) for kind in kinds):
+            break
+        if job.status not in ("failed", "cancelled"):
+            found.setdefault(bool(job.request.get("learn_from_reviews")), job)
+    return found

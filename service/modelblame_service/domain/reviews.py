@@ -1,13 +1,13 @@
 """Reviews: an append-only record of decisions. A row's latest one that is not undone stands."""
 
 from collections.abc import Mapping, Sequence
-from typing import Self
+from operator import attrgetter
+from typing import Literal, Self
 
-from pydantic import ConfigDict, Field, StrictBool, model_validator
-from sqlalchemy import Select, func
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, model_validator
+from sqlalchemy import Select, func, select, true
 from sqlalchemy.orm import Session
 
-from modelblame.arrays import blocks
 from modelblame.contract.options import Label, Options
 from modelblame.contract.resources import Review
 from modelblame.errors import show
@@ -16,10 +16,16 @@ from modelblame_service.domain.training_data import TrainingData
 from modelblame_service.jobs.lifecycle import new_id
 from modelblame_service.problems import Conflict, within_limit
 from modelblame_service.store.backend import Backend
+from modelblame_service.store.pages import Page, PageQuery, page_of
 from modelblame_service.store.receipts import Receipt, once
 from modelblame_service.store.tables import JobRecord, ModelRecord, ReviewRecord
 
-_BATCH = 10_000
+_KINDS = {
+    "kept": ~ReviewRecord.remove & (ReviewRecord.label == ReviewRecord.old_label),
+    "relabelled": ReviewRecord.label != ReviewRecord.old_label,
+    "removed": ReviewRecord.remove == true(),
+    "undone": ReviewRecord.undone_at.is_not(None),
+}
 
 
 class Decision(Options):
@@ -43,6 +49,13 @@ class Decision(Options):
 
 class ReviewsRequest(Options):
     decisions: list[Decision] = Field(min_length=1)
+
+
+class ReviewQuery(BaseModel):
+    #: A training id, or a reviewer's name.
+    search: str = Field("", max_length=1000)
+    status: Literal["kept", "relabelled", "removed", "undone"] | None = None
+    order: Literal["newest", "oldest"] = "newest"
 
 
 def record(
@@ -122,27 +135,53 @@ def standing(
     session: Session, model: ModelRecord, rows: Sequence[int] | None = None
 ) -> dict[int, ReviewRecord]:
     """By row, the review that stands."""
-    query = _in_force(model).order_by(ReviewRecord.key)
+    query = _in_force(model)
     if rows is not None:
         query = query.where(ReviewRecord.row.in_(rows))
-    return {review.row: review for review in session.scalars(query)}
+    return {own.row: own for own in sorted(session.scalars(query), key=attrgetter("key"))}
 
 
-def by_training_id(backend: Backend, model: ModelRecord, ids: Sequence[str]) -> dict[str, Review]:
-    """The reviews that stand on these rows."""
-    query = _in_force(model).order_by(ReviewRecord.key)
-    each = (query.where(ReviewRecord.training_id.in_(ids[b])) for b in blocks(len(ids), _BATCH))
-    with backend.database.reading() as session:
-        return {r.training_id: describe(r) for own in each for r in session.scalars(own)}
+def pending_rows(session: Session, model: ModelRecord, most: int) -> tuple[int, bool]:
+    """How many rows have a review that this version was not trained with, and whether that is all.
 
-
-def pending_rows(session: Session, model: ModelRecord) -> int:
-    """How many rows have a review that this version was not trained with.
-
-    Such reviews come after those that it was trained with, so one of them stands.
+    Such reviews come after those that it was trained with, and only the newest `most` are read.
     """
-    query = _in_force(model).where(ReviewRecord.carried | (ReviewRecord.model_id == model.id))
-    return session.scalar(query.with_only_columns(func.count(ReviewRecord.row.distinct()))) or 0
+    newest = (
+        decided.of(ReviewRecord, model).order_by(ReviewRecord.key.desc()).limit(most).subquery()
+    )
+    pending = newest.c.carried | (newest.c.model_id == model.id)
+    stands = pending & newest.c.undone_at.is_(None) & (newest.c.row >= 0)
+    counted = func.count(newest.c.row.distinct()).filter(stands), func.count().filter(pending)
+    rows, read = session.execute(select(*counted)).one()
+    return rows, read < most
+
+
+def undo_standing(backend: Backend, model_id: str, review_id: str, reviewer: str) -> Review | None:
+    """Undo a review unless another has replaced it. Returns the one that then stands on its row."""
+    with backend.database.writing() as session:
+        model = models.find(session, model_id, exact=True).model
+        review = decided.require_undoable(session, ReviewRecord, model, review_id)
+        other = standing(session, model, [review.row]).get(review.row)
+        if other is not None and other is not review:
+            if review.undone_at is None or other.key > review.key:
+                raise Conflict(f"{other.reviewer} has decided this row since. Look at it again.")
+            return describe(other)
+        decided.withdraw(review, reviewer)
+        other = standing(session, model, [review.row]).get(review.row)
+        return None if other is None else describe(other)
+
+
+def history(
+    backend: Backend, model: ModelRecord, wanted: ReviewQuery, page: PageQuery
+) -> Page[Review]:
+    query = decided.of(ReviewRecord, model)
+    if piece := wanted.search.strip():
+        query = query.where((ReviewRecord.training_id == piece) | (ReviewRecord.reviewer == piece))
+    if wanted.status is not None:
+        query = query.where(_KINDS[wanted.status])
+    with backend.database.reading() as session:
+        found = page_of(session, ReviewRecord, query, page, rising=wanted.order == "oldest")
+    return found.map(describe)
 
 
 def _in_force(model: ModelRecord) -> Select[ReviewRecord]:

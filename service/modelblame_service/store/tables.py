@@ -10,6 +10,7 @@ from sqlalchemy import (
     JSON,
     DateTime,
     ForeignKey,
+    Index,
     LargeBinary,
     MetaData,
     Text,
@@ -99,17 +100,18 @@ class ModelRecord(Record):
     job_id: Mapped[str]
     deleted: Mapped[bool] = mapped_column(default=False)
     #: The id of the version that it is a refit of.
-    parent: Mapped[str | None]
+    parent: Mapped[str | None] = mapped_column(index=True)
     #: Its URI in an outside registry.
     source: Mapped[str | None] = mapped_column(index=True)
     #: What that URI stood for, since a registry may give the same one to another model.
     source_identity: Mapped[str | None]
     #: The holdout that has replaced the one it was registered with.
     holdout: Mapped[dict[str, Any] | None]
-    #: How many of its name's bugs are not open for it, so that no one need read its verdicts.
-    settled_bugs: Mapped[int] = mapped_column(default=0, server_default="0")
-    #: Those, and the ones that it has checked and found open.
-    judged_bugs: Mapped[int] = mapped_column(default=0, server_default="0")
+    #: Its verdicts, counted by status. The rest of its name's bugs are unchecked.
+    open_bugs: Mapped[int] = mapped_column(default=0, server_default="0")
+    fixed_bugs: Mapped[int] = mapped_column(default=0, server_default="0")
+    closed_bugs: Mapped[int] = mapped_column(default=0, server_default="0")
+    unusable_bugs: Mapped[int] = mapped_column(default=0, server_default="0")
 
     @property
     def id(self) -> str:
@@ -121,6 +123,7 @@ class ModelRecord(Record):
 
 class JobRecord(Record):
     __tablename__ = "jobs"
+    __table_args__ = (Index("ix_jobs_kind", "model_key", "kind", "key"),)
 
     id: Mapped[str] = mapped_column(unique=True)
     kind: Mapped[str]
@@ -186,20 +189,34 @@ class BugRecord(Record):
     """A bug belongs to a model's name, and so to all its versions."""
 
     __tablename__ = "bugs"
-    __table_args__ = (UniqueConstraint("name", "id"),)
+    __table_args__ = (UniqueConstraint("name", "id"), Index(None, "name", "key"))
 
     name: Mapped[str]
     id: Mapped[str]
     features: Mapped[dict[str, Any]]
     label: Mapped[Any] = mapped_column(Value)
     reporter: Mapped[str]
+    #: What a search looks in. A migration that rebuilds this table must restore its triggers.
+    text: Mapped[str] = mapped_column(Text, deferred=True, server_default="")
+
+
+class BugTotalRecord(Record):
+    """How many bugs a name has."""
+
+    __tablename__ = "bug_totals"
+
+    name: Mapped[str] = mapped_column(unique=True)
+    total: Mapped[int]
 
 
 class VerdictRecord(Record):
     """What one version makes of one bug. Until a worker has found out, the bug counts as open."""
 
     __tablename__ = "verdicts"
-    __table_args__ = (UniqueConstraint("model_key", "bug_key"),)
+    __table_args__ = (
+        UniqueConstraint("model_key", "bug_key"),
+        Index(None, "model_key", "closed", "finding", "bug_key"),
+    )
 
     model_key: Mapped[int] = mapped_column(ForeignKey("models.key"))
     bug_key: Mapped[int] = mapped_column(ForeignKey("bugs.key", ondelete="CASCADE"), index=True)
@@ -214,7 +231,11 @@ class ReviewRecord(Record):
     """Never deleted, and never changed but to be marked undone. A later version gets copies."""
 
     __tablename__ = "reviews"
-    __table_args__ = (UniqueConstraint("model_key", "id"),)
+    __table_args__ = (
+        UniqueConstraint("model_key", "id"),
+        Index(None, "model_key", "key"),
+        Index("ix_reviews_standing", "model_key", "undone_at", "row"),
+    )
 
     id: Mapped[str]
     model_key: Mapped[int] = mapped_column(ForeignKey("models.key"))

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from pydantic_core import to_jsonable_python
+
 from modelblame.arrays import spaced
 from modelblame.contract.evaluations import EvaluationResult
 from modelblame.contract.signature import Signature
@@ -9,25 +11,32 @@ from modelblame.data.dataset import Dataset
 from modelblame.data.excerpts import with_previews
 from modelblame.evaluation.evaluate import evaluate
 from modelblame_service.domain.bugs import reports
-from modelblame_service.domain.evaluations import Suite
+from modelblame_service.domain.evaluations import EvaluationOrder
 from modelblame_worker.artifacts.indexes import open_index
 from modelblame_worker.artifacts.tables import scored_holdout
 from modelblame_worker.context import JobContext
 
+# For the page, which shows a failed check's rows and asks for their fix.
+_MOST_KEPT = 300
+
 
 def run(job: JobContext) -> EvaluationResult:
-    index, suite = open_index(job), Suite.model_validate(job.request)
+    index, suite = open_index(job), EvaluationOrder.model_validate(job.request)
     result, failures = evaluate(index.training, scored_holdout(job, index), suite, job.progress)
-    failed = [n for n, check in enumerate(result.checks) if not (check.passed or check.stretch)]
-    if not (suite.report_bugs and failed):
+    needs = {n: sum(map(len, failures[n])) for n, own in enumerate(result.checks) if not own.passed}
+    gates = {place: known for place, known in needs.items() if not result.checks[place].stretch}
+    most = job.backend.settings.max_bugs
+    shares = _fair_shares(needs, min(most, _MOST_KEPT))
+    if failing := {
+        result.checks[place].name: _as_bugs(index.signature, failures[place], share)
+        for place, share in shares.items()
+    }:
+        job.amend(job.request | {"failing": to_jsonable_python(failing)})
+    if not suite.report_bugs:
         return result
     checks, warnings = list(result.checks), list(result.warnings)
-    needs = {place: sum(map(len, failures[place])) for place in failed}
-    shares = _fair_shares(needs, job.backend.settings.max_bugs)
-    for place, known in needs.items():
-        share = shares[place]
-        bugs = [bug for rows in failures[place] for bug in _as_bugs(index.signature, rows, share)]
-        kept = [bugs[n] for n in spaced(len(bugs), share)]
+    for place, share in sorted(_fair_shares(gates, most).items()):
+        kept, known = _as_bugs(index.signature, failures[place], share), gates[place]
         name, ids = checks[place].name, reports.store(job.backend, job.model, kept, "evaluation")
         checks[place] = replace(checks[place], bug_ids=ids.bug_ids)
         if known > share:
@@ -48,7 +57,12 @@ def _fair_shares(needs: dict[int, int], total: int) -> dict[int, int]:
     return shares
 
 
-def _as_bugs(signature: Signature, rows: Dataset, most: int) -> list[reports.Bug]:
+def _as_bugs(signature: Signature, parts: list[Dataset], most: int) -> list[reports.Bug]:
+    bugs = [bug for rows in parts for bug in _sample(signature, rows, most)]
+    return list({bugs[place].id: bugs[place] for place in spaced(len(bugs), most)}.values())
+
+
+def _sample(signature: Signature, rows: Dataset, most: int) -> list[reports.Bug]:
     """Their ids come from their features and labels, so a row that fails twice is one bug."""
     chosen, names = spaced(len(rows), most), [f.name for f in signature.features]
     labels = map(signature.label, rows.targets[chosen])

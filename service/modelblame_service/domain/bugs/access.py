@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 from itertools import chain, compress, islice
+from typing import Any, Literal, TypeAlias
 
-from sqlalchemy.orm import Session
+from pydantic import Field
+from sqlalchemy import Select, select
+from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from modelblame.contract.conditions import Where
 from modelblame.contract.resources import BugStatus, StoredBug
@@ -15,11 +18,18 @@ from modelblame_service.jobs import access
 from modelblame_service.problems import NotFound
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.pages import Page, PageQuery, page_of
-from modelblame_service.store.tables import BugRecord, JobRecord, ModelRecord
+from modelblame_service.store.search import holding
+from modelblame_service.store.tables import BugRecord, JobRecord, ModelRecord, VerdictRecord
+
+Order: TypeAlias = Literal["newest", "oldest", "id"]
+_FEW = 1000
 
 
 class BugQuery(PageQuery):
     status: BugStatus | None = None
+    search: str | None = Field(
+        None, max_length=200, description="Text in its id, its label or a value, in any case."
+    )
 
 
 def checked(backend: Backend, registration: JobRecord, patience: access.Patience) -> ModelRecord:
@@ -32,20 +42,28 @@ def checked(backend: Backend, registration: JobRecord, patience: access.Patience
 
 
 def page(
-    backend: Backend, model: ModelRecord, status: BugStatus | None, query: PageQuery
+    backend: Backend, model: ModelRecord, query: BugQuery, order: Order = "newest"
 ) -> Page[StoredBug]:
-    wanted = verdicts.bugs_of(model)
-    if status is not None:
-        wanted = wanted.where(verdicts.STATUS.in_([status]))
     with backend.database.reading() as session:
-        found = page_of(session, BugRecord, wanted, query)
+        wanted, by = _with_status(session, model, query.status, order)
+        if query.search and query.search.strip():
+            wanted = wanted.where(holding(session, query.search))
+        found = page_of(session, BugRecord, wanted, query, by, rising=order != "newest")
         return Page(_describe(session, model, found.items), found.next)
 
 
-def counts(backend: Backend, model: ModelRecord) -> dict[str, int]:
-    """By status."""
-    with backend.database.reading() as session:
-        return verdicts.counts(session, model)
+def _with_status(
+    session: Session, model: ModelRecord, status: BugStatus | None, order: Order
+) -> tuple[Select[BugRecord], InstrumentedAttribute[Any]]:
+    """A query and its order, such that an index fills a page however rare the status is."""
+    by = BugRecord.id if order == "id" else BugRecord.key
+    if status is None:
+        return select(BugRecord).filter_by(name=model.name), by
+    counts, own = verdicts.counts(session, model), VerdictRecord.model_key == model.key
+    if (status == "open" and counts["unchecked"]) or (order == "id" and counts[status] > _FEW):
+        return verdicts.bugs_of(model).where(verdicts.STATUS.in_([status])), by
+    joined = select(BugRecord).join(VerdictRecord).where(own, verdicts.having(status))
+    return joined, by if order == "id" else VerdictRecord.bug_key
 
 
 def get(backend: Backend, model: ModelRecord, bug_id: str) -> StoredBug:
@@ -61,6 +79,12 @@ def named(session: Session, model: ModelRecord, bug_ids: Sequence[str]) -> list[
     return [found[name] for name in dict.fromkeys(bug_ids)]
 
 
+def still_stored(backend: Backend, model: ModelRecord, bug_ids: Sequence[str]) -> list[str]:
+    query = select(BugRecord.id).filter_by(name=model.name).where(BugRecord.id.in_(bug_ids))
+    with backend.database.reading() as session:
+        return list(session.scalars(query.order_by(BugRecord.key)))
+
+
 def open_bugs(session: Session, model: ModelRecord, where: Where, most: int) -> list[BugRecord]:
     """The newest open bugs whose features meet `where`, in the order reported."""
     query = verdicts.bugs_of(model).where(verdicts.STATUS == "open").order_by(BugRecord.key.desc())
@@ -72,15 +96,18 @@ def open_bugs(session: Session, model: ModelRecord, where: Where, most: int) -> 
         return list(islice(chain.from_iterable(met), most))[::-1]
 
 
-def set_closed(backend: Backend, model_id: str, bug_id: str, closed: bool) -> StoredBug:
+def set_closed(
+    backend: Backend, model_id: str, bug_ids: Sequence[str], closed: bool
+) -> list[StoredBug]:
     """This holds for one version, and for the versions that are made from then on."""
     with backend.database.writing() as session:
         model = models.find(session, model_id).model
-        [bug] = named(session, model, [bug_id])
-        with verdicts.changing(session, [bug.key], model):
-            session.add(verdict := verdicts.of(session, model, [bug.key])[bug.key])
-            verdict.closed = closed
-        return _describe(session, model, [bug])[0]
+        bugs = named(session, model, bug_ids)
+        with verdicts.changing(session, keys := [bug.key for bug in bugs], model):
+            for verdict in verdicts.of(session, model, keys).values():
+                session.add(verdict)
+                verdict.closed = closed
+        return _describe(session, model, bugs)
 
 
 def delete(backend: Backend, model_id: str, bug_id: str) -> None:
@@ -88,6 +115,7 @@ def delete(backend: Backend, model_id: str, bug_id: str) -> None:
         [bug] = named(session, models.find(session, model_id).model, [bug_id])
         with verdicts.changing(session, [bug.key]):
             session.delete(bug)
+        verdicts.add_to_total(session, bug.name, -1)
 
 
 def _describe(session: Session, model: ModelRecord, bugs: Sequence[BugRecord]) -> list[StoredBug]:

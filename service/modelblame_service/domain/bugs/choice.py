@@ -83,9 +83,10 @@ def choose(session: Session, model: ModelRecord, choice: BugChoice, most: int) -
         raise NoOpenBugs(model.id, choice.where)
     cut = len(stored) > most
     warning = f"Only the newest {most:,} open bugs were taken (MODELBLAME_MAX_BUGS)."
+    crowded = cut and verdicts.counts(session, model)["unchecked"]
     return ChosenBugs(
         bugs=[Bug(id=bug.id, features=bug.features, label=bug.label) for bug in stored[-most:]],
         only_wrong=not choice.bug_ids,
-        choose_again=choice.where if cut and verdicts.count_unchecked(session, model, 1) else None,
+        choose_again=choice.where if crowded else None,
         warnings=[warning] if cut else [],
     )

@@ -20,6 +20,7 @@ from modelblame_service.jobs import access
 from modelblame_service.problems import Busy, within_limit
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.receipts import Receipt, digest, once
+from modelblame_service.store.search import searchable_text
 from modelblame_service.store.tables import BugRecord, ModelRecord, VerdictRecord
 
 _LOOK_UP_BATCH = 500
@@ -137,13 +138,22 @@ def _merge(session: Session, name: str, bugs: dict[str, Bug], reporter: str) -> 
             bug = new.pop(kept.id)
             if (kept.features, kept.label) != (bug.features, bug.label):
                 kept.features, kept.label, kept.reporter = bug.features, bug.label, reporter
+                kept.text = searchable_text(kept.id, bug.label, bug.features)
                 altered.append(kept.key)
         if altered:
             with verdicts.changing(session, altered):
                 stale = update(VerdictRecord).where(VerdictRecord.bug_key.in_(altered))
                 session.execute(stale.values(finding=None, prediction=None, problem=None))
     session.add_all(
-        BugRecord(name=name, id=bug_id, features=bug.features, label=bug.label, reporter=reporter)
+        BugRecord(
+            name=name,
+            id=bug_id,
+            features=bug.features,
+            label=bug.label,
+            reporter=reporter,
+            text=searchable_text(bug_id, bug.label, bug.features),
+        )
         for bug_id, bug in new.items()
     )
+    verdicts.add_to_total(session, name, len(new))
     return len(new)

@@ -1,20 +1,31 @@
 """Whether a bug is open for a version. Only a worker can run the model, so that takes a job."""
 
-import operator
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from sqlalchemy import Select, case, func, select, update
-from sqlalchemy.orm import Mapped, Session
+from sqlalchemy import ColumnElement, Select, case, false, func, select, true, update
+from sqlalchemy.orm import Session
 
 from modelblame_service.domain import models
 from modelblame_service.jobs import dispatch, lifecycle
 from modelblame_service.store.backend import Backend
-from modelblame_service.store.tables import BugRecord, JobRecord, ModelRecord, VerdictRecord
+from modelblame_service.store.tables import (
+    BugRecord,
+    BugTotalRecord,
+    JobRecord,
+    ModelRecord,
+    VerdictRecord,
+)
 
 STATUS = case((VerdictRecord.closed, "closed"), else_=func.coalesce(VerdictRecord.finding, "open"))
-_JUDGED = VerdictRecord.closed | VerdictRecord.finding.is_not(None)
+_COUNTS = {
+    "open": ModelRecord.open_bugs,
+    "fixed": ModelRecord.fixed_bugs,
+    "closed": ModelRecord.closed_bugs,
+    "unusable": ModelRecord.unusable_bugs,
+}
 # Older versions are checked when someone asks for their bugs.
 _NEWEST_VERSIONS = 3
 # A check of more bugs than this would hold up the fixes behind it.
@@ -28,43 +39,45 @@ def bugs_of(model: ModelRecord, *columns: Any) -> Select[Any]:
     return found.where(BugRecord.name == model.name)
 
 
+def having(status: str) -> ColumnElement[bool]:
+    """The verdicts of one status, as their index can find them. No unchecked bug is among them."""
+    if status == "closed":
+        return VerdictRecord.closed == true()
+    return (VerdictRecord.closed == false()) & (VerdictRecord.finding == status)
+
+
 def unchecked(model: ModelRecord) -> Select[BugRecord]:
     return bugs_of(model).where(VerdictRecord.finding.is_(None)).order_by(BugRecord.key)
 
 
-def count_unchecked(session: Session, model: ModelRecord, most: int) -> int:
-    some = unchecked(model).with_only_columns(BugRecord.key).limit(most).subquery()
-    return session.scalar(select(func.count()).select_from(some)) or 0
-
-
 def counts(session: Session, model: ModelRecord) -> dict[str, int]:
-    statuses = bugs_of(model, STATUS.label("status")).subquery()
-    query = select(statuses.c.status, func.count()).group_by(statuses.c.status)
-    return dict(session.execute(query).all())
+    """By status, as the verdicts have it, and the rest as `unchecked`."""
+    return counts_of(session, ModelRecord.key == model.key).get(model.id, defaultdict(int))
 
 
-def open_counts(session: Session, names: Sequence[str] | None = None) -> dict[str, int]:
+def counts_of(session: Session, versions: ColumnElement[bool]) -> dict[str, dict[str, int]]:
+    """The same for some versions, by their ids. It reads no bug and no verdict."""
+    total = func.coalesce(BugTotalRecord.total, 0)
+    query = select(ModelRecord.name, ModelRecord.version, total, *_COUNTS.values()).where(versions)
+    rows = session.execute(query.outerjoin(BugTotalRecord, BugTotalRecord.name == ModelRecord.name))
+    return {
+        f"{name}:{version}": dict(zip(_COUNTS, own, strict=True), unchecked=bugs - sum(own))
+        for name, version, bugs, *own in rows
+    }
+
+
+def open_counts(session: Session) -> dict[str, int]:
     """By id, the open bugs of each ready version, with those that it has yet to check."""
-    return _all_but(session, ModelRecord.settled_bugs, names)
+    ready = ModelRecord.job_id.in_(select(JobRecord.id).filter_by(status="succeeded"))
+    return {name: own["open"] + own["unchecked"] for name, own in counts_of(session, ready).items()}
 
 
-def unchecked_counts(session: Session, names: Sequence[str]) -> dict[str, int]:
-    """By id, the bugs of each ready version that count as open only until it checks them."""
-    return _all_but(session, ModelRecord.judged_bugs, names)
-
-
-def _all_but(session: Session, kept: Mapped[int], names: Sequence[str] | None) -> dict[str, int]:
-    """It reads no verdicts."""
-    bugs = select(BugRecord.name, func.count().label("total")).group_by(BugRecord.name)
-    versions = models.registrations().where(JobRecord.status == "succeeded")
-    if names is not None:
-        bugs = bugs.where(BugRecord.name.in_(names))
-        versions = versions.where(ModelRecord.name.in_(names))
-    totals = bugs.subquery()
-    query = versions.outerjoin(totals, totals.c.name == ModelRecord.name).with_only_columns(
-        ModelRecord, func.coalesce(totals.c.total, 0) - kept
-    )
-    return {model.id: count for model, count in session.execute(query)}
+def add_to_total(session: Session, name: str, change: int) -> None:
+    """For every bug that is stored or deleted."""
+    if kept := session.scalar(select(BugTotalRecord).filter_by(name=name)):
+        kept.total += change
+    else:
+        session.add(BugTotalRecord(name=name, total=change))
 
 
 @contextmanager
@@ -72,25 +85,23 @@ def changing(
     session: Session, keys: Sequence[int], only: ModelRecord | None = None
 ) -> Iterator[None]:
     """Every change to these bugs' verdicts is made inside this, which keeps the counts true."""
-    counted = (func.count().filter(STATUS.not_in(["open"])), func.count().filter(_JUDGED))
-    query = select(VerdictRecord.model_key, *counted).where(VerdictRecord.bug_key.in_(keys))
+    owner, status = VerdictRecord.model_key, (VerdictRecord.closed, VerdictRecord.finding)
+    query = select(owner, *status).where(VerdictRecord.bug_key.in_(keys))
     if only is not None:
-        query = query.where(VerdictRecord.model_key == only.key)
-    query = query.group_by(VerdictRecord.model_key)
-    before = {key: own for key, *own in session.execute(query)}
+        query = query.where(owner == only.key)
+
+    def tally() -> Counter[tuple[int, str | None]]:
+        rows = session.execute(query)
+        return Counter((key, "closed" if closed else finding) for key, closed, finding in rows)
+
+    before = tally()
     yield
     session.flush()
-    after = {key: own for key, *own in session.execute(query)}
-    for key in before | after:
-        settled, judged = map(operator.sub, after.get(key, (0, 0)), before.get(key, (0, 0)))
-        if settled or judged:
+    (changes := tally()).subtract(before)
+    for (key, name), change in changes.items():
+        if name is not None and change:
             own = update(ModelRecord).filter_by(key=key)
-            session.execute(
-                own.values(
-                    settled_bugs=ModelRecord.settled_bugs + settled,
-                    judged_bugs=ModelRecord.judged_bugs + judged,
-                )
-            )
+            session.execute(own.values({_COUNTS[name]: _COUNTS[name] + change}))
 
 
 def of(session: Session, model: ModelRecord, keys: Sequence[int]) -> dict[int, VerdictRecord]:
@@ -103,7 +114,7 @@ def of(session: Session, model: ModelRecord, keys: Sequence[int]) -> dict[int, V
 def request(backend: Backend, model: ModelRecord) -> JobRecord | None:
     """The job that will check this version's unchecked bugs, if it has any."""
     with backend.database.reading() as session:
-        if not (backlog := count_unchecked(session, model, _MOST_QUICK + 1)):
+        if not (backlog := counts(session, model)["unchecked"] or _closed_unseen(session, model)):
             return None
     lane: lifecycle.Lane = "quick" if backlog <= _MOST_QUICK else "slow"
     waiting = select(JobRecord).filter_by(model_key=model.key, kind="bug_check", status="queued")
@@ -118,6 +129,12 @@ def request(backend: Backend, model: ModelRecord) -> JobRecord | None:
 def request_from(backend: Backend, model: ModelRecord) -> None:
     """Check new bugs on the version that they were reported for, and on the newest ones."""
     with backend.database.reading() as session:
-        newest = models.usable_versions(session, model.name)[:_NEWEST_VERSIONS]
+        newest = models.usable_versions(session, model.name, _NEWEST_VERSIONS)
     for version in {version.key: version for version in (model, *newest)}.values():
         request(backend, version)
+
+
+def _closed_unseen(session: Session, model: ModelRecord) -> bool:
+    """Whether it has no prediction yet for some closed bug."""
+    own = select(VerdictRecord.key).filter_by(model_key=model.key, closed=True, finding=None)
+    return session.scalar(own.limit(1)) is not None

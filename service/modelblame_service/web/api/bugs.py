@@ -51,14 +51,14 @@ def report_predictions(body: reports.PredictionsRequest, header: Repeatable) -> 
 def list_bugs(query: ModelBugQuery) -> dict[str, Any]:
     """List a model's bugs, newest first. The model may be named by a registry's URI"""
     model = checked(resolve(backend(), query.model_id))
-    return as_page(access.page(backend(), model, query.status, query))
+    return as_page(access.page(backend(), model, query))
 
 
 @routes.on("GET", "/models/<id>/bugs", "reviewer", {200: page_model(StoredBug)})
 def list_model_bugs(path: ModelPath, query: BugQuery) -> dict[str, Any]:
     """List a model's bugs, newest first"""
     model = checked(models.get(backend(), path.id))
-    return as_page(access.page(backend(), model, query.status, query))
+    return as_page(access.page(backend(), model, query))
 
 
 @routes.on("GET", _ONE, "reviewer", {200: StoredBug})
@@ -70,7 +70,8 @@ def get_bug(path: BugPath) -> Response:
 @routes.on("PATCH", _ONE, "reviewer", {200: StoredBug})
 def change_bug(path: BugPath, body: BugChange) -> Response:
     """Close or reopen one bug, for this version and those made from now on"""
-    return as_json(access.set_closed(backend(), path.id, path.bug_id, body.status == "closed"))
+    [bug] = access.set_closed(backend(), path.id, [path.bug_id], body.status == "closed")
+    return as_json(bug)
 
 
 @routes.on("DELETE", _ONE, "admin", {204: None})

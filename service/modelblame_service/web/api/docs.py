@@ -11,6 +11,7 @@ _ASSETS = files("flask_openapi_swagger") / "templates" / "swagger"
 _PAGE = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
 <title>modelblame API</title>
 <link rel="icon" href="/docs/assets/images/swagger.svg">
 <link rel="stylesheet" href="/docs/assets/css/swagger-ui.css">

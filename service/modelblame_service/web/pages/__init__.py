@@ -1,12 +1,18 @@
 """The review page: server-rendered views over the same use cases as the API."""
 
+import re
+
 from flask import Flask, Response, render_template, request
 
 from modelblame.contract.resources import Problem
 from modelblame.data.excerpts import is_image
 from modelblame.reporting import wording
+from modelblame.reporting.verdicts import verdict_on
 from modelblame_service.settings import Settings
 from modelblame_service.web.pages import (
+    bugs,
+    catalogue,
+    decisions,
     diagnoses,
     fixes,
     holdouts,
@@ -15,9 +21,19 @@ from modelblame_service.web.pages import (
     reports,
     sign_in,
 )
-from modelblame_service.web.pages.routing import form_fields, pages, protect
+from modelblame_service.web.pages.routing import (
+    by_script,
+    form_fields,
+    here,
+    own_path,
+    pages,
+    protect,
+)
 
 __all__ = [
+    "bugs",
+    "catalogue",
+    "decisions",
     "diagnoses",
     "fixes",
     "holdouts",
@@ -32,8 +48,13 @@ __all__ = [
 
 def install(app: Flask, admin_token: str, settings: Settings) -> None:
     sign_in.configure(app, admin_token, settings)
-    app.jinja_env.globals |= {"wording": wording, "form_fields": form_fields}
-    app.jinja_env.filters |= {"cell": wording.cell}
+    app.jinja_env.globals |= {"wording": wording, "form_fields": form_fields, "here": here}
+    app.jinja_env.globals |= {"verdict_on": verdict_on}
+    app.jinja_env.filters |= {
+        "cell": wording.cell,
+        "figure": wording.figure,
+        "whole": "{:,}".format,
+    }
     app.jinja_env.tests |= {"image": is_image}
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.register_blueprint(pages)
@@ -43,8 +64,11 @@ def wanted() -> bool:
     """Whether a person, and not a program, made this request."""
     lost = request.url_rule is None and not request.path.startswith("/v1")
     browser = "text/html" in request.accept_mimetypes.values()
-    return request.blueprint == pages.name or (lost and browser)
+    return not by_script() and (request.blueprint == pages.name or (lost and browser))
 
 
 def show_problem(problem: Problem) -> Response:
-    return protect(Response(render_template("problem.html", problem=problem), problem.status))
+    came_from = re.sub("^https?://[^/]*", "", request.referrer or "")
+    back = own_path(came_from, "") if came_from != here() else ""
+    content = render_template("problem.html", problem=problem, back=back)
+    return protect(Response(content, problem.status))

@@ -17,43 +17,39 @@ from modelblame_service.jobs import access
 from modelblame_service.problems import NotFound
 from modelblame_service.store.tables import RepairRecord
 from modelblame_service.web.context import backend, caller
-from modelblame_service.web.pages.routing import page, receipt
+from modelblame_service.web.pages import bugs
+from modelblame_service.web.pages.routing import back_to, page, receipt
+from modelblame_service.web.pages.steps import Steps
 
 _EXAMPLES, _COLUMNS_SHOWN = 5, 12
 
 
 @page("POST", "/models/<model_id>/diagnoses", "reviewer")
 def start_diagnosis(model_id: str) -> ResponseReturnValue:
-    return _start({"model_id": model_id, "since": request.form.get("since") or None})
+    since = request.form.get("since") or None
+    return _start({"model_id": model_id, "bug_ids": bugs.chosen(model_id), "since": since})
 
 
 @page("POST", "/fixes/<job_id>/diagnoses", "reviewer")
 def diagnose_fix(job_id: str) -> ResponseReturnValue:
     """Diagnose the bugs of a fix, which need not be stored ones."""
-    fix = fixes.describe(access.get(backend(), job_id, "fix"))
-    order, inputs = fixes.order_of(backend(), job_id), fixes.inputs_of(backend(), job_id)
-    bugs = [
-        {"id": bug.id, "features": inputs[bug.id], "label": bug.label}
-        for bug in access.require_result(fix.result).bugs
-    ]
-    return _start(
-        {"model_id": fix.model_id, "since": order.since, "bugs": bugs if order.bugs else None}
-    )
+    record = access.get(backend(), job_id, "fix")
+    return _start(fixes.same_bugs(record, fixes.order_of(backend(), job_id)))
 
 
 @page("GET", "/diagnoses/<job_id>", "reviewer")
 def show_diagnosis(job_id: str) -> str:
     record = access.get(backend(), job_id, "diagnosis")
-    if (job := diagnoses.describe(record)).result is None:
-        return render_template("diagnosis.html", job=job)
+    job, steps = diagnoses.describe(record), Steps.of(record.model)
+    if job.result is None:
+        return render_template("diagnosis.html", job=job, steps=steps)
     table = TrainingData.of(backend(), models.get(backend(), record.model.id))
-    standing = repairs.standing(backend(), record.model)
     causes = [
-        (cause, _examples(cause, table), _accepted(cause.repair, standing))
+        (cause, _examples(cause, table), _accepted(cause.repair, steps.repairs))
         for cause in job.result.causes
     ]
     return render_template(
-        "diagnosis.html", job=job, causes=causes, label_column=table.label_column
+        "diagnosis.html", job=job, steps=steps, causes=causes, label_column=table.label_column
     )
 
 
@@ -68,7 +64,7 @@ def decide_on_cause(job_id: str, place: int) -> ResponseReturnValue:
         decided.undo(backend(), RepairRecord, model.id, repair_id, caller().name)
     elif _accepted(repair, repairs.standing(backend(), model)) is None:
         repairs.record(backend(), model.id, repair, caller().name, receipt())
-    return redirect(url_for(".show_diagnosis", job_id=job_id, _anchor=f"cause-{place}"), 303)
+    return back_to(url_for(".show_diagnosis", job_id=job_id, _anchor=f"cause-{place}"))
 
 
 def _start(asked: dict[str, Any]) -> ResponseReturnValue:

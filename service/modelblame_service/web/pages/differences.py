@@ -1,18 +1,32 @@
 """A blamed row beside the bug that it is most like, field by field."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow.parquet
 
+from modelblame.arrays import spaced
 from modelblame.contract.spelling import match_columns, value_key
 from modelblame.data.excerpts import in_brief, is_image, numbers_in
 from modelblame.reporting.wording import cell
 
 _LONG = 40
 _WORD = re.compile(r"(\w{4,})")
+_READ_ROWS, _SAMPLED_ROWS, _COMMON_SHARE = 20_000, 1000, 0.05
+_FUNCTION_WORDS = frozenset(
+    _WORD.findall(
+        "about after also been before being between both could does each from have here into just "
+        "more most much only other over said same should since some such than that their them then "
+        "there these they this those through under until very were what when where which while will "
+        "with would your"
+    )
+)
 
 
 @dataclass(frozen=True)
@@ -36,10 +50,14 @@ class Field:
         """Whether it comes first, and is never folded away."""
         return self.long or bool(self.images)
 
-    def pieces(self, text: str) -> list[tuple[str, bool]]:
-        """One side's text in pieces, each marked if it is a word that both sides have."""
-        ours, theirs = (set(_WORD.findall(side.casefold())) for side in (self.row, self.bug or ""))
-        shared = ours & theirs if self.differs else set()
+    @property
+    def shared(self) -> set[str]:
+        """The words that both sides have, if they differ."""
+        return _words(self.row) & _words(self.bug or "") if self.differs else set()
+
+    def pieces(self, text: str, common: Set[str]) -> list[tuple[str, bool]]:
+        """One side's text in pieces, each marked if it is a shared word, and not a common one."""
+        shared = self.shared - common
         return [(piece, piece.casefold() in shared) for piece in _WORD.split(text)]
 
 
@@ -56,6 +74,21 @@ def closest_pair(
     pairs = (Pair(name, _fields(row, bug, features)) for name, bug in bugs.items())
     used = set(features)
     return min(pairs, key=lambda pair: sum(_distance(f) for f in pair.fields if f.name in used))
+
+
+@lru_cache(maxsize=32)
+def common_words(table: Path, column: str) -> frozenset[str]:
+    """Words that two texts share by chance: those of many rows, and English function words."""
+    with pyarrow.parquet.ParquetFile(table) as file:
+        cells = next(file.iter_batches(_READ_ROWS, columns=[column])).column(0)
+    texts = cells.take(spaced(len(cells), _SAMPLED_ROWS)).to_pylist()
+    rows = Counter(word for text in texts for word in _words(str(text)))
+    least = max(_COMMON_SHARE * len(texts), 10)
+    return _FUNCTION_WORDS | {word for word, count in rows.items() if count >= least}
+
+
+def _words(text: str) -> set[str]:
+    return set(_WORD.findall(text.casefold()))
 
 
 def _fields(row: Mapping[str, Any], bug: Mapping[str, Any], features: Sequence[str]) -> list[Field]:
@@ -93,5 +126,5 @@ def _between(row: Any, bug: Any) -> float:
 
 
 def _distance(field: Field) -> float:
-    shared = sum(marked for _, marked in field.pieces(field.row)) if field.long else 0
+    shared = len(field.shared) if field.long else 0
     return field.distance + field.differs / (1 + shared)

@@ -1,71 +1,65 @@
-"""The list of models, and one model with its bugs and jobs."""
+"""One version, with its bugs and jobs."""
 
 from flask import Response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from modelblame.contract.options import parse
-from modelblame_service.domain import decided, exports, holdouts, models, refits, repairs, reviews
+from modelblame_service.domain import catalogue, decided, exports, holdouts, models, refits, repairs
 from modelblame_service.domain.bugs import access as bugs
 from modelblame_service.domain.bugs import verdicts
-from modelblame_service.domain.bugs.access import BugQuery
 from modelblame_service.domain.kinds import KINDS
-from modelblame_service.domain.visibility import resource_for
 from modelblame_service.jobs import access
 from modelblame_service.store.pages import PageQuery
 from modelblame_service.store.tables import RepairRecord
 from modelblame_service.web.api.reviews import attachment
 from modelblame_service.web.context import backend, caller
-from modelblame_service.web.pages.routing import page, receipt, sent_back
+from modelblame_service.web.pages.bugs import Listing
+from modelblame_service.web.pages.routing import asked_for, back_to, page, receipt
+from modelblame_service.web.pages.steps import Steps
 
-_LISTED, _JOBS_LISTED = 25, 8
-
-
-@page("GET", "/", "reporter")
-def list_models() -> str:
-    query = parse(PageQuery, {**request.args.to_dict(), "limit": _LISTED})
-    found = models.page(backend(), None, query)
-    with backend().database.reading() as session:
-        names = [job.model.name for job in found.items]
-        open_bugs, unchecked = (
-            verdicts.open_counts(session, names),
-            verdicts.unchecked_counts(session, names),
-        )
-    shown = found.map(lambda job: resource_for(caller(), models.describe(job)))
-    return render_template("models.html", found=shown, open_bugs=open_bugs, unchecked=unchecked)
+_BUGS_LISTED, _JOBS_LISTED = 25, 8
 
 
 @page("GET", "/models/<model_id>", "reviewer")
 def show_model(model_id: str) -> str:
     sent = holdouts.latest(backend(), model_id)  # First, so that the model shows what it made.
     registration = models.get(backend(), model_id)
-    model, query = registration.model, parse(BugQuery, {**request.args.to_dict(), "limit": _LISTED})
-    repaired = repairs.standing(backend(), model)
+    model, listing = registration.model, asked_for(Listing, limit=_BUGS_LISTED)
+    checking = registration.status == "succeeded" and verdicts.request(backend(), model)
     with backend().database.reading() as session:
-        previous, reviewed = models.previous(session, model), reviews.pending_rows(session, model)
+        previous, counts = models.previous(session, model), verdicts.counts(session, model)
+        children = catalogue.refits_of(session, model, _JOBS_LISTED)
+    jobs = {
+        kind: access.page(backend(), kind, model, _jobs_query(kind)).map(KINDS[kind].describe)
+        for kind in ("fix", "diagnosis", "evaluation", "comparison")
+    }
+    listed = [registration, sent, *children, *(job for own in jobs.values() for job in own.items)]
     return render_template(
         "model.html",
-        previous=previous and previous.id,
         job=models.describe(registration),
+        steps=Steps.of(model),
+        previous=previous and previous.id,
+        children=[models.describe(child) for child in children],
         sent=sent,
-        checking=registration.status == "succeeded" and verdicts.request(backend(), model),
-        counts=bugs.counts(backend(), model),
-        bugs=bugs.page(backend(), model, query.status, query),
-        status=query.status,
-        reviewed=reviewed,
-        repairs=repaired,
-        own_repairs=[repair for repair in repaired if decided.is_pending(repair, model)],
-        jobs={
-            kind: access.page(backend(), kind, model, _jobs_query(kind)).map(KINDS[kind].describe)
-            for kind in ("fix", "diagnosis", "evaluation", "comparison")
-        },
+        working=checking or any(job and not job.finished_at for job in listed),
+        counts=counts,
+        listing=listing,
+        bugs=bugs.page(backend(), model, listing, listing.order),
+        jobs=jobs,
     )
 
 
 @page("POST", "/models/<model_id>/refit", "admin")
 def refit(model_id: str) -> ResponseReturnValue:
     asked = refits.RefitRequest(learn_from_reviews="learn" in request.form)
-    job = refits.request_refit(backend(), model_id, asked, receipt())
+    job = refits.request_refit(backend(), model_id, asked, reuse=True)
     return redirect(url_for(".show_model", model_id=job.model.id), 303)
+
+
+@page("GET", "/models/<model_id>/training-data", "admin")
+def export_corrected(model_id: str) -> Response:
+    table = exports.table(backend(), models.get(backend(), model_id), corrected=True)
+    return attachment(table, "training-data", exports.ExportQuery(spreadsheet=True))
 
 
 @page("GET", "/models/<model_id>/learned-edits", "admin")
@@ -81,13 +75,7 @@ def change_repair(model_id: str) -> ResponseReturnValue:
         repairs.repeat(backend(), model_id, repair_id, caller().name, receipt())
     else:
         decided.undo(backend(), RepairRecord, model_id, request.form["undo"], caller().name)
-    return redirect(url_for(".show_model", model_id=model_id, _anchor="repairs"), 303)
-
-
-@page("POST", "/models/<model_id>/bugs", "reviewer")
-def change_bug(model_id: str) -> ResponseReturnValue:
-    bugs.set_closed(backend(), model_id, sent_back("bug")[0], request.form["status"] == "closed")
-    return redirect(url_for(".show_model", model_id=model_id, _anchor="bugs"), 303)
+    return back_to(url_for(".show_model", model_id=model_id, _anchor="repairs"))
 
 
 @page(
@@ -97,7 +85,7 @@ def change_bug(model_id: str) -> ResponseReturnValue:
 )
 def cancel(collection: str, job_id: str) -> ResponseReturnValue:
     [kind] = (name for name, kind in KINDS.items() if kind.collection == collection)
-    return redirect(f"/{collection}/{access.cancel(backend(), job_id, kind).id}", 303)
+    return back_to(f"/{collection}/{access.cancel(backend(), job_id, kind).id}")
 
 
 def _jobs_query(kind: str) -> PageQuery:

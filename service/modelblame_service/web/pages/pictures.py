@@ -30,7 +30,7 @@ def stored_bug_image(model_id: str) -> Response:
 
 @page("GET", "/fixes/<job_id>/bug-image", "reviewer")
 def bug_image(job_id: str) -> Response:
-    return _image_in(fixes.inputs_of(backend(), job_id).get(request.args["bug"], {}))
+    return _image_in(fixes.order_of(backend(), job_id).inputs.get(request.args["bug"], {}))
 
 
 def _image_in(features: Mapping[str, Any]) -> Response:

@@ -10,6 +10,7 @@ from modelblame_service.problems import NotFound
 from modelblame_service.web.context import backend
 from modelblame_service.web.images import as_image
 from modelblame_service.web.pages.routing import page, receipt
+from modelblame_service.web.pages.steps import Steps
 
 _PANELS = {
     "comparisons": comparisons.panels,
@@ -34,16 +35,21 @@ def start_comparison(model_id: str) -> ResponseReturnValue:
 
 @page("GET", "/evaluations/<job_id>", "reviewer")
 def show_evaluation(job_id: str) -> str:
-    job = evaluations.describe(access.get(backend(), job_id, "evaluation"))
-    panels = evaluations.panels(backend(), job_id) if job.result else []
-    return render_template("evaluation.html", job=job, plots=len(panels))
+    job = evaluations.describe(record := access.get(backend(), job_id, "evaluation"))
+    return render_template(
+        "evaluation.html",
+        job=job,
+        steps=Steps.of(record.model),
+        failing=evaluations.failing_rows(backend(), job_id),
+        plots=len(evaluations.panels(backend(), job_id)) if job.result else 0,
+    )
 
 
 @page("GET", "/comparisons/<job_id>", "reviewer")
 def show_comparison(job_id: str) -> str:
-    job = comparisons.describe(access.get(backend(), job_id, "comparison"))
-    panels = comparisons.panels(backend(), job_id) if job.result else []
-    return render_template("comparison.html", job=job, plots=len(panels))
+    job = comparisons.describe(record := access.get(backend(), job_id, "comparison"))
+    plots = len(comparisons.panels(backend(), job_id)) if job.result else 0
+    return render_template("comparison.html", job=job, steps=Steps.of(record.model), plots=plots)
 
 
 @page(

@@ -2,15 +2,19 @@
 
 import functools
 import hmac
+import re
 import secrets
 from collections.abc import Callable
-from typing import Any
-from urllib.parse import unquote
+from typing import Any, TypeVar
+from urllib.parse import unquote, urlencode
 
 from flask import Blueprint, Response, g, redirect, request, session, url_for
+from flask.typing import ResponseReturnValue
 from markupsafe import Markup
+from pydantic import BaseModel
 from werkzeug.exceptions import BadRequestKeyError
 
+from modelblame.contract.options import parse
 from modelblame.contract.resources import Role
 from modelblame_service.domain import sign_ins, tokens
 from modelblame_service.problems import Forbidden
@@ -25,6 +29,8 @@ pages = Blueprint(
     static_folder="static",
     static_url_path="/static",
 )
+Q = TypeVar("Q", bound=BaseModel)
+_OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
@@ -81,11 +87,37 @@ def sent_back(name: str) -> list[str]:
     return [unquote(value) for value in values]
 
 
+def by_script() -> bool:
+    """Whether the page's own script made this request, and not a link or a form."""
+    return request.headers.get("X-Requested-With") == "page"
+
+
+def back_to(url: str, **news: Any) -> ResponseReturnValue:
+    """The answer to a change. The script gets the `news`, and keeps the page as it lies."""
+    return news if by_script() else redirect(url, 303)
+
+
+def asked_for(kind: type[Q], **fixed: Any) -> Q:
+    """The address's query. A form sends its empty fields too."""
+    return parse(kind, {name: value for name, value in request.args.items() if value} | fixed)
+
+
+def here(**changes: Any) -> str:
+    """This page's address, with some of its query changed. None takes a part out."""
+    query = {k: v for k, v in (request.args.to_dict() | changes).items() if v not in (None, "")}
+    return request.path + (f"?{urlencode(query)}" if query else "")
+
+
+def own_path(wanted: str, default: str) -> str:
+    """An address that a form names, if it lies on this site."""
+    return wanted if _OWN_PATH.fullmatch(wanted) else default
+
+
 def receipt(*files: Any) -> Receipt | None:
     """A form that is sent again with other files is another request."""
     if not request.form.get("once"):
         return None
-    return Receipt(digest(caller().name, request.path, request.form.to_dict(), *files))
+    return Receipt(digest(caller().name, request.path, request.form.to_dict(flat=False), *files))
 
 
 def signed_in() -> tokens.Caller | None:

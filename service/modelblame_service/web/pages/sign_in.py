@@ -1,7 +1,6 @@
 """Signing in trades a token for a signed cookie, which the API's own routes never accept."""
 
 import hashlib
-import re
 
 from flask import Flask, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
@@ -9,9 +8,7 @@ from flask.typing import ResponseReturnValue
 from modelblame_service.domain import sign_ins, tokens
 from modelblame_service.settings import Settings
 from modelblame_service.web.context import backend, host
-from modelblame_service.web.pages.routing import page
-
-_OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
+from modelblame_service.web.pages.routing import own_path, page
 
 
 def configure(app: Flask, admin_token: str, settings: Settings) -> None:
@@ -39,8 +36,7 @@ def sign_in() -> ResponseReturnValue:
         return render_template("sign_in.html", refused=True), 401
     _end_sign_in()
     session["sign_in"] = sign_ins.begin(backend(), found)
-    wanted = request.args.get("next", "")
-    return redirect(wanted if _OWN_PATH.fullmatch(wanted) else url_for(".list_models"), 303)
+    return redirect(own_path(request.args.get("next", ""), url_for(".list_models")), 303)
 
 
 @page("POST", "/sign-out", "reporter")

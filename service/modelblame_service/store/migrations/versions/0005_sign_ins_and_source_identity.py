@@ -1,4 +1,4 @@
-"""Sign-ins to the page, an imported model's identity, and each version's count of judged bugs."""
+"""Sign-ins to the page, and an imported model's identity."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -18,10 +18,3 @@ def upgrade() -> None:
         sa.UniqueConstraint("digest", name="uq_sign_ins_digest"),
     )
     op.add_column("models", sa.Column("source_identity", sa.String(), nullable=True))
-    op.add_column(
-        "models", sa.Column("judged_bugs", sa.Integer(), nullable=False, server_default="0")
-    )
-    op.execute(
-        "UPDATE models SET judged_bugs = (SELECT count(*) FROM verdicts "
-        "WHERE model_key = models.key AND (closed OR finding IS NOT NULL))"
-    )

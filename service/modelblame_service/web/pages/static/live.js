@@ -1,38 +1,64 @@
-// While any part of the page is marked data-live, fetch the page again and swap those parts in.
+// Keep the page true without leaving it. `data-refresh` on <main> gives the seconds between looks.
 
-export async function fetchPage(url, options) {
-  const response = await fetch(url, options);
-  return new DOMParser().parseFromString(await response.text(), "text/html");
-}
+import { settle, warn } from "./alerts.js";
+import { morph } from "./morph.js";
+import { ask, inTurn } from "./requests.js";
 
-const fieldsOf = (part) => part.querySelectorAll("select, input:not([type=hidden])");
-const keyOf = (field) =>
-  [field.form?.getAttribute("action"), field.name, field.type === "checkbox" && field.value].join();
+const main = document.querySelector("main");
+let waiting = null;
+let timer;
 
-// The old fields move into the new part, so what a person has chosen or typed stays.
-function swap(part, fresh) {
-  const kept = new Map([...fieldsOf(part)].map((field) => [keyOf(field), field]));
-  const focused = document.activeElement;
-  part.replaceWith(fresh);
-  for (const field of fieldsOf(fresh)) {
-    const key = keyOf(field);
-    if (kept.has(key)) field.replaceWith(kept.get(key));
-    kept.delete(key);
-  }
-  focused?.focus({ preventScroll: true });
-}
-
-async function refresh() {
-  if (!document.querySelector("[data-live]")) return;
-  const page = document.hidden ? null : await fetchPage(location.href).catch(() => null);
-  if (page && !page.getElementById("problem")) {
-    if (page.body.dataset.phase !== document.body.dataset.phase) return location.reload();
-    for (const part of document.querySelectorAll("[data-live]")) {
-      const fresh = page.getElementById(part.id);
-      if (fresh) swap(part, fresh);
+/** Resolves to whether the page is now current. */
+export function refresh() {
+  return (waiting ??= inTurn(async () => {
+    waiting = null;
+    const start = performance.now();
+    try {
+      const page = new DOMParser().parseFromString(await ask(location.href), "text/html");
+      morph(main, page.querySelector("main"));
+      document.title = page.title;
+      document.body.classList.remove("stale");
+      settle("connection");
+      plan(5 * (performance.now() - start));
+      return true;
+    } catch (failure) {
+      document.body.classList.add("stale");
+      const sequel = failure.lasting ? "This page is no longer current." : "Trying again.";
+      const way = failure.lasting && { href: location.pathname + location.search, text: "Reload" };
+      warn("connection", `${failure.message} ${sequel}`, way);
+      clearTimeout(timer);
+      if (!failure.lasting) timer = setTimeout(refresh, 2000);
+      return false;
     }
-  }
-  setTimeout(refresh, 1000);
+  }));
 }
 
-setTimeout(refresh, 300);
+function plan(atLeast = 0) {
+  clearTimeout(timer);
+  if (!main.dataset.refresh) return;
+  const pause = Math.max(1000 * main.dataset.refresh, Math.min(atLeast, 10_000));
+  timer = setTimeout(() => document.hidden || refresh(), pause);
+}
+
+// A button with `data-in-place` sends its form from here, so a list keeps its place and its ticks.
+document.addEventListener("submit", (event) => {
+  const { target: form, submitter: button } = event;
+  if (!button?.hasAttribute("data-in-place")) return;
+  event.preventDefault();
+  if (event.submitter.ariaBusy) return;
+  const url = button.getAttribute("formaction") ?? form.getAttribute("action");
+  const [fields, cause] = [new FormData(form, button), `${url} ${button.value}`];
+  button.ariaBusy = "true";
+  inTurn(() =>
+    ask(url, fields).then(
+      () => settle(cause),
+      (failure) => warn(cause, `${button.textContent.trim()}: ${failure.message}`),
+    ),
+  );
+  inTurn(() => void refresh().then(() => (button.ariaBusy = null)));
+});
+
+document.addEventListener("visibilitychange", () => {
+  if (!document.hidden && main.dataset.refresh) refresh();
+});
+plan();

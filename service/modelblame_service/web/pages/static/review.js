@@ -1,73 +1,123 @@
-// Review from the keyboard, without leaving the page. Every form also works with no script.
+// Review from the keyboard. A key acts at once, on the row that is marked, and never waits for the
+// network. Every form also works with no script.
 
-import { fetchPage } from "./live.js";
+import { settle, warn } from "./alerts.js";
+import { refresh } from "./live.js";
+import * as outbox from "./outbox.js";
+import { inTurn } from "./requests.js";
 
-const rows = [...document.querySelectorAll(".row")];
-const alert = document.getElementById("alert");
+const ROWS_AHEAD = 15;
+const rows = () => [...document.querySelectorAll(".row")];
+const control = (parent, key) => parent?.querySelector(`[data-key~="${key}"]`);
+/** The rows that this person has decided, for `u`. */
 const decided = [];
 let current = null;
-// Keys and clicks take turns, so that a quick typist's next key meets the next row.
-let turn = Promise.resolve();
+/** While no row is marked: how far past the last row the person has stepped. */
+let beyond = 0;
+/** True from an `r` that found no field until its label ends, so that the letters do nothing. */
+let typingIntoNothing = false;
+
+function mark(row) {
+  if (row === current) return;
+  current?.removeAttribute("aria-current");
+  current = row;
+  if (!row) return;
+  beyond = 0;
+  row.setAttribute("aria-current", "true");
+  outbox.look(row);
+  if (rows().slice(-ROWS_AHEAD).includes(row)) showMore();
+}
 
 function select(row) {
-  row?.focus({ preventScroll: true });
-  row?.scrollIntoView({ block: "nearest" });
+  mark(row ?? null);
+  const target = row ?? document.getElementById("next");
+  if (!row) beyond ||= 1;
+  target.focus({ preventScroll: true });
+  target.scrollIntoView({ block: "nearest" });
+}
+
+function showMore() {
+  const link = document.getElementById("more");
+  if (!link || link.search === location.search) return;
+  const known = rows().length;
+  history.replaceState(null, "", link.pathname + link.search);
+  refresh().then(() => beyond && rows()[known] && select(rows()[known + beyond - 1]));
 }
 
 function move(step) {
-  select(current ? rows[rows.indexOf(current) + step] : rows[0]);
+  const all = rows();
+  if (current?.isConnected) return select(all[Math.max(all.indexOf(current) + step, 0)]);
+  if (!beyond) return select(all.find(outbox.isOpen) ?? all[0]);
+  if (step < 0) return select(all.at(-1));
+  beyond += 1;
 }
 
-async function send(form, button) {
-  const row = form.closest(".row");
-  if (!row?.isConnected) return;
-  const body = new URLSearchParams(new FormData(form, button));
-  const page = await fetchPage(`${form.action}?part`, { method: "POST", body }).catch(() => null);
-  const parts = page?.querySelectorAll(".decision, .tally") ?? [];
-  alert.hidden = parts.length > 0;
-  if (!parts.length) {
-    const why = page?.getElementById("problem")?.textContent;
-    alert.textContent = `Not saved. ${why ?? (page ? "Sign in again." : "There was no answer.")}`;
-    return;
-  }
-  for (const part of parts) document.getElementById(part.id).replaceWith(part);
-  select(row);
-  if (!body.has("undo")) {
-    decided.push(row);
-    select(rows.slice(rows.indexOf(row)).find((next) => !next.querySelector("[data-decided]")));
-  }
+function decide(row, form, button) {
+  const fields = new FormData(form, button);
+  const words = fields.has("typed") ? `label ${fields.get("typed")}` : button.textContent.trim();
+  mark(row);
+  outbox.send(row, form.getAttribute("action"), fields, words);
+  if (decided.includes(row)) decided.splice(decided.indexOf(row), 1);
+  if (fields.has("undo")) return select(row);
+  decided.push(row);
+  form.reset();
+  select(rows().slice(rows().indexOf(row)).find(outbox.isOpen));
 }
 
 function press(key) {
   if (key === "j" || key === "k") return move(key === "j" ? 1 : -1);
-  if (!current) return move(1);
-  const find = (row) => row.querySelector(`[data-key="${key}"]`);
-  const control = find(current) ?? (key === "u" ? decided.map(find).findLast(Boolean) : null);
-  if (control?.matches("button")) return send(control.form, control);
-  return control?.matches("summary") ? control.click() : control?.focus();
+  let row = current;
+  if (key === "u" && !(row && outbox.hasReview(row))) row = decided.findLast(outbox.hasReview);
+  const target = control(key === "n" && beyond ? document : row, key);
+  if (key === "r" && !target) {
+    typingIntoNothing = true;
+    warn("typing", "No row that takes a label is marked. Press Escape, then j.");
+  } else if (key === "r") {
+    target.focus();
+    target.select();
+  } else if (key === "u" && target) {
+    // The row stays as the person last saw it, whatever has come in since.
+    outbox.send(row, target.form.getAttribute("action"), new FormData(target.form, target), "Undo");
+    select(row);
+  } else {
+    target?.click();
+  }
 }
 
-for (const row of rows) {
-  row.addEventListener("focusin", () => {
-    current?.classList.remove("current");
-    (current = row).classList.add("current");
-  });
-  row.addEventListener("submit", (event) => {
-    event.preventDefault();
-    turn = turn.then(() => send(event.target, event.submitter));
-  });
+function stopTyping() {
+  typingIntoNothing = false;
+  settle("typing");
 }
 
 document.addEventListener("keydown", (event) => {
-  if (!rows.length || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || !rows().length) return;
   if (event.target.matches("input:not([type=checkbox]), select")) {
-    if (event.key === "Escape") select(current);
-    if (event.key === "Enter" && event.target.matches("select")) {
-      event.preventDefault();
-      event.target.form.requestSubmit();
-    }
-  } else if (/^[jkysrxuo]$/.test(event.key)) {
+    if (event.key === "Escape" && current) select(current);
+  } else if (typingIntoNothing) {
+    if (["Enter", "Escape"].includes(event.key)) stopTyping();
+  } else if (/^[jkysrxuon]$/.test(event.key)) {
     event.preventDefault();
-    if (!event.repeat || "jk".includes(event.key)) turn = turn.then(() => press(event.key));
+    if (!event.repeat || "jk".includes(event.key)) press(event.key);
   }
 });
+
+document.addEventListener("pointerdown", stopTyping);
+document.addEventListener("focusin", ({ target }) => {
+  if (target.closest(".row")) mark(target.closest(".row"));
+});
+
+document.addEventListener("submit", (event) => {
+  const { target: form, submitter: button } = event;
+  const row = form.closest(".row");
+  if (row) {
+    event.preventDefault();
+    if (button?.name === "undo") outbox.look(row);
+    decide(row, form, button);
+  } else if (outbox.isSending() && !event.defaultPrevented) {
+    // A refit, or the next rows, must not start without the decisions that were made before it.
+    event.preventDefault();
+    inTurn(() => outbox.hasUnsaved() || form.requestSubmit(button));
+  }
+});
+
+mark(document.querySelector(".row:target"));

@@ -1,0 +1,45 @@
+"""The list of bugs on a version's page: choosing some, and closing them."""
+
+from flask import request, url_for
+from flask.typing import ResponseReturnValue
+
+from modelblame.contract.options import parse
+from modelblame.errors import InputError
+from modelblame_service.domain import models
+from modelblame_service.domain.bugs import access
+from modelblame_service.web.context import backend
+from modelblame_service.web.pages.routing import back_to, own_path, page, sent_back
+
+_MOST_MATCHES = 1000
+
+
+class Listing(access.BugQuery):
+    order: access.Order = "newest"
+
+
+@page("POST", "/models/<model_id>/bugs/<any(close, reopen):change>", "reviewer")
+def change_bugs(model_id: str, change: str) -> ResponseReturnValue:
+    access.set_closed(backend(), model_id, chosen(model_id) or [], change == "close")
+    start = url_for(".show_model", model_id=model_id)
+    return back_to(own_path(request.form.get("from", ""), start) + "#bugs")
+
+
+def chosen(model_id: str) -> list[str] | None:
+    """The ids of the bugs that the pressed button is about. None for all that are open."""
+    if "bug" in request.form:
+        return sent_back("bug")
+    if (take := request.form.get("take")) == "ticked":
+        if "ticked" not in request.form:
+            raise InputError("Tick some bugs first.")
+        return sent_back("ticked")
+    if take != "matching":
+        return None
+    most = min(backend().settings.max_bugs, _MOST_MATCHES)
+    wanted = {"status": "open", "search": request.form.get("search"), "limit": most}
+    model = models.get(backend(), model_id).model
+    found = access.page(backend(), model, parse(access.BugQuery, wanted))
+    if not found.items:
+        raise InputError("No open bug matches that search.")
+    if found.next:
+        raise InputError(f"More than {most:,} open bugs match. Narrow the search.")
+    return [bug.id for bug in reversed(found.items)]

@@ -1,0 +1,37 @@
+"""The list of names, and of one name's versions."""
+
+import shlex
+
+from flask import render_template, request
+
+from modelblame_service.domain import catalogue
+from modelblame_service.domain.bugs import verdicts
+from modelblame_service.store.pages import PageQuery
+from modelblame_service.store.tables import ModelRecord
+from modelblame_service.web.context import backend
+from modelblame_service.web.pages.routing import asked_for, page
+
+_LISTED = 20
+
+
+@page("GET", "/", "reporter")
+def list_models() -> str:
+    """It shows nothing that a job wrote in words, so a reporter may see all of it."""
+    browsing, query = asked_for(catalogue.Browsing), asked_for(PageQuery, limit=_LISTED)
+    with backend().database.reading() as session:
+        if name := request.args.get("name"):
+            found = catalogue.versions(session, name, browsing, query)
+        else:
+            found = catalogue.names(session, browsing, query)
+        shown = ModelRecord.key.in_([job.model_key for job in found.items])
+        bugs = verdicts.counts_of(session, shown)
+        versions = catalogue.version_counts(session, [job.model.name for job in found.items])
+    return render_template(
+        "models.html",
+        name=name,
+        found=found,
+        browsing=browsing,
+        bugs=bugs,
+        versions=versions,
+        data_dir=shlex.quote(str(backend().settings.data_dir)),
+    )

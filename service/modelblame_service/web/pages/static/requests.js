@@ -1,0 +1,36 @@
+// Requests take turns, so that no answer is overtaken by an older one.
+
+const PATIENCE = 30_000;
+let turn = Promise.resolve();
+
+export const inTurn = (task) => (turn = turn.then(task).catch(reportError));
+
+/** `lasting` is true when asking again would not help. */
+export class Failure extends Error {
+  constructor(message, lasting = false) {
+    super(message);
+    this.lasting = lasting;
+  }
+}
+
+/** The answer's text. Anything but success is a Failure, in words for a person. */
+export async function ask(url, fields) {
+  let response, text;
+  try {
+    response = await fetch(url, {
+      method: fields ? "POST" : "GET",
+      body: fields && new URLSearchParams(fields),
+      headers: { "X-Requested-With": "page" },
+      redirect: "manual",
+      signal: AbortSignal.timeout(PATIENCE),
+    });
+    text = await response.text();
+  } catch {
+    throw new Failure("The service did not answer.");
+  }
+  if (response.ok) return text;
+  if (response.type === "opaqueredirect") throw new Failure("Your sign-in has ended.", true);
+  const explained = response.headers.get("Content-Type")?.includes("problem+json");
+  const why = explained ? JSON.parse(text).detail : `The service answered ${response.status}.`;
+  throw new Failure(why, explained && response.status < 500);
+}
