@@ -161,6 +161,7 @@ components:
       title: BugChange
       type: object
     BugOutcome:
+      description: One bug under two models. `fixed` means wrong before, and right after.
       properties:
         fixed:
           title: Fixed
@@ -510,6 +511,7 @@ components:
       title: CauseVerification
       type: object
     Change:
+      description: A new label for one row.
       properties:
         label:
           anyOf:
@@ -597,7 +599,9 @@ components:
         measured.
 
 
-        `failing_ids` names the first failing rows, and `bug_ids` the bugs that were reported for them.'
+        `failing_ids` names the first failing rows, and `bug_ids` the bugs that were reported for them.
+
+        `requirement` says in words what was asked: the rows, the metric and the limit.'
       properties:
         bug_ids:
           items:
@@ -641,6 +645,11 @@ components:
         passed:
           title: Passed
           type: boolean
+        requirement:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Requirement
         rows:
           title: Rows
           type: integer
@@ -803,6 +812,7 @@ components:
       title: ComparisonRequest
       type: object
     ComparisonResult:
+      description: What each method's fixes did when the model was retrained with them.
       properties:
         curves:
           items:
@@ -1997,6 +2007,7 @@ components:
       title: GapCheck
       type: object
     GroupValue:
+      description: A gap check's metric in one group.
       properties:
         group:
           anyOf:
@@ -2480,6 +2491,7 @@ components:
       title: ModelJobPage
       type: object
     ModelResult:
+      description: What registration found.
       properties:
         carried:
           anyOf:
@@ -3819,7 +3831,9 @@ components:
 
         `holds_under_fresh_seed` is null unless a search ran and training is random.
 
-        `false_alarm_rate` bounds how often the noise of training alone makes `beats_controls` true.'
+        `false_alarm_rate` bounds how often the noise of training alone makes `beats_controls` true.
+
+        `bugs_fixed` counts what this fix adds to the standing decisions, and `bugs_right` both.'
       properties:
         beats_controls:
           anyOf:
@@ -3834,6 +3848,11 @@ components:
         bugs_fixed:
           title: Bugs Fixed
           type: integer
+        bugs_right:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          title: Bugs Right
         checks:
           items:
             $ref: '#/components/schemas/CheckOutcome'
@@ -4084,6 +4103,17 @@ paths:
             type: string
           - type: 'null'
           title: Status
+      - description: Text in its id, its label or a value, in any case.
+        in: query
+        name: search
+        required: false
+        schema:
+          anyOf:
+          - maxLength: 200
+            type: string
+          - type: 'null'
+          description: Text in its id, its label or a value, in any case.
+          title: Search
       - description: '`name:version`, a name for its newest registration, or an MLflow URI.'
         in: query
         name: model_id
@@ -8430,6 +8460,17 @@ paths:
             type: string
           - type: 'null'
           title: Status
+      - description: Text in its id, its label or a value, in any case.
+        in: query
+        name: search
+        required: false
+        schema:
+          anyOf:
+          - maxLength: 200
+            type: string
+          - type: 'null'
+          description: Text in its id, its label or a value, in any case.
+          title: Search
       responses:
         '200':
           content:

@@ -65,7 +65,7 @@ def report(scenario, seeds):
 
 def ranked(debugger, inputs, truth, limit):
     result = debugger.fix(list(inputs), truth, limit=limit)
-    return [row.training_id for row in result.ranking[:limit]]
+    return [int(row.training_id) for row in result.ranking[:limit]]
 
 
 def kept_order(scenario, peer):

@@ -9,6 +9,7 @@ from modelblame_service.store.search import TRIGRAMS
 from modelblame_service.store.tables import Record
 from modelblame_service.web.api.docs import as_yaml
 from modelblame_service.web.app import describe_api
+from tests.compatibility.reference import reference
 from tests.support.servers import ROOT
 
 
@@ -34,3 +35,8 @@ def test_the_migrations_build_the_schema(tmp_path):
 def test_every_setting_is_documented():
     page = (ROOT / "docs/settings.md").read_text()
     assert [name for name in Settings.model_fields if f"`{name.upper()}`" not in page] == []
+
+
+def test_the_reference_is_current():
+    current = f"{reference()}\n" == (ROOT / "docs/reference.md").read_text()
+    assert current, "Run: python -m tests.compatibility.reference > docs/reference.md"

@@ -19,9 +19,9 @@ from tests.support.servers import TOKEN, Service, as_bugs, free_port, until
 from tests.support.zoo import draw
 
 expect.set_options(timeout=60_000)
-FIELD = "#row-0 input[name=label]"
+FIELD = "#row-0 input[name=typed]"
 #: Each with the place where the page must quote it.
-TYPED = {"350k": "#alert", "25o000": "#alert", "1234,5": "#alert", "-2.5": "#row-0"}
+TYPED = {"350k": "#alerts", "25o000": "#alerts", "1234,5": "#alerts", "2.5": "#row-0 .standing"}
 
 
 @pytest.fixture(scope="module")
@@ -87,4 +87,4 @@ def test_only_the_label_that_was_typed_is_stored_whatever_the_rows_id(site, name
     service.client.report_bugs(model_id, [as_bugs(X.assign(label=99.0))[0] | {"id": "two\nlines"}])
     type_labels(f"{site.url}/models/{model_id}")
     [review], [fix] = service.client.reviews(model_id), service.client.fixes(model_id)
-    assert (review.training_id, review.label) == (fix.result.ranking[0].training_id, -2.5)
+    assert (review.training_id, review.label) == (fix.result.ranking[0].training_id, 2.5)

@@ -3,7 +3,7 @@
 import pandas as pd
 from playwright.sync_api import expect
 
-from tests.integrations.test_browser import page  # noqa: F401 - a fixture
+from tests.integrations.page.conftest import browser, page  # noqa: F401 - fixtures
 from tests.support.browser import sign_in
 from tests.support.networks import pictures, save_image_classifier
 from tests.support.servers import TOKEN
@@ -24,7 +24,7 @@ def test_a_saved_folder_ends_in_reviewed_images(service, page, name, tmp_path): 
     sign_in(page, service.url, TOKEN)
     page.get_by_role("link", name=f"{name}:1").click()
     page.get_by_label("Proof").select_option("refit")
-    expect(page.locator("#bugs[data-live]")).to_have_count(0, timeout=180_000)
+    expect(page.locator("main")).not_to_have_attribute("data-refresh", "1", timeout=180_000)
     page.get_by_role("button", name="Blame rows for").click()  # The choice outlasts the refreshes.
     proof = page.locator("#verification")
     expect(proof).to_contain_text("Proof by retraining the last layer", timeout=180_000)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from lightgbm import LGBMClassifier
+from sklearn.datasets import load_digits
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
@@ -13,6 +14,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from modelblame import Debugger
+from modelblame.fixing import OVERSHOOTS
 from tests.support.changes import applied, positions
 from tests.support.zoo import draw
 
@@ -90,3 +92,14 @@ def test_an_input_that_is_already_right_is_explained_by_the_rows_that_support_it
     assert {row.label for row in result.ranking} == {True}
     assert result.fix.changes == []
     assert any("already gets '0' right" in warning for warning in result.warnings)
+
+
+@pytest.mark.parametrize(("scale", "warned"), [(1, True), (16, False)])
+def test_a_ranking_whose_derivative_overshoots_says_so(scale, warned):
+    X, truth = load_digits(return_X_y=True)
+    X, y = X / scale, np.where((truth == 3) & (np.arange(len(X)) % 3 == 0), 8, truth)
+    model = LogisticRegression(max_iter=2000).fit(X[:900], y[:900])
+    bugs = X[900:][(truth[900:] == 3) & (model.predict(X[900:]) == 8)]
+    result = Debugger(model, X[:900], y[:900]).fix(bugs, [3] * len(bugs))
+    rows = [int(row.training_id) for row in result.ranking[:25]]
+    assert (OVERSHOOTS in result.warnings, (y != truth)[rows].sum() < 5) == (warned, warned)

@@ -2,10 +2,10 @@
 
 from urllib.parse import quote
 
-from tests.service.web.test_pages import Visitor
 from tests.support.fixtures import register_tickets
 from tests.support.servers import TOKEN, as_bugs
 from tests.support.tickets import FEATURES, ticket_bugs, ticket_model, tickets
+from tests.support.visitor import Visitor
 
 IDS = [
     "orders/17",
@@ -62,3 +62,28 @@ def test_a_training_id_that_no_request_could_hold_is_refused(service, name):
     table = tickets().replace({"ticket": {"0007": "a\0b"}})
     job = service.post_model(ticket_model(), table, name=name, id_column="ticket").json()
     assert "NUL character in their id: rows 7 " in job["error"]["detail"]
+
+
+def test_a_search_finds_a_bug_by_its_id_label_or_values_as_they_now_stand(service, model_id):
+    client, bugs = service.client, ticket_bugs(3)
+
+    def report(notes):
+        sent = zip(bugs, notes, strict=False)
+        client.report_bugs(
+            model_id,
+            [
+                {**bug, "id": f"Bug-{n}", "features": bug["features"] | {"note": note}}
+                for n, (bug, note) in enumerate(sent)
+            ],
+        )
+
+    def found(*pieces):
+        return [[bug.id[-1] for bug in client.bugs(model_id, search=piece)] for piece in pieces]
+
+    report(["Große  Straße", '50% "off" OR', "配送が遅い"])
+    assert found("bug-", "G-1", "grosse strasse", "が遅") == [["2", "1", "0"], ["1"], ["0"], ["2"]]
+    assert found("%", '"off" or', "_", "note", "gro*") == [["1"], ["1"], [], [], []]
+    report(["elsewhere"])
+    service.http.delete(f"/v1/models/{model_id}/bugs/Bug-1").raise_for_status()
+    assert found("strasse", "elsewhere", "off") == [[], ["0"], []]
+    assert "Bug-0" in service.command("bugs", model_id, "--search", "elsewhere").stdout

@@ -5,10 +5,10 @@ import re
 from prometheus_client.parser import text_string_to_metric_families
 
 from modelblame.reporting.wording import describe_refit
-from tests.service.web.test_pages import Visitor
 from tests.support.fixtures import register_tickets
 from tests.support.servers import TOKEN, as_bugs
 from tests.support.tickets import FEATURES, ticket_bugs, ticket_model, tickets
+from tests.support.visitor import Visitor
 
 OTHER = {"late": "solved", "solved": "late"}
 

@@ -6,10 +6,10 @@ from sklearn.linear_model import Ridge
 from sklearn.tree import DecisionTreeClassifier
 
 from modelblame_service.cli import main
-from tests.service.web.test_pages import Visitor
 from tests.support.feeds import FAULTY, FEATURES
 from tests.support.gated import Gate
 from tests.support.servers import TOKEN, as_bugs
+from tests.support.visitor import Visitor
 from tests.support.weeks import debugger, fitted, holdout, register, weeks
 
 

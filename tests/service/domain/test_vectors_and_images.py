@@ -14,7 +14,6 @@ import pyarrow.parquet
 import pytest
 
 from modelblame import Debugger
-from tests.service.web.test_pages import Visitor
 from tests.support.media import (
     WIDTH,
     bomb,
@@ -28,6 +27,7 @@ from tests.support.media import (
     stacked,
 )
 from tests.support.servers import TOKEN, as_bugs
+from tests.support.visitor import Visitor
 
 TABLE, HOLDOUT = embedded(600), embedded(400, 1, faulty=False)
 MODEL = on_vectors(TABLE)

@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.service.web.test_pages import Visitor
 from tests.support.servers import Api
 from tests.support.tickets import ticket_bugs, ticket_model, tickets
+from tests.support.visitor import Visitor
 
 MARKER = "confidential"
 TABLE = tickets().assign(ticket=lambda own: MARKER + own.ticket, text=MARKER)

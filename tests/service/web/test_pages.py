@@ -10,6 +10,7 @@ from modelblame_service.web.pages.routing import pages
 from tests.support.feeds import register_feeds
 from tests.support.servers import TOKEN, until
 from tests.support.tickets import ticket_bugs, tickets
+from tests.support.visitor import Visitor
 
 
 def page_routes():
@@ -18,16 +19,6 @@ def page_routes():
         path = re.sub(r"<any\((\w+)[^>]*>", r"\1", rule.rule)
         if not path.startswith(("/static", "/sign-in")):
             yield "POST" if "POST" in rule.methods else "GET", re.sub("<[^>]+>", "0", path)
-
-
-class Visitor(httpx.Client):
-    def __init__(self, service, token, then="/"):
-        super().__init__(base_url=service.url)
-        self.landing = self.submit(f"/sign-in?next={then}", "/sign-in", token=token)
-
-    def submit(self, action, source="/", **fields):
-        hidden = dict(re.findall(r'name="(csrf|once)" value="([^"]+)', self.get(source).text))
-        return self.post(action, data=hidden | fields)
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +34,9 @@ def test_a_page_needs_a_sign_in_its_role_and_for_a_post_its_form(service, visito
         assert visitors["admin"].post(path, data={"csrf": "guessed"}).status_code == 403
     for role in ("reporter", "reviewer") * (path not in ("/", "/sign-out")):
         answer = visitors[role].get(path) if method == "GET" else visitors[role].submit(path)
-        for_admins = path.endswith(("/refit", "/learned-edits", "/holdout", "/holdouts/0/cancel"))
+        for_admins = path.endswith(
+            ("/refit", "/learned-edits", "/holdout", "/holdouts/0/cancel", "/training-data")
+        )
         assert (answer.status_code == 403) == (role == "reporter" or for_admins)
         assert "default-src 'none'" in answer.headers["Content-Security-Policy"]
 
@@ -82,7 +75,7 @@ def test_a_row_is_reviewed_with_plain_forms(service, visitors, model_id):
     answer = reviewer.submit(action, **fields, label=row.suggested_label)
     assert f"relabelled {row.suggested_label}" in reviewer.get(answer.headers["Location"]).text
     [review] = service.client.reviews(model_id)
-    reviewer.submit(action, **fields, undo=review.id)
+    reviewer.submit(action, **fields, undo="true", seen=review.id)
     assert service.client.reviews(model_id)[0].undone_by == "page-reviewer"
 
 

@@ -15,6 +15,10 @@ _PAGE = """<!doctype html>
 <title>modelblame API</title>
 <link rel="icon" href="/docs/assets/images/swagger.svg">
 <link rel="stylesheet" href="/docs/assets/css/swagger-ui.css">
+<style>
+  #api .info .title small, #api .opblock-summary-method { background: #3b4151 }
+  #api .info a, #api .info .url, #api .btn.authorize { color: #0b62b0 }
+</style>
 <div id="api"></div>
 <script src="/docs/assets/js/swagger-ui-bundle.js"></script>
 <script>SwaggerUIBundle({url: "/openapi.json", dom_id: "#api", validatorUrl: null})</script>

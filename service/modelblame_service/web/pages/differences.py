@@ -23,8 +23,8 @@ _FUNCTION_WORDS = frozenset(
     _WORD.findall(
         "about after also been before being between both could does each from have here into just "
         "more most much only other over said same should since some such than that their them then "
-        "there these they this those through under until very were what when where which while will "
-        "with would your"
+        "there these they this those through under until very were what when where which while "
+        "will with would your"
     )
 )
 

@@ -55,7 +55,6 @@ function move(step) {
 function decide(row, form, button) {
   const fields = new FormData(form, button);
   const words = fields.has("typed") ? `label ${fields.get("typed")}` : button.textContent.trim();
-  mark(row);
   outbox.send(row, form.getAttribute("action"), fields, words);
   if (decided.includes(row)) decided.splice(decided.indexOf(row), 1);
   if (fields.has("undo")) return select(row);
@@ -76,9 +75,7 @@ function press(key) {
     target.focus();
     target.select();
   } else if (key === "u" && target) {
-    // The row stays as the person last saw it, whatever has come in since.
-    outbox.send(row, target.form.getAttribute("action"), new FormData(target.form, target), "Undo");
-    select(row);
+    decide(row, target.form, target);
   } else {
     target?.click();
   }
@@ -111,6 +108,8 @@ document.addEventListener("submit", (event) => {
   const row = form.closest(".row");
   if (row) {
     event.preventDefault();
+    mark(row);
+    // A click on Undo is aimed at the review that is shown. The key is aimed at one's own.
     if (button?.name === "undo") outbox.look(row);
     decide(row, form, button);
   } else if (outbox.isSending() && !event.defaultPrevented) {

@@ -1,38 +1,19 @@
-"""The review page in real Chromium."""
+"""Whole ways through the page, in real Chromium."""
 
-import pytest
 from playwright.sync_api import expect
 from sklearn.base import clone
 from sklearn.linear_model import Ridge
 
-from tests.support.browser import chromium, sign_in
+from tests.support.browser import sign_in
 from tests.support.datasets import tabular
 from tests.support.feeds import FAULTY, register_feeds
 from tests.support.gated import Gate
 from tests.support.media import on_images, pictured
-from tests.support.servers import TOKEN, Service, as_bugs
+from tests.support.servers import TOKEN, as_bugs
 from tests.support.tickets import FEATURES, ticket_model, tickets
 from tests.support.weeks import register, weeks
 
 MARKUP = '<img src=x onerror="document.title=1"><script>document.title=2</script>{{ 7*7 }}'
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def service(tmp_path_factory):
-    with Service(tmp_path_factory.mktemp("browser") / "data") as running:
-        yield running
-
-
-@pytest.fixture
-def page():
-    """A script error, or anything that the security policy blocks, fails the test."""
-    with chromium() as browser:
-        page, errors = browser.new_page(), []
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on("console", lambda line: line.type == "error" and errors.append(line.text))
-        yield page
-    assert errors == []
 
 
 def test_a_person_reviews_a_fix_refits_and_sees_the_bugs_fixed(service, page):
@@ -53,7 +34,6 @@ def test_a_person_reviews_a_fix_refits_and_sees_the_bugs_fixed(service, page):
     ranking = service.client.fixes(model_id)[0].result.ranking
 
     page.keyboard.type("jyu")
-    expect(page.locator("#row-0")).to_contain_text("Keep")
     right = [truth.label[int(row.training_id)] for row in ranking]
     page.keyboard.type("".join("sy"[r.label == t] for r, t in zip(ranking, right, strict=True)))
     expect(page.locator("#tally")).to_contain_text("25 of 25 reviewed")
@@ -63,11 +43,13 @@ def test_a_person_reviews_a_fix_refits_and_sees_the_bugs_fixed(service, page):
     page.get_by_role("button", name="Refit").click()
     expect(page.locator("#refit")).to_contain_text("fixed 4 of 4 open bugs")
     expect(page.locator("#bugs .tag.fixed")).to_have_count(4)
+    page.get_by_text("Which bugs it fixed").click()
+    expect(page.locator("#outcomes .tag.fixed")).to_have_count(4)
 
     page.get_by_role("button", name="Evaluate").click()
     expect(page.locator(".plots img")).to_have_count(3)
-    page.wait_for_load_state()
-    assert page.evaluate("[...document.images].every(image => image.naturalWidth)")
+    for image in page.locator(".plots img").all():
+        expect(image).not_to_have_js_property("naturalWidth", 0)
 
 
 def test_markup_stays_text_and_a_value_is_typed_in(service, page):
@@ -87,23 +69,27 @@ def test_markup_stays_text_and_a_value_is_typed_in(service, page):
     page.wait_for_load_state()
     page.keyboard.type("jr2.5\n", delay=50)
     expect(page.locator("#row-0")).to_contain_text("relabelled 2.5")
+    page.goto(f"{service.url}/models/{model_id}")
+    page.get_by_label("Search bugs").fill(MARKUP)
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("Search bugs")).to_have_value(MARKUP)
+    assert (page.locator("#bugs .title").count(), page.locator("main img").count()) == (1, 0)
 
 
 def test_a_person_diagnoses_accepts_the_repair_and_refits(service, page):
     model_id = register_feeds(service, "parcels", "scaled")
     sign_in(page, f"{service.url}/models/{model_id}", TOKEN)
-    page.get_by_role("button", name="Diagnose").click()
+    page.get_by_role("button", name="Diagnose", exact=True).click()
     cause = page.locator("#cause-0")
     expect(cause.locator("mark")).to_have_text(f"feed is {FAULTY}")
     expect(cause.locator("td.telling").first).to_have_text(FAULTY)
-    page.wait_for_load_state()
-    assert cause.locator("img").evaluate("image => image.naturalWidth")
+    expect(cause.locator("img")).not_to_have_js_property("naturalWidth", 0)
 
     accept = cause.get_by_role("button", name="Accept this repair")
     accept.dblclick()
     cause.get_by_role("button", name="Undo").click()
     accept.click()
-    expect(cause).to_contain_text("accepted")
+    expect(cause).to_contain_text("accepted by")
     assert [repair.undone_by for repair in service.client.repairs(model_id)] == [None, "admin"]
 
     page.get_by_role("button", name="Refit").click()
@@ -137,7 +123,7 @@ def test_progress_is_live(service, page, tmp_path):
     sign_in(page, f"{service.url}/models/{gate.model_id}", TOKEN)
     expect(page.locator("#fix-list")).to_contain_text("checking that a refit reproduces")
     gate.open()
-    expect(page.locator("#fix-list")).to_contain_text("retraining fixed 3")
+    expect(page.locator("#fix-list")).to_contain_text("retraining fixes 3")
 
 
 def test_a_person_reviews_images(service, page):

@@ -1,0 +1,148 @@
+"""Only what a person meant is stored: at any speed, on any connection, and beside others."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.integrations.page.scenes import house_fix, open_fix, slow_down, stored
+from tests.support.gated import Gate
+from tests.support.servers import TOKEN
+from tests.support.tickets import ticket_bugs
+
+
+@pytest.fixture
+def fix(service, name):
+    return house_fix(service, name)
+
+
+def reviewed(page, count):
+    expect(page.locator("#tally a")).to_have_text(f"{count} of 25 reviewed")
+    expect(page.locator(".note.saving, .note.saved")).to_have_count(0)
+
+
+def test_a_label_that_is_no_plain_number_in_range_is_refused_and_quoted(service, page, fix):
+    open_fix(page, service, fix)
+    typed = ["350k", "25o000", "1234,5", "3926000000", "nan"]
+    page.keyboard.type("j" + "".join(f"r{text}\n" for text in [*typed, "3926000000!"]))
+    reviewed(page, 1)
+    for place, text in enumerate(typed):
+        expect(page.locator(f"#row-{place} .note")).to_contain_text(f"'{text}' is")
+    expect(page.locator("#row-3 .note")).to_contain_text("from 14999 to")
+    assert stored(service, fix) == {5: 3_926_000_000}
+
+
+def test_keys_that_outrun_a_slow_connection_mean_what_they_would_on_a_fast_one(service, page, fix):
+    open_fix(page, service, fix)
+    slow_down(page)
+    page.keyboard.type("jyr392600\nxusyyuu" + "x")
+    reviewed(page, 4)
+    rows = fix.result.ranking
+    assert stored(service, fix) == {
+        0: rows[0].label,
+        1: 392_600,
+        2: rows[2].suggested_label,
+        3: None,
+    }
+
+
+def test_a_failed_save_moves_no_other_key_and_stays_in_view(service, page, fix):
+    open_fix(page, service, fix)
+    slow_down(page)
+    page.route("**/rows/1", lambda route: route.abort(), times=1)
+    page.route("**/rows/2", lambda route: route.fulfill(status=502, body="Bad gateway"), times=1)
+    page.keyboard.type("jyxxr200000\ny")
+    reviewed(page, 3)
+    rows = fix.result.ranking
+    assert stored(service, fix) == {0: rows[0].label, 3: 200_000, 4: rows[4].label}
+    alerts = page.locator("#alerts p")
+    expect(alerts).to_contain_text(["Remove. The service did not answer", "answered 502"])
+
+    alerts.get_by_role("link", name=f"Row {rows[1].training_id}").click()
+    page.keyboard.type("xx")
+    reviewed(page, 5)
+    expect(alerts).to_have_count(0)
+
+
+def test_a_decision_whose_answer_was_lost_is_stored_once(service, page, fix):
+    open_fix(page, service, fix)
+    page.route("**/fixes/*", lambda route: route.abort())
+    page.route("**/rows/0", lambda route: (route.fetch(), route.abort()), times=1)
+    page.keyboard.type("jx")
+    expect(page.locator("#row-0 .note")).to_contain_text("Not confirmed")
+    page.keyboard.type("kx")
+    expect(page.locator("#row-0 .note")).to_have_text("Saved: Remove")
+    assert len(service.client.reviews(fix.model_id)) == 1
+
+
+def test_the_letters_of_a_label_never_run_as_shortcuts(service, page, model_id):
+    fix = service.client.fix(model_id, ticket_bugs())
+    open_fix(page, service, fix)
+    page.keyboard.type("rsolved\n" + "jxkrSolved\n" + "rsyxs\n")
+    expect(page.locator("#row-1 .note")).to_contain_text("'syxs', which is not a class")
+    assert stored(service, fix) == {0: "solved"}
+
+
+def test_two_reviewers_see_each_other_and_replace_nothing_unseen(service, page, other_page, fix):
+    names = [f"{who}-{fix.id[:6]}" for who in ("first", "second")]
+    for own, name in zip((page, other_page), names, strict=True):
+        open_fix(own, service, fix, service.client.create_token(name, "reviewer").token)
+        own.keyboard.type("j")
+    page.keyboard.type("x")
+    expect(other_page.locator("#row-0 .standing")).to_contain_text(f"removed by {names[0]}")
+
+    other_page.keyboard.type("y")
+    expect(other_page.locator("#alerts")).to_contain_text(f"{names[0]} has removed it meanwhile")
+    assert stored(service, fix) == {0: None}
+    other_page.keyboard.type("ky")
+    expect(page.locator("#row-0 .standing")).to_contain_text(f"by {names[1]}")
+
+    page.keyboard.type("u")
+    expect(page.locator("#alerts")).to_contain_text(f"{names[1]} has decided this row since")
+    assert stored(service, fix) == {0: fix.result.ranking[0].label}
+    assert not any(review.undone_at for review in service.client.reviews(fix.model_id))
+
+    other_page.get_by_role("link", name="1 row reviewed").click()
+    expect(other_page.locator("tr[data-id]")).to_contain_text(names[::-1])
+
+
+def test_the_end_of_a_job_takes_neither_the_place_nor_what_is_being_typed(service, page, tmp_path):
+    gate = Gate(service, tmp_path, "verifying")
+    path = gate.start()
+    gate.reached()
+    open_fix(page, service, service.client.get_fix(path.rpartition("/")[2]), TOKEN)
+    page.keyboard.type("jjjrsol")
+    gate.open()
+    expect(page.locator("#verification")).to_be_attached()
+    page.keyboard.type("ved\nx")
+    reviewed(page, 2)
+    fix = service.client.fixes(gate.model_id)[0]
+    assert stored(service, fix) == {2: "solved", 3: None}
+
+
+def test_a_refit_waits_for_the_decisions_that_were_made_before_it(service, page, fix):
+    open_fix(page, service, fix)
+    page.keyboard.type("jx")
+    reviewed(page, 1)
+    slow_down(page)
+    page.keyboard.type("xxx")
+    page.get_by_role("button", name="Refit").click()
+    expect(page.locator("#refit")).to_contain_text("4 rows removed")
+
+
+@pytest.mark.parametrize("end", ["deleted", "revoked", "offline"])
+def test_a_page_that_is_no_longer_true_says_so(service, page, fix, name, end):
+    open_fix(page, service, fix, service.client.create_token(name, "reviewer").token)
+    if end == "offline":
+        page.context.set_offline(True)
+        expect(page.locator("#alerts")).to_contain_text("did not answer. Trying again")
+        page.context.set_offline(False)
+        expect(page.locator("#alerts")).to_be_empty()
+        return
+    service.client.delete("fixes", fix.id) if end == "deleted" else service.client.revoke_token(
+        name
+    )
+    cause = "There is no fix" if end == "deleted" else "Your sign-in has ended"
+    expect(page.locator("#alerts")).to_contain_text(cause)
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
+    page.wait_for_timeout(4000)
+    assert asked == []

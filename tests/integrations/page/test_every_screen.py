@@ -1,0 +1,76 @@
+"""axe finds no serious fault on any screen, and none is wider than a phone, in either theme."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browser import sign_in
+from tests.support.feeds import FEATURES, parcels, register_feeds
+from tests.support.gated import Gate
+from tests.support.media import on_images, pictured
+from tests.support.servers import ROOT, TOKEN, as_bugs
+from tests.support.weeks import register, weeks
+
+AXE = ROOT / ".tools/axe/node_modules/axe-core/axe.min.js"
+LONG = "a-very-long-name-" + "x" * 45
+FAULTS = """async () => (await axe.run()).violations
+    .filter(({impact}) => ["serious", "critical"].includes(impact))
+    .map(({id, nodes}) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`)"""
+
+
+@pytest.fixture(scope="module")
+def screens(service, tmp_path_factory):
+    client, model_id = service.client, register_feeds(service, LONG, "labels")
+    rows = parcels(200, seed=5)[[*FEATURES, "label"]].rename(lambda n: f"{LONG}-{n}")
+    client.report_bugs(model_id, as_bugs(rows))
+    client.close_bug(model_id, rows.index[-1])
+    fix, diagnosis = client.fix(model_id, verify="refit"), client.diagnose(model_id)
+    first, second = fix.result.ranking[:2]
+    client.review(model_id, {first.training_id: first.suggested_label})
+    client.remove_rows(model_id, [second.training_id])
+    client.repair(model_id, diagnosis.result.causes[0].repair)
+    checks = [{"name": f"{LONG}{n}", "kind": "slice", "min": n} for n in (0, 1)]
+    *tables, _ = weeks("added")
+    old, new = (register(service, "screens", table) for table in tables)
+    photos = pictured(100)
+    seeing = on_images(photos.photo, photos.label)
+    pictures = service.register(seeing, photos, name="pictures", feature_columns="photo")
+    paths = [
+        *("/", f"/?name={LONG}", "/?search=nothing", "/models/none", "/docs"),
+        *(f"/models/{own}" for own in (model_id, client.refit(model_id).id, new)),
+        f"/models/{model_id}/reviews",
+        f"/fixes/{fix.id}",
+        f"/fixes/{client.fix(new, since=old).id}",
+        f"/fixes/{client.fix(pictures, photos[:1].assign(label='returns')).id}",
+        f"/diagnoses/{diagnosis.id}",
+        f"/evaluations/{client.evaluate(model_id, checks).id}",
+        f"/comparisons/{client.compare(model_id, trials=2, budgets=[1, 5]).id}",
+    ]
+    gate = Gate(service, tmp_path_factory.mktemp("gate"), "running")
+    yield [*paths, gate.start().removeprefix("/v1"), "/sign-in"]
+    gate.open()
+
+
+@pytest.mark.parametrize("width", [320, 1280])
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_every_screen_is_accessible_and_fits(service, page, screens, theme, width):
+    page.emulate_media(color_scheme=theme)
+    page.set_viewport_size({"width": width, "height": 700})
+    sign_in(page, service.url, TOKEN)
+    faults = []
+    for path in screens:
+        page.goto(service.url + path)
+        expect(page.locator("meta[name=viewport]")).to_be_attached()
+        if path == "/docs":
+            page.locator(".opblock").first.wait_for()
+        if page.locator(".row").count():
+            page.keyboard.type("jrno such label\n")
+            expect(page.locator("#alerts")).to_contain_text("Not saved")
+            page.get_by_role("button", name="Dismiss").wait_for()
+        page.evaluate("document.querySelectorAll('details').forEach(own => own.open = true)")
+        page.evaluate(AXE.read_text())
+        faults += [f"{path}: {fault}" for fault in page.evaluate(FAULTS)]
+        if (needed := page.evaluate("document.documentElement.scrollWidth")) > width:
+            faults.append(f"{path} is {needed} wide")
+        for dismiss in page.get_by_role("button", name="Dismiss").all():
+            dismiss.click()
+    assert not faults, "\n".join(faults)
