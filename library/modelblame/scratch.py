@@ -18,7 +18,7 @@ def removed_if_killed(path: Path) -> Iterator[None]:
     if os.name != "posix":
         yield
         return
-    command = ["/bin/sh", "-c", _AWAIT_THE_END, "modelblame-scratch", path.absolute()]
+    command = ["/bin/sh", "-c", _AWAIT_THE_END, "modelblame-scratch", str(path.absolute())]
     with subprocess.Popen(
         command, stdin=subprocess.PIPE, env={"PATH": os.defpath}, start_new_session=True
     ) as shell:

@@ -1,10 +1,9 @@
 """What every result can do: be saved, be a table, and show itself."""
 
 import json
-from functools import cache
 from importlib import import_module
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import TYPE_CHECKING, Self, cast
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -19,13 +18,13 @@ class Result:
 
     def to_json(self) -> str:
         """The whole result, as the service writes it."""
-        return json.dumps(_adapter(type(self)).dump_python(self, mode="json"))
+        return json.dumps(TypeAdapter(type(self)).dump_python(self, mode="json"))
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
         """The inverse of `to_json`."""
         try:
-            return cast(Self, _adapter(cls).validate_json(text))
+            return TypeAdapter(cls).validate_json(text)
         except ValidationError as error:
             first = error.errors()[0]
             place = ".".join(map(str, first["loc"])) or "the text"
@@ -42,11 +41,6 @@ class Result:
 
     def _repr_html_(self) -> str:
         return cast(str, _views().html_of(self))
-
-
-@cache
-def _adapter(kind: type) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
 
 
 def _views() -> ModuleType:

@@ -58,8 +58,13 @@ def require_undoable(session: Session, kind: type[D], model: ModelRecord, decisi
     return record
 
 
-def changed_since(session: Session, kind: type[D], model: ModelRecord, moment: datetime) -> bool:
+def changed_since(session: Session, model: ModelRecord, moment: datetime) -> bool:
     """Whether other decisions stand now than did then."""
+    reviews = _changed(session, ReviewRecord, model, moment)
+    return reviews or _changed(session, RepairRecord, model, moment)
+
+
+def _changed(session: Session, kind: type[D], model: ModelRecord, moment: datetime) -> bool:
     newest = of(kind, model).with_only_columns(kind.created_at, kind.undone_at)
     with session.execute(newest.order_by(kind.key.desc()).execution_options(yield_per=20)) as rows:
         if any(row.undone_at is None for row in takewhile(lambda r: r.created_at > moment, rows)):

@@ -8,7 +8,7 @@ from modelblame_service.domain import catalogue, decided, models
 from modelblame_service.jobs import access, lifecycle
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.receipts import Receipt
-from modelblame_service.store.tables import JobRecord, ModelRecord, RepairRecord, ReviewRecord
+from modelblame_service.store.tables import JobRecord, ModelRecord
 
 _RECENT = 4
 
@@ -50,8 +50,7 @@ def up_to_date(session: Session, parent: ModelRecord) -> dict[bool, JobRecord]:
     """The recent refits that have the decisions which stand now, by whether they learn."""
     found: dict[bool, JobRecord] = {}
     for job in catalogue.refits_of(session, parent, _RECENT):
-        kinds, made = (ReviewRecord, RepairRecord), job.model.created_at
-        if any(decided.changed_since(session, kind, parent, made) for kind in kinds):
+        if decided.changed_since(session, parent, job.model.created_at):
             break
         if job.status not in ("failed", "cancelled"):
             found.setdefault(bool(job.request.get("learn_from_reviews")), job)

@@ -88,12 +88,12 @@ class Pairing:
         codes = (find_value(label, new) for label in old)
         return np.array([-1 if code is None else code for code in codes], np.int32)[targets]
 
-    def match(self, claims: Ints | None = None) -> Ints:
+    def match(self, claims: Ints | None = None, others: bool = True) -> Ints:
         """(old rows,): each one's position in the new table, or -1.
 
         Of rows with the same features and no ids, those that also agree in their label and other
         columns are paired first, each kind in order. `claims` has a `Claim` for each old row. With
-        ids, only the rows that have one are looked for.
+        ids, or if the `others` are not wanted, only the rows that have one are sure to be found.
         """
         old, new = self.old.dataset, self.new.dataset
         places, rows = np.full(len(old), -1), np.arange(len(old))
@@ -101,8 +101,16 @@ class Pairing:
             rows = rows if claims is None else np.flatnonzero(claims)
             places[rows] = find_ids(cast(pd.Series, old.ids).iloc[rows], new.ids)
         else:
-            self.pair_up(places, rows, np.arange(len(new)), self.features, claims)
+            later = np.arange(len(new))
+            if claims is not None and not others:
+                rows, later = self._with_twins(rows, later, claims > 0)
+            self.pair_up(places, rows, later, self.features, claims)
         return places
+
+    def _with_twins(self, rows: Ints, later: Ints, chosen: Mask) -> tuple[Ints, Ints]:
+        """On each side, those that have the features of a chosen old row."""
+        old, new = (pd.Series(keys) for keys in self.keys(self.features, rows, later))
+        return rows[old.isin(old[chosen])], later[new.isin(old[chosen])]
 
     def pair_up(
         self, places: Ints, rows: Ints, later: Ints, features: list[str], claims: Ints | None = None

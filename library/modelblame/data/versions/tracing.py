@@ -69,7 +69,7 @@ class Trace:
         #: (old rows,): positions in the later table, or -1.
         self.places = np.full(len(pairing.old.dataset), -1)
         if pairing.comparable:
-            self.places = pairing.match(claims)
+            self.places = pairing.match(claims, others=bool(self._repairs))
         if pairing.comparable and not pairing.by_id:
             self._find_scaled_rows()
         self._rows = np.flatnonzero((claims > Claim.NONE) & (self.places >= 0))
