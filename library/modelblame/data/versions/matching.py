@@ -101,10 +101,10 @@ class Pairing:
             rows = rows if claims is None else np.flatnonzero(claims)
             places[rows] = find_ids(cast(pd.Series, old.ids).iloc[rows], new.ids)
         else:
-            later = np.arange(len(new))
+            sides: tuple[Ints, Ints] = rows, np.arange(len(new))
             if claims is not None and not others:
-                rows, later = self._with_twins(rows, later, claims > 0)
-            self.pair_up(places, rows, later, self.features, claims)
+                sides = self._with_twins(*sides, claims > 0)
+            self.pair_up(places, *sides, self.features, claims)
         return places
 
     def _with_twins(self, rows: Ints, later: Ints, chosen: Mask) -> tuple[Ints, Ints]:
