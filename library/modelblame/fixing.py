@@ -39,12 +39,6 @@ ASK_FOR_A_DIAGNOSIS = (
     "These rows share a pattern, so a whole group may be at fault. Ask for a diagnosis, which "
     "names the group and proves a repair."
 )
-OVERSHOOTS = (
-    "For most of the top rows, the whole change of label would do harm where its derivative "
-    "promises help, so do not trust this order. That happens when a weakly regularised model has "
-    "nearly memorised its table. Try the method euclidean."
-)
-_ROWS_TRIED = 25
 
 
 def fix(index: Index, query: Query, warnings: Sequence[str] = ()) -> FixResult:
@@ -110,14 +104,13 @@ def _report(
     rows = np.concatenate([ranked, extras[np.argsort(-scores[extras], kind="stable")]])
     bugs = _bugs(query, signature, triage(query, index.neighbours, index.facets))
     patterns = find_patterns(index.facets, ranked) if query.suspicion is None else []
-    ranking = _ranking(query, signature, proposal, rows) if len(rows) else []
     return FixResult(
         method=method,
         rank_by="gain" if query.by_gain else "expected_gain",
         exactness=exactness_of(influence, method),
         omits=influence.omits_for(len(bugs)) if method == "analytic" else [],
         bugs=bugs,
-        ranking=ranking,
+        ranking=_ranking(query, signature, proposal, rows) if len(rows) else [],
         fix=_fix(query, signature, proposal, sum(bug.loss for bug in bugs)),
         patterns=patterns,
         advice=ASK_FOR_A_DIAGNOSIS if patterns else None,
@@ -125,15 +118,7 @@ def _report(
             *index.header.warnings,
             *warnings,
             *_warnings(query, influence, method, len(ranked)),
-            *([OVERSHOOTS] if _overshoots(query, ranking[:_ROWS_TRIED]) else []),
         ],
-    )
-
-
-def _overshoots(query: Query, rows: Sequence[RankedRow]) -> bool:
-    harmful = sum(row.gain is not None and row.gain < 0 for row in rows)
-    return (
-        query.objective.is_classifier and not query.explaining and harmful > max(len(rows) / 2, 4)
     )
 
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
-from scipy.special import softmax
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax, softmax
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import KFold
@@ -22,6 +23,7 @@ _MOST_NARROW_COLUMNS = 300
 _MOST_FITTED_ROWS = 20_000
 _SMOOTHING = 0.2
 _WORD_SMOOTHING = 0.3
+_MOST_SHARPENING = 4.0
 # Embeddings are cut to this length, so a linear model is too stiff to learn one topic's labels.
 _EMBEDDING_LENGTH = 0.5
 # Such a model is unsure of everything, so its probabilities are raised to this power.
@@ -59,6 +61,15 @@ class Beliefs:
         return cls(mapped(values), LabelNoise.fit(values[:, 0], targets))
 
     @classmethod
+    def from_features(cls, space: FeatureSpace, targets: Array, n_classes: int) -> "Beliefs":
+        """By a model of our own, where the deployed one cannot predict its rows out of sample."""
+        matrix = space.standardised()
+        beliefs = cls.about(_out_of_sample(matrix, targets, n_classes), targets, n_classes)
+        if n_classes <= 2 or not _is_narrow(matrix) or rarity(_prior(targets, n_classes)).any():
+            return beliefs
+        return replace(beliefs, smoothed=_smoothed(_sharpened(beliefs.outputs, targets), targets))
+
+    @classmethod
     def about_network(
         cls, embeddings: FeatureSpace, words: FeatureSpace | None, targets: Ints, n_classes: int
     ) -> "Beliefs":
@@ -66,7 +77,7 @@ class Beliefs:
         matrix = map_rows(lambda e: _EMBEDDING_LENGTH * normalize(e), embeddings.standardised())
         outputs = _out_of_fold(matrix, targets, n_classes)
         if words is not None:
-            outputs = (outputs + out_of_sample_predictions(words, targets, n_classes)) / 2
+            outputs = (outputs + _out_of_sample(words.standardised(), targets, n_classes)) / 2
         beliefs, prior = cls.about(outputs, targets, n_classes), _prior(targets, n_classes)
         if rarity(prior).any():
             return beliefs  # Without its prior, nearly every row would seem to be of a rare class.
@@ -129,14 +140,33 @@ def _smoothed(outputs: Floats, targets: Array) -> Floats:
     return smoothed
 
 
-def out_of_sample_predictions(space: FeatureSpace, targets: Array, n_classes: int) -> Floats:
+def _sharpened(outputs: Floats, targets: Array) -> Floats:
+    """(n, classes) probabilities at the temperature that makes the labels likeliest.
+
+    That is temperature scaling (Guo et al. 2017). A forest's stray votes add up over many classes,
+    until right labels seem doubtful and their rows' leverage alone decides the order.
+    """
+    rows = spaced(len(outputs), 50_000)
+    sample, labels = np.log(np.maximum(outputs[rows], 1e-6)), targets[rows]
+
+    def loss(power: float) -> float:
+        return float(-log_softmax(power * sample, axis=1)[np.arange(len(labels)), labels].mean())
+
+    power = minimize_scalar(loss, bounds=(1, _MOST_SHARPENING), method="bounded").x
+    return np.asarray(map_rows(lambda own: normalize(own**power, "l1"), outputs))
+
+
+def _is_narrow(matrix: Matrix) -> bool:
+    return bool(matrix.shape[1] <= _MOST_NARROW_COLUMNS)
+
+
+def _out_of_sample(matrix: Matrix, targets: Array, n_classes: int) -> Floats:
     """(n, classes) or (n, 1): each row predicted from the others, by a model of our own.
 
     A forest predicts narrow data out of bag, and a linear model wide data out of fold. On word
     counts naive Bayes has an equal say, since noisy labels sway it less.
     """
-    matrix = space.standardised()
-    if matrix.shape[1] <= _MOST_NARROW_COLUMNS:
+    if _is_narrow(matrix):
         return _out_of_bag(matrix, targets, n_classes)
     matrix = map_rows(normalize, matrix)
     if not sparse.issparse(matrix):

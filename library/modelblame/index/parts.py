@@ -15,7 +15,7 @@ from modelblame.data.dataset import Dataset
 from modelblame.data.facets import Facet, build_facets
 from modelblame.data.readings import telling_rows
 from modelblame.data.schema import Schema
-from modelblame.doubt.beliefs import Beliefs, out_of_sample_predictions
+from modelblame.doubt.beliefs import Beliefs
 from modelblame.doubt.feature_space import FeatureSpace, is_free_text
 from modelblame.doubt.neighbours import NeighbourIndex
 from modelblame.index.round_trip import rows_to_try
@@ -32,7 +32,7 @@ FORMATS = {
     "index": 1,
     "table": 1,
     "derivative": 1,
-    "doubts": 2,
+    "doubts": 3,
     "neighbours": 2,
     "facets": 1,
     "baseline": 1,
@@ -172,8 +172,9 @@ class Index:
             spaces = self._label_free_space(), self._words()
             return Beliefs.about_network(*spaces, targets, data.n_classes)
         if (outputs := self.influence.out_of_sample(data)) is None:
-            outputs = out_of_sample_predictions(self._label_free_space(), targets, data.n_classes)
-        beliefs = Beliefs.about(outputs, targets, data.n_classes)
+            beliefs = Beliefs.from_features(self._label_free_space(), targets, data.n_classes)
+        else:
+            beliefs = Beliefs.about(outputs, targets, data.n_classes)
         if data.is_classifier and self.influence.votes_locally:
             return beliefs.averaged_with(self.neighbours.training_trend(), targets)
         return beliefs

@@ -14,7 +14,6 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from modelblame import Debugger
-from modelblame.fixing import OVERSHOOTS
 from tests.support.changes import applied, positions
 from tests.support.zoo import draw
 
@@ -94,12 +93,12 @@ def test_an_input_that_is_already_right_is_explained_by_the_rows_that_support_it
     assert any("already gets '0' right" in warning for warning in result.warnings)
 
 
-@pytest.mark.parametrize(("scale", "warned"), [(1, True), (16, False)])
-def test_a_ranking_whose_derivative_overshoots_says_so(scale, warned):
+@pytest.mark.parametrize(("scale", "least"), [(1, 7), (16, 17)])
+def test_among_many_classes_leverage_alone_does_not_decide_the_order(scale, least):
     X, truth = load_digits(return_X_y=True)
     X, y = X / scale, np.where((truth == 3) & (np.arange(len(X)) % 3 == 0), 8, truth)
     model = LogisticRegression(max_iter=2000).fit(X[:900], y[:900])
     bugs = X[900:][(truth[900:] == 3) & (model.predict(X[900:]) == 8)]
     result = Debugger(model, X[:900], y[:900]).fix(bugs, [3] * len(bugs))
     rows = [int(row.training_id) for row in result.ranking[:25]]
-    assert (OVERSHOOTS in result.warnings, (y != truth)[rows].sum() < 5) == (warned, warned)
+    assert (y != truth)[rows].sum() >= least

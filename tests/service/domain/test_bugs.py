@@ -38,11 +38,10 @@ def test_right_inputs_that_a_version_has_not_checked_do_not_hide_its_open_bugs(s
     for bugs in (wrong := ticket_bugs(), as_bugs(right)):
         service.client.report_bugs(last, bugs)
     listed = Visitor(service, TOKEN).get
-    assert "and 1,003 unchecked" in listed("/").text.split(f">{first}<")[1].split("<tr>")[0]
+    assert "and 1,003 unchecked" in listed(f"/?name={name}").text.split(f">{first}<")[1]
     result = service.fix(first, None)
-    assert (
-        listed("/").text.split(f">{first}<")[1].split('"number">')[1].split("<td")[0].strip() == "3"
-    )
+    cell = listed(f"/?name={name}").text.split(f">{first}<")[1].split('"open bugs">')[1]
+    assert cell.split("<td")[0].strip() == "3"
     assert [bug["id"] for bug in result["bugs"]] == [bug["id"] for bug in wrong]
     assert not any("newest" in warning for warning in result["warnings"])
 

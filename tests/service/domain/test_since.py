@@ -73,7 +73,7 @@ def test_the_page_leads_from_a_fix_to_a_diagnosis_since_the_same_version(service
     service.get(f"/v1{page}", wait=60)
     shown = visitor.get(page).text
     assert "500 rows added" in shown
-    assert "beside bug holdout:" in shown
+    assert "Beside bug holdout:" in shown
     assert "<i>bug</i>" in shown
     page = visitor.submit(f"{page}/diagnoses").headers["Location"]
     result = service.client.get_diagnosis(page.split("/")[-1], wait=True).result

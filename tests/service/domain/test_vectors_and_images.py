@@ -181,7 +181,8 @@ def test_a_reviewer_sees_the_images_of_rows_and_of_bugs(service, photos, visitor
     service.client.report_bugs(photos, PHOTO_BUGS[:1].assign(label="billing"))
     service.client.report_bugs(photos, PHOTO_BUGS[:1])
     fix, bug = service.client.fix(photos, PHOTO_BUGS[:1]), PHOTO_BUGS["photo"][0]
-    shown = [visitor.get(url) for url in sources(visitor.get(f"/fixes/{fix.id}").text)[:2]]
+    rows = visitor.get(f"/fixes/{fix.id}").text.split("Blamed rows")[1]
+    shown = [visitor.get(url) for url in sources(rows)[:2]]
     assert [own.content for own in shown] == [PHOTOS["photo"][int(ranked(fix.result)[0])], bug]
     assert {own.headers["Content-Type"] for own in shown} == {"image/png"}
     assert visitor.get(sources(visitor.get(f"/models/{photos}").text)[0]).content == bug
