@@ -18,6 +18,7 @@ _PAGE = """<!doctype html>
 <style>
   #api .info .title small, #api .opblock-summary-method { background: #3b4151 }
   #api .info a, #api .info .url, #api .btn.authorize { color: #0b62b0 }
+  #api .json-schema-2020-12-expand-deep-button { color: #3b4151 }
 </style>
 <div id="api"></div>
 <script src="/docs/assets/js/swagger-ui-bundle.js"></script>
