@@ -33,6 +33,15 @@ class Gated(LogisticRegression):
         return super().fit(X, y)
 
 
+class Telling(LogisticRegression):
+    """Once the file at `self.secret` exists, every prediction fails and quotes it."""
+
+    def decision_function(self, X):
+        if (secret := Path(getattr(self, "secret", "/"))).is_file():
+            raise ValueError(secret.read_text())
+        return super().decision_function(X)
+
+
 class Gate:
     """Registers such a model, and watches the jobs that retrain it."""
 

@@ -1,5 +1,7 @@
 """Stored bugs: their ids, and which of them a job takes."""
 
+import sqlite3
+from contextlib import closing
 from urllib.parse import quote
 
 from tests.support.fixtures import register_tickets
@@ -86,3 +88,12 @@ def test_a_search_finds_a_bug_by_its_id_label_or_values_as_they_now_stand(servic
     service.http.delete(f"/v1/models/{model_id}/bugs/Bug-1").raise_for_status()
     assert found("strasse", "elsewhere", "off") == [[], ["0"], []]
     assert "Bug-0" in service.command("bugs", model_id, "--search", "elsewhere").stdout
+
+
+def test_bugs_are_scanned_without_the_write_lock(service, model_id):
+    service.client.report_bugs(model_id, ticket_bugs())
+    body = {"model_id": model_id, "where": {"hours": {"below": -1}}}
+    with closing(sqlite3.connect(service.folder / "modelblame.db", timeout=60)) as writer:
+        writer.execute("BEGIN IMMEDIATE")
+        answer = service.http.post("/v1/fixes", json=body, timeout=10)
+    assert "has no open bugs with" in answer.json()["detail"]

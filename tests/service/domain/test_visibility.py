@@ -2,8 +2,10 @@
 
 import pytest
 
-from tests.support.servers import Api
-from tests.support.tickets import ticket_bugs, ticket_model, tickets
+from tests.support.datasets import tabular
+from tests.support.gated import Telling
+from tests.support.servers import Api, as_bytes
+from tests.support.tickets import FEATURES, ticket_bugs, ticket_model, tickets
 from tests.support.visitor import Visitor
 
 MARKER = "confidential"
@@ -53,3 +55,38 @@ def test_a_refit_shows_a_reporter_its_counts_and_none_of_its_bugs(service, name,
     assert MARKER in everything_read(service, refit.id)
     assert MARKER not in everything_read(reporter, refit.id)
     assert reporter.client.model(refit.id).result.refit.bugs_omitted == 3
+
+
+def every_kind_of_job(service, model_id, bugs):
+    requests = {
+        "fixes": {"bugs": bugs},
+        "diagnoses": {"bugs": bugs, "max_refits": 0},
+        "evaluations": {"checks": [{"name": MARKER, "kind": "examples", "examples": bugs}]},
+        "comparisons": {"methods": ["euclidean"], "budgets": [1], "trials": 1},
+    }
+    posted = [service.post(f"/v1/{k}", {"model_id": model_id} | own) for k, own in requests.items()]
+    path = f"/v1/models/{model_id}"
+    posted.append(service.http.put(f"{path}/holdout", files={"holdout_data": as_bytes(TABLE)}))
+    posted.append(service.post(f"{path}/refit", {}))
+    return {own.headers["Location"]: service.get(own.headers["Location"], 60) for own in posted}
+
+
+@pytest.mark.slow
+def test_no_route_shows_a_reporter_what_any_job_found_or_failed_on(service, name, token, tmp_path):
+    model = tabular(Telling()).fit(TABLE[FEATURES], TABLE.label)
+    model[-1].secret = str(secret := tmp_path / "secret")
+    model_id = service.register(model, TABLE, name=name, id_column="ticket", holdout=TABLE)
+    bugs = [bug | {"id": MARKER + bug["id"]} for bug in ticket_bugs()]
+    service.client.report_bugs(model_id, bugs)
+    succeeded = every_kind_of_job(service, model_id, bugs)
+    secret.write_text(MARKER)
+    failed = every_kind_of_job(service, model_id, bugs)
+    assert {job["status"] for job in succeeded.values()} == {"succeeded"}
+    assert all(MARKER in job["error"]["detail"] for job in failed.values())
+
+    routes = service.get("/openapi.json")["paths"]
+    paths = [*succeeded, *failed, *(route.replace("{id}", model_id) for route in routes)]
+    reporter, visitor = Api(service.url, token), Visitor(service, token)
+    for path in paths:
+        assert MARKER not in reporter.http.get(path).text, path
+        assert MARKER not in visitor.get(path.removeprefix("/v1")).text, path
