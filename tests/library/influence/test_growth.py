@@ -12,6 +12,7 @@ from lightgbm import LGBMClassifier
 from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.neighbors import KDTree
 
 from modelblame import Debugger
 from modelblame.influence.hessian import ConjugateGradients
@@ -116,6 +117,8 @@ def state_of(thing):
             return "" if isinstance(part, FunctionType) else None
 
         def reducer_override(self, part):
+            if isinstance(part, KDTree):  # It counts the distances that it has computed.
+                return list, (part.get_arrays(),)
             if not type(part).__module__.startswith("modelblame.") or not hasattr(part, "__dict__"):
                 return NotImplemented
             lazy = {n for n in vars(part) if type(getattr(type(part), n, 0)) is cached_property}
