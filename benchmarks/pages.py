@@ -76,6 +76,8 @@ def fill(service, scale):
         "Reviews": f"/models/{own}/reviews",
         "Reviews of one row": f"/models/{own}/reviews?search=7",
         "Removals, of which there are none": f"/models/{own}/reviews?status=removed",
+        "New labels, likewise": f"/models/{own}/reviews?status=relabelled",
+        "Undone reviews, likewise": f"/models/{own}/reviews?status=undone",
         **{f"One of the {kind}": f"/{kind}/{job.id}" for kind, job in jobs.items()},
     }
 

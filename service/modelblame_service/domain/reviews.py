@@ -5,7 +5,7 @@ from operator import attrgetter
 from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, model_validator
-from sqlalchemy import Select, func, select, true
+from sqlalchemy import Select, false, func, or_, select
 from sqlalchemy.orm import Session
 
 from modelblame.contract.options import Label, Options
@@ -18,14 +18,7 @@ from modelblame_service.problems import Conflict, within_limit
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.pages import Page, PageQuery, page_of
 from modelblame_service.store.receipts import Receipt, once
-from modelblame_service.store.tables import JobRecord, ModelRecord, ReviewRecord
-
-_KINDS = {
-    "kept": ~ReviewRecord.remove & (ReviewRecord.label == ReviewRecord.old_label),
-    "relabelled": ReviewRecord.label != ReviewRecord.old_label,
-    "removed": ReviewRecord.remove == true(),
-    "undone": ReviewRecord.undone_at.is_not(None),
-}
+from modelblame_service.store.tables import REVIEW_KINDS, JobRecord, ModelRecord, ReviewRecord
 
 
 class Decision(Options):
@@ -175,11 +168,15 @@ def history(
     backend: Backend, model: ModelRecord, wanted: ReviewQuery, page: PageQuery
 ) -> Page[Review]:
     query = decided.of(ReviewRecord, model)
-    if piece := wanted.search.strip():
-        query = query.where((ReviewRecord.training_id == piece) | (ReviewRecord.reviewer == piece))
     if wanted.status is not None:
-        query = query.where(_KINDS[wanted.status])
+        query = query.where(REVIEW_KINDS[wanted.status])
     with backend.database.reading() as session:
+        if piece := wanted.search.strip():
+            # No index serves both in order, and seldom do both match.
+            ways = ReviewRecord.training_id == piece, ReviewRecord.reviewer == piece
+            own = decided.of(ReviewRecord, model)
+            met = [way for way in ways if session.scalar(own.where(way).limit(1))]
+            query = query.where(or_(false(), *met))
         found = page_of(session, ReviewRecord, query, page, rising=wanted.order == "oldest")
     return found.map(describe)
 

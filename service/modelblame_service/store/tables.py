@@ -17,6 +17,7 @@ from sqlalchemy import (
     TypeDecorator,
     UniqueConstraint,
     false,
+    true,
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
@@ -235,6 +236,8 @@ class ReviewRecord(Record):
         UniqueConstraint("model_key", "id"),
         Index(None, "model_key", "key"),
         Index("ix_reviews_standing", "model_key", "undone_at", "row"),
+        Index("ix_reviews_training_id", "model_key", "training_id", "key"),
+        Index("ix_reviews_reviewer", "model_key", "reviewer", "key"),
     )
 
     id: Mapped[str]
@@ -254,6 +257,18 @@ class ReviewRecord(Record):
     origin: Mapped[str | None]
     undone_at: Mapped[datetime | None]
     undone_by: Mapped[str | None]
+
+
+#: What a list of reviews can be narrowed to. Each has a partial index.
+REVIEW_KINDS = {
+    "kept": ~ReviewRecord.remove & (ReviewRecord.label == ReviewRecord.old_label),
+    "relabelled": ReviewRecord.label != ReviewRecord.old_label,
+    "removed": ReviewRecord.remove.is_(true()),
+    "undone": ReviewRecord.undone_at.is_not(None),
+}
+for _kind, _rows in REVIEW_KINDS.items():
+    _columns = ReviewRecord.model_key, ReviewRecord.key
+    Index(f"ix_reviews_{_kind}", *_columns, sqlite_where=_rows, postgresql_where=_rows)
 
 
 class RepairRecord(Record):

@@ -19,8 +19,18 @@ _INDEXES = {
     "ix_verdicts_model_key": ("verdicts", ["model_key", "closed", "finding", "bug_key"]),
     "ix_reviews_model_key": ("reviews", ["model_key", "key"]),
     "ix_reviews_standing": ("reviews", ["model_key", "undone_at", "row"]),
+    "ix_reviews_training_id": ("reviews", ["model_key", "training_id", "key"]),
+    "ix_reviews_reviewer": ("reviews", ["model_key", "reviewer", "key"]),
     "ix_jobs_kind": ("jobs", ["model_key", "kind", "key"]),
     "ix_models_parent": ("models", ["parent"]),
+}
+_REMOVE = sa.column("remove", sa.Boolean)
+_LABEL, _OLD = sa.column("label", sa.Text), sa.column("old_label", sa.Text)
+_KINDS = {
+    "kept": ~_REMOVE & (_LABEL == _OLD),
+    "relabelled": _LABEL != _OLD,
+    "removed": _REMOVE.is_(sa.true()),
+    "undone": sa.column("undone_at").is_not(None),
 }
 _ADD = "INSERT INTO bug_search (rowid, text) VALUES (new.key, new.text);"
 _DROP = "INSERT INTO bug_search (bug_search, rowid, text) VALUES ('delete', old.key, old.text);"
@@ -39,6 +49,9 @@ def upgrade() -> None:
     _add_text()
     for name, (table, columns) in _INDEXES.items():
         op.create_index(name, table, columns)
+    for kind, rows in _KINDS.items():
+        name, columns = f"ix_reviews_{kind}", ["model_key", "key"]
+        op.create_index(name, "reviews", columns, sqlite_where=rows, postgresql_where=rows)
     for statement in _TRIGRAMS if op.get_bind().dialect.name == "sqlite" else ():
         op.execute(statement)
 
