@@ -59,10 +59,10 @@ def examine(header: Header, bugs: Sequence[Bug | BugRecord]) -> list[Finding]:
 
 def check(job: JobContext, header: Header) -> int:
     """Give a verdict on every bug that lacks one. Returns how many there were."""
-    pending, total = verdicts.unchecked(job.model).with_only_columns(BugRecord.key), 0
+    total = 0
     while True:
         with job.backend.database.reading() as session:
-            keys = session.scalars(pending).all()
+            keys = verdicts.unchecked(session, job.model)
         if not keys:
             return total
         total += sum(_check(job, header, keys[batch]) for batch in blocks(len(keys), _BATCH))

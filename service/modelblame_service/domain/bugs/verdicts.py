@@ -46,8 +46,11 @@ def having(status: str) -> ColumnElement[bool]:
     return (VerdictRecord.closed == false()) & (VerdictRecord.finding == status)
 
 
-def unchecked(model: ModelRecord) -> Select[BugRecord]:
-    return bugs_of(model).where(VerdictRecord.finding.is_(None)).order_by(BugRecord.key)
+def unchecked(session: Session, model: ModelRecord) -> list[int]:
+    """The keys of the bugs without a finding. They tend to be the newest, so the scan ends soon."""
+    query = bugs_of(model, BugRecord.key).where(VerdictRecord.finding.is_(None))
+    most = None if _closed_unseen(session, model) else counts(session, model)["unchecked"]
+    return sorted(session.scalars(query.order_by(BugRecord.key.desc()).limit(most)))
 
 
 def counts(session: Session, model: ModelRecord) -> dict[str, int]:
