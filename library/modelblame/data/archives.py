@@ -1,13 +1,14 @@
 """A network's folder as one file: packed for sending, and unpacked without trusting it."""
 
 import errno
+import shutil
 import stat
 import tarfile
 import zipfile
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path, PurePosixPath, PureWindowsPath
-from typing import IO
+from typing import IO, cast
 
 from modelblame.data.readers.limits import TableLimits
 from modelblame.errors import InputError, ModelError, cause, listing, show
@@ -68,7 +69,8 @@ def unpack(path: Path, target: Path, field: str, limits: TableLimits) -> Path:
                 for entry in tar:
                     is_plain = entry.isfile() or entry.isdir()
                     members.add(entry.name, entry.size, is_plain, entry.isdir())
-                tar.extractall(target, map(tar.getmember, members.needed()), filter="data")
+                for name in members.needed():
+                    _copy_out(tar, name, target / name)
     except (InputError, MemoryError):
         raise
     except Exception as error:
@@ -78,6 +80,13 @@ def unpack(path: Path, target: Path, field: str, limits: TableLimits) -> Path:
             f"The archive of {field} is damaged ({cause(error)}). Pack it again.", field
         ) from error
     return target / members.root()
+
+
+def _copy_out(tar: tarfile.TarFile, name: str, path: Path) -> None:
+    """Its bytes alone, without owner or mode. Python has no filter for that before 3.11.4."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with cast(IO[bytes], tar.extractfile(name)) as source, path.open("wb") as file:
+        shutil.copyfileobj(source, file)
 
 
 class _Members:
