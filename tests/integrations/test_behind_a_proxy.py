@@ -63,12 +63,19 @@ def type_in_chromium(url):
             expect(page.locator(place)).to_contain_text(typed)
 
 
+def visible(browser, query, by=By.CSS_SELECTOR):
+    """The driver finds elements before the first paint, when input to them is lost."""
+    element = browser.find_element(by, query)
+    until(lambda: browser.execute_script("return performance.getEntriesByType('paint').length"))
+    return element
+
+
 def type_in_firefox(url):
     with firefox() as browser:
-        find = partial(browser.find_element, By.CSS_SELECTOR)
+        find = partial(visible, browser)
         browser.get(url)
         find("[name=token]").send_keys(TOKEN, Keys.ENTER)
-        browser.find_element(By.XPATH, "//button[normalize-space()='Blame']").click()
+        find("//button[normalize-space()='Blame']", By.XPATH).click()
         field = find(FIELD)
         until(lambda: browser.execute_script("return document.readyState") == "complete")
         for typed, place in TYPED.items():
