@@ -113,7 +113,7 @@ class Head:
             value += self.damping * np.vdot(step[:-1], step[:-1]) / 2
             return float(value) / size**2, whitened(gradient).ravel() / size
 
-        options = {"maxiter": 500, "ftol": 1e-12, "gtol": 1e-7}
+        options = {"maxiter": 500, "ftol": 1e-14, "gtol": 1e-7}
         start = np.zeros(pull.size)
         return step_at(minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x)
 
