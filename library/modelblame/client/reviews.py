@@ -62,13 +62,20 @@ class ReviewCalls(ModelCalls):
         self._transport.send("DELETE", self._model_path(model_id, "reviews", review_id))
 
     def save_training_data(
-        self, model_id: str, path: FilePath, *, corrected: bool = True, spreadsheet: bool = True
+        self,
+        model_id: str,
+        path: FilePath,
+        *,
+        corrected: bool = True,
+        spreadsheet: bool | None = None,
     ) -> None:
-        """Save the table to a `.csv`, `.jsonl` or `.parquet` path.
+        """Save the table to a `.parquet`, `.xlsx`, `.jsonl` or `.csv` path.
 
-        With `spreadsheet`, a CSV cell that would be a formula starts with an apostrophe.
+        A spreadsheet runs CSV text such as `=A1` or `@ann` as a formula. To save a table with such
+        text as CSV, say what the file is for: `spreadsheet=False` keeps every cell as it is, for
+        training, and `spreadsheet=True` puts an apostrophe before such text.
         """
-        query = {"corrected": corrected, "spreadsheet": spreadsheet, "format": _format(path)}
+        query = {"corrected": corrected, **_export_query(path, spreadsheet)}
         self._transport.download(self._model_path(model_id, "training-data"), Path(path), query)
 
     def image(self, model_id: str, training_id: str, column: str | None = None) -> bytes:
@@ -78,20 +85,23 @@ class ReviewCalls(ModelCalls):
             "GET", self._model_path(model_id, "image"), params=query
         ).content
 
-    def save_corrections(self, model_id: str, path: FilePath, *, spreadsheet: bool = True) -> None:
+    def save_corrections(
+        self, model_id: str, path: FilePath, *, spreadsheet: bool | None = None
+    ) -> None:
         """Save only the edits that reviews and repairs make, to a path as for the table."""
-        query = {"spreadsheet": spreadsheet, "format": _format(path)}
+        query = _export_query(path, spreadsheet)
         self._transport.download(self._model_path(model_id, "corrections"), Path(path), query)
 
     def save_learned_edits(
-        self, model_id: str, path: FilePath, *, spreadsheet: bool = True
+        self, model_id: str, path: FilePath, *, spreadsheet: bool | None = None
     ) -> None:
         """Save the labels that a refit changed by itself, to a path as for the table."""
-        query = {"spreadsheet": spreadsheet, "format": _format(path)}
+        query = _export_query(path, spreadsheet)
         self._transport.download(self._model_path(model_id, "learned-edits"), Path(path), query)
 
 
-def _format(path: FilePath) -> str:
-    if (suffix := Path(path).suffix.lower()) not in (".csv", ".jsonl", ".parquet"):
-        raise InputError(f"{show(str(path))} must end in .csv, .jsonl or .parquet.", "path")
-    return suffix.removeprefix(".")
+def _export_query(path: FilePath, spreadsheet: bool | None) -> dict[str, Any]:
+    if (suffix := Path(path).suffix.lower()) not in (".csv", ".jsonl", ".parquet", ".xlsx"):
+        raise InputError(f"{show(str(path))} must end in .csv, .jsonl, .parquet or .xlsx.", "path")
+    choice = {} if spreadsheet is None else {"spreadsheet": spreadsheet}
+    return {"format": suffix.removeprefix("."), **choice}

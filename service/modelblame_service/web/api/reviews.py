@@ -23,6 +23,7 @@ _TYPES = {
     "csv": "text/csv",
     "jsonl": "application/jsonl",
     "parquet": "application/vnd.apache.parquet",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
 _TABLE: dict[str, Any] = {"content": {kind: {} for kind in _TYPES.values()}}
 
