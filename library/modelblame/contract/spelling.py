@@ -1,16 +1,18 @@
 """When two spellings mean the same column or the same label."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
+from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from modelblame.errors import InputError, listing, show
 
-_TRUTH = {"true": 1.0, "false": 0.0}
+_TRUTH = {"true": "1", "false": "0"}
 
 
 def column_key(name: Any) -> str:
-    return re.sub(r"[\s_]+", "_", str(name).strip()).casefold()
+    return folded(re.sub(r"[\s_]+", "_", str(name).strip()))
 
 
 def match_columns(wanted: Iterable[str], present: Iterable[str]) -> dict[str, str]:
@@ -34,20 +36,36 @@ def match_columns(wanted: Iterable[str], present: Iterable[str]) -> dict[str, st
     return found
 
 
-def value_key(value: Any) -> float | str:
-    """Equal for `1`, `1.0`, `"1,0"` and `"TRUE"`, and for `"Late "` and `"late"`."""
+def folded(text: str) -> str:
+    """Text without its letter case, in one Unicode form."""
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", text).casefold())
+
+
+def read_number(value: Any) -> Decimal | None:
+    """The exact number that a value is or spells, such as 1 for `"1,0"` and for `"TRUE"`."""
     text = str(value).strip().casefold()
     try:
-        return _TRUTH[text] if text in _TRUTH else float(re.sub(r",(?=0{1,2}$)", ".", text))
-    except ValueError:
-        return text
+        number = Decimal(_TRUTH.get(text, re.sub(r",(?=0{1,2}$)", ".", text)))
+    except InvalidOperation:
+        return None
+    return None if number.is_nan() or "_" in text else number
+
+
+def value_key(value: Any) -> Decimal | str:
+    """Equal for `1`, `1.0`, `"1,0"` and `"TRUE"`, and for `"Late "` and `"late"`."""
+    number = read_number(value)
+    return folded(str(value).strip()) if number is None else number
 
 
 def find_value(value: Any, choices: Sequence[Any]) -> int | None:
     """The position of the one choice that `value` spells, or None."""
-    for same in (str, value_key):
+    for same in (str, _composed, value_key):
         key = same(value)
         found = [place for place, choice in enumerate(choices) if same(choice) == key]
         if len(found) == 1:
             return found[0]
     return None
+
+
+def _composed(value: Any) -> str:
+    return unicodedata.normalize("NFC", str(value))

@@ -132,7 +132,7 @@ def _among(cells: pd.Series, wanted: Sequence[Any], field: str, prefer_exact: bo
 
 def _comparable(cells: pd.Series, bound: Any, field: str) -> tuple[pd.Series, Any]:
     try:
-        if isinstance(value_key(bound), float) and cells.dtype.kind != "M":
+        if not isinstance(value_key(bound), str) and cells.dtype.kind != "M":
             numbers = cells if cells.dtype.kind in "iuf" else pd.to_numeric(cells.astype(object))
             return numbers, float(bound)
         times, moment = in_order(cells, field), pd.to_datetime(str(bound), format="ISO8601")

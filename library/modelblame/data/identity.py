@@ -17,6 +17,7 @@ from modelblame.arrays import Array, Ints
 from modelblame.contract.signature import Feature
 from modelblame.data import vectors
 from modelblame.data.columns import blank_rows, refuse_rows
+from modelblame.data.equality import combined, keys
 from modelblame.data.images import images_in
 from modelblame.data.large import map_cells, may_repeat
 from modelblame.data.values import is_compound
@@ -75,6 +76,29 @@ def find_ids(wanted: pd.Series, ids: pd.Series) -> Ints:
     places = np.full(len(wanted), -1)
     places[found[found >= 0]] = np.flatnonzero(found >= 0)
     return places
+
+
+def row_keys(tables: Sequence[Any], names: Sequence[str]) -> list[Array]:
+    """For each table, a key for each row. Rows that are equal in these columns have one key.
+
+    The tables are data frames, or else sparse matrices, which are compared in all their columns.
+    """
+    if sparse.issparse(tables[0]):
+        return _sparse_keys([sparse.csr_matrix(table) for table in tables])
+    found = [np.zeros(len(table), np.uint64) for table in tables]
+    for name in names:
+        found = list(map(combined, found, keys(*(table[name] for table in tables))))
+    return found
+
+
+def _sparse_keys(tables: Sequence[Any]) -> list[Array]:
+    """A row's key is the sum of its cells' keys, so neither their order nor stored zeros count."""
+    found = []
+    for table, values in zip(tables, keys(*(pd.Series(t.data) for t in tables)), strict=True):
+        cells = combined(table.indices.astype(np.uint64) + np.uint64(1), values) * (table.data != 0)
+        sums = np.append(np.uint64(0), np.cumsum(cells))
+        found.append(np.diff(sums[table.indptr]))
+    return found
 
 
 def content_hashes(table: Any, features: Sequence[Feature]) -> Array:

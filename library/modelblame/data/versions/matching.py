@@ -4,7 +4,7 @@ Rows are matched by id if both versions have the same id column, and otherwise b
 Only the features that both tables hold are compared.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import cast
@@ -16,8 +16,8 @@ from modelblame.arrays import Array, Floats, Ints, Mask
 from modelblame.contract.spelling import column_key, find_value, match_columns
 from modelblame.contract.versions import RowChange
 from modelblame.data.conditions import Columns
-from modelblame.data.identity import content_hashes, find_ids
-from modelblame.data.versions.fingerprints import fingerprints, mixed
+from modelblame.data.equality import combined, equal, keys
+from modelblame.data.identity import find_ids, row_keys
 from modelblame.data.versions.twins import pair_twins
 
 
@@ -109,7 +109,7 @@ class Pairing:
 
     def _with_twins(self, rows: Ints, later: Ints, chosen: Mask) -> tuple[Ints, Ints]:
         """On each side, those that have the features of a chosen old row."""
-        old, new = (pd.Series(keys) for keys in self.keys(self.features, rows, later))
+        old, new = (pd.Series(own) for own in self.keys(self.features, rows, later))
         return rows[old.isin(old[chosen])], later[new.isin(old[chosen])]
 
     def pair_up(
@@ -118,7 +118,7 @@ class Pairing:
         """Fill in `places` for these old `rows`, from the `later` ones with equal `features`."""
         content = self.keys(features, rows, later)
         if self.lost_features:  # Rows that only a lost column told apart cannot be paired.
-            alone = [~pd.Series(keys).duplicated(keep=False).to_numpy() for keys in content]
+            alone = [~pd.Series(own).duplicated(keep=False).to_numpy() for own in content]
             rows, later = rows[alone[0]], later[alone[1]]
             content = content[0][alone[0]], content[1][alone[1]]
         codes, distinct = pd.factorize(np.concatenate(content))
@@ -130,15 +130,24 @@ class Pairing:
         places[rows[single[groups[0]]]] = partners[groups[0][single[groups[0]]]]
         twins = shared[groups[0]], shared[groups[1]]
         if shared.any():
-            keys = content[0][twins[0]], content[1][twins[1]]
+            content = content[0][twins[0]], content[1][twins[1]]
             rows, later = rows[twins[0]], later[twins[1]]
             own = np.zeros(len(rows), np.int8) if claims is None else claims[rows]
-            found = pair_twins(self._ever_looser(rows, later, keys), own)
+            found = pair_twins(self._ever_looser(rows, later, content), own)
             places[rows[found >= 0]] = later[found[found >= 0]]
 
     def differs(self, name: str, rows: Ints, later: Ints) -> Mask:
         """For pairs of rows: whether they differ in one of the old table's columns."""
-        return np.asarray(np.not_equal(*fingerprints(*self._cells(name, rows, later))))
+        return ~equal(*self._cells(name, rows, later))
+
+    def differ(self, names: Iterable[str], rows: Ints, later: Ints) -> Mask:
+        """For pairs of rows: whether they differ in any of these columns."""
+        if self._sparse:
+            return np.asarray(np.not_equal(*self.keys(names, rows, later)))
+        found = np.zeros(len(rows), dtype=bool)
+        for name in names:
+            found |= self.differs(name, rows, later)
+        return found
 
     def numbers(self, name: str, rows: Ints, later: Ints) -> tuple[Floats, Floats]:
         """One of the old table's columns on both sides, with NaN for what is not a number."""
@@ -147,7 +156,7 @@ class Pairing:
 
     def relabelled(self, rows: Ints, later: Ints) -> Mask:
         """For pairs of rows: whether their labels differ."""
-        return np.asarray(np.not_equal(*self._labels(rows, later)))
+        return ~equal(*self._labels(rows, later))
 
     def difference(self) -> Difference:
         """A row whose weight has changed counts as edited. Without ids, no other row does."""
@@ -157,9 +166,9 @@ class Pairing:
         earlier[later] = rows
         edited, relabelled = np.zeros((2, len(new)), dtype=bool)
         if self.by_id:
-            edited[later] = np.not_equal(*self.keys(self.features, rows, later))
+            edited[later] = self.differ(self.features, rows, later)
         if old.weights is not None or new.weights is not None:
-            edited[later] |= ~np.isclose(old.sample_weights()[rows], new.sample_weights()[later])
+            edited[later] |= ~equal(old.sample_weights()[rows], new.sample_weights()[later])
         relabelled[later] = self.relabelled(rows, later)
         return Difference(earlier, relabelled & ~edited, edited, np.flatnonzero(places < 0))
 
@@ -167,37 +176,37 @@ class Pairing:
         self, rows: Ints, later: Ints, content: tuple[Array, Array]
     ) -> list[tuple[Array, Array]]:
         """Keys that tell twins apart: by other columns and labels, by one of these, by neither."""
-        labels, keys = self._labels(rows, later), [content]
+        labels, levels = keys(*self._labels(rows, later)), [content]
         if others := [name for name in self.names if name not in self.features]:
-            keys.insert(0, _joined(content, self.keys(others, rows, later)))
-        return [own for key in keys for own in (_joined(key, labels), key)]
+            levels.insert(0, _joined(content, self.keys(others, rows, later)))
+        return [own for key in levels for own in (_joined(key, labels), key)]
 
     @property
     def _sparse(self) -> bool:
         return not (self.old.own or self.new.own)
 
     def keys(self, names: Iterable[str], rows: Ints, later: Ints) -> tuple[Array, Array]:
-        """For each side's rows, one hash of these columns."""
+        """For each side's rows, one key of these columns, to join or group rows by."""
         if self._sparse:
-            old, new = self.old.dataset.table[rows], self.new.dataset.table[later]
-            return content_hashes(old, []).view(np.uint64), content_hashes(new, []).view(np.uint64)
-        keys = np.zeros(len(rows), np.uint64), np.zeros(len(later), np.uint64)
+            old, new = row_keys([self.old.dataset.table[rows], self.new.dataset.table[later]], [])
+            return old, new
+        found = np.zeros(len(rows), np.uint64), np.zeros(len(later), np.uint64)
         for name in names:
-            keys = _joined(keys, fingerprints(*self._cells(name, rows, later)))
-        return keys
+            found = _joined(found, keys(*self._cells(name, rows, later)))
+        return found
 
     def _cells(self, name: str, rows: Ints, later: Ints) -> tuple[pd.Series, pd.Series]:
         old, new = self.old.dataset.table[name], self.new.dataset.table[self.names[name]]
         return pd.Series(old.array[rows]), pd.Series(new.array[later])
 
-    def _labels(self, rows: Ints, later: Ints) -> tuple[Array, Array]:
+    def _labels(self, rows: Ints, later: Ints) -> tuple[pd.Series, pd.Series]:
         old, new = self.recoded(self.old.dataset.targets[rows]), self.new.dataset.targets[later]
-        return fingerprints(pd.Series(old), pd.Series(new))
+        return pd.Series(old), pd.Series(new)
 
 
 def _used(table: Columns) -> list[str]:
     return [feature.name for feature in table.signature.features if feature.required]
 
 
-def _joined(one: tuple[Array, Array], other: tuple[Array, Array]) -> tuple[Array, Array]:
-    return mixed(one[0], other[0]), mixed(one[1], other[1])
+def _joined(one: Sequence[Array], other: Sequence[Array]) -> tuple[Array, Array]:
+    return combined(one[0], other[0]), combined(one[1], other[1])

@@ -1,0 +1,107 @@
+"""A column's values as numbers, times or durations, in whichever type they were stored."""
+
+import re
+from contextlib import suppress
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pandas.api import types
+
+from modelblame.arrays import Ints
+from modelblame.contract.spelling import read_number
+from modelblame.data.readers.times import as_times
+from modelblame.errors import InputError
+
+Kind: TypeAlias = Literal["number", "time", "duration", "clock", "period", "interval", "other"]
+
+_FLOATS = ("floating", "mixed-integer-float")
+_KINDS: dict[str, Kind] = {
+    **dict.fromkeys((*_FLOATS, "integer", "decimal", "boolean"), "number"),
+    **dict.fromkeys(("datetime64", "datetime", "date"), "time"),
+    **dict.fromkeys(("timedelta64", "timedelta"), "duration"),
+    "time": "clock",
+    "period": "period",
+    "interval": "interval",
+}
+_ISO_TIME = re.compile(
+    r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?: ?(?:Z|[+-]\d\d(?::?\d\d)?))?)?"
+)
+
+
+def is_numeric(cells: pd.Series) -> bool:
+    return cells.dtype.kind in "biuf"
+
+
+def distinct(cells: pd.Series) -> tuple[Ints, pd.Series]:
+    """Each cell's code, which is -1 for a gap, and the values that the codes stand for.
+
+    The values have one of pandas' own types. Raises `TypeError` for cells such as lists.
+    """
+    if is_numeric(cells):
+        stored = getattr(cells.dtype, "numpy_dtype", getattr(cells.dtype, "subtype", cells.dtype))
+        numbers = cells.to_numpy(stored, na_value=np.nan if stored.kind == "f" else 0)
+        codes, found = pd.factorize(numbers.astype("f4") if stored == "f2" else numbers)
+        codes[cells.isna().to_numpy()] = -1
+        return codes, pd.Series(found.astype(stored))
+    try:
+        codes, found = pd.factorize(cells)
+    except NotImplementedError:  # Arrow cannot count all of its types.
+        codes, found = pd.factorize(np.fromiter(cells, object, len(cells)))
+    values = pd.Series(found)
+    if isinstance(values.dtype, pd.ArrowDtype):
+        values = pa.chunked_array(pa.array(values.array)).to_pandas(date_as_object=False)
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        values = pd.Series(values.cat.categories.take(values.cat.codes))
+        inner, values = distinct(values)
+        return np.append(inner, -1)[codes], values
+    return codes, values.infer_objects()
+
+
+def kind_of(values: pd.Series) -> Kind:
+    """What the `distinct` values of a column are. Text is "other", whatever it spells."""
+    return _KINDS.get(types.infer_dtype(values), "other")
+
+
+def holds_floats(values: pd.Series) -> bool:
+    return types.infer_dtype(values) in _FLOATS
+
+
+def spell_times(values: pd.Series) -> bool:
+    """Whether every value is text in ISO 8601, such as 2024-01-31 or 2024-01-31T12:00+01:00."""
+    return all(isinstance(value, str) and _ISO_TIME.fullmatch(value) for value in values)
+
+
+def as_decimals(values: pd.Series) -> pd.Series:
+    """Exact numbers. Here and below, a value that cannot be read so becomes a gap."""
+    return pd.Series([read_number(value) for value in values.tolist()], values.index, dtype=object)
+
+
+def as_floats(values: pd.Series) -> pd.Series:
+    return values if is_numeric(values) else as_decimals(values).astype(np.float64)
+
+
+def as_moments(values: pd.Series) -> pd.Series:
+    """Times, with their zone if they have one."""
+    if values.dtype.kind == "M":
+        return values
+    if kind_of(values) == "time" and not any(hasattr(value, "hour") for value in values):
+        return pd.Series(np.array(values.tolist(), "datetime64[s]"), values.index)
+    texts = values.astype(str)
+    with suppress(InputError):
+        if (times := as_times(texts, "", "")) is not None:
+            return times
+    texts = texts.where([bool(_ISO_TIME.fullmatch(text)) for text in texts])
+    return pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True)
+
+
+def as_durations(values: pd.Series) -> pd.Series:
+    if values.dtype.kind == "m":
+        return values
+    return pd.to_timedelta(values.astype(object).map(_with_unit), errors="coerce")
+
+
+def _with_unit(value: Any) -> Any:
+    """A bare number is no duration, as its unit is not known."""
+    return value if read_number(value) is None else None
