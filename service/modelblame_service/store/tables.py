@@ -69,6 +69,22 @@ class Positions(TypeDecorator[Any]):
         return np.array_equal(x, y)
 
 
+class Pairs(TypeDecorator[Any]):
+    """A (2, n) array of integers, compressed. NULL reads as empty."""
+
+    impl = LargeBinary
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Any) -> bytes:
+        return zlib.compress(b"" if value is None else np.asarray(value, "<i8").tobytes())
+
+    def process_result_value(self, value: Any, dialect: Any) -> Any:
+        return np.frombuffer(b"" if value is None else zlib.decompress(value), "<i8").reshape(2, -1)
+
+    def compare_values(self, x: Any, y: Any) -> bool:
+        return np.array_equal(x, y)
+
+
 class Record(DeclarativeBase):
     metadata = MetaData(
         naming_convention={
@@ -108,6 +124,14 @@ class ModelRecord(Record):
     source_identity: Mapped[str | None]
     #: The holdout that has replaced the one it was registered with.
     holdout: Mapped[dict[str, Any] | None]
+    #: The fields of its `TrainingLimits`, once a worker has read them from the model.
+    limits: Mapped[dict[str, Any] | None]
+    #: Of a refit without an id column that lacks some rows: the ids that its rows had before.
+    row_ids: Mapped[Any] = mapped_column(Positions, deferred=True, nullable=True)
+    #: Once it is deleted: the positions of the rows that are kept for the sake of its decisions.
+    kept_rows: Mapped[Any] = mapped_column(Positions, deferred=True, nullable=True)
+    #: The `Signature` that those rows are read with. NULL if none are kept.
+    kept_signature: Mapped[dict[str, Any] | None]
     #: Its verdicts, counted by status. The rest of its name's bugs are unchecked.
     open_bugs: Mapped[int] = mapped_column(default=0, server_default="0")
     fixed_bugs: Mapped[int] = mapped_column(default=0, server_default="0")
@@ -201,6 +225,18 @@ class BugRecord(Record):
     text: Mapped[str] = mapped_column(Text, deferred=True, server_default="")
 
 
+class BugReportRecord(Record):
+    """That a reporter's token has sent a bug, and under which id. The bug may have another."""
+
+    __tablename__ = "bug_reports"
+    __table_args__ = (UniqueConstraint("name", "reporter", "sent_id"),)
+
+    name: Mapped[str]
+    reporter: Mapped[str]
+    sent_id: Mapped[str]
+    bug_key: Mapped[int] = mapped_column(ForeignKey("bugs.key", ondelete="CASCADE"), index=True)
+
+
 class BugTotalRecord(Record):
     """How many bugs a name has."""
 
@@ -229,7 +265,10 @@ class VerdictRecord(Record):
 
 
 class ReviewRecord(Record):
-    """Never deleted, and never changed but to be marked undone. A later version gets copies."""
+    """Kept as long as its model's name, and never changed but to be marked undone.
+
+    A later version gets a copy with the same id.
+    """
 
     __tablename__ = "reviews"
     __table_args__ = (
@@ -283,14 +322,16 @@ class RepairRecord(Record):
     model_id: Mapped[str]
     #: Its condition and its action.
     content: Mapped[dict[str, Any]]
-    #: How many rows it touched then.
+    #: How many rows it changes, of those that it covers. Other decisions may have the rest.
     rows: Mapped[int]
-    #: Those rows' positions in this version's table, which are found once.
+    #: The positions in this version's table of the rows that it covers, which are found once.
     positions: Mapped[Any] = mapped_column(Positions, deferred=True)
     #: True for a copy that a registration took from an earlier version.
     carried: Mapped[bool] = mapped_column(default=False, server_default=false())
     #: The positions of its rows that had changed when it was carried, which it leaves alone.
     spared: Mapped[Any] = mapped_column(Positions, deferred=True, nullable=True)
+    #: If it deduplicates: which rows are copies of each other. See `BoundRepair.copies`.
+    copies: Mapped[Any] = mapped_column(Pairs, deferred=True, nullable=True)
     reviewer: Mapped[str]
     undone_at: Mapped[datetime | None]
     undone_by: Mapped[str | None]
