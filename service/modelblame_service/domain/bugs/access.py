@@ -85,6 +85,13 @@ def still_stored(backend: Backend, model: ModelRecord, bug_ids: Sequence[str]) -
         return list(session.scalars(query.order_by(BugRecord.key)))
 
 
+def statuses(backend: Backend, model: ModelRecord, bug_ids: Sequence[str]) -> dict[str, str]:
+    """By id, the status of each of these bugs that is still stored, in the order reported."""
+    query = verdicts.bugs_of(model, BugRecord.id, verdicts.STATUS).where(BugRecord.id.in_(bug_ids))
+    with backend.database.reading() as session:
+        return {bug_id: status for bug_id, status in session.execute(query.order_by(BugRecord.key))}
+
+
 def open_bugs(session: Session, model: ModelRecord, where: Where, most: int) -> list[BugRecord]:
     """The newest open bugs whose features meet `where`, in the order reported."""
     query = verdicts.bugs_of(model).where(verdicts.STATUS == "open").order_by(BugRecord.key.desc())
