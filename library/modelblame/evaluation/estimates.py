@@ -7,7 +7,6 @@ from modelblame.contract.evaluations import Estimate
 from modelblame.data.dataset import Dataset
 from modelblame.errors import listing
 from modelblame.evaluation.intervals import interval
-from modelblame.evaluation.metrics import metrics_for
 from modelblame.evaluation.scored import Scored
 from modelblame.model.objective import Objective, Predictions
 
@@ -24,7 +23,7 @@ def estimates(
         _trivial(training.targets, scored.model.objective, len(scored)),
     )
     found, undefined = {}, []
-    for name, metric in metrics_for(scored.model.objective).items():
+    for name, metric in scored.metrics.items():
         if (value := metric(targets, scored.predictions)) is None:
             undefined.append(name)
             continue
@@ -35,8 +34,8 @@ def estimates(
     warnings = _too_small(scored)
     if undefined:
         warnings.append(f"These labels leave {', '.join(undefined)} undefined.")
-    if scored.model.objective.is_classifier and not hasattr(scored.model.fitted, "predict_proba"):
-        warnings.append("The model gives no probabilities, so its log_loss means little.")
+    if scored.model.objective.is_classifier and "log_loss" not in scored.metrics:
+        warnings.append("The model gives no probabilities, so it has no log_loss.")
     return found, warnings
 
 

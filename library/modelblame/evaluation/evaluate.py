@@ -1,6 +1,6 @@
 """Run an evaluation. To add a kind of check: its options, its function, a row here, the docs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,7 +15,6 @@ from modelblame.evaluation.charts import charts
 from modelblame.evaluation.estimates import estimates
 from modelblame.evaluation.finding import Finding, Setting
 from modelblame.evaluation.independence import leaks
-from modelblame.evaluation.metrics import metrics_for
 from modelblame.evaluation.ranking_metrics import ranking_estimates
 from modelblame.evaluation.scored import Scored
 from modelblame.model.deployed import Model
@@ -43,12 +42,16 @@ def score(
 
 
 def evaluate(
-    training: Dataset, holdout: Scored, options: EvaluationOptions, progress: Progress = silent
+    training: Dataset,
+    holdout: Scored,
+    options: EvaluationOptions,
+    progress: Progress = silent,
+    warnings: Sequence[str] = (),
 ) -> tuple[EvaluationResult, list[list[Dataset]]]:
     """Also returns, for each check, the failing inputs whose correct label is known."""
     progress(0.05, "running the checks")
     findings = list(_run(holdout, options, thorough=True))
-    warnings = leaks(training, holdout, options)
+    warnings = [*warnings, *leaks(training, holdout, options)]
     progress(0.4, "measuring")
     metrics, remarks = estimates(training, holdout, options.seed)
     warnings += remarks
@@ -59,7 +62,7 @@ def evaluate(
         )
         ranking, remarks = ranking_estimates(objective, holdout, groups, options.k, options.seed)
         metrics, warnings = metrics | ranking, warnings + remarks
-    default = next(iter(metrics_for(holdout.model.objective)))
+    default = next(iter(holdout.metrics))
     checks = [_result(*pair, default) for pair in zip(options.checks, findings, strict=True)]
     passed = all(check.passed or check.stretch for check in checks)
     result = EvaluationResult(passed, len(holdout), metrics, checks, charts(holdout), warnings)

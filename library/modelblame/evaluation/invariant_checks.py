@@ -8,6 +8,7 @@ from modelblame.arrays import Array, Mask
 from modelblame.contract.checks import InvariantCheck, RuleCheck, UnlabelledCheck
 from modelblame.contract.conditions import Bounds
 from modelblame.data.conditions import meets
+from modelblame.data.dataset import Dataset
 from modelblame.errors import InputError
 from modelblame.evaluation.finding import NO_ROWS, Finding, Setting, counted, errors_of
 from modelblame.evaluation.perturbations import changed, generated, require_schema
@@ -33,11 +34,25 @@ def invariant(check: InvariantCheck, setting: Setting) -> Finding:
         )
     after = before.on(edited, setting.field)
     failing = touched & _violations(check, before, after, setting.field)
-    # Where the prediction should not move, the changed row has the same correct label.
-    labelled = [] if check.generate else [before, after] if check.expect == "same" else [before]
-    return counted(
-        before, failing, check.max_failures, bugs=[errors_of(s, failing) for s in labelled]
-    )
+    bugs = [] if check.generate else _causes(check, before, after, failing, setting.field)
+    return counted(before, failing, check.max_failures, bugs=bugs)
+
+
+def _causes(
+    check: InvariantCheck, before: Scored, after: Scored, failing: Mask, field: str
+) -> list[Dataset]:
+    """The violating inputs that the model gets wrong, where putting them right would help."""
+    if check.expect == "same":  # The changed row then has the same correct label.
+        return [errors_of(before, failing), errors_of(after, failing)]
+    if check.expect == "different":
+        return [errors_of(before, failing)]
+    # If a prediction falls where it should rise, raising the first one only makes that worse.
+    targets, objective = before.examples.targets, before.model.objective
+    if objective.is_classifier:
+        too_high = targets != _watched_class(check, before, field)
+    else:
+        too_high = before.predictions.decided > targets
+    return [errors_of(before, failing & (too_high == (check.expect == "increase")))]
 
 
 def rule(check: RuleCheck, setting: Setting) -> Finding:
@@ -91,12 +106,18 @@ def _watched(check: InvariantCheck, scored: Scored, field: str) -> Array:
     objective, outputs = scored.model.objective, scored.predictions.outputs
     if not objective.is_classifier:
         return outputs
+    code = _watched_class(check, scored, field)
+    return outputs if code is None else outputs[:, [code]]
+
+
+def _watched_class(check: InvariantCheck, scored: Scored, field: str) -> int | None:
+    """None if the check is about every class."""
     if check.label is not None:
-        return outputs[:, [int(scored.signature.check_label(check.label, f"{field}.label"))]]
-    if objective.n_classes == 2:
-        return outputs[:, [objective.positive]]
+        return int(scored.signature.check_label(check.label, f"{field}.label"))
+    if scored.model.objective.n_classes == 2:
+        return scored.model.objective.positive
     if check.expect in ("increase", "decrease"):
         raise InputError(
             f"{field} needs label: the class whose probability moves.", f"{field}.label"
         )
-    return outputs
+    return None

@@ -1,7 +1,9 @@
 """Checks that compare predictions with labels: examples, slices and gaps."""
 
+import numpy as np
 import pandas as pd
 
+from modelblame.arrays import Ints
 from modelblame.contract.checks import BaseCheck, ExamplesCheck, GapCheck, SliceCheck
 from modelblame.contract.evaluations import GroupValue
 from modelblame.data.binding import bind_bugs
@@ -9,7 +11,7 @@ from modelblame.data.values import plain
 from modelblame.errors import InputError, listing, show
 from modelblame.evaluation.finding import NO_ROWS, Finding, Setting, counted, errors_of
 from modelblame.evaluation.intervals import Interval, interval
-from modelblame.evaluation.metrics import Metric, metrics_for
+from modelblame.evaluation.metrics import Metric
 from modelblame.evaluation.perturbations import require_schema
 from modelblame.evaluation.scored import Scored
 
@@ -33,7 +35,7 @@ def slice_of(check: SliceCheck, setting: Setting) -> Finding:
     metric = _metric(check.metric, setting)
     if not len(scored := _narrowed(setting.holdout, check, setting)):
         return NO_ROWS
-    targets, errors = scored.examples.targets, errors_of(scored)
+    targets = scored.examples.targets
     if (value := metric(targets, scored.predictions)) is None:
         return Finding(False, None, len(scored), note="The metric is not defined on these rows.")
     bounds: Interval = (None, None)
@@ -45,7 +47,15 @@ def slice_of(check: SliceCheck, setting: Setting) -> Finding:
     note = None
     if unsure or len(scored) < _FEW_ROWS:
         note = f"A sample of {len(scored):,} rows is too small to conclude this either way."
-    return Finding(passed, value, len(scored), errors.ids_of(), [errors], bounds, note=note)
+    worst, best = (check.min, check.max) if metric.higher_is_better else (check.max, check.min)
+    if best is not None and (value > best if metric.higher_is_better else value < best):
+        note = "The model scores better than the check allows, so no error is to blame."
+        return Finding(False, value, len(scored), interval=bounds, note=note)
+    rows = (
+        [] if worst is None else np.flatnonzero(metric.blames(targets, scored.predictions, worst))
+    )
+    blamed = scored.examples.subset(np.asarray(rows, np.intp))
+    return Finding(passed, value, len(scored), blamed.ids_of(), [blamed], bounds, note=note)
 
 
 def gap(check: GapCheck, setting: Setting) -> Finding:
@@ -65,13 +75,31 @@ def gap(check: GapCheck, setting: Setting) -> Finding:
         note = f"Fewer than two groups have {check.min_rows} rows, a sample too small to compare."
         return Finding(False, None, len(scored), note=note)
     measured.sort(key=lambda pair: pair[0].value, reverse=not metric.higher_is_better)
-    groups, errors = [group for group, _ in measured], errors_of(scored.subset(measured[0][1]))
+    groups = [group for group, _ in measured]
+    blamed = scored.examples.subset(_behind(measured, metric, scored, check.max))
     value, left_out = abs(groups[-1].value - groups[0].value), len(members) - len(groups)
     return Finding(
-        *(value <= check.max, value, len(scored), errors.ids_of(), [errors]),
+        *(value <= check.max, value, len(scored), blamed.ids_of(), [blamed]),
         groups=groups,
         note=f"Groups too small to measure are left out ({left_out:,})." if left_out else None,
     )
+
+
+def _behind(
+    groups: list[tuple[GroupValue, Ints]], metric: Metric, scored: Scored, allowed: float
+) -> Ints:
+    """The rows that count against each group that is too far behind the best, or else the worst.
+
+    `groups` holds each group's figure and its rows' positions, the worst first.
+    """
+    best = groups[-1][0].value
+    limit = best - allowed if metric.higher_is_better else best + allowed
+    behind = [rows for group, rows in groups if abs(group.value - best) > allowed]
+    blamed = [
+        rows[metric.blames(scored.examples.targets[rows], scored.predictions[rows], limit)]
+        for rows in behind or [groups[0][1]]
+    ]
+    return np.sort(np.concatenate(blamed))
 
 
 def _narrowed(scored: Scored, check: BaseCheck, setting: Setting) -> Scored:
@@ -79,7 +107,7 @@ def _narrowed(scored: Scored, check: BaseCheck, setting: Setting) -> Scored:
 
 
 def _metric(name: str | None, setting: Setting) -> Metric:
-    known, field = metrics_for(setting.holdout.model.objective), f"{setting.field}.metric"
+    known, field = setting.holdout.metrics, f"{setting.field}.metric"
     if name is not None and name not in known:
         raise InputError(f"{field} is {show(name)}. Use one of {listing(known, 20)}.", field, name)
     return known[name or next(iter(known))]

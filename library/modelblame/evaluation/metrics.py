@@ -10,6 +10,7 @@ import numpy as np
 from sklearn import config_context, metrics
 
 from modelblame.arrays import Array, Mask
+from modelblame.evaluation import culprits
 from modelblame.model.objective import Objective, Predictions
 
 
@@ -17,6 +18,8 @@ from modelblame.model.objective import Objective, Predictions
 class Metric:
     function: Callable[[Array, Predictions], Any]
     higher_is_better: bool = True
+    #: The rows that count against it.
+    blames: culprits.Culprits = culprits.misclassified
     #: For a metric that is a plain share of right rows: which rows it counts.
     counted: Callable[[Array, Predictions], Mask] | None = None
 
@@ -38,7 +41,11 @@ def metrics_for(objective: Objective) -> dict[str, Metric]:
             _decided(metrics.accuracy_score), counted=lambda t, p: np.ones(len(t), bool)
         ),
         **own,
-        "log_loss": Metric(lambda t, p: metrics.log_loss(t, p.outputs, labels=classes), False),
+        "log_loss": Metric(
+            lambda t, p: metrics.log_loss(t, p.outputs, labels=classes),
+            False,
+            culprits.log_loss_above,
+        ),
         "cohen_kappa": Metric(_decided(metrics.cohen_kappa_score)),
     }
 
@@ -55,27 +62,35 @@ def _for_values() -> dict[str, Metric]:
     def percentage_error(targets: Array, values: Array) -> Any:
         return metrics.mean_absolute_percentage_error(targets, values) if targets.all() else np.nan
 
+    def error(function: Callable[..., Any], blames: culprits.Culprits) -> Metric:
+        return Metric(_decided(function), False, blames)
+
     return {
-        "mean_absolute_error": Metric(_decided(metrics.mean_absolute_error), False),
-        "mean_squared_error": Metric(_decided(metrics.mean_squared_error), False),
-        "root_mean_squared_error": Metric(_decided(metrics.root_mean_squared_error), False),
-        "mean_absolute_percentage_error": Metric(_decided(percentage_error), False),
-        "r2": Metric(_decided(metrics.r2_score, force_finite=False)),
+        "mean_absolute_error": error(metrics.mean_absolute_error, culprits.error_above),
+        "mean_squared_error": error(metrics.mean_squared_error, culprits.squared_error_above),
+        "root_mean_squared_error": error(metrics.root_mean_squared_error, culprits.error_above),
+        "mean_absolute_percentage_error": error(percentage_error, culprits.relative_error_above),
+        "r2": Metric(_decided(metrics.r2_score, force_finite=False), blames=culprits.r2_below),
     }
 
 
 def _for_two_classes(positive: int) -> dict[str, Metric]:
     how = {"pos_label": positive, "zero_division": np.nan}
     precision = _decided(metrics.precision_score, pos_label=positive, zero_division=0)
+    imprecise = partial(culprits.imprecise, positive)
     return {
-        "precision": Metric(precision, counted=lambda t, p: p.decided == positive),
-        "recall": Metric(_decided(metrics.recall_score, **how), counted=lambda t, p: t == positive),
-        "f1": Metric(_decided(metrics.f1_score, **how)),
-        "roc_auc": Metric(partial(_against_the_rest, metrics.roc_auc_score, [positive])),
-        "average_precision": Metric(
-            partial(_against_the_rest, metrics.average_precision_score, [positive])
+        "precision": Metric(
+            precision, blames=imprecise, counted=lambda t, p: p.decided == positive
         ),
-        "lift": Metric(lambda t, p: precision(t, p) / np.mean(t == positive)),
+        "recall": Metric(
+            _decided(metrics.recall_score, **how),
+            blames=partial(culprits.false_negatives, positive),
+            counted=lambda t, p: t == positive,
+        ),
+        "f1": Metric(_decided(metrics.f1_score, **how)),
+        "roc_auc": _of_the_order(metrics.roc_auc_score, [positive]),
+        "average_precision": _of_the_order(metrics.average_precision_score, [positive]),
+        "lift": Metric(lambda t, p: precision(t, p) / np.mean(t == positive), blames=imprecise),
     }
 
 
@@ -90,16 +105,20 @@ def _for_many_classes() -> dict[str, Metric]:
         "precision_macro": Metric(_decided(metrics.precision_score, **how)),
         "recall_macro": Metric(_decided(metrics.recall_score, **how)),
         "f1_macro": Metric(_decided(metrics.f1_score, **how)),
-        "roc_auc_ovr": Metric(partial(_against_the_rest, metrics.roc_auc_score, None)),
-        "average_precision": Metric(
-            partial(_against_the_rest, metrics.average_precision_score, None)
-        ),
+        "roc_auc_ovr": _of_the_order(metrics.roc_auc_score, None),
+        "average_precision": _of_the_order(metrics.average_precision_score, None),
         "lift": Metric(_decided(lift)),
     }
 
 
 def _decided(function: Callable[..., Any], **settings: Any) -> Callable[[Array, Predictions], Any]:
     return lambda targets, predictions: function(targets, predictions.decided, **settings)
+
+
+def _of_the_order(function: Callable[..., Any], classes: list[int] | None) -> Metric:
+    """A metric of how the probabilities order the rows, to which the threshold is nothing."""
+    blames = partial(culprits.misranked, classes)
+    return Metric(partial(_against_the_rest, function, classes), blames=blames)
 
 
 def _against_the_rest(

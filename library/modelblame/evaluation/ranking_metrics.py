@@ -70,6 +70,8 @@ def ranking_estimates(
             for name, measure in measures.items()
         }
     warnings = []
+    if ungrouped := int(groups.isna().sum()):
+        warnings.append(f"Ranking metrics leave out the rows with no group ({ungrouped:,}).")
     if empty := len(members) - len(useful):
         warnings.append(f"Ranking metrics leave out the groups with no relevant row ({empty:,}).")
     if len(useful) < _FEW_GROUPS:

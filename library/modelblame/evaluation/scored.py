@@ -9,6 +9,7 @@ from modelblame.contract.conditions import Where
 from modelblame.contract.signature import Signature
 from modelblame.data.conditions import Columns
 from modelblame.data.dataset import Dataset
+from modelblame.evaluation.metrics import Metric, metrics_for
 from modelblame.model.deployed import Model
 from modelblame.model.objective import Predictions
 
@@ -29,6 +30,14 @@ class Scored:
     @property
     def wrong(self) -> Mask:
         return self.model.objective.wrong(self.predictions.decided, self.examples.targets)
+
+    @property
+    def metrics(self) -> dict[str, Metric]:
+        """Those that apply, the default first. A model without probabilities has no log loss."""
+        known = metrics_for(self.model.objective)
+        if not hasattr(self.model.fitted, "predict_proba"):
+            known.pop("log_loss", None)
+        return known
 
     def subset(self, rows: Ints) -> "Scored":
         return replace(
