@@ -89,7 +89,7 @@ def statuses(backend: Backend, model: ModelRecord, bug_ids: Sequence[str]) -> di
     """By id, the status of each of these bugs that is still stored, in the order reported."""
     query = verdicts.bugs_of(model, BugRecord.id, verdicts.STATUS).where(BugRecord.id.in_(bug_ids))
     with backend.database.reading() as session:
-        return {bug_id: status for bug_id, status in session.execute(query.order_by(BugRecord.key))}
+        return dict(session.execute(query.order_by(BugRecord.key)).all())
 
 
 def open_bugs(session: Session, model: ModelRecord, where: Where, most: int) -> list[BugRecord]:
