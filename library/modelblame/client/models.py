@@ -11,7 +11,7 @@ import pandas as pd
 
 from modelblame.client.transport import FilePath, Transport, path_of
 from modelblame.client.uploads import as_file
-from modelblame.contract.resources import HoldoutJob, ModelJob
+from modelblame.contract.resources import Holdout, HoldoutJob, ModelJob
 from modelblame.data.archives import holds_folder, pack, unpack
 from modelblame.data.readers.limits import TableLimits
 from modelblame.data.values import plain
@@ -64,6 +64,16 @@ class ModelCalls:
         path = self._model_path(model_id, "holdout")
         with _form({"holdout_data_uri": holdout_data_uri}, {"holdout_data": holdout_data}) as form:
             return self._transport.job(HoldoutJob, "PUT", path, wait, **form)
+
+    def earlier_holdouts(self, model_id: str) -> list[Holdout]:
+        """The holdouts that a version has had besides the one that stands, newest first."""
+        items = self._transport.items(self._model_path(model_id, "earlier-holdouts"))
+        return [*map(Holdout.model_validate, items)]
+
+    def restore_holdout(self, model_id: str, holdout_id: str, *, wait: bool = True) -> HoldoutJob:
+        """Judge a version on one of its `earlier_holdouts` again. It keeps its id."""
+        path, body = self._model_path(model_id, "holdout", "restore"), {"holdout_id": holdout_id}
+        return self._transport.job(HoldoutJob, "POST", path, wait, json=body)
 
     def model(self, model_id: str, *, wait: bool = False) -> ModelJob:
         """One version, by `name:version`, a name for its newest registration, or an MLflow URI."""

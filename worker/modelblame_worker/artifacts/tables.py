@@ -23,6 +23,7 @@ from modelblame.data.table import Table
 from modelblame.errors import InputError, listing, show
 from modelblame.evaluation.evaluate import score
 from modelblame.evaluation.scored import Scored
+from modelblame.evaluation.screening import Screened, screen
 from modelblame.index.parts import Index
 from modelblame.model.deployed import own_classes
 from modelblame_service.domain import decided, holdouts, models
@@ -56,6 +57,8 @@ def read_holdout(job: JobContext, index: Index, progress: Progress, prefix: str 
     holdout = _bind(job, index, table.frame)
     _embed(index, prefix + HOLDOUT, holdout, progress)
     index.model.predict(holdout.inputs(), "holdout_data")
+    if prefix or job.model.parent is None:  # A refit inherits whatever its parent has.
+        screen(index.training, holdout).require_usable()
     return table
 
 
@@ -68,12 +71,23 @@ def holdout_name(job: JobContext) -> str | None:
     return holdouts.table_name(job.model)
 
 
-def load_holdout(job: JobContext, index: Index) -> Dataset | None:
-    if (name := holdout_name(job)) is None:
-        return None
+def screened_holdout(job: JobContext, index: Index, name: str | None) -> Screened:
+    """A stored holdout, by its artifact's name. None, for a model that has none, is an error."""
+    if name is None:
+        raise InputError(models.NO_HOLDOUT, "model_id")
     holdout = _bind(job, index, load(job, name).frame, checked=True)
     _embed(index, name, holdout, silent)
-    return holdout
+    return screen(index.training, holdout)
+
+
+def load_holdout(job: JobContext, index: Index) -> Dataset | None:
+    """The rows that judge the model. A training table, as older releases stored, has none."""
+    if (name := holdout_name(job)) is None:
+        return None
+    if (found := screened_holdout(job, index, name)).is_copy:
+        del job.holdouts_used[job.model.id]
+        return None
+    return found.unseen()
 
 
 def _embed(index: Index, name: str, holdout: Dataset, progress: Progress) -> None:
@@ -86,9 +100,7 @@ def _embed(index: Index, name: str, holdout: Dataset, progress: Progress) -> Non
 
 
 def require_holdout(job: JobContext, index: Index) -> Dataset:
-    if (holdout := load_holdout(job, index)) is None:
-        raise InputError(models.NO_HOLDOUT, "model_id")
-    return holdout
+    return screened_holdout(job, index, holdout_name(job)).unseen()
 
 
 def scored_holdout(job: JobContext, index: Index) -> Scored:
