@@ -42,6 +42,7 @@ from modelblame.data.versions.handover import Handover, hand_over
 from modelblame.diagnosis.causes import diagnose
 from modelblame.errors import InputError
 from modelblame.evaluation.evaluate import evaluate, score
+from modelblame.evaluation.screening import Screened, screen
 from modelblame.index.registration import bind, build_index
 from modelblame.model.native import NativeBooster
 from modelblame.ranking.query import Query
@@ -72,6 +73,7 @@ class Debugger:
         ids: An id for each row. Default: its position from 0.
         sample_weight: The weights that it was trained with.
         holdout: `(X, y)` that it was not trained on, to show what a fix does to other rows.
+            A small sample of the training rows serves only for `since` to find new bugs in.
         feature_columns: Default: the names that it was fitted with, else every column.
         classes: The labels in order, for a model that knows its classes only as integers.
         positive_label: The class that `threshold` applies to. Default: the second.
@@ -139,9 +141,11 @@ class Debugger:
             training, header.signature, label_column="target" if taken else "label"
         )
         self._ledger = Ledger(self._columns)
-        self._holdout: Dataset | None = None
-        if holdout is not None:
-            self.set_holdout(*holdout)
+        self._screened = None if holdout is None else self._screen(*holdout)
+        if (found := self._screened) is not None:
+            is_sample = found.is_copy and 2 * found.copies.sum() < len(training)
+            if not is_sample:  # A sample is refused as soon as it would judge anything.
+                found.require_usable()
 
     def __repr__(self) -> str:
         decided = self._ledger
@@ -166,11 +170,19 @@ class Debugger:
         return self._ledger.as_arguments()
 
     def set_holdout(self, X: Any, y: Any) -> None:
-        """Judge fixes, repairs and refits on these labelled rows from now on."""
+        """Judge fixes, repairs and refits on these labelled rows from now on.
+
+        Raises `InputError` if they are too few, or are training rows. The old holdout then stays.
+        """
+        found = self._screen(X, y)
+        found.require_usable()
+        self._screened = found
+
+    def _screen(self, X: Any, y: Any) -> Screened:
         header = self._index.header
         known, is_sparse = header.signature.features, header.schema is None
         rows = sparse.csr_matrix(X) if is_sparse else as_frame(X, known, "holdout")
-        self._holdout = bind_holdout(header.signature, header.schema, rows, y)
+        return screen(self._index.training, bind_holdout(header.signature, header.schema, rows, y))
 
     def record(
         self, *, reviews: Reviews = None, removals: Removals = (), repairs: Repairs = ()
@@ -214,7 +226,7 @@ class Debugger:
         """
         chosen = parse(FixOptions, options)
         edits = self._decisions(reviews, removals, repairs).edits_to(self._columns)
-        retrainer, holdout = self._retrainer, self._holdout
+        retrainer, holdout = self._retrainer, None if chosen.verify == "none" else self._holdout
         if since is not None:
             versions, new = self._since(since, X, y, ids)
             with reporting_to(self._progress) as report:
@@ -344,9 +356,9 @@ class Debugger:
 
         `options` are the fields of `POST /v1/comparisons`: `methods`, `budgets`, `trials`, `seed`.
         """
-        chosen = parse(ComparisonOptions, options)
+        chosen, holdout = parse(ComparisonOptions, options), self._require_holdout().unseen()
         with reporting_to(self._progress) as report:
-            return compare(self._index, self._retrainer, self._require_holdout(), chosen, report)
+            return compare(self._index, self._retrainer, holdout, chosen, report)
 
     def evaluate(self, **options: Any) -> EvaluationResult:
         """Measure the model on the holdout, and run checks. A condition calls the labels `label`.
@@ -355,14 +367,20 @@ class Debugger:
         `time_column` and `seed`.
         """
         chosen = parse(EvaluationOptions, options)
-        scored = score(self._index.model, self._index.signature, self._require_holdout())
+        index, holdout = self._index, self._require_holdout()
+        scored = score(index.model, index.signature, holdout.unseen())
         with reporting_to(self._progress) as report:
-            return evaluate(self._index.training, scored, chosen, report)[0]
+            return evaluate(index.training, scored, chosen, report, holdout.warnings)[0]
 
-    def _require_holdout(self) -> Dataset:
-        if self._holdout is None:
+    @property
+    def _holdout(self) -> Dataset | None:
+        """The rows that judge the model."""
+        return None if self._screened is None else self._screened.unseen()
+
+    def _require_holdout(self) -> Screened:
+        if self._screened is None:
             raise InputError("This needs a holdout; pass one to Debugger.", "holdout")
-        return self._holdout
+        return self._screened
 
     def _since(
         self, since: "Debugger", X: Any, y: Any, ids: Sequence[Any] | None
@@ -371,7 +389,8 @@ class Debugger:
             raise InputError("since must be the Debugger of another version.", "since")
         versions = Versions(since._version, self._version)
         if X is None and y is None:
-            return versions, new_bugs(versions, self._require_holdout())
+            found = self._require_holdout()
+            return versions, new_bugs(versions, found.given if found.is_copy else found.unseen())
         return versions, named_bugs(versions, *self._bind(X, y, ids))
 
     def _bind(self, X: Any, y: Any, ids: Sequence[Any] | None) -> tuple[Dataset, list[str]]:
