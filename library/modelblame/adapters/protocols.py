@@ -21,6 +21,8 @@ NO_DERIVATIVE = "no derivative is known for it"
 Template: TypeAlias = Callable[[Estimator], Estimator]
 #: Reads a model inside a vote, whatever its library, given the data that it was fitted on.
 Reader: TypeAlias = Callable[[Estimator, FitData], Influence]
+#: Gives the table that an estimator was trained on, which takes work and memory.
+OwnTable: TypeAlias = Callable[[], FitData]
 #: Trains a model of the same settings on other data. A seed replaces the model's own.
 Trainer: TypeAlias = Callable[[FitData, int | None], Estimator]
 
@@ -125,5 +127,8 @@ class RecordsSettings(Protocol):
 
 @runtime_checkable
 class TrainsNatively(Protocol):
-    def trainer(self, estimator: Estimator) -> Trainer | None:
-        """Training through the library's own interface, whose result is a `NativeBooster`."""
+    def trainer(self, estimator: Estimator, trained_on: OwnTable) -> Trainer | None:
+        """Training through the library's own interface, whose result is a `NativeBooster`.
+
+        Its own table may show settings that it has forgotten.
+        """

@@ -8,6 +8,7 @@ from sklearn.base import clone
 from modelblame.adapters import DEFAULT_LIBRARY, adapter_of, library_of
 from modelblame.adapters.protocols import (
     LosesSettings,
+    OwnTable,
     RecallsFitArguments,
     Retrains,
     Trainer,
@@ -16,6 +17,10 @@ from modelblame.adapters.protocols import (
 from modelblame.adapters.scikit_learn.templates import fit_target
 from modelblame.arrays import Estimator, Floats
 from modelblame.model.fit_data import FitData
+from modelblame.model.native import NativeBooster
+
+# LightGBM and XGBoost let the other two names override the first.
+_SEEDS = ("random_state", "seed", "random_seed")
 
 
 def train(fitted: Estimator, data: FitData, seed: int | None) -> Estimator:
@@ -34,16 +39,26 @@ def train(fitted: Estimator, data: FitData, seed: int | None) -> Estimator:
     return unfitted
 
 
-def native_trainer(estimator: Estimator) -> Trainer | None:
+def native_trainer(estimator: Estimator, trained_on: OwnTable) -> Trainer | None:
     """The only way to train a native booster, and for some other estimators a faster one."""
     adapter = adapter_of(estimator)
-    return adapter.trainer(estimator) if isinstance(adapter, TrainsNatively) else None
+    return adapter.trainer(estimator, trained_on) if isinstance(adapter, TrainsNatively) else None
 
 
 def assumed_settings(estimator: Estimator) -> list[str]:
     """What training a final estimator again must assume, as `name=value`."""
     adapter = adapter_of(estimator)
     return adapter.assumed_settings(estimator) if isinstance(adapter, LosesSettings) else []
+
+
+def lacks_seed(fitted: Estimator) -> bool:
+    """Whether some part of it was trained without a seed, or with a generator that has moved on."""
+    if isinstance(fitted, NativeBooster):
+        return False
+    seeds = _seeds(_template(fitted)).values()
+    return any(
+        s is None or isinstance(s, np.random.RandomState | np.random.Generator) for s in seeds
+    )
 
 
 def _template(fitted: Estimator) -> Estimator:
@@ -60,15 +75,23 @@ def _fit_arguments(fitted: Estimator, weights: Floats) -> dict[str, Any]:
 
 
 def _seeded(unfitted: Estimator, seed: int | None) -> Estimator:
-    """Set the seeds in place. Without any, two refits would differ by more than their data.
+    """Set the seeds in place. Without any, two refits would differ by more than their data."""
+    for name, value in _seeds(unfitted).items():
+        if seed is not None or value is None:
+            unfitted.set_params(**{name: seed or 0})
+    return unfitted
 
-    Only scikit-learn takes a missing seed to mean a new one every time.
+
+def _seeds(unfitted: Estimator) -> dict[str, Any]:
+    """Its seeds by parameter. None marks one that is drawn anew for every training.
+
+    That is how scikit-learn reads a missing seed. The boosting libraries have a fixed default,
+    which is given here as `...`.
     """
-    parameters = unfitted.get_params()
+    parameters, seeds = unfitted.get_params(), {}
     for name, value in parameters.items():
         path, _, last = name.rpartition("__")
-        if last == "random_state":
+        if last in _SEEDS:
             owner = parameters[path] if path else unfitted
-            if seed is not None or (value is None and library_of(owner) == DEFAULT_LIBRARY):
-                unfitted.set_params(**{name: seed or 0})
-    return unfitted
+            seeds[name] = ... if value is None and library_of(owner) != DEFAULT_LIBRARY else value
+    return seeds

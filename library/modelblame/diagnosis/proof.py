@@ -99,7 +99,7 @@ class Proof:
 
     @cached_property
     def _before(self) -> Model:
-        self._reserve(1 + self.retrainer.cost_of(self.edits))
+        self._reserve(1 + int(self.edits.change(self.retrainer.training)))
         return self.retrainer.with_edits(self.edits)
 
     @cached_property

@@ -35,7 +35,8 @@ FORMATS = {
     "doubts": 3,
     "neighbours": 2,
     "facets": 1,
-    "baseline": 1,
+    # Also `baseline@whole`, for training every step of the model.
+    "baseline": 2,
     # One for each holdout, named `embeddings@holdout`.
     "embeddings": 1,
 }

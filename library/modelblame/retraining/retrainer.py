@@ -1,6 +1,7 @@
-"""Train the model again on an edited dataset, and know whether doing so reproduces it."""
+"""Train the model again on an edited dataset, provided that doing so reproduces it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -12,23 +13,36 @@ from modelblame.adapters.embedders import as_shipped
 from modelblame.adapters.inspection import as_estimator, submodels_of
 from modelblame.adapters.networks import Network
 from modelblame.adapters.protocols import Trainer
-from modelblame.adapters.training import assumed_settings, native_trainer, train
-from modelblame.arrays import Estimator, Features, spaced
+from modelblame.adapters.training import assumed_settings, lacks_seed, native_trainer, train
+from modelblame.arrays import Estimator, Features
 from modelblame.contract.results import Retrained
 from modelblame.data.dataset import Dataset
 from modelblame.data.edits import Edits
-from modelblame.errors import ModelError, cause
+from modelblame.errors import InputError, ModelError, cause
 from modelblame.index.parts import Fetch, build_now
 from modelblame.model.deployed import Model, own_classes
 from modelblame.model.fit_data import FitData
 from modelblame.model.native import NativeBooster
 from modelblame.model.objective import Objective
 from modelblame.model.submodel import Chain
+from modelblame.retraining.reproduction import MOST_LUCKY_REFITS, Probe
 
-_CHECKED_ROWS = 2000
-NOT_REPRODUCED = (
-    "A refit on unchanged labels does not reproduce this model. It may have no seed, or have been "
-    "trained on other data or with arguments to fit that it does not record."
+# Far from the small numbers that people choose as seeds.
+_FIRST_LUCKY_SEED = 2_000_003
+NOT_REPRODUCED = "A refit on unchanged labels does not reproduce this model exactly."
+_WITHIN_NOISE = (
+    "Refits differ from this model within the noise of retraining: about as much as they differ "
+    "from each other under another seed and order of rows. For exact refits, seed the training "
+    "and register the rows in the order that it saw them."
+)
+_SEEDED_BUT_DIFFERS = (
+    "The model cannot be refitted: its training is seeded, and yet on the unchanged table it gives "
+    "another model. Register the same rows, in the order and with the weights that it was trained "
+    "with, or export the corrected table and train on that yourself."
+)
+_OWN_TRAINING_DIFFERS = (
+    "On the unchanged table, retrain gives another model than this one. Results describe the "
+    "models that retrain gives."
 )
 LAST_LAYER_ONLY = (
     "Only the network's last layer is retrained. Training all of it on the corrected table can "
@@ -45,16 +59,29 @@ class Baseline:
     """What a refit on unchanged labels showed. It is found once for each model."""
 
     #: True when refitting only the final estimator, on features transformed once, reproduces it.
-    shortcut: bool
-    #: That refit, if it differs from the model.
-    stand_in: Model | None
+    shortcut: bool = False
+    #: That refit, if it differs from the model by the noise of retraining.
+    stand_in: Model | None = None
+    #: Why the model cannot be refitted, if it differs by more.
+    refusal: str | None = None
+    #: True when the model has a seed, and should have come back exactly. Something unknown differs,
+    #: so a refit may serve to measure a change against `stand_in`, but not to replace the model.
+    unexplained: bool = False
 
     @property
     def reproduced(self) -> bool:
-        return self.stand_in is None
+        return self.stand_in is None and self.refusal is None
+
+    def accepted(self) -> "Baseline":
+        """Itself, unless it holds a refusal, which is raised."""
+        if self.refusal is not None:
+            raise CannotRetrain(self.refusal)
+        return self
 
 
 class Retrainer:
+    """Every way to train raises `CannotRetrain` unless an unchanged refit gives the model back."""
+
     def __init__(
         self,
         model: Model,
@@ -68,7 +95,7 @@ class Retrainer:
         """
         self.model, self.training, self._fetch = model, training, fetch
         self._own_training = own_training
-        #: How many models have been trained.
+        #: How many models have been trained, apart from those that find the baseline.
         self.fits = 0
         self._submodel = submodels_of(model.fitted)[0]
 
@@ -77,9 +104,10 @@ class Retrainer:
         is_network = isinstance(self.model.fitted, Network)
         return "last_layer" if is_network and self._own_training is None else "whole"
 
-    @cached_property
+    @property
     def baseline(self) -> Baseline:
-        return cast(Baseline, self._fetch("baseline", self._find_baseline))
+        """Of the quickest way to train on other labels."""
+        return self._quickest_baseline.accepted()
 
     @property
     def unchanged(self) -> Model:
@@ -100,32 +128,32 @@ class Retrainer:
             self.fit(edits.apply(self.training)) if edits.change(self.training) else self.unchanged
         )
 
-    def cost_of(self, edits: Edits) -> int:
-        """The most trainings that `with_edits` can take."""
-        return int(edits.change(self.training)) + (0 if "baseline" in vars(self) else 2)
-
-    @cached_property
+    @property
     def warnings(self) -> list[str]:
         """What any result that rests on a refit should say of it."""
         if self.retrained == "last_layer":
             return [LAST_LAYER_ONLY]
+        if not self.baseline.reproduced:
+            return [_OWN_TRAINING_DIFFERS if self._own_training else _WITHIN_NOISE]
         if self._own_training or not (assumed := assumed_settings(self._submodel.estimator)):
             return []
         return [
             "The model's file does not keep its training settings, so refits assume "
-            f"{', '.join(assumed)}. To keep them, save the fitted estimator with joblib."
+            f"{', '.join(assumed)}. On the unchanged table, these reproduce the model."
         ]
 
     def fit(self, dataset: Dataset, seed: int | None = None) -> Model:
         """A model to predict with. `seed` replaces the model's own."""
         same_rows = dataset.table is self.training.table
-        return self._attempt(dataset, seed, shortcut=same_rows and self.baseline.shortcut)
+        return self._checked_fit(dataset, seed, shortcut=same_rows and self.baseline.shortcut)
 
     def fit_whole(self, dataset: Dataset) -> Any:
         """A model to keep, of the same kind as the original."""
         if self._own_training is not None:
             return self._own_training(dataset)
-        return as_shipped(self._attempt(dataset, None, shortcut=False).fitted)
+        if self._whole_baseline.unexplained:
+            raise CannotRetrain(_SEEDED_BUT_DIFFERS)
+        return as_shipped(self._checked_fit(dataset, None, shortcut=False).fitted)
 
     def adopt(self, trained: Any) -> Model:
         """A model that was trained elsewhere, to set beside this one."""
@@ -134,38 +162,87 @@ class Retrainer:
         except (ValueError, TypeError) as error:
             raise ModelError(f"That is no refit of this model ({cause(error)}).") from error
 
-    def _find_baseline(self) -> Baseline:
-        if self.retrained == "last_layer":
-            return Baseline(False, None)  # A head's refit is made to leave it where it is.
-        submodel = self._submodel
-        wrapped = submodel.calibration or submodel.threshold or submodel.target_transformer
-        native = isinstance(submodel.estimator, NativeBooster)
-        saves_work = not (native or self._own_training) and (submodel.steps or self._native_trainer)
-        if saves_work and not wrapped and submodel.replayable and not submodel.supervised:
-            try:
-                if self._reproduces(self._attempt(self.training, None, shortcut=True)):
-                    return Baseline(True, None)
-            except CannotRetrain:
-                pass  # The whole model may still train, and will name the cause if not.
-        refit = self._attempt(self.training, None, shortcut=False)
-        return Baseline(False, None if self._reproduces(refit) else refit)
-
-    def _reproduces(self, refit: Model) -> bool:
-        """Whether a refit predicts a sample of the training rows as the model does, but for
-        rounding.
-        """
-        inputs = self.training.inputs(spaced(len(self.training), _CHECKED_ROWS))
-        ours, theirs = (m.predict(inputs, "training_data").outputs for m in (refit, self.model))
-        scale = 1.0 if self.model.objective.is_classifier else self.training.targets.std()
-        if isinstance(self.model.fitted, Network):
-            scale *= 100  # Float32 rounds differently in each batch.
-        return bool(np.abs(ours - theirs).max() <= 1e-6 * scale + 1e-9 * np.abs(theirs).max())
-
-    def _attempt(self, dataset: Dataset, seed: int | None, shortcut: bool) -> Model:
+    def _checked_fit(self, dataset: Dataset, seed: int | None, shortcut: bool) -> Model:
         objective = self.model.objective
         if objective.is_classifier and len(np.setdiff1d(self.training.targets, dataset.targets)):
             raise CannotRetrain("The changes would leave one of the classes with no rows.")
+        if not shortcut:  # That the shortcut reproduces the model says nothing of this way.
+            self._whole_baseline.accepted()
         self.fits += 1
+        return self._attempt(dataset, seed, shortcut)
+
+    @cached_property
+    def _quickest_baseline(self) -> Baseline:
+        return cast(Baseline, self._fetch("baseline", self._find_quickest_baseline))
+
+    @cached_property
+    def _whole_baseline(self) -> Baseline:
+        return cast(Baseline, self._fetch("baseline@whole", self._find_whole_baseline))
+
+    def _find_quickest_baseline(self) -> Baseline:
+        submodel = self._submodel
+        wrapped = submodel.calibration or submodel.threshold or submodel.target_transformer
+        one_way = self._own_training or isinstance(self.model.fitted, NativeBooster | Network)
+        saves_work = not one_way and (submodel.steps or self._native_trainer)
+        if saves_work and not wrapped and submodel.replayable and not submodel.supervised:
+            with suppress(InputError):  # The whole model may still train, or will name the cause.
+                refit = self._attempt(self.training, None, shortcut=True)
+                if Probe(self.model, self.training).is_exact(refit):
+                    return Baseline(shortcut=True)
+        return self._whole_baseline
+
+    def _find_whole_baseline(self) -> Baseline:
+        if self.retrained == "last_layer":
+            return Baseline()  # A head's refit is made to leave it where it is.
+        refit = self._attempt(self.training, None, shortcut=False)
+        probe = Probe(self.model, self.training)
+        try:
+            if probe.is_exact(refit):
+                return Baseline()
+            # The user's own training is what they asked to be judged by, and we cannot reseed it.
+            if self._own_training or probe.is_close(refit):
+                return Baseline(stand_in=refit)
+            if probe.is_within_noise(self._lucky_refits(refit)):
+                return Baseline(stand_in=refit, unexplained=not self._is_random(refit))
+        except CannotRetrain:
+            raise
+        except InputError as error:
+            raise CannotRetrain(f"The model cannot be retrained ({cause(error)}).") from error
+        return Baseline(refusal=self._refusal(probe.distance(refit)))
+
+    def _is_random(self, refit: Model) -> bool:
+        """Whether the model's own training would give another model every time."""
+        if lacks_seed(self.model.fitted):
+            return True
+        again = self._attempt(self.training, None, shortcut=False)
+        return not Probe(refit, self.training).is_exact(again)
+
+    def _lucky_refits(self, first: Model) -> Iterator[Model]:
+        """`first`, and then refits that each have another seed and another order of rows."""
+        yield first
+        for seed in range(_FIRST_LUCKY_SEED, _FIRST_LUCKY_SEED + MOST_LUCKY_REFITS):
+            order = np.random.default_rng(seed).permutation(len(self.training))
+            yield self._attempt(self.training.subset(order), seed, shortcut=False)
+
+    def _refusal(self, distance: float) -> str:
+        outputs = "probabilities" if self.model.objective.is_classifier else "predictions"
+        found = (
+            f"The model cannot be refitted: trained again on the unchanged table, its {outputs} "
+            f"move by {distance:.2g} (root mean square), more than the noise of retraining."
+        )
+        if assumed := assumed_settings(self._submodel.estimator):
+            return (
+                f"{found} Its file does not keep its training settings, and the refit assumed "
+                f"{', '.join(assumed)}. Register the fitted estimator, saved with joblib."
+            )
+        return (
+            f"{found} It was trained on other rows, labels or weights, or in a way that it does "
+            "not record, such as a callback or a starting model. Register the table and weights "
+            "that it was trained on, or export the corrected table and train on that yourself. "
+            "A Debugger also takes your training as retrain."
+        )
+
+    def _attempt(self, dataset: Dataset, seed: int | None, shortcut: bool) -> Model:
         try:
             fitted = self._final(dataset, seed) if shortcut else self._whole(dataset, seed)
         except MemoryError:
@@ -212,4 +289,6 @@ class Retrainer:
 
     @cached_property
     def _native_trainer(self) -> Trainer | None:
-        return native_trainer(self._submodel.estimator)
+        return native_trainer(
+            self._submodel.estimator, lambda: self._fit_data(self.training, self._features)
+        )

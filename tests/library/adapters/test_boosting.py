@@ -1,6 +1,7 @@
 """Boosted models with unusual objectives, idle classes, lost settings or many trees."""
 
 from dataclasses import replace
+from functools import partial
 
 import lightgbm
 import numpy as np
@@ -125,7 +126,9 @@ def test_lost_settings_are_read_from_the_trees(settings, unwrap):
     make = lambda: xgboost.XGBRegressor(**XGB | settings)  # noqa: E731
     lost = as_estimator(unwrap(make().fit(rows, y)))
     other = FitData(rows, np.where(np.arange(300) < 9, 3, y), np.ones(300), 0)
-    refit = (native_trainer(lost) or (lambda *given: train(lost, *given)))(other, None)
+    refit = (native_trainer(lost, lambda: replace(other, targets=y)) or partial(train, lost))(
+        other, None
+    )
     assert refit.predict(rows) == pytest.approx(make().fit(rows, other.targets).predict(rows))
 
 

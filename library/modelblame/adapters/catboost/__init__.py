@@ -17,7 +17,10 @@ from modelblame.model.fit_data import FitData
 _NOT_REUSED = (
     *("n_estimators", "num_trees", "num_boost_round", "eta", "random_seed", "silent"),
     *("logging_level", "early_stopping_rounds", "use_best_model", "od_type", "od_wait"),
+    *("od_pval", "best_model_min_trees", "save_snapshot", "snapshot_file", "snapshot_interval"),
 )
+# CatBoost picks their defaults by the number of rounds, which early stopping changes.
+_PICKED_BY_ROUNDS = ("leaf_estimation_iterations", "max_ctr_complexity", "boosting_type")
 
 
 class CatBoost:
@@ -52,11 +55,15 @@ class CatBoost:
 
     def template(self, fitted: Estimator, inner: Template) -> Estimator:
         settings = {k: v for k, v in fitted.get_params().items() if k not in _NOT_REUSED}
+        picked = fitted.get_all_params()
+        settings |= {name: picked[name] for name in _PICKED_BY_ROUNDS if name in picked}
         settings |= {
             "iterations": fitted.tree_count_,
             "learning_rate": fitted.learning_rate_,
             "random_state": fitted.random_seed_,
             "cat_features": fitted.get_cat_feature_indices() or None,
+            "text_features": fitted.get_text_feature_indices() or None,
+            "embedding_features": fitted.get_embedding_feature_indices() or None,
             "verbose": False,
             "allow_writing_files": False,
         }

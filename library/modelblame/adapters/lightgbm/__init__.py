@@ -3,17 +3,15 @@
 from pathlib import Path
 from typing import Any
 
-from sklearn.base import clone
-
 from modelblame.adapters.lightgbm.booster import (
     NativeLightGBM,
     booster_of,
     categorical_columns,
     settings_in,
 )
-from modelblame.adapters.lightgbm.training import BinnedTrainer
+from modelblame.adapters.lightgbm.training import BinnedTrainer, template
 from modelblame.adapters.lightgbm.trees import LightGBMTrees
-from modelblame.adapters.protocols import Template, Trainer
+from modelblame.adapters.protocols import OwnTable, Template, Trainer
 from modelblame.arrays import Estimator
 from modelblame.data.readers.cells import Hint
 from modelblame.influence.boosting import Boosting
@@ -65,13 +63,7 @@ class LightGBM:
         return Boosting(self.trees(estimator), data)
 
     def template(self, fitted: Estimator, inner: Template) -> Estimator:
-        unfitted = clone(fitted)
-        if rounds := fitted.best_iteration_:  # We lack the rows that early stopping watched.
-            stopping = ("early_stopping_round", "early_stopping_rounds", "n_iter_no_change")
-            unfitted.set_params(
-                n_estimators=rounds, **{n: 0 for n in stopping if n in fitted.get_params()}
-            )
-        return unfitted
+        return template(fitted)
 
     def fit_arguments(self, fitted: Estimator) -> dict[str, Any]:
         columns = categorical_columns(fitted.booster_)
@@ -80,6 +72,6 @@ class LightGBM:
     def native_settings(self, native: Estimator) -> dict[str, Any]:
         return settings_in(native.booster.model_to_string(num_iteration=1))
 
-    def trainer(self, estimator: Estimator) -> Trainer | None:
+    def trainer(self, estimator: Estimator, trained_on: OwnTable) -> Trainer | None:
         custom = callable(getattr(estimator, "objective", None))
         return None if custom else BinnedTrainer(estimator)

@@ -1,8 +1,16 @@
-"""Train again through LightGBM's own interface."""
+"""Train again, as a scikit-learn estimator or through LightGBM's own interface."""
 
 from typing import Any
 
-from modelblame.adapters.lightgbm.booster import NativeLightGBM, booster_of, categorical_columns
+import numpy as np
+from sklearn.base import clone
+
+from modelblame.adapters.lightgbm.booster import (
+    NativeLightGBM,
+    booster_of,
+    categorical_columns,
+    settings_in,
+)
 from modelblame.arrays import Estimator, Features
 from modelblame.model.fit_data import FitData, class_counts, class_weights
 from modelblame.pieces import scratch_folder
@@ -18,6 +26,29 @@ _NOT_REUSED = (
         "parser_config_file",
     ),
 )
+# LightGBM takes each of these settings under any of its names.
+_ROUNDS = (
+    *("n_estimators", "num_iterations", "num_iteration", "n_iter", "num_tree", "num_trees"),
+    *("num_round", "num_rounds", "nrounds", "num_boost_round", "max_iter"),
+)
+_EARLY_STOPPING = (
+    *("early_stopping_round", "early_stopping_rounds", "early_stopping", "n_iter_no_change"),
+)
+
+
+def template(fitted: Estimator) -> Estimator:
+    """An unfitted estimator that trains for as many rounds as this one predicts with."""
+    given, booster = fitted.get_params(), fitted.booster_
+    # We lack the rows that early stopping watched, so the rounds that it kept take its place.
+    settings = {name: 0 for name in _EARLY_STOPPING if name in given}
+    # Training that went on from an `init_model` holds more rounds than it was asked for.
+    asked = booster.params.get("num_iterations", 0)
+    rounds = fitted.best_iteration_ or max(booster.current_iteration(), asked)
+    settings |= {name: rounds for name in _ROUNDS if name in given}
+    if isinstance(given.get("random_state"), np.random.RandomState | np.random.Generator):
+        # The generator has moved on since, but the booster keeps the seed that it gave.
+        settings["random_state"] = int(settings_in(booster.model_to_string(1))["seed"])
+    return clone(fitted).set_params(**settings)
 
 
 class BinnedTrainer:
@@ -44,8 +75,10 @@ class BinnedTrainer:
             binned = self._bin(data.features, settings)
         setting = getattr(self.estimator, "class_weight", None)
         balance = class_weights(setting, self.estimator, class_counts(data)) if setting else None
-        binned.set_label(data.targets)
-        binned.set_weight(data.weighted_by(balance))
+        weights = data.weighted_by(balance)
+        # `set_weight` ignores weights that are all 1, and would leave those of the last refit.
+        binned.set_label(data.targets).construct()
+        binned.set_field("weight", None if (weights == 1).all() else weights.astype(np.float32))
         fitted = NativeLightGBM(lightgbm.train(settings, binned, self.rounds))
         vars(fitted).pop("classes_", None)  # The task is the estimator's, whatever its objective.
         if data.is_classifier:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from modelblame.adapters.protocols import Template, Trainer
+from modelblame.adapters.protocols import OwnTable, Template, Trainer
 from modelblame.adapters.xgboost import training
 from modelblame.adapters.xgboost.booster import NativeXGBoost, booster_of
 from modelblame.adapters.xgboost.trees import XGBoostTrees
@@ -65,5 +65,6 @@ class XGBoost:
     def native_settings(self, native: Estimator) -> dict[str, Any]:
         return training.recorded_settings(native)
 
-    def trainer(self, estimator: Estimator) -> Trainer | None:
-        return training.BoosterTrainer(estimator) if isinstance(estimator, NativeXGBoost) else None
+    def trainer(self, estimator: Estimator, trained_on: OwnTable) -> Trainer | None:
+        native = isinstance(estimator, NativeXGBoost)
+        return training.BoosterTrainer(estimator, trained_on) if native else None

@@ -9,6 +9,9 @@ from scipy.special import softmax
 from modelblame.arrays import Estimator, Features, Floats
 from modelblame.model.native import NativeBooster
 
+# A booster's configuration gives these under a second name too.
+_ALIASES = ("eta", "lambda", "alpha", "min_split_loss")
+
 
 class NativeXGBoost(NativeBooster):
     def __init__(self, booster: Any) -> None:
@@ -56,6 +59,22 @@ def tree_settings(booster: Any) -> dict[str, str]:
     return dict(config.get("gbtree", config).get("tree_train_param", {}))
 
 
+def training_settings(booster: Any) -> dict[str, str]:
+    """What a tree, DART or linear booster knows of its training, as `xgboost.train` takes it."""
+    learner = learner_of(booster)
+    outer = learner["gradient_booster"]
+    settings = {"booster": outer["name"], **tree_settings(booster)}
+    if outer["name"] == "gblinear":
+        settings |= outer["gblinear_train_param"]
+    else:
+        trees = outer.get("gbtree", outer)
+        settings |= outer.get("dart_train_param", {})
+        settings["multi_strategy"] = learner["learner_train_param"]["multi_strategy"]
+        settings["tree_method"] = trees["gbtree_train_param"]["tree_method"]
+    settings |= {name: learner["generic_param"][name] for name in ("seed", "seed_per_iteration")}
+    return {name: value for name, value in settings.items() if name not in _ALIASES}
+
+
 def has_lost_settings(model: Estimator) -> bool:
     """Whether it may come from XGBoost's own file, which puts defaults in their place."""
     import xgboost
@@ -64,4 +83,5 @@ def has_lost_settings(model: Estimator) -> bool:
     if not isinstance(model, NativeXGBoost) and (model.booster is None or model.base_score is None):
         return False
     booster = booster_of(model)
-    return tree_settings(booster) == tree_settings(xgboost.Booster(model_file=booster.save_raw()))
+    reloaded = xgboost.Booster(model_file=booster.save_raw())
+    return training_settings(booster) == training_settings(reloaded)

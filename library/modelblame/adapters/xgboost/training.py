@@ -2,19 +2,22 @@
 
 import json
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
+from modelblame.adapters.protocols import OwnTable
 from modelblame.adapters.xgboost.booster import (
     NativeXGBoost,
     booster_of,
     has_lost_settings,
     learner_of,
     rounds_of,
-    tree_settings,
+    training_settings,
 )
+from modelblame.adapters.xgboost.linear import recover_linear
 from modelblame.adapters.xgboost.trees import XGBoostTrees
 from modelblame.arrays import Estimator
 from modelblame.errors import Unsupported
@@ -41,15 +44,18 @@ _LOST = {
     "interaction_constraints": None,
     "random_state": 0,
 }
-# A booster's configuration gives these under a second name too.
-_ALIASES = ("eta", "lambda", "alpha", "min_split_loss")
 
 
 def template(fitted: Estimator) -> Estimator:
     """An unfitted estimator that trains for as many rounds as this one predicts with."""
+    # Other callbacks watch rows that we lack, or write files.
+    schedules = [c for c in fitted.callbacks or () if is_a(c, "xgboost.LearningRateScheduler")]
     unfitted = clone(fitted).set_params(
-        early_stopping_rounds=None, callbacks=None, **_recovered(fitted)
+        early_stopping_rounds=None, callbacks=schedules or None, **_recovered(fitted)
     )
+    if isinstance(fitted.random_state, np.random.RandomState | np.random.Generator):
+        # The generator has moved on since, but the booster keeps the seed that it gave.
+        unfitted.set_params(random_state=int(training_settings(booster_of(fitted))["seed"]))
     if "c" in (booster_of(fitted).feature_types or []):
         unfitted.set_params(enable_categorical=True)
     if is_a(fitted, "xgboost.XGBRFClassifier", "xgboost.XGBRFRegressor"):
@@ -60,9 +66,9 @@ def template(fitted: Estimator) -> Estimator:
 def recorded_settings(native: NativeXGBoost) -> dict[str, Any]:
     """Only what the booster states. A file has lost its trees' settings, so those are unknown."""
     learner, lost = learner_of(native.booster), has_lost_settings(native)
-    growth = tree_settings(native.booster) | {"seed": learner["generic_param"]["seed"]}
+    growth = training_settings(native.booster)
     return {
-        **{name: ... if lost else value for name, value in growth.items() if name not in _ALIASES},
+        **{name: ... if lost else value for name, value in growth.items()},
         "objective": learner["objective"],
         "booster": learner["gradient_booster"]["name"],
         "num_boost_round": native.rounds,
@@ -72,32 +78,42 @@ def recorded_settings(native: NativeXGBoost) -> dict[str, Any]:
 class BoosterTrainer:
     """Trains through XGBoost's own interface."""
 
-    def __init__(self, native: NativeXGBoost) -> None:
-        learner = learner_of(native.booster)
-        booster = learner["gradient_booster"]
+    def __init__(self, native: NativeXGBoost, trained_on: OwnTable) -> None:
         self.rounds = native.rounds
         self.settings: dict[str, Any] = {
-            **{k: v for k, v in tree_settings(native.booster).items() if k not in _ALIASES},
-            **_kept_by_file(learner),
-            "booster": booster["name"],
-            "tree_method": booster.get("gbtree_train_param", {}).get("tree_method"),
-            "seed": learner["generic_param"]["seed"],
+            **training_settings(native.booster),
+            **_kept_by_file(learner_of(native.booster)),
             **_recovered(native),
         }
+        if _is_linear(native):
+            self.settings["nthread"] = 1  # With more, the default updater gives no model twice.
+            rows = _matrix(trained_on())
+            self.settings |= recover_linear(native.booster, partial(self._train, rows))
 
     def __call__(self, data: FitData, seed: int | None) -> NativeXGBoost:
+        return NativeXGBoost(self._train(_matrix(data), {} if seed is None else {"seed": seed}))
+
+    def _train(self, rows: Any, settings: dict[str, Any]) -> Any:
         import xgboost
 
-        rows = xgboost.DMatrix(
-            data.features, data.targets, weight=data.weights, enable_categorical=True
-        )
-        settings = self.settings if seed is None else self.settings | {"seed": seed}
-        return NativeXGBoost(xgboost.train(settings, rows, self.rounds))
+        return xgboost.train(self.settings | settings, rows, self.rounds)
+
+
+def _matrix(data: FitData) -> Any:
+    import xgboost
+
+    # XGBoost finds a weighted median or quantile in another way, even under weights of 1.
+    weights = None if (data.weights == 1).all() else data.weights
+    return xgboost.DMatrix(data.features, data.targets, weight=weights, enable_categorical=True)
+
+
+def _is_linear(fitted: Estimator) -> bool:
+    return bool(learner_of(booster_of(fitted))["gradient_booster"]["name"] == "gblinear")
 
 
 def assumed_settings(fitted: Estimator) -> list[str]:
     """As `name=value`: what the file has lost, the trees do not show and the user did not give."""
-    if not has_lost_settings(fitted):
+    if _is_linear(fitted) or not has_lost_settings(fitted):
         return []
     known = _given(fitted) | _recovered(fitted)
     return [f"{name}={value}" for name, value in _LOST.items() if name not in known]
@@ -114,7 +130,8 @@ def _kept_by_file(learner: dict[str, Any]) -> dict[str, Any]:
     settings = {"objective": objective.pop("name")}
     for group in objective.values():
         settings |= {name: json.loads(value) for name, value in group.items()}
-    forest = learner["gradient_booster"].get("gbtree_model_param", {})
+    booster = learner["gradient_booster"]
+    forest = booster.get("gbtree", booster).get("gbtree_model_param", {})
     if (trees := int(forest.get("num_parallel_tree", 1))) > 1:
         settings["num_parallel_tree"] = trees
     start = np.ravel(json.loads(model["base_score"])).tolist()
