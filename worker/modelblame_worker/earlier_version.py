@@ -51,7 +51,8 @@ def bugs_of(
     job: JobContext, versions: Versions, chosen: ChosenBugs, holdout: Dataset | None
 ) -> Bugs:
     if chosen.bugs:
-        bound = stored_bugs.bind_chosen(versions.new.index.header, chosen, job.model.id)
+        index = versions.new.index
+        bound = stored_bugs.bind_chosen(index.header, chosen, job.model.id, index.training)
         return named_bugs(versions, *bound)
     stored, taken, warnings = _stored(job, versions)
     bugs = new_bugs(versions, holdout, stored, taken, job.backend.settings.max_bugs)

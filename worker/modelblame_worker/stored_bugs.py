@@ -93,7 +93,9 @@ def _same(one: BugRecord, other: BugRecord) -> bool:
     return (one.features, one.label) == (other.features, other.label)
 
 
-def bind_chosen(header: Header, chosen: ChosenBugs, model_id: str) -> tuple[Dataset, list[str]]:
+def bind_chosen(
+    header: Header, chosen: ChosenBugs, model_id: str, training: Dataset | None = None
+) -> tuple[Dataset, list[str]]:
     """A job's bugs, and warnings. Raises `NoOpenBugs` if none is left.
 
     A bug counts as open until it has been checked, and the job may come first.
@@ -108,5 +110,7 @@ def bind_chosen(header: Header, chosen: ChosenBugs, model_id: str) -> tuple[Data
     if not bugs:
         raise NoOpenBugs(model_id)
     rows, labels = [bug.features for bug in bugs], [bug.label for bug in bugs]
-    bound, ignored = bind_bugs(header.signature, header.schema, rows, labels, ids)
-    return bound, [*ignored, *warnings]
+    bound, remarks = bind_bugs(
+        header.signature, header.schema, rows, labels, ids, training=training
+    )
+    return bound, [*remarks, *warnings]

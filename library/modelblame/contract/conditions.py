@@ -13,12 +13,12 @@ def _absent(part: object) -> bool:
 
 
 class Bounds(Options):
-    """Every part that is given must hold. Dates are ISO 8601."""
+    """Every part that is given must hold. Dates are ISO 8601, and stand for their whole day."""
 
-    min: float | str | None = Field(None, exclude_if=_absent)
-    max: float | str | None = Field(None, exclude_if=_absent)
-    above: float | str | None = Field(None, exclude_if=_absent)
-    below: float | str | None = Field(None, exclude_if=_absent)
+    min: int | float | str | None = Field(None, exclude_if=_absent)
+    max: int | float | str | None = Field(None, exclude_if=_absent)
+    above: int | float | str | None = Field(None, exclude_if=_absent)
+    below: int | float | str | None = Field(None, exclude_if=_absent)
     contains: str | None = Field(
         None, exclude_if=_absent, description="Plain text, in any letter case."
     )

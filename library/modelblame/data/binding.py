@@ -8,6 +8,7 @@ import pandas as pd
 
 from modelblame.contract.signature import Signature, require_unique
 from modelblame.contract.spelling import match_columns
+from modelblame.data.categories import unknown_categories
 from modelblame.data.columns import as_column, check_labels
 from modelblame.data.dataset import Dataset
 from modelblame.data.identity import check_ids
@@ -23,10 +24,11 @@ def bind_bugs(
     labels: Sequence[Any],
     ids: Sequence[str] | None = None,
     field: str = "bugs",
+    training: Dataset | None = None,
 ) -> tuple[Dataset, list[str]]:
     """`rows` is a list of records, or a sparse matrix if there is no schema.
 
-    Also returns warnings.
+    Also returns warnings. The `training` table shows the categories that no encoder lists.
     """
     if not len(labels):
         raise InputError("There are no bugs; send at least one.", "bugs")
@@ -45,7 +47,8 @@ def bind_bugs(
     for record, row in zip(records, rows, strict=True):
         record |= {name: row[given] for name, given in others[tuple(row)].items()}
     frame = schema.conform(pd.DataFrame(records, dtype=object), field)
-    return Dataset(frame, schema, typed, named), signature.ignored(rows, schema.others)
+    warnings = signature.ignored(rows, schema.others) + unknown_categories(schema, frame, training)
+    return Dataset(frame, schema, typed, named), warnings
 
 
 def bind_holdout(

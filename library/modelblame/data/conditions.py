@@ -1,24 +1,30 @@
 """Which rows meet a condition."""
 
-import operator
+import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from modelblame.arrays import Array, Mask
+from modelblame.arrays import Array, Ints, Mask
 from modelblame.contract.conditions import Bounds, Condition, Where
 from modelblame.contract.signature import Signature
-from modelblame.contract.spelling import match_columns, value_key
+from modelblame.contract.spelling import folded, match_columns, value_key
+from modelblame.data import scalars
 from modelblame.data.dataset import Dataset
+from modelblame.data.equality import as_text, keys
 from modelblame.data.images import images_in
-from modelblame.data.readers.times import as_times
+from modelblame.data.ranges import SIDES, Scale, Side, in_order, scale_of
 from modelblame.data.values import is_compound
 from modelblame.errors import InputError, listing, show
 
-_COMPARISONS = {"min": operator.ge, "max": operator.le, "above": operator.gt, "below": operator.lt}
+__all__ = ["Columns", "in_order", "meets", "records_meet"]
 
 
 @dataclass(frozen=True)
@@ -59,7 +65,7 @@ class Columns:
                     field,
                     name,
                 )
-            if cells.dtype == object and not cells.map(pd.api.types.is_hashable).all():
+            if _holds_lists(cells):
                 raise InputError(f"{field} names {show(name)}, which holds lists.", field, name)
             return cells
         if found == self.label_column:
@@ -79,16 +85,23 @@ class Columns:
         return met
 
 
+def _holds_lists(cells: pd.Series) -> bool:
+    if isinstance(cells.dtype, pd.ArrowDtype):
+        kind = cells.dtype.pyarrow_dtype
+        return bool(pa.types.is_nested(kind))
+    return bool(cells.dtype == object and not cells.map(pd.api.types.is_hashable).all())
+
+
 def records_meet(records: Sequence[Mapping[str, Any]], where: Where) -> Mask:
     """The same for rows that each have fields of their own. One that lacks a field fails."""
     met = np.ones(len(records), dtype=bool)
-    names = {keys: match_columns(where, keys) for keys in set(map(tuple, records))}
+    names = {fields: match_columns(where, fields) for fields in set(map(tuple, records))}
     for name, condition in where.items():
-        keys = [names[tuple(record)].get(name) for record in records]
-        values = [record.get(key or "") for record, key in zip(records, keys, strict=True)]
+        found = [names[tuple(record)].get(name) for record in records]
+        values = [record.get(key or "") for record, key in zip(records, found, strict=True)]
         met &= [
             key is not None and pd.api.types.is_hashable(value)
-            for key, value in zip(keys, values, strict=True)
+            for key, value in zip(found, values, strict=True)
         ]
         cells = pd.Series(values, dtype=object, name=name)[met]
         met[met] = meets(cells, condition, f"where.{name}", prefer_exact=False)
@@ -96,66 +109,90 @@ def records_meet(records: Sequence[Mapping[str, Any]], where: Where) -> Mask:
 
 
 def meets(cells: pd.Series, condition: Condition, field: str, prefer_exact: bool = True) -> Mask:
-    """A value matches as a label would: but for case and form.
+    """(n,): the cells that meet a condition.
 
-    With `prefer_exact`, one that some cell spells exactly matches only such cells.
+    A value meets the cells that equal it. If none does, or without `prefer_exact`, it also meets
+    text that differs from it only in letter case or outer spaces.
     """
+    if isinstance(cells.dtype, pd.ArrowDtype) and pa.types.is_dictionary(cells.dtype.pyarrow_dtype):
+        cells = pa.chunked_array(pa.array(cells.array)).to_pandas()  # It may state an order.
+    column = _Column(*scalars.distinct(cells), cells.dtype, field, prefer_exact)
     if not isinstance(condition, Bounds):
-        return _among(
-            cells, condition if isinstance(condition, list) else [condition], field, prefer_exact
-        )
+        return column.among(condition if isinstance(condition, list) else [condition])
     met = np.ones(len(cells), dtype=bool)
-    for name, compare in _COMPARISONS.items():
-        if (bound := getattr(condition, name)) is not None:
-            values, limit = _comparable(cells, bound, field)
-            met &= compare(values, limit).fillna(False).to_numpy(dtype=bool)
+    for side in SIDES:
+        if (bound := getattr(condition, side)) is not None:
+            met &= column.within(side, bound)
     if condition.contains is not None:
-        found = cells.astype("string").str.contains(condition.contains, case=False, regex=False)
-        met &= found.fillna(False).to_numpy(dtype=bool)
+        met &= column.contains(condition.contains)
     if condition.other_than is not None:
-        met &= ~_among(cells, condition.other_than, field, prefer_exact)
+        met &= ~column.among(condition.other_than)
     return met
 
 
-def _among(cells: pd.Series, wanted: Sequence[Any], field: str, prefer_exact: bool) -> Mask:
-    codes, values = pd.factorize(cells)
-    given = [value for value in wanted if value is not None]
-    if cells.dtype.kind == "M":
-        moments = {_comparable(cells[:1], value, field)[1] for value in given}
-        chosen = [moment in moments for moment in in_order(pd.Series(values), field)]
-    else:
-        spelt = set(map(str, values)) if prefer_exact else set()
-        exact, loose = set(map(str, given)), {value_key(v) for v in given if str(v) not in spelt}
-        chosen = [str(value) in exact or value_key(value) in loose for value in values]
-    return np.asarray(np.take([*chosen, None in wanted], codes))  # A gap's code is -1.
+@dataclass(frozen=True)
+class _Column:
+    """Each distinct value is tested once. The methods return a mask over the cells."""
 
+    #: Each cell's place in `values`, or -1 for a gap.
+    codes: Ints
+    values: pd.Series
+    dtype: Any
+    field: str
+    prefer_exact: bool
 
-def _comparable(cells: pd.Series, bound: Any, field: str) -> tuple[pd.Series, Any]:
-    try:
-        if not isinstance(value_key(bound), str) and cells.dtype.kind != "M":
-            numbers = cells if cells.dtype.kind in "iuf" else pd.to_numeric(cells.astype(object))
-            return numbers, float(bound)
-        times, moment = in_order(cells, field), pd.to_datetime(str(bound), format="ISO8601")
-        if times.dtype.kind == "M":
-            return times, moment.tz_localize(times.dt.tz) if moment.tz is None else moment
-    except (TypeError, ValueError):
-        pass
-    raise InputError(
-        f"{field} cannot be compared with {show(bound)}. Give a number for a column of numbers, or "
-        "an ISO 8601 date for a column of dates.",
-        field,
-        bound,
-    )
+    def within(self, side: Side, bound: Any) -> Mask:
+        if not len(self.values):
+            return np.zeros(len(self.codes), dtype=bool)
+        return self._cells(self._scale.within(side, bound, self.field))
 
+    def contains(self, piece: str) -> Mask:
+        piece = folded(piece)
+        return self._cells([piece in folded(text) for text in self.values.astype(str)])
 
-def in_order(cells: pd.Series, field: str) -> pd.Series:
-    """A column as numbers or as times with a zone, whether or not it was stored as text."""
-    if cells.dtype.kind in "iuf":
-        return cells
-    times = cells if cells.dtype.kind == "M" else as_times(cells, str(cells.name), "the table")
-    if times is not None:
-        return times if times.dt.tz else times.dt.tz_localize("UTC")
-    numbers = pd.to_numeric(cells.astype(object), errors="coerce")
-    if numbers.count() < cells.count():
-        raise InputError(f"{field} must name a column of dates or numbers.", field, cells.name)
-    return numbers
+    def among(self, wanted: Sequence[Any]) -> Mask:
+        given, kind = [value for value in wanted if value is not None], scalars.kind_of(self.values)
+        chosen = np.zeros(len(self.values), dtype=bool)
+        if kind in ("time", "period", "duration", "clock") and len(self.values):
+            for value in given:
+                chosen |= self._scale.at(value, self.field)
+        elif given:
+            own, theirs = keys(self.values, pd.Series(map(as_text, given), dtype=object))
+            chosen = np.isin(own, theirs)
+            if kind == "other":
+                exact = np.isin(theirs, own) & self.prefer_exact
+                chosen |= self._alike(list(compress(given, ~exact))) | self._at_times(given)
+        if None in wanted and kind == "other" and not (self.prefer_exact and -1 in self.codes):
+            chosen |= (self.values == "").to_numpy(bool)
+        return self._cells(chosen, gaps=None in wanted)
+
+    def _alike(self, given: Sequence[Any]) -> Mask:
+        """Text in another case, and 7 for "007". Two texts are never compared as numbers."""
+        if not given:
+            return np.zeros(len(self.values), dtype=bool)
+        texts = {folded(str(value).strip()) for value in given}
+        spelt = set(map(value_key, given))
+        numbers = {value_key(value) for value in given if not isinstance(value, str)}
+
+        def is_alike(value: Any) -> bool:
+            if not isinstance(value, str):
+                return value_key(value) in spelt
+            return folded(value.strip()) in texts or bool(numbers and value_key(value) in numbers)
+
+        return np.fromiter(map(is_alike, self.values), bool, len(self.values))
+
+    def _at_times(self, given: Sequence[Any]) -> Mask:
+        """A date or a time also meets a column of text that spells times."""
+        chosen = np.zeros(len(self.values), dtype=bool)
+        with suppress(InputError):
+            for value in given:
+                if re.match(r"\d{4}-(?:\d\d|Q\d)(?!\d)", str(value)):
+                    chosen |= self._scale.at(value, self.field)
+        return chosen
+
+    @cached_property
+    def _scale(self) -> Scale:
+        return scale_of(self.values, self.dtype, self.field)
+
+    def _cells(self, chosen: Mask | list[bool], gaps: bool = False) -> Mask:
+        return np.append(np.asarray(chosen, dtype=bool), gaps)[self.codes]

@@ -9,8 +9,9 @@ import pandas as pd
 
 from modelblame.arrays import Array, Features, Floats, Ints
 from modelblame.data import vectors
+from modelblame.data.equality import combined, keys
 from modelblame.data.excerpts import excerpt
-from modelblame.data.identity import content_hashes, find_rows
+from modelblame.data.identity import content_hashes, find_rows, row_keys
 from modelblame.data.schema import Schema
 from modelblame.data.values import plain
 from modelblame.pieces import mapped, width_of
@@ -64,6 +65,19 @@ class Dataset:
     def content_hashes(self) -> Array:
         """(n,): equal for rows that the model cannot tell apart."""
         return content_hashes(self.table, [] if self.schema is None else self.schema.features)
+
+    def content_keys(self, *others: "Dataset") -> list[Array]:
+        """For these rows and then each of the `others`, keys that are equal for equal features.
+
+        The others must have this one's schema. Keys from two calls cannot be compared.
+        """
+        names = [] if self.schema is None else [f.name for f in self.schema.features if f.required]
+        return row_keys([rows.table for rows in (self, *others)], names)
+
+    def example_keys(self, *others: "Dataset") -> list[Array]:
+        """Like `content_keys`, but the labels must be equal too."""
+        labels = keys(*(pd.Series(rows.targets) for rows in (self, *others)))
+        return list(map(combined, self.content_keys(*others), labels))
 
     def contents(self, rows: Ints) -> list[dict[str, Any]]:
         """For a result, which leaves out vectors and images that would make it large."""

@@ -44,7 +44,7 @@ def equal(one: pd.Series | Array, other: pd.Series | Array) -> Mask:
     """(n,): whether two columns of one length hold the same value, position by position."""
     columns = [pd.Series(cells, copy=False) for cells in (one, other)]
     if _are_floats(columns):
-        return _close(*at_one_width(*columns))
+        return _close(*_at_one_width(*columns))
     return np.asarray(np.equal(*keys(*columns)))
 
 
@@ -69,7 +69,7 @@ def combined(earlier: Array, more: Array) -> Array:
     return np.asarray(pd.util.hash_array(pd.util.hash_array(more) + earlier * _ODD))
 
 
-def at_one_width(*columns: pd.Series) -> list[Floats]:
+def _at_one_width(*columns: pd.Series) -> list[Floats]:
     """Columns of numbers as float64, each rounded to the narrowest float type among them."""
     floats = [cells.to_numpy(np.float64, na_value=np.nan) for cells in columns]
     size = min(map(_float_size, columns, floats))
@@ -84,17 +84,19 @@ def at_one_width(*columns: pd.Series) -> list[Floats]:
 def _float_size(cells: pd.Series, floats: Floats) -> int:
     """The bytes of the floats that a column came from, even if they were widened since.
 
-    A float32 0.1 widens to 0.10000000149011612: a long fraction that a float32 holds exactly.
+    A float32 0.1 widens to 0.10000000149011612, which has more digits than a float32 would show
+    and yet fits one exactly. Hardly any other number does both.
     """
     if cells.dtype.kind != "f":
         return 8
     if (size := int(getattr(cells.dtype, "itemsize", 8))) < 8:
         return size
-    with np.errstate(over="ignore", invalid="ignore"):
+    with np.errstate(over="ignore"):
         for part in (floats[:100], floats):
             if not np.array_equal(part, part.astype(np.float32), equal_nan=True):
                 return 8
-        return 4 if (np.modf(floats * 2**12)[0] ** 2 > 0).any() else 8
+    fractions = floats[np.isfinite(floats) & (floats != np.rint(floats))][:100]
+    return 4 if any(float(str(np.float32(own))) != own for own in fractions) else 8
 
 
 def _are_floats(columns: Sequence[pd.Series]) -> bool:
@@ -119,7 +121,7 @@ def _is_whole(floats: Floats) -> Mask:
 def _number_keys(columns: Sequence[pd.Series]) -> list[Array]:
     if not _are_floats(columns):
         return [_integer_keys(cells) for cells in columns]
-    floats = [own + 0.0 for own in at_one_width(*columns)]  # Minus zero becomes zero.
+    floats = [own + 0.0 for own in _at_one_width(*columns)]  # Minus zero becomes zero.
     noisy, standard = _noise(np.concatenate(floats))
     for own in floats:
         if len(noisy):

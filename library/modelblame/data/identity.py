@@ -1,4 +1,4 @@
-"""What makes a row the same row, wherever it stands: its id, or a hash of its content.
+"""What makes a row the same row, wherever it stands: its id, or a key of its content.
 
 A training id is the row's value in the id column, or its position where there is no such column.
 """
@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute
 from scipy import sparse
 
-from modelblame.arrays import Array, Ints
+from modelblame.arrays import Array, Ints, Mask
 from modelblame.contract.signature import Feature
 from modelblame.data import vectors
 from modelblame.data.columns import blank_rows, refuse_rows
@@ -24,10 +24,14 @@ from modelblame.data.values import is_compound
 from modelblame.errors import InputError, listing, show
 from modelblame.pieces import mapped
 
+_WHOLE = r"^-?\d+(\.0+)?$"
+# A time, or text with letters beyond ASCII.
+_HAS_OTHER_FORMS = r"^\d{4}-\d\d-\d\d|[^\x00-\x7f]"
+
 
 def check_ids(values: pd.Series, field: str = "id_column") -> pd.Series:
     refuse_rows(blank_rows(values), None, "have no id", "Give each row one", field)
-    if values.dtype.kind == "f" and (values % 1 == 0).all():
+    if values.dtype.kind == "f" and ((values % 1 == 0) & (values.abs() < 2.0**63)).all():
         values = values.astype(np.int64)
     ids = mapped(map_cells(lambda own: own.astype("string[pyarrow]"), values))
     suspects = ids[may_repeat(ids, 2)]
@@ -59,7 +63,9 @@ def find_rows(ids: pd.Series | None, rows: int, wanted: Sequence[str], field: st
             n: int(n) for n in wanted if re.fullmatch("0|[1-9][0-9]{0,17}", n) and int(n) < rows
         }
     else:
-        places = {name: row for row, name in ids[ids.isin(wanted)].items()}
+        names = pd.Series(list(dict.fromkeys(wanted)), dtype=object)
+        found = match_ids(names, np.arange(len(names)), ids).tolist()
+        places = {name: row for name, row in zip(names, found, strict=True) if row >= 0}
     if unknown := [name for name in wanted if name not in places]:
         raise InputError(
             f"No training row has the id {listing(unknown)}. Use a training_id from a fix.",
@@ -69,13 +75,52 @@ def find_rows(ids: pd.Series | None, rows: int, wanted: Sequence[str], field: st
     return [places[name] for name in wanted]
 
 
-def find_ids(wanted: pd.Series, ids: pd.Series) -> Ints:
-    """The position of each of the unique `wanted` among the `ids`, or -1."""
-    own, others = (pa.array(each.astype("string[pyarrow]")) for each in (wanted, ids))
-    found = pa.compute.index_in(others, own).fill_null(-1).to_numpy()
-    places = np.full(len(wanted), -1)
+def match_ids(own: pd.Series, rows: Ints, others: pd.Series) -> Ints:
+    """(rows,): where each of these of one table's ids is among another table's, or -1.
+
+    An id that is written the same way on both sides is that row. Of the rest, two are one row if
+    they are equal, such as one instant in two zones, and neither has a second such match.
+    """
+    ours, theirs = (pa.array(ids.astype("string[pyarrow]")) for ids in (own, others))
+    found = pa.compute.index_in(theirs, ours.take(rows)).fill_null(-1).to_numpy()
+    places = np.full(len(rows), -1)
     places[found[found >= 0]] = np.flatnonzero(found >= 0)
+    if (places < 0).any():
+        later = _equal_ids(ours, theirs)
+        places = np.where(places < 0, later.reindex(rows, fill_value=-1), places)
     return places
+
+
+def _equal_ids(ours: Any, theirs: Any) -> pd.Series:
+    """By position among our ids, the position of the equal one that is written another way."""
+    as_floats = any(map(_are_whole_floats, (ours, theirs)))
+    sides = []
+    for ids in (ours, theirs):
+        # Plain text has only one form, which spares most tables this work.
+        varies = pa.compute.match_substring_regex(ids, _WHOLE if as_floats else _HAS_OTHER_FORMS)
+        rows = np.flatnonzero(np.asarray(varies))
+        sides.append(ids.take(rows).to_pandas().set_axis(rows))
+    old, new = sides[0][~_among(*sides)], sides[1][~_among(*sides[::-1])]
+    if as_floats:
+        old, new = (ids.str.replace(r"\.0+$", "", regex=True) for ids in (old, new))
+    old, new = (
+        pd.Series(ids.index, own)[~pd.Index(own).duplicated(keep=False)]
+        for ids, own in zip((old, new), keys(old, new), strict=True)
+    )
+    return pd.Series(new.reindex(old.index, fill_value=-1).to_numpy(np.intp), old.to_numpy())
+
+
+def _among(ids: pd.Series, others: pd.Series) -> Mask:
+    own, theirs = (pa.array(each, pa.large_string()) for each in (ids, others))
+    return np.asarray(pa.compute.is_in(own, theirs), dtype=bool)
+
+
+def _are_whole_floats(ids: Any) -> bool:
+    """Whether every id is written like 5.0, as in a file saved from a column of floats."""
+    return all(
+        pa.compute.all(pa.compute.match_substring_regex(part, r"^-?\d+\.0+$")).as_py()
+        for part in (ids[:100], ids)
+    )
 
 
 def row_keys(tables: Sequence[Any], names: Sequence[str]) -> list[Array]:

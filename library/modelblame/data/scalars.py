@@ -25,9 +25,10 @@ _KINDS: dict[str, Kind] = {
     "period": "period",
     "interval": "interval",
 }
-_ISO_TIME = re.compile(
-    r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?: ?(?:Z|[+-]\d\d(?::?\d\d)?))?)?"
-)
+_OFFSET = r" ?(?:Z|[+-]\d\d(?::?\d\d)?)"
+_CLOCK = r"\d\d:\d\d(?::\d\d(?:\.\d+)?)?"
+_ISO_TIME = re.compile(rf"\d{{4}}-\d\d-\d\d(?:[ T]{_CLOCK}(?:{_OFFSET})?)?")
+_PERIODS = {"M": r"\d{4}-(?:0[1-9]|1[0-2])", "Q": r"\d{4}-?Q[1-4]"}
 
 
 def is_numeric(cells: pd.Series) -> bool:
@@ -82,8 +83,15 @@ def as_floats(values: pd.Series) -> pd.Series:
     return values if is_numeric(values) else as_decimals(values).astype(np.float64)
 
 
+def as_numbers(texts: pd.Series) -> pd.Series:
+    """Text as integers if all of it is whole, so that no digit is lost, and else as floats."""
+    with suppress(ValueError):
+        return pd.to_numeric(texts)
+    return as_floats(texts)
+
+
 def as_moments(values: pd.Series) -> pd.Series:
-    """Times, with their zone if they have one."""
+    """Times, with their zone if they have one. Times with several offsets may be given in UTC."""
     if values.dtype.kind == "M":
         return values
     if kind_of(values) == "time" and not any(hasattr(value, "hour") for value in values):
@@ -92,14 +100,35 @@ def as_moments(values: pd.Series) -> pd.Series:
     with suppress(InputError):
         if (times := as_times(texts, "", "")) is not None:
             return times
-    texts = texts.where([bool(_ISO_TIME.fullmatch(text)) for text in texts])
-    return pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True)
+    texts = texts.where(texts.str.fullmatch(_ISO_TIME.pattern, na=False))
+    zoned = texts.str.contains(f"{_CLOCK}{_OFFSET}$", na=False).any()
+    return pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=bool(zoned))
+
+
+def on_own_clock(values: pd.Series) -> pd.Series:
+    """Times without a zone: what the clock showed where each was taken."""
+    if values.dtype.kind != "M":
+        values = values.astype(str).str.replace(f"({_CLOCK}){_OFFSET}$", r"\1", regex=True)
+    return as_moments(values).dt.tz_localize(None)
+
+
+def as_periods(texts: pd.Series) -> pd.Series:
+    """Text such as 2024-01 as months, or such as 2024Q1 as quarters."""
+    unit = "Q" if texts.str.contains("Q").any() else "M"
+    periods = texts.astype(object).where(texts.str.fullmatch(_PERIODS[unit]), None)
+    return pd.Series(pd.PeriodIndex(periods, freq=unit), texts.index)
+
+
+def as_clocks(texts: pd.Series) -> pd.Series:
+    """Text such as 17:30 as times of day."""
+    clocks = texts.where(texts.str.fullmatch(_CLOCK))
+    return pd.to_datetime("2000-01-01 " + clocks, format="ISO8601", errors="coerce").dt.time
 
 
 def as_durations(values: pd.Series) -> pd.Series:
     if values.dtype.kind == "m":
         return values
-    return pd.to_timedelta(values.astype(object).map(_with_unit), errors="coerce")
+    return pd.to_timedelta(values.astype(object).map(_with_unit).astype(object), errors="coerce")
 
 
 def _with_unit(value: Any) -> Any:

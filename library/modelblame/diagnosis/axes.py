@@ -29,6 +29,7 @@ class Axis:
     values: pd.Index
     #: (rows,): each row's place in `values`. A row in none, such as a gap in a range, has the next.
     codes: Ints
+    holds_dates: bool = False
 
     @cached_property
     def bins(self) -> Ints:
@@ -44,14 +45,19 @@ class Axis:
         """The condition that holds for these of the (values + 1,) codes."""
         places = np.flatnonzero(chosen)
         if not self.ordered:
-            values = [_spelt(value) for value in self.values[places]]
+            values = [self._spelt(value) for value in self.values[places]]
             return values if len(values) > 1 else values[0]
-        low, high = _spelt(self.values[places[0]]), _spelt(self.values[places[-1]])
+        low, high = self._spelt(self.values[places[0]]), self._spelt(self.values[places[-1]])
         if low == high:
             return cast(Label, low)
         return Bounds(
             min=low if places[0] else None, max=None if chosen[-2] and places[0] else high
         )
+
+    def _spelt(self, value: Any) -> Any:
+        """A date stands for its whole day, so a midnight is one only in a column of dates."""
+        is_date = self.holds_dates and isinstance(value, pd.Timestamp)
+        return value.date().isoformat() if is_date else plain(value)
 
 
 #: For each axis, which of its codes are in the group. A row must be in on every axis.
@@ -81,12 +87,21 @@ def axes_of(cells: pd.Series) -> list[Axis]:
     common = np.bincount(codes) >= FEWEST_ROWS
     if len(values) > 1 and common.any():
         renumbered = np.where(common, np.cumsum(common) - 1, common.sum())
-        axes.append(Axis(name, False, pd.Index(values[common]), renumbered[codes]))
+        axes.append(
+            Axis(name, False, pd.Index(values[common]), renumbered[codes], _are_dates(values))
+        )
     if len(values) > 2 and (ordered := _ordered(cells)) is not None:
         codes, values = pd.factorize(ordered, sort=True)
         if len(values) > 1:
-            axes.append(Axis(name, True, pd.Index(values), np.where(codes < 0, len(values), codes)))
+            codes = np.where(codes < 0, len(values), codes)
+            axes.append(Axis(name, True, pd.Index(values), codes, _are_dates(values)))
     return axes
+
+
+def _are_dates(values: pd.Index) -> bool:
+    return (
+        isinstance(values, pd.DatetimeIndex) and values.tz is None and values.dropna().is_normalized
+    )
 
 
 def _ordered(cells: pd.Series) -> pd.Series | None:
@@ -97,9 +112,3 @@ def _ordered(cells: pd.Series) -> pd.Series | None:
     with suppress(InputError):
         return as_times(cells, str(cells.name), "training_data")
     return None
-
-
-def _spelt(value: Any) -> Any:
-    if isinstance(value, pd.Timestamp) and value.tz is None and value == value.normalize():
-        return value.date().isoformat()
-    return plain(value)

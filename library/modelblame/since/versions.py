@@ -14,7 +14,7 @@ from modelblame.contract.versions import Diff, SettingChange, require_same_task
 from modelblame.data.conditions import Columns
 from modelblame.data.dataset import Dataset
 from modelblame.data.versions.matching import Difference, Pairing
-from modelblame.errors import InputError
+from modelblame.errors import InputError, show
 from modelblame.index.parts import Index
 from modelblame.model.objective import Predictions
 from modelblame.reporting import wording
@@ -95,6 +95,13 @@ class Versions:
                 "The versions share no id column, so rows are matched by their features, and an "
                 "edited row counts as one removed and one added."
             )
+        if self.pairing.by_id and self.difference.added.all():
+            before, after = (own.index.training.ids_of(np.arange(1))[0] for own in (old, new))
+            self.warnings.append(
+                f"No id is in both versions, so every row counts as added or removed. The first "
+                f"ids are {show(before)} and {show(after)}. If the ids were written another way, "
+                "register this version with the earlier ones, or without id_column."
+            )
 
     @cached_property
     def difference(self) -> Difference:
@@ -121,9 +128,11 @@ class Versions:
         if not len(rows):
             return np.zeros(0, dtype=bool)
         removed = self.old.index.training.subset(self.difference.removed)
-        seen = np.isin(self.old.take(rows, self.new).content_hashes(), removed.content_hashes())
+        own, theirs = self.old.take(rows, self.new).content_keys(removed)
+        seen = np.isin(own, theirs)
         if seen.any():
-            seen &= ~np.isin(rows.content_hashes(), self.new.index.training.content_hashes())
+            own, theirs = rows.content_keys(self.new.index.training)
+            seen &= ~np.isin(own, theirs)
         return seen
 
 

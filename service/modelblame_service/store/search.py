@@ -1,9 +1,10 @@
 """Find bugs by a piece of their text."""
 
+import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
-from sqlalchemy import ColumnElement, text
+from sqlalchemy import ColumnElement, or_, text
 from sqlalchemy.orm import Session
 
 from modelblame.contract.rasters import starts_as_image
@@ -23,8 +24,13 @@ def searchable_text(bug_id: str, label: Any, features: Mapping[str, Any]) -> str
 
 
 def holding(session: Session, piece: str) -> ColumnElement[bool]:
+    """The bugs whose text holds a piece, with its accents composed or apart."""
+    forms = {unicodedata.normalize(form, _folded(piece)) for form in ("NFC", "NFD")}
+    return or_(*(_holding(session, form) for form in sorted(forms)))
+
+
+def _holding(session: Session, piece: str) -> ColumnElement[bool]:
     """A scan soon fills a page with a common piece. For a rare one, the index names the bugs."""
-    piece = _folded(piece)
     if len(piece) >= 3 and session.get_bind().dialect.name == "sqlite":
         query = text(f"SELECT rowid FROM {TRIGRAMS}(:phrase) LIMIT {_FEW + 1}")
         keys = session.scalars(query, {"phrase": '"' + piece.replace('"', '""') + '"'}).all()

@@ -25,7 +25,7 @@ def run(job: JobContext) -> FixResult:
     if order.since is not None:
         return _since(job, order, order.since)
     index = open_index(job)
-    bugs, warnings = stored_bugs.bind_chosen(index.header, order, job.model.id)
+    bugs, warnings = stored_bugs.bind_chosen(index.header, order, job.model.id, index.training)
     edits = standing_edits(job, index)
     query = Query.of(index, bugs, order.options, edits)
     if order.verify == "none":

@@ -7,7 +7,6 @@ Only the features that both tables hold are compared.
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -17,7 +16,7 @@ from modelblame.contract.spelling import column_key, find_value, match_columns
 from modelblame.contract.versions import RowChange
 from modelblame.data.conditions import Columns
 from modelblame.data.equality import combined, equal, keys
-from modelblame.data.identity import find_ids, row_keys
+from modelblame.data.identity import match_ids, row_keys
 from modelblame.data.versions.twins import pair_twins
 
 
@@ -99,7 +98,7 @@ class Pairing:
         places, rows = np.full(len(old), -1), np.arange(len(old))
         if self.by_id:
             rows = rows if claims is None else np.flatnonzero(claims)
-            places[rows] = find_ids(cast(pd.Series, old.ids).iloc[rows], new.ids)
+            places[rows] = match_ids(old.ids, rows, new.ids)
         else:
             sides: tuple[Ints, Ints] = rows, np.arange(len(new))
             if claims is not None and not others:
