@@ -153,7 +153,7 @@ class _Column:
     def among(self, wanted: Sequence[Any]) -> Mask:
         given, kind = [value for value in wanted if value is not None], scalars.kind_of(self.values)
         chosen = np.zeros(len(self.values), dtype=bool)
-        if kind in ("time", "period", "duration", "clock") and len(self.values):
+        if kind not in ("number", "other") and len(self.values):
             for value in given:
                 chosen |= self._scale.at(value, self.field)
         elif given:
@@ -186,7 +186,7 @@ class _Column:
         chosen = np.zeros(len(self.values), dtype=bool)
         with suppress(InputError):
             for value in given:
-                if re.match(r"\d{4}-(?:\d\d|Q\d)(?!\d)", str(value)):
+                if re.match(r"(?:\d{4}-\d\d|\d{4}-?Q\d|\d\d:\d\d)(?!\d)", str(value)):
                     chosen |= self._scale.at(value, self.field)
         return chosen
 

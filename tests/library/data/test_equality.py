@@ -38,7 +38,7 @@ ANY_STORAGE = [lambda c: c, lambda c: c.astype("category"), lambda c: c.astype(o
 #: For each kind: values that all differ, their type, and ways to hold the same values.
 KINDS = [
     (
-        st.builds(lambda n, power: n / 7 * 10.0**power, st.integers(-999, 999), st.just(-3)),
+        st.integers(-999, 999).map(lambda n: n / 7000),
         float,
         [
             lambda c: c.astype("float32"),
@@ -184,8 +184,9 @@ def test_a_table_saved_with_fewer_digits_has_no_changed_row(ids):
 def test_a_review_follows_its_time_id_into_another_zone():
     old, new = version(ids=HOURS), version(ids=HOURS.dt.tz_convert("Europe/Madrid"))
     old.record(reviews={"2025-01-06T04:00+01:00": 1 - Y[3]})
-    assert new.carry(old).counts.applied == 1
-    assert list(new.decisions["reviews"]) == ["2025-01-06 04:00:00+01:00"]
+    carried = new.carry(old)
+    assert carried.counts.applied == 1
+    assert list(carried.decisions["reviews"]) == ["2025-01-06 04:00:00+01:00"]
 
 
 def test_versions_without_one_id_in_common_say_so():
