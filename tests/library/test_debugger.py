@@ -49,7 +49,7 @@ def test_a_refused_entry_keeps_nothing_and_a_repair_is_never_made_twice():
 
 
 def test_a_refit_is_judged_on_the_newest_holdout_and_on_the_bugs():
-    own = debugger(holdout=(TABLE, TABLE.label))
+    own = debugger(holdout=(HOLDOUT[:50], HOLDOUT.label[:50]))
     own.set_holdout(HOLDOUT, HOLDOUT.label)
     own.record(reviews=dict.fromkeys(range(150), "late"))
     outcome = own.judge(own.refit(), BUGS, BUGS.label)

@@ -51,10 +51,10 @@ def slice_of(check: SliceCheck, setting: Setting) -> Finding:
     if best is not None and (value > best if metric.higher_is_better else value < best):
         note = "The model scores better than the check allows, so no error is to blame."
         return Finding(False, value, len(scored), interval=bounds, note=note)
-    rows = (
-        [] if worst is None else np.flatnonzero(metric.blames(targets, scored.predictions, worst))
-    )
-    blamed = scored.examples.subset(np.asarray(rows, np.intp))
+    failing = np.zeros(len(scored), bool)
+    if worst is not None:
+        failing = metric.blames(targets, scored.predictions, worst)
+    blamed = scored.examples.subset(np.flatnonzero(failing))
     return Finding(passed, value, len(scored), blamed.ids_of(), [blamed], bounds, note=note)
 
 

@@ -53,9 +53,20 @@ def register(client: "Client", model: Path, **fields: Any) -> Any:
 @click.argument("model_id")
 @click.argument("holdout_data", type=TABLE, required=False)
 @click.option("--holdout-data-uri", help=_URI.format("HOLDOUT_DATA"))
+@click.option("--earlier", is_flag=True, help="List the holdouts that it has had before.")
+@click.option("--restore", metavar="HOLDOUT_ID", help="Use one of those again.")
 @no_wait_option
-def holdout(client: "Client", model_id: str, **fields: Any) -> Any:
+def holdout(
+    client: "Client", model_id: str, earlier: bool, restore: str | None = None, **fields: Any
+) -> Any:
     """Give a version fresh labelled data, in place of the holdout that it has."""
+    sends = "holdout_data" in fields or "holdout_data_uri" in fields
+    if sends + earlier + (restore is not None) > 1:
+        raise click.UsageError("Give only one of HOLDOUT_DATA, --earlier and --restore.")
+    if earlier:
+        return client.earlier_holdouts(model_id)
+    if restore is not None:
+        return client.restore_holdout(model_id, restore, **fields)
     _require_one(fields, "holdout_data")
     return client.set_holdout(model_id, **fields)
 

@@ -17,6 +17,7 @@ from modelblame.contract.resources import (
     DiagnosisJob,
     EvaluationJob,
     FixJob,
+    Holdout,
     Job,
     ModelJob,
     Review,
@@ -32,6 +33,7 @@ from modelblame_service.cli.terminal import print_table, say
 
 _MOST_ROW_CHARACTERS = 70
 _COLUMNS: dict[type, tuple[str, ...]] = {
+    Holdout: ("id", "rows", "created_at"),
     StoredBug: ("id", "status", "label", "prediction", "reporter", "created_at"),
     Review: ("id", "training_id", "old_label", "label", "reviewer", "created_at", "undone_by"),
     StoredRepair: ("id", "where", "action", "rows", "reviewer", "created_at", "undone_by"),

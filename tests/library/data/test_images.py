@@ -78,9 +78,10 @@ def test_a_pipeline_may_take_the_frame(expected: list[str]) -> None:
         make_column_transformer((step, "photo")), LogisticRegression(max_iter=500)
     )
     rows = TABLE[["vendor", "photo"]]
-    debugger = Debugger(model.fit(rows, Y), rows, Y, holdout=(rows[:40], Y[:40]))
+    held = pd.concat([TABLE[:10], pictured(30, 2)])
+    debugger = Debugger(model.fit(rows, Y), rows, Y, holdout=(held, held["label"]))
     assert ranked(debugger, BUGS) == expected
-    assert "40 of 40 holdout rows repeat" in debugger.evaluate().warnings[0]
+    assert "10 of 40 holdout rows repeat" in debugger.evaluate().warnings[0]
     assert debugger.fix(BUGS, BUGS["label"], verify="refit").verification is not None
 
 

@@ -7,6 +7,8 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.svm import LinearSVC
 
 from modelblame import Debugger, InputError
+from modelblame.contract.checks import EvaluationOptions
+from modelblame.evaluation.evaluate import evaluate, score
 from modelblame.evaluation.metrics import metrics_for
 from modelblame.model.objective import Objective, Predictions
 
@@ -107,3 +109,13 @@ def test_putting_the_blamed_rows_right_passes_the_check(classes, seed):
         after = metric(targets, said(np.where(rows[:, None], perfect, outputs)))
         assert not rows.all(), name
         assert after >= limit if metric.higher_is_better else after <= limit, name
+
+
+def test_an_invariant_blames_only_the_errors_that_point_the_way_of_its_violation():
+    """Every probability of True falls as x does. Lowering a false positive's would mend that."""
+    check = {"name": "c", "kind": "invariant", "add": {"x": -1}, "expect": "increase"}
+    rows = pd.DataFrame({"x": np.array(INPUTS, float)})
+    own = Debugger(SIGN, X, X.x > 0, holdout=(rows, LABELS))
+    scored = score(own._index.model, own._index.signature, own._holdout)
+    [[bugs]] = evaluate(own._index.training, scored, EvaluationOptions(checks=[check]))[1]
+    assert bugs.ids_of() == ["0", "1"]

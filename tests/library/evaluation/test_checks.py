@@ -144,7 +144,9 @@ def test_a_holdout_that_is_not_independent_is_a_warning():
 
 def test_a_column_of_dates_or_of_lists():
     X = TRAIN[FEATURES].assign(day=pd.Timestamp("2024-03-01"), tags=[["a"]] * len(TRAIN))
-    on = Debugger(ticket_model(), X, TRAIN.label, holdout=(X, TRAIN.label))
+    on = Debugger(
+        ticket_model(), X, TRAIN.label, holdout=(X.assign(hours=X.hours + 0.001), TRAIN.label)
+    )
     assert run("slice", on, where={"day": "2024-03-01"}, min=0).rows == len(X)
     with pytest.raises(InputError, match="holds lists"):
         run("gap", on, by="tags", max=1)
@@ -152,7 +154,7 @@ def test_a_column_of_dates_or_of_lists():
 
 def test_a_sparse_holdout_has_only_its_labels_to_name():
     X, y = draw("binary", 100, wide=True)
-    on = Debugger(LogisticRegression().fit(X, y), X, y, holdout=(X, y))
-    assert "100 of 100 holdout rows repeat" in on.evaluate(group_column="label").warnings[0]
+    on = Debugger(LogisticRegression().fit(X, y), X, y, holdout=(X * 1.01, y))
+    assert run("gap", on, by="label", max=1, min_rows=10).rows == 100
     with pytest.raises(InputError, match="sparse matrix"):
         run("examples", on, examples=[{"features": {}, "label": 1}])

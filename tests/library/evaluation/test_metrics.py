@@ -24,9 +24,11 @@ from tests.support.zoo import draw
 
 
 def echoing(predictions, labels, **columns):
-    """A model whose prediction is its one input."""
+    """A model whose prediction is its one input. The rows come four times, as few are refused."""
     X = pd.DataFrame({"x": [-1.0, -2.0, -3.0]})
-    holdout = pd.DataFrame({"x": predictions, **columns}), labels
+    rows = pd.DataFrame({"x": predictions})
+    copies = [rows.assign(**{name: f"{v}{n}" for name, v in columns.items()}) for n in range(4)]
+    holdout = pd.concat(copies), labels * 4
     return Debugger(LinearRegression().fit(X, X.x), X, X.x, holdout=holdout)
 
 

@@ -18,7 +18,7 @@ from modelblame import Debugger
 from modelblame.influence.hessian import ConjugateGradients
 from modelblame.influence.whole_model import ESTIMATED_SPLIT
 from modelblame.ranking import jaccard
-from tests.support.zoo import cases, fitted
+from tests.support.zoo import cases, draw, fitted
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -134,7 +134,7 @@ def state_of(thing):
 @pytest.mark.slow
 def test_no_query_changes_the_index_the_model_or_the_next_answer(name):
     own = fitted(name)
-    model, holdout = own.case.unwrap(own.model), (own.X[:100], own.y[:100])
+    model, holdout = own.case.unwrap(own.model), draw(own.case.task, 100, own.case.wide, seed=3)
     debugger = Debugger(model, own.X, own.y, sample_weight=own.weights, holdout=holdout)
     parts = debugger._index.parts()
     before = {name: state_of(part) for name, part in parts.items()}

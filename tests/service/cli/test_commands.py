@@ -14,7 +14,8 @@ def test_register_fix_and_compare_from_files(service, name, tmp_path):
     joblib.dump(ticket_model(), model := tmp_path / "model.joblib")
     tickets().assign(source="\x1b[2J[bold]x").to_csv(table := tmp_path / "table.csv", index=False)
     ticket_errors().to_csv(bugs := tmp_path / "bugs.csv", index=False)
-    fields = ["--name", name, "--label-column", "label", "--holdout-data", table]
+    tickets(seed=2).to_csv(held := tmp_path / "held.csv", index=False)
+    fields = ["--name", name, "--label-column", "label", "--holdout-data", held]
     assert "Table check: verified" in service.command("register", model, table, *fields).stdout
 
     readable = service.command("fix", name, bugs).stdout

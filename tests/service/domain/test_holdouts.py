@@ -44,9 +44,21 @@ def test_results_say_which_holdout_judged_them(service, model_id):
         FRESH.drop(columns="hours"),
         FRESH.assign(label="unheard of"),
         FRESH[:0],
+        FRESH[:1],
+        tickets(),
+        tickets()[:60],
         b"\x00\x01 no table",
     ],
-    ids=["no label", "no feature", "another class", "no rows", "no table"],
+    ids=[
+        "no label",
+        "no feature",
+        "another class",
+        "no rows",
+        "one row",
+        "training table",
+        "some of it",
+        "no table",
+    ],
 )
 def test_a_bad_holdout_leaves_the_old_one(service, shared_model, table):
     standing = service.client.model(shared_model).holdout
@@ -54,6 +66,28 @@ def test_a_bad_holdout_leaves_the_old_one(service, shared_model, table):
     assert (job["status"], job["error"]["status"]) == ("failed", 422)
     assert service.client.model(shared_model).holdout == standing
     assert service.client.evaluate(shared_model).result.holdout_id == standing.id
+
+
+def test_registration_refuses_the_training_table_as_a_holdout(service, name):
+    holdout = tickets().sample(frac=1, random_state=0).to_csv(index=False)
+    job = service.post_model(ticket_model(), tickets(), name=name, holdout=holdout).json()
+    assert "taken from the training table" in job["error"]["detail"]
+
+
+def test_an_earlier_holdout_can_be_had_back(service, model_id):
+    client = service.client
+    first, fresh = client.model(model_id).holdout, client.set_holdout(model_id, FRESH).result
+    assert client.earlier_holdouts(model_id) == [first]
+    assert client.restore_holdout(model_id, first.id).result == first
+    result = client.evaluate(model_id).result
+    assert (result.holdout_id, result.rows) == (first.id, 200)
+
+    client.delete("holdouts", fresh.id)
+    assert fresh.id in service.command("holdout", model_id, "--earlier").stdout
+    assert "120 rows" in service.command("holdout", model_id, "--restore", fresh.id).stdout
+    assert (client.model(model_id).holdout, client.earlier_holdouts(model_id)) == (fresh, [first])
+    with pytest.raises(ServiceError, match="never had the holdout"):
+        client.restore_holdout(model_id, "another")
 
 
 def test_jobs_wait_for_the_holdouts_that_were_sent_before_them(service, name):

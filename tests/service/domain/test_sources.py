@@ -100,7 +100,8 @@ def test_the_commands_take_uris(lake, name, tmp_path):
     done = run(*register, "--training-data-uri", uri, "--no-carry-reviews", "--json")
     assert json.loads(done.stdout)["result"]["rows"] == 300
     assert lake.service.client.reviews(f"{name}:2") == []
-    assert "judged on these 300 rows" in run("holdout", name, "--holdout-data-uri", uri).stdout
+    fresh = lake.put("ok/fresh.parquet", tickets(seed=2))
+    assert "judged on these 300 rows" in run("holdout", name, "--holdout-data-uri", fresh).stdout
 
 
 @pytest.mark.parametrize("spelt", ["/data/a, s3://b/c,", '["/data/a", "s3://b/c"]'])

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 
-from modelblame import Debugger
+from modelblame import Debugger, ServiceError
 from tests.support.media import (
     WIDTH,
     bomb,
@@ -68,9 +68,9 @@ def test_an_export_of_vectors_registers_and_ranks_as_loose_columns_do(
 ):
     service.client.save_training_data(vectors, path := tmp_path / f"table.{kind}")
     exported = path.read_bytes()
-    again = service.register(
-        MODEL, exported, name=name, holdout=exported, feature_columns="embedding"
-    )
+    again = service.register(MODEL, exported, name=name, feature_columns="embedding")
+    with pytest.raises(ServiceError, match="600 of 600 holdout rows repeat"):
+        service.client.set_holdout(again, path)
     loose = Debugger(MODEL, stacked(TABLE), TABLE["label"]).fix(stacked(BUGS), BUGS["label"])
     found = service.client.fix(again, stacked(BUGS), BUGS["label"]).result
     assert [row.score for row in found.ranking] == pytest.approx([r.score for r in loose.ranking])
@@ -131,10 +131,15 @@ def test_an_export_of_images_registers_and_ranks_alike(service, photos, name, tm
 def test_structs_in_a_folder_of_parts_come_back_whole_from_a_refit(service, name, tmp_path):
     cells = [{"bytes": file, "path": f"{n}.png"} for n, file in enumerate(PHOTOS["photo"])]
     table, client = PHOTOS.assign(photo=cells), service.client
+    held = [{"bytes": file, "path": "new.png"} for file in NEW_PHOTOS["photo"]]
     (folder := tmp_path / "parts").mkdir()
     table[:100].to_parquet(folder / "0.parquet", index=False)
     table[100:].to_parquet(folder / "1.parquet", index=False)
-    fields = {"label_column": "label", "feature_columns": ["photo"], "holdout_data": table[:50]}
+    fields = {
+        "label_column": "label",
+        "feature_columns": ["photo"],
+        "holdout_data": NEW_PHOTOS.assign(photo=held),
+    }
     model_id = client.register(PHOTO_MODEL, folder, name=name, **fields).id
     service.post(
         f"/v1/models/{model_id}/reviews", {"decisions": [{"training_id": "0", "remove": True}]}

@@ -40,7 +40,7 @@ def service(tmp_path_factory):
         max_rows=100_000,
         max_queued_jobs=3,
     ) as running:
-        running.register(MODEL, TABLE, holdout=TABLE)
+        running.register(MODEL, TABLE, holdout=TABLE + 0.1)
         if sys.platform == "linux":
             [api] = running.children(" api ")[0].children()
             cap = api.memory_info().data + 200 * MEGABYTE
