@@ -55,7 +55,7 @@ def diagnose(
     if bugs is None:
         if holdout is None:
             raise InputError(NO_BUGS, "bugs")
-        bugs = _worst_errors(index.model, holdout)
+        bugs = worst_errors(index.model, holdout)
     else:
         index.model.predict(bugs.inputs())  # Refuse now what it cannot take.
     columns = Columns(index.training, index.signature, label_column=label_column)
@@ -130,7 +130,7 @@ def suspects_in(
     return suspects
 
 
-def _worst_errors(model: Model, holdout: Dataset) -> Dataset | None:
+def worst_errors(model: Model, holdout: Dataset) -> Dataset | None:
     """A gross fault can widen the default tolerance until none is wrong. Then, the worst tenth."""
     predictions, objective = model.predict(holdout.inputs(), "holdout_data"), model.objective
     losses = objective.losses(predictions.outputs, holdout.targets)

@@ -2,11 +2,15 @@
 
 from typing import TYPE_CHECKING
 
+from modelblame.contract.conditions import Where
 from modelblame.contract.diagnoses import NO_BUGS, DiagnosisOptions
 from modelblame.contract.resources import DiagnosisJob
-from modelblame.errors import InputError
+from modelblame.contract.spelling import match_columns
+from modelblame.errors import InputError, listing
+from modelblame.reporting.wording import describe_where
 from modelblame_service.domain import models
 from modelblame_service.domain.bugs.choice import BugChoice, ChosenBugs, NoOpenBugs
+from modelblame_service.domain.bugs.narrowing import holdout_columns
 from modelblame_service.domain.registry import resolve
 from modelblame_service.domain.since import Since, choose_since, earlier_version
 from modelblame_service.jobs import access
@@ -33,10 +37,7 @@ class DiagnosisOrder(ChosenBugs, DiagnosisOptions):
 
 
 def request_diagnosis(
-    backend: Backend,
-    request: DiagnosisRequest,
-    receipt: Receipt | None = None,
-    alert: str | None = None,
+    backend: Backend, request: DiagnosisRequest, receipt: Receipt | None = None
 ) -> JobRecord:
     if job := access.repeated(backend, receipt):
         return job
@@ -48,15 +49,29 @@ def request_diagnosis(
     except NoOpenBugs:
         if not unnamed:
             raise
-        with backend.database.reading() as session:
-            if models.lacks_holdout(session, registration.model):
-                raise InputError(NO_BUGS, "bugs") from None
+        require_holdout_errors(backend, registration, {})
         chosen = ChosenBugs(bugs=[])
     order = DiagnosisOrder(**dict(chosen), max_refits=request.max_refits, unnamed=unnamed)
     content = order.model_dump(mode="json")
     return models.start_job(
-        backend, registration, "diagnosis", "slow", content, receipt, alert=alert
+        backend, registration, "diagnosis", "slow", content, receipt, alert=None
     )
+
+
+def require_holdout_errors(backend: Backend, registration: JobRecord, where: Where) -> None:
+    """With no open bug that meets `where`, raise unless the holdout's errors can stand in."""
+    model = registration.model
+    with backend.database.reading() as session:
+        if models.lacks_holdout(session, model):
+            raise NoOpenBugs(model.id, where) if where else InputError(NO_BUGS, "bugs")
+    if where and (columns := holdout_columns(backend, registration)):
+        found = match_columns(where, columns)
+        if lacking := [name for name in where if name not in found]:
+            raise InputError(
+                f"{model.id} has no open bugs with {describe_where(where)}, and its holdout has "
+                f"no column {listing(lacking)} to find such errors by.",
+                "bugs",
+            )
 
 
 def describe(job: JobRecord) -> DiagnosisJob:

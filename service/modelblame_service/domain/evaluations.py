@@ -9,7 +9,8 @@ from sqlalchemy.orm import Session
 from modelblame.contract.checks import EvaluationOptions
 from modelblame.contract.resources import EvaluationJob
 from modelblame.errors import show
-from modelblame_service.domain import models
+from modelblame_service.domain import fixes, models
+from modelblame_service.domain.bugs.access import still_stored
 from modelblame_service.domain.bugs.reports import Bug
 from modelblame_service.domain.registry import resolve
 from modelblame_service.jobs import access, lifecycle
@@ -37,6 +38,8 @@ class EvaluationOrder(Suite):
 
     #: By failed check, those of its failing rows whose correct label is known. The job adds them.
     failing: dict[str, list[Bug]] = Field(default_factory=dict)
+    #: By failed check, how many such rows it has, where they were too many to keep them all.
+    failing_totals: dict[str, int] | None = None
 
 
 def request_evaluation(
@@ -85,9 +88,37 @@ def describe(job: JobRecord) -> EvaluationJob:
 
 
 def failing_rows(backend: Backend, job_id: str) -> dict[str, list[Bug]]:
+    return _order(backend, job_id).failing
+
+
+def blame_check(backend: Backend, job_id: str, place: int, receipt: Receipt | None) -> JobRecord:
+    """Start a fix for one check's failing rows. The fix says so if it has only some of them."""
+    record, order = access.get(backend, job_id, "evaluation"), _order(backend, job_id)
+    if place >= len(checks := access.require_result(describe(record).result).checks):
+        raise NotFound("The evaluation has no such check.")
+    check, model = checks[place], record.model
+    if kept := order.failing.get(check.name):
+        asked, taken = fixes.FixRequest(model_id=model.id, bugs=kept), len(kept)
+    elif stored := still_stored(backend, model, check.bug_ids):
+        asked, taken = fixes.FixRequest(model_id=model.id, bug_ids=stored), len(stored)
+    else:
+        raise NotFound("That check's bugs have been deleted. Evaluate the model again.")
+    totals = order.failing_totals  # Older evaluations have none.
+    total = check.failures if totals is None else totals.get(check.name, taken)
+    warnings = [describe_sample(taken, total)] if taken < total else []
+    return fixes.request_fix(backend, asked, receipt, warnings)
+
+
+def describe_sample(taken: int, total: int) -> str:
+    return (
+        f"Only {taken:,} of the check's {total:,} failing rows, evenly spread, were kept for "
+        "blaming (MODELBLAME_MAX_BUGS)."
+    )
+
+
+def _order(backend: Backend, job_id: str) -> EvaluationOrder:
     with backend.database.reading() as session:
-        request = access.require(session, job_id, "evaluation").request
-    return EvaluationOrder.model_validate(request).failing
+        return EvaluationOrder.model_validate(access.require(session, job_id, "evaluation").request)
 
 
 def panels(backend: Backend, job_id: str) -> "list[Panel]":

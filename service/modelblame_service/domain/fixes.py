@@ -1,5 +1,6 @@
 """The use case of asking for a fix."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from modelblame.contract.options import FixOptions, choose_method
@@ -36,8 +37,12 @@ class Order(ChosenBugs, FixOptions):
 
 
 def request_fix(
-    backend: Backend, request: FixRequest, receipt: Receipt | None = None, alert: str | None = None
+    backend: Backend,
+    request: FixRequest,
+    receipt: Receipt | None = None,
+    warnings: Sequence[str] = (),
 ) -> JobRecord:
+    """`warnings` are about the choice of bugs, and go into the result."""
     if job := access.repeated(backend, receipt):
         return job
     settings = backend.settings
@@ -49,11 +54,12 @@ def request_fix(
     request.check(result, settings.max_bugs)
     since = earlier_version(backend, registration, request.since)
     chosen = choose_since(backend, registration.model, request, since)
+    chosen = chosen.model_copy(update={"warnings": [*warnings, *chosen.warnings]})
     order = Order(**request.model_dump(include=set(FixOptions.model_fields)), **dict(chosen))
     quick = request.verify == "none" and since is None and chosen.choose_again is None
     lane: Lane = "quick" if quick else "slow"
     content = order.model_dump(mode="json")
-    return models.start_job(backend, registration, "fix", lane, content, receipt, alert=alert)
+    return models.start_job(backend, registration, "fix", lane, content, receipt, alert=None)
 
 
 def describe(job: JobRecord) -> FixJob:

@@ -1,35 +1,32 @@
-"""A firing alert from Alertmanager or Grafana starts one fix, or one diagnosis, on its model."""
+"""A firing alert from Alertmanager or Grafana starts one fix, or one diagnosis, on its model.
+
+Nothing in the answer to a reporter depends on the stored bugs. A reporter's alert starts its job
+whether or not any bug matches, and the job, which only reviewers can read, says if none does.
+"""
+
+from contextlib import suppress
 
 from pydantic import BaseModel, Field
-from sqlalchemy import select
 
-from modelblame.contract.options import parse
-from modelblame.contract.spelling import match_columns
 from modelblame.errors import InputError, show
-from modelblame_service.domain import diagnoses, fixes
+from modelblame_service.domain import diagnoses, fixes, models
+from modelblame_service.domain.bugs import verdicts
+from modelblame_service.domain.bugs.access import open_bugs
+from modelblame_service.domain.bugs.choice import NoOpenBugs
+from modelblame_service.domain.bugs.narrowing import narrow
 from modelblame_service.domain.registry import resolve
 from modelblame_service.domain.tokens import Caller
 from modelblame_service.domain.visibility import error_for
-from modelblame_service.problems import Refused
+from modelblame_service.jobs import lifecycle
+from modelblame_service.problems import Busy, Refused
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.receipts import Receipt, digest, issued
-from modelblame_service.store.tables import BugRecord, JobRecord, ModelRecord
+from modelblame_service.store.tables import JobRecord
 
-_PREFIX = "feature_"
-# Prometheus sets these on its own, and a table may well have a column called job.
-_NEVER_FEATURES = (
-    "model_id",
-    "modelblame",
-    "alertname",
-    "severity",
-    "job",
-    "instance",
-    "grafana_folder",
-)
+_OWN_LABELS = ("model_id", "modelblame", "alertname")
 # Grafana sends these with all the labels of the rule that it could not evaluate.
 _ABOUT_THE_DATA_SOURCE = ("DatasourceNoData", "DatasourceError")
 _NOUNS = {"fix": "fix", "diagnose": "diagnosis", "diagnosis": "diagnosis"}
-_BUGS_SAMPLED = 100
 
 
 class Alert(BaseModel):
@@ -37,6 +34,11 @@ class Alert(BaseModel):
     labels: dict[str, str]
     starts_at: str = Field("", alias="startsAt")
     fingerprint: str = ""
+
+    @property
+    def about_rows(self) -> dict[str, str]:
+        """The labels that may say which rows it is about."""
+        return {name: value for name, value in self.labels.items() if name not in _OWN_LABELS}
 
 
 class Notification(BaseModel):
@@ -56,7 +58,7 @@ def receive(backend: Backend, notification: Notification, caller: Caller) -> Ale
     outcome = AlertOutcome(fix_ids=[], diagnosis_ids=[], notes=[])
     for alert in notification.alerts:
         try:
-            job = _start(backend, alert)
+            job = _start(backend, alert, caller)
             (outcome.fix_ids if job.kind == "fix" else outcome.diagnosis_ids).append(job.id)
         except (InputError, Refused) as reason:
             name = show(alert.labels.get("alertname", "alert"))
@@ -64,7 +66,7 @@ def receive(backend: Backend, notification: Notification, caller: Caller) -> Ale
     return outcome
 
 
-def _start(backend: Backend, alert: Alert) -> JobRecord:
+def _start(backend: Backend, alert: Alert, caller: Caller) -> JobRecord:
     if alert.status != "firing":
         raise InputError("It is not firing.")
     if alert.labels.get("alertname") in _ABOUT_THE_DATA_SOURCE:
@@ -73,28 +75,58 @@ def _start(backend: Backend, alert: Alert) -> JobRecord:
         raise InputError("It has no label model_id.")
     if (noun := _NOUNS.get(wanted := alert.labels.get("modelblame", "fix").lower())) is None:
         raise InputError(f"Its label modelblame is {show(wanted)}; use fix or diagnose.")
-    receipt = Receipt(digest("alert", alert.fingerprint or alert.labels, alert.starts_at))
+    receipt = Receipt(
+        digest("alert", caller.name, alert.fingerprint, alert.labels, alert.starts_at)
+    )
     with backend.database.reading() as session:
-        if job_id := issued(session, receipt):
-            raise InputError(f"It has already started the {noun} {job_id}.")
-    model = resolve(backend, model_id).model
-    request = {"model_id": model.id, "where": _narrowing(backend, model, alert.labels)}
-    name = alert.labels.get("alertname", "alert")
-    if noun == "diagnosis":
-        return diagnoses.request_diagnosis(
-            backend, parse(diagnoses.DiagnosisRequest, request), receipt, name
+        job_id = issued(session, receipt)
+        earlier = job_id and lifecycle.find(session, job_id)
+    if job_id:
+        if earlier and earlier.error and earlier.error.get("field") == "bugs":
+            _start_late(backend, alert, earlier)
+        raise InputError(f"It has already started the {noun} {job_id}.")
+    registration = resolve(backend, model_id)
+    models.result_of(registration)
+    if caller.may("reviewer"):
+        _require_work(backend, alert, registration, noun)
+    return _submit(backend, alert, registration, noun, receipt)
+
+
+def _start_late(backend: Backend, alert: Alert, first: JobRecord) -> None:
+    """The alert's job found no bugs. If some have been reported since, start one more, once.
+
+    The caller is not told, as that would say that there are such bugs.
+    """
+    with suppress(InputError, Busy):
+        registration = models.get(backend, first.model.id)
+        _require_work(backend, alert, registration, "fix")
+        _submit(backend, alert, registration, first.kind, Receipt(digest("late", first.id)))
+
+
+def _require_work(backend: Backend, alert: Alert, registration: JobRecord, kind: str) -> None:
+    """Raise now if the job would find nothing to work on."""
+    ready, model = registration.status == "succeeded", registration.model
+    where = narrow(backend, registration, alert.about_rows).where if ready else {}
+    with backend.database.reading() as session:
+        if open_bugs(session, model, where, 1):
+            return
+    if kind == "fix":
+        raise NoOpenBugs(model.id, where)
+    diagnoses.require_holdout_errors(backend, registration, where)
+
+
+def _submit(
+    backend: Backend, alert: Alert, registration: JobRecord, kind: str, receipt: Receipt
+) -> JobRecord:
+    order: BaseModel
+    lane: lifecycle.Lane
+    if kind == "fix":
+        order = fixes.Order(bugs=[], only_wrong=True, alert_labels=alert.about_rows)
+        lane = verdicts.lane_for(backend, registration.model) or "quick"
+    else:
+        order = diagnoses.DiagnosisOrder(
+            bugs=[], only_wrong=True, alert_labels=alert.about_rows, unnamed=True
         )
-    return fixes.request_fix(backend, parse(fixes.FixRequest, request), receipt, name)
-
-
-def _narrowing(backend: Backend, model: ModelRecord, labels: dict[str, str]) -> dict[str, str]:
-    """The labels that name a field of the stored bugs, and those that say they do."""
-    newest = select(BugRecord.features).filter_by(name=model.name).order_by(BugRecord.key.desc())
-    with backend.database.reading() as session:
-        fields = {name for row in session.scalars(newest.limit(_BUGS_SAMPLED)) for name in row}
-    return {
-        name if match_columns([name], fields) else name.removeprefix(_PREFIX): value
-        for name, value in labels.items()
-        if name.startswith(_PREFIX)
-        or (name not in _NEVER_FEATURES and match_columns([name], fields))
-    }
+        lane = "slow"
+    content, name = order.model_dump(mode="json"), alert.labels.get("alertname", "alert")
+    return models.start_job(backend, registration, kind, lane, content, receipt, alert=name)

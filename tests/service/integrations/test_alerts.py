@@ -2,10 +2,11 @@ import json
 import uuid
 
 import httpx
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.servers import TOKEN, until
-from tests.support.tickets import ticket_bugs, ticket_errors
+from tests.support.tickets import FEATURES, ticket_bugs, ticket_errors, ticket_model, tickets
 
 
 def fire(service, status="firing", starts="2025-01-01T00:00:00Z", **labels):
@@ -94,3 +95,27 @@ def test_a_group_of_any_size_is_read(service, model_id):
     resolved = [{"status": "resolved", "labels": {"shard": str(n)}} for n in range(1500)]
     alerts = [*resolved, {"status": "firing", "labels": {"model_id": model_id}}]
     assert len(service.post("/v1/hooks/alertmanager", {"alerts": alerts}).json()["fix_ids"]) == 1
+
+
+@pytest.mark.parametrize("label", [{"team": "ops"}, {"feature_source": "phone"}], ids=str)
+def test_with_no_open_bugs_the_labels_narrow_the_holdouts_errors(service, shared_model, label):
+    holdout, [(name, value)] = tickets(200, seed=2), label.items()
+    wrong = holdout[ticket_model().predict(holdout[FEATURES]) != holdout.label]
+    outcome = fire(service, model_id=shared_model, modelblame="diagnose", cluster="west", **label)
+    result = service.client.get_diagnosis(outcome["diagnosis_ids"][0], wait=True).result
+    assert 0 < result.bugs == (wrong[name.removeprefix("feature_")] == value).sum() < len(wrong)
+    assert any("'cluster' name no column" in warning for warning in result.warnings)
+
+
+def test_a_label_that_cannot_narrow_is_answered_with_why(service, model_id):
+    [bug] = ticket_bugs(1)
+    bug["features"]["gate.name"] = "B4"
+    service.client.report_bugs(model_id, [bug])
+    service.client.report_bugs(model_id, [ticket_bugs(2)[1] | {"id": n} for n in range(1000, 1101)])
+    note = fire(service, model_id=model_id, modelblame="diagnose", gate_name="A1")["notes"][0]
+    assert "its holdout has no column 'gate.name'" in note
+    assert (
+        "no open bugs with source" in fire(service, model_id=model_id, source="phone")["notes"][0]
+    )
+    [fix_id] = fire(service, model_id=model_id, gate_name="B4")["fix_ids"]
+    assert [b.id for b in service.client.get_fix(fix_id, wait=True).result.bugs] == [bug["id"]]

@@ -9,34 +9,62 @@ from modelblame.contract.evaluations import EvaluationResult
 from modelblame.contract.signature import Signature
 from modelblame.data.dataset import Dataset
 from modelblame.data.excerpts import with_previews
-from modelblame.evaluation.evaluate import evaluate
+from modelblame.evaluation.evaluate import evaluate, score
 from modelblame_service.domain.bugs import reports
-from modelblame_service.domain.evaluations import EvaluationOrder
+from modelblame_service.domain.evaluations import EvaluationOrder, describe_sample
 from modelblame_worker.artifacts.indexes import open_index
-from modelblame_worker.artifacts.tables import scored_holdout
+from modelblame_worker.artifacts.tables import holdout_name, screened_holdout
 from modelblame_worker.context import JobContext
 
-# For the page, which shows a failed check's rows and asks for their fix.
-_MOST_KEPT = 300
+# The job's row keeps failed checks' rows for the page: as many as this many fixes can take.
+_FIXES_KEPT = 20
 
 
 def run(job: JobContext) -> EvaluationResult:
     index, suite = open_index(job), EvaluationOrder.model_validate(job.request)
-    result, failures = evaluate(index.training, scored_holdout(job, index), suite, job.progress)
-    needs = {n: sum(map(len, failures[n])) for n, own in enumerate(result.checks) if not own.passed}
-    gates = {place: known for place, known in needs.items() if not result.checks[place].stretch}
-    most = job.backend.settings.max_bugs
-    shares = _fair_shares(needs, min(most, _MOST_KEPT))
-    if failing := {
-        result.checks[place].name: _as_bugs(index.signature, failures[place], share)
-        for place, share in shares.items()
-    }:
-        job.amend(job.request | {"failing": to_jsonable_python(failing)})
-    if not suite.report_bugs:
-        return result
+    holdout = screened_holdout(job, index, holdout_name(job))
+    names = job.model.fields["label_column"], job.model.fields["id_column"]
+    scored = score(index.model, index.signature, holdout.unseen(), *names)
+    result, failures = evaluate(index.training, scored, suite, job.progress, holdout.warnings)
+    failed = {place: failures[place] for place, own in enumerate(result.checks) if not own.passed}
+    result = _keep(job, index.signature, result, failed)
+    return _report(job, index.signature, result, failed) if suite.report_bugs else result
+
+
+def _keep(
+    job: JobContext,
+    signature: Signature,
+    result: EvaluationResult,
+    failed: dict[int, list[Dataset]],
+) -> EvaluationResult:
+    """Keep each failed check's rows. One that has more than a fix can take says so in its note."""
+    most, checks = job.backend.settings.max_bugs, list(result.checks)
+    known = {place: sum(map(len, parts)) for place, parts in failed.items()}
+    needs = {place: min(rows, most) for place, rows in known.items()}
+    failing, totals = {}, {}
+    for place, share in _fair_shares(needs, _FIXES_KEPT * most).items():
+        check = checks[place]
+        failing[check.name] = kept = _as_bugs(signature, failed[place], share)
+        if known[place] > share:
+            totals[check.name] = known[place]
+            notes = filter(None, [check.note, describe_sample(len(kept), known[place])])
+            checks[place] = replace(check, note=" ".join(notes))
+    if failing:
+        job.amend(job.request | {"failing": to_jsonable_python(failing), "failing_totals": totals})
+    return replace(result, checks=checks)
+
+
+def _report(
+    job: JobContext,
+    signature: Signature,
+    result: EvaluationResult,
+    failed: dict[int, list[Dataset]],
+) -> EvaluationResult:
+    """Store the rows of the failed checks, other than stretch goals, as bugs."""
     checks, warnings = list(result.checks), list(result.warnings)
-    for place, share in sorted(_fair_shares(gates, most).items()):
-        kept, known = _as_bugs(index.signature, failures[place], share), gates[place]
+    gates = {n: sum(map(len, parts)) for n, parts in failed.items() if not checks[n].stretch}
+    for place, share in sorted(_fair_shares(gates, job.backend.settings.max_bugs).items()):
+        kept, known = _as_bugs(signature, failed[place], share), gates[place]
         name, ids = checks[place].name, reports.store(job.backend, job.model, kept, "evaluation")
         checks[place] = replace(checks[place], bug_ids=ids.bug_ids)
         if known > share:

@@ -89,15 +89,16 @@ def statuses(backend: Backend, model: ModelRecord, bug_ids: Sequence[str]) -> di
     """By id, the status of each of these bugs that is still stored, in the order reported."""
     query = verdicts.bugs_of(model, BugRecord.id, verdicts.STATUS).where(BugRecord.id.in_(bug_ids))
     with backend.database.reading() as session:
-        return dict(session.execute(query.order_by(BugRecord.key)).all())
+        return {row[0]: row[1] for row in session.execute(query.order_by(BugRecord.key))}
 
 
 def open_bugs(session: Session, model: ModelRecord, where: Where, most: int) -> list[BugRecord]:
-    """The newest open bugs whose features meet `where`, in the order reported."""
+    """The newest open bugs whose features and label meet `where`, in the order reported."""
+    label = model.fields["label_column"] or "label"
     query = verdicts.bugs_of(model).where(verdicts.STATUS == "open").order_by(BugRecord.key.desc())
     with session.scalars(query.execution_options(yield_per=500)) as found:
         met = (
-            compress(batch, records_meet([bug.features for bug in batch], where))
+            compress(batch, records_meet([{label: b.label} | b.features for b in batch], where))
             for batch in found.partitions()
         )
         return list(islice(chain.from_iterable(met), most))[::-1]

@@ -52,6 +52,10 @@ class ChosenBugs(Options):
     only_wrong: bool = False
     #: Set when unchecked bugs may have crowded out open ones. The job checks, then chooses again.
     choose_again: Where | None = None
+    #: Set for an alert's job, which chooses its own bugs: the open ones that these labels match.
+    alert_labels: dict[str, str] | None = None
+    #: What the job has made of those labels.
+    alert_where: Where = Field(default_factory=dict)
     warnings: list[str] = Field(default_factory=list)
     #: An earlier version's full id. With no `bugs`, the job looks for the new ones.
     since: str | None = None

@@ -114,12 +114,18 @@ def of(session: Session, model: ModelRecord, keys: Sequence[int]) -> dict[int, V
     return {k: kept.get(k) or VerdictRecord(model_key=model.key, bug_key=k) for k in keys}
 
 
-def request(backend: Backend, model: ModelRecord) -> JobRecord | None:
-    """The job that will check this version's unchecked bugs, if it has any."""
+def lane_for(backend: Backend, model: ModelRecord) -> lifecycle.Lane | None:
+    """The lane for a job that checks this version's unchecked bugs, if it has any."""
     with backend.database.reading() as session:
         if not (backlog := counts(session, model)["unchecked"] or _closed_unseen(session, model)):
             return None
-    lane: lifecycle.Lane = "quick" if backlog <= _MOST_QUICK else "slow"
+    return "quick" if backlog <= _MOST_QUICK else "slow"
+
+
+def request(backend: Backend, model: ModelRecord) -> JobRecord | None:
+    """The job that will check this version's unchecked bugs, if it has any."""
+    if (lane := lane_for(backend, model)) is None:
+        return None
     waiting = select(JobRecord).filter_by(model_key=model.key, kind="bug_check", status="queued")
     with backend.database.writing() as session:
         if job := session.scalar(waiting.limit(1)):
