@@ -4,7 +4,6 @@ Such a caller reaches only models, and the answers to their own reports. Whateve
 words may quote a training row or a bug, so none of it is shown.
 """
 
-from dataclasses import replace
 from typing import TypeVar
 
 from pydantic import BaseModel
@@ -36,7 +35,6 @@ def _reads_rows(caller: Caller | None) -> bool:
 
 
 def _without_rows(result: ModelResult) -> ModelResult:
-    if refit := result.refit:
-        refit = replace(refit, bugs=[], bugs_omitted=refit.bugs_omitted + len(refit.bugs))
+    """A refit's outcome names and counts the bugs that it moved."""
     warnings = [f"The job's warnings {_WITHHELD}"] if result.warnings else []
-    return result.model_copy(update={"refit": refit, "warnings": warnings})
+    return result.model_copy(update={"refit": None, "warnings": warnings})

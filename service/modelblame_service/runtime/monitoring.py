@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest, multiprocess
-from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
@@ -14,6 +14,8 @@ from modelblame_service.store.backend import Backend
 from modelblame_service.store.tables import JobRecord
 
 _SECONDS = (0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000, 3000, 10_000)
+# Whether an alert's job failed or succeeded tells whether any bug met its labels.
+_ABOUT_BUGS = ("modelblame_open_bugs", "modelblame_job_seconds")
 _REQUESTS = Counter("modelblame_requests", "HTTP requests", ["method", "route", "status"])
 _REQUEST_SECONDS = Histogram(
     "modelblame_request_seconds", "Time to answer, with any wait", ["route"], buckets=_SECONDS
@@ -33,12 +35,21 @@ def count_job(job: JobRecord) -> None:
     _JOB_SECONDS.labels(job.kind, job.status).observe(ran or 0)
 
 
-def exposition(backend: Backend) -> bytes:
+def exposition(backend: Backend, with_bugs: bool) -> bytes:
+    """Without `with_bugs`, the metrics that tell of stored bugs are left out."""
     registry = CollectorRegistry()
     multiprocess.MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
     with backend.database.reading() as session:
         registry.register(_Levels(session))
-        return generate_latest(registry)
+        return generate_latest(registry if with_bugs else _WithoutBugs(registry))
+
+
+class _WithoutBugs(Collector):
+    def __init__(self, registry: CollectorRegistry) -> None:
+        self.registry = registry
+
+    def collect(self) -> Iterator[Metric]:
+        return (metric for metric in self.registry.collect() if metric.name not in _ABOUT_BUGS)
 
 
 class _Levels(Collector):

@@ -10,6 +10,7 @@ from tests.support.visitor import Visitor
 
 MARKER = "confidential"
 TABLE = tickets().assign(ticket=lambda own: MARKER + own.ticket, text=MARKER)
+HELD = tickets(seed=2).assign(ticket=TABLE.ticket, text=MARKER)
 BROKEN = {
     "ragged": TABLE.to_csv(index=False) + ",".join([MARKER] * 12) + "\n",
     "no header": TABLE.to_csv(index=False, header=False),
@@ -48,13 +49,13 @@ def test_a_failed_registration_quotes_its_rows_only_to_those_who_may_read_them(
     assert reporter.client.model(job["id"]).error.status == job["error"]["status"]
 
 
-def test_a_refit_shows_a_reporter_its_counts_and_none_of_its_bugs(service, name, token):
+def test_a_refit_shows_a_reporter_nothing_of_its_bugs(service, name, token):
     first = service.register(ticket_model(), TABLE, name=name, id_column="ticket")
     service.client.report_bugs(first, [bug | {"id": MARKER + bug["id"]} for bug in ticket_bugs()])
     refit, reporter = service.client.refit(first), Api(service.url, token)
     assert MARKER in everything_read(service, refit.id)
     assert MARKER not in everything_read(reporter, refit.id)
-    assert reporter.client.model(refit.id).result.refit.bugs_omitted == 3
+    assert reporter.client.model(refit.id).result.refit is None
 
 
 def every_kind_of_job(service, model_id, bugs):
@@ -66,7 +67,7 @@ def every_kind_of_job(service, model_id, bugs):
     }
     posted = [service.post(f"/v1/{k}", {"model_id": model_id} | own) for k, own in requests.items()]
     path = f"/v1/models/{model_id}"
-    posted.append(service.http.put(f"{path}/holdout", files={"holdout_data": as_bytes(TABLE)}))
+    posted.append(service.http.put(f"{path}/holdout", files={"holdout_data": as_bytes(HELD)}))
     posted.append(service.post(f"{path}/refit", {}))
     return {own.headers["Location"]: service.get(own.headers["Location"], 60) for own in posted}
 
@@ -75,7 +76,7 @@ def every_kind_of_job(service, model_id, bugs):
 def test_no_route_shows_a_reporter_what_any_job_found_or_failed_on(service, name, token, tmp_path):
     model = tabular(Telling()).fit(TABLE[FEATURES], TABLE.label)
     model[-1].secret = str(secret := tmp_path / "secret")
-    model_id = service.register(model, TABLE, name=name, id_column="ticket", holdout=TABLE)
+    model_id = service.register(model, TABLE, name=name, id_column="ticket", holdout=HELD)
     bugs = [bug | {"id": MARKER + bug["id"]} for bug in ticket_bugs()]
     service.client.report_bugs(model_id, bugs)
     succeeded = every_kind_of_job(service, model_id, bugs)

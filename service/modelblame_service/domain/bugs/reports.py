@@ -6,24 +6,20 @@ from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import select, update
-from sqlalchemy.orm import Session
 
 from modelblame.contract.options import Label, Options
 from modelblame.contract.resources import BugReport, ModelResult
 from modelblame.errors import listing
 from modelblame.model.objective import Objective
 from modelblame_service.domain import models
-from modelblame_service.domain.bugs import verdicts
+from modelblame_service.domain.bugs import storing, verdicts
 from modelblame_service.domain.registry import resolve
+from modelblame_service.domain.tokens import Caller
 from modelblame_service.jobs import access
 from modelblame_service.problems import Busy, within_limit
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.receipts import Receipt, digest, once
-from modelblame_service.store.search import searchable_text
-from modelblame_service.store.tables import BugRecord, ModelRecord, VerdictRecord
-
-_LOOK_UP_BATCH = 500
+from modelblame_service.store.tables import ModelRecord
 
 
 class Bug(BaseModel):
@@ -70,20 +66,22 @@ def ignored(bugs: Sequence[Bug]) -> list[str]:
 
 
 def report_bugs(
-    backend: Backend, request: BugsRequest, reporter: str, receipt: Receipt | None = None
+    backend: Backend, request: BugsRequest, caller: Caller, receipt: Receipt | None = None
 ) -> BugReport:
     """Bugs for a model that is still being registered are kept, and checked afterwards."""
     within_limit(len(request.bugs), backend.settings.max_bugs, "bugs", "bugs", "MAX_BUGS")
     registration = resolve(backend, request.model_id)
     if (model := models.result_of(registration)) is not None:
         check(request.bugs, model)
-    return store(backend, registration.model, request.bugs, reporter, receipt)
+    return store(
+        backend, registration.model, request.bugs, caller.name, receipt, _merge_for(caller)
+    )
 
 
 def report_predictions(
     backend: Backend,
     request: PredictionsRequest,
-    reporter: str,
+    caller: Caller,
     patience: access.Patience,
     receipt: Receipt | None = None,
 ) -> BugReport:
@@ -93,7 +91,14 @@ def report_predictions(
     if (model := models.result_of(registration)) is None:
         raise Busy(f"{registration.model.id} is still being registered. Send these again shortly.")
     check(logged, model, "predictions")
-    return store(backend, registration.model, _wrong(logged, model), reporter, receipt)
+    return store(
+        backend, registration.model, _wrong(logged, model), caller.name, receipt, _merge_for(caller)
+    )
+
+
+def _merge_for(caller: Caller) -> storing.Merge:
+    """One who may read every bug may also replace any."""
+    return storing.merge if caller.may("reviewer") else storing.merge_own
 
 
 def _wrong(logged: Sequence[Prediction], model: ModelResult) -> list[Prediction]:
@@ -114,12 +119,14 @@ def store(
     bugs: Sequence[Bug],
     reporter: str,
     receipt: Receipt | None = None,
+    merge: storing.Merge = storing.merge,
 ) -> BugReport:
     """The same id twice is one bug, whose latest report stands."""
     named = {bug.id or id_of(bug.features, bug.label): bug for bug in bugs}
+    contents = {name: storing.Content(bug.features, bug.label) for name, bug in named.items()}
     with backend.database.writing() as session:
         models.find(session, model.id)
-        added = once(session, receipt, lambda: _merge(session, model.name, named, reporter))
+        added = once(session, receipt, lambda: merge(session, model.name, contents, reporter))
     verdicts.request_from(backend, model)
     return BugReport(model_id=model.id, bug_ids=list(named), added=added, warnings=ignored(bugs))
 
@@ -127,33 +134,3 @@ def store(
 def id_of(features: dict[str, Any], label: Label) -> str:
     """For a bug that comes without one."""
     return digest(features, label)[:16]
-
-
-def _merge(session: Session, name: str, bugs: dict[str, Bug], reporter: str) -> int:
-    ids, new = list(bugs), dict(bugs)
-    for start in range(0, len(ids), _LOOK_UP_BATCH):
-        batch = BugRecord.id.in_(ids[start : start + _LOOK_UP_BATCH])
-        altered = []
-        for kept in session.scalars(select(BugRecord).where(BugRecord.name == name, batch)).all():
-            bug = new.pop(kept.id)
-            if (kept.features, kept.label) != (bug.features, bug.label):
-                kept.features, kept.label, kept.reporter = bug.features, bug.label, reporter
-                kept.text = searchable_text(kept.id, bug.label, bug.features)
-                altered.append(kept.key)
-        if altered:
-            with verdicts.changing(session, altered):
-                stale = update(VerdictRecord).where(VerdictRecord.bug_key.in_(altered))
-                session.execute(stale.values(finding=None, prediction=None, problem=None))
-    session.add_all(
-        BugRecord(
-            name=name,
-            id=bug_id,
-            features=bug.features,
-            label=bug.label,
-            reporter=reporter,
-            text=searchable_text(bug_id, bug.label, bug.features),
-        )
-        for bug_id, bug in new.items()
-    )
-    verdicts.add_to_total(session, name, len(new))
-    return len(new)

@@ -36,14 +36,14 @@ class BugChange(Options):
 @routes.on("POST", "/bugs", "reporter", {201: BugReport})
 def report_bugs(body: reports.BugsRequest, header: Repeatable) -> Response:
     """Store bugs. The same id twice is one bug"""
-    return as_json(reports.report_bugs(backend(), body, caller().name, header.receipt()), 201)
+    return as_json(reports.report_bugs(backend(), body, caller(), header.receipt()), 201)
 
 
 @routes.on("POST", "/predictions", "reporter", {201: BugReport})
 def report_predictions(body: reports.PredictionsRequest, header: Repeatable) -> Response:
     """Keep the wrong ones among logged predictions as bugs"""
     with patience(_PATIENCE_SECONDS) as wait:
-        report = reports.report_predictions(backend(), body, caller().name, wait, header.receipt())
+        report = reports.report_predictions(backend(), body, caller(), wait, header.receipt())
     return as_json(report, 201)
 
 

@@ -11,7 +11,7 @@ from modelblame_service.problems import Busy
 from modelblame_service.runtime import monitoring
 from modelblame_service.store.tables import JobRecord
 from modelblame_service.web.api.routing import Routes, as_json
-from modelblame_service.web.context import backend
+from modelblame_service.web.context import backend, caller
 
 routes = Routes("health", prefix="")
 
@@ -44,4 +44,5 @@ def readiness() -> Response:
 @routes.on("GET", "/metrics", "reporter", {200: {"content": {"text/plain": {}}}})
 def metrics() -> Response:
     """Prometheus metrics"""
-    return Response(monitoring.exposition(backend()), content_type="text/plain; version=0.0.4")
+    content = monitoring.exposition(backend(), with_bugs=caller().may("reviewer"))
+    return Response(content, content_type="text/plain; version=0.0.4")
