@@ -5,15 +5,16 @@ import pandas as pd
 
 from modelblame.contract.checks import EvaluationOptions
 from modelblame.contract.spelling import match_columns
-from modelblame.data.conditions import in_order
 from modelblame.data.dataset import Dataset
+from modelblame.data.equality import keys
+from modelblame.data.ranges import in_order
 from modelblame.errors import InputError, listing, show
 from modelblame.evaluation.scored import Scored
 
 
 def leaks(training: Dataset, holdout: Scored, options: EvaluationOptions) -> list[str]:
     warnings, rows = [], f"of {len(holdout):,} holdout rows"
-    theirs, ours = training.content_hashes(), holdout.examples.content_hashes()
+    theirs, ours = training.content_keys(holdout.examples)
     if repeats := np.isin(ours, theirs).sum():
         among = pd.Series(theirs).duplicated(keep=False).mean()
         warnings.append(
@@ -29,8 +30,9 @@ def leaks(training: Dataset, holdout: Scored, options: EvaluationOptions) -> lis
         ) is None:
             warnings.append(f"The training data has no column {show(name)} to compare with.")
         elif field == "group_column":
-            own, known = (_as_text(cells.dropna()) for cells in (own, training.table[found]))
-            if len(shared := own[own.isin(known)]):
+            own = own.dropna()
+            own_keys, known = keys(own, training.table[found].dropna())
+            if len(shared := own[np.isin(own_keys, known)].astype(str).str.removesuffix(".0")):
                 warnings.append(
                     f"{len(shared):,} {rows} share their {name} with training rows: "
                     f"{listing(shared.unique(), 5)}."
@@ -44,7 +46,3 @@ def _earlier(own: pd.Series, known: pd.Series, field: str) -> int:
     if (own.dtype.kind == "M") != (known.dtype.kind == "M"):
         raise InputError(f"{field} holds dates in one table and numbers in the other.", field)
     return int((own < known.max()).sum())
-
-
-def _as_text(cells: pd.Series) -> pd.Series:
-    return cells.astype(str).str.removesuffix(".0")

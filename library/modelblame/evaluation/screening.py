@@ -6,14 +6,13 @@ fault: with a few categorical features, nearly every fresh row repeats one. So r
 of a table's rows that repeat another of its own (Good 1953).
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from scipy.stats import binom
 
-from modelblame.arrays import Array, Ints, Mask
+from modelblame.arrays import Ints, Mask, blocks
 from modelblame.data.dataset import Dataset
 from modelblame.errors import InputError
 from modelblame.pieces import batches
@@ -68,7 +67,7 @@ class Screened:
                 f"Send at least {FEWEST_ROWS}, and better some hundreds.",
                 _FIELD,
             )
-        if len(np.unique(np.concatenate([*_hashes(rows)]))) == 1:
+        if len(np.unique(rows.example_keys()[0])) == 1:
             raise InputError(
                 f"The holdout is one row, {len(rows):,} times over, which is too small to judge "
                 f"a model by. Send at least {FEWEST_ROWS} rows of their own.",
@@ -80,11 +79,10 @@ def screen(training: Dataset, holdout: Dataset) -> Screened:
     """Find the holdout's copies. The training table is read a batch at a time."""
     if not len(holdout):
         return Screened(holdout, np.zeros(0, bool))
-    own = np.concatenate([*_hashes(holdout)])
+    [own] = holdout.example_keys()
     drawn = np.random.default_rng(0).choice(len(training), min(len(training), _SAMPLED), False)
-    sample = np.concatenate([*_hashes(training.subset(np.sort(drawn)))])
-    found = _occurrences(np.concatenate([own, sample]), training)
-    in_training, sample_in_training = found[: len(own)], found[len(own) :]
+    sample = training.subset(np.sort(drawn))
+    in_training, sample_in_training = _occurrences([holdout, sample], training)
     _, places, counts = np.unique(own, return_inverse=True, return_counts=True)
     repeats = in_training > 0
     if len(holdout) == len(training) and np.array_equal(counts[places], in_training):
@@ -98,7 +96,7 @@ def screen(training: Dataset, holdout: Dataset) -> Screened:
 
 def _is_lookup_table(rows: Dataset, distinct: int) -> bool:
     """Whether a few inputs, each with one label, recur throughout. Fresh rows would be the same."""
-    return distinct <= len(rows) / 10 and distinct == len(np.unique(rows.content_hashes()))
+    return distinct <= len(rows) / 10 and distinct == len(np.unique(rows.content_keys()[0]))
 
 
 def _beyond_chance(repeats: Mask, chance: float) -> bool:
@@ -116,19 +114,14 @@ def _share(flags: Mask) -> float:
     return float((flags.sum() + 1) / (len(flags) + 1))
 
 
-def _occurrences(wanted: Array, table: Dataset) -> Ints:
-    """(wanted,): how many of the table's rows have each of these hashes."""
-    places, distinct = pd.factorize(wanted)
-    known, counts = pd.Index(distinct), np.zeros(len(distinct), np.intp)
-    for hashes in _hashes(table):
-        found = known.get_indexer(pd.Index(hashes))
-        np.add.at(counts, found[found >= 0], 1)
-    return np.asarray(counts[places])
-
-
-def _hashes(table: Dataset) -> Iterator[Array]:
-    """For each batch of rows, (rows,) hashes of their features and labels."""
-    for batch in batches(len(table), table.width):
-        rows = table.subset(np.arange(*batch.indices(len(table))))
-        both = {"features": rows.content_hashes(), "label": rows.targets.astype(np.float32)}
-        yield pd.util.hash_pandas_object(pd.DataFrame(both), index=False).to_numpy()
+def _occurrences(wanted: list[Dataset], table: Dataset) -> list[Ints]:
+    """For each row of each of the `wanted`: how many of the table's have its features and label."""
+    counts = [np.zeros(len(rows), np.intp) for rows in wanted]
+    # The wanted rows are compared anew with each batch, so a batch is never smaller than they are.
+    size = max(batches(len(table), table.width)[0].stop, sum(map(len, wanted)))
+    for batch in blocks(len(table), size):
+        own, *others = table.subset(np.arange(batch.start, batch.stop)).example_keys(*wanted)
+        found = pd.Series(own).value_counts(sort=False)
+        for total, keys in zip(counts, others, strict=True):
+            total += found.reindex(keys, fill_value=0).to_numpy()
+    return counts

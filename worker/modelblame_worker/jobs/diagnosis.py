@@ -29,7 +29,7 @@ def run(job: JobContext) -> DiagnosisResult:
         return _since(job, order, order.since)
     index = open_index(job)
     try:
-        bugs, warnings = stored_bugs.bind_chosen(index.header, order, job.model.id)
+        bugs, warnings = stored_bugs.bind_chosen(index.header, order, job.model.id, index.training)
     except NoOpenBugs:
         if not order.unnamed:
             raise
