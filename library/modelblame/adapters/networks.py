@@ -14,9 +14,9 @@ from sklearn.pipeline import make_pipeline
 from modelblame.adapters import adapter_of
 from modelblame.adapters.inspection import as_estimator, is_network, submodels_of
 from modelblame.adapters.protocols import Embeds
-from modelblame.adapters.pytorch.encoder import Encoder
+from modelblame.adapters.pytorch.encoder import Encoder, Task
 from modelblame.adapters.transformers.folders import load_base_folder, load_folder
-from modelblame.arrays import Array, Estimator, Features, Floats, take
+from modelblame.arrays import Array, Estimator, Features, Floats, Ints, take
 from modelblame.contract.options import Label
 from modelblame.contract.progress import Progress
 from modelblame.contract.spelling import find_value
@@ -47,6 +47,19 @@ class Network(Chain):
         other = copy(self)
         other.submodel = replace(self.submodel, estimator=head)
         return other
+
+    def check(self, inputs: Features, targets: Array) -> None:
+        """Raise `ModelError` unless its own library predicts these rows as we do."""
+        task: Task = "classes"
+        if self.head.classes is None:
+            task = "shares" if 0 <= targets.min() <= targets.max() <= 1 else "values"
+
+        def predict(rows: Ints) -> Floats:
+            if task == "classes":
+                return np.asarray(self.predict_proba(take(inputs, rows)))
+            return np.asarray(self.predict(take(inputs, rows)))[:, None]
+
+        self.encoder.check(inputs, predict, task)
 
     def shipped(self) -> Any:
         """As the kind of model that the user gave."""
@@ -144,6 +157,8 @@ def _take_apart(
     layer = encoder.last_layer(inner.transform(sample))
     if encoder.activation == "sigmoid" and encoder.outputs > 1:
         raise Unsupported("it gives a row several labels")
+    if encoder.is_regressor and (encoder.outputs > 1 or encoder.activation != "none"):
+        raise Unsupported("its value is not the output of its last linear layer")
     if encoder.outputs == 2:
         coef, intercept = np.diff(layer.coef), np.diff(layer.intercept)
         layer = replace(layer, coef=coef, intercept=intercept)
@@ -153,14 +168,20 @@ def _take_apart(
 def _classes(encoder: Encoder, labels: pd.Series, are_named: bool) -> Array | None:
     """Its own names if the table uses them, and else 0, 1, 2 and so on. None for regression."""
     seen = [plain(label) for label in labels.dropna().unique()[:10_000]]
+    if encoder.is_regressor:
+        return None
     if encoder.outputs == 1:
         if are_named or encoder.activation == "sigmoid" or set(seen) <= {0, 1}:
             return np.arange(2)
         return None
     if encoder.labels and not are_named and len(set(encoder.labels)) == encoder.outputs:
         places = [find_value(name, seen) for name in encoder.labels]
-        if None not in places:
-            return np.array([seen[place] for place in places if place is not None], dtype=object)
-        if any(place is not None and isinstance(seen[place], str) for place in places):
+        found = [seen[place] for place in places if place is not None]
+        if len(found) == len(places):
+            return np.array(found, dtype=object)
+        if any(isinstance(label, str) for label in found):
             return np.array(encoder.labels, dtype=object)
+        if len(found) == len(seen) and all(name.isdecimal() for name in encoder.labels):
+            # Such as 1 to 5 stars, with no row of 5. Read as places, they would be off by one.
+            return np.array([int(name) for name in encoder.labels], dtype=object)
     return np.arange(encoder.outputs)

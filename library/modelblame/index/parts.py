@@ -29,7 +29,7 @@ from modelblame.pieces import require_memory, size_of
 #: Raise a part's number when what it holds, or how that is computed, changes. Stored copies of
 #: that part are then built again.
 FORMATS = {
-    "index": 1,
+    "index": 2,
     "table": 1,
     "derivative": 1,
     "doubts": 3,
@@ -195,7 +195,10 @@ class Index:
         if [feature.type for feature in used] != ["text"]:
             return None
         texts = self.training.table[used[0].name]
-        return FeatureSpace(texts.to_frame()) if is_free_text(texts) else None
+        if not is_free_text(texts):
+            return None
+        space = FeatureSpace(texts.to_frame())
+        return space if space.words.nnz else None  # Single letters and signs count as no words.
 
     def _build_facets(self) -> list[Facet]:
         features = {feature.name for feature in self.signature.features}

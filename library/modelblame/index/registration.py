@@ -17,7 +17,7 @@ from modelblame.arrays import Estimator, Floats, Ints, count_rows, spaced, take
 from modelblame.contract.options import Deployment, Label
 from modelblame.contract.progress import Progress, between, silent
 from modelblame.contract.signature import Signature
-from modelblame.contract.spelling import find_value
+from modelblame.contract.spelling import find_value, read_number
 from modelblame.data.columns import as_column, check_labels, check_weights
 from modelblame.data.dataset import Dataset
 from modelblame.data.identity import check_ids
@@ -35,6 +35,8 @@ from modelblame.model.objective import Objective
 from modelblame.pieces import mapped, require_memory, size_of
 
 _PROOF_ROWS = 2000
+# A regressor has diverged if its median error is this many times its largest label.
+_DIVERGED = 10
 
 
 _MISMATCH = (
@@ -89,6 +91,8 @@ def build_index(
     if len(outputs) != len(checked):
         raise ModelError("The model predicts several targets for a row; only one is supported.")
 
+    if not model.objective.is_classifier:
+        _refuse_diverged(outputs[:, 0], training.targets[checked])
     prove_round_trip(model, header.signature, training)
 
     progress(0.6, "indexing")
@@ -103,6 +107,18 @@ def build_index(
     warnings = [*header.warnings, *_table_warnings(index.influence, outputs, encoded)]
     index.header = replace(header, model=model, warnings=warnings)
     return index
+
+
+def _refuse_diverged(predictions: Floats, labels: Floats) -> None:
+    """No row is to blame for the errors of a regressor that is nowhere near any of its labels."""
+    error, largest = np.median(np.abs(predictions - labels)), np.abs(labels).max()
+    if 0 < _DIVERGED * largest < error:
+        raise ModelError(
+            f"The model's typical error on its own training rows is {error:.3g}, though their "
+            f"labels reach only {largest:.3g}. Either its training diverged (scale the features or "
+            "lower the learning rate, and train it again), or it was trained on labels or features "
+            "in other units than this table's."
+        )
 
 
 def _embedded(header: Header, training: Dataset, base_model: Any, progress: Progress) -> Header:
@@ -125,6 +141,7 @@ def _embedded(header: Header, training: Dataset, base_model: Any, progress: Prog
         n_classes = header.model.objective.n_classes
         rows = FitData(training.inputs(), training.targets, training.sample_weights(), n_classes)
         fitted.head.anchor(fitted.submodel.sees(rows))
+        fitted.check(rows.features, training.targets)
     return header
 
 
@@ -198,12 +215,7 @@ def _classes(fitted: Estimator, names: Sequence[Label] | None, labels: pd.Series
     if own is None or len(set(names)) != len(names) or len(names) != len(own):
         has = "is a regressor" if own is None else f"has {len(own)}; name each once, in order"
         raise InputError(f"classes lists {listing(names)}, but the model {has}.", "classes")
-    if sorted(map(str, own)) == sorted(map(str, names)) and list(map(str, own)) != list(
-        map(str, names)
-    ):
-        raise InputError(
-            f"The model's own order of classes is {listing(own)}; use that.", "classes"
-        )
+    _check_order(fitted.encoder.labels or own if isinstance(fitted, Network) else own, names)
     # A schema sends every name as text; the table knows their real types.
     seen = [plain(label) for label in labels.dropna().unique()[: 20 * len(own)]]
     places = [find_value(name, seen) for name in names]
@@ -211,6 +223,21 @@ def _classes(fitted: Estimator, names: Sequence[Label] | None, labels: pd.Series
         n if p is None or isinstance(seen[p], str) else seen[p]
         for n, p in zip(names, places, strict=True)
     ]
+
+
+def _check_order(own: Sequence[object], names: Sequence[Label]) -> None:
+    """`classes` may rename the model's classes, but not give one of them another's name.
+
+    Numbers are names only if all of them recur: 1, 2 and 3 may well stand for 0, 1 and 2.
+    """
+    if len(own) != len(names):
+        return  # A network with one output has one name for two classes.
+    places = [find_value(name, own) for name in names]
+    for wanted, (name, place) in enumerate(zip(names, places, strict=True)):
+        if place not in (None, wanted) and (None not in places or read_number(name) is None):
+            raise InputError(
+                f"The model's own order of classes is {listing(own)}; use that.", "classes"
+            )
 
 
 def _deploy(fitted: Estimator, signature: Signature, deployment: Deployment) -> Model:

@@ -6,6 +6,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from modelblame import Debugger, InputError, ModelError
+from modelblame.adapters.pytorch import Skorch
 from tests.support.media import TOPICS, WIDTH, embedded, stacked
 from tests.support.zoo import draw
 
@@ -208,3 +209,21 @@ def test_the_base_model_shows_a_cause_whose_labels_were_learned_by_heart():
     assert any("Give base_model" in warning for warning in blind.warnings)
     [cause] = diagnosis(base_model=base).causes
     assert (cause.where["vendor"], cause.fault) == ("C", "labels")
+
+
+def test_a_skorch_regressor_of_zeros_and_ones_stays_a_regressor():
+    y = (Y == 1).astype(np.float32)
+    net = pytest.importorskip("skorch").NeuralNetRegressor(perceptron(1), max_epochs=2, verbose=0)
+    bugs = Debugger(net.fit(X, y[:, None]), X, y).fix(X[:5], y[:5]).bugs
+    assert [bug.prediction for bug in bugs] == pytest.approx(net.predict(X[:5])[:, 0], abs=1e-5)
+
+
+def test_a_refit_is_on_the_device_that_skorch_sends_its_inputs_to():
+    """The user's device is `meta` here, and the processor stands for the one that we ran on."""
+    net = pytest.importorskip("skorch").NeuralNetClassifier(perceptron(), device="meta")
+    encoder = Skorch().encoder(net.initialize(), None)
+    encoder.module.to_empty(device="cpu").load_state_dict(perceptron().state_dict())
+    layer = encoder.last_layer(X[:2])
+    refit = encoder.shifted(layer.coef, layer.intercept)
+    optimised = refit.optimizer_.param_groups[0]["params"]
+    assert {p.device.type for p in (*refit.module_.parameters(), *optimised)} == {refit.device}

@@ -6,7 +6,7 @@ from typing import Any
 from modelblame.adapters.pytorch.encoder import Encoder, Runner
 from modelblame.arrays import Features, Floats
 from modelblame.errors import Unsupported
-from modelblame.model.lineage import PREDICTING, overrides
+from modelblame.model.lineage import PREDICTING, is_a, overrides
 
 
 class PyTorch:
@@ -46,6 +46,7 @@ class _SkorchEncoder(Encoder):
         # skorch would pickle these by itself, as a second copy of the weights.
         net.cuda_dependent_attributes_ = []
         self._net = net
+        self.is_regressor = is_a(net, "skorch.NeuralNetRegressor")
 
     def shifted(self, coef: Floats, intercept: Floats) -> Any:
         net = copy(self._net)

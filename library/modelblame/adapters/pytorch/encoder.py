@@ -1,15 +1,17 @@
 """Run a PyTorch module, and catch what reaches its last linear layer."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from modelblame.arrays import Features, Floats, blocks, count_rows, take
+from modelblame.arrays import Features, Floats, Ints, blocks, count_rows, take
 from modelblame.errors import ModelError, Unsupported, cause, show
 from modelblame.model.head import Layer
 
+#: What a table's labels are: classes, values that all lie from 0 to 1, or any other values.
+Task: TypeAlias = Literal["classes", "shares", "values"]
 #: What may follow the last layer.
 _ACTIVATIONS: dict[str, Callable[[Any], Any]] = {
     "none": lambda margins: margins,
@@ -33,6 +35,8 @@ class Runner:
             module.float()
         #: None leaves the module where it is.
         self.device: str | None = None
+        #: Where the user had it.
+        self._home = _device_of(module)
 
     def transform(self, inputs: Features) -> Floats:
         """(rows, width)."""
@@ -40,8 +44,16 @@ class Runner:
 
         self._move()
         with torch.no_grad():
-            batches = (take(inputs, rows) for rows in blocks(count_rows(inputs), self.batch_size))
-            return np.concatenate([self._embed(batch).cpu().numpy() for batch in batches])
+            found = [
+                (rows, self._embed(batch).cpu().numpy()) for rows, batch in self._batches(inputs)
+            ]
+        places, vectors = (np.concatenate(arrays) for arrays in zip(*found, strict=True))
+        return np.asarray(vectors[np.argsort(places)])
+
+    def _batches(self, inputs: Features) -> Iterator[tuple[Ints, Features]]:
+        """Each batch's places among the inputs, and what `_embed` takes for it."""
+        for rows in blocks(count_rows(inputs), self.batch_size):
+            yield np.arange(rows.start, rows.stop), take(inputs, rows)
 
     def _move(self) -> None:
         try:
@@ -71,6 +83,8 @@ class Encoder(Runner):
 
     #: The names that the model gives its classes.
     labels: list[str] | None = None
+    #: True if the model says that it predicts a value, even where the labels are all 0 or 1.
+    is_regressor = False
 
     def __init__(self, module: Any) -> None:
         super().__init__(module)
@@ -99,8 +113,17 @@ class Encoder(Runner):
             return Layer(coef, np.zeros(coef.shape[1]), has_intercept=False)
         return Layer(coef, layer.bias.detach().cpu().double().numpy())
 
+    def check(self, inputs: Features, predict: Callable[[Ints], Floats], task: Task) -> None:
+        """Raise `ModelError` if its library predicts for some rows otherwise than `predict` does.
+
+        A bare module has no other way to predict than the one that every batch is checked against.
+        """
+
     def shifted(self, coef: Floats, intercept: Floats) -> Any:
-        """A model of the kind that this was made from, with these added to its last layer."""
+        """A model of the kind that this was made from, with these added to its last layer.
+
+        It is on the device where the user's model was, as that is where their code sends inputs.
+        """
         import torch
 
         layer = (module := deepcopy(self.module)).get_submodule(self._layer_name)
@@ -108,7 +131,7 @@ class Encoder(Runner):
             if (own := getattr(layer, name)) is not None:
                 # A new parameter, since the old one may be tied to another layer's.
                 setattr(layer, name, torch.nn.Parameter(own.detach() + own.new_tensor(shift)))
-        return module
+        return module if _device_of(module) == self._home else module.to(self._home)
 
     def _embed(self, batch: Features) -> Any:
         name, embeddings, output = self._trace(batch)
@@ -155,6 +178,10 @@ class Encoder(Runner):
         if not last or last[1].shape[:-1].numel() % len(output):
             raise Unsupported("it does not end in a torch.nn.Linear")
         return last[0], last[1], output
+
+
+def _device_of(module: Any) -> Any:
+    return next((weights.device for weights in module.parameters()), None)
 
 
 def _output(result: Any) -> Any:

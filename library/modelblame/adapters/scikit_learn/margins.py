@@ -12,7 +12,7 @@ from modelblame.adapters.scikit_learn.linear import (
     ridge_penalty,
     solving_of,
 )
-from modelblame.arrays import Estimator, Floats, as_matrix
+from modelblame.arrays import Estimator, Floats, as_matrix, spaced, take
 from modelblame.errors import Unsupported
 from modelblame.influence.combined import against_the_rest
 from modelblame.influence.family import Reweighting
@@ -20,13 +20,23 @@ from modelblame.influence.linear import LinearFit
 from modelblame.influence.margin_losses import LOSSES, MarginLinear, Margins
 from modelblame.influence.stationarity import Solving, check_stationarity
 from modelblame.model.fit_data import FitData, class_counts, class_weights
-from modelblame.model.links import ClassLink, Link, Logit, Normalised, Ramp
+from modelblame.model.links import ClassLink, Link, Logit, Normalised, Ramp, encode
+
+_CHECKED_ROWS = 2000
+# As multiples of the error and the mean hinge loss that weights of zero give. The default steps
+# of SGDClassifier leave a hinge loss of up to about 20 on a small, scaled table.
+_DIVERGED_ERROR, _DIVERGED_HINGE = 2, 200
 
 
 def stochastic(model: Estimator, data: FitData) -> Margins:
     """SGDClassifier and SGDRegressor: the mean loss, with a penalty of strength `alpha`."""
     if model.loss not in LOSSES or model.learning_rate in ("pa1", "pa2"):
         raise Unsupported("it follows an update rule, and minimises no penalised loss")
+    if _has_diverged(model, data):
+        raise Unsupported(
+            "its training diverged, and left it far worse than it began; scale the features or "
+            "lower the learning rate, and train it again"
+        )
     ratio = {"l1": 1.0, "elasticnet": model.l1_ratio}.get(model.penalty, 0.0)
     alpha, rows = 0.0 if model.penalty is None else model.alpha, len(data.targets)
     held_out = ("which rows early stopping held out",) if model.early_stopping else ()
@@ -43,6 +53,21 @@ def stochastic(model: Estimator, data: FitData) -> Margins:
     repeatable = isinstance(model.random_state, int) or not model.shuffle
     solving = replace(solving_of(model, data), converged=False) if repeatable else None
     return _side_by_side(fit, data, model.loss, model.epsilon, solving, noisy=True)
+
+
+def _has_diverged(model: Estimator, data: FitData) -> bool:
+    """Whether it fits its rows far worse than the zeros that it started from.
+
+    The derivative describes an optimum, so it says nothing about such a model.
+    """
+    rows = spaced(len(data.targets), _CHECKED_ROWS)
+    coef, intercept = coefficients(model)
+    margins, targets = as_matrix(take(data.features, rows)) @ coef + intercept, data.targets[rows]
+    if not data.is_classifier:
+        errors = np.abs(margins[:, 0] - targets)
+        return bool(np.median(errors) > _DIVERGED_ERROR * np.sqrt(np.mean(targets**2)))
+    sides = 2 * encode(targets, data.n_classes) - 1
+    return bool(np.maximum(1 - sides * margins, 0).mean() > _DIVERGED_HINGE)
 
 
 def _stochastic_link(model: Estimator, data: FitData) -> Link:

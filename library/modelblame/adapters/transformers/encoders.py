@@ -1,78 +1,109 @@
-"""Feed texts or images to a `transformers` model, through its tokenizer or image processor."""
+"""Run a `transformers` model in batches, and check that against its own pipeline."""
 
-import io
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator
+from copy import copy
 from typing import Any
 
 import numpy as np
 
-from modelblame.adapters.pytorch.encoder import Encoder, Runner
-from modelblame.arrays import Features, Floats
+from modelblame.adapters.pytorch.encoder import Encoder, Runner, Task
+from modelblame.adapters.transformers.feeding import Feed, cells_of, reads_text
+from modelblame.arrays import Features, Floats, Ints, spaced
+from modelblame.data.pipelines import settings_of
+from modelblame.errors import ModelError, cause
 
-# A tokenizer with no limit gives a huge number for one.
-_NO_LIMIT = 1_000_000
 # These say how a model was saved, or repeat its classes.
 _NO_SETTINGS = {
     *("_name_or_path", "architectures", "dtype", "transformers_version", "use_cache"),
     *("id2label", "label2id", "problem_type"),
 }
+_CHECKED_ROWS = 6
 
 
 class _Fed(Runner):
-    def __init__(self, module: Any, preprocessor: Any) -> None:
+    def __init__(self, module: Any, feed: Feed) -> None:
         super().__init__(module)
-        self.preprocessor = preprocessor
-        self.reads_text = module.main_input_name == "input_ids"
-        self.takes_images = not self.reads_text
-        pads = getattr(module.config, "pad_token_id", None) is not None
-        self.batch_size = 32 if not self.reads_text or (pads and preprocessor.pad_token) else 1
+        self.feed = feed
+        self.takes_images = not reads_text(module)
+        # A decoder without a padding token refuses several rows at once, even unpadded.
+        alone = reads_text(module) and getattr(module.config, "pad_token_id", None) is None
+        self.batch_size = 1 if alone else 32
+
+    def _batches(self, inputs: Features) -> Iterator[tuple[Ints, Features]]:
+        return self.feed.batches(inputs, self.batch_size)
 
     def _forward(self, batch: Features) -> Any:
-        return self.module(**self._prepared(batch))
+        return self.module(**self._stacked(batch))
 
-    def _prepared(self, batch: Features) -> Any:
-        cells = np.asarray(batch, dtype=object).ravel().tolist()
-        if not self.reads_text:
-            mode = "L" if getattr(self.module.config, "num_channels", 3) == 1 else "RGB"
-            found = self.preprocessor([_picture(cell, mode) for cell in cells], return_tensors="pt")
-        elif not all(isinstance(cell, str) for cell in cells):
-            raise TypeError("it takes a text for every row")
-        else:
-            found = self.preprocessor(
-                cells,
-                padding=len(cells) > 1,
-                padding_side="right",
-                truncation=(longest := self._most_tokens()) is not None,
-                max_length=longest,
-                return_tensors="pt",
-            )
-        return found.to(self.module.device)
+    def _stacked(self, batch: Features) -> dict[str, Any]:
+        import torch
 
-    def _most_tokens(self) -> int | None:
-        positions = getattr(self.module.config, "max_position_embeddings", None) or -1
-        if (limit := self.preprocessor.model_max_length) < _NO_LIMIT:
-            return int(min(limit, positions) if positions > 0 else limit)
-        return positions - 2 if positions > 0 else None  # RoBERTa reserves two positions.
+        stacked = {name: torch.cat([row[name] for row in batch]) for name in batch[0]}
+        return {name: tensor.to(self.module.device) for name, tensor in stacked.items()}
 
 
 class Classifier(_Fed, Encoder):
-    def __init__(self, module: Any, preprocessor: Any) -> None:
-        super().__init__(module, preprocessor)
+    def __init__(self, module: Any, pipeline: Any) -> None:
+        """`module` takes the place of the pipeline's model."""
+        super().__init__(module, Feed(_with_model(pipeline, module)))
         self.labels = [str(name) for _, name in sorted(module.config.id2label.items())]
+        self.is_regressor = module.config.problem_type == "regression"
 
     def settings(self) -> dict[str, Any]:
         config = self.module.config.to_dict()
         return {key: value for key, value in config.items() if key not in _NO_SETTINGS}
 
     def shifted(self, coef: Floats, intercept: Floats) -> Any:
-        return as_pipeline(super().shifted(coef, intercept), self.preprocessor)
+        return _with_model(self.feed.pipeline, super().shifted(coef, intercept))
+
+    def check(self, inputs: Features, predict: Callable[[Ints], Floats], task: Task) -> None:
+        """Each of a few rows must get from us what the pipeline gives for it alone."""
+        if self.feed.is_grey:
+            return
+        cells = cells_of(inputs)
+        rows = spaced(len(cells), _CHECKED_ROWS)
+        if not self.takes_images:
+            lengths = [len(text) for text in cells]
+            rows = np.union1d(rows, [np.argmin(lengths), np.argmax(lengths)])
+        outputs = predict(rows)[:, -self.outputs :]
+        for row, ours in zip(rows, outputs, strict=True):
+            by_label = sorted(zip(self.labels or (), ours.tolist(), strict=True))
+            expected = [score for _, score in by_label]
+            theirs = self._scores_alone(cells[row], task)
+            if len(theirs) != len(ours) or not np.allclose(theirs, expected, rtol=1e-3, atol=1e-3):
+                raise ModelError(
+                    f"The model's pipeline gives {np.round(theirs, 3).tolist()} for row {row} "
+                    f"(counted from 0), but its network gives {np.round(expected, 3).tolist()}. If "
+                    'it predicts a value, set problem_type="regression" in its config. Otherwise '
+                    "send a plain classification pipeline, with no function_to_apply."
+                )
+
+    def _scores_alone(self, cell: Any, task: Task) -> list[float]:
+        """The pipeline's scores for one row, in the order of their labels' names."""
+        pipeline = _with_model(self.feed.pipeline, self.module)
+        given, arguments = self.feed.call(cell)
+        function = settings_of(pipeline).get("function_to_apply")
+        if task == "classes" and function == "none":  # Raw scores stand for these probabilities.
+            arguments["function_to_apply"] = "sigmoid" if self.outputs == 1 else "softmax"
+        elif task == "values" and function is None:
+            # A config without a problem_type gets a sigmoid, which cannot give such labels.
+            arguments["function_to_apply"] = "none"
+        try:
+            found = pipeline(given, top_k=self.outputs, **arguments)
+            return [score for _, score in sorted((str(f["label"]), f["score"]) for f in found)]
+        except MemoryError:
+            raise
+        except Exception as error:
+            raise ModelError(
+                f"The model's pipeline gives no label and score for a row ({cause(error)})."
+            ) from error
 
 
 class MeanPooled(_Fed):
     """The mean of the last hidden state, over a text's tokens or an image's patches."""
 
     def _embed(self, batch: Features) -> Any:
-        prepared = self._prepared(batch)
+        prepared = self._stacked(batch)
         module = self.module.get_encoder() if self.module.config.is_encoder_decoder else self.module
         states = module(**prepared).last_hidden_state
         if states.ndim == 4:
@@ -82,22 +113,8 @@ class MeanPooled(_Fed):
         return (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True).clamp(min=1)
 
 
-def as_pipeline(model: Any, preprocessor: Any) -> Any:
-    from transformers import pipeline
-
-    if model.main_input_name == "input_ids":
-        return pipeline("text-classification", model, tokenizer=preprocessor, device=model.device)
-    return pipeline(
-        "image-classification", model, image_processor=preprocessor, device=model.device
-    )
-
-
-def _picture(cell: Any, mode: str) -> Any:
-    """Upright, as `datasets` and the pipelines give it to a processor."""
-    from PIL import Image, ImageOps
-
-    content = cell["bytes"] if isinstance(cell, Mapping) else cell
-    content = content.read() if hasattr(content, "digest") else content
-    if not isinstance(content, bytes):
-        raise TypeError("it takes an image for every row")
-    return ImageOps.exif_transpose(Image.open(io.BytesIO(content))).convert(mode)
+def _with_model(pipeline: Any, module: Any) -> Any:
+    """A pipeline of the same class and settings around another model, wherever that one is."""
+    twin = copy(pipeline)
+    twin.model, twin.device = module, module.device
+    return twin

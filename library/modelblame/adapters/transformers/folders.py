@@ -7,7 +7,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from modelblame.adapters.transformers.encoders import as_pipeline
+from modelblame.adapters.transformers.feeding import reads_text
+from modelblame.data.pipelines import read_settings
 from modelblame.errors import ModelblameError, ModelError, cause, listing, show
 
 _CLASSIFIERS = {
@@ -35,7 +36,19 @@ def load_folder(path: Path, field: str = "model") -> Any:
                 f"The folder holds a {show(saved[0])}. Send a sequence or image classifier.", field
             )
         model = _model(path, kinds[0], field)
-        return as_pipeline(model, _preprocessor(path, model, field))
+        return _pipeline(model, _preprocessor(path, model, field), read_settings(path))
+
+
+def _pipeline(model: Any, preprocessor: Any, settings: dict[str, Any] | None) -> Any:
+    """A folder that has no settings of its own cuts texts at its tokenizer's limit."""
+    from transformers import pipeline
+
+    if reads_text(model):
+        task, given = "text-classification", {"tokenizer": preprocessor}
+        settings = {"truncation": True} if settings is None else settings
+    else:
+        task, given = "image-classification", {"image_processor": preprocessor}
+    return pipeline(task, model, device=model.device, **given, **settings or {})
 
 
 def load_base_folder(path: Path, field: str = "base_model") -> Any:
@@ -147,7 +160,7 @@ def _preprocessor(path: Path, model: Any, field: str) -> Any:
     import transformers
 
     safely = {"trust_remote_code": False, "local_files_only": True}
-    if model.main_input_name != "input_ids":
+    if not reads_text(model):
         if any(path.glob("*processor_config.json")):
             return transformers.AutoImageProcessor.from_pretrained(path, **safely)
         lacking = "image processor"
