@@ -26,6 +26,11 @@ FLAVOURS = {
     "lightgbm": (lambda X, y: lightgbm.train({"verbose": -1}, lightgbm.Dataset(X, y), 5), {}),
     "xgboost": (lambda X, y: xgboost.XGBRegressor(n_estimators=5, max_depth=2).fit(X, y), {}),
 }
+WRITERS = {
+    "sklearn": ("scikit-learn", sklearn),
+    "lightgbm": ("lightgbm", lightgbm),
+    "xgboost": ("xgboost", xgboost),
+}
 
 
 def log(mlflow, name, flavour="sklearn", table=TABLE, logged=True, requirements=(), **fields):
@@ -48,7 +53,7 @@ def log(mlflow, name, flavour="sklearn", table=TABLE, logged=True, requirements=
 
 @pytest.mark.parametrize("flavour", FLAVOURS)
 def test_a_flavour_comes_in_and_its_refit_goes_back(service, mlflow, flavour):
-    log(mlflow, name := f"fraud-{flavour} model", flavour)
+    log(mlflow, name := f"fraud-{flavour} model", flavour, requirements=["xgboost==3.0.2"])
     fix = service.client.fix(f"models:/{name}/1", BUGS)
     assert service.client.model(fix.model_id).source == f"models:/{name}/1"
     service.client.review(fix.model_id, {0: 9.0})
@@ -59,6 +64,9 @@ def test_a_flavour_comes_in_and_its_refit_goes_back(service, mlflow, flavour):
     assert sent.warnings == refit.result.warnings
     assert sent.warnings or flavour != "xgboost"  # Its file has lost the training settings.
     source = sent.source
+    project, module = WRITERS[flavour]
+    pins = Path(mlflow.pyfunc.get_model_dependencies(source)).read_text().splitlines()
+    assert f"{project}=={module.__version__}" in pins
     repaired = X.assign(b=X.b.where(X.a < 1, 2 * X.b)).drop(index=1)
     labels = TABLE.label.where(X.index != 0, 9.0).drop(index=1)
     expected = FLAVOURS[flavour][0](repaired, labels).predict(X)

@@ -1,8 +1,6 @@
 """Load and save a model's file, and say what to do when it does not load."""
 
-import re
 import shutil
-import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,7 +9,6 @@ from typing import Any
 
 import joblib
 import sklearn
-from joblib.compressor import _COMPRESSORS
 
 from modelblame.adapters import ADAPTERS, NATIVE_FORMATS, NETWORK_LIBRARIES
 from modelblame.adapters.pytorch import files as torch_files
@@ -22,12 +19,12 @@ from modelblame.data.readers.formats import TableLimits
 from modelblame.errors import InputError, LimitError, ModelError, cause, listing
 from modelblame.model.native import NativeBooster
 from modelblame.pieces import scratch_folder
+from modelblame_worker.artifacts.saved_versions import refuse_newer, saved_versions
 from modelblame_worker.artifacts.trusted_types import TRUSTED_TYPES
 from modelblame_worker.context import JobContext
 
 BASE = "base_model"
 _PICKLES = ("joblib", "torch")
-_SAVED_VERSION = re.compile(rb"_sklearn_version.{1,400}?(\d+\.\d+(?:\.\d+)?)", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -43,10 +40,12 @@ def opened(job: JobContext) -> Iterator[Loaded]:
     path, kind = _allowed(job, "model")
     if kind == "folder":
         with _folder(job, "model") as folder:
+            refuse_newer(_folder_versions(job, folder, "model"), "model")
             model = load_folder(folder)
         yield Loaded(model, kind, [])
         return
-    saved = _saved_version(path, kind, _limits(job), "model")
+    refuse_newer(writers := saved_versions(path, kind, _limits(job), "model"), "model")
+    saved = writers.get("sklearn")
     gap = saved and saved.split(".")[:2] != sklearn.__version__.split(".")[:2]
     versions = f"was saved by scikit-learn {saved}, and this worker has {sklearn.__version__}"
     try:
@@ -74,8 +73,9 @@ def load_base(job: JobContext) -> Any:
     path, kind = _allowed(job, BASE)
     if kind == "folder":
         with _folder(job, BASE) as folder:
+            refuse_newer(_folder_versions(job, folder, BASE), BASE)
             return load_base_folder(folder)
-    _saved_version(path, kind, _limits(job), BASE)
+    refuse_newer(saved_versions(path, kind, _limits(job), BASE), BASE)
     return _load(path, kind, BASE)
 
 
@@ -93,6 +93,19 @@ def save_refit(job: JobContext, model: Any, parent: JobContext) -> None:
     if artifacts.exists(base := parent.model.artifact(BASE)):
         with artifacts.writing(job.model.artifact(BASE)) as path:
             shutil.copyfile(artifacts.path(base), path)
+
+
+def writers_of(job: JobContext) -> dict[str, str | None]:
+    """The libraries that wrote the model's file, as `saved_versions` gives them."""
+    path = job.backend.artifacts.path(job.model.artifact("model"))
+    if (kind := format_of(path)) != "folder":
+        return saved_versions(path, kind, _limits(job), "model")
+    with _folder(job, "model") as folder:
+        return _folder_versions(job, folder, "model") | {"torch": None}
+
+
+def _folder_versions(job: JobContext, folder: Path, field: str) -> dict[str, str | None]:
+    return saved_versions(folder / "config.json", "transformers", _limits(job), field)
 
 
 def format_of(path: Path) -> str:
@@ -192,28 +205,3 @@ _SAVERS: dict[str, Callable[[Any, Path], object]] = {
     "skops": _save_skops,
     **{name: adapter.save for name, adapter in NATIVE_FORMATS.items()},
 }
-
-
-def _saved_version(path: Path, kind: str, limits: TableLimits, field: str) -> str | None:
-    """Read the version without loading the model, which may be impossible. Also bounds its size."""
-    found, size, last = None, 0, b""
-    try:
-        with _unpacked(path, kind, limits, field) as file:
-            while block := file.read(2**22):
-                limits.enforce(field, unpacked_bytes=(size := size + len(block)))
-                found, last = found or _SAVED_VERSION.search(last + block), block[-500:]
-    except LimitError:
-        raise
-    except Exception:  # noqa: BLE001 - a damaged file gets its message when it is loaded
-        return None
-    return found[1].decode() if found else None
-
-
-def _unpacked(path: Path, kind: str, limits: TableLimits, field: str) -> Any:
-    if kind in ("skops", "torch"):
-        archive = zipfile.ZipFile(path)
-        limits.enforce(field, unpacked_bytes=sum(item.file_size for item in archive.infolist()))
-        return archive.open("schema.json") if kind == "skops" else path.open("rb")
-    file = path.open("rb")
-    packer = next((c for c in _COMPRESSORS.values() if file.peek(8).startswith(c.prefix)), None)
-    return file if packer is None else packer.decompressor_file(file)

@@ -13,6 +13,7 @@ import yaml
 
 from modelblame.adapters import NATIVE_FORMATS
 from modelblame.data.archives import pack
+from modelblame.data.pipelines import KEPT_SETTINGS, write_settings
 from modelblame.errors import InputError, ModelError, listing
 from modelblame.pieces import scratch_folder
 from modelblame_service.outbound.mlflow_registry import Uri
@@ -67,6 +68,10 @@ class ModelFolder:
                 "save_pretrained=True, and an adapter after merge_and_unload."
             )
         components = (self.path / "components" / name for name in _COMPONENTS)
+        # MLflow passes its `model_config` to the pipeline on every call.
+        config = self.manifest["flavors"].get("python_function", {}).get("config") or {}
+        if settings := {name: config[name] for name in KEPT_SETTINGS if name in config}:
+            write_settings(self.file, settings)
         pack([self.file, *filter(Path.is_dir, components)], target)
 
 

@@ -1,10 +1,7 @@
 """Log a fix to its model's run, and register a refit as a new version."""
 
 import json
-import re
 import shutil
-from contextlib import suppress
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -21,14 +18,14 @@ from modelblame_service.integrations.mlflow import origin
 from modelblame_service.jobs.access import require_result
 from modelblame_service.outbound.mlflow_registry import Registry, Uri
 from modelblame_service.problems import Conflict
-from modelblame_worker.artifacts.model_files import BASE, format_of
+from modelblame_worker.artifacts.model_files import BASE, format_of, writers_of
 from modelblame_worker.artifacts.tables import holdout_name
 from modelblame_worker.context import JobContext
 from modelblame_worker.integrations.mlflow_files import Files, ModelFolder, connected
+from modelblame_worker.integrations.mlflow_pins import pin_writers
 
 # These describe the original's file and its place, not the refit's.
 _NOT_COPIED = ("model_uuid", "model_id", "model_size_bytes", "utc_time_created", "artifact_path")
-_PIN = re.compile(r"(\w[\w.-]*)==[\w.+!]+")
 
 
 def log_fix(job: JobContext) -> TransferResult:
@@ -82,6 +79,7 @@ def _create_version(job: JobContext, files: Files, uri: Uri, parent_run: str) ->
     experiment = client.get_run(parent_run).info.experiment_id
     run = client.create_run(experiment, run_name=f"modelblame {job.model.id}").info
     log_fields(client, run.run_id, job.model.fields | places | {"name": None, "refit_of": str(uri)})
+    pin_writers(folder.path, folder.manifest["flavors"], writers_of(job))
     _replace_model(folder, job.backend.artifacts.path(job.model.artifact("model")), run.run_id)
     client.log_artifacts(run.run_id, str(folder.path), "model")
     for name in tables.values():
@@ -112,16 +110,6 @@ def _replace_model(folder: ModelFolder, model: Path, run_id: str) -> None:
         own |= {"torch_dtype": "torch.float32"} if "torch_dtype" in own else {}
     else:
         shutil.copyfile(model, target)
-    for name in ("requirements.txt", "conda.yaml"):
-        if (file := folder.path / name).is_file():
-            file.write_text(_PIN.sub(_as_installed, file.read_text("utf-8")), "utf-8")
     (folder.path / "registered_model_meta").unlink(missing_ok=True)
     manifest = {k: v for k, v in folder.manifest.items() if k not in _NOT_COPIED}
     (folder.path / "MLmodel").write_text(yaml.safe_dump(manifest | {"run_id": run_id}), "utf-8")
-
-
-def _as_installed(pin: re.Match[str]) -> str:
-    """The refit was saved by this worker's libraries, which may not be the original's."""
-    with suppress(metadata.PackageNotFoundError):
-        return f"{pin[1]}=={metadata.version(pin[1]).partition('+')[0]}"
-    return pin[0]
