@@ -108,7 +108,7 @@ def bind_chosen(
         still_open = [status == "open" for status in statuses]
         bugs, ids = list(compress(bugs, still_open)), list(compress(ids, still_open))
     if not bugs:
-        raise NoOpenBugs(model_id)
+        raise NoOpenBugs(model_id, chosen.alert_where)
     rows, labels = [bug.features for bug in bugs], [bug.label for bug in bugs]
     bound, remarks = bind_bugs(
         header.signature, header.schema, rows, labels, ids, training=training
