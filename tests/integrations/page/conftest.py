@@ -3,6 +3,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect
 
+from tests.integrations.page.scenes import house_fix
 from tests.support.browser import chromium
 from tests.support.servers import Service
 
@@ -15,6 +16,11 @@ def service(tmp_path_factory):
         yield running
 
 
+@pytest.fixture
+def fix(service, name):
+    return house_fix(service, name)
+
+
 @pytest.fixture(scope="module")
 def browser():
     with chromium() as running:
@@ -22,9 +28,9 @@ def browser():
 
 
 @contextmanager
-def watched(browser):
+def watched(browser, **options):
     """A script error, or anything that the security policy blocks, fails the test."""
-    page, errors = browser.new_page(), []
+    page, errors = browser.new_page(**options), []
     page.on("pageerror", lambda error: errors.append(str(error)))
     page.on("console", lambda line: line.type == "error" and errors.append(line.text))
     yield page

@@ -1,7 +1,10 @@
 """Models and fixes for the page's tests."""
 
+from datetime import datetime
+
 import numpy as np
 import pandas as pd
+from playwright.sync_api import expect
 from sklearn.linear_model import Ridge
 
 from tests.support.browser import sign_in
@@ -42,3 +45,37 @@ def stored(service, fix):
         for review in reversed(service.client.reviews(fix.model_id))
         if review.undone_at is None
     }
+
+
+def reviewed(page, count):
+    """Wait until so many rows are decided, and no save is under way."""
+    expect(page.locator("#tally a")).to_have_text(f"{count} of 25 reviewed")
+    expect(page.locator(".note.saving, .note.saved")).to_have_count(0)
+
+
+def take_in(page):
+    """Pause as if to read a message. Keys that come sooner are taken for typing ahead."""
+    page.wait_for_timeout(1100)
+
+
+def stop_clock(page):
+    """From now on everything happens in the same instant, however slow the machine."""
+    page.clock.set_fixed_time(datetime.now())
+
+
+class HeldSaves:
+    """Requests that reach the service only when the test lets them, however slow the machine."""
+
+    def __init__(self, page, pattern="**/rows/*"):
+        self.page, self.held, self.is_open = page, [], False
+        page.route(pattern, self._hold)
+
+    def _hold(self, route):
+        route.continue_() if self.is_open else self.held.append(route)
+
+    def release(self):
+        while not self.held:
+            self.page.wait_for_timeout(20)
+        self.is_open = True
+        for route in self.held:
+            route.continue_()

@@ -2,27 +2,28 @@
 
 import pytest
 from playwright.sync_api import expect
+from sklearn.linear_model import LogisticRegression
 
-from tests.integrations.page.scenes import house_fix, open_fix, slow_down, stored
+from tests.integrations.page.scenes import (
+    HeldSaves,
+    houses,
+    open_fix,
+    reviewed,
+    slow_down,
+    stored,
+    take_in,
+)
 from tests.support.gated import Gate
-from tests.support.servers import TOKEN
+from tests.support.servers import TOKEN, as_bugs
 from tests.support.tickets import ticket_bugs
-
-
-@pytest.fixture
-def fix(service, name):
-    return house_fix(service, name)
-
-
-def reviewed(page, count):
-    expect(page.locator("#tally a")).to_have_text(f"{count} of 25 reviewed")
-    expect(page.locator(".note.saving, .note.saved")).to_have_count(0)
 
 
 def test_a_label_that_is_no_plain_number_in_range_is_refused_and_quoted(service, page, fix):
     open_fix(page, service, fix)
     typed = ["350k", "25o000", "1234,5", "3926000000", "nan"]
+    saves = HeldSaves(page)
     page.keyboard.type("j" + "".join(f"r{text}\n" for text in [*typed, "3926000000!"]))
+    saves.release()
     reviewed(page, 1)
     for place, text in enumerate(typed):
         expect(page.locator(f"#row-{place} .note")).to_contain_text(f"'{text}' is")
@@ -44,35 +45,6 @@ def test_keys_that_outrun_a_slow_connection_mean_what_they_would_on_a_fast_one(s
     }
 
 
-def test_a_failed_save_moves_no_other_key_and_stays_in_view(service, page, fix):
-    open_fix(page, service, fix)
-    slow_down(page)
-    page.route("**/rows/1", lambda route: route.abort(), times=1)
-    page.route("**/rows/2", lambda route: route.fulfill(status=502, body="Bad gateway"), times=1)
-    page.keyboard.type("jyxxr200000\ny")
-    reviewed(page, 3)
-    rows = fix.result.ranking
-    assert stored(service, fix) == {0: rows[0].label, 3: 200_000, 4: rows[4].label}
-    alerts = page.locator("#alerts p")
-    expect(alerts).to_contain_text(["Remove. The service did not answer", "answered 502"])
-
-    alerts.get_by_role("link", name=f"Row {rows[1].training_id}").click()
-    page.keyboard.type("xx")
-    reviewed(page, 5)
-    expect(alerts).to_have_count(0)
-
-
-def test_a_decision_whose_answer_was_lost_is_stored_once(service, page, fix):
-    open_fix(page, service, fix)
-    page.route("**/fixes/*", lambda route: route.abort())
-    page.route("**/rows/0", lambda route: (route.fetch(), route.abort()), times=1)
-    page.keyboard.type("jx")
-    expect(page.locator("#row-0 .note")).to_contain_text("Not confirmed")
-    page.keyboard.type("kx")
-    expect(page.locator("#row-0 .note")).to_have_text("Saved: Remove")
-    assert len(service.client.reviews(fix.model_id)) == 1
-
-
 def test_the_letters_of_a_label_never_run_as_shortcuts(service, page, model_id):
     fix = service.client.fix(model_id, ticket_bugs())
     open_fix(page, service, fix)
@@ -92,7 +64,8 @@ def test_two_reviewers_see_each_other_and_replace_nothing_unseen(service, page, 
     other_page.keyboard.type("y")
     expect(other_page.locator("#alerts")).to_contain_text(f"{names[0]} has removed it meanwhile")
     assert stored(service, fix) == {0: None}
-    other_page.keyboard.type("ky")
+    take_in(other_page)
+    other_page.keyboard.type("y")
     expect(page.locator("#row-0 .standing")).to_contain_text(f"by {names[1]}")
 
     page.keyboard.type("u")
@@ -102,6 +75,33 @@ def test_two_reviewers_see_each_other_and_replace_nothing_unseen(service, page, 
 
     other_page.get_by_role("link", name="1 row reviewed").click()
     expect(other_page.locator("tr[data-id]")).to_contain_text(names[::-1])
+
+
+@pytest.mark.parametrize("label", ["solved", "Solved", "sunk", "refund", "junk", "yes", "no"])
+def test_a_class_that_is_typed_without_r_is_a_label(service, page, name, label):
+    classes = ["solved", "sunk", "refund", "junk", "yes", "no"]
+    table = houses().assign(label=classes * 50)
+    model = LogisticRegression().fit(table[["age"]], table.label)
+    model_id = service.register(model, table[["age", "label"]], name=name)
+    wrong = table[model.predict(table[["age"]]) != table.label][["age", "label"]]
+    fix = service.client.fix(model_id, as_bugs(wrong[:5]))
+    open_fix(page, service, fix)
+    page.locator("#row-0").focus()
+    page.keyboard.type(f"{label}\n" + "s")
+    expect(page.locator("#tally")).to_contain_text("2 of")
+    assert stored(service, fix) == {0: label.lower(), 1: fix.result.ranking[1].suggested_label}
+    assert len(service.client.reviews(model_id)) == 2
+
+
+def test_a_key_decides_no_row_that_is_out_of_view(service, page, fix):
+    open_fix(page, service, fix)
+    page.keyboard.type("j")
+    page.locator("#row-20").scroll_into_view_if_needed()
+    page.keyboard.type("x")
+    expect(page.locator("#row-0")).to_be_in_viewport()
+    page.keyboard.type("y")
+    reviewed(page, 1)
+    assert stored(service, fix) == {0: fix.result.ranking[0].label}
 
 
 def test_the_end_of_a_job_takes_neither_the_place_nor_what_is_being_typed(service, page, tmp_path):

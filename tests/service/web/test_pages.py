@@ -35,7 +35,14 @@ def test_a_page_needs_a_sign_in_its_role_and_for_a_post_its_form(service, visito
     for role in ("reporter", "reviewer") * (path not in ("/", "/sign-out")):
         answer = visitors[role].get(path) if method == "GET" else visitors[role].submit(path)
         for_admins = path.endswith(
-            ("/refit", "/learned-edits", "/holdout", "/holdouts/0/cancel", "/training-data")
+            (
+                "/refit",
+                "/learned-edits",
+                "/holdout",
+                "/holdouts/0/cancel",
+                "/restore",
+                "/training-data",
+            )
         )
         assert (answer.status_code == 403) == (role == "reporter" or for_admins)
         assert "default-src 'none'" in answer.headers["Content-Security-Policy"]
@@ -132,7 +139,12 @@ def test_an_admin_replaces_the_holdout_and_is_told_of_a_bad_one(service, visitor
 
     assert "200 rows, sent" in admin.get(page).text
     assert "Replace the holdout" not in visitors["reviewer"].get(page).text
-    assert "70 rows, sent" in send(tickets(70))
-    refused = send(tickets(90).rename(columns={"label": "<b>late"}))
+    assert "70 rows, sent" in send(tickets(70, seed=7))
+    refused = send(tickets(90, seed=9).rename(columns={"label": "<b>late"}))
     assert "70 rows, sent" in refused
     assert re.search("was refused.*&lt;b&gt;late", refused)
+
+    assert "Use this one again" not in visitors["reviewer"].get(page).text
+    [restore] = re.findall(r'action="([^"]+/restore)"', refused)
+    admin.submit(restore)
+    until(lambda: service.client.model(model_id).holdout.rows == 200)

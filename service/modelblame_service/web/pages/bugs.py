@@ -10,6 +10,8 @@ from modelblame_service.domain.bugs import access
 from modelblame_service.web.context import backend
 from modelblame_service.web.pages.routing import back_to, own_path, page, sent_back
 
+#: The statuses in which a bug can be ticked, and stays ticked.
+TICKABLE = ("open", "fixed")
 _MOST_MATCHES = 1000
 
 
@@ -24,6 +26,14 @@ def change_bugs(model_id: str, change: str) -> ResponseReturnValue:
     return back_to(own_path(request.form.get("from", ""), start) + "#bugs")
 
 
+@page("POST", "/models/<model_id>/bugs/ticks", "reviewer")
+def check_ticks(model_id: str) -> ResponseReturnValue:
+    """Tell the script which of its ticked bugs have been closed or deleted, as it spelt them."""
+    kept = set(_ticked(model_id))
+    sent = zip(request.form.getlist("ticked"), sent_back("ticked"), strict=True)
+    return {"gone": [spelling for spelling, bug_id in sent if bug_id not in kept]}
+
+
 def chosen(model_id: str) -> list[str] | None:
     """The ids of the bugs that the pressed button is about. None for all that are open."""
     if "bug" in request.form:
@@ -31,15 +41,27 @@ def chosen(model_id: str) -> list[str] | None:
     if (take := request.form.get("take")) == "ticked":
         if "ticked" not in request.form:
             raise InputError("Tick some bugs first.")
-        return sent_back("ticked")
-    if take != "matching":
-        return None
+        if not (ticked := _ticked(model_id)):
+            raise InputError("The ticked bugs have all been closed or deleted.")
+        return ticked
+    return _matching(model_id) if take == "matching" else None
+
+
+def _ticked(model_id: str) -> list[str]:
+    model = models.get(backend(), model_id).model
+    statuses = access.statuses(backend(), model, sent_back("ticked"))
+    return [bug_id for bug_id, status in statuses.items() if status in TICKABLE]
+
+
+def _matching(model_id: str) -> list[str]:
+    """The bugs on every page of the list, under the search and the status that it showed."""
+    status = request.form.get("status", "open")
     most = min(backend().settings.max_bugs, _MOST_MATCHES)
-    wanted = {"status": "open", "search": request.form.get("search"), "limit": most}
+    wanted = {"status": status, "search": request.form.get("search"), "limit": most}
     model = models.get(backend(), model_id).model
     found = access.page(backend(), model, parse(access.BugQuery, wanted))
     if not found.items:
-        raise InputError("No open bug matches that search.")
+        raise InputError(f"No {status} bug matches that search.")
     if found.next:
-        raise InputError(f"More than {most:,} open bugs match. Narrow the search.")
+        raise InputError(f"More than {most:,} {status} bugs match. Narrow the search.")
     return [bug.id for bug in reversed(found.items)]

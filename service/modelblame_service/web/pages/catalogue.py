@@ -16,7 +16,7 @@ _LISTED = 20
 
 @page("GET", "/", "reporter")
 def list_models() -> str:
-    """It shows nothing that a job wrote in words, so a reporter may see all of it."""
+    """A reporter may see it: it quotes no job, and only reviewers get the counts of bugs."""
     browsing, query = asked_for(catalogue.Browsing), asked_for(PageQuery, limit=_LISTED)
     with backend().database.reading() as session:
         if name := request.args.get("name"):

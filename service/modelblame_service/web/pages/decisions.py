@@ -15,15 +15,22 @@ from modelblame.contract.signature import is_number
 from modelblame.data.readers.cells import as_number
 from modelblame.errors import InputError, show
 from modelblame.reporting.wording import cell
-from modelblame_service.domain import fixes, models, reviews
+from modelblame_service.domain import decided, fixes, models, reviews
 from modelblame_service.domain.training_data import TrainingData
 from modelblame_service.jobs import access
 from modelblame_service.problems import Conflict
 from modelblame_service.store.pages import PageQuery
-from modelblame_service.store.tables import JobRecord
+from modelblame_service.store.tables import JobRecord, ReviewRecord
 from modelblame_service.web.context import backend, caller
 from modelblame_service.web.pages.fixes import ROWS_AT_A_TIME
-from modelblame_service.web.pages.routing import asked_for, back_to, own_path, page, sent_back
+from modelblame_service.web.pages.routing import (
+    asked_for,
+    back_to,
+    own_path,
+    page,
+    receipt,
+    sent_back,
+)
 from modelblame_service.web.pages.steps import Steps
 
 _LISTED = 50
@@ -60,8 +67,11 @@ def list_reviews(model_id: str) -> str:
 @page("POST", "/models/<model_id>/reviews", "reviewer")
 def undo_review(model_id: str) -> ResponseReturnValue:
     reviews.undo_standing(backend(), model_id, request.form["undo"], caller().name)
+    review = decided.get(backend(), ReviewRecord, model_id, request.form["undo"])
+    what = "Remove" if review.remove else f"label {cell(review.label)}"
+    message = f'Row {review.training_id}: took back "{what}".'
     start = url_for(".list_reviews", model_id=model_id)
-    return back_to(own_path(request.form.get("from", ""), start))
+    return back_to(own_path(request.form.get("from", ""), start), message=message)
 
 
 def _review(registration: JobRecord, training_id: str, seen: str | None) -> Review:
@@ -71,19 +81,22 @@ def _review(registration: JobRecord, training_id: str, seen: str | None) -> Revi
     )
     decision = parse(reviews.Decision, {"training_id": training_id, "supersedes": seen, **choice})
     try:
-        return reviews.record(backend(), model.id, [decision], caller().name)[0]
+        return reviews.record(backend(), model.id, [decision], caller().name, receipt())[0]
     except Conflict as conflict:
         [row] = table.find([training_id], "training_id")
         with backend().database.reading() as session:
             other = reviews.standing(session, model, [row]).get(row)
         if other is None:
-            raise Conflict("Its review has been undone meanwhile. Look at it again.") from conflict
+            gone = "Its review has been undone meanwhile. Look at it again."
+            raise Conflict(gone, "seen") from conflict
         same = other.remove == decision.remove and (other.remove or other.label == decision.label)
         if same and other.reviewer == caller().name:
             return reviews.describe(other)
         did = "removed it" if other.remove else f"labelled it {cell(other.label)}"
         raise Conflict(
-            f"{other.reviewer} has {did} meanwhile. To replace that, decide again."
+            f"{other.reviewer} has {did} meanwhile. To replace that, decide again.",
+            "seen",
+            other.id,
         ) from conflict
 
 

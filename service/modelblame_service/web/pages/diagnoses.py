@@ -11,6 +11,7 @@ from modelblame.contract.options import parse
 from modelblame.contract.repairs import Repair
 from modelblame.contract.resources import StoredRepair
 from modelblame.data.excerpts import excerpt
+from modelblame.reporting.wording import describe_action, describe_where
 from modelblame_service.domain import decided, diagnoses, fixes, models, repairs
 from modelblame_service.domain.training_data import TrainingData
 from modelblame_service.jobs import access
@@ -60,11 +61,22 @@ def decide_on_cause(job_id: str, place: int) -> ResponseReturnValue:
     if place >= len(causes := access.require_result(diagnoses.describe(record).result).causes):
         raise NotFound("The diagnosis has no such cause.")
     model, repair = record.model, causes[place].repair
+    url = url_for(".show_diagnosis", job_id=job_id, _anchor=f"cause-{place}")
     if repair_id := request.form.get("undo"):
-        decided.undo(backend(), RepairRecord, model.id, repair_id, caller().name)
-    elif _accepted(repair, repairs.standing(backend(), model)) is None:
+        return back_to(url, message=undo_repair(model.id, repair_id))
+    if _accepted(repair, repairs.standing(backend(), model)) is None:
         repairs.record(backend(), model.id, repair, caller().name, receipt())
-    return back_to(url_for(".show_diagnosis", job_id=job_id, _anchor=f"cause-{place}"))
+    return back_to(url)
+
+
+def undo_repair(model_id: str, repair_id: str) -> str:
+    """Undo one of the caller's own repairs, and say which it was."""
+    decided.undo(backend(), RepairRecord, model_id, repair_id, caller().name)
+    repair = Repair.model_validate(
+        decided.get(backend(), RepairRecord, model_id, repair_id).content
+    )
+    rows = f"the rows where {describe_where(repair.where)}" if repair.where else "all rows"
+    return f'Took back "{describe_action(repair)}" for {rows}.'
 
 
 def _start(asked: dict[str, Any]) -> ResponseReturnValue:

@@ -10,10 +10,8 @@ from flask.typing import ResponseReturnValue
 from modelblame.contract.options import parse
 from modelblame.contract.results import BugResult, RankedRow
 from modelblame_service.domain import decided, evaluations, fixes, models, reviews
-from modelblame_service.domain.bugs.access import still_stored
 from modelblame_service.domain.training_data import TrainingData
 from modelblame_service.jobs import access
-from modelblame_service.problems import NotFound
 from modelblame_service.store.tables import JobRecord
 from modelblame_service.web.context import backend
 from modelblame_service.web.pages import bugs
@@ -41,15 +39,8 @@ def next_rows(job_id: str) -> ResponseReturnValue:
 
 @page("POST", "/evaluations/<job_id>/checks/<int:place>", "reviewer")
 def blame_check(job_id: str, place: int) -> ResponseReturnValue:
-    """An evaluation that has kept no failing rows may still have reported them as bugs."""
-    record = access.get(backend(), job_id, "evaluation")
-    if place >= len(checks := access.require_result(evaluations.describe(record).result).checks):
-        raise NotFound("The evaluation has no such check.")
-    if kept := evaluations.failing_rows(backend(), job_id).get(checks[place].name):
-        return _start({"model_id": record.model.id, "bugs": kept})
-    if stored := still_stored(backend(), record.model, checks[place].bug_ids):
-        return _start({"model_id": record.model.id, "bug_ids": stored})
-    raise NotFound("That check's bugs have been deleted. Evaluate the model again.")
+    job = evaluations.blame_check(backend(), job_id, place, receipt())
+    return redirect(url_for(".show_fix", job_id=job.id), 303)
 
 
 @page("GET", "/fixes/<job_id>", "reviewer")

@@ -20,6 +20,11 @@ def set_holdout(model_id: str) -> ResponseReturnValue:
     return _section(job.model.id)
 
 
+@page("POST", "/models/<model_id>/holdouts/<holdout_id>/restore", "admin")
+def restore_holdout(model_id: str, holdout_id: str) -> ResponseReturnValue:
+    return _section(holdouts.request_restore(backend(), model_id, holdout_id, receipt()).model.id)
+
+
 @page("GET", "/holdouts/<job_id>", "reviewer")
 def show_holdout(job_id: str) -> ResponseReturnValue:
     return _section(access.get(backend(), job_id, "holdout").model.id)

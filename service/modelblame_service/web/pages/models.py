@@ -1,19 +1,21 @@
 """One version, with its bugs and jobs."""
 
-from flask import Response, redirect, render_template, request, url_for
+import pandas as pd
+from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from modelblame.contract.options import parse
-from modelblame_service.domain import catalogue, decided, exports, holdouts, models, refits, repairs
+from modelblame.errors import InputError
+from modelblame_service.domain import catalogue, exports, holdouts, models, refits, repairs
 from modelblame_service.domain.bugs import access as bugs
 from modelblame_service.domain.bugs import verdicts
 from modelblame_service.domain.kinds import KINDS
 from modelblame_service.jobs import access
 from modelblame_service.store.pages import PageQuery
-from modelblame_service.store.tables import RepairRecord
 from modelblame_service.web.api.reviews import attachment
 from modelblame_service.web.context import backend, caller
-from modelblame_service.web.pages.bugs import Listing
+from modelblame_service.web.pages.bugs import TICKABLE, Listing
+from modelblame_service.web.pages.diagnoses import undo_repair
 from modelblame_service.web.pages.routing import asked_for, back_to, page, receipt
 from modelblame_service.web.pages.steps import Steps
 
@@ -41,9 +43,11 @@ def show_model(model_id: str) -> str:
         previous=previous and previous.id,
         children=[models.describe(child) for child in children],
         sent=sent,
+        earlier_holdouts=holdouts.earlier(backend(), model_id),
         working=checking or any(job and not job.finished_at for job in listed),
         counts=counts,
         listing=listing,
+        tickable=TICKABLE,
         bugs=bugs.page(backend(), model, listing, listing.order),
         jobs=jobs,
     )
@@ -57,25 +61,25 @@ def refit(model_id: str) -> ResponseReturnValue:
 
 
 @page("GET", "/models/<model_id>/training-data", "admin")
-def export_corrected(model_id: str) -> Response:
+def export_corrected(model_id: str) -> ResponseReturnValue:
     table = exports.table(backend(), models.get(backend(), model_id), corrected=True)
-    return attachment(table, "training-data", exports.ExportQuery(spreadsheet=True))
+    return _download(table, "training-data", model_id)
 
 
 @page("GET", "/models/<model_id>/learned-edits", "admin")
-def export_learned_edits(model_id: str) -> Response:
+def export_learned_edits(model_id: str) -> ResponseReturnValue:
     table = exports.learned(backend(), models.get(backend(), model_id))
-    return attachment(table, "learned-edits", exports.ExportQuery(spreadsheet=True))
+    return _download(table, "learned-edits", model_id)
 
 
 @page("POST", "/models/<model_id>/repairs", "reviewer")
 def change_repair(model_id: str) -> ResponseReturnValue:
     """Undo a repair, or post a carried one again."""
+    url = url_for(".show_model", model_id=model_id, _anchor="repairs")
     if repair_id := request.form.get("again"):
         repairs.repeat(backend(), model_id, repair_id, caller().name, receipt())
-    else:
-        decided.undo(backend(), RepairRecord, model_id, request.form["undo"], caller().name)
-    return back_to(url_for(".show_model", model_id=model_id, _anchor="repairs"))
+        return back_to(url)
+    return back_to(url, message=undo_repair(model_id, request.form["undo"]))
 
 
 @page(
@@ -86,6 +90,16 @@ def change_repair(model_id: str) -> ResponseReturnValue:
 def cancel(collection: str, job_id: str) -> ResponseReturnValue:
     [kind] = (name for name, kind in KINDS.items() if kind.collection == collection)
     return back_to(f"/{collection}/{access.cancel(backend(), job_id, kind).id}")
+
+
+def _download(table: pd.DataFrame, name: str, model_id: str) -> ResponseReturnValue:
+    """The file or, if no one CSV suits both training and a spreadsheet, a page that asks which."""
+    try:
+        return attachment(table, name, asked_for(exports.ExportQuery))
+    except InputError as error:
+        if error.field != "spreadsheet":
+            raise
+        return render_template("download.html", model_id=model_id)
 
 
 def _jobs_query(kind: str) -> PageQuery:

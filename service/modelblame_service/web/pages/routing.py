@@ -114,10 +114,14 @@ def own_path(wanted: str, default: str) -> str:
 
 
 def receipt(*files: Any) -> Receipt | None:
-    """A form that is sent again with other files is another request."""
+    """A form that is sent again is the same request, even after a new sign-in.
+
+    With other fields or other files, it is another request.
+    """
     if not request.form.get("once"):
         return None
-    return Receipt(digest(caller().name, request.path, request.form.to_dict(flat=False), *files))
+    fields = {name: values for name, values in request.form.lists() if name != "csrf"}
+    return Receipt(digest(caller().name, request.path, fields, *files))
 
 
 def signed_in() -> tokens.Caller | None:
@@ -127,4 +131,6 @@ def signed_in() -> tokens.Caller | None:
 def _check_csrf() -> None:
     sent, expected = request.form.get("csrf", ""), session.get("csrf", "")
     if not (expected and hmac.compare_digest(sent.encode(), expected.encode())):
-        raise Forbidden("This form is out of date or came from elsewhere. Reload it and try again.")
+        raise Forbidden(
+            "This form is out of date or came from elsewhere. Reload it and try again.", "csrf"
+        )

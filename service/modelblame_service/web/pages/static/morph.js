@@ -1,7 +1,7 @@
 // Make a part of the page equal to a fresh copy of it, by changing only what differs. Elements that
 // stay keep their focus, their scrolling, and whatever a person has typed, ticked or opened.
 
-const PERSONS_OWN = ["open", "aria-current"];
+const PERSONS_OWN = ["open", "aria-current", "data-typing"];
 
 function keyOf(node) {
   if (!(node instanceof Element)) return node.nodeName;
