@@ -20,11 +20,9 @@ from modelblame.data import scalars
 from modelblame.data.dataset import Dataset
 from modelblame.data.equality import as_text, keys
 from modelblame.data.images import images_in
-from modelblame.data.ranges import SIDES, Scale, Side, in_order, scale_of
+from modelblame.data.ranges import SIDES, Scale, Side, scale_of
 from modelblame.data.values import is_compound
 from modelblame.errors import InputError, listing, show
-
-__all__ = ["Columns", "in_order", "meets", "records_meet"]
 
 
 @dataclass(frozen=True)

@@ -160,7 +160,8 @@ def _noise(floats: Floats) -> tuple[pd.Index, Floats]:
 
 def _integer_keys(cells: pd.Series) -> Array:
     unsigned = cells.dtype.kind == "u"
-    found = cells.to_numpy(np.uint64 if unsigned else np.int64, na_value=0).view(np.uint64)
+    zero = False if cells.dtype.kind == "b" else 0
+    found = cells.to_numpy(np.uint64 if unsigned else np.int64, na_value=zero).view(np.uint64)
     if unsigned:  # The largest have the bits of negative numbers.
         found = np.where(found >= 2**63, pd.util.hash_array(found), found)
     return np.where(cells.isna(), GAP, found) if cells.hasnans else found

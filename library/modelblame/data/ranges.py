@@ -112,7 +112,7 @@ def _read(values: pd.Series, field: str) -> tuple[scalars.Kind, pd.Series]:
     texts = values.astype(str).str.strip()
     filled = texts[~texts.isin(GAPS)]
     readers: list[tuple[scalars.Kind, Callable[[pd.Series], pd.Series]]] = [
-        ("number", scalars.as_numbers),
+        ("number", _as_exact_numbers),
         ("period", scalars.as_periods),
         ("time", scalars.as_moments),
         ("clock", scalars.as_clocks),
@@ -128,6 +128,13 @@ def _read(values: pd.Series, field: str) -> tuple[scalars.Kind, pd.Series]:
         "or ordered categories.",
         field,
     )
+
+
+def _as_exact_numbers(texts: pd.Series) -> pd.Series:
+    """Whole numbers that a float would round, such as long ids, are kept as decimals."""
+    numbers = scalars.as_floats(texts)
+    is_long = (numbers.abs() >= 2**53).any() and texts.str.fullmatch(r"-?\d+").all()
+    return scalars.as_decimals(texts) if is_long else numbers
 
 
 def _ranks(values: pd.Series, order: pd.Index) -> Callable[[Any], _Position]:

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from datetime import timedelta
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -11,6 +12,7 @@ from pandas.api import types
 
 from modelblame.arrays import Ints
 from modelblame.contract.spelling import read_number
+from modelblame.data.readers.cells import as_parsed
 from modelblame.data.readers.times import as_times
 from modelblame.errors import InputError
 
@@ -42,7 +44,7 @@ def distinct(cells: pd.Series) -> tuple[Ints, pd.Series]:
     """
     if is_numeric(cells):
         stored = getattr(cells.dtype, "numpy_dtype", getattr(cells.dtype, "subtype", cells.dtype))
-        numbers = cells.to_numpy(stored, na_value=np.nan if stored.kind == "f" else 0)
+        numbers = cells.to_numpy(stored, na_value=np.nan if stored.kind == "f" else stored.type(0))
         codes, found = pd.factorize(numbers.astype("f4") if stored == "f2" else numbers)
         codes[cells.isna().to_numpy()] = -1
         return codes, pd.Series(found.astype(stored))
@@ -80,22 +82,19 @@ def as_decimals(values: pd.Series) -> pd.Series:
 
 
 def as_floats(values: pd.Series) -> pd.Series:
-    return values if is_numeric(values) else as_decimals(values).astype(np.float64)
-
-
-def as_numbers(texts: pd.Series) -> pd.Series:
-    """Text as integers if all of it is whole, so that no digit is lost, and else as floats."""
-    with suppress(ValueError):
-        return pd.to_numeric(texts)
-    return as_floats(texts)
+    """Text is read as a file's column is, so 12,50 is 12.5."""
+    if is_numeric(values):
+        return values
+    numbers = as_parsed(values) if types.infer_dtype(values) == "string" else None
+    return (as_decimals(values) if numbers is None else numbers).astype(np.float64)
 
 
 def as_moments(values: pd.Series) -> pd.Series:
     """Times, with their zone if they have one. Times with several offsets may be given in UTC."""
     if values.dtype.kind == "M":
         return values
-    if kind_of(values) == "time" and not any(hasattr(value, "hour") for value in values):
-        return pd.Series(np.array(values.tolist(), "datetime64[s]"), values.index)
+    if _are_plain_times(values):  # NumPy takes any year, such as 9999 for "never".
+        return pd.Series(np.array(values.tolist(), "datetime64[us]"), values.index)
     texts = values.astype(str)
     with suppress(InputError):
         if (times := as_times(texts, "", "")) is not None:
@@ -105,9 +104,13 @@ def as_moments(values: pd.Series) -> pd.Series:
     return pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=bool(zoned))
 
 
+def _are_plain_times(values: pd.Series) -> bool:
+    return kind_of(values) == "time" and not any(getattr(v, "tzinfo", None) for v in values)
+
+
 def on_own_clock(values: pd.Series) -> pd.Series:
     """Times without a zone: what the clock showed where each was taken."""
-    if values.dtype.kind != "M":
+    if values.dtype.kind != "M" and not _are_plain_times(values):
         values = values.astype(str).str.replace(f"({_CLOCK}){_OFFSET}$", r"\1", regex=True)
     return as_moments(values).dt.tz_localize(None)
 
@@ -128,9 +131,10 @@ def as_clocks(texts: pd.Series) -> pd.Series:
 def as_durations(values: pd.Series) -> pd.Series:
     if values.dtype.kind == "m":
         return values
-    return pd.to_timedelta(values.astype(object).map(_with_unit).astype(object), errors="coerce")
+    durations = [value if _may_be_duration(value) else None for value in values]
+    return pd.to_timedelta(pd.Series(durations, values.index, dtype=object), errors="coerce")
 
 
-def _with_unit(value: Any) -> Any:
-    """A bare number is no duration, as its unit is not known."""
-    return value if read_number(value) is None else None
+def _may_be_duration(value: Any) -> bool:
+    """A bare number is none, as its unit is not known."""
+    return isinstance(value, timedelta) or (isinstance(value, str) and read_number(value) is None)

@@ -72,6 +72,7 @@ def test_codes_that_are_text_are_not_compared_as_numbers():
     assert met(["1.10", "1.2"], "1.1") == met(["007", "8"], "7") == []
     assert met(["1.10", "1.1"], 1.1) == [1]
     assert met(["007", "8"], 7) == [0]
+    assert met(["12,50", "3,00"], {"min": 4}) == [0]
 
 
 def test_empty_text_is_a_gap_unless_the_column_has_both():

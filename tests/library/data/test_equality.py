@@ -1,8 +1,9 @@
 """The one rule for equal values, and its use for ids, versions and duplicates."""
 
 import unicodedata
-from datetime import date, timedelta
+from datetime import date, time, timedelta
 from decimal import Decimal
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -105,6 +106,13 @@ def test_no_float_lies_on_an_edge(digits):
     assert not equal(numbers, numbers * (1 + 1e-9)).any()
 
 
+def test_columns_of_unrelated_types_differ_but_for_their_gaps():
+    values = [7, 2.5, True, "a", b"b", timedelta(1), time(1), date(2025, 1, 6), [1], {"a": 1}]
+    columns = [in_arrow([value, None]) for value in values]
+    for one, other in product(columns, columns):
+        assert equal(one, other).tolist() == [one is other, True]
+
+
 def test_close_neighbours_do_not_chain_distant_floats_together():
     seconds = pd.Series(1.7e9 + np.arange(1000) / 100)
     assert len(set(keys(seconds)[0])) == 1000
@@ -187,6 +195,12 @@ def test_a_review_follows_its_time_id_into_another_zone():
     carried = new.carry(old)
     assert carried.counts.applied == 1
     assert list(carried.decisions["reviews"]) == ["2025-01-06 04:00:00+01:00"]
+
+
+def test_rows_that_differ_in_a_large_integer_are_no_duplicates():
+    table = pd.DataFrame({"account": [2**60, 2**60 + 1, 2**60], "rate": [0.3, 0.3, 0.1 + 0.2]})
+    [found] = row_keys([table], list(table))
+    assert pd.factorize(found)[0].tolist() == [0, 1, 0]
 
 
 def test_versions_without_one_id_in_common_say_so():
