@@ -30,12 +30,11 @@ from modelblame.contract.results import (
     TableCheck,
 )
 from modelblame.data.binding import bind_bugs, bind_holdout
-from modelblame.data.conditions import Columns
 from modelblame.data.dataset import Dataset
 from modelblame.data.decisions import Decisions
 from modelblame.data.edits import Edits, Relabelling
 from modelblame.data.frames import as_frame, as_labels, as_records
-from modelblame.data.ledger import Ledger, Removals, Repairs, Reviews
+from modelblame.data.ledger import Ledger, Removals, Repairs, Reviews, with_label_column
 from modelblame.data.table import Table
 from modelblame.data.values import as_given
 from modelblame.data.versions.handover import Handover, hand_over
@@ -50,6 +49,7 @@ from modelblame.reporting.progress_bar import reporting_to
 from modelblame.reporting.wording import count
 from modelblame.retraining import learning
 from modelblame.retraining.comparison import compare
+from modelblame.retraining.limits import limits_of
 from modelblame.retraining.outcomes import holdout_outcome, moved_bugs, refit_outcome
 from modelblame.retraining.own_training import OwnTraining, Retrain
 from modelblame.retraining.retrainer import Retrainer
@@ -136,11 +136,9 @@ class Debugger:
         self._version = Version(self._index, deployed)
         own = None if retrain is None else OwnTraining(retrain, X, training, header.signature)
         self._retrainer = Retrainer(self._index.model, training, own_training=own)
-        taken = any(feature.name == "label" for feature in header.signature.features)
-        self._columns = Columns(
-            training, header.signature, label_column="target" if taken else "label"
-        )
-        self._ledger = Ledger(self._columns)
+        self._columns = with_label_column(training, header.signature)
+        limits = limits_of(self._index.model, training.targets)
+        self._ledger = Ledger(self._columns, decisions=Decisions(limits=limits))
         self._screened = None if holdout is None else self._screen(*holdout)
         if (found := self._screened) is not None:
             is_sample = found.is_copy and 2 * found.copies.sum() < len(training)
@@ -294,6 +292,7 @@ class Debugger:
     ) -> pd.DataFrame:
         """The training table with these decisions made, and its labels in the column `label`.
 
+        If `X` has other data under that name, the labels are in `target`, or else in `target_2`.
         It is indexed by the rows' ids, or else by their positions in `X`.
         """
         edits = self._decisions(reviews, removals, repairs).edits_to(self._columns)
@@ -407,7 +406,7 @@ class Debugger:
             features = self._index.signature.features
             rows = as_records(X.toarray() if sparse.issparse(X) else X, len(labels), features)
         named = None if ids is None else list(map(str, ids))
-        return bind_bugs(self._index.signature, training.schema, rows, labels, named)
+        return bind_bugs(self._index.signature, training.schema, rows, labels, named, training=training)
 
     def _decisions(self, reviews: Reviews, removals: Removals, repairs: Repairs) -> Decisions:
         return self._ledger.with_entry(reviews, removals, repairs).decisions

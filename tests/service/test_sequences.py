@@ -148,5 +148,10 @@ def test_the_store_the_exports_and_the_disk_agree_with_what_was_done(tmp_path, s
             kept = {
                 name for (name,) in database.execute("SELECT folder FROM models WHERE NOT deleted")
             }
+            query = "SELECT folder FROM models WHERE kept_signature IS NOT NULL"
+            decided = {name for (name,) in database.execute(query)}
         assert len(kept) == len(team.versions)
-        until(lambda: {path.name for path in (service.folder / "artifacts").iterdir()} == kept)
+        artifacts = service.folder / "artifacts"
+        until(lambda: {path.name for path in artifacts.iterdir()} == kept | decided)
+        for name in decided:
+            assert [path.name for path in (artifacts / name).iterdir()] == ["decided.parquet"]

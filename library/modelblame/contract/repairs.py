@@ -46,6 +46,10 @@ class Repair(Options):
     def removes(self) -> bool:
         return self.remove or self.deduplicate
 
+    def writes(self, label_column: str) -> list[str]:
+        """The columns whose values it changes."""
+        return [label_column] if self.relabel else list(self.scale)
+
     @property
     def action(self) -> dict[str, Any]:
         """The one action, as JSON."""

@@ -104,13 +104,13 @@ class Edits:
         return np.where(gone, -1, rows - np.searchsorted(np.sort(self.removed), rows))
 
     def scale(self, table: pd.DataFrame) -> pd.DataFrame:
-        """The table with its values changed. A column of integers becomes one of floats."""
-        for scaling in self.scalings:
-            cells, factors = table[scaling.column], np.ones(len(table))
-            factors[scaling.rows] = scaling.factor
-            scaled = cells.to_numpy(np.float64, na_value=np.nan) * factors
-            kind = cells.dtype if cells.dtype.kind == "f" else np.float64
-            table = table.assign(**{scaling.column: pd.Series(scaled, table.index).astype(kind)})
+        """The table with its values changed. Integers become floats only if they must."""
+        for column in dict.fromkeys(scaling.column for scaling in self.scalings):
+            cells, factors = table[column], np.ones(len(table))
+            for scaling in (own for own in self.scalings if own.column == column):
+                factors[scaling.rows] *= scaling.factor
+            scaled = pd.Series(cells.to_numpy(np.float64, na_value=np.nan) * factors, table.index)
+            table = table.assign(**{column: scaled.astype(_type_for(scaled, cells.dtype))})
         return table
 
     def apply(self, dataset: Dataset) -> Dataset:
@@ -118,3 +118,15 @@ class Edits:
         targets = self.labels.applied_to(dataset.targets)
         edited = replace(dataset, table=self.scale(dataset.table), targets=targets)
         return edited.subset(self.kept(len(dataset))) if len(self.removed) else edited
+
+
+def _type_for(values: pd.Series, dtype: Any) -> Any:
+    """A column's own type if it can hold these values, else the float type of the same family."""
+    if dtype.kind == "f":
+        return dtype
+    known, limits = values.dropna(), np.iinfo(f"{dtype.kind}{dtype.itemsize}")
+    if ((known % 1 == 0) & (known >= limits.min) & (known < limits.max + 1.0)).all():
+        return dtype
+    if isinstance(dtype, pd.ArrowDtype):
+        return "float64[pyarrow]"
+    return np.float64 if isinstance(dtype, np.dtype) else pd.Float64Dtype()

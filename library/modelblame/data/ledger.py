@@ -2,22 +2,44 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import chain, count
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from modelblame.contract.options import Label, parse
 from modelblame.contract.repairs import Repair
+from modelblame.contract.signature import Signature
 from modelblame.data.conditions import Columns
+from modelblame.data.dataset import Dataset
 from modelblame.data.decisions import Decisions
 from modelblame.data.edits import Edits
+from modelblame.data.equality import equal
 from modelblame.data.frames import as_labels
-from modelblame.data.repairs import require_trainable
 from modelblame.data.versions.handover import CarriedRepair
+from modelblame.errors import InputError, listing
 
 Reviews: TypeAlias = Mapping[Any, Label] | None
 Removals: TypeAlias = Iterable[Any]
 Repairs: TypeAlias = Iterable[Repair | CarriedRepair | Mapping[str, Any]]
+
+
+def with_label_column(training: Dataset, signature: Signature) -> Columns:
+    """Name the labels, which came apart from the table, so that they hide none of its columns.
+
+    They are `label`, `target`, `target_2` and so on: the first name that is free, or whose column
+    holds the labels themselves.
+    """
+    columns, features = Columns(training, signature), {own.name for own in signature.features}
+
+    def is_free(name: str) -> bool:
+        if name not in columns.own:
+            return True
+        labels = columns.labels(training.targets).infer_objects()
+        return name not in features and bool(equal(training.table[name], labels).all())
+
+    names = chain(["label", "target"], (f"target_{number}" for number in count(2)))
+    return replace(columns, label_column=next(filter(is_free, names)))
 
 
 @dataclass(frozen=True)
@@ -32,24 +54,26 @@ class Ledger:
     earlier: "Ledger | None" = None
 
     def with_entry(self, reviews: Reviews, removals: Removals, repairs: Repairs) -> "Ledger":
-        """Raises `InputError` for an unknown row or label, and for a repair that cannot be made."""
-        training, signature = self.columns.dataset, self.columns.signature
+        """Raises `InputError` for an unknown row or label, for a repair that cannot be made, and
+        for decisions that together leave no table to train on.
+        """
+        columns, decisions = self.columns, self.decisions
         settled = {**self.settled, **self._settle({} if reviews is None else reviews, removals)}
-        decisions = replace(self.decisions, reviews=Edits.from_reviews(settled, signature))
-        if len(decisions.reviews.removed):
-            edits = decisions.edits_to(self.columns)
-            require_trainable(edits, training.targets, signature, "removals")
         given = list(self.repairs)
         for own in [repairs] if isinstance(repairs, Repair | Mapping) else repairs:
             if not isinstance(own, CarriedRepair):
                 given.append(repair := parse(Repair, own))
-                decisions = decisions.with_repair(repair, self.columns)
+                decisions = decisions.adding(repair, self.columns)
                 continue
             bound = own.on(self.columns)
             alike = (other.rows for other in decisions.repairs if other.repair == bound.repair)
             if not any(np.array_equal(rows, bound.rows) for rows in alike):
                 given.append(own)
                 decisions = replace(decisions, repairs=(*decisions.repairs, bound))
+        decisions = replace(decisions, reviews=Edits.from_reviews(settled, columns.signature))
+        decisions.require_trainable(
+            self.decisions, columns.dataset.targets, columns.signature, columns.label_column, None
+        )
         return Ledger(self.columns, settled, tuple(given), decisions, self)
 
     def as_arguments(self) -> dict[str, Any]:
@@ -66,5 +90,12 @@ class Ledger:
         rows = training.find(list(map(str, reviews)), "reviews")
         codes = signature.check_labels(as_labels(list(reviews.values())), "reviews")
         labels: dict[int, Label | None] = dict(zip(rows, map(signature.label, codes), strict=True))
-        gone = [removals] if isinstance(removals, str) else removals
-        return labels | dict.fromkeys(training.find(list(map(str, gone)), "removals"))
+        named = [removals] if isinstance(removals, str) else removals
+        gone = training.find(list(map(str, named)), "removals")
+        if both := sorted(labels.keys() & gone):
+            raise InputError(
+                f"{listing(training.ids_of(np.array(both)))} cannot be in both reviews and "
+                "removals. Give a row a label, or remove it.",
+                "removals",
+            )
+        return labels | dict.fromkeys(gone)

@@ -1,4 +1,4 @@
-"""Repairs as edits: which rows one touches, what it does to them, and when it is refused."""
+"""One repair on one table: which rows it covers, what it makes of them, and when it is refused."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -13,68 +13,64 @@ from modelblame.contract.signature import LARGEST_NUMBER, Signature
 from modelblame.contract.spelling import match_columns
 from modelblame.data.conditions import Columns
 from modelblame.data.dataset import Dataset
-from modelblame.data.edits import Edits, Relabelling, Scaling
-from modelblame.data.identity import content_hashes
-from modelblame.errors import InputError, listing, show
+from modelblame.data.equality import combined, keys
+from modelblame.data.identity import row_keys
+from modelblame.errors import InputError, show
+
+ALREADY_DONE = (
+    "An earlier repair has already done this to all of these rows, or has changed the same column "
+    "in them. To change them in another way, undo that repair first."
+)
+_LARGEST_EXACT_INTEGER = 2**53
 
 
 @dataclass(frozen=True)
 class BoundRepair:
-    """A repair in a dataset's own spelling, with the rows that it touches."""
+    """A repair in a table's own spelling, with the rows that it covers.
+
+    These are found once. Which of them it changes depends on the other `Decisions`.
+    """
 
     repair: Repair
     rows: Ints
-    #: Rows that it touched in an earlier version, and that have changed since. It leaves them be.
+    #: Rows that it covered in an earlier version, and that have changed since. It leaves them be.
     spared: Ints = field(default_factory=lambda: np.empty(0, np.intp))
+    #: (2, m), if it deduplicates: its rows and all their copies, above a number for each group.
+    copies: Ints = field(default_factory=lambda: np.empty((2, 0), np.intp))
 
 
-def bind_repair(
-    repair: Repair, columns: Columns, standing: Sequence[BoundRepair], made: Sequence[BoundRepair]
-) -> BoundRepair:
-    """Find a repair's rows, but for those that an earlier one has treated the same way.
+def bind_repair(repair: Repair, columns: Columns, earlier: Sequence[BoundRepair]) -> BoundRepair:
+    """Find the rows that a repair covers, given the `earlier` repairs that stand.
 
-    The `standing` repairs are yet to be made in the dataset, and the `made` ones are part of it.
-
-    Raises `InputError` if it would touch no row, or names what the dataset lacks.
+    Raises `InputError` if it covers no row, or names what the table lacks.
     """
     repair, met = spelt_for(repair, columns), columns.meet(repair.where)
     if not met.any():
         raise InputError(
             "No training row meets where. Check its values and their spelling.", "where"
         )
-    for earlier in (*made, *standing):
-        if earlier.repair.action == repair.action:
-            met[earlier.rows] = False
-        if _would_repeat(repair, earlier.repair):
-            met[earlier.spared] = False
+    for other in earlier:
+        if _would_repeat(repair, other.repair, columns.label_column):
+            met[other.spared] = False
     if not met.any():
-        raise InputError("An earlier repair has already done this to all of these rows.", "where")
+        raise InputError(ALREADY_DONE, "where")
     if repair.relabel:
         old = [columns.signature.check_label(c.label, "relabel") for c in repair.relabel]
-        met &= np.isin(_edits_of(standing, columns).labels.applied_to(columns.dataset.targets), old)
-    if repair.deduplicate:
-        met &= repeats_among(columns, met, _edits_of(standing, columns).removed)
-    if not met.any():
+        met &= np.isin(columns.dataset.targets, old)
+    if not len((bound := covering(repair, columns, met)).rows):
         lack = "has a label in relabel" if repair.relabel else "repeats another row"
         raise InputError(f"None of the rows that meet where {lack}.", "where")
-    return BoundRepair(repair, np.flatnonzero(met))
+    return bound
 
 
-def repair_edits(
-    repairs: Sequence[BoundRepair], targets: Array, signature: Signature, label_column: str
-) -> Edits:
-    """The edits of some repairs, made in order on a dataset with these (n,) targets."""
-    edits = Edits()
-    for bound in repairs:
-        repair, rows = bound.repair, bound.rows
-        if repair.removes:
-            edits = edits.then(Edits(removed=rows))
-            continue
-        old = edits.labels.applied_to(targets)[rows]
-        new = repaired_targets(repair, signature, label_column, old)
-        scalings = (Scaling(rows, n, f) for n, f in repair.scale.items() if n != label_column)
-        edits = edits.then(Edits(Relabelling(rows, new)[new != old], scalings=tuple(scalings)))
-    return edits
+def covering(repair: Repair, columns: Columns, rows: Mask) -> BoundRepair:
+    """The repair on these rows. One that deduplicates covers only those that have a copy."""
+    if not repair.deduplicate:
+        return BoundRepair(repair, np.flatnonzero(rows))
+    groups = pd.factorize(example_hashes(columns.dataset, columns.signature))[0]
+    covered = np.flatnonzero(rows & (np.bincount(groups)[groups] > 1))
+    members = np.flatnonzero(np.isin(groups, groups[covered]))
+    return BoundRepair(repair, covered, copies=np.stack([members, groups[members]]))
 
 
 def repaired_targets(repair: Repair, signature: Signature, label_column: str, old: Array) -> Array:
@@ -86,20 +82,6 @@ def repaired_targets(repair: Repair, signature: Signature, label_column: str, ol
         )
         new[old == code] = new_code
     return np.asarray(new)
-
-
-def require_trainable(edits: Edits, targets: Array, signature: Signature, field: str) -> None:
-    """Refuse edits that leave no table to train on, or take a class's last rows."""
-    left = np.delete(edits.labels.applied_to(targets), edits.removed)
-    if len(left) < 2:
-        raise InputError("That would leave the training table empty, or with one row.", field)
-    if signature.classes is None:
-        if not (np.abs(left) <= LARGEST_NUMBER).all():
-            raise InputError("That would make labels too large to train on.", field)
-    elif len(lost := np.setdiff1d(targets, left)):
-        raise InputError(
-            f"That would leave the class {listing(map(signature.label, lost))} with no rows.", field
-        )
 
 
 def from_repaired_sources(columns: Columns, repairs: Iterable[Repair]) -> Mask:
@@ -121,28 +103,19 @@ def from_repaired_sources(columns: Columns, repairs: Iterable[Repair]) -> Mask:
 
 def example_hashes(dataset: Dataset, signature: Signature) -> Array:
     """(n,): equal for rows with the same features and the same label."""
-    content = content_hashes(dataset.table, signature.features)
-    pairs = pd.DataFrame({"content": content, "target": dataset.targets})
-    return np.asarray(pd.util.hash_pandas_object(pairs, index=False))
+    [content] = row_keys([dataset.table], [own.name for own in signature.features if own.required])
+    return combined(content, keys(pd.Series(dataset.targets))[0])
 
 
-def _would_repeat(repair: Repair, earlier: Repair) -> bool:
-    """Another removal has its own reason, which may still hold for a row that has changed."""
-    return repair.action == earlier.action and (not repair.removes or repair.where == earlier.where)
+def _would_repeat(repair: Repair, earlier: Repair, label_column: str) -> bool:
+    """Whether a repair must also leave alone the rows that an earlier one has spared.
 
-
-def repeats_among(columns: Columns, met: Mask, removed: Ints) -> Mask:
-    """The rows that repeat an earlier one that stays. Those not `met` count as the earliest."""
-    order = np.argsort(met, kind="stable")
-    order, repeats = order[~np.isin(order, removed)], np.zeros(len(met), dtype=bool)
-    repeats[order] = pd.Series(
-        example_hashes(columns.dataset, columns.signature)[order]
-    ).duplicated()
-    return repeats
-
-
-def _edits_of(repairs: Sequence[BoundRepair], columns: Columns) -> Edits:
-    return repair_edits(repairs, columns.dataset.targets, columns.signature, columns.label_column)
+    Their values may have been put right upstream. A removal with another condition has a reason
+    of its own, which may still hold for a row that has changed.
+    """
+    if set(repair.writes(label_column)) & set(earlier.writes(label_column)):
+        return True
+    return (repair.action, repair.where) == (earlier.action, earlier.where)
 
 
 def spelt_for(repair: Repair, columns: Columns) -> Repair:
@@ -170,6 +143,17 @@ def _scalable(name: str, factor: float, columns: Columns) -> str:
         raise InputError(
             f"scale names {show(name)}, which is not a column of amounts.", "scale", name
         )
-    if abs(float(cells.abs().max()) * factor) > LARGEST_NUMBER:
+    largest = max(abs(float(end)) for end in (cells.min(), cells.max())) if cells.count() else 0.0
+    limit = LARGEST_NUMBER
+    if cells.dtype.kind == "f":
+        limit = min(limit, float(np.finfo(f"f{cells.dtype.itemsize}").max))
+    elif largest >= _LARGEST_EXACT_INTEGER:
+        raise InputError(
+            f"scale names {show(name)}, whose integers are too long to multiply without losing "
+            "digits. Scale it where the table is made.",
+            "scale",
+            name,
+        )
+    if largest * abs(factor) > limit:
         raise InputError(f"scale would make {show(name)} too large to train on.", "scale", name)
     return found

@@ -1,24 +1,31 @@
-"""Give a new version its own copies of the decisions that were made on the earlier ones."""
+"""Give a new version its own copies of the decisions that were made on the earlier ones.
+
+A decision lives until it is undone, on any version of the name. Deleted versions count as the
+others do, both for their decisions and for their undos.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import lru_cache, partial
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sqlalchemy import Row, case, delete, func, insert, select
 from sqlalchemy.orm import Session, undefer
 
+from modelblame.arrays import Ints
 from modelblame.contract.options import Label
 from modelblame.contract.versions import Carried
 from modelblame.data.conditions import Columns
 from modelblame.data.decisions import Decisions
 from modelblame.data.edits import Edits, Relabelling
+from modelblame.data.repairs import BoundRepair
 from modelblame.data.versions.carrying import Carriage, Source, carry
 from modelblame.errors import InputError
-from modelblame_service.domain import decided, exports, models
-from modelblame_service.domain.training_data import TrainingData
+from modelblame_service.domain import decided, models
+from modelblame_service.domain.training_data import LEARNED, TrainingData
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.tables import JobRecord, ModelRecord, RepairRecord, ReviewRecord
 
@@ -27,34 +34,70 @@ _REVIEW = [c for c in ReviewRecord.__table__.columns if c.name not in ("key", "m
 
 @dataclass
 class _Holder:
-    """An earlier version, with what it holds."""
+    """An earlier version, with what it holds. Each list is oldest first."""
 
-    registration: JobRecord
-    #: Oldest first, without those that were undone in it.
+    model: ModelRecord
+    #: None if the version has been deleted.
+    registration: JobRecord | None
+    #: All its reviews of rows in its table, undone or not.
     reviews: Sequence[Row[Any]]
-    #: The reviews that stand in it, and that no better source has.
+    #: Those of them that live, and that no better source has.
     carried: list[Row[Any]]
-    #: Oldest first, without those that were undone anywhere.
+    #: Its repairs that live, and any that its table holds.
     repairs: list[RepairRecord]
+    #: The ids of the decisions that have been undone, on any version.
+    undone: set[str]
+
+    def places(self, rows: Any) -> Ints:
+        """Where rows stand in the table that can still be read: -1 for one that it lacks."""
+        rows = np.asarray(rows, np.intp)
+        if self.registration is not None:
+            return np.asarray(rows)
+        return np.asarray(pd.Index(self.model.kept_rows).get_indexer(pd.Index(rows)))
 
 
 def carry_into(backend: Backend, model: ModelRecord, table: Columns) -> tuple[Carried, list[str]]:
     """Copy what stands now, and return the counts and warnings. A second try replaces the first."""
-    with backend.database.reading() as session:
-        holders = list(_holders(session, model))
-    reviews = _in_order([review for holder in holders for review in holder.carried])
-    repairs = _in_order([repair for holder in holders for repair in holder.repairs])
-    keys = {own.id: key for kind in (reviews, repairs) for key, own in enumerate(kind)}
-    found = carry((_source(backend, holder, keys) for holder in holders), table)
+    reviews, repairs, found = _follow(backend, model, table)
     copies = _review_copies(reviews, found, table)
+    labels = {own["row"]: None if own["remove"] else own["label"] for own in copies}
+    decisions = Decisions(Edits.from_reviews(labels, table.signature), (*found.repairs.values(),))
+    repair_copies = list(_repair_copies(repairs, found, decisions, model, table.label_column))
     with backend.database.writing() as session:
         models.find(session, model.id)
         for kind in (ReviewRecord, RepairRecord):
             session.execute(delete(kind).filter_by(model_key=model.key))
         if copies:
             session.execute(insert(ReviewRecord).values(model_key=model.key), copies)
-        session.add_all(_repair_copies(repairs, found, model))
-    return found.counts, found.warnings
+        session.add_all(repair_copies)
+    return found.counts, [*found.warnings, *_untrainable(decisions, model, table)]
+
+
+def _follow(
+    backend: Backend, model: ModelRecord, table: Columns
+) -> tuple[list[Row[Any]], list[RepairRecord], Carriage]:
+    """The living reviews and repairs, oldest first, and what becomes of them by their places there.
+
+    If a version is deleted before its table has been read, this starts again with what it left.
+    """
+    while True:
+        with backend.database.reading() as session:
+            deleted = _count_deleted(session, model)
+            holders = list(_holders(session, model))
+        reviews = _in_order([review for holder in holders for review in holder.carried])
+        repairs = _in_order([r for h in holders for r in h.repairs if r.id not in h.undone])
+        keys = {own.id: key for kind in (reviews, repairs) for key, own in enumerate(kind)}
+        try:
+            return reviews, repairs, carry((_source(backend, h, keys) for h in holders), table)
+        except FileNotFoundError:
+            with backend.database.reading() as session:
+                if _count_deleted(session, model) == deleted:
+                    raise
+
+
+def _count_deleted(session: Session, model: ModelRecord) -> int | None:
+    query = select(func.count(ModelRecord.key)).filter_by(name=model.name, deleted=True)
+    return session.scalar(query)
 
 
 def _holders(session: Session, model: ModelRecord) -> Iterator[_Holder]:
@@ -63,38 +106,44 @@ def _holders(session: Session, model: ModelRecord) -> Iterator[_Holder]:
     A review is followed from the first of them that has it. A repair is also followed from the
     oldest, which has the rows that later ones may lack.
     """
-    earlier = models.registrations().where(
-        ModelRecord.name == model.name,
-        ModelRecord.version < model.version,
-        JobRecord.status == "succeeded",
-    )
     rank = case((ModelRecord.parent.is_(None), ModelRecord.version), else_=-ModelRecord.version)
-    registrations = session.scalars(earlier.order_by(rank.desc())).all()
-    versions = [own.model_key for own in registrations]
+    earlier = (
+        select(ModelRecord, JobRecord)
+        .outerjoin(JobRecord, ModelRecord.job_id == JobRecord.id)
+        .where(ModelRecord.name == model.name, ModelRecord.version < model.version)
+        .where((JobRecord.status == "succeeded") | ModelRecord.kept_signature.is_not(None))
+        .options(undefer(ModelRecord.kept_rows), undefer(ModelRecord.row_ids))
+    )
+    versions = session.execute(earlier.order_by(rank.desc())).all()
+    undone = {*_undone(session, ReviewRecord, model), *_undone(session, RepairRecord, model)}
 
-    def living(kind: Any, *columns: Any) -> Any:
-        """For each decision that has been undone in no version, figures on those that hold it."""
-        query = select(kind.id, *columns).join(ModelRecord).where(kind.model_key.in_(versions))
-        return session.execute(query.group_by(kind.id).having(func.count(kind.undone_at) == 0))
+    def living(kind: Any, *columns: Any) -> list[Any]:
+        """For each decision that lives, figures on the versions that hold it."""
+        query = select(kind.id, *columns).join(ModelRecord).group_by(kind.id)
+        found = session.execute(query.where(kind.model_key.in_(own.key for own, _ in versions)))
+        return [own for own in found if own.id not in undone]
 
-    review_ranks = dict(living(ReviewRecord, func.max(case((ReviewRecord.row >= 0, rank)))).all())
-    repairs = living(RepairRecord, func.max(rank), func.min(ModelRecord.version)).all()
+    review_ranks = dict(living(ReviewRecord, func.max(case((ReviewRecord.row >= 0, rank)))))
+    repairs = living(RepairRecord, func.max(rank), func.min(ModelRecord.version))
     wanted = {abs(own) for own in review_ranks.values() if own}
-    of_repairs = {abs(version) for _, *ends in repairs for version in ends}
-    for registration in registrations:
-        holder = registration.model
-        if holder.version not in wanted | of_repairs:
-            continue
-        query = select(*_REVIEW).filter_by(model_key=holder.key, undone_at=None)
-        reviews = session.execute(
-            query.where(ReviewRecord.row >= 0).order_by(ReviewRecord.key)
-        ).all()
-        standing = {review.row: review for review in reviews}.values()
-        carried = [own for own in standing if abs(review_ranks.get(own.id) or 0) == holder.version]
-        if carried or holder.version in of_repairs:
-            own = decided.of(RepairRecord, holder).where(RepairRecord.id.in_(r.id for r in repairs))
-            held = session.scalars(own.options(undefer("*")).order_by(RepairRecord.key))
-            yield _Holder(registration, reviews, carried, list(held))
+    wanted |= {abs(version) for _, *ends in repairs for version in ends}
+    for holder, registration in (own for own in versions if own[0].version in wanted):
+        query = select(*_REVIEW).filter_by(model_key=holder.key).where(ReviewRecord.row >= 0)
+        reviews = session.execute(query.order_by(ReviewRecord.key)).all()
+        carried = [own for own in reviews if abs(review_ranks.get(own.id) or 0) == holder.version]
+        standing = decided.of(RepairRecord, holder).filter_by(undone_at=None)
+        held = [
+            own
+            for own in session.scalars(standing.options(undefer("*")).order_by(RepairRecord.key))
+            if own.id not in undone or not decided.is_pending(own, holder)
+        ]
+        yield _Holder(holder, registration, reviews, carried, held, undone)
+
+
+def _undone(session: Session, kind: type[decided.D], model: ModelRecord) -> Sequence[str]:
+    versions = select(ModelRecord.key).filter_by(name=model.name)
+    query = select(kind.id).where(kind.model_key.in_(versions), kind.undone_at.is_not(None))
+    return session.scalars(query).all()
 
 
 def _in_order(records: list[Any]) -> list[Any]:
@@ -103,35 +152,54 @@ def _in_order(records: list[Any]) -> list[Any]:
 
 
 def _source(backend: Backend, holder: _Holder, keys: dict[str, int]) -> Source:
-    model, table = holder.registration.model, TrainingData.of(backend, holder.registration)
-    labels = {own.row: None if own.remove else own.label for own in holder.reviews}
-    repairs = [(decided.is_pending(own, model), decided.bound(own)) for own in holder.repairs]
+    model = holder.model
+    table = (
+        TrainingData.of_deleted(backend, model)
+        if holder.registration is None
+        else TrainingData.of(backend, holder.registration)
+    )
+    places = holder.places([own.row for own in holder.reviews]).tolist()
+    rows = {own.id: row for own, row in zip(holder.reviews, places, strict=True)}
+    latest = {rows[own.id]: own for own in holder.reviews if own.id not in holder.undone}
+    labels = {row: None if own.remove else own.label for row, own in latest.items()}
+    repairs = [(own, _placed(decided.bound(own), holder)) for own in holder.repairs]
     decisions = Decisions(
         Edits.from_reviews(labels, table.signature),
-        tuple(bound for pending, bound in repairs if pending),
-        tuple(bound for pending, bound in repairs if not pending),
+        tuple(bound for own, bound in repairs if decided.is_pending(own, model)),
+        tuple(bound for own, bound in repairs if not decided.is_pending(own, model)),
     )
+    former = [(rows[own.id], own.old_label) for own in holder.reviews]
+    former += [(rows[own.id], own.label) for own in holder.reviews if own.id in holder.undone]
+    former += _before_learning(backend, model, table)
     return Source(
         model.id,
         table.columns,
         decisions,
-        {keys[own.id]: own.row for own in holder.carried},
-        {keys[own.id]: bound for own, (_, bound) in zip(holder.repairs, repairs, strict=True)},
-        _former_labels(backend, holder, table),
+        {keys[own.id]: rows[own.id] for own in holder.carried},
+        {keys[own.id]: bound for own, bound in repairs if own.id not in holder.undone},
+        _as_targets([(row, label) for row, label in former if row >= 0], table),
     )
 
 
-def _former_labels(backend: Backend, holder: _Holder, table: TrainingData) -> Relabelling:
-    """The labels that reviews have replaced, and those that a refit replaced by itself."""
-    former: list[tuple[int, Label]] = [(own.row, own.old_label) for own in holder.reviews]
-    refit = models.ready(holder.registration).refit
-    if refit is not None and refit.learning is not None:
-        learned = exports.learned(backend, holder.registration)
-        rows = table.find(learned["training_id"].tolist(), "training_id")
-        reviewed = {own.row for own in holder.reviews}
-        former += [
-            own for own in zip(rows, learned["label"].tolist(), strict=True) if own[0] in reviewed
-        ]
+def _placed(bound: BoundRepair, holder: _Holder) -> BoundRepair:
+    copies = np.stack([holder.places(bound.copies[0]), bound.copies[1]])
+    rows, spared = holder.places(bound.rows), holder.places(bound.spared)
+    return replace(bound, rows=rows, spared=spared, copies=copies)
+
+
+def _before_learning(
+    backend: Backend, model: ModelRecord, table: TrainingData
+) -> list[tuple[int, Label]]:
+    """The rows that a refit relabelled by itself, with the labels that they had."""
+    if model.parent is None or not backend.artifacts.exists(model.artifact(LEARNED)):
+        return []
+    learned = pd.read_parquet(backend.artifacts.path(model.artifact(LEARNED)))
+    ids = pd.Index(table.ids_of(np.arange(len(table.targets))))
+    rows = ids.get_indexer(pd.Index(learned["training_id"]))
+    return list(zip(rows.tolist(), learned["label"].tolist(), strict=True))
+
+
+def _as_targets(former: list[tuple[int, Label]], table: TrainingData) -> Relabelling:
     targets = {}
     for label in {label for _, label in former}:
         with suppress(InputError):  # A class that this version no longer has.
@@ -147,8 +215,14 @@ def _review_copies(
     reviews: list[Row[Any]], found: Carriage, table: Columns
 ) -> list[dict[str, Any]]:
     rows = np.fromiter(found.reviews.values(), np.intp)
-    spelt = lru_cache(None, typed=True)(partial(table.signature.spelt, field="label"))
-    return [
+
+    @lru_cache(None, typed=True)
+    def spelt(label: Label) -> Label | None:
+        with suppress(InputError):  # A replaced review may name a class that this version lacks.
+            return table.signature.spelt(label, "label")
+        return None
+
+    copies = (
         {
             **reviews[key]._asdict(),
             "training_id": training_id,
@@ -164,20 +238,37 @@ def _review_copies(
             table.dataset.targets[rows],
             strict=True,
         )
-    ]
+    )
+    return [own for own in copies if own["label"] is not None]
 
 
 def _repair_copies(
-    repairs: list[RepairRecord], found: Carriage, model: ModelRecord
+    repairs: list[RepairRecord],
+    found: Carriage,
+    decisions: Decisions,
+    model: ModelRecord,
+    label_column: str,
 ) -> Iterator[RepairRecord]:
-    for key, bound in found.repairs.items():
+    effects = decisions.effects(label_column)
+    for (key, bound), effect in zip(found.repairs.items(), effects, strict=True):
         same = ("id", "model_id", "reviewer", "created_at")
         yield RepairRecord(
             **{name: getattr(repairs[key], name) for name in same},
             model_key=model.key,
             content=bound.repair.model_dump(mode="json"),
-            rows=len(bound.rows),
+            rows=len(effect.rows),
             positions=bound.rows,
             spared=bound.spared,
+            copies=bound.copies,
             carried=True,
         )
+
+
+def _untrainable(decisions: Decisions, model: ModelRecord, table: Columns) -> list[str]:
+    """Decisions that suited the earlier tables can be too much for this one, or for this model."""
+    edits, targets = decisions.edits_to(table), table.dataset.targets
+    reasons = decided.limits_of(model).breaches(edits, targets, table.signature).values()
+    return [
+        f"The carried decisions {reason}. Undo one, or review those rows again, before a refit."
+        for reason in list(reasons)[:1]
+    ]

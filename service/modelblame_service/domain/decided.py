@@ -1,6 +1,8 @@
 """What reviews and repairs share: a record that only grows, with undo, which versions inherit."""
 
 import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
 from functools import cache
@@ -11,20 +13,25 @@ import numpy as np
 from sqlalchemy import Select, Text, insert, inspect, select, type_coerce
 from sqlalchemy.orm import Session, undefer
 
+from modelblame.arrays import Mask, spaced
 from modelblame.contract.repairs import Repair
-from modelblame.contract.resources import Review, StoredRepair
+from modelblame.contract.resources import ModelResult, Review, StoredRepair
 from modelblame.contract.signature import Signature
 from modelblame.data.decisions import Decisions
 from modelblame.data.edits import Edits
 from modelblame.data.repairs import BoundRepair
+from modelblame.data.trainable import TrainingLimits
 from modelblame.errors import show
 from modelblame_service.domain import models
+from modelblame_service.domain.training_data import TrainingData
 from modelblame_service.problems import Conflict, NotFound
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.pages import Page, PageQuery, page_of
 from modelblame_service.store.tables import ModelRecord, RepairRecord, ReviewRecord, now
 
 D = TypeVar("D", ReviewRecord, RepairRecord)
+_FEW_ROWS = 10
+_SAMPLED_ROWS = 100
 
 
 def of(kind: type[D], model: ModelRecord) -> Select[D]:
@@ -41,10 +48,97 @@ def page(backend: Backend, kind: type[D], model_id: str, query: PageQuery) -> Pa
         return page_of(session, kind, of(kind, models.find(session, model_id).model), query)
 
 
-def undo(backend: Backend, kind: type[D], model_id: str, decision_id: str, reviewer: str) -> None:
+def undo(
+    backend: Backend,
+    kind: type[D],
+    model_id: str,
+    decision_id: str,
+    reviewer: str,
+    only_own: bool = False,
+) -> None:
+    """With `only_own`, a decision that someone else made is refused."""
+    table = table_of(backend, model_id)
     with backend.database.writing() as session:
-        model = models.find(session, model_id, exact=True).model
-        withdraw(require_undoable(session, kind, model, decision_id), reviewer)
+        model = models.find(session, model_id).model
+        record = require_undoable(session, kind, model, decision_id)
+        if only_own:
+            require_own(record, reviewer)
+        rows = [record.row] if isinstance(record, ReviewRecord) else None
+        with changing(session, model, table, rows, None):
+            withdraw(record, reviewer)
+
+
+def table_of(backend: Backend, model_id: str) -> TrainingData:
+    """A version's table with its labels read, so that no transaction has to wait for a file."""
+    table = TrainingData.of(backend, models.get(backend, model_id, exact=True))
+    _ = table.targets
+    return table
+
+
+@contextmanager
+def changing(
+    session: Session,
+    model: ModelRecord,
+    table: TrainingData,
+    rows: Sequence[int] | None,
+    field: str | None,
+) -> Iterator[None]:
+    """Make or undo decisions in this block: reviews of these `rows`, or with None, repairs.
+
+    Raises `InputError` on `field` if they leave no table to train on, which must end the
+    transaction. Otherwise each repair's count of rows is brought up to date.
+    """
+    if rows is not None and _is_harmless(session, model, table, rows):
+        yield
+        return
+    before = standing_in(session, model, table.signature)
+    yield
+    after = standing_in(session, model, table.signature)
+    after.require_trainable(before, table.targets, table.signature, table.label_column, field)
+    records = session.scalars(_standing(RepairRecord, model, None))
+    pending = (record for record in records if is_pending(record, model))
+    for record, effect in zip(pending, after.effects(table.label_column), strict=True):
+        record.rows = len(effect.rows)
+
+
+def _is_harmless(
+    session: Session, model: ModelRecord, table: TrainingData, rows: Sequence[int]
+) -> bool:
+    """True if no review of these rows can affect a repair, or leave too few rows to train on.
+
+    This spares most reviews the reading of all the others. It looks for enough rows that nobody has
+    decided on, in each class that the given rows could leave.
+    """
+    if len(rows) > _FEW_ROWS:
+        return False
+    standing, untouched = standing_repairs(session, model), np.ones(len(table.targets), dtype=bool)
+    for own in standing.repairs:
+        if own.repair.removes or table.label_column in own.repair.writes(table.label_column):
+            untouched[own.rows] = untouched[own.copies[0]] = False
+    if not untouched[list(rows)].all():
+        return False
+    untouched[list(rows)] = False
+
+    def of_reviews(column: Any, among: Sequence[int]) -> list[Any]:
+        query = of(ReviewRecord, model).filter_by(undone_at=None).with_only_columns(column)
+        return list(session.scalars(query.where(ReviewRecord.row.in_(among))))
+
+    def has_enough(group: Mask) -> bool:
+        found = np.flatnonzero(group)
+        sample = found[spaced(len(found), _SAMPLED_ROWS)].tolist() if len(found) else []
+        undecided = set(sample) - set(of_reviews(ReviewRecord.row, sample))
+        return len(undecided) >= max(standing.limits.fewest_rows, standing.limits.fewest_of_a_class)
+
+    if table.signature.classes is None:
+        return has_enough(untouched)
+    given = table.signature.check_labels(of_reviews(ReviewRecord.label, rows), "label")
+    classes = {*given, *table.targets[list(rows)].tolist()}
+    return all(has_enough(untouched & (table.targets == code)) for code in classes)
+
+
+def require_own(record: ReviewRecord | RepairRecord, reviewer: str) -> None:
+    if record.reviewer != reviewer:
+        raise Conflict(f"That decision is {record.reviewer}'s. Here you can undo only your own.")
 
 
 def require_undoable(session: Session, kind: type[D], model: ModelRecord, decision_id: str) -> D:
@@ -114,18 +208,27 @@ def standing_repairs(
     pending, made = list[BoundRepair](), list[BoundRepair]()
     for record in session.scalars(_standing(RepairRecord, model, refit).options(undefer("*"))):
         (pending if is_pending(record, model) else made).append(bound(record))
-    return Decisions(Edits(), tuple(pending), tuple(made))
+    return Decisions(Edits(), tuple(pending), tuple(made), limits_of(model))
+
+
+def limits_of(model: ModelRecord) -> TrainingLimits:
+    return TrainingLimits(**model.limits or {})
 
 
 def bound(record: RepairRecord) -> BoundRepair:
-    return BoundRepair(Repair.model_validate(record.content), record.positions, record.spared)
+    repair = Repair.model_validate(record.content)
+    return BoundRepair(repair, record.positions, record.spared, record.copies)
 
 
-def inherit(
-    session: Session, parent: ModelRecord, child: ModelRecord, signature: Signature
-) -> None:
-    """Copy the parent's record, with each row where it will stand in the corrected table."""
-    removals = Edits(removed=standing_in(session, parent, signature).removed)
+def inherit(session: Session, parent: ModelRecord, child: ModelRecord, result: ModelResult) -> None:
+    """Copy the parent's record, with each row where it will stand in the corrected table.
+
+    Without an id column, the rows also keep the ids that they have in the parent.
+    """
+    removals = Edits(removed=standing_in(session, parent, result.signature).removed)
+    if child.fields["id_column"] is None and (len(parent.row_ids) or len(removals.removed)):
+        ids = parent.row_ids if len(parent.row_ids) else np.arange(result.rows)
+        child.row_ids = np.delete(ids, removals.removed)
     reviews, repairs = (
         _copies(session, ReviewRecord, parent, child),
         _copies(session, RepairRecord, parent, child),
@@ -133,12 +236,11 @@ def inherit(
     rows = removals.positions_after(np.array([review["row"] for review in reviews], np.intp))
     for review, row in zip(reviews, rows.tolist(), strict=True):
         review["row"] = row
-        if row >= 0 and child.fields["id_column"] is None:
-            review["training_id"] = str(row)
     for repair in repairs:
         for name in ("positions", "spared"):
             rows = removals.positions_after(repair[name])
             repair[name] = rows[rows >= 0]
+        repair["copies"] = None
     for kind, copies in ((ReviewRecord, reviews), (RepairRecord, repairs)):
         if copies:
             session.connection().execute(insert(kind), copies)

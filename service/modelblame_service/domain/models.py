@@ -1,15 +1,14 @@
-"""Use cases for models: register, find and delete."""
+"""Use cases for models: register and find."""
 
 import re
-from collections.abc import Collection
 from typing import Annotated, Any
 
 from pydantic import Field
-from sqlalchemy import Select, bindparam, delete, func, select
+from sqlalchemy import Select, bindparam, func, select
 from sqlalchemy.orm import Session
 
 from modelblame.contract.options import Options
-from modelblame.contract.resources import ENDED, Holdout, ModelJob, ModelResult
+from modelblame.contract.resources import Holdout, ModelJob, ModelResult
 from modelblame.errors import InputError, show
 from modelblame_service.domain.given import Given
 from modelblame_service.jobs import access, lifecycle
@@ -19,14 +18,8 @@ from modelblame_service.store.backend import Backend
 from modelblame_service.store.pages import Page, PageQuery, page_of
 from modelblame_service.store.receipts import Receipt
 from modelblame_service.store.tables import (
-    BugRecord,
-    BugTotalRecord,
     JobRecord,
     ModelRecord,
-    ProjectRecord,
-    RepairRecord,
-    ReviewRecord,
-    SuiteRecord,
     VerdictRecord,
 )
 
@@ -238,35 +231,6 @@ def page(backend: Backend, name: str | None, query: PageQuery) -> Page[JobRecord
     found = registrations() if name is None else registrations().where(ModelRecord.name == name)
     with backend.database.reading() as session:
         return page_of(session, JobRecord, found, query)
-
-
-def remove(backend: Backend, model_id: str) -> None:
-    """Delete a version with its files, reviews and jobs. A name's bugs go with its last version."""
-    with backend.database.writing() as session:
-        model = find(session, model_id, exact=True).model
-        refitting = _REGISTRATIONS.where(
-            ModelRecord.parent == model.id, JobRecord.status.not_in(ENDED)
-        )
-        if refit := session.scalar(refitting.limit(1)):
-            raise Conflict(
-                f"{refit.model.id} is being trained from {model.id}. Wait for it, or cancel it.",
-                "model_id",
-            )
-        model.deleted = True
-        for kind in (JobRecord, ReviewRecord, RepairRecord, VerdictRecord):
-            session.execute(delete(kind).filter_by(model_key=model.key))
-        if not session.scalar(registrations().where(ModelRecord.name == model.name).limit(1)):
-            for shared in (BugRecord, BugTotalRecord, ProjectRecord, SuiteRecord):
-                session.execute(delete(shared).filter_by(name=model.name))
-    backend.artifacts.delete(model.folder)
-
-
-def drop_leftovers(backend: Backend, folders: Collection[str]) -> None:
-    """Delete those of these folders whose model is gone. Its job may have written on meanwhile."""
-    with backend.database.reading() as session:
-        deleted = set(session.scalars(select(ModelRecord.folder).where(ModelRecord.deleted)))
-    for folder in deleted.intersection(folders):
-        backend.artifacts.delete(folder)
 
 
 def describe(job: JobRecord) -> ModelJob:

@@ -40,7 +40,7 @@ def request_refit(
         fields = parent.fields | result.model_dump(include={"tolerance", "relative_tolerance"})
         job = models.add(session, "refit", fields, request.model_dump(), lifecycle.new_id(), parent)
         job.after = lifecycle.coming_holdout(session, parent)
-        decided.inherit(session, parent, job.model, result.signature)
+        decided.inherit(session, parent, job.model, result)
         return job
 
     return access.submit(backend, receipt, create)

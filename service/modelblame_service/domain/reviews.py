@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from operator import attrgetter
 from typing import Literal, Self
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, model_validator
 from sqlalchemy import Select, false, func, or_, select
 from sqlalchemy.orm import Session
 
 from modelblame.contract.options import Label, Options
 from modelblame.contract.resources import Review
-from modelblame.errors import show
+from modelblame.errors import InputError, show
 from modelblame_service.domain import decided, models
 from modelblame_service.domain.training_data import TrainingData
 from modelblame_service.jobs.lifecycle import new_id
@@ -62,20 +63,15 @@ def record(
     most = backend.settings.max_decisions
     within_limit(len(decisions), most, "rows", "decisions", "MAX_DECISIONS")
     registration = models.get(backend, model_id, exact=True)
-    table, drafts = (
-        TrainingData.of(backend, registration),
-        draft(backend, registration, decisions, reviewer),
-    )
+    drafts = draft(backend, registration, decisions, reviewer)
+    table, rows = decided.table_of(backend, model_id), [review.row for review in drafts]
     with backend.database.writing() as session:
         model = models.find(session, model_id).model
 
         def decide() -> list[str]:
-            _require_seen(standing(session, model, [d.row for d in drafts]), decisions, drafts)
-            ids = append(session, model, drafts)
-            if any(decision.remove for decision in decisions):
-                session.flush()
-                table.require_trainable(decided.standing_in(session, model, table.signature))
-            return ids
+            _require_seen(standing(session, model, rows), decisions, drafts)
+            with decided.changing(session, model, table, rows, "decisions"):
+                return append(session, model, drafts)
 
         ids = once(session, receipt, decide)
         made = (
@@ -97,19 +93,27 @@ def draft(
             id=new_id(),
             model_key=model.key,
             model_id=model.id,
-            training_id=decision.training_id,
+            training_id=training_id,
             row=row,
             old_label=old,
             label=old
             if decision.remove
-            else table.signature.spelt(decision.label, f"decisions[{place}].label"),
+            else _trainable(decision.label, table, model, f"decisions[{place}].label"),
             remove=decision.remove,
             reviewer=reviewer,
         )
-        for place, (decision, row, old) in enumerate(
-            zip(decisions, rows, table.labels(rows), strict=True)
+        for place, (decision, row, training_id, old) in enumerate(
+            zip(decisions, rows, table.ids_of(np.array(rows)), table.labels(rows), strict=True)
         )
     ]
+
+
+def _trainable(given: Label | None, table: TrainingData, model: ModelRecord, field: str) -> Label:
+    """The label as the model spells it. Raises `InputError` if it could not be trained on."""
+    target, limits = table.signature.check_label(given, field), decided.limits_of(model)
+    if table.signature.classes is None and not limits.allow(np.array(target)):
+        raise InputError(f"That would {limits.refusal_of(target)}.", field, given)
+    return table.signature.label(target)
 
 
 def append(session: Session, model: ModelRecord, drafts: Sequence[ReviewRecord]) -> list[str]:
@@ -150,16 +154,22 @@ def pending_rows(session: Session, model: ModelRecord, most: int) -> tuple[int, 
 
 
 def undo_standing(backend: Backend, model_id: str, review_id: str, reviewer: str) -> Review | None:
-    """Undo a review unless another has replaced it. Returns the one that then stands on its row."""
+    """Undo the reviewer's own review, unless another has replaced it.
+
+    Returns the review that then stands on its row.
+    """
+    table = decided.table_of(backend, model_id)
     with backend.database.writing() as session:
-        model = models.find(session, model_id, exact=True).model
+        model = models.find(session, model_id).model
         review = decided.require_undoable(session, ReviewRecord, model, review_id)
+        decided.require_own(review, reviewer)
         other = standing(session, model, [review.row]).get(review.row)
         if other is not None and other is not review:
             if review.undone_at is None or other.key > review.key:
                 raise Conflict(f"{other.reviewer} has decided this row since. Look at it again.")
             return describe(other)
-        decided.withdraw(review, reviewer)
+        with decided.changing(session, model, table, [review.row], None):
+            decided.withdraw(review, reviewer)
         other = standing(session, model, [review.row]).get(review.row)
         return None if other is None else describe(other)
 

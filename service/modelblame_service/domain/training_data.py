@@ -9,6 +9,8 @@ from typing import cast
 
 import pandas as pd
 import pyarrow.parquet
+from pydantic import TypeAdapter
+from sqlalchemy import select
 
 from modelblame.arrays import Array, Ints
 from modelblame.contract.options import Label
@@ -25,7 +27,6 @@ from modelblame.data.images import images_in
 from modelblame.data.images.packs import Pack
 from modelblame.data.large import without_rows
 from modelblame.data.parquet import from_arrow, image_columns, read_parquet, take_rows
-from modelblame.data.repairs import require_trainable
 from modelblame.data.table import Table
 from modelblame.data.values import plain
 from modelblame.errors import show
@@ -33,12 +34,16 @@ from modelblame_service.domain import models
 from modelblame_service.problems import NotFound
 from modelblame_service.store.artifacts import Artifacts
 from modelblame_service.store.backend import Backend
-from modelblame_service.store.tables import JobRecord
+from modelblame_service.store.database import Database
+from modelblame_service.store.tables import JobRecord, ModelRecord
 
 TRAINING = "training.parquet"
 HOLDOUT = "holdout.parquet"
 #: Of a refit that learned from reviews: the labels that it changed by itself.
 LEARNED = "learned.parquet"
+#: Of a deleted version: the rows that its decisions are about.
+DECIDED = "decided.parquet"
+_ROLES = ("label_column", "id_column", "weight_column")
 
 
 @dataclass(frozen=True)
@@ -49,16 +54,23 @@ class TrainingData:
     label_column: str
     id_column: str | None
     weight_column: str | None
+    #: Without an id column: the rows' ids, if they are not their positions.
+    row_ids: pd.Series | None
 
     @classmethod
     def of(cls, backend: Backend, registration: JobRecord) -> "TrainingData":
         model, signature = registration.model, models.ready(registration).signature
-        return cls(
-            backend,
-            model.artifact(TRAINING),
-            signature,
-            *(model.fields[f"{role}_column"] for role in ("label", "id", "weight")),
-        )
+        label, id_column, weight = (model.fields[role] for role in _ROLES)
+        ids = inherited_ids(backend, model)
+        return cls(backend, model.artifact(TRAINING), signature, label, id_column, weight, ids)
+
+    @classmethod
+    def of_deleted(cls, backend: Backend, model: ModelRecord) -> "TrainingData":
+        """Only the rows that were kept. The model must come with `kept_rows` and `row_ids`."""
+        signature = TypeAdapter(Signature).validate_python(model.kept_signature)
+        label, id_column, weight = (model.fields[role] for role in _ROLES)
+        ids = _as_ids(model.row_ids[model.kept_rows] if len(model.row_ids) else model.kept_rows)
+        return cls(backend, model.artifact(DECIDED), signature, label, id_column, weight, ids)
 
     @property
     def artifacts(self) -> Artifacts:
@@ -81,16 +93,17 @@ class TrainingData:
     @cached_property
     def targets(self) -> Array:
         """(n,) class codes or values, as registered."""
-        labels = self._keys()[1]
-        return check_labels(labels, self.signature.classes, None, "label_column")
+        classes = self.signature.classes
+        with self.backend.workspace():
+            return _targets(self.path, self.id_column, self.label_column, tuple(classes or ()))
 
     @cached_property
     def columns(self) -> Columns:
         """What a repair may name. This reads the whole table, into a mapped file if it is large."""
-        ids = self._keys()[0]
+        ids = None if self.id_column is None else self._keys()[0]
         roles = {self.label_column, self.id_column, self.weight_column}
         hidden = roles - {feature.name for feature in self.signature.features}
-        table = self._whole().frame.drop(columns=list(hidden), errors="ignore")
+        table = self.whole().frame.drop(columns=list(hidden), errors="ignore")
         return Columns(
             Dataset(table, None, self.targets, ids),
             self.signature,
@@ -131,15 +144,12 @@ class TrainingData:
     def edits(self, decisions: Decisions) -> Edits:
         return decisions.edits(self.targets, self.signature, self.label_column)
 
-    def require_trainable(self, decisions: Decisions) -> None:
-        require_trainable(self.edits(decisions), self.targets, self.signature, "decisions")
-
     def read(self, edits: Edits) -> pd.DataFrame:
         return self.edited(edits).frame
 
     def edited(self, edits: Edits) -> Table:
         """The whole table, with the edits made."""
-        whole, classes = self._whole(), self.signature.classes
+        whole, classes = self.whole(), self.signature.classes
         table, targets = whole.frame, edits.labels.applied_to(self.targets)
         labels = targets if classes is None else pd.Series(classes).array.take(targets)
         table[self.label_column] = _like(table[self.label_column], pd.Series(labels, copy=False))
@@ -148,11 +158,30 @@ class TrainingData:
 
     def _keys(self) -> tuple[pd.Series | None, pd.Series]:
         with self.backend.workspace():
-            return _ids_and_labels(self.path, self.id_column, self.label_column)
+            ids, labels = _ids_and_labels(self.path, self.id_column, self.label_column)
+        return self.row_ids if ids is None else ids, labels
 
-    def _whole(self) -> Table:
+    def whole(self) -> Table:
         with self.backend.workspace():
             return read_parquet(self.path, self.artifacts)
+
+
+def inherited_ids(backend: Backend, model: ModelRecord) -> pd.Series | None:
+    """Of a refit without an id column that lacks some rows: the ids that its rows had before."""
+    if model.parent is None or model.fields["id_column"] is not None:
+        return None
+    return _row_ids(backend.database, model.key)
+
+
+@lru_cache(maxsize=2)
+def _row_ids(database: Database, model_key: int) -> pd.Series | None:
+    with database.reading() as session:
+        numbers = session.scalars(select(ModelRecord.row_ids).filter_by(key=model_key)).one()
+    return _as_ids(numbers) if len(numbers) else None
+
+
+def _as_ids(numbers: Ints) -> pd.Series:
+    return pd.Series(numbers).astype("string[pyarrow]")
 
 
 def _like(stored: pd.Series, labels: pd.Series) -> pd.Series:
@@ -171,3 +200,11 @@ def _ids_and_labels(
 ) -> tuple[pd.Series | None, pd.Series]:
     table = read_parquet(path, columns=list({label_column, id_column or label_column})).frame
     return None if id_column is None else check_ids(table[id_column]), table[label_column]
+
+
+@lru_cache(maxsize=2)
+def _targets(
+    path: Path, id_column: str | None, label_column: str, classes: tuple[Label, ...]
+) -> Array:
+    labels = _ids_and_labels(path, id_column, label_column)[1]
+    return check_labels(labels, list(classes) or None, None, "label_column")

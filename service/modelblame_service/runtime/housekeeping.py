@@ -8,7 +8,7 @@ from datetime import timedelta
 
 from sqlalchemy import delete, select
 
-from modelblame_service.domain import evaluations, models, transfers
+from modelblame_service.domain import deletion, evaluations, models, transfers
 from modelblame_service.domain.kinds import KINDS
 from modelblame_service.integrations import callbacks
 from modelblame_service.jobs import dispatch
@@ -64,7 +64,7 @@ def follow_up(backend: Backend) -> bool:
 def tidy_artifacts(backend: Backend) -> None:
     """Drop what killed processes left."""
     backend.artifacts.drop_abandoned_drafts()
-    models.drop_leftovers(backend, backend.artifacts.names())
+    deletion.drop_leftovers(backend, backend.artifacts.names())
 
 
 def forget(backend: Backend) -> None:

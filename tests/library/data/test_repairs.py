@@ -50,47 +50,49 @@ actions = st.sampled_from(
 reviews = st.dictionaries(st.integers(0, 29), st.sampled_from(["a", "b", "c", None]), max_size=4)
 
 
-def repaired(table, met, action):
-    """The rows that the action touches, and the table after it. `gone` marks removed rows."""
-    if "scale" in action:
-        return met, table.assign(size=table["size"] * np.where(met, action["scale"]["size"], 1))
-    if "relabel" in action:
-        new = table.label.map({c["label"]: c["new_label"] for c in action["relabel"]})
-        met = met & new.notna()
-        return met, table.assign(label=table.label.mask(met, new))
-    if "deduplicate" in action:
-        others_first = pd.concat([TABLE[~met & ~table.gone], TABLE[met & ~table.gone]])
-        met = met & others_first.duplicated(["size", "label"]).reindex(met.index, fill_value=False)
-    return met, table.assign(gone=table.gone | met)
+def by_hand(repairs, reviewed):
+    """The corrected table, by the three rules in plain pandas."""
+    table, free = TABLE.copy(), pd.DataFrame(True, TABLE.index, ["size", "label"])
+    gone = TABLE.index.isin([row for row, label in reviewed.items() if label is None])
+    for where, action in sorted(repairs, key=lambda own: "deduplicate" in own[1]):
+        met = pd.Series(True, TABLE.index)
+        for name, wanted in where.items():
+            met &= TABLE[name] >= wanted["min"] if name == "size" else TABLE[name] == wanted
+        if "scale" in action:
+            table.loc[met & free["size"], "size"] *= action["scale"]["size"]
+            free["size"] &= ~met
+        elif "relabel" in action:
+            new = TABLE.label.map({c["label"]: c["new_label"] for c in action["relabel"]})
+            table["label"] = table.label.mask(met & free.label & new.notna(), new)
+            free["label"] &= ~(met & new.notna())
+        else:
+            met &= ~TABLE.index.isin(reviewed)
+            if "deduplicate" in action:
+                others_first = pd.concat([TABLE[~met & ~gone], TABLE[met & ~gone]])
+                repeats = others_first.duplicated(["size", "label"])
+                met &= repeats.reindex(met.index, fill_value=False)
+            gone |= met.to_numpy()
+    table["label"] = [reviewed.get(row) or label for row, label in table.label.items()]
+    return table[~gone].reset_index(drop=True)
 
 
 @given(st.lists(st.tuples(wheres, actions), max_size=5), reviews)
 def test_repairs_and_reviews_make_the_table_that_pandas_makes(repairs, reviewed):
-    def with_reviews(table):
-        table = table.drop(index=[row for row, label in reviewed.items() if label is None])
-        table = table.assign(label=[reviewed.get(row, x) for row, x in table.label.items()])
-        return table[~table.gone].drop(columns="gone").reset_index(drop=True)
-
-    decisions = Decisions(Edits.from_reviews(reviewed, SIGNATURE))
-    table, done = TABLE.assign(gone=False), {}
+    decisions, accepted = Decisions(Edits.from_reviews(reviewed, SIGNATURE)), []
     for where, action in repairs:
-        met = pd.Series(~TABLE.index.isin(done.setdefault(str(action), [])))
-        for name, wanted in where.items():
-            met &= TABLE[name] >= wanted["min"] if name == "size" else TABLE[name] == wanted
-        met, after = repaired(table, met, action)
-        repair = Repair(where=where, **action)
-        if not met.any() or with_reviews(after).label.nunique() < 3:
-            with pytest.raises(InputError):
-                decisions.with_repair(repair, COLUMNS)
-            continue
-        decisions, table = decisions.with_repair(repair, COLUMNS), after
-        assert list(decisions.repairs[-1].rows) == list(TABLE.index[met])
-        done[str(action)] += list(TABLE.index[met])
+        before, after = by_hand(accepted, reviewed), by_hand([*accepted, (where, action)], reviewed)
+        try:
+            decisions = decisions.with_repair(Repair(where=where, **action), COLUMNS)
+        except InputError:
+            assert after.equals(before) or after.label.nunique() < 3
+        else:
+            assert after.label.nunique() == 3
+            accepted.append((where, action))
 
     edits = decisions.edits_to(COLUMNS)
     found = edits.scale(TABLE).assign(label=COLUMNS.labels(edits.labels.applied_to(CODES)))
     found = found.drop(index=edits.removed).reset_index(drop=True)
-    assert_frame_equal(found, with_reviews(table), check_dtype=False)
+    assert_frame_equal(found, by_hand(accepted, reviewed), check_dtype=False)
 
 
 def test_a_sparse_matrix_is_repaired_by_its_labels_and_contents():
@@ -99,7 +101,7 @@ def test_a_sparse_matrix_is_repaired_by_its_labels_and_contents():
     debugger = Debugger(Ridge().fit(X, y), X, y)
     repairs = [{"where": {}, "deduplicate": True}, {"where": {}, "scale": {"label": 2}}]
     refit = debugger.refit(repairs=repairs, removals=[0])
-    np.testing.assert_allclose(refit.coef_, Ridge().fit(X[1:50], 2 * y[1:50]).coef_, rtol=1e-6)
+    np.testing.assert_allclose(refit.coef_, Ridge().fit(X[1:51], 2 * y[1:51]).coef_, rtol=1e-6)
     with pytest.raises(InputError, match="lacks"):
         debugger.corrected(repairs={"where": {}, "scale": {"0": 2}})
 

@@ -128,16 +128,21 @@ def test_a_review_carries_only_to_the_row_that_was_seen(key):
 
 @IDS
 @pytest.mark.parametrize("mended", [0, 4, 10])
-def test_a_column_that_was_put_right_upstream_is_not_scaled_again(key, mended):
+@pytest.mark.parametrize("digits", [1, 12])
+def test_a_column_that_was_put_right_upstream_is_not_scaled_again(key, mended, digits):
+    """A value that is only near the repaired one is not guessed to be it, so its row is stale."""
     old = parcels()
     new = pd.concat([old, old[:1].assign(id="new", size=99)], ignore_index=True)
     rows = new.index[new.feed == "F"]
-    new.loc[rows[:mended], "weight"] = (new.weight / 2.20462).round(1)
+    new.loc[rows[:mended], "weight"] = (new.weight * 0.454).round(digits)
     table = version(new, key)
     counts, decisions = carried(version(old, key), table, {0: "b"}, [POUNDS])
-    assert counts == Carried(applied=11 - mended, already_made=mended, left_alone=1)
-    again = decisions.with_repair(Repair(**POUNDS), table)
-    assert again.repairs[-1].rows.tolist() == [40]
+    if digits == 12 or not mended:
+        assert counts == Carried(applied=11 - mended, already_made=mended, left_alone=1)
+    else:
+        assert counts == Carried(applied=10 - mended, stale=mended + 1, left_alone=1)
+    again = decisions.with_repair(Repair(**POUNDS | {"scale": {"weight": 0.4536}}), table)
+    assert again.effects("label")[-1].rows.tolist() == [40]
     kilograms = old.weight.where(old.feed != "F", old.weight * 0.454)
     assert np.allclose(corrected(table, again).weight, [*kilograms, kilograms[0]], rtol=0.02)
 
@@ -242,7 +247,8 @@ def test_two_people_s_repairs_of_one_fault_on_two_versions_are_made_once():
         Source("2", table, second, {}, {1: second.repairs[0]}),
         Source("1", table, first, {}, {0: first.repairs[0]}),
     ]
-    assert [len(bound.rows) for bound in carry(sources, table).repairs.values()] == [0, 10]
+    both = Decisions(repairs=tuple(carry(sources, table).repairs.values()))
+    assert corrected(table, both).equals(corrected(table, second))
 
 
 ROWS = st.lists(st.tuples(st.integers(0, 2), st.sampled_from("ab")), min_size=1, max_size=12)

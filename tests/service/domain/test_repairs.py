@@ -236,16 +236,16 @@ def test_a_repair_is_refused_with_the_reason(service, shared_model, repair, reas
     assert service.client.repairs(shared_model) == []
 
 
-def test_a_removal_may_not_empty_a_class_and_a_refit_says_when_an_undo_has(service, model_id):
+def test_a_removal_may_not_empty_a_class_and_nor_may_an_undo(service, model_id):
     client, late = service.client, tickets().query("label == 'late'").ticket
     with pytest.raises(ServiceError, match="no rows"):
         client.remove_rows(model_id, late)
     assert client.reviews(model_id) == []
     swap = client.repair(model_id, where={"source": "email"}, relabel=SWAP)
     client.remove_rows(model_id, late)
-    client.undo_repair(model_id, swap.id)
     with pytest.raises(ServiceError, match="no rows"):
-        client.refit(model_id)
+        client.undo_repair(model_id, swap.id)
+    assert client.refit(model_id).result.refit.removed == len(late)
 
 
 def test_without_a_holdout_bugs_are_needed_and_nothing_is_proven(service, name):
@@ -297,10 +297,11 @@ def test_learned_labels_are_exported_as_the_models_and_are_not_reviews(service, 
     assert (learning.choice, learning.rows) == ("relabel", len(learned))
     assert set(learned.made_by) == {"model"}
     changed = trained.label[trained.label != plain.label]
+    changed.index += 1  # The rows keep their ids, though the row 80 has gone.
     assert dict(zip(learned.training_id.astype(int), learned.new_label, strict=True)) == dict(
         changed
     )
-    assert changed.index.min() >= 80
+    assert changed.index.min() > 80
     assert len(client.reviews(refit.id)) == len(client.reviews(model_id)) == 81
     expected = clone(model).fit(trained[["a", "b"]], trained.label)
     np.testing.assert_allclose(model_of(service, refit.id).coef_, expected.coef_, rtol=1e-4)

@@ -139,7 +139,7 @@ def test_decisions_made_on_a_refit_carry_to_the_raw_table_and_to_its_own(service
     client.remove_rows(first, ["p1" if id_column else 1])
     refit = client.refit(first).id
     row = faulty[-1]
-    client.review(refit, {f"p{row}" if id_column else row - 1: OTHER[TABLE.label[row]]})
+    client.review(refit, {f"p{row}" if id_column else row: OTHER[TABLE.label[row]]})
     mended = export(service, refit)
     raw = register(service, name, TABLE, id_column=id_column)
     assert raw.result.carried == Carried(applied=len(faulty) + 2)

@@ -9,7 +9,7 @@ import sys
 import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import cache
 from importlib import import_module
 from importlib.metadata import version
@@ -17,6 +17,7 @@ from importlib.util import find_spec
 from typing import Any
 
 import pandas as pd
+from sqlalchemy import update
 
 from modelblame.adapters import ADAPTERS, HEAVY_LIBRARIES
 from modelblame.adapters.embedders import run_on
@@ -31,11 +32,13 @@ from modelblame.errors import InputError, show
 from modelblame.index.parts import FORMATS, Header, Index
 from modelblame.index.registration import bind, build_index
 from modelblame.model.deployed import Model
+from modelblame.retraining.limits import limits_of
 from modelblame.retraining.retrainer import Retrainer
 from modelblame.since.versions import Version
 from modelblame_service.domain import models
-from modelblame_service.domain.training_data import TRAINING
+from modelblame_service.domain.training_data import TRAINING, inherited_ids
 from modelblame_service.problems import NotFound
+from modelblame_service.store.tables import ModelRecord
 from modelblame_worker.artifacts import mapped, model_files, tables
 from modelblame_worker.context import JobContext
 
@@ -66,6 +69,15 @@ def build(job: JobContext, loaded: model_files.Loaded, table: Table) -> tuple[In
 def save(job: JobContext, index: Index) -> None:
     for name, part in index.parts().items():
         _save(job, name, part, [] if part is index.header else _shared(job, index.model))
+    _save_limits(job, index)
+
+
+def _save_limits(job: JobContext, index: Index) -> None:
+    """The API checks decisions against these, as it never loads a model."""
+    limits = asdict(limits_of(index.model, index.training.targets))
+    with job.backend.database.writing() as session:
+        session.execute(update(ModelRecord).filter_by(key=job.model.key).values(limits=limits))
+    job.model.limits = limits
 
 
 def open_index(job: JobContext) -> Index:
@@ -89,9 +101,12 @@ def open_index(job: JobContext) -> Index:
                 _save(job, name, part := build_part(), shared)
             return part
 
-    return Index(
+    index = Index(
         header, lambda: _bind(job, header.model.fitted, tables.load(job, TRAINING))[1], fetch
     )
+    if job.model.limits is None:  # An earlier release registered it.
+        _save_limits(job, index)
+    return index
 
 
 def open_version(job: JobContext) -> Version:
@@ -102,7 +117,9 @@ def open_version(job: JobContext) -> Version:
             origin = models.get(job.backend, origin.parent).model
     stated = {name: origin.fields.get(name) for name in ("tolerance", "relative_tolerance")}
     deployment = _deployment(job).model_copy(update=stated)
-    return Version(open_index(job), deployment, job.model.fields["id_column"])
+    # Ids that come from positions say nothing about the rows of another version.
+    id_column = job.model.fields["id_column"] or f"position in {job.model.id}"
+    return Version(open_index(job), deployment, id_column)
 
 
 def retrainer_of(index: Index) -> Retrainer:
@@ -173,7 +190,7 @@ def _bind(job: JobContext, model: Any, table: Table) -> tuple[Header, Dataset]:
         replace(table, frame=frame.drop(columns=list(hidden))),
         frame[label],
         _deployment(job),
-        frame[id_column] if id_column else None,
+        frame[id_column] if id_column else inherited_ids(job.backend, job.model),
         frame[weight] if weight else None,
         job.backend.settings.device,
     )

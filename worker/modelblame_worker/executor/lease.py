@@ -12,7 +12,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from modelblame.contract.resources import ENDED, Problem
 from modelblame.errors import ModelblameError
 from modelblame_service import logs
-from modelblame_service.domain import models
+from modelblame_service.domain import deletion
 from modelblame_service.jobs import dispatch, lifecycle
 from modelblame_service.problems import problem
 from modelblame_service.store.backend import Backend
@@ -73,7 +73,7 @@ class Lease:
         logs.bind()
         if status == "deleted":
             with suppress(ModelblameError):  # If the store is down, the API's chores do it later.
-                models.drop_leftovers(self.backend, [self.folder])
+                deletion.drop_leftovers(self.backend, [self.folder])
         if status == "queued" or not self.quick:
             dispatch.sweep(self.backend)  # This job, or those that waited for it, may now run.
 

@@ -75,7 +75,7 @@ class _Reader:
 
     def _reconcile(self, task: Task) -> int:
         """Record the task's new annotations, and undo the reviews of those edited or deleted."""
-        backend, model, prefix = self.job.backend, self.job.model, f"label-studio/{task.id}/"
+        backend, prefix = self.job.backend, f"label-studio/{task.id}/"
         drafts = []
         for annotation, label in self._labels(task):
             try:
@@ -85,6 +85,16 @@ class _Reader:
                 drafts[-1].origin = f"{prefix}{annotation.id}/{annotation.updated_at.timestamp()}"
             except InputError as error:
                 self.warnings.append(f"Task {task.id}: {error}")
+        try:
+            return self._record(prefix, drafts)
+        except InputError as error:
+            self.warnings.append(f"Task {task.id}: {error}")
+            return 0
+
+    def _record(self, prefix: str, drafts: list[ReviewRecord]) -> int:
+        """Make `drafts` the reviews that stand, of those whose origin starts with `prefix`."""
+        backend, model = self.job.backend, self.job.model
+        table = decided.table_of(backend, model.id)
         own = select(ReviewRecord).filter_by(model_key=model.key, model_id=model.id)
         with backend.database.writing() as session:
             known = session.scalars(own.where(ReviewRecord.origin.startswith(prefix))).all()
@@ -92,10 +102,12 @@ class _Reader:
                 raise Unavailable("A task changed while it was being read.")
             current = {review.origin for review in drafts}
             stale = [r for r in known if r.origin not in current and r.undone_at is None]
-            for review in stale:
-                decided.withdraw(review, "label-studio")
             new = [r for r in drafts if r.origin not in {review.origin for review in known}]
-            reviews.append(session, model, new)
+            if rows := [review.row for review in (*stale, *new)]:
+                with decided.changing(session, model, table, rows, None):
+                    for review in stale:
+                        decided.withdraw(review, "label-studio")
+                    reviews.append(session, model, new)
         return max(len(new), len(stale))
 
     def bugs(self, tasks: list[Task]) -> int:

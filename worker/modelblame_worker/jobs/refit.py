@@ -66,7 +66,7 @@ def run(job: JobContext) -> ModelResult:
             lambda share, stage: job.progress(0.1 + 0.2 * share, stage),
         )
         trained = edits.then(Edits(changes))
-        tables.save(job, LEARNED, Table(_learned_table(old, edits, changes), True))
+        tables.save(job, LEARNED, Table(_learned_table(old, changes), True))
 
     job.progress(0.3, "training")
     fitted = retrainer.fit_whole(trained.apply(old.training))
@@ -99,14 +99,11 @@ def _repaired_in(table: TrainingData, holdout: Dataset, standing: Decisions) -> 
     return int(from_repaired_sources(columns, [bound.repair for bound in standing.repairs]).sum())
 
 
-def _learned_table(index: Index, edits: Edits, changes: Relabelling) -> pd.DataFrame:
-    """Under the ids that the rows have in the refit's own table."""
+def _learned_table(index: Index, changes: Relabelling) -> pd.DataFrame:
     found = pd.DataFrame(
         describe_changes(changes, index.training, index.signature),
         columns=["training_id", "label", "new_label"],
     )
-    if index.training.ids is None:
-        found["training_id"] = edits.positions_after(changes.rows).astype(str)
     return found.assign(made_by="model")
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from modelblame.contract.versions import Carried
 from modelblame.data.conditions import Columns
 from modelblame.data.decisions import Decisions
 from modelblame.data.edits import Edits, Relabelling
-from modelblame.data.repairs import BoundRepair, bind_repair, repeats_among, spelt_for
+from modelblame.data.repairs import BoundRepair, covering, spelt_for
 from modelblame.data.versions.matching import Pairing
 from modelblame.data.versions.tracing import Fate, Trace
 from modelblame.errors import InputError, listing
@@ -26,9 +27,9 @@ class Source:
     name: str
     table: Columns
     decisions: Decisions
-    #: By key, the rows of the reviews to carry from it.
+    #: By key, the rows of the reviews to carry from it, with those that later ones replaced.
     reviews: Mapping[int, int]
-    #: By key, every repair in `decisions`.
+    #: By key, the repairs to carry from it. Each is in `decisions`.
     repairs: Mapping[int, BoundRepair]
     #: Other labels that its reviewed rows have had, such as those that a refit replaced.
     former: Relabelling = field(default_factory=lambda: Edits().labels)
@@ -36,8 +37,9 @@ class Source:
 
 @dataclass(frozen=True)
 class Carriage:
-    #: By key, in the order made: each review's row in the new table, and each repair's rows.
+    #: By key, oldest first: each review's row in the new table. A row's last review stands.
     reviews: dict[int, int]
+    #: By key, in the order in which they apply.
     repairs: dict[int, BoundRepair]
     counts: Carried
     warnings: list[str]
@@ -45,41 +47,61 @@ class Carriage:
 
 def carry(sources: Iterable[Source], table: Columns) -> Carriage:
     """The sources come newest first, and only one need be in memory at a time."""
-    reviews: list[tuple[int, int, int]] = []
+    reviews: list[_Review] = []
     groups: dict[int, _Group] = {}
     warnings: list[str] = []
-    for source in sources:
-        trace = Trace(Pairing(source.table, table), source.decisions)
-        traced = trace.of_reviews(np.fromiter(source.reviews.values(), np.intp), source.former)
-        reviews += zip(source.reviews, traced.places.tolist(), traced.fates.tolist(), strict=True)
+    for number, source in enumerate(sources):
+        trace = Trace(Pairing(source.table, table), source.decisions, source.former)
+        traced = trace.of_reviews(np.fromiter(source.reviews.values(), np.intp))
+        found = zip(
+            source.reviews.items(), traced.places.tolist(), traced.fates.tolist(), strict=True
+        )
+        reviews += (
+            _Review(key, place if place >= 0 else (number, row), fate)
+            for (key, row), place, fate in found
+        )
         for key, bound in source.repairs.items():
             if key not in groups:
-                groups[key] = _Group(bound.repair, trace.pairing)
+                groups[key] = _Group(bound.repair, trace.pairing, set(source.repairs))
             groups[key].follow(bound, trace, set(source.repairs))
         warnings += _how_matched(source.name, trace.pairing)
 
-    # Of the reviews of one row, only the latest counts.
-    latest = sorted({r[1] if r[1] >= 0 else -1 - r[0]: r for r in sorted(reviews)}.values())
-    standing = {key: row for key, row, fate in latest if row >= 0 and fate != Fate.STALE}
-    repairs = _settled(groups, table)
-    counts = np.bincount([fate for _, _, fate in latest], minlength=len(Fate))
+    # A row's earlier reviews come too, so that undoing its latest brings back the one before.
+    reviews.sort()
+    latest = {review.row: review.fate for review in reviews}
+    standing = {
+        key: row
+        for key, row, fate in reviews
+        if isinstance(row, int) and Fate.STALE not in (fate, latest[row])
+    }
+    repairs = _repairs(groups, table)
+    counts = np.bincount(np.fromiter(latest.values(), np.intp), minlength=len(Fate))
     counts += sum(group.counts() for group in groups.values())
     applied, already_made, stale, absent = counts.tolist()
-    left_alone = _left_alone(list(repairs.values()), table)
+    left_alone = _left_alone(Decisions(repairs=tuple(repairs.values())), table)
     carried = Carried(applied, already_made, stale, absent, left_alone)
     return Carriage(standing, repairs, carried, warnings[:1] + _advice(carried))
+
+
+class _Review(NamedTuple):
+    key: int
+    #: Its position in the new table. If that lacks it, its source's number and its position there.
+    row: int | tuple[int, int]
+    fate: int
 
 
 class _Group:
     """One repair's rows in the new table. The newest source that has a row decides its fate."""
 
-    def __init__(self, repair: Repair, pairing: Pairing) -> None:
+    def __init__(self, repair: Repair, pairing: Pairing, beside: set[int]) -> None:
         #: None if the new table lacks a column or a class that it changes.
         self.repair = _respelt(repair, pairing)
         self.fates = np.full(len(pairing.new.dataset), Fate.ABSENT, np.int8)
-        #: The keys of the repairs that stood where this one was made.
-        self.beside: set[int] = set()
+        #: The keys of the repairs that stand on every version that has this one.
+        self.beside = beside
         self._told = np.zeros(len(self.fates), dtype=bool)
+        #: The rows that it changed, and that no other decision had taken from it.
+        self._counted = np.zeros(len(self.fates), dtype=bool)
         self._size, self._fate_of_the_lost = 0, Fate.ABSENT
 
     def follow(self, bound: BoundRepair, trace: Trace, beside: set[int]) -> None:
@@ -91,41 +113,47 @@ class _Group:
         # An older source may know what a spared row was like when it was judged.
         others = np.delete(trace.places, bound.spared)
         self._told[others[others >= 0]] = True
-        self._size = max(self._size, len(bound.rows) + len(bound.spared))
-        self._fate_of_the_lost, self.beside = trace.fate_of_the_lost(bound.repair.removes), beside
+        changed = trace.places[np.append(trace.changed_by(bound), bound.spared)]
+        self._counted[changed[changed >= 0]] = True
+        self._size = max(self._size, len(changed))
+        self._fate_of_the_lost = trace.fate_of_the_lost(bound.repair.removes)
+        self.beside &= beside
 
     @property
     def applied(self) -> Mask:
         return np.asarray(self.fates == Fate.APPLIED)
 
     def counts(self) -> Ints:
-        counts = np.bincount(self.fates[self.fates != Fate.ABSENT], minlength=len(Fate))
+        fates = self.fates[self._counted & (self.fates != Fate.ABSENT)]
+        counts = np.bincount(fates, minlength=len(Fate))
         counts[self._fate_of_the_lost] += max(self._size - counts.sum(), 0)
         return counts
 
 
-def _settled(groups: Mapping[int, _Group], table: Columns) -> dict[int, BoundRepair]:
-    """Two repairs of one cell both apply only if the later was made in view of the earlier."""
-    usable = [(key, own, own.repair) for key, own in sorted(groups.items()) if own.repair]
-    for place, (key, group, repair) in enumerate(usable):
-        for _, later, other in usable[place + 1 :]:
-            if key not in later.beside and _changed(repair, table) & _changed(other, table):
-                group.fates[group.applied & (later.fates != Fate.ABSENT)] = Fate.STALE
-        if repair.deduplicate:  # Upstream may have kept the other copy.
-            repeats = repeats_among(table, group.applied, Edits().removed)
-            group.fates[group.applied & ~repeats] = Fate.ALREADY_MADE
-    return {
-        key: BoundRepair(
-            repair,
-            np.flatnonzero(group.applied),
-            np.flatnonzero(~group.applied & (group.fates != Fate.ABSENT)),
+def _repairs(groups: Mapping[int, _Group], table: Columns) -> dict[int, BoundRepair]:
+    """The repairs on the new table, in the order in which they apply.
+
+    That is the order in which they were made, with one exception. If two people repaired one column
+    on different versions, unaware of each other, the later repair goes first and so gets the cell.
+    """
+    found: dict[int, BoundRepair] = {}
+    order: list[int] = []
+    for key, group in sorted(groups.items()):
+        if group.repair is None:
+            continue
+        bound = covering(group.repair, table, group.applied)
+        others = np.setdiff1d(np.flatnonzero(group.applied), bound.rows, assume_unique=True)
+        group.fates[others] = Fate.ALREADY_MADE  # Their copies have been removed upstream.
+        spared = np.flatnonzero(~group.applied & (group.fates != Fate.ABSENT))
+        found[key], columns = replace(bound, spared=spared), group.repair.writes(table.label_column)
+        rivals = (
+            place
+            for place, other in enumerate(order)
+            if other not in group.beside
+            and set(columns) & set(found[other].repair.writes(table.label_column))
         )
-        for key, group, repair in usable
-    }
-
-
-def _changed(repair: Repair, table: Columns) -> set[str]:
-    return {table.label_column} if repair.relabel else set(repair.scale)
+        order.insert(next(rivals, len(order)), key)
+    return {key: found[key] for key in order}
 
 
 def _respelt(repair: Repair, pairing: Pairing) -> Repair | None:
@@ -139,12 +167,12 @@ def _respelt(repair: Repair, pairing: Pairing) -> Repair | None:
         return None
 
 
-def _left_alone(repairs: list[BoundRepair], table: Columns) -> int:
-    """The rows that posting these repairs again would touch."""
+def _left_alone(carried: Decisions, table: Columns) -> int:
+    """The rows that posting these repairs again would change."""
     rows = np.zeros(len(table.dataset), dtype=bool)
-    for bound in repairs:
+    for bound in carried.repairs:
         with suppress(InputError):
-            rows[bind_repair(bound.repair, table, repairs, ()).rows] = True
+            rows[carried.adding(bound.repair, table).effects(table.label_column)[-1].rows] = True
     return int(rows.sum())
 
 

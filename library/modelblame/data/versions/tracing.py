@@ -6,19 +6,18 @@ from enum import IntEnum
 from functools import cached_property, partial
 
 import numpy as np
+import pandas as pd
 
 from modelblame.arrays import Array, Ints, Mask
 from modelblame.contract.repairs import Repair
 from modelblame.contract.spelling import match_columns
 from modelblame.data.decisions import Decisions
 from modelblame.data.edits import Relabelling
+from modelblame.data.equality import equal
 from modelblame.data.repairs import BoundRepair, repaired_targets
 from modelblame.data.versions.matching import Pairing
 from modelblame.data.versions.twins import Claim
 from modelblame.errors import InputError
-
-# Upstream may round a repaired amount, or use a finer factor.
-_AS_REPAIRED = 0.05
 
 
 class Fate(IntEnum):
@@ -42,30 +41,34 @@ class _Step:
 
     bound: BoundRepair
     change: Callable[[Array], Array]
+    #: The rows that it covers, or has spared.
     touches: Mask
-    #: Of those, the rows in which the earlier table does not yet hold the change.
-    pending: Mask
 
 
 @dataclass(frozen=True)
 class _Column:
-    #: The traced rows whose value is the one that was judged, before or after some of its repairs.
+    #: The traced rows whose value is the one that was judged, before or after its repair.
     known: Mask
     #: For each repair of the column, the rows in which the later table lacks it.
     needs: dict[int, Mask]
 
 
 class Trace:
-    """`decisions` are all that stand on the pairing's old table, carried further or not."""
+    """`decisions` are all that stand on the pairing's old table, carried further or not.
 
-    def __init__(self, pairing: Pairing, decisions: Decisions) -> None:
-        self.pairing, self.decisions = pairing, decisions
+    `former` holds other labels that its reviewed rows have had. A row with one is still as judged.
+    """
+
+    def __init__(self, pairing: Pairing, decisions: Decisions, former: Relabelling) -> None:
+        self.pairing, self.decisions, self._former = pairing, decisions, former
         self._repairs = (*decisions.made, *decisions.repairs)
         claims = np.zeros(len(pairing.old.dataset), np.int8)
         claims[decisions.reviews.labels.rows] = Claim.LABEL
         for bound in self._repairs:
             claims[bound.rows] = claims[bound.spared] = Claim.REPAIR
         claims[decisions.removed] = Claim.REMOVAL
+        effects = decisions.effects(pairing.old.label_column)
+        self._changed = {id(b): own.rows for b, own in zip(decisions.repairs, effects, strict=True)}
         #: (old rows,): positions in the later table, or -1.
         self.places = np.full(len(pairing.old.dataset), -1)
         if pairing.comparable:
@@ -76,29 +79,31 @@ class Trace:
         self._later = self.places[self._rows]
         self._columns: dict[str, _Column] = {}
 
-    def of_reviews(self, rows: Ints, former: Relabelling) -> Traced:
-        """`former` holds other labels that these rows had before they were reviewed."""
+    def of_reviews(self, rows: Ints) -> Traced:
         reviews, pairing = self.decisions.reviews, self.pairing
         if not len(self._rows):
             return self._traced(rows, np.isin(rows, reviews.removed), *np.zeros((2, 0), bool))
         decided = pairing.recoded(reviews.labels.applied_to(pairing.old.dataset.targets))
-        labelled = self._label.known | self._has_label(former)
         possible = decided[self._rows] >= 0 if pairing.old.signature.classes else True
-        corrected = reviews.labels[~self._seen(reviews.labels, former)]
+        corrected = reviews.labels[~self._seen(reviews.labels)]
         return self._traced(
             rows,
             np.isin(rows, reviews.removed),
-            self._same_features & labelled & possible,
+            self._same_features & self._label.known & possible,
             ~self._has_label(corrected),
         )
 
     def of_repair(self, bound: BoundRepair) -> Traced:
-        """A scale judged only its own columns and the condition's; other actions, the whole row."""
+        """The fate of each row that a repair covers.
+
+        A scale carries over while the scaled columns and the condition's columns are unchanged.
+        Any other repair needs the whole row unchanged.
+        """
         repair, old = bound.repair, self.pairing.old
         known, needed = self._meets(repair), np.ones(len(self._rows), dtype=bool)
         if len(self._rows) and not repair.scale:
             known &= self._same_features & self._label.known
-        changed = [old.label_column] if repair.relabel else list(repair.scale)
+        changed = repair.writes(old.label_column)
         if len(self._rows) and changed:
             columns = [self._column(name) for name in changed]
             needs = np.array([column.needs[id(bound)] for column in columns])
@@ -107,6 +112,10 @@ class Trace:
             known &= np.all([column.known for column in columns], axis=0)
             known &= (needed | ~needs.any(axis=0)) & ~self._maybe_scaled(bound, needed)
         return self._traced(bound.rows, repair.removes, known, needed)
+
+    def changed_by(self, bound: BoundRepair) -> Ints:
+        """The old table's rows that a repair changes, of all that it covers."""
+        return self._changed.get(id(bound), bound.rows)
 
     def fate_of_the_lost(self, removes: bool) -> Fate:
         """That of a decision on a row which the later table lacks."""
@@ -171,7 +180,7 @@ class Trace:
     def _same_features(self) -> Mask:
         scaled = {name for bound in self._repairs for name in bound.repair.scale}
         plain = [name for name in self.pairing.features if name not in scaled]
-        same = np.equal(*self.pairing.keys(plain, self._rows, self._later))
+        same = ~self.pairing.differ(plain, self._rows, self._later)
         for name in scaled.intersection(self.pairing.features):
             same &= self._column(name).known
         return np.asarray(same)
@@ -182,11 +191,13 @@ class Trace:
         steps = [
             self._step(b, partial(repaired_targets, b.repair, old.signature, old.label_column))
             for b in self._repairs
-            if b.repair.relabel or old.label_column in b.repair.scale
+            if old.label_column in b.repair.writes(old.label_column)
         ]
         same = ~pairing.relabelled(self._rows, self._later)
-        found = _stages(old.dataset.targets[self._rows], self._later_targets, same, steps)
-        return _Column(found.known | self._has_label(self.decisions.reviews.labels), found.needs)
+        sides = pd.Series(old.dataset.targets[self._rows]), pd.Series(self._later_targets)
+        found = self._before_or_after(*sides, same, steps)
+        reviewed = self._has_label(self.decisions.reviews.labels + self._former)
+        return _Column(found.known | reviewed, found.needs)
 
     @cached_property
     def _later_targets(self) -> Array:
@@ -196,14 +207,14 @@ class Trace:
 
     def _has_label(self, labels: Relabelling) -> Mask:
         """The traced rows that the later table gives one of these labels."""
-        labels = labels[self.places[labels.rows] >= 0]
+        labels = labels[np.isin(labels.rows, self._rows)]
         places, found = np.searchsorted(self._rows, labels.rows), np.zeros(len(self._rows), bool)
-        found[places[_close(self._later_targets[places], labels.targets, 1e-6)]] = True
+        found[places[equal(labels.targets, self._later_targets[places])]] = True
         return found
 
-    def _seen(self, decided: Relabelling, former: Relabelling) -> Mask:
+    def _seen(self, decided: Relabelling) -> Mask:
         """Which of these labels confirm the one that their row has always had."""
-        targets = self.pairing.old.dataset.targets
+        targets, former = self.pairing.old.dataset.targets, self._former
         others = former.rows[former.targets != targets[former.rows]]
         return np.asarray(
             (decided.targets == targets[decided.rows]) & ~np.isin(decided.rows, others)
@@ -225,41 +236,41 @@ class Trace:
         same = ~self.pairing.differs(name, self._rows, self._later)
         if not steps:
             return _Column(same, {})
-        return _stages(*self.pairing.numbers(name, self._rows, self._later), same, steps)
+        old, new = self.pairing.old.dataset.table, self.pairing.new.dataset.table
+        sides = old[name].iloc[self._rows], new[self.pairing.names[name]].iloc[self._later]
+        old, new = (pd.to_numeric(cells, "coerce") for cells in sides)
+        return self._before_or_after(old, new, same, steps)
 
     def _step(self, bound: BoundRepair, change: Callable[[Array], Array]) -> _Step:
-        own = np.isin(self._rows, bound.rows)
-        pending = any(bound is other for other in self.decisions.repairs)
-        return _Step(bound, change, own | np.isin(self._rows, bound.spared), own & pending)
+        return _Step(bound, change, np.isin(self._rows, np.append(bound.rows, bound.spared)))
 
+    def _before_or_after(
+        self, old: pd.Series, new: pd.Series, same: Mask, steps: Sequence[_Step]
+    ) -> _Column:
+        """Find whether each new value is the one from before its repair, or from after it.
 
-def _stages(old: Array, new: Array, same: Mask, steps: Sequence[_Step]) -> _Column:
-    """Find how many of its repairs each new value has had: the rest must give the repaired one."""
-    repaired = old
-    for step in steps:
-        repaired = np.where(step.pending, step.change(repaired), repaired)
-    known, needs = same.copy(), {id(step.bound): step.pending & same for step in steps}
-    touched = np.any([np.zeros_like(same), *(step.touches for step in steps)], axis=0)
-    for made in reversed(range(len(steps) + 1)):
-        values = new
-        for step in steps[made:]:
-            values = np.where(step.touches, step.change(values), values)
-        # A value that has only drifted a little from the judged one has had no repair.
-        moved = np.abs(values - repaired) < np.abs(new - old)
-        fits = touched & ~known & _close(values, repaired, _AS_REPAIRED) & moved
-        known |= fits
-        for step in steps[made:]:
-            needs[id(step.bound)] |= fits & step.touches
-    for step in steps:
-        # A zero or a gap is the same either way, so it goes with the repair's other rows.
-        idle = step.touches & ~(np.abs(step.change(old) - old) > 0)
-        if (telling := known & step.touches & ~idle).any():
-            needs[id(step.bound)] &= ~idle | needs[id(step.bound)][telling].any()
-    return _Column(known, needs)
+        A value that is neither is unknown, however close it comes.
+        """
+        before, after = (cells.to_numpy(np.float64, na_value=np.nan) for cells in (old, new))
+        holds_repair = self._holds_repair(steps)
+        moved = np.zeros_like(same)
+        for step in steps:
+            undone, made = equal(step.change(after), old), equal(step.change(before), new)
+            moved |= step.touches & ~same & np.where(holds_repair, undone, made)
+        known, unrepaired, needs = same | moved, np.where(holds_repair, moved, same), {}
+        for step in steps:
+            # A zero or a gap is the same either way, so it goes with the repair's other rows.
+            idle = ~(np.abs(step.change(before) - before) > 0) & same
+            telling = known & step.touches & ~idle
+            follows = unrepaired[telling].any() or not telling.any()
+            needs[id(step.bound)] = step.touches & unrepaired & (~idle | follows)
+        return _Column(known, needs)
 
-
-def _close(values: Array, wanted: Array, share: float) -> Mask:
-    """Class codes must be equal."""
-    if wanted.dtype.kind != "f":
-        return np.asarray(values == wanted)
-    return np.asarray(np.isclose(values, wanted, rtol=share, atol=0))
+    def _holds_repair(self, steps: Sequence[_Step]) -> Mask:
+        """The traced rows whose value in the old table is past its repair: a refit's, or spared."""
+        spared, pending, made = np.zeros((3, len(self._rows)), dtype=bool)
+        for step in steps:
+            spared |= np.isin(self._rows, step.bound.spared)
+            own = made if any(step.bound is other for other in self.decisions.made) else pending
+            own |= np.isin(self._rows, step.bound.rows)
+        return np.asarray(made | spared & ~pending)

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from modelblame.contract.options import parse
 from modelblame.contract.resources import ModelJob
-from modelblame_service.domain import models, refits
+from modelblame_service.domain import deletion, models, refits
 from modelblame_service.domain.given import Uri
 from modelblame_service.domain.registry import resolve
 from modelblame_service.jobs import access
@@ -101,5 +101,5 @@ def get_model_file(path: ModelPath) -> Response:
 @routes.on("DELETE", "/models/<id>", "admin", {204: None})
 def delete_model(path: ModelPath) -> Response:
     """Delete one version, with its files, reviews and jobs"""
-    models.remove(backend(), path.id)
+    deletion.delete_version(backend(), path.id)
     return no_content()

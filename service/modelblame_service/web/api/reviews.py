@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from modelblame.contract.resources import Review
 from modelblame_service.domain import decided, exports, models, reviews
+from modelblame_service.domain.corrections import corrections
 from modelblame_service.domain.training_data import TrainingData
 from modelblame_service.store.pages import Page, PageQuery
 from modelblame_service.store.tables import ReviewRecord
@@ -86,7 +87,7 @@ def get_image(path: ModelPath, query: CellQuery) -> Response:
 @routes.on("GET", "/models/<id>/corrections", "admin", {200: _TABLE})
 def export_corrections(path: ModelPath, query: exports.ExportQuery) -> Response:
     """Download only the edits that the reviews and repairs make"""
-    table = exports.corrections(backend(), models.get(backend(), path.id))
+    table = corrections(backend(), models.get(backend(), path.id))
     return attachment(table, "corrections", query)
 
 
