@@ -406,7 +406,9 @@ class Debugger:
             features = self._index.signature.features
             rows = as_records(X.toarray() if sparse.issparse(X) else X, len(labels), features)
         named = None if ids is None else list(map(str, ids))
-        return bind_bugs(self._index.signature, training.schema, rows, labels, named, training=training)
+        return bind_bugs(
+            self._index.signature, training.schema, rows, labels, named, training=training
+        )
 
     def _decisions(self, reviews: Reviews, removals: Removals, repairs: Repairs) -> Decisions:
         return self._ledger.with_entry(reviews, removals, repairs).decisions

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from modelblame.adapters.inspection import submodels_of
+from modelblame.adapters.lightgbm.booster import NativeLightGBM
+from modelblame.adapters.xgboost.booster import NativeXGBoost
 from modelblame.arrays import Array, Estimator
 from modelblame.contract.signature import LARGEST_NUMBER
 from modelblame.data.trainable import TrainingLimits
 from modelblame.model.deployed import Model
 from modelblame.model.lineage import is_a
-from modelblame.adapters.lightgbm.booster import NativeLightGBM
-from modelblame.adapters.xgboost.booster import NativeXGBoost
 from modelblame.model.submodel import Submodel
 
 _ABOVE_ZERO = math.nextafter(0, 1)
