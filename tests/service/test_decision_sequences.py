@@ -37,7 +37,6 @@ TABLE = pd.DataFrame(
     }
 )
 FEATURES = ["size", "depth"]
-MODEL = LogisticRegression().fit(TABLE[FEATURES], TABLE.label)
 
 
 @dataclass(eq=False)
@@ -127,7 +126,8 @@ class Team(RuleBasedStateMachine):
     def register(self, lacking, backwards, wait):
         """With `wait`, the job stays queued until the next registration, or a deletion."""
         table = TABLE.drop(index=list(lacking))[:: -1 if backwards else 1].reset_index(drop=True)
-        model_id = self.office.submit(MODEL, table, self.name, id_column=self.id_column)
+        model = LogisticRegression().fit(table[FEATURES], table.label)
+        model_id = self.office.submit(model, table, self.name, id_column=self.id_column)
         self.finish_waiting()
         self.waiting.append((model_id, table))
         if not wait:

@@ -107,27 +107,29 @@ def _holders(session: Session, model: ModelRecord) -> Iterator[_Holder]:
     oldest, which has the rows that later ones may lack.
     """
     rank = case((ModelRecord.parent.is_(None), ModelRecord.version), else_=-ModelRecord.version)
-    earlier = (
-        select(ModelRecord, JobRecord)
-        .outerjoin(JobRecord, ModelRecord.job_id == JobRecord.id)
-        .where(ModelRecord.name == model.name, ModelRecord.version < model.version)
-        .where((JobRecord.status == "succeeded") | ModelRecord.kept_signature.is_not(None))
+    earlier = ModelRecord.name == model.name, ModelRecord.version < model.version
+    ready = models.registrations().where(*earlier, JobRecord.status == "succeeded")
+    registrations = {own.model_key: own for own in session.scalars(ready)}
+    versions = session.scalars(
+        select(ModelRecord)
+        .where(*earlier)
+        .where(ModelRecord.key.in_(registrations) | ModelRecord.kept_signature.is_not(None))
         .options(undefer(ModelRecord.kept_rows), undefer(ModelRecord.row_ids))
-    )
-    versions = session.execute(earlier.order_by(rank.desc())).all()
+        .order_by(rank.desc())
+    ).all()
     undone = {*_undone(session, ReviewRecord, model), *_undone(session, RepairRecord, model)}
 
     def living(kind: Any, *columns: Any) -> list[Any]:
         """For each decision that lives, figures on the versions that hold it."""
         query = select(kind.id, *columns).join(ModelRecord).group_by(kind.id)
-        found = session.execute(query.where(kind.model_key.in_(own.key for own, _ in versions)))
+        found = session.execute(query.where(kind.model_key.in_(own.key for own in versions)))
         return [own for own in found if own.id not in undone]
 
     review_ranks = dict(living(ReviewRecord, func.max(case((ReviewRecord.row >= 0, rank)))))
     repairs = living(RepairRecord, func.max(rank), func.min(ModelRecord.version))
     wanted = {abs(own) for own in review_ranks.values() if own}
     wanted |= {abs(version) for _, *ends in repairs for version in ends}
-    for holder, registration in (own for own in versions if own[0].version in wanted):
+    for holder in (own for own in versions if own.version in wanted):
         query = select(*_REVIEW).filter_by(model_key=holder.key).where(ReviewRecord.row >= 0)
         reviews = session.execute(query.order_by(ReviewRecord.key)).all()
         carried = [own for own in reviews if abs(review_ranks.get(own.id) or 0) == holder.version]
@@ -137,7 +139,7 @@ def _holders(session: Session, model: ModelRecord) -> Iterator[_Holder]:
             for own in session.scalars(standing.options(undefer("*")).order_by(RepairRecord.key))
             if own.id not in undone or not decided.is_pending(own, holder)
         ]
-        yield _Holder(holder, registration, reviews, carried, held, undone)
+        yield _Holder(holder, registrations.get(holder.key), reviews, carried, held, undone)
 
 
 def _undone(session: Session, kind: type[decided.D], model: ModelRecord) -> Sequence[str]:

@@ -115,7 +115,9 @@ def test_neither_a_review_nor_an_undo_may_empty_a_class(office, register):
 
 def test_carried_decisions_that_empty_a_class_are_named_and_can_be_undone(office, register):
     review = office.review(register(), "r28", "high")
-    later = register(TABLE[:29])
+    fewer = TABLE[:29]
+    model = LogisticRegression(max_iter=500).fit(fewer[["a"]], fewer.label)
+    later = office.register(model, fewer, id_column="id")
     assert any("class 'rare' with no rows" in own for own in office.result(later).warnings)
     office.review(later, "r0", "high")
     office.undo(later, review)
