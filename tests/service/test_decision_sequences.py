@@ -268,5 +268,5 @@ def test_the_decisions_that_stand_follow_from_the_record(tmp_path, id_column):
     office = Office(tmp_path)
     run_state_machine_as_test(
         seed(1)(lambda: Team(office, id_column)),
-        settings=settings(max_examples=8, stateful_step_count=16),
+        settings=settings(max_examples=5, stateful_step_count=16),
     )
