@@ -68,7 +68,7 @@ class TablesByUri:
 
     def test_a_partitioned_folder_is_one_table(self, lake, name):
         for team, rows in tickets().groupby("team"):
-            for number, part in ((9, rows[:20]), (10, rows[20:])):
+            for number, part in ((10, rows[:20]), (9, rows[20:])):
                 lake.put(f"ok/parts/team={team}/part-{number}.parquet", part.drop(columns="team"))
         for ignored in ("_SUCCESS", "team=web/.part-9.crc", "_temporary/0/part-0.parquet"):
             lake.put(f"ok/parts/{ignored}", b"unfinished")
@@ -78,8 +78,20 @@ class TablesByUri:
         assert job.result.table_check == "verified"
         expected = tickets().sort_values("team", kind="stable", ignore_index=True)
         assert_frame_equal(lake.export(job.id)[expected.columns], expected)
-        fresh = lake.service.client.set_holdout(job.id, holdout_data_uri=f"{lake.root}/ok/parts/")
-        assert fresh.result.rows == 300
+        with pytest.raises(ServiceError, match="300 of 300 holdout rows repeat"):
+            lake.service.client.set_holdout(job.id, holdout_data_uri=f"{lake.root}/ok/parts/")
+
+    @pytest.mark.parametrize(
+        ("named", "log", "kind"),
+        [
+            ("logged/day=1", "logged/_delta_log/0.json", "Delta"),
+            ("frozen/data", "frozen/metadata/v1.metadata.json", "Iceberg"),
+        ],
+    )
+    def test_a_folder_inside_a_table_with_a_log_is_refused(self, lake, named, log, kind):
+        lake.put(f"ok/{named}/part-0.parquet", tickets())
+        lake.put(f"ok/{log}", b"{}")
+        assert kind in str(lake.refusal(f"{lake.root}/ok/{named}"))
 
     @pytest.mark.parametrize(
         "uri",

@@ -6,6 +6,7 @@ import pandas as pd
 
 from modelblame.contract.spelling import match_columns
 from modelblame.data.readers.cells import Hint
+from modelblame.data.readers.text import is_unnamed
 from modelblame.data.vectors import shape_of, width_of
 from modelblame.errors import InputError, listing
 
@@ -35,6 +36,8 @@ def feature_columns_of(
     columns = list(table.columns)
     if chosen:
         columns = _require(chosen, columns, "feature_columns names")
+    elif not declared.names and declared.width != len(columns):
+        columns = [name for name in columns if not is_unnamed(name)]  # Such as a saved index.
     width = width_of(table[columns])
     if declared.names:
         lacking = len(match_columns(declared.names, columns)) < len(declared.names)

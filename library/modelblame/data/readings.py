@@ -34,11 +34,24 @@ def as_declared(cells: pd.Series, hint: Hint, exact: bool) -> pd.Series:
         return cells
     if objects := {str(c): c for c in hint.categories if isinstance(plain(c), str) and c != str(c)}:
         cells = cells if exact else cells.astype(object).replace(objects)
+    if hint.categories and not exact:
+        cells = _like_categories(cells, hint)
     if hint.categorical and cells.dtype != "category":
         return as_categories(cells, pd.CategoricalDtype(pd.Index(hint.categories).dropna()))
     if hint.none_is_gap and not (exact and cells.hasnans):
         return with_gaps(cells, "None")
     return with_gaps(cells, "NaN") if cells.dtype == object and not exact else cells
+
+
+def _like_categories(cells: pd.Series, hint: Hint) -> pd.Series:
+    """Codes as text or as numbers, whichever the model knows. A folder's name holds either."""
+    known = types.infer_dtype(pd.Series(hint.categories, dtype=object).dropna())
+    if known == "string" and cells.dtype.kind in "iu":
+        return cells.astype(object).map(str, na_action="ignore")
+    are_numbers = known in ("integer", "floating", "mixed-integer-float")
+    if are_numbers and types.infer_dtype(cells.iloc[spaced(len(cells), _SAMPLE)]) == "string":
+        return cells if (parsed := as_parsed(cells)) is None else parsed
+    return cells
 
 
 def fits_single_precision(cells: pd.Series) -> bool:
@@ -79,8 +92,12 @@ def other_readings(cells: pd.Series, text: pd.Series | None) -> dict[str, Readin
         readings["ones and zeros"] = _of(cells, lambda c: with_gaps(c, "NaN").astype(float))
     elif cells.dtype.kind in "iuf":
         readings |= _of_numbers(cells, sample)
-    if text is not None and holds != "string" and (holds == "boolean" or _are_whole(sample)):
-        readings["text"] = _of(text, lambda c: c.mask(c.str.strip().isin(GAPS)))
+    if text is not None and holds != "string":
+        as_typed = _of(text, lambda c: c.mask(c.str.strip().isin(GAPS)))
+        if holds == "boolean" or _are_whole(sample):
+            readings["text"] = as_typed
+        elif holds == "floating" and 2 * sample.nunique() <= len(sample):  # Codes such as `1.10`.
+            readings["text with its decimals"] = as_typed
     if holds in ("string", "boolean") and cells.hasnans and cells.dtype != "category":
         for gap in ("NaN", "None", "NA"):
             if cells.dtype != object or gap != gap_of(cells):
@@ -98,7 +115,9 @@ def _are_whole(sample: pd.Series) -> bool:
 
 def _of_numbers(cells: pd.Series, sample: pd.Series) -> dict[str, Reading]:
     readings: dict[str, Reading] = {}
-    if _are_whole(sample) and cells.hasnans and _are_whole(cells.dropna()):
+    if cells.dtype.kind in "iu" and cells.hasnans:
+        readings["floats"] = _of(cells, lambda c: c.astype(np.float64))
+    elif _are_whole(sample) and cells.hasnans and _are_whole(cells.dropna()):
         with suppress(TypeError):  # They may be too large.
             cells.astype("Int64")
             readings["nullable integers"] = _of(cells, lambda c: c.astype("Int64"))

@@ -13,3 +13,5 @@ class Table:
     exact: bool = False
     #: The columns that a file held as text, as they were spelt there.
     text: pd.DataFrame | None = None
+    #: What the reader could not be sure of, as sentences for the user.
+    warnings: tuple[str, ...] = ()

@@ -11,6 +11,7 @@ zone a time was in. The evidence, strongest first:
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from datetime import timezone
 from functools import cached_property, partial
 from itertools import combinations, islice
 from typing import Any, TypeAlias, cast, get_args
@@ -122,6 +123,7 @@ def _settle(
         features = _in_own_precision(features, trials, declared, layout)
 
     columns = [Column.of(name, features[name], hints[name], name in used) for name in names]
+    warnings += [*table.warnings, *_offset_warnings(features, choice)]
     others = tuple(name for name in table.frame.columns if name not in own)
     frame = pd.DataFrame({**dict(table.frame.items()), **dict(features.items())}, copy=False)
     return frame, Schema(columns, fitted_names, layout, form, others), warnings
@@ -301,6 +303,18 @@ def _unclear(name: str, chosen: str | None, other: str | None) -> str:
         f"labels almost as well with it as {other or 'it stands'}. To be sure, register the data "
         "frame itself."
     )
+
+
+def _offset_warnings(features: pd.DataFrame, choice: Choice) -> list[str]:
+    """A text file holds offsets, not zones. One offset does not tell whether summer has another."""
+    return [
+        f"The times in {show(name)} all have the offset {zone}, so the times of bugs are converted "
+        "to it all year. If the model was trained in a zone with summer time, register the data "
+        "frame itself, or Parquet."
+        for name in choice
+        if isinstance(zone := getattr(features[name].dtype, "tz", None), timezone)
+        and zone.utcoffset(None)
+    ]
 
 
 def _in_own_precision(

@@ -11,7 +11,7 @@ from typing import IO, Any
 import fsspec
 
 from modelblame.contract.locations import Location
-from modelblame.data.readers.folders import is_ignored
+from modelblame.data.readers.folders import is_ignored, refuse_logged_tables
 from modelblame.errors import InputError, show
 from modelblame_service.problems import Forbidden, Unavailable
 from modelblame_service.store.artifacts import remote_trouble
@@ -49,7 +49,10 @@ class Source:
         """The file itself, or a folder's parts."""
         with self._reading(self.location):
             found = self._objects() if self.location.remote else self._walk(self.location, set())
-            return list(found)
+            files = list(found)
+            if files and files[0].part:
+                self._refuse_logged_tables()
+            return files
 
     def copy(self, file: File, path: Path) -> None:
         with self._reading(file.location), self._open(file) as content, path.open("wb") as copy:
@@ -57,6 +60,16 @@ class Source:
                 copy.write(block)
             if copy.tell() != file.size:
                 raise self._changed()
+
+    def _refuse_logged_tables(self) -> None:
+        """A table's log lies above its parts. It is looked for only within the prefixes."""
+        real = self._checked(self.location)
+        above = (Location(real.remote, real.names[:n]) for n in range(len(real.names), 0, -1))
+        allowed = [own for own in above if any(p.holds(own) for p in self._real_prefixes)]
+        refuse_logged_tables(
+            (str(own).removeprefix("s3://") for own in allowed),
+            _s3() if real.remote else fsspec.filesystem("file"),
+        )
 
     @contextmanager
     def _open(self, file: File) -> Iterator[IO[bytes]]:

@@ -1,30 +1,12 @@
-import numpy as np
-import pandas as pd
 import pytest
 
 from modelblame import InputError
 from modelblame.data.readers.cells import Hint, typed
-from modelblame.data.readers.formats import as_utf8, read_table
+from modelblame.data.readers.formats import read_table
 
 
 def read(path):
     return typed(read_table(path, "label", "table"), {"price": Hint()}, "table").frame
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_unicode_is_never_misread_however_odd(tmp_path, encoding):
-    random = np.random.default_rng(0)
-    for last in [0x100, 0x500, 0xD000] * 30:
-        text = "".join(map(chr, random.integers(1, last, size=random.integers(1, 60))))
-        (path := tmp_path / "text").write_bytes(text.encode(encoding))
-        assert as_utf8(path, "table").decode() == text
-
-
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
-@pytest.mark.parametrize("word", ["é", "€5 “Señor” Æbleskiver", "Straße", "charset=latin-1 ñ"])
-def test_one_accent_after_many_plain_rows_is_read(tmp_path, encoding, word):
-    (path := tmp_path / "table").write_text("label\n" + "plain\n" * 5000 + word, encoding)
-    assert read(path).label.iloc[-1] == word
 
 
 @pytest.mark.parametrize("mark", [" ", "\u00a0", "\u202f", "'"])
@@ -34,23 +16,55 @@ def test_digits_may_be_grouped_by_spaces(tmp_path, mark):
     assert list(read(path).price) == [1575.44, 12.5, -2_000_000]
 
 
-def test_hive_partitions_become_columns(tmp_path):
-    table = pd.DataFrame({"label": range(4), "zip": ["02100", "10115"] * 2, "year": [9, 9, 10, 10]})
-    table.to_parquet(tmp_path, partition_cols=["year", "zip"])
-    (tmp_path / "_SUCCESS").touch()
-    pd.testing.assert_frame_equal(read(tmp_path)[list(table)], table, check_dtype=False)
-
-
-@pytest.mark.parametrize("stray", [None, "notes.txt"])
-def test_a_folder_of_other_things_is_refused(tmp_path, stray):
-    if stray:
-        (tmp_path / stray).write_text("not a table")
-    with pytest.raises(InputError, match="Parquet"):
-        read(tmp_path)
-
-
 def test_a_typographic_minus_and_a_decomposed_accent_are_read(tmp_path):
     (path := tmp_path / "table").write_text("price,label\n\u22122.5,Ko\u0308ln", "utf-8")
     hints = {"price": Hint(), "label": Hint.of_categories(["K\u00f6ln"])}
     frame = typed(read_table(path, "label", "table"), hints, "table").frame
     assert frame.to_numpy().tolist() == [[-2.5, "K\u00f6ln"]]
+
+
+ROWS = 'price,note,label\n1.5,"a, b",x\n2.5,c,y\n'
+LINES = '{"price": 1.5, "note": "a, b", "label": "x"}\n{"price": 2.5, "note": "c", "label": "y"}\n'
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"```csv\n{ROWS}```\n",
+        f"```json\n{LINES}```\n",
+        'price, note, label\n1.5, "a, b", x\n2.5, c, y\n',
+    ],
+    ids=["fenced CSV", "fenced JSON Lines", "spaces before quotes"],
+)
+def test_a_file_as_people_paste_or_type_it_is_read(tmp_path, text):
+    (path := tmp_path / "table").write_text(text)
+    assert read(path).to_numpy().tolist() == [[1.5, "a, b", "x"], [2.5, "c", "y"]]
+
+
+def test_a_last_cell_may_have_several_lines(tmp_path):
+    (path := tmp_path / "table").write_text('label,note\nx,"a\nb"\n\n\n\n\n\n')
+    assert list(read(path).note) == ["a\nb"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (f"{ROWS}Exported on Monday\n", "has 3 cells, but the line 'Exported on Monday' has 1"),
+        ('price,label\n1,"x\n2,y\n3,z\n', "opens a quote that is never closed"),
+        ("id,price,label\na,1,2\nb,2,3\nTotal,3,5\n", "totals of the others"),
+        (f'{LINES}{{"price": 1,}}\n', "Line 3 of table is not JSON"),
+        (f"// March\n{LINES}", "Line 1 of table is not JSON"),
+        ('price,label\n"1,234",x\n', "'1,234', which is not clear"),
+        ("price;label\n1.234;x\n", "'1.234', which is not clear"),
+    ],
+)
+def test_a_refusal_names_its_cause(tmp_path, text, cause):
+    (path := tmp_path / "table").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        read(path)
+
+
+def test_two_decimal_marks_in_one_column_are_refused(tmp_path):
+    (path := tmp_path / "table").write_text("a;b;label\n0,5;2,5;x\n0,7;1.5;y\n0,9;3,5;y\n")
+    with pytest.raises(InputError, match=r"holds '1\.5', which is not a number"):
+        typed(read_table(path, "label", "table"), dict.fromkeys("ab", Hint("number")), "table")

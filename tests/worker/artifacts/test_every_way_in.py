@@ -63,7 +63,7 @@ def test_the_client_takes_other_tables_and_folders(service, name, tmp_path):
     X, y = draw("binary", 120)
     model, table = LogisticRegression().fit(X, y), X.assign(label=y)
     for part, start in enumerate(range(0, 120, 10)):
-        table[start : start + 10].to_parquet(tmp_path / f"part-{part}.parquet")
+        table[start : start + 10].to_parquet(tmp_path / f"part-{part:02}.parquet")
     bugs = table[:3].assign(label=1 - y[:3])
     expected = Debugger(model, X, y).fix(X[:3], bugs.label)
     for rows, sent in [(pl.from_pandas(table), pa.table(bugs)), (tmp_path, pl.from_pandas(bugs))]:

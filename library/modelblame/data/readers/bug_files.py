@@ -10,7 +10,9 @@ import pandas as pd
 from modelblame.contract.signature import Signature
 from modelblame.contract.spelling import match_columns
 from modelblame.data.readers.cells import hints_from, typed
+from modelblame.data.readers.encodings import in_utf8
 from modelblame.data.readers.formats import read_table
+from modelblame.data.readers.json_files import json_lines, json_opening
 from modelblame.data.values import records
 from modelblame.errors import InputError, listing, show
 
@@ -64,12 +66,13 @@ def bugs_in(frame: pd.DataFrame, signature: Signature, columns: Columns) -> list
 
 
 def _nested(path: Path) -> list[dict[str, Any]] | None:
-    with path.open("rb") as file:
-        if (start := file.read(4)) == b"PAR1":
-            return None
-        content = start + file.read()
-    lines = [line for line in content.splitlines() if line.strip()]
-    for whole in (content, b"[" + b",".join(lines) + b"]"):
+    """The bugs of a file in the API's own form. None for any other, also if it is unreadable."""
+    try:
+        with in_utf8(path, path.name) as (plain, _):
+            lines = list(filter(str.strip, json_lines(plain))) if json_opening(plain) else []
+    except (OSError, ValueError):
+        return None
+    for whole in ("".join(lines), f"[{','.join(lines)}]"):
         try:
             parsed = json.loads(whole)
         except (ValueError, RecursionError):

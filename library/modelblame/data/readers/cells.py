@@ -8,26 +8,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from modelblame.contract.signature import Feature, FeatureType, Signature
 from modelblame.contract.spelling import match_columns
 from modelblame.data import vectors
 from modelblame.data.large import frame_of, map_cells, with_columns
+from modelblame.data.readers import numbers
 from modelblame.data.readers.formats import RawTable
-from modelblame.data.readers.text import GAPS, all_match, refusal, without
+from modelblame.data.readers.text import GAPS, all_match, is_unnamed, refusal, without
 from modelblame.data.readers.times import read_times, with_own_offsets
 from modelblame.data.table import Table
 from modelblame.data.values import is_compound, plain
-from modelblame.errors import InputError, show
-
-_INTEGER = r"[+-]?\d{1,18}"
-_DECIMAL = r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|[Ii]nf(?:inity)?)"
-_DECIMAL_COMMA = r"[+-]?(?:(?:\d{1,3}(?:\.\d{3})+|\d*),\d+(?:[eE][+-]?\d+)?|\d{1,3}(?:\.\d{3}){2,})"
-_GROUPED_BY_COMMAS = r"[+-]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?"
-_GROUP_MARK = "[ \u00a0\u202f\u2009'\u2019]"
-_GROUPED_BY_SPACES = rf"[+-]?[1-9]\d{{0,2}}(?:{_GROUP_MARK}\d{{3}})+(?:[.,]\d+)?"
-_AMBIGUOUS = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
+from modelblame.errors import InputError, cause, show
 
 
 @dataclass(frozen=True)
@@ -75,42 +67,93 @@ def label_hints(
 
 
 def typed(table: RawTable, hints: Mapping[str, Hint], field: str) -> Table:
-    """Type a raw table's text. Columns without a hint are only shown, so they stay as typed."""
+    """Give types to a raw table's text.
+
+    A column with a hint goes to the model, and is read for its values. Any other is only shown and
+    exported, so it stays text unless a type loses nothing.
+    """
     frame = table.frame
     if table.separator is None and not table.is_json:
         return Table(frame, table.exact)
     known = {given: hints[name] for name, given in match_columns(hints, frame.columns).items()}
+    frame = frame.drop(columns=[n for n in frame if n not in known and _is_saved_index(frame[n])])
     spelt = [name for name, hint in known.items() if hint.type == "vector"]
     lists = {name: np.fromiter(map(vectors.parsed, frame[name]), object) for name in spelt}
     done = [*lists, *(name for name, dtype in frame.dtypes.items() if is_compound(dtype))]
     known = {name: hint for name, hint in known.items() if name not in done}
     text = _text_in_json(frame, known) if table.is_json else frame.drop(columns=done)
     unsure = [name for name in text if name not in known or known[name].type != "text"]
-    cells = frame_of((map_cells(_tidied, text[name]) for name in unsure), frame.index)
-    mark = _decimal_mark([_first_filled(c) for _, c in cells.items()], table.separator or ",")
+    valued = [name for name in unsure if name in known and known[name].type != "any"]
+    cells = frame_of(
+        (map_cells(_tidied if name in valued else _stripped, text[name]) for name in unsure),
+        frame.index,
+    )
+    separator = table.separator or ","
+    mark = _decimal_mark(cells, valued, separator)
+
+    def column(name: str) -> pd.Series:
+        hint, place = known.get(name, Hint()), f"the column {show(name)} of {field}"
+        parsed = _truths(cells[name]) if name in cells else None
+        if parsed is None and name in valued:
+            parsed = _values(cells[name], hint, mark, separator, place, field)
+        elif parsed is None and name in cells:
+            parsed = numbers.read_exactly(cells[name], mark)
+        if parsed is not None:
+            return parsed
+        return text[name] if table.is_json else _text(text[name], hint)
 
     def columns() -> Iterator[tuple[str, pd.Series]]:
         yield from ((name, pd.Series(own, frame.index)) for name, own in lists.items())
+        for name, hint in known.items():
+            if name not in text and frame[name].dtype.kind in "iu" and hint.type != "text":
+                yield name, numbers.as_models_take(frame[name])
         for name in text.columns:
-            hint, place = known.get(name), f"the column {show(name)} of {field}"
-            parsed = _parse(cells[name], hint, mark, place, field) if name in cells else None
-            if parsed is None:
-                parsed = text[name] if table.is_json else _text(text[name], hint or Hint())
-            yield name, parsed
+            try:
+                yield name, column(name)
+            except InputError:
+                raise
+            except (ValueError, OverflowError) as error:
+                raise InputError(
+                    f"The column {show(name)} of {field} cannot be read ({cause(error)}).", field
+                ) from error
 
-    return Table(with_columns(frame, columns()), text=text)
+    warnings = _encoding_warnings(table.encoding, field)
+    return Table(with_columns(frame, columns()), text=text, warnings=warnings)
 
 
-def _first_filled(cells: pd.Series) -> pd.Series:
-    return cells.iloc[np.flatnonzero(cells.notna())[:10_000]]
+def _is_saved_index(cells: pd.Series) -> bool:
+    """Whether an unnamed column only counts the rows, from 0 as pandas does or from 1 as R does."""
+    if not is_unnamed(str(cells.name)) or is_compound(cells.dtype):
+        return False
+    whole = numbers.read_exactly(cells.astype("string[pyarrow]"), None)
+    if whole is None or whole.hasnans or whole.iloc[0] not in (0, 1):
+        return False
+    return bool((whole == np.arange(len(whole)) + whole.iloc[0]).all())
+
+
+def _encoding_warnings(encoding: str, field: str) -> tuple[str, ...]:
+    """Only Unicode can be told for sure: `è` in Windows-1252 has the byte of `č` in 1250."""
+    if encoding.lower().startswith("utf"):
+        return ()
+    return (
+        f"{field} is not in UTF-8, and was read as {encoding}. If its accented letters look "
+        "wrong, save it as UTF-8 and register it again.",
+    )
+
+
+def _decimal_mark(cells: pd.DataFrame, valued: list[str], separator: str) -> str | None:
+    """The mark that the model's own columns show, or else the other columns."""
+    if mark := numbers.decimal_mark(cells[name] for name in valued):
+        return mark
+    mark = numbers.decimal_mark(own for _, own in cells.items())
+    return None if mark == separator else mark  # Among commas, a quoted "1,2" may be a list.
 
 
 def as_parsed(column: pd.Series) -> pd.Series | None:
     """A column of text as the numbers or truth values that it spells. None if it is just text."""
-    try:
-        return _parse(_tidied(column.astype("string")), Hint(), ".", "a column", "training_data")
-    except InputError:
-        return None
+    cells = _tidied(column.astype("string"))
+    truths = _truths(cells)
+    return numbers.read_values(cells, ".", ",", "", "") if truths is None else truths
 
 
 def _text_in_json(frame: pd.DataFrame, known: Mapping[str, Hint]) -> pd.DataFrame:
@@ -125,12 +168,12 @@ def _text_in_json(frame: pd.DataFrame, known: Mapping[str, Hint]) -> pd.DataFram
     return pd.DataFrame(columns, frame.index)
 
 
+def _stripped(cells: pd.Series) -> pd.Series:
+    return without(cells.str.strip(), GAPS)
+
+
 def _tidied(cells: pd.Series) -> pd.Series:
-    """Without gaps' spellings, or the spaces and apostrophes that group a number's digits."""
-    cells = without(cells.str.strip().str.replace("\N{MINUS SIGN}", "-"), GAPS)
-    if (grouped := cells.str.fullmatch(_GROUPED_BY_SPACES, na=False)).any():
-        return cells.mask(grouped, cells.str.replace(_GROUP_MARK, "", regex=True))
-    return cells
+    return numbers.ungrouped(_stripped(cells))
 
 
 def _text(cells: pd.Series, hint: Hint) -> pd.Series:
@@ -141,7 +184,7 @@ def _text(cells: pd.Series, hint: Hint) -> pd.Series:
     for word in hint.words:
         loose.setdefault(_loosely(word), []).append(word)
     respelt: dict[str, Any] = {}
-    for cell in set(cells.unique()) - hint.words:
+    for cell in set(cells.dropna().unique()) - hint.words:
         matches = loose.get(_loosely(cell), [])
         if cell.strip() in GAPS - hint.words:
             respelt[cell] = np.nan
@@ -155,56 +198,29 @@ def _loosely(word: str) -> str:
     return unicodedata.normalize("NFC", word.strip().casefold())
 
 
-def _decimal_mark(columns: list[pd.Series], separator: str) -> str | None:
-    """The mark that the file's unambiguous numbers use, else the one that its separator implies."""
-    marks = set()
-    for cells in columns:
-        clear = cells[~cells.str.fullmatch(_AMBIGUOUS) & ~cells.str.fullmatch(_INTEGER)]
-        if len(clear) and clear.str.fullmatch(f"{_DECIMAL}|{_GROUPED_BY_COMMAS}").all():
-            marks.add(".")
-        elif len(clear) and clear.str.fullmatch(_DECIMAL_COMMA).all():
-            marks.add(",")
-    if len(marks) == 1:
-        return marks.pop()
-    return "." if separator == "," and not marks else None
+def _truths(cells: pd.Series) -> pd.Series | None:
+    filled = cells.dropna()
+    if filled.empty or not all_match(filled, "(?i:true|false)"):
+        return None
+    truth = (filled.str.lower() == "true").astype(bool)
+    return truth if len(filled) == len(cells) else truth.astype(object).reindex(cells.index)
 
 
-def _parse(
-    cells: pd.Series, hint: Hint | None, mark: str | None, place: str, field: str
+def _values(
+    cells: pd.Series, hint: Hint, mark: str | None, separator: str, place: str, field: str
 ) -> pd.Series | None:
-    """The column as truth values, times or numbers. None if it is text."""
-    filled, kind = cells.dropna(), hint and hint.type
-    if len(filled) and all_match(filled, "(?i:true|false)"):
-        truth = (filled.str.lower() == "true").astype(bool)
-        return truth if len(filled) == len(cells) else truth.astype(object).reindex(cells.index)
-    if kind == "datetime":
+    """A column that the model takes, as times or numbers. None if it is text."""
+    if hint.type == "datetime":
         times = read_times(cells, place, field)
         return times if times.dt.tz is None else with_own_offsets(cells)
-    if hint is None and filled.str.match(r"0\d").any():
-        return None
-    if not all_match(filled, _INTEGER):
-        filled = _with_points(filled, mark, place, field)
-        if not all_match(filled, _DECIMAL):
-            if kind in ("number", "boolean"):
-                raise refusal(filled[~filled.str.fullmatch(_DECIMAL)], place, f"a {kind}", field)
-            return None
-    whole = len(filled) == len(cells) and all_match(filled, _INTEGER)
-    digits = pa.array(filled.str.removeprefix("+"), pa.large_string())
-    numbers = digits.cast(pa.int64() if whole else pa.float64())  # Arrow rounds correctly.
-    return pd.Series(np.array(numbers), filled.index).reindex(cells.index)
-
-
-def _with_points(cells: pd.Series, mark: str | None, place: str, field: str) -> pd.Series:
-    """Respell a column of numbers with a decimal point and no grouping."""
-    if not all_match(cells, f"{_DECIMAL}|{_DECIMAL_COMMA}|{_GROUPED_BY_COMMAS}"):
-        return cells
-    mark = _decimal_mark([cells], "") or mark
-    if mark is None and cells.str.contains(",").any():
-        unclear = cells[cells.str.contains(",")]
-        raise refusal(unclear, place, "clear: its comma may be a decimal or group mark", field)
-    if mark == ",":
-        return cells.str.replace(".", "").str.replace(",", ".")
-    return cells.str.replace(",", "")
+    values = numbers.read_values(cells, mark, separator, place, field)
+    if hint.type in ("number", "boolean"):
+        if values is None:
+            raise refusal(numbers.not_a_number(cells), place, f"a {hint.type}", field)
+    elif values is not None and values.abs().max() >= 2.0**63 and values.dtype.kind == "f":
+        # Digits that no integer type holds are codes, unless the model turns out to want floats.
+        return None if all_match(cells.dropna(), numbers.INTEGER) else values
+    return values
 
 
 def as_number(cell: Any) -> Any:
@@ -213,4 +229,4 @@ def as_number(cell: Any) -> Any:
         return cell
     if cell.strip() in GAPS:
         return None
-    return plain(float(cell)) if re.fullmatch(_DECIMAL, cell.strip()) else cell
+    return plain(float(cell)) if re.fullmatch(numbers.DECIMAL, cell.strip()) else cell

@@ -23,6 +23,8 @@ def read_decisions(path: Path, signature: Signature) -> dict[str, Any]:
     labels: dict[str, Any] = {}
     for row in records(typed(raw, hints_from(signature, label, "training_id"), path.name).frame):
         name, decided = str(row[found["training_id"]]), row[label]
+        if row[found["training_id"]] is None and decided is not None:
+            raise InputError(f"{path.name} has the label {show(decided)} with no training_id.")
         if (action := row.get(found.get("action", ""))) in ("remove", "scale"):
             raise InputError(
                 f"{path.name} asks to {action} the row {show(name)}, but a file of reviews only "

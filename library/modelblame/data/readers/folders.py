@@ -1,12 +1,15 @@
 """A folder of Parquet parts, as Spark, Dask and Arrow write it."""
 
+import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import IO, Any
+from urllib.parse import unquote
 
+import fsspec
 import pandas as pd
 import pyarrow as pa
 import pyarrow.dataset
@@ -16,22 +19,43 @@ from modelblame.data.images.columns import BATCH_ROWS, Collector
 from modelblame.data.images.packs import Folder, PackWriter
 from modelblame.data.parquet import open_part, write_parquet
 from modelblame.data.readers.limits import TableLimits, batch_rows
+from modelblame.data.readers.numbers import PLAIN_INTEGER
 from modelblame.data.table import Table
 from modelblame.errors import InputError, cause
 from modelblame.pieces import scratch_folder
 
 _UNLIMITED = TableLimits(sys.maxsize, sys.maxsize, sys.maxsize)
-_TABLE_LOGS = {"_delta_log": "Delta", ".hoodie": "Hudi"}
+#: In these tables a log says which parts count. The other parts hold deleted or repeated rows.
+_TABLE_LOGS = {"_delta_log": "Delta", ".hoodie": "Hudi", "_spark_metadata": "Spark streaming"}
 
 
 def is_ignored(name: str) -> bool:
     """Markers such as _SUCCESS, checksums, and a writer's unfinished work."""
-    if kind := _TABLE_LOGS.get(name):
-        raise InputError(
-            f"The folder is a {kind} table, whose files also hold rows that were deleted. "
-            "Export it as plain Parquet."
-        )
+    if name in _TABLE_LOGS:
+        raise _has_stale_parts(_TABLE_LOGS[name])
     return name.startswith(("_", "."))
+
+
+def refuse_logged_tables(folders: Iterable[str], filesystem: Any) -> None:
+    """Raise if one of these folders is the root of a table with a log, such as Delta or Iceberg.
+
+    Pass the folders above the parts too, since a partition does not hold its table's log.
+    """
+    for folder in map(PurePosixPath, folders):
+        for log, kind in _TABLE_LOGS.items():
+            if filesystem.exists(str(folder / log)):
+                raise _has_stale_parts(kind)
+        if filesystem.isdir(log := str(folder / "metadata")) and any(
+            ".metadata.json" in name for name in filesystem.ls(log, detail=False)
+        ):
+            raise _has_stale_parts("Iceberg")
+
+
+def _has_stale_parts(kind: str) -> InputError:
+    return InputError(
+        f"The folder belongs to a table in the {kind} format, whose files may also hold rows that "
+        "were deleted or replaced. Export it as plain Parquet, to a folder of its own."
+    )
 
 
 def read_parts(
@@ -40,29 +64,24 @@ def read_parts(
     limits: TableLimits = _UNLIMITED,
     pack: PackWriter | None = None,
 ) -> pd.DataFrame:
-    """One table, in the order of the parts' names. Hive partitions become its last columns."""
+    """One table, with the rows in the order that `pandas.read_parquet` gives."""
     try:
-        wanted = [entry for entry in folder.iterdir() if not is_ignored(entry.name)]
-        found = pa.dataset.dataset(folder, format="parquet", partitioning="hive")
-        if not (wanted and found.files):
+        found = pa.dataset.dataset(folder, pa.schema([]), format="parquet")
+        above = {own for file in found.files for own in Path(file).parent.resolve().parents}
+        above |= {Path(file).parent for file in found.files}
+        refuse_logged_tables(sorted(map(Path.as_posix, above)), fsspec.filesystem("file"))
+        if not found.files:
             raise InputError(f"The folder {folder.name} holds no Parquet files.", field)
-        footers = [part.metadata for part in found.get_fragments()]
-        limits.enforce_footers(field, footers)
-        # Arrow would read the partition `zip=02100` as 2100.
-        padded = re.findall(r"([^/=]+)=0\d", "/".join(found.files))
-        keys = [
-            key.with_type(pa.string()) if key.name in padded else key
-            for key in found.partitioning.schema
-            if any(f"{key.name}=" in file for file in found.files)
-        ]
-        parts = [part.physical_schema for part in found.get_fragments()]
-        keys = [key for key in keys if key.name not in parts[0].names]
+        parts = list(found.get_fragments())
+        limits.enforce_footers(field, [part.metadata for part in parts])
+        # By itself, Arrow would drop any column that the first part lacks.
+        stored = pa.unify_schemas([p.physical_schema for p in parts], promote_options="permissive")
+        keys = _partition_keys(folder, found.files, stored)
         whole = pa.dataset.dataset(
-            sorted(found.files, key=_naturally),
-            pa.unify_schemas([*parts, pa.schema(keys)], promote_options="permissive"),
+            folder,
+            pa.unify_schemas([stored, keys]),
             format="parquet",
-            partitioning=pa.dataset.partitioning(pa.schema(keys), flavor="hive"),
-            partition_base_dir=str(folder),
+            partitioning=pa.dataset.partitioning(keys, flavor="hive"),
         )
         limits.enforce(field, columns=len(whole.schema))
         images = Collector(field, pack)
@@ -83,6 +102,27 @@ def read_parts(
             f"({cause(error)}).",
             field,
         ) from error
+
+
+def _partition_keys(folder: Path, files: list[str], stored: Any) -> Any:
+    """The schema of the columns that only the folders' names hold, as in `month=3`.
+
+    Arrow's own inference would read `zip=02100` as 2100.
+    """
+    values: dict[str, set[str]] = {}
+    for file in files:
+        for name in Path(os.path.relpath(file, folder)).parent.parts:
+            key, is_partition, value = name.partition("=")
+            if is_partition and (key := unquote(key)) not in stored.names:
+                values.setdefault(key, set()).update({value} - {"__HIVE_DEFAULT_PARTITION__"})
+
+    def fits_int32(value: str) -> bool:
+        return bool(re.fullmatch(PLAIN_INTEGER, value)) and abs(int(value)) < 2**31
+
+    return pa.schema(
+        (key, pa.int32() if all(map(fits_int32, own)) else pa.string())
+        for key, own in values.items()
+    )
 
 
 def join_parts(
@@ -114,8 +154,3 @@ def _in_turn(whole: Any, names: list[str]) -> Iterator[Any]:
                 for field in schema
             ]
             yield pa.RecordBatch.from_arrays(columns, schema=schema)
-
-
-def _naturally(name: str) -> list[int | str]:
-    """`part-9` comes before `part-10`."""
-    return [int(piece) if piece.isdecimal() else piece for piece in re.split(r"(\d+)", name)]

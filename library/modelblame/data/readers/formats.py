@@ -3,41 +3,40 @@
 import codecs
 import csv
 import gzip
-import json
-import math
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
-import pyarrow.parquet
 
 from modelblame.contract.spelling import column_key
 from modelblame.data.images import images_in
-from modelblame.data.images.columns import BATCH_ROWS, Collector, assigned, with_images
+from modelblame.data.images.columns import BATCH_ROWS, Collector, with_images
 from modelblame.data.images.packs import PackWriter
-from modelblame.data.large import with_columns, without_rows
+from modelblame.data.large import without_rows
 from modelblame.data.parquet import from_arrow, gathered, open_part
+from modelblame.data.readers.encodings import in_utf8
 from modelblame.data.readers.folders import few_rows, read_parts
+from modelblame.data.readers.json_files import json_opening, read_json
 from modelblame.data.readers.limits import TableLimits, batch_rows
+from modelblame.data.readers.text import is_fence, is_unnamed
 from modelblame.errors import InputError, cause, listing, show
-from modelblame.pieces import require_memory, scratch_folder
+from modelblame.pieces import scratch_folder
 
-__all__ = ["RawTable", "TableLimits", "as_utf8", "read_table"]
+__all__ = ["RawTable", "TableLimits", "read_table"]
 
 _SEPARATORS = ",;\t|"
 _HEADER_SEARCH_LINES = 30
-# What Python takes to hold one member of an object.
-_JSON_VALUE_BYTES = 80
+_LONGEST_ROW = 2**23
+_TOTAL = re.compile(r"\s*(?:grand )?(?:totals?|sum):?\s*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -48,6 +47,8 @@ class RawTable:
     #: JSON has types, but often holds numbers as strings.
     is_json: bool = False
     exact: bool = False
+    #: What the text was decoded as.
+    encoding: str = "utf-8"
 
 
 def read_table(
@@ -70,9 +71,17 @@ def read_table(
                 table = reader.read(plain)
     except (InputError, MemoryError):
         raise
+    except UnicodeError as error:
+        raise InputError(
+            f"{field} is not text in one encoding ({cause(error)}). Save it as UTF-8.", field
+        ) from error
+    except OSError as error:
+        raise InputError(f"{field} cannot be read ({error.strerror or error}).", field) from error
     except Exception as error:  # Each format's parser has errors of its own for a damaged file.
         raise InputError(
-            f"{field} cannot be read as Parquet, CSV, JSON Lines or xlsx ({cause(error)}).", field
+            f"{field} is damaged, or is not Parquet, CSV, JSON Lines or xlsx ({cause(error)}). "
+            "Save it again.",
+            field,
         ) from error
     reader.limits.enforce(field, rows=len(table.frame), columns=table.frame.shape[1])
     if table.frame.empty:
@@ -108,11 +117,11 @@ class _Reader:
     def text(self, path: Path) -> RawTable:
         if _start(path).startswith(b"PK\x03\x04"):
             return self.workbook(path)
-        with _in_utf8(path, self.field) as plain:
-            start = _start(plain, 2**16).removeprefix(codecs.BOM_UTF8)
-            if opening := re.match(rb"\s*(\{|\[\s*\{)", start):
-                return self.json(plain, lines=opening[1] == b"{")
-            return self.delimited(plain)
+        with in_utf8(path, self.field) as (plain, encoding):
+            if not json_opening(plain):
+                return replace(self.delimited(plain), encoding=encoding)
+            frame = read_json(plain, self.field, self.limits, Collector(self.field, self.pack))
+            return RawTable(frame, is_json=True, encoding=encoding)
 
     def parquet(self, path: Path) -> RawTable:
         file = open_part(path)
@@ -122,37 +131,6 @@ class _Reader:
         batches = few_rows(file) if images.forms else file.iter_batches(batch_rows(path))
         table = self.limits.gather(self.field, batches, file.schema_arrow, images)
         return RawTable(table.frame, exact=table.exact)
-
-    def json(self, path: Path, lines: bool) -> RawTable:
-        rows: list[dict[str, Any]] = []
-        images = Collector(self.field, self.pack)
-        with path.open("rb") as raw:
-            values = sum(block.count(b'":') for block in iter(lambda: raw.read(2**20), b""))
-        require_memory(_JSON_VALUE_BYTES * values, "JSON, unlike Parquet or CSV,", self.field)
-        with path.open(encoding="utf-8-sig") as file:
-            objects = self.objects(
-                map(json.loads, filter(str.strip, file)) if lines else json.load(file)
-            )
-            while some := list(islice(objects, BATCH_ROWS)):
-                if not rows:
-                    images.find_in(some)
-                for name in images.forms:
-                    images.add(name, [row.get(name) for row in some])
-                    some = [row | {name: None} for row in some]
-                rows += some
-        frame = assigned(pd.DataFrame(rows), images.columns())
-        return RawTable(frame.dropna(how="all").reset_index(drop=True), is_json=True)
-
-    def objects(self, rows: Iterable[Any]) -> Iterator[dict[str, Any]]:
-        names: set[str] = set()
-        for count, row in enumerate(rows, 1):
-            if not isinstance(row, dict):
-                raise ValueError(f"row {count - 1} is not an object")
-            names.update(row)
-            self.limits.enforce(
-                self.field, rows=count, columns=len(names), unpacked_bytes=8 * count * len(names)
-            )
-            yield row
 
     def workbook(self, path: Path) -> RawTable:
         with zipfile.ZipFile(path) as archive:
@@ -214,28 +192,28 @@ class _Reader:
         keys = [name if counts[name] == 1 else f"{name} ({n})" for n, name in enumerate(header)]
         start = len("".join(lines[: found[mark] + 1]).encode())
         start += len(codecs.BOM_UTF8) * _start(path).startswith(codecs.BOM_UTF8)
-        empty = start >= path.stat().st_size
-        cells = pd.DataFrame(columns=keys) if empty else self.cells(path, start, keys, mark)
-        if 0 < lines[found[mark]].count(f"{mark} ") == len(header) - 1:  # Typed as `a, b, c`.
-            texts = (key for key in keys[1:] if images_in(cells[key]) is None)
-            cells = with_columns(cells, ((key, cells[key].str.removeprefix(" ")) for key in texts))
+        if start >= path.stat().st_size:
+            cells = pd.DataFrame(columns=keys)
+        elif 0 < lines[found[mark]].count(f"{mark} ") == len(header) - 1:
+            with _without_spaces(path, start, mark) as copy:
+                cells = self.cells(copy, 0, keys, mark)
+        else:
+            cells = self.cells(path, start, keys, mark)
+        self.require_closed_quotes(path, cells)
         return RawTable(self.named(cells, header), mark)
 
     def cells(self, path: Path, start: int, keys: list[str], mark: str) -> pd.DataFrame:
-        (body := pa.OSFile(str(path))).seek(start)
-        stream = pa.csv.open_csv(
-            body,
-            pa.csv.ReadOptions(column_names=keys, block_size=2**23),
-            pa.csv.ParseOptions(
-                delimiter=mark,
-                newlines_in_values=True,
-                invalid_row_handler=lambda row: "error" if row.text.strip(f"{mark} \t") else "skip",
-            ),
-            pa.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string())),
-        )
+        """The rows from the byte `start` on, as text."""
         images = Collector(self.field, self.pack)
+        ragged = []
 
-        def batches() -> Iterator[Any]:
+        def on_ragged(row: Any) -> str:
+            if not row.text.strip(f"{mark} \t") or is_fence(row.text):
+                return "skip"
+            ragged.append(row)
+            return "error"
+
+        def batches(stream: Any) -> Iterator[Any]:
             rows = 0
             for batch in stream:
                 if not rows:
@@ -243,7 +221,47 @@ class _Reader:
                 self.limits.enforce(self.field, rows=(rows := rows + len(batch)))
                 yield images.emptied(batch)
 
-        return from_arrow(gathered(batches(), stream.schema), images.columns()).frame
+        (body := pa.OSFile(str(path))).seek(start)
+        try:
+            stream = pa.csv.open_csv(
+                body,
+                pa.csv.ReadOptions(column_names=keys, block_size=_LONGEST_ROW),
+                pa.csv.ParseOptions(
+                    delimiter=mark, newlines_in_values=True, invalid_row_handler=on_ragged
+                ),
+                pa.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string())),
+            )
+            return from_arrow(gathered(batches(stream), stream.schema), images.columns()).frame
+        except pa.ArrowInvalid as error:
+            if ragged:
+                raise InputError(
+                    f"The header of {self.field} has {len(keys)} cells, but the line "
+                    f"{show(ragged[0].text)} has {ragged[0].actual_columns}. Remove the line if it "
+                    f"is not a row, or put any value that holds {show(mark)} in quotes.",
+                    self.field,
+                ) from error
+            if "Empty CSV" in str(error):
+                return pd.DataFrame(columns=keys)
+            raise InputError(
+                f"{self.field} has a row of more than 8 MiB, a quote that is never closed, or text "
+                f"in two encodings ({error}).",
+                self.field,
+            ) from error
+
+    def require_closed_quotes(self, path: Path, cells: pd.DataFrame) -> None:
+        """A quote left open in the last column makes one cell of all the rows below it."""
+        last = cells.iloc[-1, -1] if len(cells) else None
+        if isinstance(last, str) and re.search(r"[\r\n]\s*\S", last):
+            spelt = last.replace('"', '""').encode()
+            with path.open("rb") as file:
+                file.seek(max(path.stat().st_size - len(spelt), 0))
+                runs_to_the_end = file.read() == spelt
+            if runs_to_the_end:
+                raise InputError(
+                    f"Row {len(cells) - 1} (counted from 0) of {self.field} opens a quote that is "
+                    f"never closed, at {show(last, 40)}.",
+                    self.field,
+                )
 
     def header_line(self, rows: Sequence[Sequence[str]]) -> int | None:
         """The first line that names the landmark; above it stand titles and notes."""
@@ -261,12 +279,10 @@ class _Reader:
         )
 
     def named(self, cells: pd.DataFrame, header: Sequence[str]) -> pd.DataFrame:
-        """Name the columns; drop blank rows, and unnamed columns such as a saved pandas index."""
-        names = [name.strip() for name in header]
-        keep = [bool(name) and not name.startswith("Unnamed: ") for name in names]
-        if self.landmark in names and not keep[names.index(self.landmark)]:
-            keep[names.index(self.landmark)] = True
-        frame = cells.set_axis(names, axis=1).loc[:, keep]
+        """Name the columns, and drop blank rows and the blank columns that have no name."""
+        names = [name.strip() or f"Unnamed: {place}" for place, name in enumerate(header)]
+        frame = cells.set_axis(names, axis=1)
+        frame = frame.loc[:, [not (is_unnamed(n) and _blank(c).all()) for n, c in frame.items()]]
         if repeated := list(frame.columns[frame.columns.duplicated()].unique()):
             raise InputError(
                 f"{self.field} has more than one column named {listing(repeated)}. Rename them.",
@@ -274,57 +290,50 @@ class _Reader:
             )
         blank = frame
         for name in frame.columns:
-            own = blank[name]
-            blank = blank[own.str.strip() == "" if images_in(own) is None else own.isna()]
-        return without_rows(frame, frame.index.get_indexer(blank.index))
+            blank = blank[_blank(blank[name])]
+        frame = without_rows(frame, frame.index.get_indexer(blank.index))
+        if _ends_in_totals(frame):
+            raise InputError(
+                f"The last row of {self.field} holds the totals of the others. Remove it.",
+                self.field,
+            )
+        return frame
 
 
-def _start(path: Path, size: int = 256) -> bytes:
-    with path.open("rb") as file:
-        return file.read(size)
+def _blank(cells: pd.Series) -> pd.Series:
+    return cells.str.strip() == "" if images_in(cells) is None else cells.isna()
+
+
+def _ends_in_totals(frame: pd.DataFrame) -> bool:
+    """Whether the last row says "Total", and in some column holds the sum of the other rows."""
+    texts = [cells for _, cells in frame.items() if images_in(cells) is None]
+    if len(frame) < 2 or not any(_TOTAL.fullmatch(cells.iloc[-1]) for cells in texts):
+        return False
+    for cells in texts:
+        numbers = pd.to_numeric(cells.str.replace(",", "."), errors="coerce").fillna(0)
+        if (last := numbers.iloc[-1]) and abs(numbers.iloc[:-1].sum() / last - 1) < 1e-3:
+            return True
+    return False
 
 
 @contextmanager
-def _in_utf8(path: Path, field: str) -> Iterator[Path]:
-    """The file itself, which is then never held whole, or else a copy in UTF-8."""
-    if _is_utf8(path):
-        yield path
-        return
-    require_memory(3 * path.stat().st_size, "Text that is not in UTF-8", field)
+def _without_spaces(path: Path, start: int, mark: str) -> Iterator[Path]:
+    """A copy of rows that were typed as `a, "b, c"`. Arrow takes no space before a quote."""
+    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_ROW))
     with scratch_folder() as scratch:
-        (scratch / "table").write_bytes(as_utf8(path, field))
+        with (
+            path.open(encoding="utf-8", newline="") as typed,
+            (scratch / "table").open("w", encoding="utf-8", newline="") as copy,
+        ):
+            typed.seek(start)
+            rows = csv.reader(typed, delimiter=mark, skipinitialspace=True)
+            csv.writer(copy, delimiter=mark).writerows(row for row in rows if any(row))
         yield scratch / "table"
 
 
-def _is_utf8(path: Path) -> bool:
-    with path.open(encoding="utf-8", newline="") as file:
-        try:
-            while file.read(2**20):
-                pass
-        except UnicodeDecodeError:
-            return False
-    return True
-
-
-def as_utf8(path: Path, field: str) -> bytes:
-    """A text file in UTF-8, UTF-16 or Windows-1252, without its byte-order mark."""
-    # The first of these that decodes the whole file wins. Judging how odd the text looks would
-    # take a table of codes and symbols for another encoding.
-    text = charset_normalizer.from_path(
-        path,
-        cp_isolation=["utf_8", "utf_16", "cp1252"],
-        steps=1,
-        chunk_size=1,
-        threshold=math.inf,
-        preemptive_behaviour=False,
-    ).best()
-    if text is None:
-        raise InputError(
-            f"{field} is not Parquet, xlsx, or text in UTF-8, UTF-16 or Windows-1252. "
-            "Save it as CSV UTF-8.",
-            field,
-        )
-    return str(text).encode()
+def _start(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(4)
 
 
 def _split(line: str, mark: str) -> list[str]:

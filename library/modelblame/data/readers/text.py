@@ -1,5 +1,6 @@
 """What every reader of a column of text shares."""
 
+import re
 from collections.abc import Collection
 
 import pandas as pd
@@ -25,3 +26,13 @@ def refusal(cells: pd.Series, place: str, wanted: str, field: str) -> InputError
         field,
         cells.iloc[0],
     )
+
+
+def is_fence(line: str) -> bool:
+    """Whether a line opens or closes a Markdown code block, as a file copied from a page has."""
+    return bool(re.fullmatch(r"\s*(?:```|~~~)[`~]* ?\w*\s*", line))
+
+
+def is_unnamed(name: str) -> bool:
+    """Whether a column had no name in its file. pandas calls the first such one `Unnamed: 0`."""
+    return name.startswith("Unnamed: ")

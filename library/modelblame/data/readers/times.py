@@ -60,7 +60,9 @@ def with_own_offsets(cells: pd.Series) -> pd.Series:
 
 def _zone(cells: pd.Series) -> tzinfo:
     """The times' one offset, else a zone whose rules give each its offset, else UTC."""
-    times = [pd.Timestamp(c).to_pydatetime(False) for c in cells.iloc[spaced(len(cells), 5000)]]
+    each_offset = ~cells.str[-6:].str.replace(r"^[^+-]*", "", regex=True).duplicated()
+    sample = [*cells[each_offset], *cells.iloc[spaced(len(cells), 5000)]]
+    times = [pd.Timestamp(cell).to_pydatetime(False) for cell in sample]
     offsets = {time.utcoffset() for time in times}
     if None in offsets or not offsets:
         return UTC

@@ -1,0 +1,55 @@
+"""Text comes out as it was saved, in Unicode and in the code pages of Windows."""
+
+import numpy as np
+import pytest
+
+from modelblame.data.readers.cells import typed
+from modelblame.data.readers.formats import read_table
+
+
+def read(path):
+    return typed(read_table(path, "label", "table"), {}, "table")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_unicode_is_never_misread_however_odd(tmp_path, encoding):
+    random = np.random.default_rng(0)
+    texts = ["BMö", "MZé", "ID3ü", "GIF89aé", "%PDF-é", "+AGE-", "~{ab~}", "charset=latin-1é"]
+    for last in [0x100, 0x500, 0xD000] * 30:
+        texts.append("".join(map(chr, random.integers(1, last, size=random.integers(1, 60)))))
+    for text in texts:
+        quoted = text.replace('"', '""')
+        (path := tmp_path / "text").write_bytes(f'label,n\n"{quoted}.",1'.encode(encoding))
+        assert list((table := read(path)).frame.label) == [f"{text}."]
+        assert not table.warnings
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+@pytest.mark.parametrize("word", ["é", "€5 “Señor” Æbleskiver", "Straße", "charset=latin-1 ñ"])
+def test_one_accent_after_many_plain_rows_is_read(tmp_path, encoding, word):
+    (path := tmp_path / "table").write_text("label\n" + "plain\n" * 50_000 + word, encoding)
+    assert read(path).frame.label.iloc[-1] == word
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("cp1252", "München Köln Düsseldorf Nürnberg"),
+        ("cp1252", "Málaga Córdoba Logroño León Cádiz"),
+        ("cp1252", "Besançon Orléans Nîmes Angoulême Sète"),
+        ("cp1252", "Tromsø Bodø Ålesund Bærum"),
+        ("cp1250", "Wrocław Toruń Łomża Świdnica"),
+        ("cp1250", "Plzeň Budějovice Ústí Třebíč"),
+        ("cp1251", "Москва Казань Омск"),
+        ("cp1253", "Αθήνα Πάτρα Λάρισα"),
+        ("cp1254", "İzmir Şanlıurfa Muğla"),  # noqa: RUF001
+        ("cp932", "東京 大阪 名古屋"),
+        ("cp949", "서울 부산 인천"),
+        ("gbk", "北京 上海 广州"),
+    ],
+)
+def test_a_code_page_is_read_and_named(tmp_path, encoding, names):
+    rows = "".join(f"{n},{name}\n" for n, name in enumerate(names.split() * 5))
+    (path := tmp_path / "table").write_text(f"n,label\n{rows}", encoding)
+    assert list((table := read(path)).frame.label) == names.split() * 5
+    assert "not in UTF-8, and was read as" in table.warnings[0]
