@@ -11,6 +11,7 @@ import pandas as pd
 from modelblame.arrays import Ints, Mask
 from modelblame.contract.conditions import Bounds, Condition, Where
 from modelblame.contract.options import Label
+from modelblame.data.readers.numbers import spelt_numbers
 from modelblame.data.readers.times import as_times
 from modelblame.data.values import is_compound, plain
 from modelblame.errors import InputError
@@ -109,6 +110,8 @@ def _ordered(cells: pd.Series) -> pd.Series | None:
         return cells.where(np.isfinite(cells))
     if cells.dtype.kind == "M":
         return cells
+    if (numbers := spelt_numbers(cells)) is not None:
+        return _ordered(numbers)
     with suppress(InputError):
         return as_times(cells, str(cells.name), "training_data")
     return None

@@ -383,7 +383,10 @@ def _is_text(cells: pd.Series) -> bool:
 
 
 def _why_unusable(trials: _Trials, declared: Declared) -> str:
-    frame, sample = trials.given, trials.read({}, trials.screened)
+    # Dates that are still text would fail first, and hide any other cause.
+    dates = {n: "times" for n, own in trials.readings.items() if "times" in own}
+    dates = {n: how for n, how in dates.items() if trials.hints[n] == Hint()}
+    frame, sample = trials.given, trials.read(dates, trials.screened)
     predict = partial(trials.predict, layout=_layouts(declared, frame)[0])
     message = "The model cannot predict the table's rows."
     try:
@@ -405,9 +408,20 @@ def _why_unusable(trials: _Trials, declared: Declared) -> str:
                 )
     if where := locate_failure(predict, sample, list(frame.columns)):
         return f"{message} {where}"
+    if serials := [name for name, cells in sample.items() if _may_be_serial_dates(cells)]:
+        message += (
+            f" If {listing(serials)} should hold dates, a spreadsheet has saved them as day "
+            f"numbers, such as {sample[serials[0]].dropna().iloc[0]}."
+        )
     if not declared.names:
         return (
             f"{message} It records no feature names, so these columns were passed: "
             f"{listing(frame.columns)}. List the right ones in feature_columns."
         )
     return f"{message} Send the table as it was trained on, with dates as ISO 8601, or as Parquet."
+
+
+def _may_be_serial_dates(cells: pd.Series) -> bool:
+    """Spreadsheets count days from 1900, so the years 1970 to 2064 are 25,569 to 60,000."""
+    filled = cells.dropna()
+    return cells.dtype.kind in "iuf" and len(filled) > 0 and all(filled.between(25_569, 60_000))

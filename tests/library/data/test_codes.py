@@ -10,12 +10,14 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 
+from modelblame import InputError
 from modelblame.adapters.inspection import declared_by
 from modelblame.contract.options import Deployment
 from modelblame.contract.signature import Feature, Signature
 from modelblame.data.readers.bug_files import Columns, read_bugs
 from modelblame.data.readers.cells import Hint, typed
 from modelblame.data.readers.formats import read_table
+from modelblame.diagnosis.axes import axes_of
 from modelblame.index.registration import bind
 
 LONG = 1_900_000_000_000_000_001
@@ -180,4 +182,24 @@ def test_times_with_one_offset_are_a_warning(tmp_path):
     X = pd.DataFrame({"a": A, "k": times[LEVEL]})
     model = encoded(FunctionTransformer(lambda rows: rows.k.dt.hour.to_frame())).fit(X, Y)
     X.assign(label=Y).to_csv(tmp_path / "table", index=False)
-    assert "all have the offset UTC-05:00" in registered(model, tmp_path / "table")[0].warnings[0]
+    assert "all have the offset UTC-05:00" in registered(model, tmp_path / "table")[0].warnings[-1]
+
+
+def test_prices_that_keep_their_zeros_still_have_ranges(tmp_path):
+    cells = read(as_csv(tmp_path, ["9.50", "10.00", "2.25"])).frame.k
+    assert [list(axis.values) for axis in axes_of(cells) if axis.ordered] == [[2.25, 9.5, 10]]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"k": 45_321}, "If 'k' should hold dates, a spreadsheet has saved them as day numbers"),
+        ({"a": [None, *A[1:]]}, "Row 0 .* has a gap or an infinity in 'a'"),
+    ],
+)
+def test_a_table_with_dates_is_refused_for_its_real_cause(tmp_path, change, cause):
+    X = pd.DataFrame({"a": A, "k": pd.date_range("2025-01-10", periods=3)[LEVEL]})
+    model = encoded(FunctionTransformer(lambda rows: rows.k.dt.day.to_frame())).fit(X, Y)
+    X.assign(label=Y, **change).to_csv(tmp_path / "table", index=False)
+    with pytest.raises(InputError, match=cause):
+        registered(model, tmp_path / "table")

@@ -14,7 +14,7 @@ def read(path):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_unicode_is_never_misread_however_odd(tmp_path, encoding):
     random = np.random.default_rng(0)
-    texts = ["BMö", "MZé", "ID3ü", "GIF89aé", "%PDF-é", "+AGE-", "~{ab~}", "charset=latin-1é"]
+    texts = ["BMö", "MZé", "ID3ü", "GIF89aé", "%PDF-é", "+AGE-", "~{ab~}", "<meta charset=cp1251>é"]
     for last in [0x100, 0x500, 0xD000] * 30:
         texts.append("".join(map(chr, random.integers(1, last, size=random.integers(1, 60)))))
     for text in texts:
@@ -35,7 +35,7 @@ def test_one_accent_after_many_plain_rows_is_read(tmp_path, encoding, word):
     ("encoding", "names"),
     [
         ("cp1252", "München Köln Düsseldorf Nürnberg"),
-        ("cp1252", "Málaga Córdoba Logroño León Cádiz"),
+        ("cp1252", "Brasília Goiânia Belém Maceió Viamão"),
         ("cp1252", "Besançon Orléans Nîmes Angoulême Sète"),
         ("cp1252", "Tromsø Bodø Ålesund Bærum"),
         ("cp1250", "Wrocław Toruń Łomża Świdnica"),

@@ -68,3 +68,12 @@ def test_two_decimal_marks_in_one_column_are_refused(tmp_path):
     (path := tmp_path / "table").write_text("a;b;label\n0,5;2,5;x\n0,7;1.5;y\n0,9;3,5;y\n")
     with pytest.raises(InputError, match=r"holds '1\.5', which is not a number"):
         typed(read_table(path, "label", "table"), dict.fromkeys("ab", Hint("number")), "table")
+
+
+@pytest.mark.parametrize("text", ["label\n s\u00e3o\u00a0paulo", '{"label": "Sa\u0303o Paulo "}'])
+def test_a_class_gets_the_models_spelling(tmp_path, text):
+    (path := tmp_path / "table").write_text(text, "utf-8")
+    hints = {"label": Hint.of_categories(["S\u00e3o Paulo"])}
+    assert (
+        typed(read_table(path, "label", "table"), hints, "table").frame.label[0] == "S\u00e3o Paulo"
+    )

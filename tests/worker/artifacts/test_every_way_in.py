@@ -6,6 +6,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
 
@@ -104,3 +105,15 @@ def test_a_relative_tolerance_judges_logged_predictions_and_outlives_a_refit(ser
     ]
     assert client.report_predictions(job.id, rows).bug_ids == ["b", "d"]
     assert client.refit(job.id).result.model_dump(include=set(fields)) == fields
+
+
+def test_codes_in_a_csv_are_exported_as_typed(service, name, tmp_path):
+    X, y = draw("binary", 120)
+    codes = {"dropped": ["1.10", "1.1"] * 60, "shown": ["+4412345", "1E5"] * 60}
+    prepare = make_column_transformer(("passthrough", list(X)))
+    X = X.assign(dropped=codes["dropped"])
+    model = make_pipeline(prepare, LogisticRegression()).fit(X, y)
+    X.assign(label=y, shown=codes["shown"]).to_csv(path := tmp_path / "table", index=False)
+    job = service.client.register(model, path, name=name, label_column="label")
+    service.client.save_training_data(job.id, tmp_path / "out.parquet")
+    assert pd.read_parquet(tmp_path / "out.parquet")[list(codes)].to_dict("list") == codes

@@ -19,6 +19,7 @@ from modelblame.data.images.packs import PackWriter
 from modelblame.data.parquet import read_parquet, write_parquet
 from modelblame.data.readers.cells import Hint, hints_from, label_hints, typed
 from modelblame.data.readers.formats import RawTable, TableLimits, read_table
+from modelblame.data.readers.text import is_unnamed
 from modelblame.data.table import Table
 from modelblame.errors import InputError, listing, show
 from modelblame.evaluation.evaluate import score
@@ -37,10 +38,12 @@ _UPLOADS = ("training_data", "holdout_data")
 def read_training(job: JobContext, model: Any) -> Table:
     declared, fields = declared_by(model), job.model.fields
     raw = _read_upload(job, "training_data", _ROLES)
-    unnamed = [name for name in raw.frame.columns if name not in roles(job)]
-    features = dict.fromkeys(declared.names or fields["feature_columns"] or unnamed, Hint())
+    others = [n for n in raw.frame.columns if n not in roles(job) and not is_unnamed(n)]
+    features = dict.fromkeys(declared.names or fields["feature_columns"] or others, Hint())
+    features |= {name: hint for name, hint in declared.hints.items() if hint != Hint()}
     hints = {fields["weight_column"]: Hint("number")} if fields["weight_column"] else {}
-    hints |= features | {name: hint for name, hint in declared.hints.items() if hint != Hint()}
+    # A column that the pipeline drops may hold codes, like any other that is not a feature.
+    hints |= {name: hint for name, hint in features.items() if name not in declared.dropped}
     classes = fields["classes"] or (None if is_network(model) else own_classes(as_estimator(model)))
     hints = label_hints(classes, fields["label_column"], fields["id_column"], hints)
     table = typed(raw, hints, "training_data")

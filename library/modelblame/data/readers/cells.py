@@ -1,7 +1,6 @@
 """Decide what a table's text means: numbers, truth values, dates, gaps, or just text."""
 
 import re
-import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from modelblame.contract.signature import Feature, FeatureType, Signature
-from modelblame.contract.spelling import match_columns
+from modelblame.contract.spelling import folded, match_columns
 from modelblame.data import vectors
 from modelblame.data.large import frame_of, map_cells, with_columns
 from modelblame.data.readers import numbers
@@ -100,7 +99,7 @@ def typed(table: RawTable, hints: Mapping[str, Hint], field: str) -> Table:
             parsed = numbers.read_exactly(cells[name], mark)
         if parsed is not None:
             return parsed
-        return text[name] if table.is_json else _text(text[name], hint)
+        return _respelt(text[name] if table.is_json else _with_gaps(text[name], hint), hint.words)
 
     def columns() -> Iterator[tuple[str, pd.Series]]:
         yield from ((name, pd.Series(own, frame.index)) for name, own in lists.items())
@@ -133,7 +132,7 @@ def _is_saved_index(cells: pd.Series) -> bool:
 
 def _encoding_warnings(encoding: str, field: str) -> tuple[str, ...]:
     """Only Unicode can be told for sure: `è` in Windows-1252 has the byte of `č` in 1250."""
-    if encoding.lower().startswith("utf"):
+    if encoding.lower().startswith(("ascii", "utf")):
         return ()
     return (
         f"{field} is not in UTF-8, and was read as {encoding}. If its accented letters look "
@@ -176,26 +175,31 @@ def _tidied(cells: pd.Series) -> pd.Series:
     return numbers.ungrouped(_stripped(cells))
 
 
-def _text(cells: pd.Series, hint: Hint) -> pd.Series:
+def _with_gaps(cells: pd.Series, hint: Hint) -> pd.Series:
     """`NA` is a gap only where the model lists its categories and `NA` is not among them."""
     if not hint.words:
         return without(cells, hint.gaps)
+    gaps = GAPS - hint.words
+    return without(
+        cells, [c for c in set(cells.dropna().unique()) - hint.words if c.strip() in gaps]
+    )
+
+
+def _respelt(cells: pd.Series, words: frozenset[str]) -> pd.Series:
+    """With the model's own spelling of each category or class, such as `Late` for `late `."""
+    if not words:
+        return cells
     loose: dict[str, list[str]] = {}
-    for word in hint.words:
+    for word in words:
         loose.setdefault(_loosely(word), []).append(word)
-    respelt: dict[str, Any] = {}
-    for cell in set(cells.dropna().unique()) - hint.words:
-        matches = loose.get(_loosely(cell), [])
-        if cell.strip() in GAPS - hint.words:
-            respelt[cell] = np.nan
-        elif len(matches) == 1:
-            respelt[cell] = matches[0]
+    unknown = set(cells.dropna().unique()) - words
+    respelt = {c: found[0] for c in unknown if len(found := loose.get(_loosely(c), [])) == 1}
     return cells.replace(respelt) if respelt else cells
 
 
 def _loosely(word: str) -> str:
-    """Equal for words that differ only in case, outer spaces or how their accents are composed."""
-    return unicodedata.normalize("NFC", word.strip().casefold())
+    """Equal for words that differ only in case, spacing or how their accents are composed."""
+    return folded(" ".join(word.split()))
 
 
 def _truths(cells: pd.Series) -> pd.Series | None:

@@ -1,6 +1,5 @@
 """Turn a text file of any common encoding into UTF-8."""
 
-import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,20 +14,20 @@ from modelblame.pieces import scratch_folder
 # Unicode, and what Windows and Excel save "CSV" in. Each further candidate makes it likelier that
 # a table with few accents is misread.
 _CANDIDATES = (
-    *("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1250", "cp1251", "cp1253", "cp1254"),
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1250", "cp1251", "cp1253", "cp1254"),
     *("cp1255", "cp1256", "cp874", "cp932", "cp949", "gb18030", "big5hkscs"),
 )
-_BLOCK_BYTES = 2**14
+_BLOCK_BYTES = 2**12
 _SAMPLED_BLOCKS = 64
 
 
 @contextmanager
 def in_utf8(path: Path, field: str) -> Iterator[tuple[Path, str]]:
     """The file or a copy of it in UTF-8, and the encoding that it had. It is never held whole."""
-    encoding = chardet.detect(_telling_words(path), include_encodings=_CANDIDATES)["encoding"]
+    encoding = chardet.detect(_sample(path), include_encodings=_CANDIDATES)["encoding"]
     if encoding is None:
         raise InputError(f"{field} is not Parquet, xlsx or text. Save it as CSV UTF-8.", field)
-    if encoding.lower().startswith("utf-8"):
+    if encoding.lower().startswith(("ascii", "utf-8")):
         yield path, encoding
         return
     with scratch_folder() as scratch:
@@ -40,10 +39,9 @@ def in_utf8(path: Path, field: str) -> Iterator[tuple[Path, str]]:
         yield scratch / "table", encoding
 
 
-def _telling_words(path: Path) -> bytes:
-    """The first distinct words that are not ASCII. A table's other bytes would drown them."""
+def _sample(path: Path) -> bytes:
+    """The file's start, and its first blocks that are not ASCII, however far down they are."""
     with path.open("rb") as file:
-        blocks = iter(lambda: file.read(_BLOCK_BYTES) + file.readline(2**20), b"")
-        sampled = islice(filterfalse(bytes.isascii, blocks), _SAMPLED_BLOCKS)
-        words = (word for block in sampled for word in re.split(rb'[\s,;"]', block))
-        return b"\n".join(dict.fromkeys(filterfalse(bytes.isascii, words)))
+        blocks = iter(lambda: file.read(_BLOCK_BYTES), b"")
+        start = next(blocks, b"")
+        return start + b"".join(islice(filterfalse(bytes.isascii, blocks), _SAMPLED_BLOCKS))

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -54,8 +54,10 @@ def read_json(path: Path, field: str, limits: TableLimits, images: Collector) ->
 
 
 def _objects(path: Path, field: str, limits: TableLimits) -> Iterator[dict[str, Any]]:
-    if json_opening(path) == "[":
-        rows = _parsed("".join(json_lines(path)), 1, field)
+    first = next(filter(str.strip, json_lines(path)))
+    if json_opening(path) == "[" or first.strip() == "{":  # One document, over several lines.
+        whole = _parsed("".join(json_lines(path)), 1, field)
+        rows: Iterable[Any] = whole if isinstance(whole, list) else [whole]
     else:
         lines = enumerate(json_lines(path), 1)
         rows = (_parsed(line.rstrip(), number, field) for number, line in lines if line.strip())
@@ -77,8 +79,8 @@ def _parsed(text: str, first_line: int, field: str) -> Any:
         near = text[max(error.pos - 20, 0) : error.pos + 20]
         raise InputError(
             f"Line {first_line + error.lineno - 1} of {field} is not JSON ({error.msg}, near "
-            f"{show(near)}). Write one object on each line, with no comments and no comma after "
-            "a last item.",
+            f"{show(near)}). JSON has no comments, and no comma after a last item. JSON Lines has "
+            "one object on each line.",
             field,
         ) from error
 

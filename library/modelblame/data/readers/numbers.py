@@ -22,6 +22,7 @@ INTEGER = "[+-]?[0-9]+"
 DECIMAL = r"[+-]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?|[Ii]nf(?:inity)?)"
 PLAIN_INTEGER = "(?:0|-?[1-9][0-9]*)"
 
+_PLAIN_DECIMAL = r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?"
 _THOUSANDS = "[1-9][0-9]{0,2}"
 #: The numbers that each decimal mark allows. The other mark then groups thousands.
 _SPELLINGS = {
@@ -128,6 +129,14 @@ def _written_back_alike(cells: pd.Series) -> bool:
     by_arrow = typed.cast(pa.float64()).cast(pa.large_string())
     others = typed.filter(pa.compute.not_equal(typed, by_arrow)).to_pylist()
     return all(repr(float(cell)).removesuffix(".0") == cell for cell in others)
+
+
+def spelt_numbers(cells: pd.Series) -> pd.Series | None:
+    """The values of text such as `12.50`, which was kept for its zeros. None for other columns."""
+    filled = cells.dropna()
+    if pd.api.types.infer_dtype(filled) != "string" or not all_match(filled, _PLAIN_DECIMAL):
+        return None
+    return _cast(filled, pa.float64()).reindex(cells.index)
 
 
 def integers(filled: pd.Series, index: pd.Index) -> pd.Series | None:
