@@ -99,7 +99,7 @@ def typed(table: RawTable, hints: Mapping[str, Hint], field: str) -> Table:
             parsed = numbers.read_exactly(cells[name], mark)
         if parsed is not None:
             return parsed
-        return _respelt(text[name] if table.is_json else _with_gaps(text[name], hint), hint.words)
+        return text[name] if table.is_json else _respelt(_with_gaps(text[name], hint), hint.words)
 
     def columns() -> Iterator[tuple[str, pd.Series]]:
         yield from ((name, pd.Series(own, frame.index)) for name, own in lists.items())
