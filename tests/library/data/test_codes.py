@@ -109,6 +109,12 @@ def test_a_bugs_file_keeps_its_codes(tmp_path):
     ]
 
 
+def test_a_bugs_category_in_json_stays_as_it_was_sent(tmp_path):
+    signature = Signature([Feature("k", "text", categories=["Paris"])], ["x", "y"])
+    [bug] = read_bugs(as_json(tmp_path, ["paris "]), signature, Columns("label"))
+    assert bug["features"] == {"k": "paris "}
+
+
 def encoded(step):
     prepare = make_column_transformer((step, ["k"]), remainder="passthrough")
     return make_pipeline(prepare, LogisticRegression())

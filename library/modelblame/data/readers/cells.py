@@ -35,6 +35,8 @@ class Hint:
     categories: tuple[Any, ...] = ()
     #: The cells that stand for a gap in text, where `words` cannot tell.
     gaps: frozenset[str] = frozenset([""])
+    #: True for a registered model's feature. In JSON, a misspelt category may be the very bug.
+    as_sent: bool = False
 
     @classmethod
     def of_categories(cls, values: Sequence[Any], categorical: bool = False) -> "Hint":
@@ -45,7 +47,7 @@ class Hint:
     @classmethod
     def of_feature(cls, feature: Feature) -> "Hint":
         gaps = frozenset([""] if feature.gaps is None else feature.gaps)
-        return cls(feature.type, frozenset(feature.categories or ()), gaps=gaps)
+        return cls(feature.type, frozenset(feature.categories or ()), gaps=gaps, as_sent=True)
 
 
 def hints_from(signature: Signature, label_column: str, id_column: str | None) -> dict[str, Hint]:
@@ -99,7 +101,9 @@ def typed(table: RawTable, hints: Mapping[str, Hint], field: str) -> Table:
             parsed = numbers.read_exactly(cells[name], mark)
         if parsed is not None:
             return parsed
-        return text[name] if table.is_json else _respelt(_with_gaps(text[name], hint), hint.words)
+        if table.is_json:
+            return text[name] if hint.as_sent else _respelt(text[name], hint.words)
+        return _respelt(_with_gaps(text[name], hint), hint.words)
 
     def columns() -> Iterator[tuple[str, pd.Series]]:
         yield from ((name, pd.Series(own, frame.index)) for name, own in lists.items())

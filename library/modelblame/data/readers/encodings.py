@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import filterfalse, islice
+from itertools import islice
 from pathlib import Path
 
 import chardet
@@ -44,4 +44,5 @@ def _sample(path: Path) -> bytes:
     with path.open("rb") as file:
         blocks = iter(lambda: file.read(_BLOCK_BYTES), b"")
         start = next(blocks, b"")
-        return start + b"".join(islice(filterfalse(bytes.isascii, blocks), _SAMPLED_BLOCKS))
+        telling = (block for block in blocks if not block.isascii())
+        return start + b"".join(islice(telling, _SAMPLED_BLOCKS))
