@@ -55,7 +55,7 @@ def log_to_mlflow(
                 rows = as_table(table)
                 if label_column not in rows.frame:
                     raise InputError(f"{field} has no column {show(label_column)}.", "label_column")
-                write_parquet(rows, Path(folder, f"{field}.parquet"))
+                write_parquet(rows, Path(folder, f"{field}.parquet"), objects=True)
                 fields[field] = f"modelblame/{field}.parquet"
         if base_model is not None:
             with (

@@ -45,7 +45,7 @@ def as_file(content: Any, field: str) -> IO[bytes]:
         if field in _MODELS:
             _write_model(content, file, field)
         else:
-            write_parquet(as_table(content), file)
+            write_parquet(as_table(content), file, objects=True)
     except Exception as error:
         file.close()
         if isinstance(error, InputError):

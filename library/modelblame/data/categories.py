@@ -13,6 +13,7 @@ from modelblame.arrays import spaced
 from modelblame.contract.spelling import folded
 from modelblame.data.dataset import Dataset
 from modelblame.data.schema import Column, Schema
+from modelblame.data.values import workable
 from modelblame.errors import listing, show
 
 _MOST_NAMED = 5
@@ -26,11 +27,11 @@ def unknown_categories(schema: Schema, bugs: pd.DataFrame, training: Dataset | N
         name = column.feature.name
         if not column.feature.required or column.feature.type != "text":
             continue
-        sent = [value for value in bugs[name].unique() if isinstance(value, str)]
+        sent = [value for value in workable(bugs[name]).unique() if isinstance(value, str)]
         if (known := _listed(column)) is not None:
             unknown = [value for value in sent if value not in known]
         elif training is not None:
-            known, unknown = _near_misses(sent, training.table[name])
+            known, unknown = _near_misses(sent, workable(training.table[name]))
         else:
             continue
         if unknown:

@@ -11,7 +11,7 @@ from modelblame.contract.options import Label
 from modelblame.contract.signature import LARGEST_NUMBER
 from modelblame.contract.spelling import find_value
 from modelblame.data.frames import in_pandas
-from modelblame.data.values import plain
+from modelblame.data.values import as_texts, plain, workable
 from modelblame.errors import InputError, listing
 from modelblame.pieces import map_rows
 
@@ -25,7 +25,7 @@ def as_column(values: Any, length: int, field: str) -> pd.Series:
         values = pd.Series(array.ravel()).infer_objects()
     if len(values) != length:
         raise InputError(f"{field} has {len(values):,} values for {length:,} rows.", field)
-    return values.reset_index(drop=True)
+    return workable(values).reset_index(drop=True)
 
 
 def check_weights(values: pd.Series, ids: pd.Series | None) -> Floats:
@@ -71,7 +71,7 @@ def blank_rows(values: pd.Series) -> Array:
     def blank(own: pd.Series) -> Array:
         gaps = own.isna()
         if own.dtype.kind == "O":
-            gaps |= own.astype("string[pyarrow]").str.strip().eq("").fillna(True)
+            gaps |= as_texts(own).str.strip().eq("").fillna(True)
         return np.asarray(gaps, dtype=bool)
 
     return np.asarray(map_rows(blank, values))

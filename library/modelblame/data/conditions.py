@@ -21,7 +21,7 @@ from modelblame.data.dataset import Dataset
 from modelblame.data.equality import as_text, keys
 from modelblame.data.images import images_in
 from modelblame.data.ranges import SIDES, Scale, Side, scale_of
-from modelblame.data.values import is_compound
+from modelblame.data.values import is_compound, workable
 from modelblame.errors import InputError, listing, show
 
 
@@ -55,7 +55,7 @@ class Columns:
 
     def cells(self, name: str, field: str) -> pd.Series:
         if (found := self.find(name, field)) in self.own:
-            cells = self.dataset.table[found].reset_index(drop=True)
+            cells = workable(self.dataset.table[found]).reset_index(drop=True)
             if is_compound(cells.dtype):
                 raise InputError(
                     f"{field} names {show(name)}, which holds "

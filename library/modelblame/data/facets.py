@@ -8,7 +8,7 @@ import pandas as pd
 
 from modelblame.arrays import Ints, Mask, spaced
 from modelblame.data.large import may_repeat
-from modelblame.data.values import is_compound, plain
+from modelblame.data.values import is_compound, plain, workable
 from modelblame.pieces import batches, spilled
 
 _MOST_VALUES_WITHOUT_RANGES = 24
@@ -46,7 +46,7 @@ def build_facets(table: pd.DataFrame, features: set[str]) -> list[Facet]:
         (name, name in features, *grouping)
         for name in table.columns
         if not is_compound(table[name].dtype)
-        for grouping in _groupings(table[name])
+        for grouping in _groupings(workable(table[name]))
     )
     return [Facet(*grouping) for grouping in groupings]
 

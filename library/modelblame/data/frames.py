@@ -12,8 +12,9 @@ import pyarrow as pa
 from modelblame.arrays import Array
 from modelblame.contract.signature import Feature
 from modelblame.data import vectors
+from modelblame.data.arrow import column_to_pandas, to_arrow, to_pandas
 from modelblame.data.images.cell import form_of
-from modelblame.data.images.columns import BATCH_ROWS, with_images
+from modelblame.data.images.columns import BATCH_ROWS, assigned, with_images
 from modelblame.data.values import plain, records
 from modelblame.errors import InputError, listing
 
@@ -22,14 +23,37 @@ def in_pandas(rows: Any) -> Any:
     """Another library's table or column as pandas holds it. Anything else stays as it is."""
     if isinstance(rows := vectors.from_tensor(rows), pd.DataFrame | pd.Series | np.ndarray):
         return rows
-    if isinstance(rows, pa.Array | pa.RecordBatch):
-        return rows.to_pandas()
+    if isinstance(rows, pa.Array | pa.ChunkedArray):
+        return column_to_pandas(rows)
+    if isinstance(rows, pa.Table | pa.RecordBatch):
+        return to_pandas(pa.table(rows))
     found = nw.from_native(rows, pass_through=True, allow_series=True)
     if isinstance(found, nw.LazyFrame):
         found = found.collect()
     if isinstance(found, nw.Series):
-        return found.to_pandas().rename(found.name or None)
-    return found.to_pandas() if isinstance(found, nw.DataFrame) else rows
+        return _from_other_library(found.to_frame()).iloc[:, 0].rename(found.name or None)
+    return _from_other_library(found) if isinstance(found, nw.DataFrame) else rows
+
+
+def output_in_pandas(rows: Any) -> Any:
+    """A pipeline step's output as scikit-learn reads it, where a gap among numbers is NaN."""
+    if (found := in_pandas(rows)) is rows or not isinstance(found, pd.DataFrame):
+        return found
+    backed = [name for name, dtype in found.dtypes.items() if isinstance(dtype, pd.ArrowDtype)]
+    return assigned(found, {name: to_arrow(found[name]).to_pandas() for name in backed})
+
+
+def _from_other_library(frame: nw.DataFrame[Any]) -> pd.DataFrame:
+    """By way of Arrow, which has a type for all but polars' objects and 128-bit integers."""
+    if frame.implementation.is_pandas_like():
+        return frame.to_pandas()
+    objects = {
+        name: np.fromiter(frame[name].to_list(), object, len(frame))
+        for name, dtype in frame.schema.items()
+        if dtype in (nw.Object, nw.Int128, nw.UInt128)
+    }
+    rest = frame.with_columns(nw.lit(None, nw.Boolean).alias(name) for name in objects)
+    return to_pandas(rest.to_arrow(), objects)
 
 
 def as_frame(rows: Any, columns: Sequence[str | Feature] | None, field: str) -> pd.DataFrame:

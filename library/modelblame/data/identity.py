@@ -20,7 +20,7 @@ from modelblame.data.columns import blank_rows, refuse_rows
 from modelblame.data.equality import combined, keys
 from modelblame.data.images import images_in
 from modelblame.data.large import map_cells, may_repeat
-from modelblame.data.values import is_compound
+from modelblame.data.values import as_texts, is_compound, workable
 from modelblame.errors import InputError, listing, show
 from modelblame.pieces import mapped
 
@@ -31,9 +31,10 @@ _HAS_OTHER_FORMS = r"^\d{4}-\d\d-\d\d|[^\x00-\x7f]"
 
 def check_ids(values: pd.Series, field: str = "id_column") -> pd.Series:
     refuse_rows(blank_rows(values), None, "have no id", "Give each row one", field)
+    values = workable(values)
     if values.dtype.kind == "f" and ((values % 1 == 0) & (values.abs() < 2.0**63)).all():
         values = values.astype(np.int64)
-    ids = mapped(map_cells(lambda own: own.astype("string[pyarrow]"), values))
+    ids = mapped(map_cells(as_texts, values))
     suspects = ids[may_repeat(ids, 2)]
     if len(repeats := suspects[suspects.duplicated(keep=False)]):
         rows = repeats.index[repeats == repeats.iloc[0]].tolist()
@@ -49,9 +50,7 @@ def check_ids(values: pd.Series, field: str = "id_column") -> pd.Series:
 def require_addressable(ids: pd.Series) -> None:
     """No request can hold a NUL character, so nobody could review such a row."""
     if ids.dtype.kind == "O":
-        found = map_cells(
-            lambda own: own.astype("string[pyarrow]").str.contains("\0", regex=False), ids
-        )
+        found = map_cells(lambda own: as_texts(own).str.contains("\0", regex=False), ids)
         bad = found.fillna(False).to_numpy(bool)
         refuse_rows(bad, None, "have a NUL character in their id", "Remove it", "id_column")
 
@@ -155,12 +154,16 @@ def content_hashes(table: Any, features: Sequence[Feature]) -> Array:
         cells = (row.sorted_indices().astype(float) for row in table)
         return np.array([hash((tuple(row.indices), tuple(row.data))) for row in cells])
     kinds = {
-        f.name: float if f.type in ("number", "boolean") else "string"
+        f.name: _as_floats if f.type in ("number", "boolean") else as_texts
         for f in features
         if f.required and not is_compound(table[f.name].dtype)
     }
-    cells = table[list(kinds)].astype(kinds)
+    cells = pd.DataFrame({name: kind(table[name]) for name, kind in kinds.items()}, table.index)
     for name in (f.name for f in features if f.required and f.name not in kinds):
         images = images_in(table[name])
         cells[name] = vectors.hashes(table[name]) if images is None else images.hashes
     return np.asarray(pd.util.hash_pandas_object(cells, index=False))
+
+
+def _as_floats(cells: pd.Series) -> pd.Series:
+    return workable(cells).astype(float)

@@ -1,7 +1,7 @@
 """Parquet that gives a pandas frame back as it was.
 
-Parquet has one kind of gap, and categories only for text. What it would lose goes into a note in
-the file's metadata, which other readers ignore.
+What Parquet would lose of a column goes into a note in the file's metadata, which other readers
+ignore. `storage.py` makes and reads each column's note.
 """
 
 import json
@@ -18,43 +18,43 @@ from pandas.api import types
 
 from modelblame.arrays import Array
 from modelblame.data import vectors
-from modelblame.data.gaps import gap_of, with_gaps
+from modelblame.data.arrow import is_known_by_name, to_pandas, without_dtypes
 from modelblame.data.images import ImageArray, ImageDtype, images_in
-from modelblame.data.images.columns import assigned, to_arrow
+from modelblame.data.images.columns import to_arrow
 from modelblame.data.images.packs import PLACE, Pack, Store
 from modelblame.data.large import frame_of, in_one_run
+from modelblame.data.storage import needs_arrow, restored, storable
 from modelblame.data.table import Table
-from modelblame.data.values import is_compound, plain, slices
+from modelblame.data.values import is_compound, slices
 from modelblame.errors import InputError
 from modelblame.pieces import batch_bytes, batches, spilled
 
-_NOTE, _PACKS = b"modelblame", b"modelblame.packs"
+_NOTE, _PACKS, _OBJECTS = b"modelblame", b"modelblame.packs", b"modelblame.objects"
 _BATCHES_JOINED = 256
 
 
-def write_parquet(table: Table, file: Path | IO[bytes], places: bool = False) -> None:
+def write_parquet(
+    table: Table, file: Path | IO[bytes], places: bool = False, objects: bool = False
+) -> None:
     """Only an exact table gets a note. A named index is kept, as a column.
 
-    With `places`, images stay in their pack, and the file only says where they are.
+    With `places`, images stay in their pack, and the file only says where they are. With
+    `objects`, any table gets a note for the columns that would otherwise be read back as text.
     """
     frame, notes = table.frame.copy(deep=False), {}
     compound = _compound_columns(table.frame)
     for name, cells in table.frame.items():
         if name in compound:
             frame[name] = None
-        elif _is_unstorable(cells):
-            frame[name] = pd.Series(map(plain, cells), cells.index, dtype=object)
-        elif cells.dtype == "category" and cells.cat.categories.dtype.kind in "biuf":
-            categories = cells.cat.categories.tolist()
-            notes[name] = {"categories": categories, "ordered": bool(cells.cat.ordered)}
-        elif cells.dtype == object:
-            notes[name] = {"gap": gap_of(cells), "holds": types.infer_dtype(cells.dropna())}
-        elif types.is_datetime64_dtype(cells):
-            notes[name] = {"dtype": str(cells.dtype)}
+        elif (stored := storable(cells, table.exact or objects))[1]:
+            frame[name], notes[name] = stored
     arrow = pa.Table.from_pandas(frame, preserve_index=None if any(frame.index.names) else False)
-    metadata = dict(arrow.schema.metadata)
-    if table.exact and not any(_is_unstorable(cells) for _, cells in table.frame.items()):
+    unnamed = [str(name) for name, dtype in frame.dtypes.items() if _confuses_pandas(dtype)]
+    metadata = dict(without_dtypes(arrow, unnamed).schema.metadata)
+    if table.exact:
         metadata[_NOTE] = json.dumps(notes)
+    elif objects:
+        metadata[_OBJECTS] = json.dumps({n: own for n, own in notes.items() if "tagged" in own})
     if places and (packs := _packs(compound)):
         metadata[_PACKS] = json.dumps(packs)
         for name in packs:
@@ -136,7 +136,7 @@ def from_arrow(
             compound[name] = ImageArray(
                 places, [Pack(store, note["pack"])], ImageDtype(note["origin"])
             )
-    notes = json.loads(metadata.get(_NOTE, "{}"))
+    notes = json.loads(metadata.get(_NOTE) or metadata.get(_OBJECTS, "{}"))
     indexes = (arrow.schema.pandas_metadata or {}).get("index_columns", [])
     labels = [place for place, name in enumerate(names) if name in indexes]
 
@@ -169,17 +169,19 @@ def _to_pandas(
     for name, cells in zip(arrow.column_names, arrow.columns, strict=True):
         if pa.types.is_nested(cells.type) and (found := vectors.from_arrow(cells)) is not None:
             compound[name] = found.array
-    rest = _without(arrow, list(compound))
-    columns = [*map(in_one_run, rest.columns)]
-    frame = pa.table(columns, rest.column_names, metadata=rest.schema.metadata).to_pandas(
-        split_blocks=True
-    )
+    columns = [
+        pa.nulls(len(arrow)) if name in compound else in_one_run(cells)
+        for name, cells in zip(arrow.column_names, arrow.columns, strict=True)
+    ]
+    rest = pa.table(columns, arrow.column_names, metadata=arrow.schema.metadata)
+    noted = [name for name in arrow.column_names if name in notes and name not in compound]
+    frame = to_pandas(rest, compound, [name for name in noted if needs_arrow(notes[name])])
     indexes = (arrow.schema.pandas_metadata or {}).get("index_columns", [])
     others = set(names or ()) - {name for name in indexes if isinstance(name, str)}
     named = names is not None and any(n is not None and n not in others for n in frame.index.names)
-    frame = assigned(frame.reset_index(drop=not named).rename(columns=str), compound)
-    for name in frame.columns.intersection(list(notes)).difference(list(compound)):
-        frame[name] = _restored(frame[name], notes[name])
+    frame = frame.reset_index(drop=not named).rename(columns=str)
+    for name in noted:
+        frame[name] = restored(frame[name], notes[name])
     return frame
 
 
@@ -189,7 +191,11 @@ def _compound_columns(frame: pd.DataFrame) -> dict[str, pd.Series]:
     for name, cells in frame.items():
         if is_compound(cells.dtype):
             found[str(name)] = cells
-        elif vectors.seem_vectors(cells) and types.infer_dtype(cells) != "string":
+        elif (
+            cells.dtype == object
+            and vectors.seem_vectors(cells)
+            and types.infer_dtype(cells) != "string"
+        ):
             with suppress(InputError):
                 found[str(name)] = vectors.packed(cells, "")
     return found
@@ -219,29 +225,6 @@ def _with_column(arrow: Any, name: str, cells: Any) -> Any:
     return arrow.set_column(arrow.schema.get_field_index(name), name, cells)
 
 
-def _without(arrow: Any, names: list[str]) -> Any:
-    """With nulls in these columns, and no word to pandas of the types that they had."""
-    for name in names:
-        arrow = _with_column(arrow, name, pa.nulls(len(arrow)))
-    if not names or (known := arrow.schema.pandas_metadata) is None:
-        return arrow
-    for column in known["columns"]:
-        if column.get("field_name") in names:
-            column |= {"pandas_type": "empty", "numpy_type": "object"}
-    return arrow.replace_schema_metadata({b"pandas": json.dumps(known)})
-
-
-def _restored(cells: pd.Series, note: dict[str, Any]) -> pd.Series:
-    if "categories" in note:
-        return cells.astype(pd.CategoricalDtype(note["categories"], note["ordered"]))
-    if "gap" in note:
-        whole = note["holds"] == "integer"
-        return with_gaps(cells.astype("Int64") if whole else cells, note["gap"])
-    return cells.astype(note["dtype"])
-
-
-def _is_unstorable(cells: pd.Series) -> bool:
-    """Intervals as categories, and times that each have their own offset, are stored as text."""
-    if cells.dtype == "category":
-        return isinstance(cells.cat.categories, pd.IntervalIndex)
-    return bool(cells.dtype == object and types.infer_dtype(cells.dropna()) == "datetime")
+def _confuses_pandas(dtype: Any) -> bool:
+    """`pd.read_parquet` fails on a file that names a dtype such as `list<item: int64>[pyarrow]`."""
+    return isinstance(dtype, pd.ArrowDtype) and not is_known_by_name(dtype)

@@ -11,12 +11,13 @@ import pandas as pd
 from pandas.api import types
 
 from modelblame.arrays import Floats, Ints, spaced
+from modelblame.data.arrow import as_pandas_reads
 from modelblame.data.gaps import gap_of, with_gaps
 from modelblame.data.readers.cells import Hint, as_parsed
 from modelblame.data.readers.text import GAPS
 from modelblame.data.readers.times import as_times, with_own_offsets
 from modelblame.data.schema import as_categories
-from modelblame.data.values import is_compound, plain
+from modelblame.data.values import is_compound, plain, workable
 from modelblame.errors import InputError
 from modelblame.pieces import mapped
 
@@ -32,6 +33,7 @@ def as_declared(cells: pd.Series, hint: Hint, exact: bool) -> pd.Series:
     """A column with what the model itself records of it: its categories and its kind of gap."""
     if is_compound(cells.dtype):
         return cells
+    cells = cells if exact else as_pandas_reads(cells)
     if objects := {str(c): c for c in hint.categories if isinstance(plain(c), str) and c != str(c)}:
         cells = cells if exact else cells.astype(object).replace(objects)
     if hint.categories and not exact:
@@ -80,6 +82,7 @@ def other_readings(cells: pd.Series, text: pd.Series | None) -> dict[str, Readin
     """Other ways to read a column, by name and likeliest first. `text` is a file's own cells."""
     if is_compound(cells.dtype):
         return {}
+    cells = workable(cells)
     sample = cells.iloc[spaced(len(cells), _SAMPLE)].dropna()
     holds = types.infer_dtype(sample.astype(object) if cells.dtype == "category" else sample)
     readings: dict[str, Reading] = {}
@@ -160,7 +163,7 @@ def telling_rows(frame: pd.DataFrame, most: int) -> Ints:
     chosen = []
     for _, cells in frame.items():
         gaps = np.flatnonzero(cells.isna())
-        rare = [] if is_compound(cells.dtype) else _unusual(cells.iloc[pool].dropna())
+        rare = [] if is_compound(cells.dtype) else _unusual(workable(cells.iloc[pool]).dropna())
         chosen.append([*gaps[:1], *rare, *gaps[spaced(len(gaps), 20)]])
     by_turns = dict.fromkeys(
         row for turn in zip_longest(*chosen) for row in turn if row is not None

@@ -6,27 +6,30 @@ Whatever a row came in, `Schema.conform` gives it the training table's types and
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta, timezone
 from decimal import Decimal
 from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from pandas.api import types
 
 from modelblame.arrays import Features, spaced
 from modelblame.contract.signature import Feature, FeatureType
 from modelblame.contract.spelling import match_columns
 from modelblame.data import vectors
+from modelblame.data.arrow import from_python
 from modelblame.data.gaps import Gap, gap_of, with_gaps
 from modelblame.data.images import ImageDtype
 from modelblame.data.images.cell import Form
 from modelblame.data.images.columns import as_images
 from modelblame.data.readers.cells import Hint
 from modelblame.data.readers.text import GAPS
-from modelblame.data.values import as_given, is_compound, plain, unpacked
+from modelblame.data.revival import revived
+from modelblame.data.values import as_given, is_compound, plain, unpacked, workable
 from modelblame.errors import InputError, cause, listing, show
 
 _MOST_LISTED_CATEGORIES = 1000
@@ -48,7 +51,10 @@ def _arrow(frame: pd.DataFrame) -> Features:
 
 
 def _polars(frame: pd.DataFrame) -> Features:
-    return nw.from_native(_eager(frame)).to_polars()
+    table = _arrow(frame)
+    if any(map(pa.types.is_decimal256, table.schema.types)):
+        raise TypeError("polars has no decimals of over 38 digits")  # It would panic instead.
+    return nw.from_native(table).to_polars()
 
 
 def _eager(frame: pd.DataFrame) -> pd.DataFrame:
@@ -102,7 +108,8 @@ class Column:
     gap: Gap
     #: What pandas calls the values, such as `date` or `decimal`.
     holds: str
-    #: The values that JSON can only spell, such as intervals, by their spelling.
+    #: The values that JSON can only spell, such as intervals, by their spelling. The first is the
+    #: example from which a value that the table lacks is made.
     objects: dict[str, Any]
 
     @classmethod
@@ -112,6 +119,7 @@ class Column:
                 name, "vector" if shape else "image", required, shape=[*shape] or None
             )
             return cls(feature, cells.dtype, "None", feature.type, {})
+        dtype, cells = cells.dtype, workable(cells)
         values = cells.cat.categories if cells.dtype == "category" else cells
         holds = types.infer_dtype(values.dropna() if cells.dtype == object else values)
         kind = _INFERRED.get(holds, "any")
@@ -121,7 +129,7 @@ class Column:
         if hint.type == "any" and kind == "number":
             kind = "any"
         gap = "None" if hint.none_is_gap and not cells.hasnans else gap_of(cells)
-        return cls(Feature(name, kind, required, listed, gaps), cells.dtype, gap, holds, objects)
+        return cls(Feature(name, kind, required, listed, gaps), dtype, gap, holds, objects)
 
     def conform(self, cells: pd.Series, field: str) -> pd.Series:
         """Other rows' values, with this column's type and gaps."""
@@ -135,14 +143,17 @@ class Column:
             cells = as_given(cells.to_frame()).iloc[:, 0]
         if cells.dtype == self.dtype and cells.dtype not in (object, "category"):
             return cells
+        cells = workable(cells)
         if isinstance(self.dtype, np.dtype) and self.dtype.kind in "biuf":
             return _narrow(cells, self.dtype)
         cells = self._values(with_gaps(cells, "NaN"))
+        if isinstance(self.dtype, pd.ArrowDtype):
+            return _in_arrow(cells, self.dtype.pyarrow_dtype)
         if self.dtype == "category":
             return as_categories(cells, self.dtype)
         if types.is_object_dtype(self.dtype):
             return with_gaps(cells, self.gap)
-        if types.is_integer_dtype(self.dtype) and (cells.dropna() % 1).any():
+        if self.holds == "integer" and (cells.dropna() % 1).any():
             return cells.astype("Float64")
         return cells.astype(self.dtype)
 
@@ -153,12 +164,17 @@ class Column:
         if self.holds == "decimal":
             return _each(cells, lambda value: Decimal(str(value)))
         if self.holds == "integer":
-            return _each(cells, lambda value: value if float(value) % 1 else int(value))
+            return _each(cells, _whole_if_it_is)
         if self.feature.type == "number":
             return _each(cells, lambda value: float(value) if isinstance(value, str) else value)
         if self.objects:
-            return _each(cells, lambda value: self.objects.get(repr(plain(value)), value))
+            return _each(cells, self._object)
         return cells
+
+    def _object(self, value: Any) -> Any:
+        if (spelling := repr(plain(value))) in self.objects:
+            return self.objects[spelling]
+        return revived(value, next(iter(self.objects.values())))
 
     def _times(self, cells: pd.Series) -> pd.Series:
         if self.holds == "date":
@@ -166,9 +182,9 @@ class Column:
         if types.is_object_dtype(self.dtype):  # Each has an offset of its own.
             return _each(cells, pd.Timestamp)
         dtype = self.dtype.categories.dtype if self.dtype == "category" else self.dtype
-        zone = getattr(dtype, "tz", None)
-        if isinstance(zone, timezone) and zone != UTC:
-            cells = _each(cells, lambda value: _on_the_clock(pd.Timestamp(value), zone))
+        zone = getattr(getattr(dtype, "pyarrow_dtype", dtype), "tz", None)
+        if zone is not None:
+            cells = _each(cells, lambda value: _in_zone(pd.Timestamp(value), zone))
         return pd.to_datetime(cells, format="ISO8601", utc=True).dt.tz_convert(zone)
 
 
@@ -249,26 +265,49 @@ def _gap_spellings(cells: pd.Series) -> list[str]:
 
 
 def _by_spelling(values: Any) -> dict[str, Any]:
-    sample = values.take(spaced(len(values), 100_000))
-    return {
-        repr(plain(value)): value
-        for value in {value for value in sample.dropna() if types.is_hashable(value)}
-        if not isinstance(value, str | int | float)
-    }
+    """Every value that can be counted, after the fullest of the first few, which may be a list."""
+    sample = values.take(spaced(len(values), 100_000)).dropna()
+    objects = [value for value in sample if not isinstance(value, str | int | float)]
+    fullest = sorted(objects[:100], key=lambda value: len(repr(value)))[-1:]
+    return {repr(plain(v)): v for v in [*fullest, *set(filter(types.is_hashable, objects))]}
 
 
-def _on_the_clock(time: datetime, zone: timezone) -> datetime:
-    """A bare offset does not know summer time, so a time within an hour of it keeps its clock."""
-    offset = time.utcoffset()
-    near = offset is None or abs(offset - zone.utcoffset(None)) <= timedelta(hours=1)
-    return time.replace(tzinfo=zone) if near else time
+def _in_zone(time: pd.Timestamp, zone: Any) -> pd.Timestamp:
+    """A time without an offset is on the column's own clock."""
+    if time.tz is not None:
+        return time
+    if pd.isna(local := time.tz_localize(zone, ambiguous="NaT", nonexistent="NaT")):
+        raise ValueError(f"the clocks of {zone} skip or repeat {time}, so give its offset")
+    return local
+
+
+def _whole_if_it_is(value: Any) -> Any:
+    if isinstance(value, int | np.integer):
+        return int(value)
+    return int(value) if (number := float(value)).is_integer() else number
+
+
+def _in_arrow(cells: pd.Series, kind: Any) -> pd.Series:
+    """Use the training type, unless a number has more digits than it holds."""
+    values = with_gaps(cells, "None").tolist()
+    if pa.types.is_integer(kind) and any(isinstance(value, float) for value in values):
+        kind = pa.float64()
+    try:
+        arrow = from_python(values, kind)
+    except (pa.ArrowInvalid, OverflowError):
+        if not (pa.types.is_decimal(kind) or pa.types.is_integer(kind)):
+            raise
+        arrow = pa.array(values)
+    return pd.Series(pd.arrays.ArrowExtensionArray(arrow), cells.index)
 
 
 def _narrow(cells: pd.Series, dtype: Any) -> pd.Series:
     """Use the training type unless it would lose a gap, a fraction or a large value."""
-    numbers = with_gaps(cells, "NaN").to_numpy().astype(np.float64)
-    with np.errstate(all="ignore"):
-        narrowed = numbers.astype(dtype)
-    if dtype.kind != "f":
-        narrowed = cells.to_numpy().astype(dtype) if (narrowed == numbers).all() else numbers
-    return pd.Series(narrowed, cells.index)
+    values = with_gaps(cells, "NaN").to_numpy()
+    numbers = values.astype(np.float64)
+    with np.errstate(all="ignore"), suppress(OverflowError, ValueError):
+        # Integers do not pass through floats, which would round those past 2**53.
+        narrowed = (numbers if dtype.kind == "f" else values).astype(dtype)
+        if dtype.kind == "f" or (narrowed.astype(np.float64) == numbers).all():
+            return pd.Series(narrowed, cells.index)
+    return pd.Series(numbers, cells.index)

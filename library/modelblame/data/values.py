@@ -1,5 +1,7 @@
 """Cells as the plain values that JSON can hold."""
 
+import base64
+import json
 import math
 from datetime import date, time, timedelta
 from decimal import Decimal
@@ -8,11 +10,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api import types
 
 from modelblame.arrays import blocks
 from modelblame.contract.rasters import starts_as_image
 from modelblame.contract.signature import INFINITIES
 from modelblame.data import vectors
+from modelblame.data.arrow import computable, to_arrow, to_python
 from modelblame.data.images import Image, ImageDtype, images_in
 from modelblame.data.images.cell import Form, is_pil
 from modelblame.errors import InputError
@@ -32,6 +36,8 @@ def plain(value: Any) -> Any:
         return [plain(item) for item in value] if value.ndim else plain(value[()])
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
+    if isinstance(value, set | frozenset):
+        return sorted(map(plain, value), key=repr)
     if isinstance(value, dict):
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, Image) or is_pil(value) or _is_image_file(value):
@@ -42,6 +48,8 @@ def plain(value: Any) -> Any:
         value = pd.Timestamp(value)
     if isinstance(value, date | time):
         return value.isoformat()
+    if isinstance(value, Decimal) and value.same_quantum(Decimal(1)):
+        return int(value)  # A warehouse's ids and codes often have more digits than a float.
     if isinstance(value, float | np.floating | Decimal):
         return INFINITIES.get(float(value), float(value))
     if isinstance(value, timedelta | np.timedelta64):
@@ -53,9 +61,62 @@ def plain(value: Any) -> Any:
     )
 
 
+def lossless(value: Any) -> Any:
+    """As `plain`, for a file that is handed back. A decimal is its digits, and bytes are base64."""
+    if isinstance(value, Decimal) and value.is_finite():
+        return f"{value:f}"
+    if isinstance(value, bytes | bytearray):
+        return base64.b64encode(value).decode()
+    if isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.dtype == object):
+        return [lossless(item) for item in value]
+    if isinstance(value, dict):
+        return {str(key): lossless(item) for key, item in value.items()}
+    return plain(value)
+
+
+def as_text(value: Any) -> str:
+    """A filled cell as `lossless` spells it, with a list or a dict in JSON."""
+    value = lossless(value)
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else str(value)
+
+
+def as_texts(cells: pd.Series) -> pd.Series:
+    """A column as text, for ids and searches. Bytes that are not UTF-8 are in base64."""
+    cells = workable(cells)
+    if cells.dtype == object and types.infer_dtype(cells) != "string":
+        spelt = [_decoded(cell) if isinstance(cell, bytes) else str(cell) for cell in cells]
+        cells = pd.Series(spelt, cells.index, object, cells.name).mask(cells.isna())
+    return cells.astype("string[pyarrow]")
+
+
+def cells_of(cells: pd.Series) -> list[Any]:
+    """A column's values as Python objects. Unlike `to_numpy`, this rounds none of them."""
+    if isinstance(cells.dtype, pd.ArrowDtype):
+        return to_python(to_arrow(cells))
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        known = [*cells_of(cells.cat.categories.to_series()), None]  # A gap's code is -1.
+        return [known[code] for code in cells.cat.codes.tolist()]
+    return list(cells.array)
+
+
+def workable(cells: pd.Series) -> pd.Series:
+    """The same values in a type that pandas can count, sort and compare.
+
+    For example, it has no index of float16, and cannot group a sparse column or Arrow's structs.
+    """
+    if isinstance(cells.dtype, pd.SparseDtype):
+        cells = cells.sparse.to_dense()
+    elif isinstance(cells.dtype, pd.ArrowDtype) and not is_compound(cells.dtype):
+        cells = computable(cells)
+    return cells.astype(np.float32) if cells.dtype == np.float16 else cells
+
+
 def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
-    names = [str(name) for name in frame.columns]
-    rows = unpacked(frame).to_numpy(dtype=object).tolist()
+    names, frame = [str(name) for name in frame.columns], unpacked(frame).copy(deep=False)
+    for place, dtype in enumerate(frame.dtypes):
+        if isinstance(dtype, pd.ArrowDtype | pd.CategoricalDtype | pd.SparseDtype):
+            frame.isetitem(place, np.fromiter(cells_of(frame.iloc[:, place]), object, len(frame)))
+    rows = frame.to_numpy(dtype=object).tolist()
     return [dict(zip(names, map(plain, row), strict=True)) for row in rows]
 
 
@@ -96,6 +157,13 @@ def slices(frame: pd.DataFrame) -> list[slice]:
 def is_compound(dtype: Any) -> bool:
     """Whether a column holds vectors or images."""
     return isinstance(dtype, ImageDtype) or bool(vectors.shape_of(dtype))
+
+
+def _decoded(content: bytes) -> str:
+    try:
+        return content.decode()
+    except UnicodeDecodeError:
+        return as_text(content)
 
 
 def _is_image_file(value: Any) -> bool:

@@ -111,6 +111,11 @@ def from_arrow(lists: Any) -> pd.Series | None:
     return to_column(numbers) if _are_finite(numbers) else None
 
 
+def are_whole(cells: pd.Series) -> bool:
+    """Whether a column of vectors has no gap or infinity, as a column that is only shown may."""
+    return from_arrow(pa.array(cells.array)) is not None
+
+
 def _are_finite(numbers: Array) -> bool:
     each = batches(len(numbers), math.prod(numbers.shape[1:]))
     return all(np.isfinite(numbers[rows]).all() for rows in each)
@@ -131,6 +136,9 @@ def packed(cells: pd.Series, field: str, like: Any = None) -> pd.Series:
     Raises `InputError`, which names the first row that does not fit.
     """
     shape = shape_of(like)
+    if isinstance(cells.dtype, pd.ArrowDtype) and not shape_of(cells.dtype):
+        found = from_arrow(pa.array(cells.array))  # Python's lists would lose the precision.
+        cells = cells if found is None else found.set_axis(cells.index).rename(cells.name)
     if shape_of(cells.dtype) and not cells.hasnans:
         numbers = to_numbers(cells)
         if shape not in ((), numbers.shape[1:]) or not _are_finite(numbers):

@@ -236,14 +236,14 @@ class Examination:
         return min(shares, key=shares.__getitem__, default=None)
 
     def _shares_of_mode(self, column: str) -> tuple[Any, float, float]:
-        codes, values = pd.factorize(self.sample.table[column], use_na_sentinel=False)
+        codes, values = pd.factorize(self.sample.cells(column), use_na_sentinel=False)
         mode = np.bincount(codes[self.inside]).argmax()
         same = codes == mode
         return plain(values[mode]), same[self.inside].mean(), same[self.outside].mean()
 
     def _has_many_values(self, column: str) -> bool:
         """Whether it is an amount, so that a group with only one value of it cannot be honest."""
-        cells = self.sample.table[column]
+        cells = self.sample.cells(column)
         many = cells.dtype.kind in "iufM" and cells[self.outside].nunique() >= _MANY_VALUES
         return many and self._shares_of_mode(column)[2] < 0.5
 
@@ -262,7 +262,7 @@ class Examination:
             f"{column} is {shown} in {inside:.0%} of these "
             f"rows, and in {outside:.0%} of the others.",
             Repair(where=self.where, remove=True),
-            contrasts.by_value(column, self.sample.table[column], self.inside, self.outside),
+            contrasts.by_value(column, self.sample.cells(column), self.inside, self.outside),
         )
 
     def _duplicates(self) -> Suspect:

@@ -12,6 +12,7 @@ from modelblame.contract.signature import Signature
 from modelblame.data.dataset import Dataset
 from modelblame.data.repairs import example_hashes
 from modelblame.data.schema import Schema
+from modelblame.data.values import workable
 from modelblame.data.vectors import width_of
 
 _MOST_ROWS, _MOST_TRUSTED_ROWS = 40_000, 15_000
@@ -106,9 +107,13 @@ class Sample:
         """The columns that the model uses."""
         return [feature.name for feature in self.schema.features if feature.required]
 
+    def cells(self, column: str) -> pd.Series:
+        """A column in a type that pandas can count and sort."""
+        return workable(self.table[column])
+
     def numbers(self, column: str) -> Floats:
         """(rows,), with NaN for a gap."""
-        return np.asarray(self.table[column].to_numpy(np.float64, na_value=np.nan))
+        return np.asarray(self.cells(column).to_numpy(np.float64, na_value=np.nan))
 
 
 def _balanced(rows: Ints, changes: Ints, most: int) -> Ints:

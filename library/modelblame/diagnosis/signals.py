@@ -153,7 +153,7 @@ def _codes(sample: Sample) -> dict[str, Ints]:
     """By feature, (rows,) codes of its values."""
     known = [f.name for f in sample.schema.features if f.required and f.is_scalar]
     return {
-        name: pd.factorize(sample.table[name], use_na_sentinel=False)[0]
+        name: pd.factorize(sample.cells(name), use_na_sentinel=False)[0]
         for name in known[:_MOST_FEATURES]
     }
 
@@ -165,7 +165,7 @@ def _sizes(sample: Sample) -> dict[str, tuple[Floats, Floats]]:
     """
     sizes, others = {}, [np.ones((len(sample), 1))]
     for name, codes in _codes(sample).items():
-        if sample.table[name].dtype.kind in "iuf" and codes.max() + 1 >= _FEWEST_AMOUNTS:
+        if sample.cells(name).dtype.kind in "iuf" and codes.max() + 1 >= _FEWEST_AMOUNTS:
             size = np.abs(sample.numbers(name))
             size[~np.isfinite(size) | (size == 0)] = np.nan
             if len(known := size[~sample.held & ~np.isnan(size)]):

@@ -58,7 +58,7 @@ class _Search:
         self.sample, self.label_column = sample, label_column
         self.expected = Expectations.of(sample)
         self.signals = signals_of(sample, self.expected)
-        axes = [axis for name in sample.table for axis in axes_of(sample.table[name])]
+        axes = [axis for name in sample.table for axis in axes_of(sample.cells(name))]
         self.features = [axis for axis in axes if axis.column in sample.features]
         others = [axis for axis in axes if axis.column not in sample.features]
         outcomes = {axis.column for axis in others if self._follows_the_label(axis)}

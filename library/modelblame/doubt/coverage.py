@@ -10,7 +10,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from modelblame.arrays import Array, Floats, Mask, Matrix, spaced
 from modelblame.contract.signature import Feature
 from modelblame.data.dataset import Dataset
-from modelblame.data.values import plain
+from modelblame.data.values import plain, workable
 from modelblame.errors import show
 
 # A value a hair past the largest seen is nothing new.
@@ -49,7 +49,7 @@ class Coverage:
 
 
 def _novelties(extent: Extent, cells: pd.Series) -> Iterator[tuple[int, str]]:
-    gaps = np.asarray(pd.isna(cells.array))
+    gaps = np.asarray(pd.isna((cells := workable(cells)).array))
     if not extent.has_gaps:
         yield from ((int(n), "is empty, as in no training row") for n in np.flatnonzero(gaps))
     if extent.unlike is not None and not gaps.all():
@@ -59,7 +59,7 @@ def _novelties(extent: Extent, cells: pd.Series) -> Iterator[tuple[int, str]]:
 
 
 def _extent(feature: Feature, column: pd.Series, columns: int) -> Extent:
-    cells = column.dropna()
+    cells = workable(column).dropna()
     unlike: Callable[[pd.Series], Mask] | None = None
     complaint = "which no training row has"
     if cells.empty:

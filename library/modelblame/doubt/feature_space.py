@@ -11,6 +11,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import OneHotEncoder
 
 from modelblame.arrays import Array, Features, Floats, Ints, Matrix, as_matrix
+from modelblame.data.values import workable
 from modelblame.pieces import batches, by_rows, map_rows, width_of
 
 
@@ -138,7 +139,11 @@ def _is_numeric(features: Features) -> bool:
 def _as_frame(features: Features) -> pd.DataFrame:
     if isinstance(features, np.ndarray):
         features = features.reshape(len(features), -1)
-    return pd.DataFrame(features, copy=False).infer_objects()
+    frame = pd.DataFrame(features, copy=False).infer_objects()
+    for place, dtype in enumerate(frame.dtypes):
+        if isinstance(dtype, pd.ArrowDtype):
+            frame.isetitem(place, workable(frame.iloc[:, place]).array)
+    return frame
 
 
 def _numbers(column: pd.Series) -> Floats:

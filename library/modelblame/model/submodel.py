@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.model_selection import check_cv
 
 from modelblame.arrays import Array, Estimator, Features, Ints
-from modelblame.data.frames import in_pandas
+from modelblame.data.frames import output_in_pandas
 from modelblame.model.fit_data import FitData
 
 
@@ -43,7 +43,7 @@ class Submodel:
             inputs = step.transform(inputs)
         if sparse.issparse(inputs):
             return inputs.tocsr()
-        inputs = in_pandas(inputs)
+        inputs = output_in_pandas(inputs)
         return inputs if hasattr(inputs, "iloc") or isinstance(inputs, list) else np.asarray(inputs)
 
     def rescale(self, direction: Literal["transform", "inverse_transform"], values: Array) -> Array:

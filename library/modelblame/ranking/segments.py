@@ -16,6 +16,7 @@ from scipy.special import xlogy
 from modelblame.arrays import Floats, Ints, Mask, spaced
 from modelblame.contract.signature import Feature
 from modelblame.data.dataset import Dataset
+from modelblame.data.values import workable
 from modelblame.data.vectors import spread
 
 _MOST_CONDITIONS, _MOST_MEMBERS = 2, 2000
@@ -39,7 +40,7 @@ def density_ratio(training: Dataset, bugs: Dataset, code: int) -> Floats | None:
     used = [f.name for f in training.schema.features if f.required and _can_be_cut(f)]
     if not used:
         return None
-    table, missed = spread(training.table[used]), spread(bugs.table[used])[bugs.targets == code]
+    table, missed = _loose(training, used), _loose(bugs, used)[bugs.targets == code]
     known, names = table.iloc[members[spaced(len(members), _MOST_MEMBERS)]], list(table.columns)
     ratio, inside = np.ones(len(training)), np.ones(len(training), dtype=bool)
     for _ in range(_MOST_CONDITIONS):
@@ -59,6 +60,10 @@ def density_ratio(training: Dataset, bugs: Dataset, code: int) -> Floats | None:
         inside &= met
         missed, known = missed[test(missed[name])], known[test(known[name])]
     return ratio if np.ptp(ratio) else None
+
+
+def _loose(rows: Dataset, names: list[str]) -> pd.DataFrame:
+    return spread(pd.DataFrame({name: workable(rows.table[name]) for name in names}, copy=False))
 
 
 def _can_be_cut(feature: Feature) -> bool:

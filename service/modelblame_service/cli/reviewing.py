@@ -97,9 +97,16 @@ def reviews(client: "Client", model_id: str, undo: Any = ()) -> Any:
     default="corrected",
     show_default=True,
 )
-@click.option("--spreadsheet/--exact", default=True, help="CSV: keep formulas as text, or as is.")
-def export(client: "Client", model_id: str, path: Path, what: str, spreadsheet: bool) -> None:
-    """Save a table as .csv, .jsonl or .parquet, or the model's own file."""
+@click.option(
+    "--spreadsheet/--exact",
+    default=None,
+    help="Needed for a CSV file with text such as =A1: put an apostrophe before it, so that a "
+    "spreadsheet does not run it, or keep it as it is, for training.",
+)
+def export(
+    client: "Client", model_id: str, path: Path, what: str, spreadsheet: bool | None = None
+) -> None:
+    """Save a table as .parquet, .xlsx, .jsonl or .csv, or the model's own file."""
     if what == "model":
         client.save_model(model_id, path)
     elif what == "corrections":

@@ -1,7 +1,5 @@
 """The corrected table, or only its corrections, as a file."""
 
-import json
-import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import IO, Any, Literal
@@ -11,13 +9,10 @@ import pandas as pd
 from pydantic import BaseModel, Field
 
 from modelblame.arrays import Ints
-from modelblame.data import vectors
 from modelblame.data.edits import Edits
-from modelblame.data.images import images_in
-from modelblame.data.images.columns import assigned
 from modelblame.data.parquet import write_parquet
 from modelblame.data.table import Table
-from modelblame.data.values import is_compound, plain, records, slices
+from modelblame.data.writers import csv_lines, json_lines, write_xlsx
 from modelblame.pieces import scratch_file
 from modelblame_service.domain import decided, models, repairs, reviews
 from modelblame_service.domain.training_data import LEARNED, TrainingData
@@ -26,14 +21,14 @@ from modelblame_service.store.backend import Backend
 from modelblame_service.store.tables import JobRecord, RepairRecord, ReviewRecord
 
 _CORRECTIONS = ["training_id", "label", "new_label", "reviewer", "reviewed_at"]
-_FORMULA = re.compile(r"[\t\r]|\s*[=@+-].", re.DOTALL)
-_NUMBER = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
 class ExportQuery(BaseModel):
-    format: Literal["csv", "parquet", "jsonl"] = "csv"
-    spreadsheet: bool = Field(
-        True, description="CSV: put an apostrophe before text that would run as a formula."
+    format: Literal["csv", "parquet", "jsonl", "xlsx"] = "csv"
+    spreadsheet: bool | None = Field(
+        None,
+        description="CSV only. True puts an apostrophe before text that a spreadsheet would run as "
+        "a formula, and false keeps it as it is, for training. Required if there is such text.",
     )
 
 
@@ -115,15 +110,21 @@ def learned(backend: Backend, registration: JobRecord) -> pd.DataFrame:
 
 
 def stream(backend: Backend, frame: pd.DataFrame, how: ExportQuery) -> Iterator[bytes]:
-    """A file's content, a slice of rows at a time. Parquet passes through the disk first."""
-    if how.format != "parquet":
-        return (_as_lines(frame.iloc[rows], how, not rows.start) for rows in slices(frame))
+    """A file's content, piece by piece. Whatever is refused is refused before the first piece."""
+    if how.format == "csv":
+        return csv_lines(frame, how.spreadsheet)
+    if how.format == "jsonl":
+        return json_lines(frame)
     with backend.workspace():
         file = scratch_file()
-    if any(map(is_compound, frame.dtypes)):
-        write_parquet(Table(frame), file)
-    else:
-        frame.to_parquet(file, index=False)
+    try:
+        if how.format == "xlsx":
+            write_xlsx(frame, file)
+        else:
+            write_parquet(Table(frame), file)
+    except BaseException:
+        file.close()
+        raise
     return _content(file)
 
 
@@ -131,34 +132,3 @@ def _content(file: IO[bytes]) -> Iterator[bytes]:
     with file:
         file.seek(0)
         yield from iter(partial(file.read, 2**20), b"")
-
-
-def _as_lines(part: pd.DataFrame, how: ExportQuery, first: bool) -> bytes:
-    if how.format == "jsonl":
-        return "".join(f"{json.dumps(row)}\n" for row in records(part)).encode()
-    part = _inert(_spelt(part)) if how.spreadsheet else _spelt(part)
-    # With CRLF, a lone carriage return in a cell is quoted too, and cannot start a row.
-    return str(part.to_csv(header=first, index=False, lineterminator="\r\n")).encode()
-
-
-def _spelt(frame: pd.DataFrame) -> pd.DataFrame:
-    """With vectors as JSON arrays, and images in base64."""
-    columns = {
-        str(name): vectors.to_json(cells) if images_in(cells) is None else [*map(plain, cells)]
-        for name, cells in frame.items()
-        if is_compound(cells.dtype)
-    }
-    return assigned(frame, columns)
-
-
-def _inert(frame: pd.DataFrame) -> pd.DataFrame:
-    texts = [name for name in frame.columns if frame[name].dtype.kind in "OU"]
-    escaped = frame.copy(deep=False)
-    for name in texts:
-        escaped[name] = frame[name].astype(object).map(_as_text)
-    return escaped.rename(columns=_as_text)
-
-
-def _as_text(cell: Any) -> Any:
-    risky = isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell)
-    return f"'{cell}" if risky else cell

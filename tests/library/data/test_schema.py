@@ -147,13 +147,13 @@ def test_json_lines_may_hold_numbers_as_strings(from_file):
     assert as_bugs(header, [{"a": 0.5, "k": 900}]).k[0] == 900
 
 
-def test_a_table_of_one_winter_reads_a_summer_bug_by_its_clock(from_file):
+def test_a_bugs_time_is_the_same_instant_in_the_tables_zone(from_file):
     times = pd.to_datetime([f"2025-01-10 {hour}:00" for hour in (10, 12, 14, 23)])
     X = by_level(times.tz_localize("America/New_York"))
     step = FunctionTransformer(lambda rows: rows.assign(k=rows.k.dt.hour))
     header, _ = from_file(make_pipeline(step, LogisticRegression()).fit(X, Y), X)
-    sent = ["2025-07-01T23:00:00-04:00", "2025-01-02T04:00:00Z"]
-    assert list(as_bugs(header, [{"a": 0, "k": time} for time in sent]).k.dt.hour) == [23, 23]
+    sent = ["2025-07-01T23:00:00-04:00", "2025-01-02T04:00:00Z", "2025-01-02T09:00:00"]
+    assert list(as_bugs(header, [{"a": 0, "k": time} for time in sent]).k.dt.hour) == [22, 23, 9]
 
 
 def spelt(X):

@@ -202,8 +202,9 @@ def test_a_formula_stays_text_in_a_spreadsheets_csv(service, name):
         content = service.http.get(f"/v1/models/{model_id}/training-data", params=query).content
         return pd.read_csv(io.BytesIO(content))
 
-    assert export()["'=note"][:10].tolist() == [f"'{cell}" for cell in cells[:6]] + cells[6:]
-    assert export().debt[0] == -1.5
+    guarded = export(spreadsheet=True)
+    assert guarded["'=note"][:10].tolist() == [f"'{cell}" for cell in cells[:6]] + cells[6:]
+    assert guarded.debt[0] == -1.5
     assert export(spreadsheet=False)["=note"][:10].tolist() == cells
 
 

@@ -16,6 +16,7 @@ import pandas as pd
 import pyarrow as pa
 
 from modelblame.adapters.pytorch.files import reduce_tensor
+from modelblame.data.objects import tagged, untagged
 
 _ALIGNMENT = 64
 _SMALLEST_MAPPED = 2**14
@@ -62,6 +63,8 @@ def _reduce_in_place(item: Any) -> tuple[Any, ...] | None:
     """How to pickle times and Arrow's columns as plain buffers. Their own ways make a copy."""
     if type(item) is np.ndarray and item.dtype.kind in "Mm" and item.ndim:
         return np.ndarray.view, (item.view(np.int64), item.dtype)
+    if isinstance(item, pa.MonthDayNano):  # Its own way names a class that cannot be imported.
+        return untagged, (tagged(item),)
     if isinstance(item, pd.arrays.ArrowExtensionArray):
         cells = pa.array(item)
         if isinstance(cells, pa.Array) and cells.get_total_buffer_size() <= 2 * cells.nbytes:

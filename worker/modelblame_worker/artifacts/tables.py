@@ -28,7 +28,7 @@ from modelblame.evaluation.screening import Screened, screen
 from modelblame.index.parts import Index
 from modelblame.model.deployed import own_classes
 from modelblame_service.domain import decided, holdouts, models
-from modelblame_service.domain.training_data import HOLDOUT, TRAINING
+from modelblame_service.domain.training_data import HOLDOUT
 from modelblame_worker.context import JobContext
 
 _ROLES = ("label_column", "id_column", "weight_column")
@@ -137,14 +137,7 @@ def roles(job: JobContext) -> list[str]:
 def save(job: JobContext, name: str, table: Table) -> None:
     """One that stands in for an upload holds its images. Any other says where they are."""
     with job.backend.artifacts.writing(job.model.artifact(name)) as path:
-        try:
-            write_parquet(table, path, places=name not in _UPLOADS)
-        except (TypeError, ValueError) as error:
-            raise InputError(
-                f"A column mixes types, such as numbers and text ({error.args[-1]}). "
-                "Give it one type.",
-                "training_data" if name == TRAINING else "holdout_data",
-            ) from error
+        write_parquet(table, path, places=name not in _UPLOADS)
 
 
 def load(job: JobContext, name: str) -> Table:

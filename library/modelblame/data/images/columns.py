@@ -88,7 +88,7 @@ def with_images(frame: pd.DataFrame, field: str, writer: PackWriter | None = Non
     """The table, with each column whose cells are images as an `ImageArray`."""
     collector = Collector(field, writer)
     for name, dtype in frame.dtypes.items():
-        if dtype.kind in "OSU" and not isinstance(dtype, ImageDtype | pd.CategoricalDtype):
+        if _may_hold_images(dtype):
             cells = frame[str(name)]
             if form := _form(
                 cells if pd.api.types.is_object_dtype(dtype) else cells.head(BATCH_ROWS)
@@ -136,6 +136,13 @@ def _form(cells: Iterable[Any]) -> Form | None:
     """Judged by the first few cells that are filled."""
     filled = islice((cell for cell in cells if not is_gap(cell)), BATCH_ROWS)
     return next(filter(None, map(form_of, filled)), None)
+
+
+def _may_hold_images(dtype: Any) -> bool:
+    if isinstance(dtype, pd.ArrowDtype):
+        kind = dtype.pyarrow_dtype
+        return _may_hold_files(kind) or kind in (pa.string(), pa.large_string())
+    return dtype.kind in "OSU" and not isinstance(dtype, ImageDtype | pd.CategoricalDtype)
 
 
 def _may_hold_files(kind: Any) -> bool:

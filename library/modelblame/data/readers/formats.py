@@ -35,6 +35,8 @@ __all__ = ["RawTable", "TableLimits", "read_table"]
 
 _SEPARATORS = ",;\t|"
 _HEADER_SEARCH_LINES = 30
+# Only what XML cannot hold, and the underscore. A name such as `Order_x0020_Date` is meant so.
+_XLSX_ESCAPE = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF])_")
 _LONGEST_ROW = 2**23
 _TOTAL = re.compile(r"\s*(?:grand )?(?:totals?|sum):?\s*", re.IGNORECASE)
 
@@ -167,7 +169,7 @@ class _Reader:
         rows, width = [], 0
         for cells in sheet.iter_rows(values_only=True):
             if any(cell is not None for cell in cells):
-                rows.append(["" if cell is None else str(cell) for cell in cells])
+                rows.append(["" if cell is None else _unescaped(str(cell)) for cell in cells])
                 width, size = max(width, len(cells)), size + sum(map(len, rows[-1]))
                 self.limits.enforce(
                     self.field,
@@ -329,6 +331,11 @@ def _without_spaces(path: Path, start: int, mark: str) -> Iterator[Path]:
             rows = csv.reader(typed, delimiter=mark, skipinitialspace=True)
             csv.writer(copy, delimiter=mark).writerows(row for row in rows if any(row))
         yield scratch / "table"
+
+
+def _unescaped(text: str) -> str:
+    """A workbook holds a carriage return as `_x000D_`, which openpyxl leaves as it is."""
+    return _XLSX_ESCAPE.sub(lambda found: chr(int(found[1], 16)), text)
 
 
 def _start(path: Path) -> bytes:

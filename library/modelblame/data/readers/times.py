@@ -9,6 +9,7 @@ import pandas as pd
 
 from modelblame.arrays import spaced
 from modelblame.data.readers.text import GAPS, all_match, refusal, without
+from modelblame.data.values import as_texts
 from modelblame.errors import show
 
 _OFFSET = r"(?:Z|(?::\d\d(?:\.\d+)?) ?[+-]\d\d(?::?\d\d)?)$"
@@ -24,7 +25,7 @@ _LARGE_ZONES = (
 
 def as_times(column: pd.Series, name: str, field: str) -> pd.Series | None:
     """A text column as times, or None if it does not look like them."""
-    cells = without(column.astype("string").str.strip(), GAPS)
+    cells = without(as_texts(column).str.strip(), GAPS)
     if not cells.count() or not all_match(cells.dropna(), _ANY_TIME):
         return None
     return read_times(cells, f"the column {show(name)} of {field}", field)
