@@ -10,7 +10,7 @@ from typing import Any, cast
 import numpy as np
 
 from modelblame.adapters.embedders import as_shipped
-from modelblame.adapters.inspection import as_estimator, submodels_of
+from modelblame.adapters.inspection import as_estimator, influence_of, submodels_of
 from modelblame.adapters.networks import Network
 from modelblame.adapters.protocols import Trainer
 from modelblame.adapters.training import assumed_settings, lacks_seed, native_trainer, train
@@ -24,7 +24,7 @@ from modelblame.model.deployed import Model, own_classes
 from modelblame.model.fit_data import FitData
 from modelblame.model.native import NativeBooster
 from modelblame.model.objective import Objective
-from modelblame.model.submodel import Chain
+from modelblame.model.submodel import Chain, Submodel
 from modelblame.retraining.reproduction import MOST_LUCKY_REFITS, Probe
 
 # Far from the small numbers that people choose as seeds.
@@ -35,10 +35,10 @@ _WITHIN_NOISE = (
     "from each other under another seed and order of rows. For exact refits, seed the training "
     "and register the rows in the order that it saw them."
 )
-_SEEDED_BUT_DIFFERS = (
-    "The model cannot be refitted: its training is seeded, and yet on the unchanged table it gives "
-    "another model. Register the same rows, in the order and with the weights that it was trained "
-    "with, or export the corrected table and train on that yourself."
+_UNEXPLAINED = (
+    "The model cannot be refitted: the unchanged table gives another model, and not only through "
+    "luck. Register the same rows, in the order and with the labels and weights that it was "
+    "trained with, or export the corrected table and train on that yourself."
 )
 _OWN_TRAINING_DIFFERS = (
     "On the unchanged table, retrain gives another model than this one. Results describe the "
@@ -64,7 +64,7 @@ class Baseline:
     stand_in: Model | None = None
     #: Why the model cannot be refitted, if it differs by more.
     refusal: str | None = None
-    #: True when the model has a seed, and should have come back exactly. Something unknown differs,
+    #: True when the model has a seed, or is a `mismatch` for the table. Something unknown differs,
     #: so a refit may serve to measure a change against `stand_in`, but not to replace the model.
     unexplained: bool = False
 
@@ -152,7 +152,7 @@ class Retrainer:
         if self._own_training is not None:
             return self._own_training(dataset)
         if self._whole_baseline.unexplained:
-            raise CannotRetrain(_SEEDED_BUT_DIFFERS)
+            raise CannotRetrain(_UNEXPLAINED)
         return as_shipped(self._checked_fit(dataset, None, shortcut=False).fitted)
 
     def adopt(self, trained: Any) -> Model:
@@ -203,7 +203,8 @@ class Retrainer:
             if self._own_training or probe.is_close(refit):
                 return Baseline(stand_in=refit)
             if probe.is_within_noise(self._lucky_refits(refit)):
-                return Baseline(stand_in=refit, unexplained=not self._is_random(refit))
+                explained = self._is_random(refit) and not self._is_mismatch()
+                return Baseline(stand_in=refit, unexplained=not explained)
         except CannotRetrain:
             raise
         except InputError as error:
@@ -216,6 +217,15 @@ class Retrainer:
             return True
         again = self._attempt(self.training, None, shortcut=False)
         return not Probe(refit, self.training).is_exact(again)
+
+    def _is_mismatch(self) -> bool:
+        """A forest's noise can hide that a tenth of its rows are missing, but its leaves cannot."""
+
+        def seen_by(submodel: Submodel) -> FitData:
+            data = self._fit_data(self.training, submodel.transform(self.training.inputs()))
+            return replace(data, targets=submodel.rescale("transform", data.targets))
+
+        return influence_of(self.model.fitted, seen_by).table_check == "mismatch"
 
     def _lucky_refits(self, first: Model) -> Iterator[Model]:
         """`first`, and then refits that each have another seed and another order of rows."""

@@ -209,6 +209,19 @@ def test_noise_is_no_excuse_for_a_seeded_model_that_does_not_come_back(model):
         Debugger(model(), X, Y).refit()
 
 
+@pytest.mark.parametrize(
+    ("rows", "labels"),
+    [(X[30:], Y[30:]), (X, Y + 3 * (np.arange(300) < 6))],
+    ids=["missing rows", "other labels"],
+)
+def test_noise_is_no_excuse_for_a_table_that_is_a_mismatch(rows, labels):
+    model = RandomForestRegressor(10, random_state=5).fit(X, Y).set_params(random_state=None)
+    debugger = Debugger(model, rows, labels)
+    assert debugger.table_check == "mismatch"
+    with pytest.raises(ModelError, match="not only through luck"):
+        debugger.refit()
+
+
 def test_the_user_s_own_training_serves_a_model_that_we_cannot_refit():
     def retrain(X, y, weights):
         return Ridge().fit(X, y, sample_weight=np.where(y > 0, 5.0, 1.0))
