@@ -96,7 +96,7 @@ def test_no_class_is_emptied():
     ("options", "reviews", "why"),
     [
         ({"holdout": 0}, 100, "holdout"),
-        ({"holdout": 5}, 100, "holdout"),
+        ({"holdout": 20}, 100, "holdout of 30 rows"),
         ({}, 5, "not 5"),
         ({"noisy": False}, 100, "correct no label"),
         ({}, 600, "no unreviewed label"),

@@ -16,6 +16,9 @@ class HiddenLayer:
     def transform(self, rows):
         return np.maximum(np.asarray(rows) @ self.coef + self.intercept, 0)
 
+    def check(self, inputs, predict, task):
+        """Like a bare module, it has no other way to predict."""
+
 
 def in_numpy(model):
     layer = Layer(model.coefs_[1], model.intercepts_[1])
