@@ -44,7 +44,8 @@ def equal(one: pd.Series | Array, other: pd.Series | Array) -> Mask:
     """(n,): whether two columns of one length hold the same value, position by position."""
     columns = [pd.Series(cells, copy=False) for cells in (one, other)]
     if _are_floats(columns):
-        return _close(*_at_one_width(*columns))
+        first, second = _at_one_width(*columns)
+        return _close(first, second)
     return np.asarray(np.equal(*keys(*columns)))
 
 

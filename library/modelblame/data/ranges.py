@@ -6,7 +6,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import time
-from decimal import Decimal
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -17,6 +16,7 @@ from modelblame.contract.spelling import find_value, read_number
 from modelblame.data import scalars
 from modelblame.data.equality import as_text, keys
 from modelblame.data.readers.text import GAPS
+from modelblame.data.readers.times import as_times
 from modelblame.errors import InputError, listing, show
 
 Side: TypeAlias = Literal["min", "max", "above", "below"]
@@ -122,7 +122,7 @@ def _read(values: pd.Series, field: str) -> tuple[scalars.Kind, pd.Series]:
         if not read(filled[:20]).hasnans and not (typed := read(filled)).hasnans:
             keep_offsets = kind == "time" and scalars.spell_times(filled)
             return kind, (filled if keep_offsets else typed).reindex(values.index)
-    scalars.as_times(filled, field, "the table")  # It says why, if the text looks like dates.
+    as_times(filled, field, "the table")  # It says why, if the text looks like dates.
     raise InputError(
         f"{field} holds text, which has no order. A range needs numbers, dates, times, durations "
         "or ordered categories.",
@@ -159,7 +159,7 @@ def _numbers(values: pd.Series) -> Callable[[Any], _Position]:
             return integers >= math.ceil(number), integers <= math.floor(number)
         exact = scalars.as_decimals(values).to_numpy()
         known = pd.notna(exact)
-        exact = np.where(known, exact, Decimal(0))
+        exact = np.where(known, exact, 0)
         return known & (exact >= number), known & (exact <= number)
 
     return position

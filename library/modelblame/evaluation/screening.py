@@ -116,7 +116,7 @@ def _share(flags: Mask) -> float:
 
 def _occurrences(wanted: list[Dataset], table: Dataset) -> list[Ints]:
     """For each row of each of the `wanted`: how many of the table's have its features and label."""
-    counts = [np.zeros(len(rows), np.intp) for rows in wanted]
+    counts: list[Ints] = [np.zeros(len(rows), np.intp) for rows in wanted]
     # The wanted rows are compared anew with each batch, so a batch is never smaller than they are.
     size = max(batches(len(table), table.width)[0].stop, sum(map(len, wanted)))
     for batch in blocks(len(table), size):

@@ -81,9 +81,9 @@ def _most_tokens(module: Any, truncates: bool) -> int | None:
     for name, table in module.named_modules():
         if name.endswith(_POSITION_TABLES):
             # RoBERTa and its kin number their positions from just past the padding token's.
-            padding = getattr(table, "padding_idx", None)
-            rows = len(table.weight) if padding is not None else 0
-            return int(min(positions, rows - padding - 1) if rows else positions)
+            if (padding := getattr(table, "padding_idx", None)) is None:
+                return int(positions)
+            return int(min(positions, len(table.weight) - padding - 1))
     return int(positions) if truncates else None  # Relative positions take a text of any length.
 
 

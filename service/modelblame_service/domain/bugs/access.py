@@ -89,7 +89,8 @@ def statuses(backend: Backend, model: ModelRecord, bug_ids: Sequence[str]) -> di
     """By id, the status of each of these bugs that is still stored, in the order reported."""
     query = verdicts.bugs_of(model, BugRecord.id, verdicts.STATUS).where(BugRecord.id.in_(bug_ids))
     with backend.database.reading() as session:
-        return {row[0]: row[1] for row in session.execute(query.order_by(BugRecord.key))}
+        rows: Sequence[Any] = session.execute(query.order_by(BugRecord.key)).all()
+    return dict(rows)
 
 
 def open_bugs(session: Session, model: ModelRecord, where: Where, most: int) -> list[BugRecord]:
