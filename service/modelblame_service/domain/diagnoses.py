@@ -1,5 +1,6 @@
 """The use case of asking for a diagnosis."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from modelblame.contract.conditions import Where
@@ -37,8 +38,12 @@ class DiagnosisOrder(ChosenBugs, DiagnosisOptions):
 
 
 def request_diagnosis(
-    backend: Backend, request: DiagnosisRequest, receipt: Receipt | None = None
+    backend: Backend,
+    request: DiagnosisRequest,
+    receipt: Receipt | None = None,
+    warnings: Sequence[str] = (),
 ) -> JobRecord:
+    """`warnings` are about the choice of bugs, and go into the result."""
     if job := access.repeated(backend, receipt):
         return job
     registration = resolve(backend, request.model_id)
@@ -51,6 +56,7 @@ def request_diagnosis(
             raise
         require_holdout_errors(backend, registration, {})
         chosen = ChosenBugs(bugs=[])
+    chosen = chosen.with_warnings(warnings)
     order = DiagnosisOrder(**dict(chosen), max_refits=request.max_refits, unnamed=unnamed)
     content = order.model_dump(mode="json")
     return models.start_job(

@@ -53,8 +53,7 @@ def request_fix(
         choose_method(request.method, result.methods)
     request.check(result, settings.max_bugs)
     since = earlier_version(backend, registration, request.since)
-    chosen = choose_since(backend, registration.model, request, since)
-    chosen = chosen.model_copy(update={"warnings": [*warnings, *chosen.warnings]})
+    chosen = choose_since(backend, registration.model, request, since).with_warnings(warnings)
     order = Order(**request.model_dump(include=set(FixOptions.model_fields)), **dict(chosen))
     quick = request.verify == "none" and since is None and chosen.choose_again is None
     lane: Lane = "quick" if quick else "slow"

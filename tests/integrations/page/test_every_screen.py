@@ -66,6 +66,8 @@ def test_every_screen_is_accessible_and_fits(service, page, screens, theme, widt
             page.keyboard.type("jrno such label\n")
             expect(page.locator("#alerts")).to_contain_text("Not saved")
             page.get_by_role("button", name="Dismiss").wait_for()
+        for box in page.locator("[name=ticked]").all()[:1]:
+            box.check()
         page.evaluate("document.querySelectorAll('details').forEach(own => own.open = true)")
         page.evaluate(AXE.read_text())
         faults += [f"{path}: {fault}" for fault in page.evaluate(FAULTS)]

@@ -15,6 +15,7 @@ from tests.support.browser import sign_in
 from tests.support.fixtures import register_tickets
 from tests.support.servers import TOKEN, Service, as_bugs
 from tests.support.tickets import ticket_bugs, ticket_errors, tickets
+from tests.support.visitor import Visitor
 
 
 def test_a_worse_refit_is_not_green_and_is_not_made_twice(service, page, other_page, name):
@@ -161,3 +162,38 @@ def test_the_empty_screens_command_works_as_it_stands(page, tmp_path, monkeypatc
         assert done.returncode == 0, done.stderr
         expect(page.get_by_role("link", name="my-model:1")).to_be_visible()
         assert service.client.model("my-model").holdout.rows == 300
+
+
+def test_a_sample_of_a_checks_rows_is_called_one_in_every_job_that_follows(page, tmp_path, name):
+    with Service(tmp_path / "data", 1, max_bugs="3") as service:
+        check = {"name": "ops", "kind": "slice", "where": {"team": "ops"}, "min": 0.99}
+        job = service.client.evaluate(register_tickets(service, name), [check])
+        said = f"Only 3 of the check's {job.result.checks[0].failures} failing rows"
+        sign_in(page, f"{service.url}/evaluations/{job.id}", TOKEN)
+        expect(page.locator(".check")).to_contain_text(said)
+        page.get_by_role("button", name="Blame rows").click()
+        expect(page.locator("h1")).to_have_text("Fix for 3 bugs")
+        expect(page.locator(".notice", has_text=said)).to_have_count(1)
+
+        page.wait_for_load_state()
+        page.keyboard.type("jx")
+        with page.expect_navigation():
+            page.get_by_role("button", name="Blame the next rows").click()
+        expect(page.locator(".notice", has_text=said)).to_have_count(1)
+
+        fix_id = service.client.fixes(job.model_id)[0].id
+        started = Visitor(service, TOKEN).submit(f"/fixes/{fix_id}/diagnoses")
+        page.goto(service.url + started.headers["Location"])
+        expect(page.locator(".notice", has_text=said)).to_have_count(1)
+
+
+def test_an_earlier_holdout_is_had_back(service, page, model_id):
+    first = service.client.model(model_id).holdout
+    service.client.set_holdout(model_id, tickets(70, seed=7))
+    sign_in(page, f"{service.url}/models/{model_id}", TOKEN)
+    expect(page.locator("#holdout-state")).to_contain_text("70 rows, sent")
+    page.get_by_text("1 other holdout").click()
+    page.get_by_role("button", name="Use this one again").click()
+    expect(page.locator("#holdout-state")).to_contain_text(first.id)
+    expect(page.locator("#earlier-holdouts")).to_contain_text("70 rows, sent")
+    assert service.client.model(model_id).holdout.id == first.id

@@ -68,6 +68,18 @@ def test_ticks_outlast_newly_reported_bugs(service, page, model_id, blamed):
     assert blamed() == ["b 29", "c 29"]
 
 
+def test_going_back_shows_the_ticks_as_they_are_now(page, blamed):
+    page.get_by_label("b 29").check()
+    search(page, "b 2")
+    page.get_by_label("b 29").uncheck()
+    page.get_by_label("b 28").check()
+    page.go_back()
+    expect(page.get_by_label("b 28")).to_be_checked()
+    expect(page.get_by_label("b 29")).not_to_be_checked()
+    blame_ticked(page)
+    assert blamed() == ["b 28"]
+
+
 def test_a_closed_bug_does_not_stay_ticked_whoever_closed_it(service, page, model_id, blamed):
     page.get_by_label("b 29").check()
     page.get_by_role("button", name="Close them").click()

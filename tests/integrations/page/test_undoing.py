@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.integrations.page.scenes import HeldSaves, open_fix, reviewed, stored, take_in
+from tests.support.servers import until
 
 
 def test_u_after_a_refusal_undoes_no_earlier_decision(service, page, fix):
@@ -67,3 +68,28 @@ def test_ones_own_decision_is_undone_after_a_reload(service, page, fix):
     page.keyboard.type("ju")
     reviewed(page, 0)
     assert stored(service, fix) == {}
+
+
+def test_the_undo_button_names_a_decision_that_the_row_does_not_show_yet(service, page, fix):
+    open_fix(page, service, fix)
+    page.keyboard.type("jx")
+    reviewed(page, 1)
+    page.route("**/fixes/*", lambda route: route.abort())
+    page.keyboard.type("kr200000\n")
+    expect(page.locator("#row-0 .note")).to_have_text("Saved: label 200000")
+    page.locator("#row-0").get_by_role("button", name="Undo").click()
+    expect(page.locator("#alerts")).to_contain_text('took back "label 200000"')
+    until(lambda: stored(service, fix) == {0: None})
+
+
+def test_u_after_a_reload_passes_over_what_was_already_taken_back(service, page, fix):
+    open_fix(page, service, fix)
+    page.route("**/rows/*", lambda route: route.abort())
+    page.keyboard.type("jxyu")
+    expect(page.locator("#alerts")).to_contain_text("3 decisions are not saved yet")
+    page.goto("about:blank")
+    page.goto(f"{service.url}/fixes/{fix.id}")
+    page.keyboard.type("u")
+    expect(page.locator("#alerts")).to_contain_text('took back "Remove"')
+    page.unroute("**/rows/*")
+    until(lambda: len(service.client.reviews(fix.model_id)) == 2 and not stored(service, fix))

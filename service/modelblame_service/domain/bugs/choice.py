@@ -1,5 +1,6 @@
 """The ways in which a fix or a diagnosis names its bugs."""
 
+from collections.abc import Sequence
 from typing import Any, Self
 
 from pydantic import Field, model_validator
@@ -65,6 +66,10 @@ class ChosenBugs(Options):
     @property
     def bug_ids(self) -> list[str]:
         return [str(place) if bug.id is None else bug.id for place, bug in enumerate(self.bugs)]
+
+    def with_warnings(self, first: Sequence[str]) -> Self:
+        """A copy that has these warnings before its own, each of them once."""
+        return self.model_copy(update={"warnings": [*dict.fromkeys([*first, *self.warnings])]})
 
 
 class NoOpenBugs(InputError):

@@ -1,6 +1,6 @@
 """A diagnosis, and the decisions that a person makes on its repairs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from flask import redirect, render_template, request, url_for
@@ -34,8 +34,8 @@ def start_diagnosis(model_id: str) -> ResponseReturnValue:
 @page("POST", "/fixes/<job_id>/diagnoses", "reviewer")
 def diagnose_fix(job_id: str) -> ResponseReturnValue:
     """Diagnose the bugs of a fix, which need not be stored ones."""
-    record = access.get(backend(), job_id, "fix")
-    return _start(fixes.same_bugs(record, fixes.order_of(backend(), job_id)))
+    record, order = access.get(backend(), job_id, "fix"), fixes.order_of(backend(), job_id)
+    return _start(fixes.same_bugs(record, order), order.warnings)
 
 
 @page("GET", "/diagnoses/<job_id>", "reviewer")
@@ -79,9 +79,9 @@ def undo_repair(model_id: str, repair_id: str) -> str:
     return f'Took back "{describe_action(repair)}" for {rows}.'
 
 
-def _start(asked: dict[str, Any]) -> ResponseReturnValue:
+def _start(asked: dict[str, Any], warnings: Sequence[str] = ()) -> ResponseReturnValue:
     wanted = parse(diagnoses.DiagnosisRequest, asked)
-    job = diagnoses.request_diagnosis(backend(), wanted, receipt())
+    job = diagnoses.request_diagnosis(backend(), wanted, receipt(), warnings)
     return redirect(url_for(".show_diagnosis", job_id=job.id), 303)
 
 

@@ -1,6 +1,6 @@
 """A fix: asking for one, and its rows beside its bugs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -34,7 +34,8 @@ def start_fix(model_id: str) -> ResponseReturnValue:
 def next_rows(job_id: str) -> ResponseReturnValue:
     """The same fix again, which leaves out the rows that have been decided meanwhile."""
     record, order = access.get(backend(), job_id, "fix"), fixes.order_of(backend(), job_id)
-    return _start(order.options.model_dump(exclude_defaults=True) | fixes.same_bugs(record, order))
+    asked = order.options.model_dump(exclude_defaults=True) | fixes.same_bugs(record, order)
+    return _start(asked, order.warnings)
 
 
 @page("POST", "/evaluations/<job_id>/checks/<int:place>", "reviewer")
@@ -76,8 +77,8 @@ def show_fix(job_id: str) -> str:
     )
 
 
-def _start(asked: dict[str, Any]) -> ResponseReturnValue:
-    job = fixes.request_fix(backend(), parse(fixes.FixRequest, asked), receipt())
+def _start(asked: dict[str, Any], warnings: Sequence[str] = ()) -> ResponseReturnValue:
+    job = fixes.request_fix(backend(), parse(fixes.FixRequest, asked), receipt(), warnings)
     return redirect(url_for(".show_fix", job_id=job.id), 303)
 
 

@@ -7,8 +7,9 @@ import { mark, marked, select } from "./mark.js";
 import * as outbox from "./outbox.js";
 import { control, isOpen, nameOf, refusedOn, rowOf, rows, seenOn } from "./rows.js";
 
+const isTakenBack = ({ key }) => outbox.waiting().some(({ undoes }) => undoes === key);
 /** The decisions of this visit that have not been taken back, oldest first. */
-let made = outbox.waiting().filter((decision) => rowOf(decision) && !decision.isUndo);
+let made = outbox.waiting().filter((own) => rowOf(own) && !own.isUndo && !isTakenBack(own));
 /** The reviews that stood in this person's name when the page opened. Two people may share a
  * token, so a review that appears later is theirs only if it was made here. */
 const earlier = new Set(rows().flatMap(({ dataset }) => ("own" in dataset ? dataset.review : [])));
@@ -114,7 +115,7 @@ document.addEventListener("submit", (event) => {
   if (button?.name !== "undo") return decide(row, form, button);
   // The button is aimed at what the row shows: a decision on its way, or else the stored review.
   const last = lastOn(row);
-  if (last && outbox.waiting().includes(last)) undo(row, last);
+  if (outbox.waiting().includes(last) || last?.review === row.dataset.review) undo(row, last);
   else if (row.dataset.review && !isUndoing(row)) undo(row);
 });
 
