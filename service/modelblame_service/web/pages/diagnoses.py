@@ -71,7 +71,7 @@ def decide_on_cause(job_id: str, place: int) -> ResponseReturnValue:
 
 def undo_repair(model_id: str, repair_id: str) -> str:
     """Undo one of the caller's own repairs, and say which it was."""
-    decided.undo(backend(), RepairRecord, model_id, repair_id, caller().name)
+    repairs.undo_own(backend(), model_id, repair_id, caller().name)
     repair = Repair.model_validate(
         decided.get(backend(), RepairRecord, model_id, repair_id).content
     )

@@ -3,13 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
 from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from modelblame.contract.options import parse
 from modelblame.contract.results import BugResult, RankedRow
-from modelblame_service.domain import decided, evaluations, fixes, models, reviews
+from modelblame_service.domain import evaluations, fixes, models, repairs, reviews
 from modelblame_service.domain.training_data import TrainingData
 from modelblame_service.jobs import access
 from modelblame_service.store.tables import JobRecord
@@ -94,7 +93,7 @@ def _decisions(record: JobRecord, table: TrainingData, ids: list[str]) -> dict[s
     rows = table.find(ids, "ranking")
     with backend().database.reading() as session:
         standing = reviews.standing(session, record.model, rows)
-        removed = np.isin(rows, decided.standing_repairs(session, record.model).removed)
+        removed = repairs.removed_among(session, record.model, table.signature, rows)
     return {
         "standing": {n: standing[row] for n, row in zip(ids, rows, strict=True) if row in standing},
         "removed": {name for name, gone in zip(ids, removed, strict=True) if gone},
