@@ -31,6 +31,34 @@ def known_part(answer, recorded):
     return answer
 
 
+#: In the folder 0005, these rows were relabelled and also removed by a repair. The release dropped
+#: them, but a review outranks a repair. By id: the row as reviewed, and its review's microsecond.
+REVIEWED = {
+    10: ("-0.13,1.37,F,0", 956770),
+    11: ("-0.67,0.35,F,0", 956771),
+    20: ("-1.26,1.51,F,0", 956779),
+    44: ("-0.75,1.69,F,0", 956799),
+    45: ("-0.29,1.57,F,0", 956800),
+    46: ("-0.43,-0.74,F,0", 956801),
+}
+COME_BACK = {
+    "/v1/models/repaired:1/training-data?corrected=true": [10, 11, 20, 44, 45, 46],
+    "/v1/models/repaired:3/training-data?corrected=true": [20, 44, 45, 46],
+}
+
+
+def as_the_release_gave_it(path, table):
+    """Take the reviewed rows out of today's table, which must have each of them once."""
+    lines = table.split("\r\n")
+    for row in COME_BACK.get(path, []):
+        lines.remove(REVIEWED[row][0])
+    if path == "/v1/models/repaired:1/corrections":
+        for row, (_, micro) in REVIEWED.items():
+            place = lines.index(f"{row},1,0.0,admin,2026-12-29 04:18:10.{micro}+00:00,relabel,,")
+            lines[place] = f"{row},1,,admin,2026-12-29 04:18:10.858185+00:00,remove,,"
+    return "\r\n".join(lines)
+
+
 OLDEST, *LATER = sorted((HERE / "folders").iterdir())
 
 
@@ -52,7 +80,10 @@ def test_a_stored_folder_opens_whole(folder, tmp_path):
             count = len(service.client.bugs(version, "open"))
             assert f'{{model_id="{version}"}} {count}.0' in service.http.get("/metrics").text
         for path, table in recorded["tables"].items():
-            assert service.http.get(path).text == table
+            found = service.http.get(path).text
+            assert (
+                as_the_release_gave_it(path, found) if folder.name == "0005" else found
+            ) == table
         ranking = service.client.fix("stored:1", budget=3).result.ranking
         assert [row.training_id for row in ranking] == recorded["ranking"]
         assert service.client.refit("stored:2").id == "stored:3"

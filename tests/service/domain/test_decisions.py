@@ -81,7 +81,8 @@ def test_a_deleted_version_keeps_only_its_decided_rows_and_only_while_its_name_l
     delete_version(office.backend, first)
     [kept] = folder.iterdir()
     assert pd.read_parquet(kept).id.tolist() == ["r1"]
-    assert office.corrected(third := register()).label[1] == "high"
+    third = register()
+    assert office.corrected(third).label[1] == "high"
     for model_id in (second, third):
         delete_version(office.backend, model_id)
     assert list(folder.parent.iterdir()) == []
