@@ -72,16 +72,18 @@ components:
       type: object
     Bounds:
       additionalProperties: false
-      description: Every part that is given must hold. Dates are ISO 8601.
+      description: Every part that is given must hold. Dates are ISO 8601, and stand for their whole day.
       properties:
         above:
           anyOf:
+          - type: integer
           - type: number
           - type: string
           - type: 'null'
           title: Above
         below:
           anyOf:
+          - type: integer
           - type: number
           - type: string
           - type: 'null'
@@ -94,12 +96,14 @@ components:
           title: Contains
         max:
           anyOf:
+          - type: integer
           - type: number
           - type: string
           - type: 'null'
           title: Max
         min:
           anyOf:
+          - type: integer
           - type: number
           - type: string
           - type: 'null'
@@ -2199,6 +2203,23 @@ components:
       - metrics_after
       title: HoldoutOutcome
       type: object
+    HoldoutPage:
+      properties:
+        items:
+          items:
+            $ref: '#/components/schemas/Holdout'
+          title: Items
+          type: array
+        next:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Next
+      required:
+      - items
+      - next
+      title: HoldoutPage
+      type: object
     InvariantCheck:
       additionalProperties: false
       description: Changing the inputs must leave the prediction the same, or move it only one way.
@@ -3075,6 +3096,18 @@ components:
       required:
       - where
       title: Repair
+      type: object
+    RestoreRequest:
+      additionalProperties: false
+      properties:
+        holdout_id:
+          maxLength: 200
+          minLength: 1
+          title: Holdout Id
+          type: string
+      required:
+      - holdout_id
+      title: RestoreRequest
       type: object
     Review:
       description: A person's decision on a training row. Equal labels mean that the old one was confirmed.
@@ -8958,22 +8991,27 @@ paths:
           - csv
           - parquet
           - jsonl
+          - xlsx
           title: Format
           type: string
-      - description: 'CSV: put an apostrophe before text that would run as a formula.'
+      - description: CSV only. True puts an apostrophe before text that a spreadsheet would run as a formula,
+          and false keeps it as it is, for training. Required if there is such text.
         in: query
         name: spreadsheet
         required: false
         schema:
-          default: true
-          description: 'CSV: put an apostrophe before text that would run as a formula.'
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          description: CSV only. True puts an apostrophe before text that a spreadsheet would run as a
+            formula, and false keeps it as it is, for training. Required if there is such text.
           title: Spreadsheet
-          type: boolean
       responses:
         '200':
           content:
             application/jsonl: {}
             application/vnd.apache.parquet: {}
+            application/vnd.openxmlformats-officedocument.spreadsheetml.sheet: {}
             text/csv: {}
           description: OK
         '400':
@@ -9048,6 +9086,98 @@ paths:
       tags:
       - reviews
       x-role: admin
+  /v1/models/{id}/earlier-holdouts:
+    get:
+      deprecated: false
+      operationId: list_earlier_holdouts
+      parameters:
+      - description: '`name:version`, or a name for its newest registration.'
+        in: path
+        name: id
+        required: true
+        schema:
+          description: '`name:version`, or a name for its newest registration.'
+          title: Id
+          type: string
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/HoldoutPage'
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: List the holdouts that a version has had besides the one that stands, newest first
+      tags:
+      - holdouts
+      x-role: reviewer
   /v1/models/{id}/file:
     get:
       deprecated: false
@@ -9258,6 +9388,125 @@ paths:
       tags:
       - holdouts
       x-role: admin
+  /v1/models/{id}/holdout/restore:
+    post:
+      deprecated: false
+      operationId: restore_holdout
+      parameters:
+      - description: Sending the same request with the same key again changes nothing.
+        in: header
+        name: Idempotency-Key
+        required: false
+        schema:
+          anyOf:
+          - maxLength: 255
+            type: string
+          - type: 'null'
+          description: Sending the same request with the same key again changes nothing.
+          title: Idempotency-Key
+      - description: '`wait=N` holds the answer until the job ends or N seconds pass.'
+        in: header
+        name: Prefer
+        required: false
+        schema:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: '`wait=N` holds the answer until the job ends or N seconds pass.'
+          title: Prefer
+      - description: '`name:version`, or a name for its newest registration.'
+        in: path
+        name: id
+        required: true
+        schema:
+          description: '`name:version`, or a name for its newest registration.'
+          title: Id
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/RestoreRequest'
+        required: true
+      responses:
+        '202':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/HoldoutJob'
+          description: Accepted
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '431':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: Request Header Fields Too Large
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Judge a version on one of its earlier holdouts again
+      tags:
+      - holdouts
+      x-role: admin
   /v1/models/{id}/image:
     get:
       deprecated: false
@@ -9391,22 +9640,27 @@ paths:
           - csv
           - parquet
           - jsonl
+          - xlsx
           title: Format
           type: string
-      - description: 'CSV: put an apostrophe before text that would run as a formula.'
+      - description: CSV only. True puts an apostrophe before text that a spreadsheet would run as a formula,
+          and false keeps it as it is, for training. Required if there is such text.
         in: query
         name: spreadsheet
         required: false
         schema:
-          default: true
-          description: 'CSV: put an apostrophe before text that would run as a formula.'
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          description: CSV only. True puts an apostrophe before text that a spreadsheet would run as a
+            formula, and false keeps it as it is, for training. Required if there is such text.
           title: Spreadsheet
-          type: boolean
       responses:
         '200':
           content:
             application/jsonl: {}
             application/vnd.apache.parquet: {}
+            application/vnd.openxmlformats-officedocument.spreadsheetml.sheet: {}
             text/csv: {}
           description: OK
         '400':
@@ -10831,17 +11085,21 @@ paths:
           - csv
           - parquet
           - jsonl
+          - xlsx
           title: Format
           type: string
-      - description: 'CSV: put an apostrophe before text that would run as a formula.'
+      - description: CSV only. True puts an apostrophe before text that a spreadsheet would run as a formula,
+          and false keeps it as it is, for training. Required if there is such text.
         in: query
         name: spreadsheet
         required: false
         schema:
-          default: true
-          description: 'CSV: put an apostrophe before text that would run as a formula.'
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          description: CSV only. True puts an apostrophe before text that a spreadsheet would run as a
+            formula, and false keeps it as it is, for training. Required if there is such text.
           title: Spreadsheet
-          type: boolean
       - description: Apply the reviews and repairs.
         in: query
         name: corrected
@@ -10856,6 +11114,7 @@ paths:
           content:
             application/jsonl: {}
             application/vnd.apache.parquet: {}
+            application/vnd.openxmlformats-officedocument.spreadsheetml.sheet: {}
             text/csv: {}
           description: OK
         '400':
