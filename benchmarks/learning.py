@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 
 from benchmarks.report import percent, table
 from modelblame import Debugger
-from modelblame.data.edits import Edits
+from modelblame.data.decisions.edits import Edits
 from modelblame.retraining.learning import learn_from_reviews
 from tests.support.changes import positions
 from tests.support.datasets import load, read, tabular

@@ -16,7 +16,7 @@ from sqlalchemy import insert, inspect
 from benchmarks.growth import clusters
 from benchmarks.report import table
 from modelblame.arrays import blocks
-from modelblame_service.domain import models
+from modelblame_service.domain.versions import models
 from modelblame_service.settings import Settings
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.tables import JobRecord, ModelRecord

@@ -29,14 +29,14 @@ from modelblame.contract.results import (
     RefitOutcome,
     TableCheck,
 )
-from modelblame.data.binding import bind_bugs, bind_holdout
-from modelblame.data.dataset import Dataset
-from modelblame.data.decisions import Decisions
-from modelblame.data.edits import Edits, Relabelling
-from modelblame.data.frames import as_frame, as_labels, as_records
+from modelblame.data.cells.values import as_given
+from modelblame.data.decisions.edits import Edits, Relabelling
+from modelblame.data.decisions.standing import Decisions
+from modelblame.data.files.table import Table
 from modelblame.data.ledger import Ledger, Removals, Repairs, Reviews, with_label_column
-from modelblame.data.table import Table
-from modelblame.data.values import as_given
+from modelblame.data.tables.binding import bind_bugs, bind_holdout
+from modelblame.data.tables.dataset import Dataset
+from modelblame.data.tables.frames import as_frame, as_labels, as_records
 from modelblame.data.versions.handover import Handover, hand_over
 from modelblame.diagnosis.causes import diagnose
 from modelblame.errors import InputError

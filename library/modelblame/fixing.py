@@ -19,8 +19,8 @@ from modelblame.contract.results import (
     Triage,
 )
 from modelblame.contract.signature import Signature
-from modelblame.data.dataset import Dataset
-from modelblame.data.edits import Relabelling
+from modelblame.data.decisions.edits import Relabelling
+from modelblame.data.tables.dataset import Dataset
 from modelblame.diagnosis.patterns import find_patterns
 from modelblame.diagnosis.triage import triage
 from modelblame.errors import InputError, listing

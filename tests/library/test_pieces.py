@@ -19,14 +19,14 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 from sklearn.tree import DecisionTreeClassifier
 
 from modelblame import Debugger
-from modelblame.data.facets import build_facets
-from modelblame.data.identity import check_ids
-from modelblame.data.large import in_one_run
-from modelblame.data.parquet import read_parquet, write_parquet
-from modelblame.data.readers.cells import Hint, typed
-from modelblame.data.readers.formats import read_table
-from modelblame.data.table import Table
-from modelblame.data.vectors import to_numbers
+from modelblame.data.cells.large import in_one_run
+from modelblame.data.cells.vectors import to_numbers
+from modelblame.data.files.parquet import read_parquet, write_parquet
+from modelblame.data.files.readers.cells import Hint, typed
+from modelblame.data.files.readers.formats import read_table
+from modelblame.data.files.table import Table
+from modelblame.data.tables.facets import build_facets
+from modelblame.data.tables.identity import check_ids
 from modelblame.doubt.projection_tree import RandomProjectionTree
 from modelblame.errors import InputError, LimitError
 from modelblame.pieces import allocate, joined, spilled, workspace

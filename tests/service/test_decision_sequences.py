@@ -14,7 +14,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_stat
 from sklearn.linear_model import LogisticRegression
 
 from modelblame import InputError
-from modelblame_service.domain.deletion import delete_version
+from modelblame_service.domain.decisions.deletion import delete_version
 from tests.support.office import Office
 
 SWAPPED = {"x": "y", "y": "x"}

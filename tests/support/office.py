@@ -6,8 +6,9 @@ A test can then make hundreds of versions in seconds, and choose when each job r
 import io
 
 from modelblame.contract.repairs import Repair
-from modelblame_service.domain import decided, exports, models, refits, repairs, reviews
-from modelblame_service.domain.given import Given
+from modelblame_service.domain.decisions import decided, exports, refits, repairs, reviews
+from modelblame_service.domain.versions import models
+from modelblame_service.domain.versions.given import Given
 from modelblame_service.jobs import lifecycle
 from modelblame_service.settings import Settings
 from modelblame_service.store.backend import Backend

@@ -5,14 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from modelblame.contract.resources import ENDED
-from modelblame.data.dataset import Dataset
-from modelblame.data.excerpts import with_previews
+from modelblame.data.tables.dataset import Dataset
+from modelblame.data.tables.excerpts import with_previews
 from modelblame.since.bugs import Bugs, named_bugs, new_bugs
 from modelblame.since.versions import Versions
-from modelblame_service.domain import models
 from modelblame_service.domain.bugs import verdicts
 from modelblame_service.domain.bugs.choice import ChosenBugs
-from modelblame_service.domain.since import blaming, require_comparable
+from modelblame_service.domain.questions.since import blaming, require_comparable
+from modelblame_service.domain.versions import models
 from modelblame_service.jobs import lifecycle
 from modelblame_service.problems import NotFound
 from modelblame_service.store.tables import BugRecord, JobRecord

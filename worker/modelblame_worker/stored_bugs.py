@@ -9,8 +9,8 @@ from sqlalchemy import select
 from modelblame.arrays import blocks
 from modelblame.contract.options import Label
 from modelblame.contract.resources import BugStatus
-from modelblame.data.binding import bind_bugs
-from modelblame.data.dataset import Dataset
+from modelblame.data.tables.binding import bind_bugs
+from modelblame.data.tables.dataset import Dataset
 from modelblame.errors import InputError, listing
 from modelblame.index.parts import Header
 from modelblame_service.domain.bugs import verdicts

@@ -13,9 +13,9 @@ from modelblame.adapters.networks import Network
 from modelblame.adapters.scikit_learn.wrappers import learns_from_labels, learns_nothing
 from modelblame.arrays import Estimator, Features, count_rows, spaced, take
 from modelblame.contract.progress import Progress, silent
-from modelblame.data.frames import in_pandas
-from modelblame.data.images import ImageDtype
-from modelblame.data.vectors import shape_of
+from modelblame.data.cells.images import ImageDtype
+from modelblame.data.cells.vectors import shape_of
+from modelblame.data.tables.frames import in_pandas
 from modelblame.model.embedding import Remembered, row_keys
 from modelblame.model.lineage import is_a
 

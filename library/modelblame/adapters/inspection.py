@@ -22,7 +22,7 @@ from modelblame.adapters.protocols import (
 from modelblame.adapters.scikit_learn.inputs import declared_inputs
 from modelblame.adapters.scikit_learn.wrappers import is_known_subclass
 from modelblame.arrays import Estimator
-from modelblame.data.declared import Declared
+from modelblame.data.tables.declared import Declared
 from modelblame.errors import ModelblameError, ModelError, Unsupported, cause
 from modelblame.influence.ensemble import Trees, ensemble_of
 from modelblame.influence.family import Family

@@ -20,7 +20,7 @@ from modelblame.arrays import Array, Estimator, Features, Floats, Ints, take
 from modelblame.contract.options import Label
 from modelblame.contract.progress import Progress
 from modelblame.contract.spelling import find_value
-from modelblame.data.values import plain
+from modelblame.data.cells.values import plain
 from modelblame.errors import ModelblameError, ModelError, Unsupported, cause
 from modelblame.model.embedding import Remembered
 from modelblame.model.head import Head, Layer

@@ -9,7 +9,7 @@ from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 from modelblame.adapters.pytorch.encoder import Encoder, Runner
 from modelblame.arrays import Estimator, Features
-from modelblame.data.readers.cells import Hint
+from modelblame.data.files.readers.cells import Hint
 from modelblame.influence.family import Family
 from modelblame.influence.trees.source import TreeSource
 from modelblame.influence.whole_model import Influence

@@ -11,9 +11,9 @@ import pandas as pd
 from modelblame.client.models import ModelCalls
 from modelblame.client.transport import path_of
 from modelblame.contract.resources import BugReport, BugStatus, ModelResult, StoredBug
-from modelblame.data.frames import as_labels, as_records, in_pandas
-from modelblame.data.readers.bug_files import Columns, bugs_in, read_bugs
-from modelblame.data.values import plain
+from modelblame.data.cells.values import plain
+from modelblame.data.files.readers.bug_files import Columns, bugs_in, read_bugs
+from modelblame.data.tables.frames import as_labels, as_records, in_pandas
 from modelblame.errors import ServiceError
 
 _BATCH, _BATCH_BYTES = 1000, 2**23

@@ -9,7 +9,7 @@ from modelblame.client.bugs import BugCalls
 from modelblame.client.transport import path_of
 from modelblame.contract.repairs import Repair
 from modelblame.contract.resources import DiagnosisJob, StoredRepair
-from modelblame.data.values import plain
+from modelblame.data.cells.values import plain
 
 
 class DiagnosisCalls(BugCalls):

@@ -11,7 +11,7 @@ import yaml
 from modelblame.client.models import ModelCalls
 from modelblame.client.transport import FilePath, path_of
 from modelblame.contract.resources import EvaluationJob
-from modelblame.data.values import plain
+from modelblame.data.cells.values import plain
 from modelblame.errors import InputError
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from modelblame.client.bugs import BugCalls
 from modelblame.client.transport import path_of
 from modelblame.contract.resources import ComparisonJob, FixJob
-from modelblame.data.values import plain
+from modelblame.data.cells.values import plain
 
 
 class FixCalls(BugCalls):

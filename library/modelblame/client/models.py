@@ -12,9 +12,9 @@ import pandas as pd
 from modelblame.client.transport import FilePath, Transport, path_of
 from modelblame.client.uploads import as_file
 from modelblame.contract.resources import Holdout, HoldoutJob, ModelJob
-from modelblame.data.archives import holds_folder, pack, unpack
-from modelblame.data.readers.limits import TableLimits
-from modelblame.data.values import plain
+from modelblame.data.cells.values import plain
+from modelblame.data.files.archives import holds_folder, pack, unpack
+from modelblame.data.files.readers.limits import TableLimits
 from modelblame.errors import InputError
 
 

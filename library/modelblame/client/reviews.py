@@ -7,7 +7,7 @@ from typing import Any
 from modelblame.client.models import ModelCalls
 from modelblame.client.transport import FilePath
 from modelblame.contract.resources import Review
-from modelblame.data.values import plain
+from modelblame.data.cells.values import plain
 from modelblame.errors import InputError, show
 
 

@@ -10,8 +10,8 @@ from typing import Any
 import pandas as pd
 
 from modelblame.client.uploads import as_file, as_table
-from modelblame.data.parquet import write_parquet
-from modelblame.data.values import plain
+from modelblame.data.cells.values import plain
+from modelblame.data.files.parquet import write_parquet
 from modelblame.errors import InputError, listing, show
 
 _FIELDS = (

@@ -8,12 +8,12 @@ from typing import IO, Any
 import pandas as pd
 
 from modelblame.client import pickling
-from modelblame.data.archives import pack
-from modelblame.data.frames import in_pandas
-from modelblame.data.images.columns import with_images
-from modelblame.data.parquet import write_parquet
-from modelblame.data.readers.folders import read_parts
-from modelblame.data.table import Table
+from modelblame.data.cells.images.columns import with_images
+from modelblame.data.files.archives import pack
+from modelblame.data.files.parquet import write_parquet
+from modelblame.data.files.readers.folders import read_parts
+from modelblame.data.files.table import Table
+from modelblame.data.tables.frames import in_pandas
 from modelblame.errors import InputError, cause, show
 
 _MODELS = ("model", "base_model")

@@ -10,12 +10,12 @@ import numpy as np
 from modelblame.contract.options import Label, parse
 from modelblame.contract.repairs import Repair
 from modelblame.contract.signature import Signature
-from modelblame.data.conditions import Columns
-from modelblame.data.dataset import Dataset
-from modelblame.data.decisions import Decisions
-from modelblame.data.edits import Edits
-from modelblame.data.equality import equal
-from modelblame.data.frames import as_labels
+from modelblame.data.comparing.equality import equal
+from modelblame.data.decisions.edits import Edits
+from modelblame.data.decisions.standing import Decisions
+from modelblame.data.tables.conditions import Columns
+from modelblame.data.tables.dataset import Dataset
+from modelblame.data.tables.frames import as_labels
 from modelblame.data.versions.handover import CarriedRepair
 from modelblame.errors import InputError, listing
 

@@ -11,9 +11,9 @@ import pandas as pd
 from modelblame.arrays import Ints, Mask
 from modelblame.contract.conditions import Bounds, Condition, Where
 from modelblame.contract.options import Label
-from modelblame.data.readers.numbers import spelt_numbers
-from modelblame.data.readers.times import as_times
-from modelblame.data.values import is_compound, plain
+from modelblame.data.cells.values import is_compound, plain
+from modelblame.data.files.readers.numbers import spelt_numbers
+from modelblame.data.files.readers.times import as_times
 from modelblame.errors import InputError
 
 _MOST_BINS = 40

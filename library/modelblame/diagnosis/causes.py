@@ -10,9 +10,9 @@ from modelblame.adapters.networks import Network
 from modelblame.arrays import Ints, top
 from modelblame.contract.diagnoses import NO_BUGS, DiagnosisOptions, DiagnosisResult
 from modelblame.contract.progress import Progress, silent
-from modelblame.data.conditions import Columns
-from modelblame.data.dataset import Dataset
-from modelblame.data.decisions import Decisions
+from modelblame.data.decisions.standing import Decisions
+from modelblame.data.tables.conditions import Columns
+from modelblame.data.tables.dataset import Dataset
 from modelblame.diagnosis.changes import within_changes
 from modelblame.diagnosis.faults import Suspect
 from modelblame.diagnosis.proof import Proof

@@ -7,7 +7,7 @@ import numpy as np
 from modelblame.arrays import Mask
 from modelblame.contract.conditions import Where
 from modelblame.contract.repairs import Repair
-from modelblame.data.conditions import Columns
+from modelblame.data.tables.conditions import Columns
 from modelblame.diagnosis.axes import Axis, Group, where_of
 from modelblame.diagnosis.faults import Suspect
 

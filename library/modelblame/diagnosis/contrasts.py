@@ -7,7 +7,7 @@ import pandas as pd
 
 from modelblame.arrays import Floats, Mask
 from modelblame.contract.diagnoses import Contrast
-from modelblame.data.values import plain
+from modelblame.data.cells.values import plain
 from modelblame.reporting.wording import cell
 
 _BINS = 12

@@ -17,7 +17,7 @@ from modelblame.contract.conditions import Where
 from modelblame.contract.diagnoses import Contrast, Fault
 from modelblame.contract.options import Label
 from modelblame.contract.repairs import LabelChange, Repair
-from modelblame.data.values import plain
+from modelblame.data.cells.values import plain
 from modelblame.diagnosis import contrasts
 from modelblame.diagnosis.axes import FEWEST_ROWS
 from modelblame.diagnosis.proof import paired_z

@@ -5,7 +5,7 @@ from scipy.stats import hypergeom
 
 from modelblame.arrays import Ints
 from modelblame.contract.results import Pattern
-from modelblame.data.facets import FEWEST_ROWS, Facet
+from modelblame.data.tables.facets import FEWEST_ROWS, Facet
 
 _LEAST_LIFT = 2.0
 # The chance of reporting anything at all about rows that were drawn at random.

@@ -8,8 +8,8 @@ import numpy as np
 from modelblame.arrays import Floats, Mask
 from modelblame.contract.diagnoses import CauseVerification
 from modelblame.contract.progress import Progress
-from modelblame.data.dataset import Dataset
-from modelblame.data.edits import Edits
+from modelblame.data.decisions.edits import Edits
+from modelblame.data.tables.dataset import Dataset
 from modelblame.model.deployed import Model
 from modelblame.retraining.outcomes import holdout_outcome
 from modelblame.retraining.retrainer import CannotRetrain, Retrainer

@@ -9,11 +9,11 @@ import pandas as pd
 
 from modelblame.arrays import Array, Features, Floats, Ints, Mask, Matrix
 from modelblame.contract.signature import Signature
-from modelblame.data.dataset import Dataset
-from modelblame.data.repairs import example_hashes
-from modelblame.data.schema import Schema
-from modelblame.data.values import workable
-from modelblame.data.vectors import width_of
+from modelblame.data.cells.values import workable
+from modelblame.data.cells.vectors import width_of
+from modelblame.data.decisions.repairs import example_hashes
+from modelblame.data.tables.dataset import Dataset
+from modelblame.data.tables.schema import Schema
 
 _MOST_ROWS, _MOST_TRUSTED_ROWS = 40_000, 15_000
 # Fewer rows are read of a wide table.

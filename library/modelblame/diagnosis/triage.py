@@ -10,7 +10,7 @@ from scipy.stats import hypergeom
 
 from modelblame.arrays import Floats, Ints, Mask
 from modelblame.contract.results import Reading, Triage
-from modelblame.data.facets import Facet
+from modelblame.data.tables.facets import Facet
 from modelblame.doubt.label_noise import LabelNoise
 from modelblame.doubt.neighbours import Neighbourhoods, NeighbourIndex
 from modelblame.doubt.trend import Trend

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from modelblame.arrays import Mask
 from modelblame.contract.diagnoses import Cause
 from modelblame.contract.repairs import Repair
-from modelblame.data.conditions import Columns
-from modelblame.data.decisions import Decisions
-from modelblame.data.edits import Edits
-from modelblame.data.repairs import from_repaired_sources
+from modelblame.data.decisions.edits import Edits
+from modelblame.data.decisions.repairs import from_repaired_sources
+from modelblame.data.decisions.standing import Decisions
+from modelblame.data.tables.conditions import Columns
 from modelblame.diagnosis.faults import Suspect
 from modelblame.diagnosis.proof import Outcome, Proof
 from modelblame.errors import InputError

@@ -9,8 +9,8 @@ from sklearn.feature_extraction.text import HashingVectorizer
 
 from modelblame.arrays import Array, Floats, Mask, Matrix, spaced
 from modelblame.contract.signature import Feature
-from modelblame.data.dataset import Dataset
-from modelblame.data.values import plain, workable
+from modelblame.data.cells.values import plain, workable
+from modelblame.data.tables.dataset import Dataset
 from modelblame.errors import show
 
 # A value a hair past the largest seen is nothing new.

@@ -11,7 +11,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import OneHotEncoder
 
 from modelblame.arrays import Array, Features, Floats, Ints, Matrix, as_matrix
-from modelblame.data.values import workable
+from modelblame.data.cells.values import workable
 from modelblame.pieces import batches, by_rows, map_rows, width_of
 
 

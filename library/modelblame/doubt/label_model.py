@@ -12,7 +12,7 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics.pairwise import euclidean_distances
 
 from modelblame.arrays import Floats, Ints, Matrix, blocks, spaced
-from modelblame.data.edits import Relabelling
+from modelblame.data.decisions.edits import Relabelling
 from modelblame.doubt.beliefs import Beliefs
 
 _NEIGHBOURS, _MOST_VOTERS = 60, 500

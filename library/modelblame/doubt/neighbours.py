@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from modelblame.arrays import Features, Floats, Ints, Matrix, spaced
-from modelblame.data.dataset import Dataset
+from modelblame.data.tables.dataset import Dataset
 from modelblame.doubt.beliefs import Beliefs
 from modelblame.doubt.coverage import Coverage
 from modelblame.doubt.feature_space import FeatureSpace

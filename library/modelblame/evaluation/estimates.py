@@ -4,7 +4,7 @@ import numpy as np
 
 from modelblame.arrays import Array
 from modelblame.contract.evaluations import Estimate
-from modelblame.data.dataset import Dataset
+from modelblame.data.tables.dataset import Dataset
 from modelblame.errors import listing
 from modelblame.evaluation.intervals import interval
 from modelblame.evaluation.scored import Scored

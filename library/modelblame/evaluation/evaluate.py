@@ -9,7 +9,7 @@ from modelblame.contract.evaluations import CheckResult, EvaluationResult
 from modelblame.contract.progress import Progress, silent
 from modelblame.contract.results import CheckOutcome
 from modelblame.contract.signature import Signature
-from modelblame.data.dataset import Dataset
+from modelblame.data.tables.dataset import Dataset
 from modelblame.evaluation import invariant_checks, labelled_checks
 from modelblame.evaluation.charts import charts
 from modelblame.evaluation.estimates import estimates

@@ -7,7 +7,7 @@ import numpy as np
 
 from modelblame.arrays import Mask
 from modelblame.contract.evaluations import GroupValue
-from modelblame.data.dataset import Dataset
+from modelblame.data.tables.dataset import Dataset
 from modelblame.evaluation.intervals import Interval
 from modelblame.evaluation.scored import Scored
 

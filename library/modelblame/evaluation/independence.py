@@ -5,9 +5,9 @@ import pandas as pd
 
 from modelblame.contract.checks import EvaluationOptions
 from modelblame.contract.spelling import match_columns
-from modelblame.data.dataset import Dataset
-from modelblame.data.equality import keys
-from modelblame.data.ranges import in_order
+from modelblame.data.comparing.equality import keys
+from modelblame.data.comparing.ranges import in_order
+from modelblame.data.tables.dataset import Dataset
 from modelblame.errors import InputError, listing, show
 from modelblame.evaluation.scored import Scored
 

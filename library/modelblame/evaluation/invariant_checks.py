@@ -7,8 +7,8 @@ import numpy as np
 from modelblame.arrays import Array, Mask
 from modelblame.contract.checks import InvariantCheck, RuleCheck, UnlabelledCheck
 from modelblame.contract.conditions import Bounds
-from modelblame.data.conditions import meets
-from modelblame.data.dataset import Dataset
+from modelblame.data.tables.conditions import meets
+from modelblame.data.tables.dataset import Dataset
 from modelblame.errors import InputError
 from modelblame.evaluation.finding import NO_ROWS, Finding, Setting, counted, errors_of
 from modelblame.evaluation.perturbations import changed, generated, require_schema

@@ -6,8 +6,8 @@ import pandas as pd
 from modelblame.arrays import Ints
 from modelblame.contract.checks import BaseCheck, ExamplesCheck, GapCheck, SliceCheck
 from modelblame.contract.evaluations import GroupValue
-from modelblame.data.binding import bind_bugs
-from modelblame.data.values import plain
+from modelblame.data.cells.values import plain
+from modelblame.data.tables.binding import bind_bugs
 from modelblame.errors import InputError, listing, show
 from modelblame.evaluation.finding import NO_ROWS, Finding, Setting, counted, errors_of
 from modelblame.evaluation.intervals import Interval, interval

@@ -12,8 +12,8 @@ from modelblame.arrays import Ints
 from modelblame.contract.checks import InvariantCheck
 from modelblame.contract.signature import Feature, Signature
 from modelblame.contract.spelling import find_value, match_columns
-from modelblame.data.dataset import Dataset
-from modelblame.data.schema import Schema
+from modelblame.data.tables.dataset import Dataset
+from modelblame.data.tables.schema import Schema
 from modelblame.errors import InputError, listing, show
 
 

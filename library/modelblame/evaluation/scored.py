@@ -7,8 +7,8 @@ import numpy as np
 from modelblame.arrays import Ints, Mask
 from modelblame.contract.conditions import Where
 from modelblame.contract.signature import Signature
-from modelblame.data.conditions import Columns
-from modelblame.data.dataset import Dataset
+from modelblame.data.tables.conditions import Columns
+from modelblame.data.tables.dataset import Dataset
 from modelblame.evaluation.metrics import Metric, metrics_for
 from modelblame.model.deployed import Model
 from modelblame.model.objective import Predictions

@@ -13,7 +13,7 @@ import pandas as pd
 from scipy.stats import binom
 
 from modelblame.arrays import Ints, Mask, blocks
-from modelblame.data.dataset import Dataset
+from modelblame.data.tables.dataset import Dataset
 from modelblame.errors import InputError
 from modelblame.pieces import batches
 from modelblame.reporting.wording import count

@@ -11,10 +11,10 @@ from modelblame.adapters.networks import Network
 from modelblame.adapters.scikit_learn.cross_fitting import label_free_features
 from modelblame.arrays import Features, Floats, Ints, spaced
 from modelblame.contract.signature import Signature
-from modelblame.data.dataset import Dataset
-from modelblame.data.facets import Facet, build_facets
-from modelblame.data.readings import telling_rows
-from modelblame.data.schema import Schema
+from modelblame.data.tables.dataset import Dataset
+from modelblame.data.tables.facets import Facet, build_facets
+from modelblame.data.tables.readings import telling_rows
+from modelblame.data.tables.schema import Schema
 from modelblame.doubt.beliefs import Beliefs
 from modelblame.doubt.feature_space import FeatureSpace, is_free_text
 from modelblame.doubt.neighbours import NeighbourIndex
@@ -30,11 +30,11 @@ from modelblame.pieces import require_memory, size_of
 #: that part are then built again.
 FORMATS = {
     "index": 2,
-    "table": 1,
-    "derivative": 1,
-    "doubts": 3,
-    "neighbours": 2,
-    "facets": 1,
+    "table": 2,
+    "derivative": 2,
+    "doubts": 4,
+    "neighbours": 3,
+    "facets": 2,
     # Also `baseline@whole`, for training every step of the model.
     "baseline": 2,
     # One for each holdout, named `embeddings@holdout`.

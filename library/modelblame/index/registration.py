@@ -18,10 +18,10 @@ from modelblame.contract.options import Deployment, Label
 from modelblame.contract.progress import Progress, between, silent
 from modelblame.contract.signature import Signature
 from modelblame.contract.spelling import find_value, read_number
-from modelblame.data.columns import as_column, check_labels, check_weights
-from modelblame.data.dataset import Dataset
-from modelblame.data.identity import check_ids
-from modelblame.data.values import plain
+from modelblame.data.cells.values import plain
+from modelblame.data.tables.columns import as_column, check_labels, check_weights
+from modelblame.data.tables.dataset import Dataset
+from modelblame.data.tables.identity import check_ids
 from modelblame.errors import InputError, ModelError, listing, show
 from modelblame.index.parts import Header, Index
 from modelblame.index.round_trip import prove_round_trip

@@ -7,12 +7,12 @@ import pandas as pd
 
 from modelblame.arrays import Floats, Mask
 from modelblame.contract.signature import Signature
-from modelblame.data.binding import bind_bugs
-from modelblame.data.dataset import Dataset
-from modelblame.data.images import ImageDtype
-from modelblame.data.readings import telling_rows
-from modelblame.data.values import records
-from modelblame.data.vectors import width_of
+from modelblame.data.cells.images import ImageDtype
+from modelblame.data.cells.values import records
+from modelblame.data.cells.vectors import width_of
+from modelblame.data.tables.binding import bind_bugs
+from modelblame.data.tables.dataset import Dataset
+from modelblame.data.tables.readings import telling_rows
 from modelblame.errors import InputError, listing
 from modelblame.model.deployed import Model
 

@@ -22,15 +22,17 @@ import pandas as pd
 from modelblame.adapters.inspection import declared_by, is_network, submodels_of
 from modelblame.arrays import Array, Features, Floats, Ints, spaced, take
 from modelblame.contract.spelling import match_columns
-from modelblame.data import vectors
-from modelblame.data.declared import Declared, feature_columns_of
-from modelblame.data.images import ImageDtype
-from modelblame.data.images.cell import Form
-from modelblame.data.images.columns import assigned, check_images
-from modelblame.data.large import with_columns
-from modelblame.data.readers.cells import Hint
-from modelblame.data.readers.times import as_times
-from modelblame.data.readings import (
+from modelblame.data.cells import vectors
+from modelblame.data.cells.images import ImageDtype
+from modelblame.data.cells.images.cell import Form
+from modelblame.data.cells.images.columns import assigned, check_images
+from modelblame.data.cells.large import with_columns
+from modelblame.data.cells.values import is_compound
+from modelblame.data.files.readers.cells import Hint
+from modelblame.data.files.readers.times import as_times
+from modelblame.data.files.table import Table
+from modelblame.data.tables.declared import Declared, feature_columns_of
+from modelblame.data.tables.readings import (
     Reading,
     as_declared,
     fits_single_precision,
@@ -38,9 +40,7 @@ from modelblame.data.readings import (
     other_readings,
     telling_rows,
 )
-from modelblame.data.schema import Column, Schema, lay_out
-from modelblame.data.table import Table
-from modelblame.data.values import is_compound
+from modelblame.data.tables.schema import Column, Schema, lay_out
 from modelblame.errors import InputError, cause, listing, show
 from modelblame.index.round_trip import differing, rows_to_try
 from modelblame.model.deployed import Model

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from modelblame.arrays import Floats
-from modelblame.data.dataset import Dataset
+from modelblame.data.tables.dataset import Dataset
 from modelblame.influence.whole_model import Influence
 from modelblame.model.deployed import Model
 from modelblame.model.objective import Objective

@@ -11,8 +11,8 @@ from sklearn.base import clone
 
 from modelblame.arrays import Array, Estimator, Features, Floats, Ints, blocks, take
 from modelblame.contract.progress import Progress, silent
-from modelblame.data.frames import in_pandas
-from modelblame.data.values import is_compound, unpacked
+from modelblame.data.cells.values import is_compound, unpacked
+from modelblame.data.tables.frames import in_pandas
 
 _ROWS_AT_ONCE = 256
 _RECENT_BATCHES = 16

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import sparse
 
 from modelblame.arrays import Features, count_rows, take
-from modelblame.data.frames import in_pandas
+from modelblame.data.tables.frames import in_pandas
 from modelblame.errors import listing
 
 

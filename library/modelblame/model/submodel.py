@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.model_selection import check_cv
 
 from modelblame.arrays import Array, Estimator, Features, Ints
-from modelblame.data.frames import output_in_pandas
+from modelblame.data.tables.frames import output_in_pandas
 from modelblame.model.fit_data import FitData
 
 

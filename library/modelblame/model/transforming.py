@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from modelblame.arrays import Features, Ints, dense, spaced
-from modelblame.data.large import joined_frame
+from modelblame.data.cells.large import joined_frame
 from modelblame.pieces import batches, joined, require_memory, size_of, width_of
 
 _MEASURED_ROWS = 8

@@ -6,7 +6,7 @@ from typing import cast
 import numpy as np
 
 from modelblame.arrays import Floats, Ints, Mask, top
-from modelblame.data.edits import Relabelling
+from modelblame.data.decisions.edits import Relabelling
 from modelblame.influence.family import reconcile
 from modelblame.influence.whole_model import Influence
 from modelblame.model.links import ClassLink, encode

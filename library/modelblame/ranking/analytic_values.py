@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from modelblame.arrays import Floats, Ints, top
-from modelblame.data.edits import Relabelling
+from modelblame.data.decisions.edits import Relabelling
 from modelblame.influence.family import reconcile
 from modelblame.influence.whole_model import Influence
 from modelblame.model.links import Log

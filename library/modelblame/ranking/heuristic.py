@@ -10,7 +10,7 @@ from typing import Protocol
 import numpy as np
 
 from modelblame.arrays import Array, Floats, Ints, Mask, largest, top
-from modelblame.data.edits import Relabelling
+from modelblame.data.decisions.edits import Relabelling
 from modelblame.ranking import scoring
 from modelblame.ranking.query import Assessment, Proposal, Query
 

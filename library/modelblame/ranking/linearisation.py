@@ -3,7 +3,7 @@
 import numpy as np
 
 from modelblame.arrays import Array, Floats, Ints
-from modelblame.data.edits import Relabelling
+from modelblame.data.decisions.edits import Relabelling
 from modelblame.influence.whole_model import Influence
 from modelblame.model.links import encode
 from modelblame.ranking.query import Query

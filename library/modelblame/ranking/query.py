@@ -7,8 +7,8 @@ from functools import cached_property
 from modelblame.adapters.inspection import submodels_of
 from modelblame.arrays import Array, Features, Floats, Ints, Mask
 from modelblame.contract.options import FixOptions
-from modelblame.data.dataset import Dataset
-from modelblame.data.edits import Edits, Relabelling
+from modelblame.data.decisions.edits import Edits, Relabelling
+from modelblame.data.tables.dataset import Dataset
 from modelblame.doubt.beliefs import Beliefs
 from modelblame.index.parts import Index
 from modelblame.model.deployed import Model

@@ -15,9 +15,9 @@ from scipy.special import xlogy
 
 from modelblame.arrays import Floats, Ints, Mask, spaced
 from modelblame.contract.signature import Feature
-from modelblame.data.dataset import Dataset
-from modelblame.data.values import workable
-from modelblame.data.vectors import spread
+from modelblame.data.cells.values import workable
+from modelblame.data.cells.vectors import spread
+from modelblame.data.tables.dataset import Dataset
 
 _MOST_CONDITIONS, _MOST_MEMBERS = 2, 2000
 # The chance of finding a segment when the bugs are like the class's other members.

@@ -22,7 +22,7 @@ from modelblame.contract.results import (
     RankedRow,
     RefitOutcome,
 )
-from modelblame.data.images.previews import media_type, preview
+from modelblame.data.cells.images.previews import media_type, preview
 from modelblame.reporting import plots, wording
 from modelblame.reporting.plots import Panel
 

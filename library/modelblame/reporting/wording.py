@@ -20,7 +20,7 @@ from modelblame.contract.results import (
     Verification,
 )
 from modelblame.contract.versions import Carried, Diff
-from modelblame.data.excerpts import in_brief
+from modelblame.data.tables.excerpts import in_brief
 from modelblame.errors import listing
 from modelblame.reporting.verdicts import VERDICTS, verdict_on
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from modelblame.arrays import Array, Floats, Ints, top
 from modelblame.contract.options import Method
-from modelblame.data.edits import Relabelling
-from modelblame.data.facets import Facet
+from modelblame.data.decisions.edits import Relabelling
+from modelblame.data.tables.facets import Facet
 from modelblame.index.parts import Index
 from modelblame.ranking.methods import METHODS
 from modelblame.ranking.query import Query

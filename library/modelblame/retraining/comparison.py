@@ -12,7 +12,7 @@ from modelblame.arrays import Floats, Ints, Mask
 from modelblame.contract.options import ComparisonOptions, FixOptions, Method, choose_method
 from modelblame.contract.progress import Progress, silent
 from modelblame.contract.results import BugKind, ComparisonResult, CurvePoint
-from modelblame.data.dataset import Dataset
+from modelblame.data.tables.dataset import Dataset
 from modelblame.errors import InputError
 from modelblame.index.parts import Index
 from modelblame.model.deployed import Model

@@ -7,8 +7,8 @@ import numpy as np
 from modelblame.arrays import Array, Floats
 from modelblame.contract.progress import Progress, silent
 from modelblame.contract.results import Learning
-from modelblame.data.dataset import Dataset
-from modelblame.data.edits import Edits, Relabelling
+from modelblame.data.decisions.edits import Edits, Relabelling
+from modelblame.data.tables.dataset import Dataset
 from modelblame.doubt.label_model import class_chances, expected_values
 from modelblame.index.parts import Index
 from modelblame.model.deployed import Model

@@ -12,7 +12,7 @@ from modelblame.adapters.lightgbm.booster import NativeLightGBM
 from modelblame.adapters.xgboost.booster import NativeXGBoost
 from modelblame.arrays import Array, Estimator
 from modelblame.contract.signature import LARGEST_NUMBER
-from modelblame.data.trainable import TrainingLimits
+from modelblame.data.decisions.trainable import TrainingLimits
 from modelblame.model.deployed import Model
 from modelblame.model.lineage import is_a
 from modelblame.model.submodel import Submodel

@@ -6,8 +6,8 @@ import numpy as np
 
 from modelblame.contract.results import BugOutcome, HoldoutOutcome, RefitOutcome, Retrained
 from modelblame.contract.signature import Signature
-from modelblame.data.dataset import Dataset
-from modelblame.data.edits import Edits
+from modelblame.data.decisions.edits import Edits
+from modelblame.data.tables.dataset import Dataset
 from modelblame.evaluation.metrics import headline_metrics
 from modelblame.model.deployed import Model
 from modelblame.model.objective import Objective, Predictions

@@ -9,7 +9,7 @@ from sklearn.utils import _safe_indexing
 
 from modelblame.arrays import Array, Floats
 from modelblame.contract.signature import Signature
-from modelblame.data.dataset import Dataset
+from modelblame.data.tables.dataset import Dataset
 
 #: Takes `X`, `y` and the rows' weights, and gives a fitted model.
 Retrain: TypeAlias = Callable[[Any, Array, Floats], Any]

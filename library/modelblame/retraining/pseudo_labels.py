@@ -7,7 +7,7 @@ classes, and expected values huddle around their mean. The bolder variants undo 
 import numpy as np
 
 from modelblame.arrays import Floats, Ints, spaced, top
-from modelblame.data.edits import Relabelling
+from modelblame.data.decisions.edits import Relabelling
 
 # The cautious variants: a class must be this much likelier than the given one, and a value's
 # correction among this share of the largest.

@@ -16,7 +16,7 @@ from scipy import sparse
 from modelblame.adapters.embedders import embeds
 from modelblame.adapters.networks import Network
 from modelblame.arrays import Features, Floats, spaced
-from modelblame.data.dataset import Dataset
+from modelblame.data.tables.dataset import Dataset
 from modelblame.errors import InputError
 from modelblame.model.deployed import Model
 

@@ -16,8 +16,8 @@ from modelblame.adapters.protocols import Trainer
 from modelblame.adapters.training import assumed_settings, lacks_seed, native_trainer, train
 from modelblame.arrays import Estimator, Features
 from modelblame.contract.results import Retrained
-from modelblame.data.dataset import Dataset
-from modelblame.data.edits import Edits
+from modelblame.data.decisions.edits import Edits
+from modelblame.data.tables.dataset import Dataset
 from modelblame.errors import InputError, ModelError, cause
 from modelblame.index.parts import Fetch, build_now
 from modelblame.model.deployed import Model, own_classes

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from modelblame.data.edits import Edits, Relabelling
+from modelblame.data.decisions.edits import Edits, Relabelling
 from modelblame.errors import ModelError
 from modelblame.index.parts import Index
 from modelblame.ranking.analytic_classes import gains_of

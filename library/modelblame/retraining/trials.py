@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from modelblame.arrays import Floats, Mask
 from modelblame.contract.progress import Progress
-from modelblame.data.edits import Edits, Relabelling
+from modelblame.data.decisions.edits import Edits, Relabelling
 from modelblame.model.deployed import Model
 from modelblame.model.objective import Predictions
 from modelblame.ranking.query import Query

@@ -7,8 +7,8 @@ from scipy import stats
 
 from modelblame.contract.results import Verification
 from modelblame.contract.signature import Signature
-from modelblame.data.dataset import Dataset
-from modelblame.data.edits import Relabelling
+from modelblame.data.decisions.edits import Relabelling
+from modelblame.data.tables.dataset import Dataset
 from modelblame.errors import listing
 from modelblame.retraining.outcomes import bug_outcomes, holdout_outcome
 from modelblame.retraining.retrainer import NOT_REPRODUCED

@@ -11,10 +11,10 @@ from modelblame.contract.diagnoses import DiagnosisOptions, DiagnosisResult
 from modelblame.contract.options import FixOptions, choose_method
 from modelblame.contract.progress import Progress, silent
 from modelblame.contract.results import BugResult, CheckOutcome, Fix, FixResult, Pattern, RankedRow
-from modelblame.data.dataset import Dataset
-from modelblame.data.decisions import Decisions
-from modelblame.data.edits import Edits
-from modelblame.data.facets import build_facets
+from modelblame.data.decisions.edits import Edits
+from modelblame.data.decisions.standing import Decisions
+from modelblame.data.tables.dataset import Dataset
+from modelblame.data.tables.facets import build_facets
 from modelblame.diagnosis.causes import diagnose
 from modelblame.diagnosis.patterns import find_patterns
 from modelblame.errors import InputError

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from modelblame.arrays import Ints, Mask, top
-from modelblame.data.dataset import Dataset
+from modelblame.data.tables.dataset import Dataset
 from modelblame.errors import InputError, listing
 from modelblame.since.versions import Versions
 

@@ -8,7 +8,7 @@ from sklearn.preprocessing import normalize
 
 from modelblame.arrays import Array, Floats, Ints, spaced
 from modelblame.contract.spelling import find_value
-from modelblame.data.facets import Facet, build_facets
+from modelblame.data.tables.facets import Facet, build_facets
 from modelblame.doubt.beliefs import Beliefs, prior_factors, rarity
 from modelblame.errors import InputError
 from modelblame.since.edited_values import edits_of

@@ -12,7 +12,7 @@ from scipy import stats
 from modelblame.adapters.inspection import submodels_of
 from modelblame.arrays import Floats, Ints, Mask
 from modelblame.contract.results import RankedRow
-from modelblame.data.dataset import Dataset
+from modelblame.data.tables.dataset import Dataset
 from modelblame.fixing import ranked_rows
 from modelblame.ranking.query import Query
 from modelblame.since.judging import beliefs_with, opinion

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from modelblame.arrays import Floats, Ints, Mask, spaced
-from modelblame.data.facets import Facet
+from modelblame.data.tables.facets import Facet
 
 _SHARES = np.array([0.001, 0.01, 0.03, 0.1, 0.25, 0.5, 0.75, 0.95])
 _DEEPEST, _FITTED_ROWS = 4, 50_000

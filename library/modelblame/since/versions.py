@@ -11,8 +11,8 @@ from modelblame.adapters.settings import changed_settings
 from modelblame.arrays import Ints, Mask
 from modelblame.contract.options import Deployment
 from modelblame.contract.versions import Diff, SettingChange, require_same_task
-from modelblame.data.conditions import Columns
-from modelblame.data.dataset import Dataset
+from modelblame.data.tables.conditions import Columns
+from modelblame.data.tables.dataset import Dataset
 from modelblame.data.versions.matching import Difference, Pairing
 from modelblame.errors import InputError, show
 from modelblame.index.parts import Index

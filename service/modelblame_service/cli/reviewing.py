@@ -58,8 +58,8 @@ def review(client: "Client", model_id: str, file: Path | None = None, pairs: Any
 
     FILE is a table with the columns training_id and new_label, or else label.
     """
-    from modelblame.data.readers.cells import as_number
-    from modelblame.data.readers.decision_files import read_decisions
+    from modelblame.data.files.readers.cells import as_number
+    from modelblame.data.files.readers.decision_files import read_decisions
 
     if file is None and not pairs:
         raise click.UsageError("Give a file of decisions, or --set ID LABEL.")

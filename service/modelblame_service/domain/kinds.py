@@ -4,15 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from modelblame.contract.resources import Job
-from modelblame_service.domain import (
-    comparisons,
-    diagnoses,
-    evaluations,
-    fixes,
-    holdouts,
-    models,
-    transfers,
-)
+from modelblame_service.domain.questions import comparisons, diagnoses, evaluations, fixes
+from modelblame_service.domain.versions import holdouts, models, transfers
 from modelblame_service.settings import CallbackKind
 from modelblame_service.store.tables import JobRecord
 

@@ -9,14 +9,15 @@ from contextlib import suppress
 from pydantic import BaseModel, Field
 
 from modelblame.errors import InputError, show
-from modelblame_service.domain import diagnoses, fixes, models
+from modelblame_service.domain.access.tokens import Caller
+from modelblame_service.domain.access.visibility import error_for
 from modelblame_service.domain.bugs import verdicts
 from modelblame_service.domain.bugs.access import open_bugs
 from modelblame_service.domain.bugs.choice import NoOpenBugs
 from modelblame_service.domain.bugs.narrowing import narrow
-from modelblame_service.domain.registry import resolve
-from modelblame_service.domain.tokens import Caller
-from modelblame_service.domain.visibility import error_for
+from modelblame_service.domain.questions import diagnoses, fixes
+from modelblame_service.domain.versions import models
+from modelblame_service.domain.versions.registry import resolve
 from modelblame_service.jobs import lifecycle
 from modelblame_service.problems import Busy, Refused
 from modelblame_service.store.backend import Backend

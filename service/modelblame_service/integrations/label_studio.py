@@ -9,8 +9,8 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from modelblame.contract.options import Options
-from modelblame_service.domain import models, transfers
-from modelblame_service.domain.registry import resolve
+from modelblame_service.domain.versions import models, transfers
+from modelblame_service.domain.versions.registry import resolve
 from modelblame_service.jobs import access, dispatch, lifecycle
 from modelblame_service.problems import Conflict, NotFound
 from modelblame_service.settings import Settings

@@ -8,8 +8,8 @@ from pydantic import BaseModel
 from standardwebhooks.webhooks import Webhook, WebhookVerificationError
 
 from modelblame.errors import InputError
-from modelblame_service.domain import models, transfers
-from modelblame_service.domain.registry import resolve
+from modelblame_service.domain.versions import models, transfers
+from modelblame_service.domain.versions.registry import resolve
 from modelblame_service.outbound.mlflow_registry import Registry, Uri
 from modelblame_service.problems import Conflict
 from modelblame_service.settings import Settings

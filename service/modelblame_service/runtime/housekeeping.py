@@ -8,8 +8,10 @@ from datetime import timedelta
 
 from sqlalchemy import delete, select
 
-from modelblame_service.domain import deletion, evaluations, models, transfers
+from modelblame_service.domain.decisions import deletion
 from modelblame_service.domain.kinds import KINDS
+from modelblame_service.domain.questions import evaluations
+from modelblame_service.domain.versions import models, transfers
 from modelblame_service.integrations import callbacks
 from modelblame_service.jobs import dispatch
 from modelblame_service.logs import log

@@ -11,7 +11,7 @@ from typing import IO, Any
 import fsspec
 
 from modelblame.contract.locations import Location
-from modelblame.data.readers.folders import is_ignored, refuse_logged_tables
+from modelblame.data.files.readers.folders import is_ignored, refuse_logged_tables
 from modelblame.errors import InputError, show
 from modelblame_service.problems import Forbidden, Unavailable
 from modelblame_service.store.artifacts import remote_trouble

@@ -15,7 +15,7 @@ import modelblame
 from modelblame.contract.options import explain
 from modelblame.contract.resources import Problem
 from modelblame_service import logs
-from modelblame_service.domain.visibility import error_for
+from modelblame_service.domain.access.visibility import error_for
 from modelblame_service.problems import problem
 from modelblame_service.runtime import monitoring
 from modelblame_service.settings import Settings

@@ -5,7 +5,7 @@ from typing import cast
 
 from flask import current_app, g, request
 
-from modelblame_service.domain import tokens
+from modelblame_service.domain.access import tokens
 from modelblame_service.problems import Unauthorized
 from modelblame_service.web.api.routing import Policy
 from modelblame_service.web.context import backend, host

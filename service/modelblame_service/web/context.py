@@ -8,7 +8,7 @@ from typing import cast
 
 from flask import current_app, g
 
-from modelblame_service.domain.tokens import Caller
+from modelblame_service.domain.access.tokens import Caller
 from modelblame_service.jobs.access import Patience
 from modelblame_service.store.backend import Backend
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from modelblame.contract.options import ImageFormat
 from modelblame.contract.rasters import FORMATS
-from modelblame.data.images.previews import media_type, preview
+from modelblame.data.cells.images.previews import media_type, preview
 from modelblame_service.problems import NotFound
 
 if TYPE_CHECKING:

@@ -63,7 +63,7 @@ def test_a_pipeline_is_judged_and_refitted_as_it_predicts(given):
 
 
 def test_a_pipeline_keeps_its_settings_in_the_folder_that_is_uploaded(tmp_path):
-    from modelblame.data.pipelines import save_pipeline
+    from modelblame.data.files.pipelines import save_pipeline
 
     save_pipeline(own := pipeline(truncation=True, max_length=6), tmp_path)
     assert chances(Debugger(tmp_path, TEXTS, LABELS)) == pytest.approx(scores(own), abs=1e-4)

@@ -11,8 +11,8 @@ import skops.io
 from sklearn.linear_model import Ridge
 
 from modelblame import ModelError
-from modelblame.data.archives import holds_folder, pack, unpack
-from modelblame.data.readers.limits import TableLimits
+from modelblame.data.files.archives import holds_folder, pack, unpack
+from modelblame.data.files.readers.limits import TableLimits
 from modelblame.errors import LimitError
 from tests.support.archives import as_tar, as_zip
 

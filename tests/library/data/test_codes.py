@@ -14,9 +14,9 @@ from modelblame import InputError
 from modelblame.adapters.inspection import declared_by
 from modelblame.contract.options import Deployment
 from modelblame.contract.signature import Feature, Signature
-from modelblame.data.readers.bug_files import Columns, read_bugs
-from modelblame.data.readers.cells import Hint, typed
-from modelblame.data.readers.formats import read_table
+from modelblame.data.files.readers.bug_files import Columns, read_bugs
+from modelblame.data.files.readers.cells import Hint, typed
+from modelblame.data.files.readers.formats import read_table
 from modelblame.diagnosis.axes import axes_of
 from modelblame.index.registration import bind
 

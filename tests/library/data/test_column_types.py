@@ -14,11 +14,11 @@ from sklearn.linear_model import LogisticRegression
 
 from modelblame import Debugger, InputError
 from modelblame.client.uploads import as_file
-from modelblame.data.columns import as_column
-from modelblame.data.identity import check_ids
-from modelblame.data.readers.cells import Hint
-from modelblame.data.schema import Column, Schema
-from modelblame.data.values import records
+from modelblame.data.cells.values import records
+from modelblame.data.files.readers.cells import Hint
+from modelblame.data.tables.columns import as_column
+from modelblame.data.tables.identity import check_ids
+from modelblame.data.tables.schema import Column, Schema
 from tests.support.cells import differences
 from tests.support.column_types import LIBRARIES, model_of_every_cell, table_of_every_type, types_of
 

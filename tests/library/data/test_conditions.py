@@ -12,8 +12,8 @@ import pytest
 from pydantic import TypeAdapter
 
 from modelblame.contract.conditions import Condition
-from modelblame.data.conditions import meets, records_meet
-from modelblame.data.frames import in_pandas
+from modelblame.data.tables.conditions import meets, records_meet
+from modelblame.data.tables.frames import in_pandas
 from modelblame.diagnosis.axes import axes_of
 from modelblame.errors import InputError
 

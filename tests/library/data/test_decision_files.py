@@ -1,7 +1,7 @@
 import pytest
 
 from modelblame.contract.signature import Signature
-from modelblame.data.readers.decision_files import read_decisions
+from modelblame.data.files.readers.decision_files import read_decisions
 from modelblame.errors import InputError
 
 

@@ -11,7 +11,7 @@ from sklearn.linear_model import GammaRegressor, LogisticRegression, PoissonRegr
 from sklearn.neighbors import KNeighborsClassifier
 
 from modelblame import Debugger, InputError
-from modelblame.data.edits import Edits, Scaling
+from modelblame.data.decisions.edits import Edits, Scaling
 
 _random = np.random.default_rng(0)
 X = pd.DataFrame(_random.uniform(1, 9, (40, 2)), columns=["a", "b"]).assign(feed=["F", "G"] * 20)

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from modelblame.contract.signature import Feature, Signature
-from modelblame.data.dataset import Dataset
-from modelblame.data.edits import Edits
-from modelblame.data.identity import content_hashes
+from modelblame.data.decisions.edits import Edits
+from modelblame.data.tables.dataset import Dataset
+from modelblame.data.tables.identity import content_hashes
 
 SIGNATURE = Signature([], ["a", "b", "c"])
 decisions = st.dictionaries(st.integers(0, 9), st.sampled_from("abc"))

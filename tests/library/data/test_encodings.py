@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from modelblame.data.readers.cells import typed
-from modelblame.data.readers.formats import read_table
+from modelblame.data.files.readers.cells import typed
+from modelblame.data.files.readers.formats import read_table
 
 
 def read(path):

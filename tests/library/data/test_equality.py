@@ -15,9 +15,9 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
 from modelblame import Debugger
-from modelblame.data import vectors
-from modelblame.data.equality import equal, keys
-from modelblame.data.identity import check_ids, match_ids, row_keys
+from modelblame.data.cells import vectors
+from modelblame.data.comparing.equality import equal, keys
+from modelblame.data.tables.identity import check_ids, match_ids, row_keys
 
 HOURS = pd.Series(pd.date_range("2025-01-06", periods=60, freq="h", tz="UTC"))
 RANDOM = np.random.default_rng(0)

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from modelblame import InputError
-from modelblame.data.readers.folders import read_parts
+from modelblame.data.files.readers.folders import read_parts
 
 ROWS = pd.DataFrame({"x": range(24), "month": [*range(1, 13)] * 2, "zip": ["02100", "10115"] * 12})
 

@@ -16,9 +16,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from modelblame import Debugger, InputError
-from modelblame.data.images import Image
-from modelblame.data.images.packs import Folder, PackWriter
-from modelblame.data.readers.formats import read_table
+from modelblame.data.cells.images import Image
+from modelblame.data.cells.images.packs import Folder, PackWriter
+from modelblame.data.files.readers.formats import read_table
 from tests.support.media import bomb, colours, embedded, on_images, on_vectors, pictured, stacked
 
 TABLE, BUGS = pictured(150), pictured(4, 1, faulty=False)

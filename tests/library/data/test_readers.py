@@ -1,8 +1,8 @@
 import pytest
 
 from modelblame import InputError
-from modelblame.data.readers.cells import Hint, typed
-from modelblame.data.readers.formats import read_table
+from modelblame.data.files.readers.cells import Hint, typed
+from modelblame.data.files.readers.formats import read_table
 
 
 def read(path):

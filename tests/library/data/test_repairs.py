@@ -12,10 +12,10 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from modelblame import Debugger, InputError
 from modelblame.contract.repairs import Repair
 from modelblame.contract.signature import Feature, Signature
-from modelblame.data.conditions import Columns
-from modelblame.data.dataset import Dataset
-from modelblame.data.decisions import Decisions
-from modelblame.data.edits import Edits
+from modelblame.data.decisions.edits import Edits
+from modelblame.data.decisions.standing import Decisions
+from modelblame.data.tables.conditions import Columns
+from modelblame.data.tables.dataset import Dataset
 
 SIGNATURE = Signature([Feature("size", "number")], ["a", "b", "c"])
 _random = np.random.default_rng(0)

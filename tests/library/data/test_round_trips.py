@@ -5,11 +5,11 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from modelblame.client.uploads import as_file
-from modelblame.data.parquet import read_parquet, write_parquet
-from modelblame.data.readers.cells import typed
-from modelblame.data.readers.formats import read_table
-from modelblame.data.table import Table
-from modelblame.data.writers import csv_lines, json_lines, write_xlsx
+from modelblame.data.files.parquet import read_parquet, write_parquet
+from modelblame.data.files.readers.cells import typed
+from modelblame.data.files.readers.formats import read_table
+from modelblame.data.files.table import Table
+from modelblame.data.files.writers import csv_lines, json_lines, write_xlsx
 from tests.support.cells import differences
 from tests.support.column_types import COLUMN_TYPES, LIBRARIES, table_with, types_of
 

@@ -24,12 +24,12 @@ from xgboost import XGBClassifier
 from modelblame import Debugger, InputError
 from modelblame.adapters.inspection import declared_by
 from modelblame.contract.options import Deployment
-from modelblame.data.binding import bind_bugs
-from modelblame.data.parquet import read_parquet, write_parquet
-from modelblame.data.readers.cells import Hint, typed
-from modelblame.data.readers.formats import read_table
-from modelblame.data.table import Table
-from modelblame.data.values import records
+from modelblame.data.cells.values import records
+from modelblame.data.files.parquet import read_parquet, write_parquet
+from modelblame.data.files.readers.cells import Hint, typed
+from modelblame.data.files.readers.formats import read_table
+from modelblame.data.files.table import Table
+from modelblame.data.tables.binding import bind_bugs
 from modelblame.index.registration import bind
 from modelblame.retraining.retrainer import Retrainer
 from tests.support.columns import KINDS, as_json_lines, drawn

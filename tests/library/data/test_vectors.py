@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 
 from modelblame import Debugger, InputError
-from modelblame.data import vectors
+from modelblame.data.cells import vectors
 from tests.support.media import WIDTH, embedded, errors, on_vectors, stacked
 
 TABLE, HOLDOUT = embedded(600), embedded(400, 1, faulty=False)

@@ -14,10 +14,10 @@ from modelblame import Debugger
 from modelblame.contract.repairs import Repair
 from modelblame.contract.signature import Feature, Signature
 from modelblame.contract.versions import Carried
-from modelblame.data.conditions import Columns
-from modelblame.data.dataset import Dataset
-from modelblame.data.decisions import Decisions
-from modelblame.data.edits import Edits
+from modelblame.data.decisions.edits import Edits
+from modelblame.data.decisions.standing import Decisions
+from modelblame.data.tables.conditions import Columns
+from modelblame.data.tables.dataset import Dataset
 from modelblame.data.versions.carrying import Source, carry
 from modelblame.data.versions.matching import Pairing
 from modelblame.errors import InputError

@@ -8,7 +8,7 @@ import pytest
 from openpyxl import load_workbook
 
 from modelblame import InputError
-from modelblame.data.writers import csv_lines, write_xlsx
+from modelblame.data.files.writers import csv_lines, write_xlsx
 
 
 def as_csv(frame, spreadsheet=None):

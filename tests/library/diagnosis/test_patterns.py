@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 
-from modelblame.data.facets import build_facets
+from modelblame.data.tables.facets import build_facets
 from modelblame.diagnosis.patterns import find_patterns
 
 

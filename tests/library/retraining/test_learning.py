@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from modelblame import Debugger
-from modelblame.data.edits import Edits, Relabelling
+from modelblame.data.decisions.edits import Edits, Relabelling
 from modelblame.retraining.learning import learn_from_reviews
 
 pytestmark = pytest.mark.filterwarnings("ignore")

@@ -8,9 +8,10 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from modelblame import InputError
-from modelblame_service.domain import models, repairs, reviews
-from modelblame_service.domain.corrections import corrections
-from modelblame_service.domain.deletion import delete_version
+from modelblame_service.domain.decisions import repairs, reviews
+from modelblame_service.domain.decisions.corrections import corrections
+from modelblame_service.domain.decisions.deletion import delete_version
+from modelblame_service.domain.versions import models
 from modelblame_service.problems import Conflict
 from tests.support.office import Office
 

@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 from modelblame import ServiceError
-from modelblame.data.parquet import read_parquet
+from modelblame.data.files.parquet import read_parquet
 from tests.support.cells import differences
 from tests.support.column_types import LIBRARIES, model_of_every_cell, table_of_every_type
 

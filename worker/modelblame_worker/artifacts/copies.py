@@ -1,6 +1,6 @@
 """Copy the tables that a job names by URI to where their uploads would be."""
 
-from modelblame.data.readers.folders import join_parts
+from modelblame.data.files.readers.folders import join_parts
 from modelblame.errors import InputError
 from modelblame.pieces import scratch_folder
 from modelblame_service.problems import within_limit

@@ -25,9 +25,9 @@ from modelblame.adapters.inspection import declared_by, submodels_of
 from modelblame.arrays import Estimator
 from modelblame.contract.options import Deployment
 from modelblame.contract.spelling import match_columns
-from modelblame.data.dataset import Dataset
-from modelblame.data.identity import check_ids
-from modelblame.data.table import Table
+from modelblame.data.files.table import Table
+from modelblame.data.tables.dataset import Dataset
+from modelblame.data.tables.identity import check_ids
 from modelblame.errors import InputError, show
 from modelblame.index.parts import FORMATS, Header, Index
 from modelblame.index.registration import bind, build_index
@@ -35,8 +35,8 @@ from modelblame.model.deployed import Model
 from modelblame.retraining.limits import limits_of
 from modelblame.retraining.retrainer import Retrainer
 from modelblame.since.versions import Version
-from modelblame_service.domain import models
-from modelblame_service.domain.training_data import TRAINING, inherited_ids
+from modelblame_service.domain.versions import models
+from modelblame_service.domain.versions.training_data import TRAINING, inherited_ids
 from modelblame_service.problems import NotFound
 from modelblame_service.store.tables import ModelRecord
 from modelblame_worker.artifacts import mapped, model_files, tables

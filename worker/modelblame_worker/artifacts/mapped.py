@@ -16,7 +16,7 @@ import pandas as pd
 import pyarrow as pa
 
 from modelblame.adapters.pytorch.files import reduce_tensor
-from modelblame.data.objects import tagged, untagged
+from modelblame.data.cells.objects import tagged, untagged
 
 _ALIGNMENT = 64
 _SMALLEST_MAPPED = 2**14

@@ -14,8 +14,8 @@ from modelblame.adapters import ADAPTERS, NATIVE_FORMATS, NETWORK_LIBRARIES
 from modelblame.adapters.pytorch import files as torch_files
 from modelblame.adapters.transformers.folders import load_base_folder, load_folder, replace_weights
 from modelblame.client import pickling
-from modelblame.data import archives
-from modelblame.data.readers.formats import TableLimits
+from modelblame.data.files import archives
+from modelblame.data.files.readers.formats import TableLimits
 from modelblame.errors import InputError, LimitError, ModelError, cause, listing
 from modelblame.model.native import NativeBooster
 from modelblame.pieces import scratch_folder

@@ -16,7 +16,7 @@ from typing import IO
 from joblib.compressor import _COMPRESSORS
 
 from modelblame.adapters import ADAPTERS
-from modelblame.data.readers.formats import TableLimits
+from modelblame.data.files.readers.formats import TableLimits
 from modelblame.errors import LimitError, ModelError
 
 _BLOCK_BYTES, _OVERLAP_BYTES = 2**22, 500

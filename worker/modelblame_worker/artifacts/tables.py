@@ -11,24 +11,25 @@ from modelblame.adapters.embedders import embeds, recall
 from modelblame.adapters.inspection import as_estimator, declared_by, is_network
 from modelblame.contract.progress import Progress, silent
 from modelblame.contract.spelling import match_columns
-from modelblame.data.binding import bind_holdout
-from modelblame.data.dataset import Dataset
-from modelblame.data.edits import Edits
-from modelblame.data.identity import require_addressable
-from modelblame.data.images.packs import PackWriter
-from modelblame.data.parquet import read_parquet, write_parquet
-from modelblame.data.readers.cells import Hint, hints_from, label_hints, typed
-from modelblame.data.readers.formats import RawTable, TableLimits, read_table
-from modelblame.data.readers.text import is_unnamed
-from modelblame.data.table import Table
+from modelblame.data.cells.images.packs import PackWriter
+from modelblame.data.decisions.edits import Edits
+from modelblame.data.files.parquet import read_parquet, write_parquet
+from modelblame.data.files.readers.cells import Hint, hints_from, label_hints, typed
+from modelblame.data.files.readers.formats import RawTable, TableLimits, read_table
+from modelblame.data.files.readers.text import is_unnamed
+from modelblame.data.files.table import Table
+from modelblame.data.tables.binding import bind_holdout
+from modelblame.data.tables.dataset import Dataset
+from modelblame.data.tables.identity import require_addressable
 from modelblame.errors import InputError, listing, show
 from modelblame.evaluation.evaluate import score
 from modelblame.evaluation.scored import Scored
 from modelblame.evaluation.screening import Screened, screen
 from modelblame.index.parts import Index
 from modelblame.model.deployed import own_classes
-from modelblame_service.domain import decided, holdouts, models
-from modelblame_service.domain.training_data import HOLDOUT
+from modelblame_service.domain.decisions import decided
+from modelblame_service.domain.versions import holdouts, models
+from modelblame_service.domain.versions.training_data import HOLDOUT
 from modelblame_worker.context import JobContext
 
 _ROLES = ("label_column", "id_column", "weight_column")

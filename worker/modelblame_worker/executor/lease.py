@@ -12,7 +12,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from modelblame.contract.resources import ENDED, Problem
 from modelblame.errors import ModelblameError
 from modelblame_service import logs
-from modelblame_service.domain import deletion
+from modelblame_service.domain.decisions import deletion
 from modelblame_service.jobs import dispatch, lifecycle
 from modelblame_service.problems import problem
 from modelblame_service.store.backend import Backend

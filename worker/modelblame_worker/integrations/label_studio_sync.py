@@ -11,13 +11,14 @@ from modelblame.contract.options import parse
 from modelblame.contract.resources import TransferResult
 from modelblame.contract.signature import Signature
 from modelblame.contract.spelling import match_columns
-from modelblame.data import vectors
-from modelblame.data.readers.cells import as_number
+from modelblame.data.cells import vectors
+from modelblame.data.files.readers.cells import as_number
 from modelblame.errors import InputError
 from modelblame.reporting.wording import count
-from modelblame_service.domain import decided, models, reviews
 from modelblame_service.domain.bugs import reports
-from modelblame_service.domain.registry import resolve
+from modelblame_service.domain.decisions import decided, reviews
+from modelblame_service.domain.versions import models
+from modelblame_service.domain.versions.registry import resolve
 from modelblame_service.integrations.label_studio import find_link
 from modelblame_service.problems import NotFound, Unavailable
 from modelblame_service.store.tables import BugRecord, JobRecord, ReviewRecord, now

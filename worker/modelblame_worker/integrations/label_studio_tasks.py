@@ -12,12 +12,13 @@ from modelblame.arrays import blocks
 from modelblame.contract.options import Label
 from modelblame.contract.resources import TransferResult
 from modelblame.contract.results import RankedRow
-from modelblame.data.excerpts import in_brief, is_image
-from modelblame.data.images import Image, images_in
-from modelblame.data.images.columns import BATCH_ROWS
-from modelblame.data.images.previews import data_uri
+from modelblame.data.cells.images import Image, images_in
+from modelblame.data.cells.images.columns import BATCH_ROWS
+from modelblame.data.cells.images.previews import data_uri
+from modelblame.data.tables.excerpts import in_brief, is_image
 from modelblame.reporting.wording import count
-from modelblame_service.domain import fixes, transfers
+from modelblame_service.domain.questions import fixes
+from modelblame_service.domain.versions import transfers
 from modelblame_service.jobs.access import require_result
 from modelblame_service.store.tables import ProjectRecord
 from modelblame_worker.artifacts.indexes import open_index

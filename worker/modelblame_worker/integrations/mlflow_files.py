@@ -12,8 +12,8 @@ from typing import Any
 import yaml
 
 from modelblame.adapters import NATIVE_FORMATS
-from modelblame.data.archives import pack
-from modelblame.data.pipelines import KEPT_SETTINGS, write_settings
+from modelblame.data.files.archives import pack
+from modelblame.data.files.pipelines import KEPT_SETTINGS, write_settings
 from modelblame.errors import InputError, ModelError, listing
 from modelblame.pieces import scratch_folder
 from modelblame_service.outbound.mlflow_registry import Uri

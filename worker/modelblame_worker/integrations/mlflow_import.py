@@ -6,8 +6,8 @@ from contextlib import suppress
 from typing import Any
 
 from modelblame.contract.options import parse
-from modelblame_service.domain.models import Registration
-from modelblame_service.domain.registry import link
+from modelblame_service.domain.versions.models import Registration
+from modelblame_service.domain.versions.registry import link
 from modelblame_service.jobs import lifecycle
 from modelblame_service.outbound.mlflow_registry import Registry
 from modelblame_worker.context import JobContext

@@ -11,9 +11,10 @@ from modelblame.adapters import NATIVE_FORMATS
 from modelblame.client.tracking import log_fields
 from modelblame.contract.resources import TransferResult
 from modelblame.reporting import wording
-from modelblame_service.domain import fixes, models, transfers
-from modelblame_service.domain.registry import link
-from modelblame_service.domain.training_data import TRAINING
+from modelblame_service.domain.questions import fixes
+from modelblame_service.domain.versions import models, transfers
+from modelblame_service.domain.versions.registry import link
+from modelblame_service.domain.versions.training_data import TRAINING
 from modelblame_service.integrations.mlflow import origin
 from modelblame_service.jobs.access import require_result
 from modelblame_service.outbound.mlflow_registry import Registry, Uri

@@ -1,9 +1,9 @@
 """The last step of a registration: take over the earlier versions' reviews and repairs."""
 
 from modelblame.contract.resources import ModelResult
-from modelblame.data.conditions import Columns
+from modelblame.data.tables.conditions import Columns
 from modelblame.index.parts import Index
-from modelblame_service.domain.carrying import carry_into
+from modelblame_service.domain.decisions.carrying import carry_into
 from modelblame_worker.context import JobContext
 
 

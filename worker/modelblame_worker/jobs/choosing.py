@@ -3,9 +3,9 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from modelblame_service.domain import models
 from modelblame_service.domain.bugs.choice import BugChoice, NoOpenBugs, choose
 from modelblame_service.domain.bugs.narrowing import narrow
+from modelblame_service.domain.versions import models
 from modelblame_worker import stored_bugs
 from modelblame_worker.artifacts.indexes import open_index
 from modelblame_worker.context import JobContext

@@ -2,7 +2,7 @@
 
 from modelblame.contract.results import ComparisonResult
 from modelblame.retraining.comparison import compare
-from modelblame_service.domain.comparisons import ComparisonRequest
+from modelblame_service.domain.questions.comparisons import ComparisonRequest
 from modelblame_worker.artifacts.indexes import open_index, retrainer_of
 from modelblame_worker.artifacts.tables import require_holdout
 from modelblame_worker.context import JobContext

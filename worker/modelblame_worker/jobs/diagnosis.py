@@ -4,15 +4,17 @@ from dataclasses import replace
 
 from modelblame.contract.conditions import Where
 from modelblame.contract.diagnoses import DiagnosisResult
-from modelblame.data.dataset import Dataset
+from modelblame.data.tables.dataset import Dataset
 from modelblame.diagnosis.causes import diagnose, worst_errors
 from modelblame.errors import InputError
 from modelblame.index.parts import Index
 from modelblame.reporting.wording import count, describe_where
 from modelblame.since.blame import diagnose_since
-from modelblame_service.domain import decided, diagnoses, models
 from modelblame_service.domain.bugs.choice import NoOpenBugs
-from modelblame_service.domain.diagnoses import DiagnosisOrder
+from modelblame_service.domain.decisions import decided
+from modelblame_service.domain.questions import diagnoses
+from modelblame_service.domain.questions.diagnoses import DiagnosisOrder
+from modelblame_service.domain.versions import models
 from modelblame_worker import earlier_version, stored_bugs
 from modelblame_worker.artifacts.indexes import open_index, retrainer_of
 from modelblame_worker.artifacts.tables import load_holdout, scored_holdout

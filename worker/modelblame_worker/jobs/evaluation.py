@@ -7,11 +7,11 @@ from pydantic_core import to_jsonable_python
 from modelblame.arrays import spaced
 from modelblame.contract.evaluations import EvaluationResult
 from modelblame.contract.signature import Signature
-from modelblame.data.dataset import Dataset
-from modelblame.data.excerpts import with_previews
+from modelblame.data.tables.dataset import Dataset
+from modelblame.data.tables.excerpts import with_previews
 from modelblame.evaluation.evaluate import evaluate, score
 from modelblame_service.domain.bugs import reports
-from modelblame_service.domain.evaluations import EvaluationOrder, describe_sample
+from modelblame_service.domain.questions.evaluations import EvaluationOrder, describe_sample
 from modelblame_worker.artifacts.indexes import open_index
 from modelblame_worker.artifacts.tables import holdout_name, screened_holdout
 from modelblame_worker.context import JobContext

@@ -10,8 +10,8 @@ from modelblame.index.parts import Index
 from modelblame.model.deployed import Model
 from modelblame.ranking.query import Query
 from modelblame.since.blame import fix_since
-from modelblame_service.domain import evaluations
-from modelblame_service.domain.fixes import Order
+from modelblame_service.domain.questions import evaluations
+from modelblame_service.domain.questions.fixes import Order
 from modelblame_worker import earlier_version, stored_bugs
 from modelblame_worker.artifacts.indexes import open_index, retrainer_of
 from modelblame_worker.artifacts.tables import load_holdout, scored_holdout, standing_edits

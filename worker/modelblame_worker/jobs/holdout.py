@@ -3,8 +3,8 @@
 from modelblame.contract.progress import between
 from modelblame.contract.resources import Holdout
 from modelblame.index.parts import Index
-from modelblame_service.domain import holdouts, models
-from modelblame_service.domain.training_data import HOLDOUT
+from modelblame_service.domain.versions import holdouts, models
+from modelblame_service.domain.versions.training_data import HOLDOUT
 from modelblame_service.jobs import access, lifecycle
 from modelblame_worker.artifacts import copies, tables
 from modelblame_worker.artifacts.indexes import open_index

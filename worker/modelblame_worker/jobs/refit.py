@@ -7,20 +7,21 @@ import pandas as pd
 
 from modelblame.contract.resources import ModelResult
 from modelblame.contract.results import BugOutcome
-from modelblame.data.conditions import Columns
-from modelblame.data.dataset import Dataset
-from modelblame.data.decisions import Decisions
-from modelblame.data.edits import Edits, Relabelling
-from modelblame.data.repairs import from_repaired_sources
-from modelblame.data.table import Table
+from modelblame.data.decisions.edits import Edits, Relabelling
+from modelblame.data.decisions.repairs import from_repaired_sources
+from modelblame.data.decisions.standing import Decisions
+from modelblame.data.files.table import Table
+from modelblame.data.tables.conditions import Columns
+from modelblame.data.tables.dataset import Dataset
 from modelblame.fixing import describe_changes
 from modelblame.index.parts import Header, Index
 from modelblame.retraining.learning import learn_from_reviews
 from modelblame.retraining.outcomes import holdout_outcome, moved_bugs, refit_outcome
 from modelblame.retraining.retrainer import NOT_REPRODUCED
-from modelblame_service.domain import decided, models
 from modelblame_service.domain.bugs import verdicts
-from modelblame_service.domain.training_data import LEARNED, TrainingData
+from modelblame_service.domain.decisions import decided
+from modelblame_service.domain.versions import models
+from modelblame_service.domain.versions.training_data import LEARNED, TrainingData
 from modelblame_service.store.tables import BugRecord
 from modelblame_worker import stored_bugs
 from modelblame_worker.artifacts import model_files, tables

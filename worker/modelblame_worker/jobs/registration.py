@@ -5,7 +5,7 @@ from modelblame.contract.progress import between
 from modelblame.contract.resources import ModelResult
 from modelblame.index.parts import Index
 from modelblame.model.lineage import name_of
-from modelblame_service.domain.training_data import HOLDOUT, TRAINING
+from modelblame_service.domain.versions.training_data import HOLDOUT, TRAINING
 from modelblame_worker import stored_bugs
 from modelblame_worker.artifacts import copies, indexes, model_files, tables
 from modelblame_worker.context import JobContext

@@ -6,7 +6,7 @@ from typing import Any
 from modelblame.adapters.catboost.trees import CatBoostTrees
 from modelblame.adapters.protocols import Template
 from modelblame.arrays import Estimator
-from modelblame.data.readers.cells import Hint
+from modelblame.data.files.readers.cells import Hint
 from modelblame.influence.boosting import Boosting
 from modelblame.influence.family import Family
 from modelblame.influence.trees.source import TreeSource

@@ -13,7 +13,7 @@ from modelblame.adapters.lightgbm.training import BinnedTrainer, template
 from modelblame.adapters.lightgbm.trees import LightGBMTrees
 from modelblame.adapters.protocols import OwnTable, Template, Trainer
 from modelblame.arrays import Estimator
-from modelblame.data.readers.cells import Hint
+from modelblame.data.files.readers.cells import Hint
 from modelblame.influence.boosting import Boosting
 from modelblame.influence.family import Family
 from modelblame.influence.trees.source import TreeSource

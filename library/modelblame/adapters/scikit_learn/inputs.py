@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from modelblame.arrays import Estimator
-from modelblame.data.declared import Declared
-from modelblame.data.readers.cells import Hint
+from modelblame.data.files.readers.cells import Hint
+from modelblame.data.tables.declared import Declared
 from modelblame.model.lineage import is_a
 from modelblame.model.submodel import Submodel
 

@@ -6,7 +6,7 @@ from typing import Any
 from modelblame.adapters.pytorch.encoder import Encoder, Runner
 from modelblame.adapters.transformers.encoders import Classifier, MeanPooled
 from modelblame.arrays import Features
-from modelblame.data.pipelines import settings_of
+from modelblame.data.files.pipelines import settings_of
 from modelblame.errors import Unsupported
 from modelblame.model.lineage import is_a
 

@@ -9,7 +9,7 @@ import numpy as np
 from modelblame.adapters.pytorch.encoder import Encoder, Runner, Task
 from modelblame.adapters.transformers.feeding import Feed, cells_of, reads_text
 from modelblame.arrays import Features, Floats, Ints, spaced
-from modelblame.data.pipelines import settings_of
+from modelblame.data.files.pipelines import settings_of
 from modelblame.errors import ModelError, cause
 
 # These say how a model was saved, or repeat its classes.

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from modelblame.arrays import Features, Ints, blocks
-from modelblame.data.pipelines import settings_of
+from modelblame.data.files.pipelines import settings_of
 
 _POSITION_TABLES = ("position_embeddings", "embed_positions", "positions_embed", "wpe")
 

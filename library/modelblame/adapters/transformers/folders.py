@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from modelblame.adapters.transformers.feeding import reads_text
-from modelblame.data.pipelines import read_settings
+from modelblame.data.files.pipelines import read_settings
 from modelblame.errors import ModelblameError, ModelError, cause, listing, show
 
 _CLASSIFIERS = {

@@ -8,7 +8,7 @@ from modelblame.adapters.xgboost import training
 from modelblame.adapters.xgboost.booster import NativeXGBoost, booster_of
 from modelblame.adapters.xgboost.trees import XGBoostTrees
 from modelblame.arrays import Estimator
-from modelblame.data.readers.cells import Hint
+from modelblame.data.files.readers.cells import Hint
 from modelblame.influence.boosting import Boosting
 from modelblame.influence.family import Family
 from modelblame.influence.trees.source import TreeSource

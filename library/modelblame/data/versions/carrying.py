@@ -11,10 +11,10 @@ from modelblame.arrays import Ints, Mask
 from modelblame.contract.repairs import Repair
 from modelblame.contract.spelling import match_columns
 from modelblame.contract.versions import Carried
-from modelblame.data.conditions import Columns
-from modelblame.data.decisions import Decisions
-from modelblame.data.edits import Edits, Relabelling
-from modelblame.data.repairs import BoundRepair, covering, spelt_for
+from modelblame.data.decisions.edits import Edits, Relabelling
+from modelblame.data.decisions.repairs import BoundRepair, covering, spelt_for
+from modelblame.data.decisions.standing import Decisions
+from modelblame.data.tables.conditions import Columns
 from modelblame.data.versions.matching import Pairing
 from modelblame.data.versions.tracing import Fate, Trace
 from modelblame.errors import InputError, listing

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from modelblame.contract.versions import Carried
-from modelblame.data.conditions import Columns
-from modelblame.data.decisions import Decisions
-from modelblame.data.repairs import BoundRepair
+from modelblame.data.decisions.repairs import BoundRepair
+from modelblame.data.decisions.standing import Decisions
+from modelblame.data.tables.conditions import Columns
 from modelblame.data.versions.carrying import Source, carry
 from modelblame.errors import InputError
 

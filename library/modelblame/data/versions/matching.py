@@ -14,9 +14,9 @@ import pandas as pd
 from modelblame.arrays import Array, Floats, Ints, Mask
 from modelblame.contract.spelling import column_key, find_value, match_columns
 from modelblame.contract.versions import RowChange
-from modelblame.data.conditions import Columns
-from modelblame.data.equality import combined, equal, keys
-from modelblame.data.identity import match_ids, row_keys
+from modelblame.data.comparing.equality import combined, equal, keys
+from modelblame.data.tables.conditions import Columns
+from modelblame.data.tables.identity import match_ids, row_keys
 from modelblame.data.versions.twins import pair_twins
 
 

@@ -11,10 +11,10 @@ import pandas as pd
 from modelblame.arrays import Array, Ints, Mask
 from modelblame.contract.repairs import Repair
 from modelblame.contract.spelling import match_columns
-from modelblame.data.decisions import Decisions
-from modelblame.data.edits import Relabelling
-from modelblame.data.equality import equal
-from modelblame.data.repairs import BoundRepair, repaired_targets
+from modelblame.data.comparing.equality import equal
+from modelblame.data.decisions.edits import Relabelling
+from modelblame.data.decisions.repairs import BoundRepair, repaired_targets
+from modelblame.data.decisions.standing import Decisions
 from modelblame.data.versions.matching import Pairing
 from modelblame.data.versions.twins import Claim
 from modelblame.errors import InputError

@@ -10,10 +10,10 @@ from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from modelblame.contract.conditions import Where
 from modelblame.contract.resources import BugStatus, StoredBug
-from modelblame.data.conditions import records_meet
+from modelblame.data.tables.conditions import records_meet
 from modelblame.errors import listing, show
-from modelblame_service.domain import models
 from modelblame_service.domain.bugs import verdicts
+from modelblame_service.domain.versions import models
 from modelblame_service.jobs import access
 from modelblame_service.problems import NotFound
 from modelblame_service.store.backend import Backend

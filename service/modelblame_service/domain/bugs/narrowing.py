@@ -14,8 +14,8 @@ from sqlalchemy import select
 from modelblame.contract.conditions import Where
 from modelblame.contract.spelling import column_key
 from modelblame.errors import InputError, listing, show
-from modelblame_service.domain import holdouts, models
-from modelblame_service.domain.training_data import TRAINING
+from modelblame_service.domain.versions import holdouts, models
+from modelblame_service.domain.versions.training_data import TRAINING
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.tables import BugRecord, JobRecord
 

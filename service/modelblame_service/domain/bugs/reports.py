@@ -11,10 +11,10 @@ from modelblame.contract.options import Label, Options
 from modelblame.contract.resources import BugReport, ModelResult
 from modelblame.errors import listing
 from modelblame.model.objective import Objective
-from modelblame_service.domain import models
+from modelblame_service.domain.access.tokens import Caller
 from modelblame_service.domain.bugs import storing, verdicts
-from modelblame_service.domain.registry import resolve
-from modelblame_service.domain.tokens import Caller
+from modelblame_service.domain.versions import models
+from modelblame_service.domain.versions.registry import resolve
 from modelblame_service.jobs import access
 from modelblame_service.problems import Busy, within_limit
 from modelblame_service.store.backend import Backend

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Select, case, false, func, select, true, update
 from sqlalchemy.orm import Session
 
-from modelblame_service.domain import models
+from modelblame_service.domain.versions import models
 from modelblame_service.jobs import dispatch, lifecycle
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.tables import (

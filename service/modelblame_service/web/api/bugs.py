@@ -6,10 +6,10 @@ from flask import Response
 
 from modelblame.contract.options import Options
 from modelblame.contract.resources import BugReport, StoredBug
-from modelblame_service.domain import models
 from modelblame_service.domain.bugs import access, reports
 from modelblame_service.domain.bugs.access import BugQuery
-from modelblame_service.domain.registry import resolve
+from modelblame_service.domain.versions import models
+from modelblame_service.domain.versions.registry import resolve
 from modelblame_service.store.tables import JobRecord, ModelRecord
 from modelblame_service.web.api.jobs import Repeatable
 from modelblame_service.web.api.models import ModelPath

@@ -3,7 +3,7 @@
 from flask import Response
 
 from modelblame.contract.resources import DiagnosisJob
-from modelblame_service.domain import diagnoses
+from modelblame_service.domain.questions import diagnoses
 from modelblame_service.web.api.jobs import JobPath, Starting, add_job_routes, answer
 from modelblame_service.web.api.routing import Routes
 from modelblame_service.web.context import backend

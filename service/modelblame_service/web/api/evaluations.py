@@ -5,7 +5,7 @@ from typing import Any
 from flask import Response
 
 from modelblame.contract.resources import EvaluationJob
-from modelblame_service.domain import evaluations
+from modelblame_service.domain.questions import evaluations
 from modelblame_service.web.api.jobs import JobPath, Starting, add_job_routes, answer
 from modelblame_service.web.api.models import ModelPath
 from modelblame_service.web.api.routing import Routes, no_content

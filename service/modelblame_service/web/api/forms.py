@@ -6,7 +6,7 @@ from flask import request
 from pydantic import model_validator
 
 from modelblame.contract.options import Options
-from modelblame_service.domain.given import Given
+from modelblame_service.domain.versions.given import Given
 
 URIS = {name: f"{name}_uri" for name in ("training_data", "holdout_data")}
 FILES = ("model", "base_model", *URIS)

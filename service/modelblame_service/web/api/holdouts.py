@@ -8,8 +8,8 @@ from pydantic import Field
 
 from modelblame.contract.options import Options
 from modelblame.contract.resources import Holdout, HoldoutJob
-from modelblame_service.domain import holdouts
-from modelblame_service.domain.given import Uri
+from modelblame_service.domain.versions import holdouts
+from modelblame_service.domain.versions.given import Uri
 from modelblame_service.store.pages import Page
 from modelblame_service.web.api.forms import FileForm
 from modelblame_service.web.api.jobs import Starting, add_job_routes, answer

@@ -8,7 +8,7 @@ from flask import Response, request
 from pydantic import BaseModel, Field
 
 from modelblame.contract.resources import ENDED, Job, Role
-from modelblame_service.domain.registry import resolve
+from modelblame_service.domain.versions.registry import resolve
 from modelblame_service.jobs import access
 from modelblame_service.store.pages import PageQuery
 from modelblame_service.store.receipts import Receipt, digest

@@ -8,9 +8,10 @@ from pydantic import BaseModel, Field
 
 from modelblame.contract.options import parse
 from modelblame.contract.resources import ModelJob
-from modelblame_service.domain import deletion, models, refits
-from modelblame_service.domain.given import Uri
-from modelblame_service.domain.registry import resolve
+from modelblame_service.domain.decisions import deletion, refits
+from modelblame_service.domain.versions import models
+from modelblame_service.domain.versions.given import Uri
+from modelblame_service.domain.versions.registry import resolve
 from modelblame_service.jobs import access
 from modelblame_service.store.pages import Page, PageQuery
 from modelblame_service.web.api.forms import FileForm

@@ -6,7 +6,7 @@ from flask import Response
 
 from modelblame.contract.repairs import Repair
 from modelblame.contract.resources import StoredRepair
-from modelblame_service.domain import decided, repairs
+from modelblame_service.domain.decisions import decided, repairs
 from modelblame_service.store.pages import PageQuery
 from modelblame_service.store.tables import RepairRecord
 from modelblame_service.web.api.jobs import Repeatable

@@ -7,9 +7,10 @@ from flask import Response
 from pydantic import BaseModel, Field
 
 from modelblame.contract.resources import Review
-from modelblame_service.domain import decided, exports, models, reviews
-from modelblame_service.domain.corrections import corrections
-from modelblame_service.domain.training_data import TrainingData
+from modelblame_service.domain.decisions import decided, exports, reviews
+from modelblame_service.domain.decisions.corrections import corrections
+from modelblame_service.domain.versions import models
+from modelblame_service.domain.versions.training_data import TrainingData
 from modelblame_service.store.pages import Page, PageQuery
 from modelblame_service.store.tables import ReviewRecord
 from modelblame_service.web.api.jobs import Repeatable

@@ -12,7 +12,7 @@ from pydantic import BaseModel, create_model
 from werkzeug.routing import BaseConverter
 
 from modelblame.contract.resources import Role
-from modelblame_service.domain.visibility import resource_for
+from modelblame_service.domain.access.visibility import resource_for
 from modelblame_service.settings import Settings
 from modelblame_service.store.pages import Page
 from modelblame_service.web.context import known_caller

@@ -6,7 +6,7 @@ from flask import Response
 from pydantic import BaseModel
 
 from modelblame.contract.resources import Token
-from modelblame_service.domain import tokens
+from modelblame_service.domain.access import tokens
 from modelblame_service.store.pages import PageQuery
 from modelblame_service.web.api.routing import Routes, as_json, as_page, no_content, page_model
 from modelblame_service.web.context import backend

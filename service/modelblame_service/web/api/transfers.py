@@ -3,7 +3,7 @@
 from flask import Response
 
 from modelblame.contract.resources import TransferJob
-from modelblame_service.domain import transfers
+from modelblame_service.domain.versions import transfers
 from modelblame_service.integrations import label_studio, mlflow
 from modelblame_service.store.tables import JobRecord
 from modelblame_service.web.api.jobs import JobPath, Starting, add_job_routes, answer

@@ -5,7 +5,7 @@ import re
 from flask import Flask, Response, render_template, request
 
 from modelblame.contract.resources import Problem
-from modelblame.data.excerpts import is_image
+from modelblame.data.tables.excerpts import is_image
 from modelblame.reporting import wording
 from modelblame.reporting.verdicts import verdict_on
 from modelblame_service.settings import Settings

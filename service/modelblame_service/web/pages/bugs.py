@@ -5,8 +5,8 @@ from flask.typing import ResponseReturnValue
 
 from modelblame.contract.options import parse
 from modelblame.errors import InputError
-from modelblame_service.domain import models
 from modelblame_service.domain.bugs import access
+from modelblame_service.domain.versions import models
 from modelblame_service.web.context import backend
 from modelblame_service.web.pages.routing import back_to, own_path, page, sent_back
 

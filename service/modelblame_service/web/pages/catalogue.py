@@ -4,8 +4,8 @@ import shlex
 
 from flask import render_template, request
 
-from modelblame_service.domain import catalogue
 from modelblame_service.domain.bugs import verdicts
+from modelblame_service.domain.versions import catalogue
 from modelblame_service.store.pages import PageQuery
 from modelblame_service.store.tables import ModelRecord
 from modelblame_service.web.context import backend

@@ -12,11 +12,13 @@ from flask.typing import ResponseReturnValue
 from modelblame.contract.options import Label, parse
 from modelblame.contract.resources import Review
 from modelblame.contract.signature import is_number
-from modelblame.data.readers.cells import as_number
+from modelblame.data.files.readers.cells import as_number
 from modelblame.errors import InputError, show
 from modelblame.reporting.wording import cell
-from modelblame_service.domain import decided, fixes, models, reviews
-from modelblame_service.domain.training_data import TrainingData
+from modelblame_service.domain.decisions import decided, reviews
+from modelblame_service.domain.questions import fixes
+from modelblame_service.domain.versions import models
+from modelblame_service.domain.versions.training_data import TrainingData
 from modelblame_service.jobs import access
 from modelblame_service.problems import Conflict
 from modelblame_service.store.pages import PageQuery

@@ -10,10 +10,12 @@ from modelblame.contract.diagnoses import Cause
 from modelblame.contract.options import parse
 from modelblame.contract.repairs import Repair
 from modelblame.contract.resources import StoredRepair
-from modelblame.data.excerpts import excerpt
+from modelblame.data.tables.excerpts import excerpt
 from modelblame.reporting.wording import describe_action, describe_where
-from modelblame_service.domain import decided, diagnoses, fixes, models, repairs
-from modelblame_service.domain.training_data import TrainingData
+from modelblame_service.domain.decisions import decided, repairs
+from modelblame_service.domain.questions import diagnoses, fixes
+from modelblame_service.domain.versions import models
+from modelblame_service.domain.versions.training_data import TrainingData
 from modelblame_service.jobs import access
 from modelblame_service.problems import NotFound
 from modelblame_service.store.tables import RepairRecord

@@ -13,7 +13,7 @@ import pyarrow.parquet
 
 from modelblame.arrays import spaced
 from modelblame.contract.spelling import match_columns, value_key
-from modelblame.data.excerpts import in_brief, is_image, numbers_in
+from modelblame.data.tables.excerpts import in_brief, is_image, numbers_in
 from modelblame.reporting.wording import cell
 
 _LONG = 40

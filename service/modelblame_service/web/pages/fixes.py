@@ -8,8 +8,10 @@ from flask.typing import ResponseReturnValue
 
 from modelblame.contract.options import parse
 from modelblame.contract.results import BugResult, RankedRow
-from modelblame_service.domain import evaluations, fixes, models, repairs, reviews
-from modelblame_service.domain.training_data import TrainingData
+from modelblame_service.domain.decisions import repairs, reviews
+from modelblame_service.domain.questions import evaluations, fixes
+from modelblame_service.domain.versions import models
+from modelblame_service.domain.versions.training_data import TrainingData
 from modelblame_service.jobs import access
 from modelblame_service.store.tables import JobRecord
 from modelblame_service.web.context import backend

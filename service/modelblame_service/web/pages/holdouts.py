@@ -4,8 +4,8 @@ from flask import redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from modelblame.errors import InputError
-from modelblame_service.domain import holdouts
-from modelblame_service.domain.given import Given
+from modelblame_service.domain.versions import holdouts
+from modelblame_service.domain.versions.given import Given
 from modelblame_service.jobs import access
 from modelblame_service.web.context import backend
 from modelblame_service.web.pages.routing import page, receipt

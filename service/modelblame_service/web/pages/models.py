@@ -6,10 +6,11 @@ from flask.typing import ResponseReturnValue
 
 from modelblame.contract.options import parse
 from modelblame.errors import InputError
-from modelblame_service.domain import catalogue, exports, holdouts, models, refits, repairs
 from modelblame_service.domain.bugs import access as bugs
 from modelblame_service.domain.bugs import verdicts
+from modelblame_service.domain.decisions import exports, refits, repairs
 from modelblame_service.domain.kinds import KINDS
+from modelblame_service.domain.versions import catalogue, holdouts, models
 from modelblame_service.jobs import access
 from modelblame_service.store.pages import PageQuery
 from modelblame_service.web.api.reviews import attachment

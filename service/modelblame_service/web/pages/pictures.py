@@ -7,9 +7,10 @@ from flask import Response, request
 
 from modelblame.contract.rasters import content_of
 from modelblame.contract.spelling import match_columns
-from modelblame_service.domain import fixes, models
 from modelblame_service.domain.bugs import access
-from modelblame_service.domain.training_data import TrainingData
+from modelblame_service.domain.questions import fixes
+from modelblame_service.domain.versions import models
+from modelblame_service.domain.versions.training_data import TrainingData
 from modelblame_service.problems import NotFound
 from modelblame_service.web.context import backend
 from modelblame_service.web.images import as_raster

@@ -4,7 +4,7 @@ from flask import Response, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from modelblame.contract.options import parse
-from modelblame_service.domain import comparisons, diagnoses, evaluations
+from modelblame_service.domain.questions import comparisons, diagnoses, evaluations
 from modelblame_service.jobs import access
 from modelblame_service.problems import NotFound
 from modelblame_service.web.context import backend

@@ -16,7 +16,7 @@ from werkzeug.exceptions import BadRequestKeyError
 
 from modelblame.contract.options import parse
 from modelblame.contract.resources import Role
-from modelblame_service.domain import sign_ins, tokens
+from modelblame_service.domain.access import sign_ins, tokens
 from modelblame_service.problems import Forbidden
 from modelblame_service.store.receipts import Receipt, digest
 from modelblame_service.web import bodies

@@ -5,7 +5,7 @@ import hashlib
 from flask import Flask, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
-from modelblame_service.domain import sign_ins, tokens
+from modelblame_service.domain.access import sign_ins, tokens
 from modelblame_service.settings import Settings
 from modelblame_service.web.context import backend, host
 from modelblame_service.web.pages.routing import own_path, page

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from modelblame.contract.resources import StoredRepair
-from modelblame_service.domain import catalogue, decided, refits, repairs, reviews
+from modelblame_service.domain.decisions import decided, refits, repairs, reviews
+from modelblame_service.domain.versions import catalogue
 from modelblame_service.store.tables import JobRecord, ModelRecord
 from modelblame_service.web.context import backend
 

@@ -1,0 +1,1 @@
+"""When two values are equal, and when one lies within a bound."""

@@ -1,0 +1,1 @@
+"""What people decide about training rows, and the edits that follow from it."""

@@ -1,0 +1,132 @@
+"""Edits to a dataset: what reviewers decided, or what a fix proposes. The dataset never changes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from modelblame.arrays import Array, Ints
+from modelblame.contract.options import Label
+from modelblame.contract.signature import Signature
+from modelblame.data.tables.dataset import Dataset
+
+_NO_ROWS = np.empty(0, np.intp)
+
+
+@dataclass(frozen=True)
+class Relabelling:
+    """Rows and their new targets, the most important first."""
+
+    rows: Ints
+    targets: Array
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, which: Any) -> "Relabelling":
+        return Relabelling(self.rows[which], self.targets[which])
+
+    def __add__(self, other: "Relabelling") -> "Relabelling":
+        return Relabelling(np.append(self.rows, other.rows), np.append(self.targets, other.targets))
+
+    def applied_to(self, targets: Array) -> Array:
+        changed = targets.copy()
+        changed[self.rows] = self.targets
+        return changed
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """Some rows' values in one column, times a factor."""
+
+    rows: Ints
+    column: str
+    factor: float
+
+
+@dataclass(frozen=True)
+class Edits:
+    """Everything that has been decided about a dataset's rows, by their positions in it."""
+
+    #: A label for each row that was decided on. One that is the row's own confirms it.
+    labels: Relabelling = Relabelling(_NO_ROWS, np.empty(0, np.int32))
+    removed: Ints = field(default_factory=lambda: _NO_ROWS)
+    scalings: tuple[Scaling, ...] = ()
+
+    @classmethod
+    def from_reviews(cls, labels: Mapping[int, Label | None], signature: Signature) -> "Edits":
+        """`labels` holds, by position, the user's own labels. None removes the row."""
+        kept = {row: label for row, label in labels.items() if label is not None}
+        targets = signature.check_labels(kept.values(), "reviews")
+        kind = np.float64 if signature.classes is None else np.int32
+        return cls(
+            Relabelling(np.fromiter(kept, np.intp), np.array(targets, kind)),
+            np.array([row for row in labels if row not in kept], np.intp),
+        )
+
+    @cached_property
+    def settled(self) -> Ints:
+        """The rows that need no other look."""
+        scaled = (scaling.rows for scaling in self.scalings)
+        return np.unique(np.concatenate([self.labels.rows, self.removed, *scaled]))
+
+    @property
+    def only_relabels(self) -> bool:
+        return not (len(self.removed) or self.scalings)
+
+    def corrections(self, targets: Array) -> Relabelling:
+        """The decided labels that differ from a dataset's own `targets`, on rows that stay."""
+        differs = self.labels.targets != targets[self.labels.rows]
+        return self.labels[differs & ~np.isin(self.labels.rows, self.removed)]
+
+    def change(self, dataset: Dataset) -> bool:
+        """Whether they do more than confirm labels."""
+        return not self.only_relabels or bool(len(self.corrections(dataset.targets)))
+
+    def then(self, later: "Edits") -> "Edits":
+        """These edits and then others, whose labels outrank these. A removal always stands."""
+        return Edits(
+            self.labels[~np.isin(self.labels.rows, later.labels.rows)] + later.labels,
+            np.union1d(self.removed, later.removed),
+            self.scalings + later.scalings,
+        )
+
+    def kept(self, rows: int) -> Ints:
+        """The positions that are not removed, of a dataset with this many rows."""
+        return np.delete(np.arange(rows), self.removed)
+
+    def positions_after(self, rows: Ints) -> Ints:
+        """Where these rows stand once the removals are made: -1 for one that is gone."""
+        gone = np.isin(rows, self.removed) | (rows < 0)
+        return np.where(gone, -1, rows - np.searchsorted(np.sort(self.removed), rows))
+
+    def scale(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The table with its values changed. Integers become floats only if they must."""
+        for column in dict.fromkeys(scaling.column for scaling in self.scalings):
+            cells, factors = table[column], np.ones(len(table))
+            for scaling in (own for own in self.scalings if own.column == column):
+                factors[scaling.rows] *= scaling.factor
+            scaled = pd.Series(cells.to_numpy(np.float64, na_value=np.nan) * factors, table.index)
+            table = table.assign(**{column: scaled.astype(_type_for(scaled, cells.dtype))})
+        return table
+
+    def apply(self, dataset: Dataset) -> Dataset:
+        """The edited dataset. It shares with the original whatever the edits leave alone."""
+        targets = self.labels.applied_to(dataset.targets)
+        edited = replace(dataset, table=self.scale(dataset.table), targets=targets)
+        return edited.subset(self.kept(len(dataset))) if len(self.removed) else edited
+
+
+def _type_for(values: pd.Series, dtype: Any) -> Any:
+    """A column's own type if it can hold these values, else the float type of the same family."""
+    if dtype.kind == "f":
+        return dtype
+    known, limits = values.dropna(), np.iinfo(f"{dtype.kind}{dtype.itemsize}")
+    if ((known % 1 == 0) & (known >= limits.min) & (known < limits.max + 1.0)).all():
+        return dtype
+    if isinstance(dtype, pd.ArrowDtype):
+        return "float64[pyarrow]"
+    return np.float64 if isinstance(dtype, np.dtype) else pd.Float64Dtype()

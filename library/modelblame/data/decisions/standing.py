@@ -1,0 +1,166 @@
+"""What the reviews and repairs that stand do to a table.
+
+The result depends only on which decisions stand, and on the order of the repairs:
+
+- A review outranks every repair. Its row keeps the label that it gives, and is not removed.
+- A cell is changed by one repair at most: the first that covers it.
+- Repeated rows are removed last, so one copy stays whatever else has been removed.
+
+Each repair keeps all the rows that it covers, so undoing one hands its rows to the next.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from modelblame.arrays import Array, Ints
+from modelblame.contract.repairs import Repair
+from modelblame.contract.signature import Signature
+from modelblame.data.decisions.edits import Edits, Relabelling, Scaling
+from modelblame.data.decisions.repairs import (
+    ALREADY_DONE,
+    BoundRepair,
+    bind_repair,
+    repaired_targets,
+)
+from modelblame.data.decisions.trainable import TrainingLimits
+from modelblame.data.tables.conditions import Columns
+from modelblame.errors import InputError
+
+_NO_ROWS = np.empty(0, np.intp)
+
+
+@dataclass(frozen=True)
+class Effect:
+    """The part of its rows that is left to one repair by the other decisions."""
+
+    removed: Ints
+    #: By column, the rows that it writes. A review's label still replaces the one written here.
+    written: Mapping[str, Ints]
+
+    @property
+    def rows(self) -> Ints:
+        return np.unique(np.concatenate([self.removed, *self.written.values()]))
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """The reviews that stand, and the repairs that stand in the order that they were made."""
+
+    reviews: Edits = field(default_factory=Edits)
+    repairs: tuple[BoundRepair, ...] = ()
+    #: Repairs that the table already holds, because it is a refit's.
+    made: tuple[BoundRepair, ...] = ()
+    limits: TrainingLimits = field(default_factory=TrainingLimits)
+
+    @property
+    def removed(self) -> Ints:
+        """The rows that a review or a repair leaves out."""
+        return np.unique(np.concatenate([self.reviews.removed, *self._removals.values()]))
+
+    def effects(self, label_column: str) -> list[Effect]:
+        """One for each of `repairs`."""
+        taken: dict[str, Ints] = {}
+
+        def write(bound: BoundRepair) -> dict[str, Ints]:
+            written = {}
+            for column in bound.repair.writes(label_column):
+                earlier = taken.get(column, _NO_ROWS)
+                written[column] = _without(bound.rows, earlier)
+                taken[column] = np.append(earlier, written[column])
+            return written
+
+        for bound in self.made:
+            write(bound)
+        return [
+            Effect(self._removals.get(place, _NO_ROWS), write(bound))
+            for place, bound in enumerate(self.repairs)
+        ]
+
+    def edits(self, targets: Array, signature: Signature, label_column: str) -> Edits:
+        """For a table with these (n,) targets."""
+        labels, scalings = Edits().labels, []
+        for bound, effect in zip(self.repairs, self.effects(label_column), strict=True):
+            for column, rows in effect.written.items():
+                if column == label_column:
+                    new = repaired_targets(bound.repair, signature, label_column, targets[rows])
+                    labels += Relabelling(rows, new)[new != targets[rows]]
+                elif len(rows):
+                    scalings.append(Scaling(rows, column, bound.repair.scale[column]))
+        return Edits(labels, self.removed, tuple(scalings)).then(self.reviews)
+
+    def edits_to(self, columns: Columns) -> Edits:
+        return self.edits(columns.dataset.targets, columns.signature, columns.label_column)
+
+    def with_repair(self, repair: Repair, columns: Columns) -> "Decisions":
+        """Raises `InputError` for one that changes nothing, or leaves no table to train on."""
+        more = self.adding(repair, columns)
+        targets, signature = columns.dataset.targets, columns.signature
+        more.require_trainable(self, targets, signature, columns.label_column, "where")
+        return more
+
+    def adding(self, repair: Repair, columns: Columns) -> "Decisions":
+        """As `with_repair`, for a caller that checks the table once all its decisions are made."""
+        bound = bind_repair(repair, columns, (*self.made, *self.repairs))
+        more, reviewed = replace(self, repairs=(*self.repairs, bound)), self.reviews.labels.rows
+        effect = more.effects(columns.label_column)[-1]
+        changed = [
+            _without(rows, reviewed) if column == columns.label_column else rows
+            for column, rows in effect.written.items()
+        ]
+        if any(map(len, [effect.removed, *changed])):
+            return more
+        if len(reviewed):
+            replace(self, reviews=Edits()).adding(repair, columns)  # Raises any other reason.
+            raise InputError(
+                "Every row that this would change has a review, which outranks a repair. "
+                "Review those rows again, or undo their reviews.",
+                "where",
+            )
+        raise InputError(ALREADY_DONE, "where")
+
+    def require_trainable(
+        self,
+        before: "Decisions",
+        targets: Array,
+        signature: Signature,
+        label_column: str,
+        field: str | None,
+    ) -> None:
+        """Raise `InputError` if the step from `before` to these leaves no table to train on.
+
+        What was already wrong does not count, so that it can be put right one step at a time.
+        """
+
+        def breaches(decisions: Decisions) -> Mapping[object, str]:
+            edits = decisions.edits(targets, signature, label_column)
+            return dict(self.limits.breaches(edits, targets, signature).items())
+
+        if found := breaches(self):
+            known = breaches(before)
+            for reason in (reason for key, reason in found.items() if key not in known):
+                raise InputError(f"That would {reason}.", field)
+
+    @cached_property
+    def _removals(self) -> dict[int, Ints]:
+        """By its place in `repairs`, the rows that each removing repair leaves out."""
+        reviewed, found = self.reviews.labels.rows, dict[int, Ints]()
+        removing = [(place, own) for place, own in enumerate(self.repairs) if own.repair.removes]
+        for place, bound in sorted(removing, key=lambda own: own[1].repair.deduplicate):
+            gone = np.concatenate([_NO_ROWS, *found.values()])
+            rows = _without(bound.rows, np.append(reviewed, gone))
+            found[place] = _without(rows, _last_copies(bound, rows, gone, self.reviews.removed))
+        return found
+
+
+def _last_copies(bound: BoundRepair, rows: Ints, *gone: Ints) -> Ints:
+    """Of the `rows` that are about to go, the first of each group that would have no copy left."""
+    members, groups = bound.copies[:, ~np.isin(bound.copies[0], np.concatenate(gone))]
+    doomed = ~np.isin(groups, groups[~np.isin(members, rows)])
+    return np.asarray(members[doomed][np.unique(groups[doomed], return_index=True)[1]])
+
+
+def _without(rows: Ints, others: Ints) -> Ints:
+    return rows[~np.isin(rows, others)]

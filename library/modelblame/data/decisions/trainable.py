@@ -1,0 +1,69 @@
+"""What a table must be like for its model to be trained on it."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+
+from modelblame.arrays import Array, Mask
+from modelblame.contract.signature import LARGEST_NUMBER, Signature
+from modelblame.data.decisions.edits import Edits
+from modelblame.errors import show
+
+
+@dataclass(frozen=True)
+class TrainingLimits:
+    """The defaults hold for any model. One that fits the log of its labels has `lowest` above 0."""
+
+    #: A regressor's labels must lie between these, both included.
+    lowest: float = -LARGEST_NUMBER
+    highest: float = LARGEST_NUMBER
+    fewest_rows: int = 2
+    #: More than 1 for a model that cross-validates while it trains.
+    fewest_of_a_class: int = 1
+
+    def allow(self, labels: Array) -> Mask:
+        """Which of a regressor's labels it can be trained on."""
+        return np.asarray((labels >= self.lowest) & (labels <= self.highest))
+
+    def breaches(self, edits: Edits, targets: Array, signature: Signature) -> dict[Hashable, str]:
+        """Why the model could not be trained once these edits are made to the (n,) targets.
+
+        Each reason completes the words "That would". Its key names the class or the row at fault.
+        """
+        left = np.delete(edits.labels.applied_to(targets), edits.removed)
+        found: dict[Hashable, str] = {}
+        if len(left) < 2:
+            found["empty"] = "leave the training table empty, or with one row"
+        elif len(left) < min(self.fewest_rows, len(targets)):
+            found["rows"] = f"leave {len(left):,} rows, and the model needs {self.fewest_rows:,}"
+        if signature.classes is None:
+            changes = edits.corrections(targets)
+            bad = changes[~self.allow(changes.targets)]
+            for row, label in zip(bad.rows.tolist(), bad.targets.tolist(), strict=True):
+                found["label", row, label] = self.refusal_of(label)
+            return found
+        had, has = (np.bincount(own, minlength=len(signature.classes)) for own in (targets, left))
+        for code in np.flatnonzero(has < np.minimum(had, self.fewest_of_a_class)).tolist():
+            rest = (
+                f"under {self.fewest_of_a_class} rows, too few for the model's cross-validation"
+                if has[code]
+                else "no rows"
+            )
+            label = show(signature.label(code))
+            found["class", code, bool(has[code])] = f"leave the class {label} with {rest}"
+        return found
+
+    def refusal_of(self, label: float) -> str:
+        """The reason for a label that is not allowed."""
+        if abs(label) > LARGEST_NUMBER:
+            return "make labels too large to train on"
+        low = label < self.lowest
+        limit = self.lowest if low else self.highest
+        # A limit just inside a round number, such as the first float above 0, excludes that number.
+        shown = round(limit, 9) + 0.0
+        words = ("at least", "at most") if self.allow(np.array(shown)) else ("above", "below")
+        return (
+            f"give a row the label {label:g}, but this model can be trained only on labels that "
+            f"are {words[not low]} {shown:g}"
+        )

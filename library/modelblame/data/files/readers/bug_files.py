@@ -1,0 +1,85 @@
+"""Bugs from a table or a file, as the records that the HTTP API takes."""
+
+import json
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from modelblame.contract.signature import Signature
+from modelblame.contract.spelling import match_columns
+from modelblame.data.cells.values import records
+from modelblame.data.files.readers.cells import hints_from, typed
+from modelblame.data.files.readers.encodings import in_utf8
+from modelblame.data.files.readers.formats import read_table
+from modelblame.data.files.readers.json_files import json_lines, json_opening
+from modelblame.errors import InputError, listing, show
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The columns that are not features. Only logged predictions have the last."""
+
+    label: str
+    id: str | None = None
+    prediction: str | None = None
+
+    def for_model(self, signature: Signature) -> "Columns":
+        """A column called `id` names the bugs, unless it is a feature."""
+        taken = match_columns(["id"], (feature.name for feature in signature.features))
+        return self if self.id or taken else replace(self, id="id")
+
+
+def read_bugs(path: Path, signature: Signature, columns: Columns) -> list[dict[str, Any]]:
+    """A table with a column for each feature and the label, or JSON in the API's own form."""
+    if path.is_file() and (nested := _nested(path)) is not None:
+        return nested
+    hints = hints_from(signature, columns.label, columns.for_model(signature).id)
+    if columns.prediction:
+        hints[columns.prediction] = hints[columns.label]
+    frame = typed(read_table(path, columns.label, path.name), hints, path.name).frame
+    return bugs_in(frame, signature, columns)
+
+
+def bugs_in(frame: pd.DataFrame, signature: Signature, columns: Columns) -> list[dict[str, Any]]:
+    roles = {role: name for role, name in asdict(columns.for_model(signature)).items() if name}
+    found = match_columns(roles.values(), map(str, frame.columns))
+    for role, name in roles.items():
+        if role != "id" and name not in found:
+            raise InputError(
+                f"The rows have no column {show(name)} for their {role}s. "
+                f"They have {listing(frame.columns, 30)}.",
+                "bugs",
+            )
+    given = {role: found[name] for role, name in roles.items() if name in found}
+    features = match_columns((f.name for f in signature.features), given.values()).values()
+    bugs = []
+    for row in records(frame):
+        bug = {
+            role: row[name] if name in features else row.pop(name) for role, name in given.items()
+        }
+        if bug.get("id") is not None:
+            bug["id"] = str(bug["id"])
+        bugs.append({**bug, "features": row})
+    return bugs
+
+
+def _nested(path: Path) -> list[dict[str, Any]] | None:
+    """The bugs of a file in the API's own form. None for any other, also if it is unreadable."""
+    try:
+        with in_utf8(path, path.name) as (plain, _):
+            lines = list(filter(str.strip, json_lines(plain))) if json_opening(plain) else []
+    except (OSError, ValueError):
+        return None
+    for whole in ("".join(lines), f"[{','.join(lines)}]"):
+        try:
+            parsed = json.loads(whole)
+        except (ValueError, RecursionError):
+            continue
+        bugs = parsed
+        if isinstance(parsed, dict):
+            bugs = parsed.get("bugs") or parsed.get("predictions") or [parsed]
+        first = bugs[0] if isinstance(bugs, list) and bugs else None
+        return bugs if isinstance(first, dict) and isinstance(first.get("features"), dict) else None
+    return None

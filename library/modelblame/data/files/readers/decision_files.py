@@ -1,0 +1,35 @@
+"""Reviewers' decisions, from a file."""
+
+from pathlib import Path
+from typing import Any
+
+from modelblame.contract.signature import Signature
+from modelblame.contract.spelling import match_columns
+from modelblame.data.cells.values import records
+from modelblame.data.files.readers.cells import hints_from, typed
+from modelblame.data.files.readers.formats import read_table
+from modelblame.errors import InputError, listing, show
+
+
+def read_decisions(path: Path, signature: Signature) -> dict[str, Any]:
+    """Labels by training id. A row whose label is empty has not been decided."""
+    raw = read_table(path, "training_id", path.name)
+    found = match_columns(["training_id", "new_label", "label", "action"], raw.frame.columns)
+    if not (label := found.get("new_label") or found.get("label")) or "training_id" not in found:
+        raise InputError(
+            f"{path.name} needs the columns training_id and new_label (or label). "
+            f"It has {listing(raw.frame.columns, 30)}."
+        )
+    labels: dict[str, Any] = {}
+    for row in records(typed(raw, hints_from(signature, label, "training_id"), path.name).frame):
+        name, decided = str(row[found["training_id"]]), row[label]
+        if row[found["training_id"]] is None and decided is not None:
+            raise InputError(f"{path.name} has the label {show(decided)} with no training_id.")
+        if (action := row.get(found.get("action", ""))) in ("remove", "scale"):
+            raise InputError(
+                f"{path.name} asks to {action} the row {show(name)}, but a file of reviews only "
+                "sets labels. Take such lines out, and use remove-rows or repair for them."
+            )
+        if decided is not None and labels.setdefault(name, decided) != decided:
+            raise InputError(f"{path.name} gives the row {show(name)} two labels. Keep one.")
+    return labels

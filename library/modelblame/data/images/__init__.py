@@ -1,6 +1,0 @@
-"""Columns of images. A table holds only digests and places, and reads an image to use it."""
-
-from modelblame.data.images.array import ImageArray, ImageDtype, images_in
-from modelblame.data.images.cell import Image
-
-__all__ = ["Image", "ImageArray", "ImageDtype", "images_in"]

@@ -1,0 +1,1 @@
+"""A model's tables: their schema, their rows' identity, and conditions on them."""

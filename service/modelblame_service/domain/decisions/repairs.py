@@ -1,0 +1,116 @@
+"""Repairs: decisions on groups of rows. Those that are not undone stand, in the order made."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from modelblame.arrays import Mask
+from modelblame.contract.repairs import Repair
+from modelblame.contract.resources import StoredRepair
+from modelblame.contract.signature import Signature
+from modelblame.data.decisions.edits import Edits
+from modelblame.data.decisions.repairs import BoundRepair
+from modelblame_service.domain.decisions import decided, reviews
+from modelblame_service.domain.versions import models
+from modelblame_service.domain.versions.training_data import TrainingData
+from modelblame_service.jobs.lifecycle import new_id
+from modelblame_service.store.backend import Backend
+from modelblame_service.store.receipts import Receipt, issued, once
+from modelblame_service.store.tables import ModelRecord, RepairRecord
+
+
+def record(
+    backend: Backend, model_id: str, repair: Repair, reviewer: str, receipt: Receipt | None = None
+) -> StoredRepair:
+    """Its rows are found outside the transaction, and again if another repair comes meanwhile."""
+    registration = models.get(backend, model_id, exact=True)
+    model, table = registration.model, TrainingData.of(backend, registration)
+    while True:
+        with backend.database.reading() as session:
+            seen = _standing_ids(session, model)
+            standing = decided.standing_in(session, model, table.signature)
+            repeated = receipt is not None and issued(session, receipt) is not None
+        bound = None if repeated else standing.adding(repair, table.columns).repairs[-1]
+        with backend.database.writing() as session:
+            model = models.find(session, model.id).model
+            if repeated or _standing_ids(session, model) == seen:
+                made = once(session, receipt, partial(_add, session, model, table, bound, reviewer))
+                return describe(
+                    session.scalars(decided.of(RepairRecord, model).filter_by(id=made)).one()
+                )
+
+
+def standing(backend: Backend, model: ModelRecord) -> list[StoredRepair]:
+    """Oldest first, with those that the version inherited."""
+    query = decided.of(RepairRecord, model).filter_by(undone_at=None).order_by(RepairRecord.key)
+    with backend.database.reading() as session:
+        return [*map(describe, session.scalars(query))]
+
+
+def repeat(
+    backend: Backend, model_id: str, repair_id: str, reviewer: str, receipt: Receipt | None = None
+) -> StoredRepair:
+    """Post a repair again, for the rows that have come to meet its condition."""
+    content = decided.get(backend, RepairRecord, model_id, repair_id).content
+    return record(backend, model_id, Repair.model_validate(content), reviewer, receipt)
+
+
+def undo_own(backend: Backend, model_id: str, repair_id: str, reviewer: str) -> None:
+    """Undo a repair, unless someone else made it."""
+    decided.undo(backend, RepairRecord, model_id, repair_id, reviewer, only_own=True)
+
+
+def removed_among(
+    session: Session, model: ModelRecord, signature: Signature, rows: Sequence[int]
+) -> Mask:
+    """Which of these rows a repair leaves out. Only the reviews that bear on that are read."""
+    decisions = decided.standing_repairs(session, model)
+    copies = (own.copies for own in decisions.repairs)
+    twins = (members[np.isin(groups, groups[np.isin(members, rows)])] for members, groups in copies)
+    reviewed = reviews.standing(session, model, np.concatenate([rows, *twins]).astype(int).tolist())
+    labels = {row: None if own.remove else own.label for row, own in reviewed.items()}
+    decisions = replace(decisions, reviews=Edits.from_reviews(labels, signature))
+    return np.isin(rows, np.setdiff1d(decisions.removed, decisions.reviews.removed))
+
+
+def own(session: Session, model: ModelRecord) -> list[RepairRecord]:
+    """Oldest first: those that stand, and that this version's table does not yet hold."""
+    query = decided.of(RepairRecord, model).filter_by(undone_at=None).order_by(RepairRecord.key)
+    return [record for record in session.scalars(query) if decided.is_pending(record, model)]
+
+
+def describe(record: RepairRecord) -> StoredRepair:
+    own = (name for name in StoredRepair.model_fields if name not in Repair.model_fields)
+    return StoredRepair(**{name: getattr(record, name) for name in own}, **record.content)
+
+
+def _add(
+    session: Session,
+    model: ModelRecord,
+    table: TrainingData,
+    bound: BoundRepair | None,
+    reviewer: str,
+) -> str:
+    assert bound is not None, "only a repeated request has no rows, and it adds nothing"
+    record = RepairRecord(
+        id=new_id(),
+        model_key=model.key,
+        model_id=model.id,
+        content=bound.repair.model_dump(mode="json"),
+        rows=len(bound.rows),
+        positions=bound.rows,
+        copies=bound.copies,
+        reviewer=reviewer,
+    )
+    with decided.changing(session, model, table, None, "where"):
+        session.add(record)
+    return record.id
+
+
+def _standing_ids(session: Session, model: ModelRecord) -> set[str]:
+    query = select(RepairRecord.id).filter_by(model_key=model.key, undone_at=None)
+    return set(session.scalars(query))

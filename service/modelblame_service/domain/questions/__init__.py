@@ -1,0 +1,1 @@
+"""What callers ask about a model: fixes, diagnoses, comparisons and evaluations."""

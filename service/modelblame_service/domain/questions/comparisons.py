@@ -1,0 +1,45 @@
+"""The use case of comparing methods by retraining."""
+
+from typing import TYPE_CHECKING
+
+from modelblame.contract.options import ComparisonOptions, choose_method
+from modelblame.contract.resources import ComparisonJob
+from modelblame_service.domain.versions import models
+from modelblame_service.domain.versions.registry import resolve
+from modelblame_service.jobs import access
+from modelblame_service.problems import within_limit
+from modelblame_service.store.backend import Backend
+from modelblame_service.store.receipts import Receipt
+from modelblame_service.store.tables import JobRecord
+
+if TYPE_CHECKING:
+    from modelblame.reporting.plots import Panel
+
+
+class ComparisonRequest(ComparisonOptions):
+    model_id: models.ModelId
+
+
+def request_comparison(
+    backend: Backend, request: ComparisonRequest, receipt: Receipt | None = None
+) -> JobRecord:
+    within_limit(max(request.budgets), backend.settings.max_budget, "rows", "budgets", "MAX_BUDGET")
+    registration = resolve(backend, request.model_id)
+    if (model := models.result_of(registration)) is not None:
+        models.require_holdout(backend, registration.model)
+        for method in request.methods or []:
+            choose_method(method, model.methods)
+    return models.start_job(
+        backend, registration, "comparison", "slow", request.model_dump(), receipt
+    )
+
+
+def describe(job: JobRecord) -> ComparisonJob:
+    return ComparisonJob.model_validate(access.describe(job))
+
+
+def panels(backend: Backend, job_id: str) -> "list[Panel]":
+    from modelblame.reporting import plots
+
+    result = access.require_result(describe(access.get(backend, job_id, "comparison")).result)
+    return plots.ease_of_change(result.curves)

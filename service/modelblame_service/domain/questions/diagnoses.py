@@ -1,0 +1,91 @@
+"""The use case of asking for a diagnosis."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from modelblame.contract.conditions import Where
+from modelblame.contract.diagnoses import NO_BUGS, DiagnosisOptions
+from modelblame.contract.resources import DiagnosisJob
+from modelblame.contract.spelling import match_columns
+from modelblame.errors import InputError, listing
+from modelblame.reporting.wording import describe_where
+from modelblame_service.domain.bugs.choice import BugChoice, ChosenBugs, NoOpenBugs
+from modelblame_service.domain.bugs.narrowing import holdout_columns
+from modelblame_service.domain.questions.since import Since, choose_since, earlier_version
+from modelblame_service.domain.versions import models
+from modelblame_service.domain.versions.registry import resolve
+from modelblame_service.jobs import access
+from modelblame_service.store.backend import Backend
+from modelblame_service.store.receipts import Receipt
+from modelblame_service.store.tables import JobRecord
+
+if TYPE_CHECKING:
+    from modelblame.reporting.plots import Panel
+
+
+class DiagnosisRequest(BugChoice, DiagnosisOptions):
+    """With no bugs named or open, the holdout's errors are the bugs."""
+
+    model_id: models.ModelId
+    since: Since = None
+
+
+class DiagnosisOrder(ChosenBugs, DiagnosisOptions):
+    """A diagnosis as its job holds it."""
+
+    #: True when the caller named no bugs, so that the holdout's errors may stand in.
+    unnamed: bool
+
+
+def request_diagnosis(
+    backend: Backend,
+    request: DiagnosisRequest,
+    receipt: Receipt | None = None,
+    warnings: Sequence[str] = (),
+) -> JobRecord:
+    """`warnings` are about the choice of bugs, and go into the result."""
+    if job := access.repeated(backend, receipt):
+        return job
+    registration = resolve(backend, request.model_id)
+    request.check(models.result_of(registration), backend.settings.max_bugs)
+    unnamed, since = not request.names_bugs, earlier_version(backend, registration, request.since)
+    try:
+        chosen = choose_since(backend, registration.model, request, since)
+    except NoOpenBugs:
+        if not unnamed:
+            raise
+        require_holdout_errors(backend, registration, {})
+        chosen = ChosenBugs(bugs=[])
+    chosen = chosen.with_warnings(warnings)
+    order = DiagnosisOrder(**dict(chosen), max_refits=request.max_refits, unnamed=unnamed)
+    content = order.model_dump(mode="json")
+    return models.start_job(
+        backend, registration, "diagnosis", "slow", content, receipt, alert=None
+    )
+
+
+def require_holdout_errors(backend: Backend, registration: JobRecord, where: Where) -> None:
+    """With no open bug that meets `where`, raise unless the holdout's errors can stand in."""
+    model = registration.model
+    with backend.database.reading() as session:
+        if models.lacks_holdout(session, model):
+            raise NoOpenBugs(model.id, where) if where else InputError(NO_BUGS, "bugs")
+    if where and (columns := holdout_columns(backend, registration)):
+        found = match_columns(where, columns)
+        if lacking := [name for name in where if name not in found]:
+            raise InputError(
+                f"{model.id} has no open bugs with {describe_where(where)}, and its holdout has "
+                f"no column {listing(lacking)} to find such errors by.",
+                "bugs",
+            )
+
+
+def describe(job: JobRecord) -> DiagnosisJob:
+    return DiagnosisJob.model_validate(access.describe(job))
+
+
+def panels(backend: Backend, job_id: str) -> "list[Panel]":
+    from modelblame.reporting import plots  # matplotlib takes a second to import.
+
+    result = access.require_result(describe(access.get(backend, job_id, "diagnosis")).result)
+    return plots.causes(result.causes)

@@ -1,0 +1,80 @@
+"""The use case of asking for a fix."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from modelblame.contract.options import FixOptions, choose_method
+from modelblame.contract.resources import FixJob
+from modelblame_service.domain.bugs.choice import BugChoice, ChosenBugs
+from modelblame_service.domain.questions.since import Since, choose_since, earlier_version
+from modelblame_service.domain.versions import models
+from modelblame_service.domain.versions.registry import resolve
+from modelblame_service.jobs import access
+from modelblame_service.jobs.lifecycle import Lane
+from modelblame_service.problems import within_limit
+from modelblame_service.store.backend import Backend
+from modelblame_service.store.receipts import Receipt
+from modelblame_service.store.tables import JobRecord
+
+
+class FixRequest(BugChoice, FixOptions):
+    model_id: models.ModelId
+    since: Since = None
+
+
+class Order(ChosenBugs, FixOptions):
+    """A fix as its job holds it."""
+
+    @property
+    def options(self) -> FixOptions:
+        return FixOptions(**{name: getattr(self, name) for name in FixOptions.model_fields})
+
+    @property
+    def inputs(self) -> dict[str, dict[str, Any]]:
+        """By bug id, the features that the fix was asked about."""
+        given = zip(self.bug_ids, self.bugs, strict=True)
+        return self.found | {name: bug.features for name, bug in given}
+
+
+def request_fix(
+    backend: Backend,
+    request: FixRequest,
+    receipt: Receipt | None = None,
+    warnings: Sequence[str] = (),
+) -> JobRecord:
+    """`warnings` are about the choice of bugs, and go into the result."""
+    if job := access.repeated(backend, receipt):
+        return job
+    settings = backend.settings
+    within_limit(request.budget, settings.max_budget, "rows", "budget", "MAX_BUDGET")
+    within_limit(request.ranked, settings.max_ranked, "rows", "limit", "MAX_RANKED")
+    registration = resolve(backend, request.model_id)
+    if (result := models.result_of(registration)) is not None:
+        choose_method(request.method, result.methods)
+    request.check(result, settings.max_bugs)
+    since = earlier_version(backend, registration, request.since)
+    chosen = choose_since(backend, registration.model, request, since).with_warnings(warnings)
+    order = Order(**request.model_dump(include=set(FixOptions.model_fields)), **dict(chosen))
+    quick = request.verify == "none" and since is None and chosen.choose_again is None
+    lane: Lane = "quick" if quick else "slow"
+    content = order.model_dump(mode="json")
+    return models.start_job(backend, registration, "fix", lane, content, receipt, alert=None)
+
+
+def describe(job: JobRecord) -> FixJob:
+    return FixJob.model_validate(access.describe(job))
+
+
+def order_of(backend: Backend, fix_id: str) -> Order:
+    with backend.database.reading() as session:
+        return Order.model_validate(access.require(session, fix_id, "fix").request)
+
+
+def same_bugs(job: JobRecord, order: Order) -> dict[str, Any]:
+    """The fields of a request, for a fix or a diagnosis, that name this fix's bugs again."""
+    inputs = order.inputs
+    bugs = [
+        {"id": bug.id, "features": inputs[bug.id], "label": bug.label}
+        for bug in access.require_result(describe(job).result).bugs
+    ]
+    return {"model_id": job.model.id, "since": order.since, "bugs": bugs if order.bugs else None}

@@ -1,0 +1,1 @@
+"""A model's registered versions, with their tables and holdouts."""

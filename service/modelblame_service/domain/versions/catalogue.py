@@ -1,0 +1,81 @@
+"""Models as a person browses them: by name, and from one version to those around it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import BaseModel, Field
+from sqlalchemy import Select, func, select
+from sqlalchemy.orm import Session
+
+from modelblame.contract.resources import Status
+from modelblame_service.domain.versions import models
+from modelblame_service.store.pages import Page, PageQuery, page_of
+from modelblame_service.store.tables import JobRecord, ModelRecord
+
+
+class Browsing(BaseModel):
+    search: str = Field("", max_length=200)
+    status: Status | None = None
+    order: Literal["newest", "oldest", "name"] = "newest"
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """Ids of other versions of the name that have not failed."""
+
+    before: str | None
+    after: str | None
+    newest: str | None
+
+
+def names(session: Session, browsing: Browsing, page: PageQuery) -> Page[JobRecord]:
+    """Each name's latest version."""
+    latest = select(func.max(ModelRecord.key)).where(~ModelRecord.deleted)
+    if piece := browsing.search.strip():
+        latest = latest.where(ModelRecord.name.icontains(piece, autoescape=True))
+    query = select(ModelRecord).where(ModelRecord.key.in_(latest.group_by(ModelRecord.name)))
+    return _page(session, query, browsing, page)
+
+
+def versions(session: Session, name: str, browsing: Browsing, page: PageQuery) -> Page[JobRecord]:
+    query = select(ModelRecord).filter_by(name=name, deleted=False)
+    return _page(session, query, browsing, page, one_name=True)
+
+
+def version_counts(session: Session, among: list[str]) -> dict[str, int]:
+    query = select(ModelRecord.name, func.count()).where(ModelRecord.name.in_(among))
+    return dict(session.execute(query.where(~ModelRecord.deleted).group_by(ModelRecord.name)).all())
+
+
+def neighbours(session: Session, model: ModelRecord) -> Neighbours:
+    version, others = ModelRecord.version, models.usable(model.name).limit(1)
+    earlier, later = others.where(version < model.version), others.where(version > model.version)
+    queries = (
+        earlier.order_by(version.desc()),
+        later.order_by(version),
+        later.order_by(version.desc()),
+    )
+    return Neighbours(*(None if own is None else own.id for own in map(session.scalar, queries)))
+
+
+def refits_of(session: Session, model: ModelRecord, most: int) -> list[JobRecord]:
+    """Newest first."""
+    query = models.registrations().where(ModelRecord.parent == model.id)
+    return list(session.scalars(query.order_by(ModelRecord.key.desc()).limit(most)))
+
+
+def _page(
+    session: Session,
+    query: Select[ModelRecord],
+    browsing: Browsing,
+    page: PageQuery,
+    one_name: bool = False,
+) -> Page[JobRecord]:
+    if browsing.status is not None:
+        query = query.join(JobRecord, JobRecord.id == ModelRecord.job_id)
+        query = query.where(JobRecord.status == browsing.status)
+    by = ModelRecord.version if one_name else ModelRecord.name if browsing.order == "name" else None
+    found = page_of(session, ModelRecord, query, page, by, rising=browsing.order != "newest")
+    own = select(JobRecord).where(JobRecord.id.in_([model.job_id for model in found.items]))
+    jobs = {job.id: job for job in session.scalars(own)}
+    return Page([jobs[model.job_id] for model in found.items if model.job_id in jobs], found.next)
