@@ -25,8 +25,8 @@ from modelblame.data.tables.identity import check_ids
 from modelblame.errors import InputError, ModelError, listing, show
 from modelblame.index.parts import Header, Index
 from modelblame.index.round_trip import prove_round_trip
-from modelblame.index.settling import sample_inputs, settle
 from modelblame.index.tolerance import with_typical_error
+from modelblame.index.type_inference import infer_types, sample_inputs
 from modelblame.influence.whole_model import Influence
 from modelblame.model.deployed import Model, own_classes
 from modelblame.model.fit_data import FitData
@@ -186,7 +186,7 @@ def _bind(
     if sparse.issparse(table):
         return Dataset(table, None, targets, ids, weights), Signature([], classes), []
     judge = Model(fitted, Objective(len(classes or ())))
-    frame, schema, warnings = settle(judge, table, targets, deployment.feature_columns)
+    frame, schema, warnings = infer_types(judge, table, targets, deployment.feature_columns)
     training = Dataset(frame, schema, targets, ids, weights)
     return training, Signature(schema.features, classes), warnings
 

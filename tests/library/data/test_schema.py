@@ -164,7 +164,7 @@ def spelt(X):
     return make_pipeline(prepare, LogisticRegression()).fit(X, Y)
 
 
-def test_a_reading_that_the_labels_cannot_settle_is_a_warning(from_file):
+def test_a_reading_that_the_labels_cannot_decide_is_a_warning(from_file):
     X = by_level(list("abcd"), object)
     X.loc[0, "k"] = None
     assert "column 'k'" in from_file(spelt(X), X)[0].warnings[0]

@@ -52,7 +52,7 @@ def test_drawn_columns_rank_alike_by_every_way_in(service, name, tmp_path, seed)
         assert_alike(service.client.fix(job.id, sent).result, expected)
 
 
-def test_a_refit_keeps_the_types_that_were_settled(service, name):
+def test_a_refit_keeps_the_types_that_were_inferred(service, name):
     model, X, y = drawn(["text with unrecorded None", "unrecorded codes", "local times"], 0)
     parent = service.register(cloudpickle.dumps(model), X.assign(label=y).to_csv(), name=name)
     child = service.client.refit(parent)

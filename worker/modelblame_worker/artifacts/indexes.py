@@ -57,13 +57,13 @@ def build(job: JobContext, loaded: model_files.Loaded, table: Table) -> tuple[In
     header, training = _bind(job, loaded.model, table)
     header = replace(header, warnings=[*loaded.warnings, *header.warnings])
     features = {f.name: training.table[f.name] for f in header.signature.features}
-    settled = pd.DataFrame({**dict(table.frame.items()), **features}, copy=False)
+    typed = pd.DataFrame({**dict(table.frame.items()), **features}, copy=False)
     if (id_column := job.model.fields["id_column"]) in features:
-        training = replace(training, ids=check_ids(settled[id_column]))
+        training = replace(training, ids=check_ids(typed[id_column]))
     index = build_index(
         header, training, _deployment(job), job.progress, model_files.load_base(job)
     )
-    return index, Table(settled, exact=True)
+    return index, Table(typed, exact=True)
 
 
 def save(job: JobContext, index: Index) -> None:

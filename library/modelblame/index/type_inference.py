@@ -1,4 +1,4 @@
-"""Let a model's own evidence settle how its table is read.
+"""Infer the types that a table's columns had when the model was trained on them.
 
 A file loses what a model may depend on: whether `02100` was text, whether a gap was None, which
 zone a time was in. The evidence, strongest first:
@@ -57,18 +57,18 @@ _OTHER_LIBRARIES = ["polars", "polars with NaN", "arrow"]
 _CLEAR = 2.0
 
 
-def settle(
+def infer_types(
     model: Model, table: Table, targets: Array, feature_columns: list[str] | None
 ) -> tuple[pd.DataFrame, Schema, list[str]]:
     """The table as the model was trained on it, its schema, and warnings about unclear columns."""
     declared = declared_by(model.fitted)
     packed, fault = _with_vectors(table.frame, declared, feature_columns)
     try:
-        return _settle(model, declared, replace(table, frame=packed), targets, feature_columns)
+        return _infer(model, declared, replace(table, frame=packed), targets, feature_columns)
     except InputError as error:
         if packed is not table.frame:  # A pipeline may want its own lists, or their JSON.
             with suppress(InputError):
-                return _settle(model, declared, table, targets, feature_columns)
+                return _infer(model, declared, table, targets, feature_columns)
         raise fault or error from None
 
 
@@ -93,7 +93,7 @@ def _with_vectors(
     return assigned(frame, packed), next(iter(faults), None)
 
 
-def _settle(
+def _infer(
     model: Model, declared: Declared, table: Table, targets: Array, chosen: list[str] | None
 ) -> tuple[pd.DataFrame, Schema, list[str]]:
     names, fitted_names = feature_columns_of(declared, table.frame, chosen)
@@ -137,7 +137,7 @@ def _image_forms(declared: Declared, images: list[pd.Series]) -> list[Form]:
 
 
 def sample_inputs(model: Any, table: Table, feature_columns: list[str] | None) -> Features:
-    """Some rows in the likeliest layout, to try a model's parts on before anything is settled."""
+    """Some rows in the likeliest layout, to try a model's parts on before types are inferred."""
     declared = declared_by(model)
     rows = table.frame.iloc[spaced(len(table.frame), _SCREENED_ROWS)]
     rows, fault = _with_vectors(rows, declared, feature_columns)
