@@ -75,8 +75,8 @@ class Trial:
         self.labels, self.gold, self.answers = (y.to_numpy() for y in (labels, gold, answers))
         self.debugger = Debugger(self.model.fit(X, labels), X, labels, holdout=(held, truth))
         self.features, self.test = (self.model[0].transform(rows) for rows in (X, test))
-        predicted, objective = self.model.predict(held), self.debugger._index.model.objective
-        errors = np.flatnonzero(objective.wrong(predicted, truth.to_numpy()))
+        predicted, task = self.model.predict(held), self.debugger._index.model.task
+        errors = np.flatnonzero(task.wrong(predicted, truth.to_numpy()))
         bugs = random.permutation(errors)[:BUGS]
         fix = self.debugger.fix(held.iloc[bugs], truth.iloc[bugs], budget=REVIEWS)
         self.samples = {"ranked": positions(fix), "random": random.permutation(len(X))[:REVIEWS]}

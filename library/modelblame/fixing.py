@@ -130,7 +130,7 @@ def exactness_of(influence: Influence, method: Method) -> Exactness:
 
 def _bugs(query: Query, signature: Signature, readings: list[Triage]) -> list[BugResult]:
     bugs, predictions, label = query.bugs, query.predictions, signature.label
-    losses = query.objective.losses(predictions.outputs, bugs.targets)
+    losses = query.task.losses(predictions.outputs, bugs.targets)
     return [
         BugResult(name, label(target), label(decided), float(loss), reading)
         for name, target, decided, loss, reading in zip(
@@ -169,7 +169,7 @@ def describe_changes(changes: Relabelling, training: Dataset, signature: Signatu
 
 
 def _fix(query: Query, signature: Signature, proposal: Proposal, loss_before: float) -> Fix:
-    objective = query.objective
+    task = query.task
     chosen = proposal.changes
     chosen = chosen[np.lexsort((chosen.rows, -proposal.scores[chosen.rows]))]  # As they are ranked.
     changes = describe_changes(chosen, query.training, signature)
@@ -177,8 +177,8 @@ def _fix(query: Query, signature: Signature, proposal: Proposal, loss_before: fl
         return Fix(changes, loss_before, None, None)
     outputs = proposal.estimate_outputs(chosen)
     wanted = query.bugs.targets
-    fixed = query.wrong & ~objective.wrong(objective.decide(outputs), wanted)
-    loss_after = max(float(objective.losses(outputs, wanted).sum()), 0.0)
+    fixed = query.wrong & ~task.wrong(task.decide(outputs), wanted)
+    loss_after = max(float(task.losses(outputs, wanted).sum()), 0.0)
     return Fix(changes, loss_before, loss_after, int(fixed.sum()))
 
 
@@ -189,8 +189,8 @@ def _warnings(query: Query, influence: Influence, method: Method, count: int) ->
         warnings.append(f"{shortfall} The ranking uses the {method} heuristic.")
     if not query.wrong.all():
         right = listing(query.bugs.ids_of(np.flatnonzero(~query.wrong)))
-        allowed = wording.tolerance(query.objective.tolerance, query.objective.relative_tolerance)
-        how = "" if query.objective.is_classifier else f" (within the tolerance of {allowed})"
+        allowed = wording.tolerance(query.task.tolerance, query.task.relative_tolerance)
+        how = "" if query.task.is_classifier else f" (within the tolerance of {allowed})"
         ranked = "the rows that support the prediction" if query.explaining else "all the same"
         warnings.append(f"The model already gets {right} right{how}. Ranked {ranked}.")
     if reviewed := len(query.edits.settled):

@@ -70,7 +70,7 @@ def assert_same_answers(whole, pieces, bugs, labels):
     assert ours.influence.methods == theirs.influence.methods
     assert ours.influence.table_check == theirs.influence.table_check
     assert ours.header.warnings == theirs.header.warnings
-    assert ours.model.objective.tolerance == pytest.approx(theirs.model.objective.tolerance)
+    assert ours.model.task.tolerance == pytest.approx(theirs.model.task.tolerance)
     np.testing.assert_allclose(ours.beliefs.outputs, theirs.beliefs.outputs, 1e-5, 1e-6)
     for method in ours.influence.methods:
         found, expected = (own.fix(bugs, labels, method=method) for own in (pieces, whole))

@@ -5,7 +5,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.preprocessing import PowerTransformer, StandardScaler
 
 from modelblame import Debugger, InputError
-from modelblame.model.objective import Objective
+from modelblame.model.tasks.squared_error import SquaredError
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(300, 1))
@@ -24,8 +24,8 @@ def logged():
 
 
 def test_an_error_is_a_bug_when_it_passes_both_tolerances():
-    objective = Objective(0, tolerance=2, relative_tolerance=0.1)
-    assert list(objective.tolerances(np.array([0, 5, -1000]))) == [2, 2, 100]
+    task = SquaredError(tolerance=2, relative_tolerance=0.1)
+    assert list(task.tolerances(np.array([0, 5, -1000]))) == [2, 2, 100]
 
 
 @pytest.mark.parametrize(

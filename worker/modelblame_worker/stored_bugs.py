@@ -50,7 +50,7 @@ def examine(header: Header, bugs: Sequence[Bug | BugRecord]) -> list[Finding]:
         if len(bugs) == 1:
             return [Finding("unusable", problem=str(error).replace("bugs[0].", ""))]
         return examine(header, bugs[: len(bugs) // 2]) + examine(header, bugs[len(bugs) // 2 :])
-    wrong = header.model.objective.wrong(decided, bound.targets)
+    wrong = header.model.task.wrong(decided, bound.targets)
     return [
         Finding("open" if is_wrong else "fixed", header.signature.label(prediction))
         for is_wrong, prediction in zip(wrong, decided, strict=True)

@@ -132,10 +132,10 @@ def suspects_in(
 
 def worst_errors(model: Model, holdout: Dataset) -> Dataset | None:
     """A gross fault can widen the default tolerance until none is wrong. Then, the worst tenth."""
-    predictions, objective = model.predict(holdout.inputs(), "holdout_data"), model.objective
-    losses = objective.losses(predictions.outputs, holdout.targets)
-    wrong = objective.wrong(predictions.decided, holdout.targets)
-    if not (wrong.any() or objective.is_classifier):
+    predictions, task = model.predict(holdout.inputs(), "holdout_data"), model.task
+    losses = task.losses(predictions.outputs, holdout.targets)
+    wrong = task.wrong(predictions.decided, holdout.targets)
+    if not (wrong.any() or task.is_classifier):
         wrong = losses >= np.quantile(losses, 0.9)
     rows = top(losses * wrong, _MOST_BUGS)
     return holdout.subset(rows) if len(rows) else None

@@ -111,7 +111,7 @@ class Proof:
         kept = self.edits.kept(len(training))
         commonest = (
             kept[targets[kept] == np.sort(targets[kept])[len(kept) // 2]]
-            if self.retrainer.model.objective.is_classifier
+            if self.retrainer.model.task.is_classifier
             else kept
         )
         rows = np.random.default_rng(0).choice(commonest, (_NOISE_REFITS, 1))
@@ -132,12 +132,10 @@ class Proof:
     def _on_bugs(self, before: Model, after: Model) -> tuple[int, list[str]]:
         if (bugs := self.bugs) is None:
             return 0, []
-        objective, inputs = before.objective, bugs.inputs()
+        task, inputs = before.task, bugs.inputs()
         old, new = (model.predict(inputs) for model in (before, after))
-        fixed = objective.wrong(old.decided, bugs.targets) & ~objective.wrong(
-            new.decided, bugs.targets
-        )
-        was, now = (objective.losses(own.outputs, bugs.targets) for own in (old, new))
+        fixed = task.wrong(old.decided, bugs.targets) & ~task.wrong(new.decided, bugs.targets)
+        was, now = (task.losses(own.outputs, bugs.targets) for own in (old, new))
         return int(fixed.sum()), bugs.ids_of(np.flatnonzero(fixed | (now < (1 - _HELPS) * was)))
 
     def _fit(self, edits: Edits, seed: int | None = None) -> Model:
@@ -157,6 +155,6 @@ def paired_z(old: Floats, new: Floats) -> float:
 
 
 def _losses(model: Model, holdout: Dataset) -> Floats:
-    return model.objective.losses(
+    return model.task.losses(
         model.predict(holdout.inputs(), "holdout_data").outputs, holdout.targets
     )

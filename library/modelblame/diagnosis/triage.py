@@ -63,7 +63,7 @@ def triage(query: Query, neighbours: NeighbourIndex, facets: list[Facet]) -> lis
     ):
         if not novelties and remoteness > 1:
             novelties = ["it is farther from the training rows than nearly any of them is"]
-        backing = _backing(votes, query.objective.is_classifier, wrong)
+        backing = _backing(votes, query.task.is_classifier, wrong)
         reading, evidence = _outside(novelties) if novelties else _read(votes, backing, wrong)
         counts = votes.near, votes.for_label, votes.for_prediction
         readings.append(Triage(reading, evidence, *counts, near_ids))
@@ -90,10 +90,10 @@ def _sides(query: Query, rows: Ints) -> tuple[Mask, Mask]:
     """Which of each bug's rows side with its label, and which with its prediction."""
     labels = query.training.targets[rows]
     wanted, given = query.bugs.targets[:, None], query.predictions.decided[:, None]
-    if query.objective.is_classifier:
+    if query.task.is_classifier:
         return labels == wanted, labels == given
     to_label, to_prediction = np.abs(labels - wanted), np.abs(labels - given)
-    right, close = ~query.wrong[:, None], ~query.objective.wrong(given, labels)
+    right, close = ~query.wrong[:, None], ~query.task.wrong(given, labels)
     return np.where(right, close, to_label < to_prediction), np.where(
         right, close, to_prediction < to_label
     )
@@ -107,11 +107,9 @@ def _on_classes(query: Query, found: Neighbourhoods, for_prediction: Mask) -> tu
         each = np.broadcast_to(chances, found.trend.shape)
         return np.asarray(each[bugs, wanted] / np.maximum(each[bugs, given], 1e-300))
 
-    objective, model = query.objective, odds(query.predictions.outputs)
-    if objective.threshold is not None:  # At the threshold itself, the odds count as even.
-        cut = np.where(
-            np.arange(2) == objective.positive, objective.threshold, 1 - objective.threshold
-        )
+    task, model = query.task, odds(query.predictions.outputs)
+    if task.threshold is not None:  # At the threshold itself, the odds count as even.
+        cut = np.where(np.arange(2) == task.positive, task.threshold, 1 - task.threshold)
         model /= odds(cut)
     excess = (for_prediction - found.near_trends[bugs, :, given]).mean(axis=1)
     trend, base_rate = odds(found.trend), np.minimum(odds(np.asarray(query.beliefs.prior)), 1)

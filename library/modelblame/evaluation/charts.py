@@ -22,7 +22,7 @@ def charts(scored: Scored) -> Charts:
         confusion = Confusion(list(classes), counts.tolist())
     commonest = np.argsort(-np.bincount(targets), kind="stable")[:_MOST_CURVES]
     roc, precision_recall = [], []
-    for code in [scored.model.objective.positive] if len(classes) == 2 else sorted(commonest):
+    for code in [scored.model.task.positive] if len(classes) == 2 else sorted(commonest):
         truth, scores = targets == code, predictions.outputs[:, code]
         if 0 < truth.sum() < len(truth):
             false_alarms, hits, _ = roc_curve(truth, scores)

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from modelblame.arrays import Array, Mask
-from modelblame.model.objective import Predictions
+from modelblame.model.tasks import Predictions
 
 Culprits: TypeAlias = Callable[[Array, Predictions, float], Mask]
 

@@ -8,7 +8,7 @@ from modelblame.data.tables.dataset import Dataset
 from modelblame.errors import listing
 from modelblame.evaluation.intervals import interval
 from modelblame.evaluation.scored import Scored
-from modelblame.model.objective import Objective, Predictions
+from modelblame.model.tasks import Predictions, Task
 
 # Fewer rows give a share to worse than ten points either way; ten of a class, to thirty.
 _FEW_ROWS, _FEW_OF_A_CLASS = 100, 10
@@ -20,7 +20,7 @@ def estimates(
     """Also returns warnings."""
     targets, trivial = (
         scored.examples.targets,
-        _trivial(training.targets, scored.model.objective, len(scored)),
+        _trivial(training.targets, scored.model.task, len(scored)),
     )
     found, undefined = {}, []
     for name, metric in scored.metrics.items():
@@ -34,16 +34,16 @@ def estimates(
     warnings = _too_small(scored)
     if undefined:
         warnings.append(f"These labels leave {', '.join(undefined)} undefined.")
-    if scored.model.objective.is_classifier and "log_loss" not in scored.metrics:
+    if scored.model.task.is_classifier and "log_loss" not in scored.metrics:
         warnings.append("The model gives no probabilities, so it has no log_loss.")
     return found, warnings
 
 
-def _trivial(targets: Array, objective: Objective, rows: int) -> Predictions:
+def _trivial(targets: Array, task: Task, rows: int) -> Predictions:
     """The training labels' mean, or their commonest class with the classes' shares."""
-    if not objective.is_classifier:
+    if not task.is_classifier:
         return Predictions(np.full((rows, 1), targets.mean()), np.full(rows, targets.mean()))
-    shares = np.bincount(targets, minlength=objective.n_classes) / len(targets)
+    shares = np.bincount(targets, minlength=task.n_classes) / len(targets)
     return Predictions(np.tile(shares, (rows, 1)), np.full(rows, shares.argmax()))
 
 

@@ -56,11 +56,11 @@ def evaluate(
     metrics, remarks = estimates(training, holdout, options.seed)
     warnings += remarks
     if options.group_column is not None:
-        groups, objective = (
+        groups, task = (
             holdout.columns.cells(options.group_column, "group_column"),
-            holdout.model.objective,
+            holdout.model.task,
         )
-        ranking, remarks = ranking_estimates(objective, holdout, groups, options.k, options.seed)
+        ranking, remarks = ranking_estimates(task, holdout, groups, options.k, options.seed)
         metrics, warnings = metrics | ranking, warnings + remarks
     default = next(iter(holdout.metrics))
     checks = [_result(*pair, default) for pair in zip(options.checks, findings, strict=True)]

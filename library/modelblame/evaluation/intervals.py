@@ -8,7 +8,7 @@ from scipy.stats import binomtest
 
 from modelblame.arrays import Array, Ints
 from modelblame.evaluation.metrics import Metric
-from modelblame.model.objective import Predictions
+from modelblame.model.tasks import Predictions
 
 Interval: TypeAlias = tuple[float, float] | tuple[None, None]
 

@@ -47,8 +47,8 @@ def _causes(
     if check.expect == "different":
         return [errors_of(before, failing)]
     # If a prediction falls where it should rise, raising the first one only makes that worse.
-    targets, objective = before.examples.targets, before.model.objective
-    if objective.is_classifier:
+    targets, task = before.examples.targets, before.model.task
+    if task.is_classifier:
         too_high = targets != _watched_class(check, before, field)
     else:
         too_high = before.predictions.decided > targets
@@ -65,7 +65,7 @@ def rule(check: RuleCheck, setting: Setting) -> Finding:
     def breaks(outcomes: Array) -> Mask:
         if isinstance(check.prediction, Bounds):
             return ~meets(scored.columns.labels(outcomes), check.prediction, field)
-        misses = scored.model.objective.wrong(outcomes[:, None], np.array(codes))
+        misses = scored.model.task.wrong(outcomes[:, None], np.array(codes))
         return np.asarray(misses.all(axis=1))
 
     failing, rows = breaks(scored.predictions.decided), scored.examples
@@ -87,14 +87,14 @@ def _inputs(check: UnlabelledCheck, setting: Setting, random: np.random.Generato
 
 
 def _violations(check: InvariantCheck, before: Scored, after: Scored, field: str) -> Mask:
-    objective, sideways = before.model.objective, check.expect in ("same", "different")
-    if objective.is_classifier and sideways and check.tolerance is None:
+    task, sideways = before.model.task, check.expect in ("same", "different")
+    if task.is_classifier and sideways and check.tolerance is None:
         moved = before.predictions.decided != after.predictions.decided
         return np.asarray(moved == (check.expect == "same"))
     old, new = (_watched(check, scored, field) for scored in (before, after))
     slack = np.full(old.shape, check.tolerance or 0.0)
     if check.tolerance is None and check.noise and sideways:
-        slack += objective.tolerances(old)
+        slack += task.tolerances(old)
     slack += _ROUNDING * float(np.abs(old).max())
     if sideways:
         return np.asarray((np.abs(new - old) > slack).any(axis=1) == (check.expect == "same"))
@@ -103,8 +103,8 @@ def _violations(check: InvariantCheck, before: Scored, after: Scored, field: str
 
 def _watched(check: InvariantCheck, scored: Scored, field: str) -> Array:
     """(rows, outputs): the value, or the probabilities, that the check is about."""
-    objective, outputs = scored.model.objective, scored.predictions.outputs
-    if not objective.is_classifier:
+    task, outputs = scored.model.task, scored.predictions.outputs
+    if not task.is_classifier:
         return outputs
     code = _watched_class(check, scored, field)
     return outputs if code is None else outputs[:, [code]]
@@ -114,8 +114,8 @@ def _watched_class(check: InvariantCheck, scored: Scored, field: str) -> int | N
     """None if the check is about every class."""
     if check.label is not None:
         return int(scored.signature.check_label(check.label, f"{field}.label"))
-    if scored.model.objective.n_classes == 2:
-        return scored.model.objective.positive
+    if scored.model.task.n_classes == 2:
+        return scored.model.task.positive
     if check.expect in ("increase", "decrease"):
         raise InputError(
             f"{field} needs label: the class whose probability moves.", f"{field}.label"

@@ -11,7 +11,7 @@ from sklearn import config_context, metrics
 
 from modelblame.arrays import Array, Mask
 from modelblame.evaluation import culprits
-from modelblame.model.objective import Objective, Predictions
+from modelblame.model.tasks import Predictions, Task
 
 
 @dataclass(frozen=True)
@@ -30,12 +30,12 @@ class Metric:
         return float(value) if np.isfinite(value) else None
 
 
-def metrics_for(objective: Objective) -> dict[str, Metric]:
+def metrics_for(task: Task) -> dict[str, Metric]:
     """The first is the default for a check."""
-    if not objective.is_classifier:
+    if not task.is_classifier:
         return _for_values()
-    classes = np.arange(objective.n_classes)
-    own = _for_two_classes(objective.positive) if len(classes) == 2 else _for_many_classes()
+    classes = np.arange(task.n_classes)
+    own = _for_two_classes(task.positive) if len(classes) == 2 else _for_many_classes()
     return {
         "accuracy": Metric(
             _decided(metrics.accuracy_score), counted=lambda t, p: np.ones(len(t), bool)
@@ -50,11 +50,9 @@ def metrics_for(objective: Objective) -> dict[str, Metric]:
     }
 
 
-def headline_metrics(
-    objective: Objective, predictions: Predictions, targets: Array
-) -> dict[str, float]:
+def headline_metrics(task: Task, predictions: Predictions, targets: Array) -> dict[str, float]:
     """Those that are defined on these rows."""
-    values = {name: metric(targets, predictions) for name, metric in metrics_for(objective).items()}
+    values = {name: metric(targets, predictions) for name, metric in metrics_for(task).items()}
     return {name: value for name, value in values.items() if value is not None}
 
 

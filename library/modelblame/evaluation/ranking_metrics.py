@@ -13,7 +13,7 @@ from modelblame.arrays import Floats, Ints
 from modelblame.contract.evaluations import Estimate
 from modelblame.evaluation.intervals import bootstrap
 from modelblame.evaluation.scored import Scored
-from modelblame.model.objective import Objective
+from modelblame.model.tasks import Task
 
 _FEW_GROUPS = 30
 
@@ -42,14 +42,14 @@ def _ndcg(relevance: Floats, scores: Floats, k: int | None = None) -> float:
 
 
 def ranking_estimates(
-    objective: Objective, scored: Scored, groups: pd.Series, k: int, seed: int
+    task: Task, scored: Scored, groups: pd.Series, k: int, seed: int
 ) -> tuple[dict[str, Estimate], list[str]]:
     """Means over the groups that have a relevant row. Also returns warnings."""
     targets, outputs = scored.examples.targets, scored.predictions.outputs
-    if objective.n_classes > 2 or targets.min() < 0:
+    if task.n_classes > 2 or targets.min() < 0:
         return {}, ["Ranking metrics need two classes, or labels from 0 up."]
-    relevance = (targets == objective.positive) * 1.0 if objective.is_classifier else targets
-    scores = outputs[:, objective.positive if objective.is_classifier else 0]
+    relevance = (targets == task.positive) * 1.0 if task.is_classifier else targets
+    scores = outputs[:, task.positive if task.is_classifier else 0]
     members: list[Ints] = list(groups.groupby(groups, observed=True, sort=False).indices.values())
     if not (useful := [rows for rows in members if relevance[rows].any()]):
         return {}, ["No group has a relevant row, so there are no ranking metrics."]

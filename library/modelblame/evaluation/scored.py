@@ -11,7 +11,7 @@ from modelblame.data.tables.conditions import Columns
 from modelblame.data.tables.dataset import Dataset
 from modelblame.evaluation.metrics import Metric, metrics_for
 from modelblame.model.deployed import Model
-from modelblame.model.objective import Predictions
+from modelblame.model.tasks import Predictions
 
 
 @dataclass(frozen=True)
@@ -29,12 +29,12 @@ class Scored:
 
     @property
     def wrong(self) -> Mask:
-        return self.model.objective.wrong(self.predictions.decided, self.examples.targets)
+        return self.model.task.wrong(self.predictions.decided, self.examples.targets)
 
     @property
     def metrics(self) -> dict[str, Metric]:
         """Those that apply, the default first. A model without probabilities has no log loss."""
-        known = metrics_for(self.model.objective)
+        known = metrics_for(self.model.task)
         if not hasattr(self.model.fitted, "predict_proba"):
             known.pop("log_loss", None)
         return known

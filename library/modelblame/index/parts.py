@@ -135,7 +135,7 @@ class Index:
             self._features(submodel),
             submodel.rescale("transform", training.targets),
             training.sample_weights(),
-            self.model.objective.n_classes,
+            self.model.task.n_classes,
         )
 
     def _features(self, submodel: Submodel) -> Features:

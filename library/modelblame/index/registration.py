@@ -31,7 +31,7 @@ from modelblame.influence.whole_model import Influence
 from modelblame.model.deployed import Model, own_classes
 from modelblame.model.fit_data import FitData
 from modelblame.model.links import encode
-from modelblame.model.objective import Objective
+from modelblame.model.tasks import task_of
 from modelblame.pieces import mapped, require_memory, size_of
 
 _PROOF_ROWS = 2000
@@ -91,7 +91,7 @@ def build_index(
     if len(outputs) != len(checked):
         raise ModelError("The model predicts several targets for a row; only one is supported.")
 
-    if not model.objective.is_classifier:
+    if not model.task.is_classifier:
         _refuse_diverged(outputs[:, 0], training.targets[checked])
     prove_round_trip(model, header.signature, training)
 
@@ -101,9 +101,9 @@ def build_index(
     index.parts()
 
     stated = deployment.tolerance is not None or deployment.relative_tolerance is not None
-    if not model.objective.is_classifier and not stated:
-        model = replace(model, objective=with_typical_error(model, index.influence, training))
-    encoded = encode(training.targets[checked], model.objective.n_classes)
+    if not model.task.is_classifier and not stated:
+        model = replace(model, task=with_typical_error(model, index.influence, training))
+    encoded = encode(training.targets[checked], model.task.n_classes)
     warnings = [*header.warnings, *_table_warnings(index.influence, outputs, encoded)]
     index.header = replace(header, model=model, warnings=warnings)
     return index
@@ -138,7 +138,7 @@ def _embedded(header: Header, training: Dataset, base_model: Any, progress: Prog
             "training_data",
         )
     if isinstance(fitted, Network):
-        n_classes = header.model.objective.n_classes
+        n_classes = header.model.task.n_classes
         rows = FitData(training.inputs(), training.targets, training.sample_weights(), n_classes)
         fitted.head.anchor(fitted.submodel.sees(rows))
         fitted.check(rows.features, training.targets)
@@ -185,7 +185,7 @@ def _bind(
         weights = mapped(check_weights(as_column(weights, len(labels), "weights"), ids))
     if sparse.issparse(table):
         return Dataset(table, None, targets, ids, weights), Signature([], classes), []
-    judge = Model(fitted, Objective(len(classes or ())))
+    judge = Model(fitted, task_of(len(classes or ())))
     frame, schema, warnings = infer_types(judge, table, targets, deployment.feature_columns)
     training = Dataset(frame, schema, targets, ids, weights)
     return training, Signature(schema.features, classes), warnings
@@ -263,9 +263,9 @@ def _deploy(fitted: Estimator, signature: Signature, deployment: Deployment) -> 
                 "threshold",
             )
     tolerances = deployment.tolerance or 0.0, deployment.relative_tolerance or 0.0
-    objective = Objective(n_classes, positive, threshold, *tolerances)
+    task = type(task_of(n_classes))(n_classes, positive, threshold, *tolerances)
     names = tuple(feature.name for feature in signature.features)
-    return Model(fitted, objective, deployment.threshold is not None, names)
+    return Model(fitted, task, deployment.threshold is not None, names)
 
 
 def _table_warnings(influence: Influence, outputs: Floats, encoded: Floats) -> list[str]:

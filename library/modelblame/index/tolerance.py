@@ -8,12 +8,12 @@ from modelblame.arrays import Floats
 from modelblame.data.tables.dataset import Dataset
 from modelblame.influence.whole_model import Influence
 from modelblame.model.deployed import Model
-from modelblame.model.objective import Objective
+from modelblame.model.tasks import Task
 from modelblame.pieces import by_rows
 
 
-def with_typical_error(model: Model, influence: Influence, training: Dataset) -> Objective:
-    """The model's objective, allowing the error that it typically makes in training.
+def with_typical_error(model: Model, influence: Influence, training: Dataset) -> Task:
+    """The model's task, allowing the error that it typically makes in training.
 
     That is the RMSE. For a log target it is the share `1 - exp(-s)`, where `s` is the RMSE of
     `log(prediction / label)`: the fall that an error of `s` makes, which is always under 100%.
@@ -28,10 +28,10 @@ def with_typical_error(model: Model, influence: Influence, training: Dataset) ->
     predictions, labels = outputs[:, 0], training.targets
     positive = (predictions > 0) & (labels > 0)
     if labels.min() < 0 or not _fits_logarithms(influence, labels[positive]):
-        return replace(model.objective, tolerance=_root_mean_square(predictions - labels))
+        return replace(model.task, tolerance=_root_mean_square(predictions - labels))
     share = -np.expm1(-_root_mean_square(np.log(predictions[positive] / labels[positive])))
     floor = 0.0 if labels.all() else share * labels[labels > 0].min()
-    return replace(model.objective, tolerance=float(floor), relative_tolerance=float(share))
+    return replace(model.task, tolerance=float(floor), relative_tolerance=float(share))
 
 
 def _fits_logarithms(influence: Influence, labels: Floats) -> bool:

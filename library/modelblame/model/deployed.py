@@ -11,7 +11,7 @@ from scipy.special import expit, softmax
 from modelblame.arrays import Array, Estimator, Features, Floats, blocks, count_rows, take
 from modelblame.errors import InputError, ModelblameError, ModelError, cause
 from modelblame.model.failures import locate_failure
-from modelblame.model.objective import Objective, Predictions
+from modelblame.model.tasks import Predictions, Task
 
 T = TypeVar("T")
 
@@ -19,7 +19,7 @@ T = TypeVar("T")
 @dataclass(frozen=True)
 class Model:
     fitted: Estimator
-    objective: Objective
+    task: Task
     #: True when the caller gave a threshold, which then overrides the model's `predict`.
     thresholded: bool = False
     #: The features in order, to name the one that the model fails on.
@@ -56,25 +56,25 @@ class Model:
         return self._predict(inputs)[0]
 
     def _predict(self, inputs: Features) -> tuple[Floats, Array]:
-        if not self.objective.is_classifier:
+        if not self.task.is_classifier:
             values = np.asarray(self.fitted.predict(inputs), dtype=np.float64).reshape(-1, 1)
             return values, values[:, 0]
         outputs = self._probabilities(inputs)
         if self.thresholded and outputs is not None:
-            return outputs, self.objective.decide(outputs)
+            return outputs, self.task.decide(outputs)
         predicted = np.asarray(self.fitted.predict(inputs))
         if outputs is not None and _are_scores(predicted, outputs):
             return outputs, outputs.argmax(axis=1)
         codes = pd.Index(self.fitted.classes_).get_indexer(predicted.ravel())
         if (codes < 0).any():
             raise ValueError("predict returned a label that is not in classes_")
-        return np.eye(self.objective.n_classes)[codes] if outputs is None else outputs, codes
+        return np.eye(self.task.n_classes)[codes] if outputs is None else outputs, codes
 
     def _probabilities(self, inputs: Features) -> Floats | None:
         """(rows, classes): its own, else the softmax of its decision scores, else None."""
         if hasattr(self.fitted, "predict_proba"):
             scores = np.asarray(self.fitted.predict_proba(inputs), dtype=np.float64)
-            # Under a custom objective, a booster gives its raw scores from both methods.
+            # Under a custom task, a booster gives its raw scores from both methods.
             if _are_shares(scores) or not np.array_equal(scores, self.fitted.predict(inputs)):
                 return scores
         elif hasattr(self.fitted, "decision_function"):
@@ -83,7 +83,7 @@ class Model:
             return None
         if scores.ndim == 1:
             return np.column_stack([expit(-scores), expit(scores)])
-        return softmax(scores, axis=1) if scores.shape[1] == self.objective.n_classes else None
+        return softmax(scores, axis=1) if scores.shape[1] == self.task.n_classes else None
 
 
 def _are_shares(scores: Floats) -> bool:

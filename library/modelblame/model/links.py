@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from modelblame.arrays import Array, Floats
-from modelblame.model.objective import PROBABILITY_FLOOR
+from modelblame.model.tasks.classification import PROBABILITY_FLOOR
 
 
 def encode(targets: Array, n_classes: int) -> Floats:

@@ -10,6 +10,7 @@ from modelblame.data.decisions.edits import Relabelling
 from modelblame.influence.family import reconcile
 from modelblame.influence.whole_model import Influence
 from modelblame.model.links import ClassLink, encode
+from modelblame.model.tasks.classification import rival_classes
 from modelblame.ranking import scoring
 from modelblame.ranking.linearisation import Linearisation
 from modelblame.ranking.query import Assessment, Proposal, Query
@@ -98,9 +99,9 @@ def _gains(linearised: Linearisation, cotangents: Floats) -> Floats:
 
 def _margin_directions(linearised: Linearisation, outputs: Floats) -> Floats:
     """(bugs, submodels, K): the direction that takes each bug's class past its nearest rival."""
-    objective, targets = linearised.query.objective, linearised.query.bugs.targets
-    rivals = objective.rivals(outputs, targets)
-    leads = encode(targets, objective.n_classes) - encode(rivals, objective.n_classes)
+    task, targets = linearised.query.task, linearised.query.bugs.targets
+    rivals = rival_classes(outputs, targets)
+    leads = encode(targets, task.n_classes) - encode(rivals, task.n_classes)
     return np.broadcast_to(leads[:, None], linearised.margins.shape)
 
 
@@ -109,10 +110,10 @@ def _fewest_changes(linearised: Linearisation, effects: Floats, budget: int) -> 
 
     Take the change that does most for the bugs still wrong, then drop any that is not needed.
     """
-    objective, targets = linearised.query.objective, linearised.query.bugs.targets
+    task, targets = linearised.query.task, linearised.query.bugs.targets
 
     def still_wrong(shift: Floats) -> Mask:
-        return objective.wrong(objective.decide(linearised.outputs(shift)), targets)
+        return task.wrong(task.decide(linearised.outputs(shift)), targets)
 
     chosen: list[int] = []
     shift, flat = (

@@ -38,7 +38,7 @@ def propose(query: Query, influence: Influence) -> Proposal:
     def assess(rows: Ints) -> Assessment:
         to_belief = influence.to_fitted(believed[rows]) - gradient.fitted[rows]
         alone = (gradient.unit_effects(rows) * to_belief[:, None])[:, :, None, None]
-        losses = query.objective.losses(linearised.outputs(alone), query.bugs.targets)
+        losses = query.task.losses(linearised.outputs(alone), query.bugs.targets)
         benefits = gradient.residuals**2 - losses
         return Assessment(believed[rows], benefits.sum(axis=1), scoring.notable(benefits))
 

@@ -41,7 +41,7 @@ def nearness(distances: Floats, bugs: int = 1) -> Floats:
 
 def propose(query: Query, similarity: Similarity) -> Proposal:
     """Score the rows by a similarity, and change the best of them up to the budget."""
-    rank = _rank_classes if query.objective.is_classifier else _rank_values
+    rank = _rank_classes if query.task.is_classifier else _rank_values
     scores, decide = rank(query, similarity)
 
     def assess(rows: Ints) -> Assessment:
@@ -62,7 +62,7 @@ _Decide = Callable[[Ints], tuple[Array, Array, Mask]]
 def _rank_classes(query: Query, similarity: Similarity) -> tuple[Floats, _Decide]:
     """(n,) scores, with similarity to a class's bugs standing in for the gain of that class."""
     wanted = query.bugs.targets
-    groups = wanted[:, None] == np.arange(query.objective.n_classes)
+    groups = wanted[:, None] == np.arange(query.task.n_classes)
     values = _localised(query, similarity, similarity.pooled(groups * 1.0), groups)
     gains = scoring.relative_to_own(values, query.training.targets)
 

@@ -29,8 +29,8 @@ class Linearisation:
 
     def loss(self, shifts: Floats | float = 0.0) -> Floats:
         """(...): the bugs' summed loss if the margins shift."""
-        objective = self.query.objective
-        losses = objective.losses(self.outputs(shifts), self.query.bugs.targets)
+        task = self.query.task
+        losses = task.losses(self.outputs(shifts), self.query.bugs.targets)
         return np.asarray(losses.sum(axis=-1))
 
     def effects(self, rows: Ints, new_targets: Array) -> Floats:

@@ -12,7 +12,7 @@ from modelblame.ranking.witnesses import with_bugs_as_witnesses
 
 
 def _analytic(query: Query, index: Index) -> Proposal:
-    if not query.objective.is_classifier:
+    if not query.task.is_classifier:
         return analytic_values.propose(query, index.influence)
     if query.beliefs.posterior is not None and not query.by_gain:
         query = with_bugs_as_witnesses(query, index.neighbours)

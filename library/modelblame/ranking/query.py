@@ -12,7 +12,7 @@ from modelblame.data.tables.dataset import Dataset
 from modelblame.doubt.beliefs import Beliefs
 from modelblame.index.parts import Index
 from modelblame.model.deployed import Model
-from modelblame.model.objective import Objective, Predictions
+from modelblame.model.tasks import Predictions, Task
 
 
 @dataclass(frozen=True)
@@ -52,18 +52,18 @@ class Query:
         )
 
     @property
-    def objective(self) -> Objective:
-        return self.model.objective
+    def task(self) -> Task:
+        return self.model.task
 
     @cached_property
     def wrong(self) -> Mask:
         """(bugs,): those that the model gets wrong."""
-        return self.objective.wrong(self.predictions.decided, self.bugs.targets)
+        return self.task.wrong(self.predictions.decided, self.bugs.targets)
 
     @property
     def explaining(self) -> bool:
         """True when a classifier already gets every input right, so that nothing needs fixing."""
-        return self.objective.is_classifier and not self.wrong.any()
+        return self.task.is_classifier and not self.wrong.any()
 
     @property
     def by_gain(self) -> bool:

@@ -23,7 +23,7 @@ def by_method(
     """The method's fix as the paper makes it, by gain with the whole budget; and its scores."""
     options = query.options.model_copy(update={"rank_by": "gain", "budget": budget, "limit": None})
     proposal = METHODS[method](replace(query, options=options), index)
-    if not query.objective.is_classifier:
+    if not query.task.is_classifier:
         return proposal.changes, proposal.scores
     rows = top(proposal.scores, budget)
     return (
@@ -48,7 +48,7 @@ def by_rare_values(
             label, decided = query.bugs.targets[bug], query.predictions.decided[bug]
             useful = (
                 targets != label
-                if query.objective.n_classes
+                if query.task.n_classes
                 else (label - targets) * (label - decided) > 0
             )
             shared = _surprise(query, facets, bug, rarest_only)

@@ -60,17 +60,17 @@ class Experiment:
 
     def _errors(self) -> dict[BugKind, Ints]:
         """Rows that the model gets wrong, and its unchanged refit too if that differs."""
-        objective, targets = self.index.model.objective, self.holdout.targets
+        task, targets = self.index.model.task, self.holdout.targets
         wrong = np.ones(len(targets), dtype=bool)
         for model in filter(None, (self.index.model, self.retrainer.baseline.stand_in)):
-            wrong &= objective.wrong(
+            wrong &= task.wrong(
                 model.predict(self.holdout.inputs(), "holdout_data").decided, targets
             )
         if not wrong.any():
             raise InputError("The model gets the whole holdout right, so there is no bug to try.")
-        if objective.n_classes != 2:
+        if task.n_classes != 2:
             return {"all": np.flatnonzero(wrong)}
-        positive = targets == objective.positive
+        positive = targets == task.positive
         return {
             "false_negative": np.flatnonzero(wrong & positive),
             "false_positive": np.flatnonzero(wrong & ~positive),
@@ -82,10 +82,8 @@ class Experiment:
             model.predict(self._inputs, "holdout_data"),
             self.holdout.targets[self._others],
         )
-        objective = model.objective
-        return objective.losses(predictions.outputs, targets), objective.wrong(
-            predictions.decided, targets
-        )
+        task = model.task
+        return task.losses(predictions.outputs, targets), task.wrong(predictions.decided, targets)
 
     def __iter__(self) -> Iterator[Observation]:
         """The kinds take turns, so that a run cut short is still balanced."""

@@ -32,10 +32,10 @@ class _Refit:
 
     @classmethod
     def of(cls, relabelling: Relabelling, model: Model, holdout: Dataset) -> "_Refit":
-        predictions, objective = model.predict(holdout.inputs(), "holdout_data"), model.objective
-        losses = objective.losses(predictions.outputs, holdout.targets)
-        wrong = objective.wrong(predictions.decided, holdout.targets).astype(np.float64)
-        return cls(relabelling, losses, wrong if objective.is_classifier else losses)
+        predictions, task = model.predict(holdout.inputs(), "holdout_data"), model.task
+        losses = task.losses(predictions.outputs, holdout.targets)
+        wrong = task.wrong(predictions.decided, holdout.targets).astype(np.float64)
+        return cls(relabelling, losses, wrong if task.is_classifier else losses)
 
     def beats(self, other: "_Refit") -> bool:
         """Better beyond noise in errors or in loss. Only the loss may be worse, within noise."""
@@ -90,7 +90,7 @@ def learn_from_reviews(
         refits.append(_Refit.of(relabelling, model, holdout))
     if not refits:
         return plain("the model cannot be trained on the labels that the reviews suggest")
-    return _choose(baseline, refits, index.model.objective.is_classifier)
+    return _choose(baseline, refits, index.model.task.is_classifier)
 
 
 def _choose(
@@ -120,7 +120,7 @@ def _candidates(index: Index, reviewed: Relabelling, edits: Edits) -> list[Relab
         return []
     evidence = index.neighbours.space.standardised(), index.beliefs, given, reviewed
     variants: list[Array]
-    if index.model.objective.is_classifier:
+    if index.model.task.is_classifier:
         sizes = np.bincount(edits.labels.applied_to(given)[edits.kept(len(given))])
         variants = pseudo_classes(class_chances(*evidence)[unsettled], given[unsettled], sizes)
     else:

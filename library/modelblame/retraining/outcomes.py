@@ -10,19 +10,19 @@ from modelblame.data.decisions.edits import Edits
 from modelblame.data.tables.dataset import Dataset
 from modelblame.evaluation.metrics import headline_metrics
 from modelblame.model.deployed import Model
-from modelblame.model.objective import Objective, Predictions
+from modelblame.model.tasks import Predictions, Task
 
 
 def bug_outcomes(
-    objective: Objective,
+    task: Task,
     signature: Signature,
     bugs: Dataset,
     before: Predictions,
     after: Predictions,
 ) -> list[BugOutcome]:
     """Each bug's prediction and loss under two models."""
-    losses = [objective.losses(p.outputs, bugs.targets) for p in (before, after)]
-    wrong = [objective.wrong(p.decided, bugs.targets) for p in (before, after)]
+    losses = [task.losses(p.outputs, bugs.targets) for p in (before, after)]
+    wrong = [task.wrong(p.decided, bugs.targets) for p in (before, after)]
     return [
         BugOutcome(
             name,
@@ -38,17 +38,17 @@ def bug_outcomes(
 
 def holdout_outcome(holdout: Dataset, before: Model, after: Model) -> HoldoutOutcome:
     """The holdout's mean loss and metrics under two models, and the rows that changed sides."""
-    objective, inputs, targets = before.objective, holdout.inputs(), holdout.targets
+    task, inputs, targets = before.task, holdout.inputs(), holdout.targets
     old, new = (model.predict(inputs, "holdout_data") for model in (before, after))
-    was, now = (objective.wrong(p.decided, targets) for p in (old, new))
+    was, now = (task.wrong(p.decided, targets) for p in (old, new))
     return HoldoutOutcome(
         rows=len(holdout),
-        loss_before=float(objective.losses(old.outputs, targets).mean()),
-        loss_after=float(objective.losses(new.outputs, targets).mean()),
+        loss_before=float(task.losses(old.outputs, targets).mean()),
+        loss_after=float(task.losses(new.outputs, targets).mean()),
         newly_wrong=int(np.count_nonzero(now & ~was)),
         newly_right=int(np.count_nonzero(was & ~now)),
-        metrics_before=headline_metrics(objective, old, targets),
-        metrics_after=headline_metrics(objective, new, targets),
+        metrics_before=headline_metrics(task, old, targets),
+        metrics_after=headline_metrics(task, new, targets),
     )
 
 
@@ -78,6 +78,6 @@ def moved_bugs(
 ) -> tuple[list[BugOutcome], int]:
     """The bugs that either model gets wrong, and how many of them only the later one does."""
     old, new = (model.predict(bugs.inputs()) for model in (before, after))
-    was, now = (before.objective.wrong(p.decided, bugs.targets) for p in (old, new))
-    outcomes = bug_outcomes(before.objective, signature, bugs, old, new)
+    was, now = (before.task.wrong(p.decided, bugs.targets) for p in (old, new))
+    outcomes = bug_outcomes(before.task, signature, bugs, old, new)
     return list(compress(outcomes, was | now)), int(np.count_nonzero(now & ~was))

@@ -34,7 +34,7 @@ class Probe:
 
     def __init__(self, model: Model, training: Dataset) -> None:
         self._model = model
-        self._scale = 1.0 if model.objective.is_classifier else float(training.targets.std())
+        self._scale = 1.0 if model.task.is_classifier else float(training.targets.std())
         sample = training.subset(spaced(len(training), _CHECKED_ROWS))
         self._inputs = [sample.inputs()]
         # Fully grown trees all agree on their training rows, so other rows are needed too.

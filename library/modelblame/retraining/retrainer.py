@@ -23,8 +23,8 @@ from modelblame.index.parts import Fetch, build_now
 from modelblame.model.deployed import Model, own_classes
 from modelblame.model.fit_data import FitData
 from modelblame.model.native import NativeBooster
-from modelblame.model.objective import Objective
 from modelblame.model.submodel import Chain, Submodel
+from modelblame.model.tasks import Task
 from modelblame.retraining.reproduction import MOST_LUCKY_REFITS, Probe
 
 # Far from the small numbers that people choose as seeds.
@@ -112,14 +112,14 @@ class Retrainer:
     @property
     def unchanged(self) -> Model:
         """The model to measure a refit against."""
-        return replace(self.baseline.stand_in or self.model, objective=self.model.objective)
+        return replace(self.baseline.stand_in or self.model, task=self.model.task)
 
-    def judging_by(self, objective: Objective) -> "Retrainer":
+    def judging_by(self, task: Task) -> "Retrainer":
         """One whose models have another tolerance."""
-        if objective == self.model.objective:
+        if task == self.model.task:
             return self
         other = copy(self)
-        other.model = replace(self.model, objective=objective)
+        other.model = replace(self.model, task=task)
         return other
 
     def with_edits(self, edits: Edits) -> Model:
@@ -163,8 +163,8 @@ class Retrainer:
             raise ModelError(f"That is no refit of this model ({cause(error)}).") from error
 
     def _checked_fit(self, dataset: Dataset, seed: int | None, shortcut: bool) -> Model:
-        objective = self.model.objective
-        if objective.is_classifier and len(np.setdiff1d(self.training.targets, dataset.targets)):
+        task = self.model.task
+        if task.is_classifier and len(np.setdiff1d(self.training.targets, dataset.targets)):
             raise CannotRetrain("The changes would leave one of the classes with no rows.")
         if not shortcut:  # That the shortcut reproduces the model says nothing of this way.
             self._whole_baseline.accepted()
@@ -235,7 +235,7 @@ class Retrainer:
             yield self._attempt(self.training.subset(order), seed, shortcut=False)
 
     def _refusal(self, distance: float) -> str:
-        outputs = "probabilities" if self.model.objective.is_classifier else "predictions"
+        outputs = "probabilities" if self.model.task.is_classifier else "predictions"
         found = (
             f"The model cannot be refitted: trained again on the unchanged table, its {outputs} "
             f"move by {distance:.2g} (root mean square), more than the noise of retraining."
@@ -290,7 +290,7 @@ class Retrainer:
         return other
 
     def _fit_data(self, dataset: Dataset, features: Features) -> FitData:
-        n_classes = self.model.objective.n_classes
+        n_classes = self.model.task.n_classes
         return FitData(features, dataset.targets, dataset.sample_weights(), n_classes)
 
     @cached_property

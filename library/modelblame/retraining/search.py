@@ -88,7 +88,7 @@ class Search:
             return nothing
         query = Query.of(index, self.query.bugs, self.query.options, edits)
         query = replace(query, beliefs=self.query.beliefs, suspicion=self.query.suspicion)
-        if method == "analytic" and query.objective.is_classifier:
+        if method == "analytic" and query.task.is_classifier:
             undoing = gains_of(query, index.influence)[self.trials.targets[held.rows], held.rows]
             held = held[np.argsort(undoing, kind="stable")]
         kept = held[: self.budget - max(self.budget // 3, 1)]

@@ -6,7 +6,7 @@ from modelblame.arrays import Floats, Mask
 from modelblame.contract.progress import Progress
 from modelblame.data.decisions.edits import Edits, Relabelling
 from modelblame.model.deployed import Model
-from modelblame.model.objective import Predictions
+from modelblame.model.tasks import Predictions
 from modelblame.ranking.query import Query
 from modelblame.retraining.retrainer import CannotRetrain, Retrainer
 
@@ -56,7 +56,7 @@ class Trials:
 
     def _measure(self, changes: Relabelling, model: Model) -> Trial:
         predictions, wanted = model.predict(self._inputs), self.query.bugs.targets
-        losses = model.objective.losses(predictions.outputs, wanted)
+        losses = model.task.losses(predictions.outputs, wanted)
         return Trial(
-            changes, model, predictions, losses, model.objective.wrong(predictions.decided, wanted)
+            changes, model, predictions, losses, model.task.wrong(predictions.decided, wanted)
         )

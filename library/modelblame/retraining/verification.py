@@ -34,7 +34,7 @@ def verify(
     ]
     fresh = _holds_under_fresh_seed(trials, trial) if options.verify == "search" else None
     bugs = bug_outcomes(
-        trials.query.objective, signature, trials.query.bugs, before.predictions, trial.predictions
+        trials.query.task, signature, trials.query.bugs, before.predictions, trial.predictions
     )
     return Verification(
         loss_before=before.loss,
@@ -70,7 +70,7 @@ def _control(trials: Trials, changes: Relabelling, random: np.random.Generator) 
     free = trials.query.eligible(np.ones(len(targets))) > 0
     free[changes.rows] = False
     suspected = True if trials.query.suspicion is None else trials.query.suspicion > 0
-    is_classifier = trials.query.objective.is_classifier
+    is_classifier = trials.query.task.is_classifier
     rows = changes.rows.copy()
     for group in np.unique(old) if is_classifier else [None]:
         wanted = old == group if is_classifier else np.ones(len(old), dtype=bool)

@@ -67,7 +67,7 @@ def fix_since(
             f"The fix was chosen for {len(bugs.held):,} holdout rows, so the verification's "
             "holdout leaves them out. A suite's checks still count them."
         )
-    retrainer = retrainer.judging_by(index.model.objective)
+    retrainer = retrainer.judging_by(index.model.task)
     return told(
         fixing.verified_fix(
             index, query, retrainer, holdout, warnings, progress, lambda r: publish(told(r)), suite
@@ -94,7 +94,7 @@ def diagnose_since(
         return DiagnosisResult([], len(bugs.rows or ()), 0, warnings, diff=diff, advice=advice)
     result = diagnose(
         index,
-        retrainer.judging_by(index.model.objective),
+        retrainer.judging_by(index.model.task),
         bugs.rows,
         holdout,
         decisions,

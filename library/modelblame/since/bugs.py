@@ -26,7 +26,7 @@ class Bugs:
 
 
 def named_bugs(versions: Versions, bugs: Dataset, warnings: list[str]) -> Bugs:
-    wrong = versions.new.index.model.objective.wrong(
+    wrong = versions.new.index.model.task.wrong(
         versions.new.index.model.predict(bugs.inputs()).decided, bugs.targets
     )
     try:
@@ -76,7 +76,7 @@ def new_bugs(
     if not parts:
         return Bugs(None, None, warnings)
     found, model = _joined(parts), versions.new.index.model
-    losses = model.objective.losses(model.predict(found.inputs()).outputs, found.targets)
+    losses = model.task.losses(model.predict(found.inputs()).outputs, found.targets)
     worst = top(losses + 1, most)
     if len(found) > most:
         warnings.append(f"Only the worst {most:,} of {len(found):,} new bugs were taken.")

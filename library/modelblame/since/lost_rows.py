@@ -35,9 +35,7 @@ def lost_rows(versions: Versions, query: Query) -> list[RankedRow]:
         return []
     bugs = old.take(query.bugs, new)
     decided = old.take(replace(query.bugs, targets=query.predictions.decided), new).targets
-    usable = (
-        query.wrong & ~old.gets_wrong(bugs) & ((decided >= 0) | (not query.objective.n_classes))
-    )
+    usable = query.wrong & ~old.gets_wrong(bugs) & ((decided >= 0) | (not query.task.n_classes))
     removed = (suspicion > 0) & (present < 0)
     found = []
     for gone in (removed, present >= 0):
@@ -59,7 +57,7 @@ def _bereft(versions: Versions, bugs: Dataset, decided: Floats, gone: Mask) -> M
     labels, wanted = index.training.targets[near], bugs.targets[:, None]
     siding = (
         labels == wanted
-        if index.model.objective.is_classifier
+        if index.model.task.is_classifier
         else np.abs(labels - wanted) < np.abs(labels - decided[:, None])
     )
     lost, all_ = (gone[near] & siding).sum(axis=1), siding.sum(axis=1)

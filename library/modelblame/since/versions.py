@@ -16,7 +16,7 @@ from modelblame.data.tables.dataset import Dataset
 from modelblame.data.versions.matching import Difference, Pairing
 from modelblame.errors import InputError, show
 from modelblame.index.parts import Index
-from modelblame.model.objective import Predictions
+from modelblame.model.tasks import Predictions
 from modelblame.reporting import wording
 
 
@@ -37,18 +37,18 @@ class Version:
 
     @property
     def tolerance(self) -> str:
-        objective = self.index.model.objective
-        return wording.tolerance(objective.tolerance, objective.relative_tolerance)
+        task = self.index.model.task
+        return wording.tolerance(task.tolerance, task.relative_tolerance)
 
     def judged_as(self, other: "Version") -> "Version":
         """This version, with the other's tolerance."""
-        index, model, theirs = copy(self.index), self.index.model, other.index.model.objective
-        objective = replace(
-            model.objective,
+        index, model, theirs = copy(self.index), self.index.model, other.index.model.task
+        task = replace(
+            model.task,
             tolerance=theirs.tolerance,
             relative_tolerance=theirs.relative_tolerance,
         )
-        index.header = replace(index.header, model=replace(model, objective=objective))
+        index.header = replace(index.header, model=replace(model, task=task))
         return replace(self, index=index)
 
     def take(self, rows: Dataset, owner: "Version") -> Dataset:
@@ -67,7 +67,7 @@ class Version:
         return self.index.model.predict(rows.inputs(), "the other version's rows")
 
     def gets_wrong(self, rows: Dataset) -> Mask:
-        return self.index.model.objective.wrong(self.predict(rows).decided, rows.targets)
+        return self.index.model.task.wrong(self.predict(rows).decided, rows.targets)
 
 
 class Versions:
@@ -146,13 +146,13 @@ def _settings(old: Version, new: Version) -> dict[str, SettingChange]:
 
 
 def _deployed(version: Version) -> dict[str, Any]:
-    signature, objective = version.index.signature, version.index.model.objective
+    signature, task = version.index.signature, version.index.model.task
     classes = signature.classes or []
     return {
         "features": [feature.name for feature in signature.features if feature.required],
         "classes": signature.classes,
-        "threshold": objective.threshold,
-        "positive_label": None if objective.threshold is None else classes[objective.positive],
+        "threshold": task.threshold,
+        "positive_label": None if task.threshold is None else classes[task.positive],
         "tolerance": version.deployment.tolerance,
         "relative_tolerance": version.deployment.relative_tolerance,
     }

@@ -10,7 +10,7 @@ from modelblame import Debugger, InputError
 from modelblame.contract.checks import EvaluationOptions
 from modelblame.evaluation.evaluate import evaluate, score
 from modelblame.evaluation.metrics import metrics_for
-from modelblame.model.objective import Objective, Predictions
+from modelblame.model.tasks import Predictions, task_of
 
 X = pd.DataFrame({"x": [-3.0, -2.0, -1.5, 1.5, 2.0, 3.0]})
 SIGN = LogisticRegression(fit_intercept=False).fit(X, X.x > 0)
@@ -89,7 +89,7 @@ def test_a_model_without_probabilities_has_no_log_loss_to_check():
 @pytest.mark.parametrize("classes", [0, 2, 4])
 @pytest.mark.parametrize("seed", range(3))
 def test_putting_the_blamed_rows_right_passes_the_check(classes, seed):
-    random, objective = np.random.default_rng(seed), Objective(classes)
+    random, task = np.random.default_rng(seed), task_of(classes)
     if classes:
         targets = random.integers(classes, size=200)
         perfect = np.eye(classes)[targets]
@@ -100,9 +100,9 @@ def test_putting_the_blamed_rows_right_passes_the_check(classes, seed):
         outputs = perfect + random.normal(size=(200, 1))
 
     def said(own):
-        return Predictions(own, objective.decide(own))
+        return Predictions(own, task.decide(own))
 
-    for name, metric in metrics_for(objective).items():
+    for name, metric in metrics_for(task).items():
         now, best = metric(targets, said(outputs)), metric(targets, said(perfect))
         limit = (now + best) / 2
         rows = metric.blames(targets, said(outputs), limit)

@@ -40,19 +40,19 @@ def _register(job: JobContext) -> tuple[Index, ModelResult]:
 
 
 def _describe(index: Index, holdout_rows: int) -> ModelResult:
-    objective, signature = index.model.objective, index.signature
-    binary = objective.n_classes == 2
+    task, signature = index.model.task, index.signature
+    binary = task.n_classes == 2
     return ModelResult(
         estimator=_estimator_name(index),
-        task="binary" if binary else "multiclass" if objective.n_classes else "regression",
+        task="binary" if binary else "multiclass" if task.n_classes else "regression",
         rows=len(index.training),
         holdout_rows=holdout_rows,
         features=signature.features,
         classes=signature.classes,
-        positive_label=signature.label(objective.positive) if binary else None,
-        threshold=objective.threshold,
-        tolerance=None if objective.n_classes else objective.tolerance,
-        relative_tolerance=None if objective.n_classes else objective.relative_tolerance,
+        positive_label=signature.label(task.positive) if binary else None,
+        threshold=task.threshold,
+        tolerance=None if task.n_classes else task.tolerance,
+        relative_tolerance=None if task.n_classes else task.relative_tolerance,
         methods=index.influence.methods,
         table_check=index.influence.table_check,
         warnings=index.header.warnings,
