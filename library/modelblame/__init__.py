@@ -3,18 +3,18 @@
 The names in `__all__` are the public interface. Every submodule is internal.
 """
 
-from importlib import import_module
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
+from modelblame.client import Client
+from modelblame.client.tracking import log_to_mlflow
 from modelblame.contract.diagnoses import DiagnosisResult
 from modelblame.contract.evaluations import EvaluationResult
 from modelblame.contract.results import ComparisonResult, FixResult, RefitOutcome
 from modelblame.errors import InputError, ModelblameError, ModelError, ServiceError
+from modelblame.reporting import views as _views  # noqa: F401 - registers how results are shown
 
 if TYPE_CHECKING:
-    from modelblame.client import Client
-    from modelblame.client.tracking import log_to_mlflow
     from modelblame.debugger import Debugger
 
 __version__ = version("modelblame")
@@ -33,15 +33,11 @@ __all__ = [
     "log_to_mlflow",
 ]
 
-# Imported on first use, so that the API and the command line start without scikit-learn.
-_LAZY = {
-    "Client": "modelblame.client",
-    "Debugger": "modelblame.debugger",
-    "log_to_mlflow": "modelblame.client.tracking",
-}
-
 
 def __getattr__(name: str) -> Any:
-    if name not in _LAZY:
+    """Import `Debugger` on first use, so that the service starts without scikit-learn."""
+    if name != "Debugger":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_LAZY[name]), name)
+    from modelblame.debugger import Debugger
+
+    return Debugger

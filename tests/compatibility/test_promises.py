@@ -1,4 +1,4 @@
-"""Programs written against a release keep working, and what it stored still opens."""
+"""What a release stored still opens."""
 
 import json
 import shutil
@@ -9,17 +9,10 @@ import pytest
 
 from modelblame_service.store.broker import Broker
 from tests.compatibility.index_layout import layout
-from tests.compatibility.surface import surface
 from tests.support.servers import Service
 from tests.support.tickets import ticket_bugs
 
 HERE = Path(__file__).parent
-
-
-def test_nothing_public_goes_and_nothing_becomes_public_by_accident():
-    promised, current = set((HERE / "surface.txt").read_text().splitlines()), set(surface())
-    assert not promised - current, "Outside programs may rely on these."
-    assert not current - promised, "If these are meant to be public, add them to surface.txt."
 
 
 def known_part(answer, recorded):

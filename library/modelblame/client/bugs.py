@@ -57,8 +57,7 @@ class BugCalls(ModelCalls):
         `search` keeps those with that text in their id, their label or a value, in any case.
         """
         wanted = {"model_id": model_id, "status": status, "search": search}
-        items = self._transport.items(path_of("bugs"), **wanted)
-        return [*map(StoredBug.model_validate, items)]
+        return list(self._transport.items(StoredBug, path_of("bugs"), **wanted))
 
     def close_bug(self, model_id: str, bug_id: str) -> StoredBug:
         """Set a bug aside, for this version and those made from now on."""
@@ -70,15 +69,16 @@ class BugCalls(ModelCalls):
 
     def _set_status(self, model_id: str, bug_id: str, status: str) -> StoredBug:
         path = self._model_path(model_id, "bugs", bug_id)
-        answer = self._transport.send("PATCH", path, json={"status": status})
-        return StoredBug.model_validate(answer.json())
+        return self._transport.resource(StoredBug, "PATCH", path, json={"status": status})
 
     def _report(self, route: str, model_id: str, rows: list[dict[str, Any]]) -> BugReport:
         reports = []
         for start, batch in _batches(rows):
             body = {"model_id": model_id, route: batch}
             try:
-                answer = self._transport.send("POST", path_of(route), json=body)
+                reports.append(
+                    self._transport.resource(BugReport, "POST", path_of(route), json=body)
+                )
             except ServiceError as error:
                 if not start:
                     raise
@@ -87,13 +87,19 @@ class BugCalls(ModelCalls):
                     "and sending them again is harmless.",
                     error.status,
                 ) from error
-            reports.append(BugReport.model_validate(answer.json()))
         return BugReport(
             model_id=reports[0].model_id,
             bug_ids=list(dict.fromkeys(name for report in reports for name in report.bug_ids)),
             added=sum(report.added for report in reports),
             warnings=list(dict.fromkeys(line for report in reports for line in report.warnings)),
         )
+
+    def _with_bugs(self, model_id: str, bugs: Any, *reading: Any) -> dict[str, Any]:
+        """The fields of a fix or a diagnosis that say which model, and which bugs if any."""
+        if bugs is None:
+            return {"model_id": model_id}
+        model_id, records = self._records(model_id, bugs, *reading)
+        return {"model_id": model_id, "bugs": records}
 
     def _records(
         self,

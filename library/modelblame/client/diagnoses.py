@@ -29,14 +29,8 @@ class DiagnosisCalls(BugCalls):
         `bugs` is as for `fix`. Left out, it is the open bugs, or else the holdout's errors.
         `options` are the other fields of `POST /v1/diagnoses`, such as `since`.
         """
-        body = {"model_id": model_id, **options}
-        if bugs is not None:
-            body["model_id"], body["bugs"] = self._records(
-                model_id, bugs, labels, label_column, id_column
-            )
-        return self._transport.job(
-            DiagnosisJob, "POST", path_of("diagnoses"), wait, json=plain(body)
-        )
+        body = plain(options | self._with_bugs(model_id, bugs, labels, label_column, id_column))
+        return self._transport.job(DiagnosisJob, "POST", path_of("diagnoses"), wait, json=body)
 
     def get_diagnosis(self, diagnosis_id: str, *, wait: bool = False) -> DiagnosisJob:
         """A diagnosis as it stands."""
@@ -44,8 +38,7 @@ class DiagnosisCalls(BugCalls):
 
     def diagnoses(self, model_id: str | None = None) -> list[DiagnosisJob]:
         """Newest first."""
-        items = self._transport.items(path_of("diagnoses"), model_id=model_id)
-        return [*map(DiagnosisJob.model_validate, items)]
+        return list(self._transport.items(DiagnosisJob, path_of("diagnoses"), model_id=model_id))
 
     def repair(
         self, model_id: str, repair: Repair | Mapping[str, Any] | None = None, **fields: Any
@@ -58,8 +51,7 @@ class DiagnosisCalls(BugCalls):
 
     def repairs(self, model_id: str) -> list[StoredRepair]:
         """The whole record, newest first, with the repairs that were undone."""
-        items = self._transport.items(self._model_path(model_id, "repairs"))
-        return [*map(StoredRepair.model_validate, items)]
+        return list(self._transport.items(StoredRepair, self._model_path(model_id, "repairs")))
 
     def undo_repair(self, model_id: str, repair_id: str) -> None:
         """Take a repair back. It stays in the record."""

@@ -40,8 +40,7 @@ class EvaluationCalls(ModelCalls):
 
     def evaluations(self, model_id: str | None = None) -> list[EvaluationJob]:
         """Newest first."""
-        items = self._transport.items(path_of("evaluations"), model_id=model_id)
-        return [*map(EvaluationJob.model_validate, items)]
+        return list(self._transport.items(EvaluationJob, path_of("evaluations"), model_id=model_id))
 
     def save_suite(
         self, model_id: str, checks: list[dict[str, Any]] | FilePath, **options: Any

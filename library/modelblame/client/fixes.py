@@ -27,12 +27,8 @@ class FixCalls(BugCalls):
         is the model's open bugs. `options` are the other fields of `POST /v1/fixes`. With
         `since`, an earlier version's id, the bugs left out are those that are new.
         """
-        body = {"model_id": model_id, **options}
-        if bugs is not None:
-            body["model_id"], body["bugs"] = self._records(
-                model_id, bugs, labels, label_column, id_column
-            )
-        return self._transport.job(FixJob, "POST", path_of("fixes"), wait, json=plain(body))
+        body = plain(options | self._with_bugs(model_id, bugs, labels, label_column, id_column))
+        return self._transport.job(FixJob, "POST", path_of("fixes"), wait, json=body)
 
     def get_fix(self, fix_id: str, *, wait: bool = False) -> FixJob:
         """A fix as it stands."""
@@ -40,8 +36,7 @@ class FixCalls(BugCalls):
 
     def fixes(self, model_id: str | None = None) -> list[FixJob]:
         """Newest first."""
-        items = self._transport.items(path_of("fixes"), model_id=model_id)
-        return [*map(FixJob.model_validate, items)]
+        return list(self._transport.items(FixJob, path_of("fixes"), model_id=model_id))
 
     def compare(self, model_id: str, *, wait: bool = True, **options: Any) -> ComparisonJob:
         """Compare the methods by retraining. `options` are the fields of `POST /v1/comparisons`."""

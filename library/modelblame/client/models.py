@@ -67,8 +67,7 @@ class ModelCalls:
 
     def earlier_holdouts(self, model_id: str) -> list[Holdout]:
         """The holdouts that a version has had besides the one that stands, newest first."""
-        items = self._transport.items(self._model_path(model_id, "earlier-holdouts"))
-        return [*map(Holdout.model_validate, items)]
+        return list(self._transport.items(Holdout, self._model_path(model_id, "earlier-holdouts")))
 
     def restore_holdout(self, model_id: str, holdout_id: str, *, wait: bool = True) -> HoldoutJob:
         """Judge a version on one of its `earlier_holdouts` again. It keeps its id."""
@@ -81,7 +80,7 @@ class ModelCalls:
 
     def models(self, name: str | None = None) -> list[ModelJob]:
         """Newest first."""
-        return [*map(ModelJob.model_validate, self._transport.items(path_of("models"), name=name))]
+        return list(self._transport.items(ModelJob, path_of("models"), name=name))
 
     def refit(
         self, model_id: str, *, learn_from_reviews: bool = False, wait: bool = True
@@ -103,7 +102,7 @@ class ModelCalls:
     def _model_path(self, model_id: str, *rest: str) -> str:
         """A registry's URI cannot stand in a path, so it is looked up first."""
         if ":/" in model_id:
-            model_id = next(self._transport.items(path_of("models"), source=model_id))["id"]
+            model_id = next(self._transport.items(ModelJob, path_of("models"), source=model_id)).id
         return path_of("models", model_id, *rest)
 
 

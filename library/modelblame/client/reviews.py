@@ -54,8 +54,7 @@ class ReviewCalls(ModelCalls):
 
     def reviews(self, model_id: str) -> list[Review]:
         """The whole record, newest first, with the reviews that were undone."""
-        items = self._transport.items(self._model_path(model_id, "reviews"))
-        return [*map(Review.model_validate, items)]
+        return list(self._transport.items(Review, self._model_path(model_id, "reviews")))
 
     def undo_review(self, model_id: str, review_id: str) -> None:
         """Take a review back. It stays in the record."""

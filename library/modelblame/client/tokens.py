@@ -10,13 +10,11 @@ class TokenCalls:
     def create_token(self, name: str, role: Role) -> Token:
         """Only this answer holds the secret, as `token`."""
         body = {"name": name, "role": role}
-        return Token.model_validate(
-            self._transport.send("POST", path_of("tokens"), json=body).json()
-        )
+        return self._transport.resource(Token, "POST", path_of("tokens"), json=body)
 
     def tokens(self) -> list[Token]:
         """With those that were revoked, and without their secrets."""
-        return [*map(Token.model_validate, self._transport.items(path_of("tokens")))]
+        return list(self._transport.items(Token, path_of("tokens")))
 
     def revoke_token(self, name: str) -> None:
         """End a token, and the sign-ins that were made with it."""

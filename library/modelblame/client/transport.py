@@ -9,11 +9,13 @@ from typing import Any, TypeAlias, TypeVar
 from urllib.parse import quote
 
 import httpx
+from pydantic import BaseModel
 
 from modelblame.contract.resources import ENDED, Job
 from modelblame.errors import InputError, ServiceError, cause
 
 J = TypeVar("J", bound=Job)
+M = TypeVar("M", bound=BaseModel)
 Watcher: TypeAlias = Callable[[Job], None]
 
 FilePath: TypeAlias = str | os.PathLike[str]
@@ -84,11 +86,14 @@ class Transport:
         finally:
             draft.unlink(missing_ok=True)
 
-    def items(self, path: str, **filters: Any) -> Iterator[Any]:
+    def resource(self, kind: type[M], method: str, path: str, **content: Any) -> M:
+        return kind.model_validate(self.send(method, path, **content).json())
+
+    def items(self, kind: type[M], path: str, **filters: Any) -> Iterator[M]:
         query = {name: value for name, value in filters.items() if value is not None}
         while True:
             page = self.send("GET", path, params=query).json()
-            yield from page["items"]
+            yield from map(kind.model_validate, page["items"])
             if not page["next"]:
                 return
             query["cursor"] = page["next"]

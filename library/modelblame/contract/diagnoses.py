@@ -12,7 +12,7 @@ from modelblame.contract.result import Result
 from modelblame.contract.results import HoldoutOutcome, Retrained
 from modelblame.contract.versions import Diff
 
-Fault: TypeAlias = Literal["labels", "scaled", "stuck", "duplicates", "other"]
+Fault: TypeAlias = Literal["labels", "scaled", "stuck", "duplicates"]
 
 
 NO_BUGS = "There are no bugs, and no holdout to take errors from. Name some bugs, or add a holdout."

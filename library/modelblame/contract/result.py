@@ -1,16 +1,22 @@
 """What every result can do: be saved, be a table, and show itself."""
 
 import json
-from importlib import import_module
-from types import ModuleType
-from typing import TYPE_CHECKING, Self, cast
+from functools import singledispatch
+from typing import Protocol, Self
 
+import pandas as pd
 from pydantic import TypeAdapter, ValidationError
 
 from modelblame.errors import InputError
 
-if TYPE_CHECKING:
-    import pandas as pd
+
+class Display(Protocol):
+    @property
+    def frame(self) -> pd.DataFrame: ...
+
+    def headline(self) -> str: ...
+
+    def html(self) -> str: ...
 
 
 class Result:
@@ -30,19 +36,20 @@ class Result:
             place = ".".join(map(str, first["loc"])) or "the text"
             raise InputError(f"That is no {cls.__name__}. {place}: {first['msg']}.") from None
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         """Its main list, whole: the ranked rows, causes, metrics and checks, curves, or bugs."""
-        return _views().frame_of(self)
+        return view_of(self).frame
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__}: {_views().headline_of(self)}>"
+        return f"<{type(self).__name__}: {view_of(self).headline()}>"
 
     __str__ = __repr__
 
     def _repr_html_(self) -> str:
-        return cast(str, _views().html_of(self))
+        return view_of(self).html()
 
 
-def _views() -> ModuleType:
-    """Looked up when a result is shown, as pandas does its plotting. Nothing else here needs it."""
-    return import_module("modelblame.reporting.views")
+@singledispatch
+def view_of(result: Result) -> Display:
+    """The layer above, in reporting/views.py, registers one for each kind of result."""
+    raise NotImplementedError(type(result))

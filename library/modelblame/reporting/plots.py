@@ -1,23 +1,26 @@
 """Pictures of results, as SVG or PNG."""
 
+from __future__ import annotations
+
 import io
 import threading
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
-import matplotlib
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from modelblame.contract.diagnoses import Cause, Contrast
 from modelblame.contract.evaluations import Charts, Confusion, Curve
 from modelblame.contract.options import ImageFormat
 from modelblame.contract.results import CurvePoint
+from modelblame.reporting.wording import printable, shorten
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 #: Draws one plot on the axes that it is given.
-Panel: TypeAlias = Callable[[Axes], None]
+Panel: TypeAlias = Callable[["Axes"], None]
 
 _STYLE = {
     "text.parse_math": False,  # A label such as $5-$10 is text.
@@ -42,10 +45,12 @@ _drawing = threading.Lock()  # matplotlib's settings are global.
 
 def render(panels: Sequence[Panel], image_format: ImageFormat, columns: int = 2) -> bytes:
     """One image, with a pair of axes for each function to draw on."""
+    import matplotlib.figure  # It takes a second, and most programs draw nothing.
+
     columns = max(min(columns, len(panels)), 1)
     rows = max(-(-len(panels) // columns), 1)
     with _drawing, matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
-        figure = Figure((4.8 * columns, 3.6 * rows), layout="constrained")
+        figure = matplotlib.figure.Figure((4.8 * columns, 3.6 * rows), layout="constrained")
         for place, draw in enumerate(panels, 1):
             draw(figure.add_subplot(rows, columns, place))
         figure.savefig(image := io.BytesIO(), format=image_format, dpi=130, metadata={"Date": None})
@@ -54,31 +59,27 @@ def render(panels: Sequence[Panel], image_format: ImageFormat, columns: int = 2)
 
 def ease_of_change(curves: Sequence[CurvePoint], title: str = "") -> list[Panel]:
     """The paper's Figure 1: for each kind of bug, the drop in loss against the budget."""
+    kinds = [kind for kind in _KINDS if any(point.bug_kind == kind for point in curves)]
+    return [partial(_loss_drops, curves, kind, title) for kind in kinds]
 
-    def panel(kind: str) -> Panel:
-        def draw(axes: Axes) -> None:
-            for method, (colour, marker) in _METHODS.items():
-                if line := [p for p in curves if (p.method, p.bug_kind) == (method, kind)]:
-                    axes.errorbar(
-                        [point.budget for point in line],
-                        [point.mean_loss_drop for point in line],
-                        [point.standard_error or 0 for point in line],
-                        label=method,
-                        color=colour,
-                        marker=marker,
-                        markersize=4,
-                        capsize=2,
-                    )
-            axes.set(
-                title=f"{_KINDS[kind]}{title}", xlabel="Labels changed", ylabel="Mean drop in loss"
+
+def _loss_drops(curves: Sequence[CurvePoint], kind: str, title: str, axes: Axes) -> None:
+    for method, (colour, marker) in _METHODS.items():
+        if line := [p for p in curves if (p.method, p.bug_kind) == (method, kind)]:
+            axes.errorbar(
+                [point.budget for point in line],
+                [point.mean_loss_drop for point in line],
+                [point.standard_error or 0 for point in line],
+                label=method,
+                color=colour,
+                marker=marker,
+                markersize=4,
+                capsize=2,
             )
-            axes.locator_params("x", integer=True)
-            axes.axhline(0, color="#bbbbbb", linewidth=0.8, zorder=0)
-            axes.legend(fontsize=8)
-
-        return draw
-
-    return [panel(kind) for kind in _KINDS if any(point.bug_kind == kind for point in curves)]
+    axes.set(title=f"{_KINDS[kind]}{title}", xlabel="Labels changed", ylabel="Mean drop in loss")
+    axes.locator_params("x", integer=True)
+    axes.axhline(0, color="#bbbbbb", linewidth=0.8, zorder=0)
+    axes.legend(fontsize=8)
 
 
 def causes(found: Sequence[Cause]) -> list[Panel]:
@@ -146,5 +147,4 @@ def _scatter(points: Curve, axes: Axes) -> None:
 
 
 def _short(label: object, most: int = 18) -> str:
-    text = "".join(letter if letter.isprintable() else " " for letter in str(label))
-    return text if len(text) <= most else f"{text[: most - 1]}…"
+    return shorten(printable(str(label)), most)

@@ -3,7 +3,6 @@
 import base64
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
-from functools import singledispatch
 from html import escape
 from typing import Any
 
@@ -13,7 +12,7 @@ from modelblame.contract.diagnoses import Cause, DiagnosisResult
 from modelblame.contract.evaluations import EvaluationResult
 from modelblame.contract.rasters import content_of, starts_as_image
 from modelblame.contract.resources import ModelResult
-from modelblame.contract.result import Result
+from modelblame.contract.result import view_of
 from modelblame.contract.results import (
     BugOutcome,
     ComparisonResult,
@@ -22,7 +21,7 @@ from modelblame.contract.results import (
     RankedRow,
     RefitOutcome,
 )
-from modelblame.data.cells.images.previews import media_type, preview
+from modelblame.data.cells.images.previews import data_uri
 from modelblame.reporting import plots, wording
 from modelblame.reporting.plots import Panel
 
@@ -39,32 +38,22 @@ class View:
     panels: Sequence[Panel] = ()
     #: Columns that only `to_frame` has.
     unshown: Sequence[str] = ()
+    warnings: Sequence[str] = ()
 
+    def headline(self) -> str:
+        return wording.shorten(" ".join(self.sentences[0].split()), _HEADLINE)
 
-def headline_of(result: Result) -> str:
-    return _cut(" ".join(view_of(result).sentences[0].split()), _HEADLINE)
-
-
-def frame_of(result: Result) -> pd.DataFrame:
-    return view_of(result).frame
-
-
-def html_of(result: Result) -> str:
-    """Users' text stays text: it is escaped, and MathJax is told to leave it alone."""
-    view, warnings = view_of(result), getattr(result, "warnings", ())
-    headline, *rest = map(escape, view.sentences)
-    parts = [f"<p><b>{headline}</b></p>", *(f"<p>{line}</p>" for line in rest)]
-    parts += [f"<p><b>Warning:</b> {escape(warning)}</p>" for warning in warnings]
-    if len(view.frame):
-        parts.append(_table(view.frame.drop(columns=list(view.unshown), errors="ignore")))
-    if view.panels:
-        parts.append(_image(plots.render(view.panels[:_PLOTS], "svg", 3), "image/svg+xml", "Plots"))
-    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
-
-
-@singledispatch
-def view_of(result: Result) -> View:
-    raise NotImplementedError(type(result))
+    def html(self) -> str:
+        """Users' text stays text: it is escaped, and MathJax is told to leave it alone."""
+        headline, *rest = map(escape, self.sentences)
+        parts = [f"<p><b>{headline}</b></p>", *(f"<p>{line}</p>" for line in rest)]
+        parts += [f"<p><b>Warning:</b> {escape(warning)}</p>" for warning in self.warnings]
+        if len(self.frame):
+            parts.append(_table(self.frame.drop(columns=list(self.unshown), errors="ignore")))
+        if self.panels:
+            svg = base64.b64encode(plots.render(self.panels[:_PLOTS], "svg", 3)).decode()
+            parts.append(f'<img src="data:image/svg+xml;base64,{svg}" alt="Plots">')
+        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
 
 @view_of.register
@@ -75,7 +64,8 @@ def _fix(result: FixResult) -> View:
     contents = pd.DataFrame([row.row or {} for row in result.ranking])
     contents = contents.rename(columns=lambda name: f"row.{name}" if name in ranked else name)
     sentences = [*wording.findings(result), *_diff(result)]
-    return View(sentences, pd.concat([ranked, contents], axis=1), unshown=["gain", "helps"])
+    frame = pd.concat([ranked, contents], axis=1)
+    return View(sentences, frame, (), ["gain", "helps"], result.warnings)
 
 
 @view_of.register
@@ -86,7 +76,9 @@ def _diagnosis(result: DiagnosisResult) -> View:
     frame = _frame(Cause, result.causes).drop(columns=["verification", "contrast"])
     frame["where"] = [wording.describe_where(cause.where) for cause in result.causes]
     frame["repair"] = [wording.describe_action(cause.repair) for cause in result.causes]
-    return View(sentences, frame, plots.causes(result.causes), ["evidence", "helps"])
+    return View(
+        sentences, frame, plots.causes(result.causes), ["evidence", "helps"], result.warnings
+    )
 
 
 @view_of.register
@@ -94,13 +86,14 @@ def _evaluation(result: EvaluationResult) -> View:
     rows = [{"name": n, "kind": "metric", **vars(own)} for n, own in result.metrics.items()]
     frame = pd.DataFrame([*rows, *map(vars, result.checks)])
     sentences, panels = wording.describe_evaluation(result), plots.evaluation(result.charts)
-    return View(sentences[::-1], frame, panels, ["stretch", "failing_ids", "groups", "bug_ids"])
+    unshown = ["stretch", "failing_ids", "groups", "bug_ids"]
+    return View(sentences[::-1], frame, panels, unshown, result.warnings)
 
 
 @view_of.register
 def _comparison(result: ComparisonResult) -> View:
-    frame = _frame(CurvePoint, result.curves)
-    return View(wording.describe_comparison(result), frame, plots.ease_of_change(result.curves))
+    frame, panels = _frame(CurvePoint, result.curves), plots.ease_of_change(result.curves)
+    return View(wording.describe_comparison(result), frame, panels, warnings=result.warnings)
 
 
 @view_of.register
@@ -112,7 +105,7 @@ def _refit(result: RefitOutcome) -> View:
 @view_of.register
 def _model(result: ModelResult) -> View:
     frame = pd.DataFrame([{"feature": own.name, "type": own.type} for own in result.features])
-    return View(wording.describe_model(result), frame)
+    return View(wording.describe_model(result), frame, warnings=result.warnings)
 
 
 def _diff(result: FixResult | DiagnosisResult) -> list[str]:
@@ -145,20 +138,11 @@ def _table(frame: pd.DataFrame) -> str:
 def _cell(value: Any, column: str) -> str:
     if starts_as_image(value):
         try:
-            small = preview(content_of(value), _THUMBNAIL)
-            return _image(small, media_type(small), str(column))
+            source = data_uri(content_of(value), _THUMBNAIL)
+            return f'<img src="{source}" alt="{escape(str(column))}">'
         except ValueError:
             return "a damaged image"
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         value = ", ".join(value)
     measured = column in _MEASURED and isinstance(value, float)
-    return escape(_cut((wording.figure if measured else wording.cell)(value), _CELL))
-
-
-def _image(content: bytes, kind: str, description: str) -> str:
-    source = f"data:{kind};base64,{base64.b64encode(content).decode()}"
-    return f'<img src="{source}" alt="{escape(description)}">'
-
-
-def _cut(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most - 1]}\N{HORIZONTAL ELLIPSIS}"
+    return escape(wording.shorten((wording.figure if measured else wording.cell)(value), _CELL))

@@ -1,8 +1,8 @@
 """Results in plain sentences, for the command line and for people who read a callback."""
 
 from collections import Counter
-from collections.abc import Callable
 from datetime import datetime
+from functools import singledispatch
 from typing import Any
 
 from modelblame.contract.conditions import Bounds, Condition, Where
@@ -42,7 +42,6 @@ FAULTS: dict[Fault, str] = {
     "scaled": "A wrong unit",
     "stuck": "A stuck value",
     "duplicates": "Duplicates",
-    "other": "Something wrong",
 }
 _MOST_SETTINGS = 20
 _BOUNDS = {
@@ -73,6 +72,20 @@ def figure(value: float | None) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def printable(text: str) -> str:
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def shorten(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}\N{HORIZONTAL ELLIPSIS}"
+
+
+@singledispatch
+def describe(result: Any) -> list[str]:
+    """What any job's result comes to."""
+    raise NotImplementedError(type(result))
 
 
 def name_pattern(pattern: Pattern) -> str:
@@ -192,6 +205,7 @@ def describe_cause(cause: Cause) -> list[str]:
     return lines if proof.holdout is None else [*lines, describe_holdout(proof.holdout)]
 
 
+@describe.register
 def describe_diagnosis(result: DiagnosisResult) -> list[str]:
     if not result.causes:
         rows = "rows" if result.diff is None else "changed rows"
@@ -238,6 +252,7 @@ def describe_refit(refit: RefitOutcome) -> list[str]:
     return [*lines, *measured, VERDICTS[verdict_on(refit.holdout)]]
 
 
+@describe.register
 def findings(result: FixResult) -> list[str]:
     if not result.bugs:
         return [result.advice or ""]
@@ -259,7 +274,7 @@ def summary(job: Job, noun: str, model_id: str) -> str:
     subject = f"The model {model_id}" if noun == "model" else f"The {noun} for {model_id}"
     if (result := getattr(job, "result", None)) is None or job.status != "succeeded":
         return f"{subject} failed. {job.error.detail}" if job.error else f"{subject} was cancelled."
-    lines = [f"{subject} is ready.", *_SUMMARIES[type(result)](result)]
+    lines = [f"{subject} is ready.", *describe(result)]
     if diff := getattr(result, "diff", None):
         lines.insert(1, describe_diff(diff, result.since))
     if warnings := getattr(result, "warnings", None):
@@ -267,15 +282,23 @@ def summary(job: Job, noun: str, model_id: str) -> str:
     return " ".join(" ".join(lines).split())
 
 
+@describe.register
 def describe_model(model: ModelResult) -> list[str]:
     facts = f"{model.estimator} on {count(model.rows, 'row')}; table check: {model.table_check}."
     return [facts, *(describe_refit(model.refit) if model.refit else ())]
 
 
-def describe_fresh_holdout(holdout: Holdout) -> list[str]:
+@describe.register
+def _fresh_holdout(holdout: Holdout) -> list[str]:
     return [f"The version is now judged on these {count(holdout.rows, 'row')}."]
 
 
+@describe.register
+def _transfer(transfer: TransferResult) -> list[str]:
+    return [transfer.summary]
+
+
+@describe.register
 def describe_comparison(comparison: ComparisonResult) -> list[str]:
     best = max(comparison.curves, key=lambda point: point.mean_loss_drop)
     return [
@@ -284,6 +307,7 @@ def describe_comparison(comparison: ComparisonResult) -> list[str]:
     ]
 
 
+@describe.register
 def describe_evaluation(evaluation: EvaluationResult) -> list[str]:
     name, first = next(iter(evaluation.metrics.items()))
     lines = [
@@ -305,17 +329,6 @@ def outcome_of(check: CheckResult) -> str:
 
 def span(measured: Estimate | CheckResult) -> str:
     return "" if measured.low is None else f"{figure(measured.low)} to {figure(measured.high)}"
-
-
-_SUMMARIES: dict[type, Callable[[Any], list[str]]] = {
-    ModelResult: describe_model,
-    Holdout: describe_fresh_holdout,
-    FixResult: findings,
-    DiagnosisResult: describe_diagnosis,
-    ComparisonResult: describe_comparison,
-    EvaluationResult: describe_evaluation,
-    TransferResult: lambda result: [result.summary],
-}
 
 
 def tolerance(absolute: float, relative: float | None) -> str:

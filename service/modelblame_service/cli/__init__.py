@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from modelblame import ModelblameError
+from modelblame.reporting.wording import printable
 from modelblame_service.cli import (
     demo,
     diagnosing,
@@ -16,7 +17,6 @@ from modelblame_service.cli import (
     serving,
     tokens,
 )
-from modelblame_service.cli.terminal import printable
 
 
 class _Commands(click.Group):

@@ -8,16 +8,14 @@ from typing import Any
 import click
 from rich.console import Console
 
-import modelblame
+from modelblame import Client
 from modelblame.contract.resources import EvaluationJob, Job
 from modelblame_service.cli import output, terminal
 from modelblame_service.cli.serving import data_dir_option
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-#: A file, or a folder of Parquet parts.
-TABLE = click.Path(exists=True, path_type=Path)
-#: A file, or a network's folder.
-MODEL = TABLE
+#: A table may be a folder of Parquet parts, and a model a network's folder.
+FILE_OR_FOLDER = click.Path(exists=True, path_type=Path)
 NEW_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
 no_wait_option = click.option(
     "--wait/--no-wait", default=True, help="Wait for the job to end, or print it as it stands."
@@ -40,6 +38,20 @@ def column_options(function: Callable[..., Any]) -> Callable[..., Any]:
     return click.option("--label-column", help="Default: as at registration.")(function)
 
 
+def bug_options(function: Callable[..., Any]) -> Callable[..., Any]:
+    """How a fix and a diagnosis are told their bugs."""
+    for option in (
+        click.option(
+            "--since", metavar="ID", help="Blame only what differs from this earlier version."
+        ),
+        click.option("--bug", "bug_ids", multiple=True, help="A stored bug's id. Repeat for more."),
+        column_options,
+        click.argument("bugs", type=FILE_OR_FOLDER, required=False),
+    ):
+        function = option(function)
+    return function
+
+
 def client_command(name: str | None = None) -> Callable[[Callable[..., Any]], click.Command]:
     """The function takes a client and its own options, and returns what to print.
 
@@ -56,7 +68,7 @@ def client_command(name: str | None = None) -> Callable[[Callable[..., Any]], cl
                 def watch(job: Job) -> None:
                     status.update(terminal.text(f"{job.stage or job.status} {job.progress:.0%}"))
 
-                with modelblame.Client(url, token, data_dir=data_dir, on_progress=watch) as client:
+                with Client(url, token, data_dir=data_dir, on_progress=watch) as client:
                     found = function(
                         client, **{k: v for k, v in given.items() if v not in (None, ())}
                     )
@@ -72,3 +84,16 @@ def client_command(name: str | None = None) -> Callable[[Callable[..., Any]], cl
         return data_dir_option(command)
 
     return declare
+
+
+def listing_command(name: str, every: Callable[..., Any], one: Callable[..., Any]) -> click.Command:
+    """A command that lists one kind of job, or shows one of them, with these client methods."""
+
+    @client_command(name)
+    @click.argument("job_id", metavar="[ID]", required=False)
+    @click.option("--model", "model_id", help=f"List only this model's {name}.")
+    def command(client: Client, job_id: str | None = None, model_id: str | None = None) -> Any:
+        return every(client, model_id) if job_id is None else one(client, job_id)
+
+    command.help = f"List the {name}, or show one."
+    return command

@@ -8,18 +8,17 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+import numpy as np
+import pandas as pd
 
-import modelblame
+from modelblame import Client
 from modelblame.contract.results import FixResult
 from modelblame.reporting import wording
-from modelblame_service.cli.terminal import print_table, say
+from modelblame_service.cli.terminal import print_table, say, say_all
 from modelblame_service.runtime.processes import die_with_parent
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _TRAINING_ROWS = 1300
 
@@ -53,15 +52,13 @@ def demo(keep: bool) -> None:
         diagnosis = client.diagnose(registered.id).result
         if diagnosis is None or not diagnosis.causes:
             raise click.ClickException("The diagnosis found no cause.")
-        for line in wording.describe_cause(cause := diagnosis.causes[0]):
-            say(f"  {line}")
+        say_all(wording.describe_cause(cause := diagnosis.causes[0]), indent=2)
 
         repair = client.repair(registered.id, cause.repair)
         say("")
         say(f"Accepted the repair, which touches {wording.count(repair.rows, 'row')}.")
         refit = client.refit(registered.id).result
-        for line in wording.describe_refit(refit.refit) if refit and refit.refit else ():
-            say(line)
+        say_all(wording.describe_refit(refit.refit) if refit and refit.refit else ())
         if not keep:
             click.echo(f"\nThe review page at {client.url}/ stops now; --keep leaves it running.")
             return
@@ -70,9 +67,8 @@ def demo(keep: bool) -> None:
             signal.pause()
 
 
-def _mislabelled_digits() -> tuple[Any, "pd.DataFrame", "pd.DataFrame", "pd.Series"]:
+def _mislabelled_digits() -> tuple[Any, pd.DataFrame, pd.DataFrame, pd.Series]:
     """The model, its training table, a holdout, and the table's true labels."""
-    import numpy as np
     from sklearn.datasets import load_digits
     from sklearn.linear_model import LogisticRegression
     from sklearn.pipeline import make_pipeline
@@ -109,7 +105,7 @@ def _show(result: FixResult, planted: set[str]) -> None:
 
 
 @contextmanager
-def _service(token: str) -> Iterator["modelblame.Client"]:
+def _service(token: str) -> Iterator[Client]:
     """A service of the demo's own, which touches none of the user's data or settings."""
     environment = {k: v for k, v in os.environ.items() if not k.startswith("MODELBLAME_")}
     environment |= {"MODELBLAME_LOG_LEVEL": "warning", "MODELBLAME_ADMIN_TOKEN": token}
@@ -141,7 +137,7 @@ def _service(token: str) -> Iterator["modelblame.Client"]:
                 click.echo(line, err=True, nl=False)
             else:
                 raise click.ClickException("The service did not start; its error is above.")
-            with modelblame.Client(line.split()[2], token) as client:
+            with Client(line.split()[2], token) as client:
                 yield client
         finally:
             server.terminate()

@@ -2,23 +2,21 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from modelblame import Client
 from modelblame.contract.repairs import Repair
 from modelblame.errors import InputError
 from modelblame.reporting import wording
 from modelblame_service.cli.connection import (
-    TABLE,
+    bug_options,
     client_command,
-    column_options,
+    listing_command,
     no_wait_option,
     plot_option,
 )
-
-if TYPE_CHECKING:
-    from modelblame import Client
 
 
 def _where(context: click.Context, option: click.Parameter, text: str | None) -> Any:
@@ -34,15 +32,12 @@ def _where(context: click.Context, option: click.Parameter, text: str | None) ->
 
 @client_command()
 @click.argument("model_id")
-@click.argument("bugs", type=TABLE, required=False)
-@column_options
-@click.option("--bug", "bug_ids", multiple=True, help="A stored bug's id. Repeat for more.")
+@bug_options
 @click.option("--where", callback=_where, metavar="JSON", help="Take only these open bugs.")
-@click.option("--since", metavar="ID", help="Blame only what differs from this earlier version.")
 @click.option("--max-refits", type=int, help="The most trainings. Default: 8.")
 @plot_option
 @no_wait_option
-def diagnose(client: "Client", model_id: str, plot: Path | None = None, **options: Any) -> Any:
+def diagnose(client: Client, model_id: str, plot: Path | None = None, **options: Any) -> Any:
     """Name the groups of training rows that are at fault, and prove their repairs.
 
     BUGS is as for `fix`. Left out, it is the model's open bugs, or else the holdout's errors.
@@ -53,16 +48,7 @@ def diagnose(client: "Client", model_id: str, plot: Path | None = None, **option
     return job
 
 
-@client_command()
-@click.argument("diagnosis_id", required=False)
-@click.option("--model", "model_id", help="List only this model's diagnoses.")
-def diagnoses(
-    client: "Client", diagnosis_id: str | None = None, model_id: str | None = None
-) -> Any:
-    """List the diagnoses, or show one."""
-    if diagnosis_id is None:
-        return client.diagnoses(model_id)
-    return client.get_diagnosis(diagnosis_id)
+diagnoses = listing_command("diagnoses", Client.diagnoses, Client.get_diagnosis)
 
 
 @client_command()
@@ -76,7 +62,7 @@ def diagnoses(
 @click.option("--relabel", nargs=2, multiple=True, metavar="LABEL NEW_LABEL")
 @click.option("--deduplicate", is_flag=True, default=None, help="Leave the repeats out.")
 def repair(
-    client: "Client",
+    client: Client,
     model_id: str,
     diagnosis: str | None = None,
     cause: int | None = None,
@@ -108,14 +94,14 @@ def repair(
     return client.repair(model_id, given)
 
 
-def _standing(client: "Client", model_id: str, repair_id: str) -> Repair:
+def _standing(client: Client, model_id: str, repair_id: str) -> Repair:
     for stored in client.repairs(model_id):
         if stored.id == repair_id and stored.undone_at is None:
             return Repair.model_validate(stored.model_dump(include=set(Repair.model_fields)))
     raise InputError(f"No repair of that id stands on {model_id}.")
 
 
-def _proposed(client: "Client", model_id: str, diagnosis_id: str, number: int) -> Repair:
+def _proposed(client: Client, model_id: str, diagnosis_id: str, number: int) -> Repair:
     job = client.get_diagnosis(diagnosis_id, wait=True)
     assert job.result is not None, "a diagnosis that succeeded has a result"
     if job.model_id != (named := client.model(model_id).id):
@@ -129,7 +115,7 @@ def _proposed(client: "Client", model_id: str, diagnosis_id: str, number: int) -
 @client_command()
 @click.argument("model_id")
 @click.option("--undo", metavar="REPAIR", multiple=True)
-def repairs(client: "Client", model_id: str, undo: Any = ()) -> Any:
+def repairs(client: Client, model_id: str, undo: Any = ()) -> Any:
     """List a model's repairs, after undoing some if asked."""
     for repair_id in undo:
         client.undo_repair(model_id, repair_id)

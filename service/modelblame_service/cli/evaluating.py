@@ -1,14 +1,18 @@
 """The client commands for evaluations and suites."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from modelblame_service.cli.connection import FILE, client_command, no_wait_option, plot_option
-
-if TYPE_CHECKING:
-    from modelblame import Client
+from modelblame import Client
+from modelblame_service.cli.connection import (
+    FILE,
+    client_command,
+    listing_command,
+    no_wait_option,
+    plot_option,
+)
 
 
 @client_command()
@@ -21,7 +25,7 @@ if TYPE_CHECKING:
 @click.option("--seed", type=int)
 @plot_option
 @no_wait_option
-def evaluate(client: "Client", model_id: str, plot: Path | None = None, **options: Any) -> Any:
+def evaluate(client: Client, model_id: str, plot: Path | None = None, **options: Any) -> Any:
     """Measure a model on its holdout. Exits with 1 if a check fails.
 
     SUITE is a YAML file of checks. Left out, it is the saved suite.
@@ -32,23 +36,14 @@ def evaluate(client: "Client", model_id: str, plot: Path | None = None, **option
     return job
 
 
-@client_command()
-@click.argument("evaluation_id", required=False)
-@click.option("--model", "model_id", help="List only this model's evaluations.")
-def evaluations(
-    client: "Client", evaluation_id: str | None = None, model_id: str | None = None
-) -> Any:
-    """List the evaluations, or show one."""
-    if evaluation_id is None:
-        return client.evaluations(model_id)
-    return client.get_evaluation(evaluation_id)
+evaluations = listing_command("evaluations", Client.evaluations, Client.get_evaluation)
 
 
 @client_command()
 @click.argument("model_id")
 @click.argument("file", type=FILE, required=False)
 @click.option("--delete", is_flag=True)
-def suite(client: "Client", model_id: str, delete: bool, file: Path | None = None) -> Any:
+def suite(client: Client, model_id: str, delete: bool, file: Path | None = None) -> Any:
     """Save a YAML file as the model's suite, or show the saved one."""
     if delete:
         client.delete_suite(model_id)

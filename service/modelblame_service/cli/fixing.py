@@ -1,22 +1,20 @@
 """The client commands for fixes."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
 
 import click
 
+from modelblame import Client
 from modelblame.contract.options import Method, RankBy
 from modelblame.contract.versions import PREVIOUS
 from modelblame_service.cli.connection import (
-    TABLE,
+    bug_options,
     client_command,
-    column_options,
+    listing_command,
     no_wait_option,
     plot_option,
 )
-
-if TYPE_CHECKING:
-    from modelblame import Client
 
 _COLLECTION = click.Choice(
     ["models", "fixes", "diagnoses", "comparisons", "evaluations", "transfers", "holdouts"]
@@ -25,10 +23,7 @@ _COLLECTION = click.Choice(
 
 @client_command()
 @click.argument("model_id")
-@click.argument("bugs", type=TABLE, required=False)
-@column_options
-@click.option("--bug", "bug_ids", multiple=True, help="A stored bug's id. Repeat for more.")
-@click.option("--since", metavar="ID", help="Blame only what differs from this earlier version.")
+@bug_options
 @click.option("--method", type=click.Choice(["auto", *get_args(Method)]))
 @click.option("--rank-by", type=click.Choice(get_args(RankBy)))
 @click.option("--budget", type=int, help="The most rows that the fix may change. Default: 25.")
@@ -44,7 +39,7 @@ _COLLECTION = click.Choice(
 @click.option("--max-refits", type=int, help="The most that a search may try. Default: 12.")
 @click.option("--seed", type=int)
 @no_wait_option
-def fix(client: "Client", model_id: str, **options: Any) -> Any:
+def fix(client: Client, model_id: str, **options: Any) -> Any:
     """Rank the training rows that are responsible for some bugs.
 
     BUGS is a table with the features and the correct label, or JSON as the API takes it. Left
@@ -58,7 +53,7 @@ def fix(client: "Client", model_id: str, **options: Any) -> Any:
 @click.option("--since", default=PREVIOUS, metavar="ID", help="Default: the version before it.")
 @click.option("--limit", type=int, help="The most rows ranked. Default: 25.")
 @no_wait_option
-def diff(client: "Client", model_id: str, **options: Any) -> Any:
+def diff(client: Client, model_id: str, **options: Any) -> Any:
     """Show what changed since an earlier version, which bugs are new, and what is to blame."""
     return client.fix(model_id, **options)
 
@@ -71,7 +66,7 @@ def diff(client: "Client", model_id: str, **options: Any) -> Any:
 @click.option("--seed", type=int)
 @plot_option
 @no_wait_option
-def compare(client: "Client", model_id: str, plot: Path | None = None, **options: Any) -> Any:
+def compare(client: Client, model_id: str, plot: Path | None = None, **options: Any) -> Any:
     """Compare the methods by retraining, on errors drawn from the holdout."""
     job = client.compare(model_id, **options)
     if plot is not None and job.result is not None:
@@ -79,18 +74,13 @@ def compare(client: "Client", model_id: str, plot: Path | None = None, **options
     return job
 
 
-@client_command()
-@click.argument("fix_id", required=False)
-@click.option("--model", "model_id", help="List only this model's fixes.")
-def fixes(client: "Client", fix_id: str | None = None, model_id: str | None = None) -> Any:
-    """List the fixes, or show one."""
-    return client.fixes(model_id) if fix_id is None else client.get_fix(fix_id)
+fixes = listing_command("fixes", Client.fixes, Client.get_fix)
 
 
 @client_command()
 @click.argument("collection", type=_COLLECTION)
 @click.argument("job_id", metavar="ID")
-def cancel(client: "Client", collection: str, job_id: str) -> None:
+def cancel(client: Client, collection: str, job_id: str) -> None:
     """Cancel a job that is queued or running."""
     client.cancel(collection, job_id)
 
@@ -98,7 +88,7 @@ def cancel(client: "Client", collection: str, job_id: str) -> None:
 @client_command()
 @click.argument("collection", type=_COLLECTION)
 @click.argument("job_id", metavar="ID")
-def delete(client: "Client", collection: str, job_id: str) -> None:
+def delete(client: Client, collection: str, job_id: str) -> None:
     """Delete a job, or one version of a model with its files, reviews and jobs."""
     client.delete(collection, job_id)
 

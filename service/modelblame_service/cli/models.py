@@ -1,25 +1,19 @@
 """The client commands for models."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from modelblame.contract.resources import HoldoutJob, Job
-from modelblame.reporting import wording
-from modelblame_service.cli.connection import MODEL, TABLE, client_command, no_wait_option
-from modelblame_service.cli.output import print_readably
-from modelblame_service.cli.terminal import say
-
-if TYPE_CHECKING:
-    from modelblame import Client
+from modelblame import Client
+from modelblame_service.cli.connection import FILE_OR_FOLDER, client_command, no_wait_option
 
 _URI = "In place of {}: a path, file:// or s3:// that the service reads by itself."
 
 
 @client_command()
-@click.argument("model", type=MODEL)
-@click.argument("training_data", type=TABLE, required=False)
+@click.argument("model", type=FILE_OR_FOLDER)
+@click.argument("training_data", type=FILE_OR_FOLDER, required=False)
 @click.option("--training-data-uri", help=_URI.format("TRAINING_DATA"))
 @click.option("--name", required=True)
 @click.option("--label-column", required=True)
@@ -33,9 +27,9 @@ _URI = "In place of {}: a path, file:// or s3:// that the service reads by itsel
 @click.option("--threshold", type=float)
 @click.option("--tolerance", type=float, help="Regression: the error that makes a bug.")
 @click.option("--relative-tolerance", type=float, help="The same, as a share of the label.")
-@click.option("--holdout-data", type=TABLE)
+@click.option("--holdout-data", type=FILE_OR_FOLDER)
 @click.option("--holdout-data-uri", help=_URI.format("--holdout-data"))
-@click.option("--base-model", type=MODEL, help="A network before its fine-tuning.")
+@click.option("--base-model", type=FILE_OR_FOLDER, help="A network before its fine-tuning.")
 @click.option("--runtime")
 @click.option(
     "--carry-reviews/--no-carry-reviews",
@@ -43,7 +37,7 @@ _URI = "In place of {}: a path, file:// or s3:// that the service reads by itsel
     help="Start with the earlier versions' reviews and repairs, as is the default, or without.",
 )
 @no_wait_option
-def register(client: "Client", model: Path, **fields: Any) -> Any:
+def register(client: Client, model: Path, **fields: Any) -> Any:
     """Register a model's file, or a network's folder, with the table that it was trained on."""
     _require_one(fields, "training_data")
     return client.register(model, **fields)
@@ -51,13 +45,13 @@ def register(client: "Client", model: Path, **fields: Any) -> Any:
 
 @client_command()
 @click.argument("model_id")
-@click.argument("holdout_data", type=TABLE, required=False)
+@click.argument("holdout_data", type=FILE_OR_FOLDER, required=False)
 @click.option("--holdout-data-uri", help=_URI.format("HOLDOUT_DATA"))
 @click.option("--earlier", is_flag=True, help="List the holdouts that it has had before.")
 @click.option("--restore", metavar="HOLDOUT_ID", help="Use one of those again.")
 @no_wait_option
 def holdout(
-    client: "Client", model_id: str, earlier: bool, restore: str | None = None, **fields: Any
+    client: Client, model_id: str, earlier: bool, restore: str | None = None, **fields: Any
 ) -> Any:
     """Give a version fresh labelled data, in place of the holdout that it has."""
     sends = "holdout_data" in fields or "holdout_data_uri" in fields
@@ -73,7 +67,7 @@ def holdout(
 
 @client_command()
 @click.argument("model_id", required=False)
-def models(client: "Client", model_id: str | None = None) -> Any:
+def models(client: Client, model_id: str | None = None) -> Any:
     """List the models, or show one."""
     return client.models() if model_id is None else client.model(model_id)
 
@@ -81,13 +75,6 @@ def models(client: "Client", model_id: str | None = None) -> Any:
 def _require_one(fields: dict[str, Any], table: str) -> None:
     if (table in fields) == (f"{table}_uri" in fields):
         raise click.UsageError(f"Give either {table.upper()} or --{table.replace('_', '-')}-uri.")
-
-
-@print_readably.register
-def _holdout(job: HoldoutJob) -> None:
-    print_readably.dispatch(Job)(job)
-    if job.result:
-        say(" ".join(wording.describe_fresh_holdout(job.result)))
 
 
 COMMANDS = (register, holdout, models)

@@ -11,25 +11,23 @@ from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from modelblame.contract.diagnoses import DiagnosisResult
+from modelblame.contract.evaluations import EvaluationResult
 from modelblame.contract.resources import (
     BugReport,
-    ComparisonJob,
     DiagnosisJob,
-    EvaluationJob,
-    FixJob,
     Holdout,
     Job,
-    ModelJob,
+    ModelResult,
     Review,
     StoredBug,
     StoredRepair,
     Token,
-    TransferJob,
+    TransferResult,
 )
-from modelblame.contract.results import FixResult
+from modelblame.contract.results import ComparisonResult, FixResult
 from modelblame.reporting import wording
 from modelblame.reporting.wording import cell, figure
-from modelblame_service.cli.terminal import print_table, say
+from modelblame_service.cli.terminal import print_table, say, say_all
 
 _MOST_ROW_CHARACTERS = 70
 _COLUMNS: dict[type, tuple[str, ...]] = {
@@ -74,29 +72,32 @@ def _job(job: Job) -> None:
     say(f"{job.id}: {job.status}" + (f" ({job.stage})" if job.stage else ""), "bold")
     if job.error:
         say(job.error.detail, "red")
+    if result := getattr(job, "result", None):
+        _print_result(result, job)
+        _warn(getattr(result, "warnings", ()))
 
 
-@print_readably.register
-def _model(job: ModelJob) -> None:
-    _job(job)
-    if model := job.result:
-        say(f"{model.estimator}, {model.task}: {model.rows:,} rows, {len(model.features)} features")
-        say(f"Methods: {', '.join(model.methods)}. Table check: {model.table_check}.")
-        if model.tolerance is not None:
-            allowed = wording.tolerance(model.tolerance, model.relative_tolerance)
-            say(f"A bug is an error past {allowed}.")
-        for line in wording.describe_refit(model.refit) if model.refit else ():
-            say(line)
-        for line in wording.describe_carried(model.carried) if model.carried else ():
-            say(line)
-        print_warnings(model.warnings)
+@singledispatch
+def _print_result(result: Any, job: Job) -> None:
+    say_all(wording.describe(result))
+
+
+@_print_result.register
+def _model(model: ModelResult, job: Job) -> None:
+    say(f"{model.estimator}, {model.task}: {model.rows:,} rows, {len(model.features)} features")
+    say(f"Methods: {', '.join(model.methods)}. Table check: {model.table_check}.")
+    if model.tolerance is not None:
+        allowed = wording.tolerance(model.tolerance, model.relative_tolerance)
+        say(f"A bug is an error past {allowed}.")
+    say_all(wording.describe_refit(model.refit) if model.refit else ())
+    say_all(wording.describe_carried(model.carried) if model.carried else ())
 
 
 @print_readably.register
 def _report(report: BugReport) -> None:
     kept = wording.count(len(report.bug_ids), "bug")
     say(f"Kept {kept} for {report.model_id}; {report.added:,} new.")
-    print_warnings(report.warnings)
+    _warn(report.warnings)
 
 
 @print_readably.register
@@ -104,36 +105,28 @@ def _token(token: Token) -> None:
     click.echo(token.token)
 
 
-@print_readably.register
-def _fix(job: FixJob) -> None:
-    _job(job)
-    if result := job.result:
-        _diff(result)
-        if result.bugs:
-            _bugs(result)
-            say("")
-        if result.ranking or result.diff is None:
-            _ranking(result)
-            say("")
-        for line in wording.findings(result):
-            say(line)
-        print_warnings(result.warnings)
+@_print_result.register
+def _fix(result: FixResult, job: Job) -> None:
+    _diff(result)
+    if result.bugs:
+        _bugs(result)
+        say("")
+    if result.ranking or result.diff is None:
+        _ranking(result)
+        say("")
+    say_all(wording.findings(result))
 
 
-@print_readably.register
-def _diagnosis(job: DiagnosisJob) -> None:
-    _job(job)
-    if result := job.result:
-        _diff(result)
-        say(wording.describe_diagnosis(result)[0])
-        for number, cause in enumerate(result.causes, 1):
-            group, *details = wording.describe_cause(cause)
-            accept = f"modelblame repair {job.model_id} --diagnosis {job.id} --cause {number}"
-            say("")
-            say(f"{number}. {group}", "bold")
-            for line in (*details, f"Examples: {', '.join(cause.examples)}", f"Accept: {accept}"):
-                say(f"   {line}")
-        print_warnings(result.warnings)
+@_print_result.register
+def _diagnosis(result: DiagnosisResult, job: DiagnosisJob) -> None:
+    _diff(result)
+    say(wording.describe_diagnosis(result)[0])
+    for number, cause in enumerate(result.causes, 1):
+        group, *details = wording.describe_cause(cause)
+        accept = f"modelblame repair {job.model_id} --diagnosis {job.id} --cause {number}"
+        say("")
+        say(f"{number}. {group}", "bold")
+        say_all((*details, f"Examples: {', '.join(cause.examples)}", f"Accept: {accept}"), indent=3)
 
 
 @print_readably.register
@@ -145,60 +138,53 @@ def _repair(repair: StoredRepair) -> None:
     )
 
 
-@print_readably.register
-def _comparison(job: ComparisonJob) -> None:
-    _job(job)
-    if result := job.result:
-        header = ["bugs", "method", "budget", "loss drop", "error", "fixed", "others newly wrong"]
+@_print_result.register
+def _comparison(result: ComparisonResult, job: Job) -> None:
+    header = ["bugs", "method", "budget", "loss drop", "error", "fixed", "others newly wrong"]
+    print_table(
+        header,
+        (
+            [
+                *(point.bug_kind, point.method, point.budget),
+                *map(figure, (point.mean_loss_drop, point.standard_error)),
+                f"{point.fixed_share:.0%}",
+                f"{point.holdout_newly_wrong_share:.2%}",
+            ]
+            for point in result.curves
+        ),
+    )
+
+
+@_print_result.register
+def _evaluation(result: EvaluationResult, job: Job) -> None:
+    print_table(
+        ["metric", "value", "95% interval", "baseline"],
+        (
+            [name, figure(m.value), wording.span(m), figure(m.baseline)]
+            for name, m in result.metrics.items()
+        ),
+    )
+    if result.checks:
+        say("")
         print_table(
-            header,
+            ["check", "outcome", "value", "rows", "failing", "bugs", "note"],
             (
                 [
-                    *(point.bug_kind, point.method, point.budget),
-                    *map(figure, (point.mean_loss_drop, point.standard_error)),
-                    f"{point.fixed_share:.0%}",
-                    f"{point.holdout_newly_wrong_share:.2%}",
+                    c.name,
+                    wording.outcome_of(c),
+                    figure(c.value),
+                    c.rows,
+                    c.failures,
+                    len(c.bug_ids),
+                    c.note,
                 ]
-                for point in result.curves
+                for c in result.checks
             ),
         )
-        print_warnings(result.warnings)
-
-
-@print_readably.register
-def _evaluation(job: EvaluationJob) -> None:
-    _job(job)
-    if result := job.result:
-        print_table(
-            ["metric", "value", "95% interval", "baseline"],
-            (
-                [name, figure(m.value), wording.span(m), figure(m.baseline)]
-                for name, m in result.metrics.items()
-            ),
-        )
-        if result.checks:
-            say("")
-            print_table(
-                ["check", "outcome", "value", "rows", "failing", "bugs", "note"],
-                (
-                    [
-                        c.name,
-                        wording.outcome_of(c),
-                        figure(c.value),
-                        c.rows,
-                        c.failures,
-                        len(c.bug_ids),
-                        c.note,
-                    ]
-                    for c in result.checks
-                ),
-            )
-        say("")
-        for line in wording.describe_evaluation(result):
-            say(line)
-        for check in (own for own in result.checks if own.requirement and not own.passed):
-            say(f"   {check.name}: {check.requirement}")
-        print_warnings(result.warnings)
+    say("")
+    say_all(wording.describe_evaluation(result))
+    for check in (own for own in result.checks if own.requirement and not own.passed):
+        say(f"   {check.name}: {check.requirement}")
 
 
 @print_readably.register
@@ -206,25 +192,20 @@ def _suite(suite: dict) -> None:  # type: ignore[type-arg]
     click.echo(yaml.safe_dump(suite, sort_keys=False, allow_unicode=True), nl=False)
 
 
-@print_readably.register
-def _transfer(job: TransferJob) -> None:
-    _job(job)
-    if result := job.result:
-        say(f"{result.summary} {result.url or ''}".strip())
-        print_warnings(result.warnings)
+@_print_result.register
+def _transfer(result: TransferResult, job: Job) -> None:
+    say(f"{result.summary} {result.url or ''}".strip())
 
 
 def _diff(result: FixResult | DiagnosisResult) -> None:
     if result.diff is not None:
         say(wording.describe_diff(result.diff, result.since))
-        for line in wording.describe_settings(result.diff):
-            say(f"   {line}")
+        say_all(wording.describe_settings(result.diff), indent=3)
         say("")
 
 
 def _bugs(result: FixResult) -> None:
-    for line in wording.describe_new_bugs(result):
-        say(line)
+    say_all(wording.describe_new_bugs(result))
     shown = result.bugs[:10]
     names = [f"{bug.id} (new)" if bug.new else bug.id for bug in shown]
     print_table(
@@ -253,6 +234,6 @@ def _ranking(result: FixResult) -> None:
     print_table([*header, "score", "doubt", "label", "suggested", "fix", "row"], rows)
 
 
-def print_warnings(warnings: Iterable[str]) -> None:
+def _warn(warnings: Iterable[str]) -> None:
     for warning in warnings:
         say(f"Warning: {warning}", "yellow")

@@ -1,10 +1,11 @@
 """The client commands that close the loop: bugs, reviews, exports and refits."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
 
 import click
 
+from modelblame import Client
 from modelblame.contract.resources import BugStatus
 from modelblame_service.cli.connection import (
     FILE,
@@ -14,16 +15,13 @@ from modelblame_service.cli.connection import (
     no_wait_option,
 )
 
-if TYPE_CHECKING:
-    from modelblame import Client
-
 
 @client_command()
 @click.argument("model_id")
 @click.argument("file", type=FILE)
 @column_options
 @click.option("--prediction-column", help="The file logs predictions; keep only the wrong ones.")
-def report(client: "Client", model_id: str, file: Path, **columns: str) -> Any:
+def report(client: Client, model_id: str, file: Path, **columns: str) -> Any:
     """Store the bugs in a file."""
     if "prediction_column" in columns:
         return client.report_predictions(model_id, file, **columns)
@@ -37,7 +35,7 @@ def report(client: "Client", model_id: str, file: Path, **columns: str) -> Any:
 @click.option("--close", metavar="BUG", multiple=True)
 @click.option("--reopen", metavar="BUG", multiple=True)
 def bugs(
-    client: "Client",
+    client: Client,
     model_id: str,
     status: BugStatus | None = None,
     search: str | None = None,
@@ -53,7 +51,7 @@ def bugs(
 @click.argument("model_id")
 @click.argument("file", type=FILE, required=False)
 @click.option("--set", "pairs", nargs=2, multiple=True, metavar="ID LABEL", help="Repeat for more.")
-def review(client: "Client", model_id: str, file: Path | None = None, pairs: Any = ()) -> Any:
+def review(client: Client, model_id: str, file: Path | None = None, pairs: Any = ()) -> Any:
     """Record labels for training rows: new ones, or the old ones confirmed.
 
     FILE is a table with the columns training_id and new_label, or else label.
@@ -73,7 +71,7 @@ def review(client: "Client", model_id: str, file: Path | None = None, pairs: Any
 @client_command("remove-rows")
 @click.argument("model_id")
 @click.argument("training_ids", nargs=-1, required=True)
-def remove_rows(client: "Client", model_id: str, training_ids: tuple[str, ...]) -> Any:
+def remove_rows(client: Client, model_id: str, training_ids: tuple[str, ...]) -> Any:
     """Leave training rows out. Each removal is a review, and is undone as one."""
     return client.remove_rows(model_id, training_ids)
 
@@ -81,7 +79,7 @@ def remove_rows(client: "Client", model_id: str, training_ids: tuple[str, ...]) 
 @client_command()
 @click.argument("model_id")
 @click.option("--undo", metavar="REVIEW", multiple=True)
-def reviews(client: "Client", model_id: str, undo: Any = ()) -> Any:
+def reviews(client: Client, model_id: str, undo: Any = ()) -> Any:
     """List a model's reviews, after undoing some if asked."""
     for review_id in undo:
         client.undo_review(model_id, review_id)
@@ -104,7 +102,7 @@ def reviews(client: "Client", model_id: str, undo: Any = ()) -> Any:
     "spreadsheet does not run it, or keep it as it is, for training.",
 )
 def export(
-    client: "Client", model_id: str, path: Path, what: str, spreadsheet: bool | None = None
+    client: Client, model_id: str, path: Path, what: str, spreadsheet: bool | None = None
 ) -> None:
     """Save a table as .parquet, .xlsx, .jsonl or .csv, or the model's own file."""
     if what == "model":
@@ -123,7 +121,7 @@ def export(
 @click.argument("training_id")
 @click.argument("path", type=NEW_FILE)
 @click.option("--column", help="Default: the first column of images.")
-def image(client: "Client", model_id: str, training_id: str, path: Path, **column: str) -> None:
+def image(client: Client, model_id: str, training_id: str, path: Path, **column: str) -> None:
     """Save a training row's image, as it was registered."""
     path.write_bytes(client.image(model_id, training_id, **column))
 
@@ -134,7 +132,7 @@ def image(client: "Client", model_id: str, training_id: str, path: Path, **colum
     "--learn-from-reviews", is_flag=True, help="Extend the reviews to other rows, if that helps."
 )
 @no_wait_option
-def refit(client: "Client", model_id: str, **options: bool) -> Any:
+def refit(client: Client, model_id: str, **options: bool) -> Any:
     """Train the next version on the corrected table."""
     return client.refit(model_id, **options)
 

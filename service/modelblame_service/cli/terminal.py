@@ -8,13 +8,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from modelblame.reporting.wording import cell
+from modelblame.reporting.wording import cell, printable
 
 _WIDTH_WHEN_PIPED = 160
-
-
-def printable(value: str) -> str:
-    return "".join(letter if letter.isprintable() else " " for letter in value)
 
 
 def text(value: Any, style: str = "") -> Text:
@@ -27,6 +23,11 @@ def console() -> Console:
 
 def say(line: str, style: str = "") -> None:
     console().print(text(line, style), soft_wrap=True)
+
+
+def say_all(lines: Iterable[str], indent: int = 0) -> None:
+    for line in lines:
+        say(" " * indent + line)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

@@ -4,6 +4,7 @@ import logging
 import re
 import time
 import uuid
+from importlib.metadata import version
 from typing import NoReturn
 
 from flask import Response, g, request
@@ -11,7 +12,6 @@ from flask_openapi import OpenAPI
 from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException
 
-import modelblame
 from modelblame.contract.options import explain
 from modelblame.contract.resources import Problem
 from modelblame_service import logs
@@ -64,7 +64,7 @@ def describe_api() -> OpenAPI:
         __name__,
         info={
             "title": "modelblame",
-            "version": modelblame.__version__,
+            "version": version("modelblame"),
             "description": "`git blame` for wrong predictions: find the training rows whose "
             "labels are responsible.",
         },

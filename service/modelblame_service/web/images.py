@@ -1,7 +1,7 @@
 """Plots, and the images in tables and bugs, as HTTP answers."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from flask import Response
 from pydantic import BaseModel
@@ -9,10 +9,8 @@ from pydantic import BaseModel
 from modelblame.contract.options import ImageFormat
 from modelblame.contract.rasters import FORMATS
 from modelblame.data.cells.images.previews import media_type, preview
+from modelblame.reporting.plots import Panel, render
 from modelblame_service.problems import NotFound
-
-if TYPE_CHECKING:
-    from modelblame.reporting.plots import Panel
 
 _IMAGE_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
 
@@ -25,9 +23,7 @@ class ImageQuery(BaseModel):
     format: ImageFormat = "svg"
 
 
-def as_image(panels: "Sequence[Panel]", image_format: ImageFormat) -> Response:
-    from modelblame.reporting.plots import render
-
+def as_image(panels: Sequence[Panel], image_format: ImageFormat) -> Response:
     return Response(render(panels, image_format, 3), content_type=_IMAGE_TYPES[image_format])
 
 

@@ -1,9 +1,8 @@
 """The use case of comparing methods by retraining."""
 
-from typing import TYPE_CHECKING
-
 from modelblame.contract.options import ComparisonOptions, choose_method
 from modelblame.contract.resources import ComparisonJob
+from modelblame.reporting import plots
 from modelblame_service.domain.versions import models
 from modelblame_service.domain.versions.registry import resolve
 from modelblame_service.jobs import access
@@ -11,9 +10,6 @@ from modelblame_service.problems import within_limit
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.receipts import Receipt
 from modelblame_service.store.tables import JobRecord
-
-if TYPE_CHECKING:
-    from modelblame.reporting.plots import Panel
 
 
 class ComparisonRequest(ComparisonOptions):
@@ -38,8 +34,6 @@ def describe(job: JobRecord) -> ComparisonJob:
     return ComparisonJob.model_validate(access.describe(job))
 
 
-def panels(backend: Backend, job_id: str) -> "list[Panel]":
-    from modelblame.reporting import plots
-
+def panels(backend: Backend, job_id: str) -> list[plots.Panel]:
     result = access.require_result(describe(access.get(backend, job_id, "comparison")).result)
     return plots.ease_of_change(result.curves)

@@ -1,13 +1,13 @@
 """The use case of asking for a diagnosis."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from modelblame.contract.conditions import Where
 from modelblame.contract.diagnoses import NO_BUGS, DiagnosisOptions
 from modelblame.contract.resources import DiagnosisJob
 from modelblame.contract.spelling import match_columns
 from modelblame.errors import InputError, listing
+from modelblame.reporting import plots
 from modelblame.reporting.wording import describe_where
 from modelblame_service.domain.bugs.choice import BugChoice, ChosenBugs, NoOpenBugs
 from modelblame_service.domain.bugs.narrowing import holdout_columns
@@ -18,9 +18,6 @@ from modelblame_service.jobs import access
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.receipts import Receipt
 from modelblame_service.store.tables import JobRecord
-
-if TYPE_CHECKING:
-    from modelblame.reporting.plots import Panel
 
 
 class DiagnosisRequest(BugChoice, DiagnosisOptions):
@@ -84,8 +81,6 @@ def describe(job: JobRecord) -> DiagnosisJob:
     return DiagnosisJob.model_validate(access.describe(job))
 
 
-def panels(backend: Backend, job_id: str) -> "list[Panel]":
-    from modelblame.reporting import plots  # matplotlib takes a second to import.
-
+def panels(backend: Backend, job_id: str) -> list[plots.Panel]:
     result = access.require_result(describe(access.get(backend, job_id, "diagnosis")).result)
     return plots.causes(result.causes)

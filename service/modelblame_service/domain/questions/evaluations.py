@@ -1,6 +1,6 @@
 """Use cases for evaluations, and for the suite that a model's name keeps."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import Field, StrictBool
 from sqlalchemy import delete, select
@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from modelblame.contract.checks import EvaluationOptions
 from modelblame.contract.resources import EvaluationJob
 from modelblame.errors import show
+from modelblame.reporting import plots
 from modelblame_service.domain.bugs.access import still_stored
 from modelblame_service.domain.bugs.reports import Bug
 from modelblame_service.domain.questions import fixes
@@ -19,9 +20,6 @@ from modelblame_service.problems import NotFound
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.receipts import Receipt
 from modelblame_service.store.tables import JobRecord, ModelRecord, SuiteRecord
-
-if TYPE_CHECKING:
-    from modelblame.reporting.plots import Panel
 
 
 class Suite(EvaluationOptions):
@@ -122,9 +120,7 @@ def _order(backend: Backend, job_id: str) -> EvaluationOrder:
         return EvaluationOrder.model_validate(access.require(session, job_id, "evaluation").request)
 
 
-def panels(backend: Backend, job_id: str) -> "list[Panel]":
-    from modelblame.reporting import plots
-
+def panels(backend: Backend, job_id: str) -> list[plots.Panel]:
     result = access.require_result(describe(access.get(backend, job_id, "evaluation")).result)
     return plots.evaluation(result.charts)
 
