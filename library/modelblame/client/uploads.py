@@ -11,6 +11,7 @@ from modelblame.client import pickling
 from modelblame.data.cells.images.columns import with_images
 from modelblame.data.files.archives import pack
 from modelblame.data.files.parquet import write_parquet
+from modelblame.data.files.pipelines import save_pipeline
 from modelblame.data.files.readers.folders import read_parts
 from modelblame.data.files.table import Table
 from modelblame.data.tables.frames import in_pandas
@@ -67,7 +68,7 @@ def _write_model(model: Any, file: IO[bytes], field: str) -> None:
         pack([Path(model)], file)
     elif type(model).__module__.startswith("transformers."):
         with TemporaryDirectory() as folder:
-            model.save_pretrained(folder)
+            save_pipeline(model, Path(folder))
             pack([Path(folder)], file)
     else:
         pickling.dump(model, file)
