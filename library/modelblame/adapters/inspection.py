@@ -105,12 +105,12 @@ def influence_of(fitted: Estimator, seen_by: Callable[[Submodel], FitData]) -> I
     with reading(fitted):
         for submodel in submodels_of(fitted):
             data = seen_by(submodel)
-            if submodel.calibration and len(submodel.estimator.classes_) != data.n_classes:
+            if submodel.calibration and len(submodel.estimator.classes_) != data.task.n_classes:
                 raise ModelError("A calibration fold lacks one of the classes. Use fewer folds.")
             rows = submodel.trained_rows(data.targets)
             family, shortfall = family_of(submodel.estimator, data.subset(rows))
             members.append(Member(submodel, family, rows, shortfall))
-    return Influence(members, data.n_classes)
+    return Influence(members, data.task)
 
 
 def family_of(estimator: Estimator, data: FitData) -> tuple[Family, str | None]:

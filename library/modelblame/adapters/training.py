@@ -25,7 +25,7 @@ _SEEDS = ("random_state", "seed", "random_seed")
 
 def train(fitted: Estimator, data: FitData, seed: int | None) -> Estimator:
     """A model of the same class, fitted on `data`. A `seed` replaces the model's own."""
-    labels = np.asarray(fitted.classes_)[data.targets] if data.is_classifier else data.targets
+    labels = np.asarray(fitted.classes_)[data.targets] if data.task.is_classifier else data.targets
     unfitted = _seeded(_template(fitted), seed)
     arguments = _fit_arguments(fitted, data.weights)
     try:

@@ -12,7 +12,7 @@ from modelblame.contract.options import Label, Method
 from modelblame.contract.repairs import LabelChange
 from modelblame.contract.result import Result
 from modelblame.contract.results import ComparisonResult, FixResult, RefitOutcome, TableCheck
-from modelblame.contract.signature import Feature, Signature
+from modelblame.contract.signature import Feature, Signature, TaskName
 from modelblame.contract.versions import Carried
 
 Status: TypeAlias = Literal["queued", "running", "succeeded", "failed", "cancelled"]
@@ -60,7 +60,7 @@ class ModelResult(Result, Resource):
     """What registration found."""
 
     estimator: str
-    task: Literal["regression", "binary", "multiclass"]
+    task: TaskName
     rows: int
     holdout_rows: int = Field(description="Of the holdout that stands, or 0.")
     features: list[Feature]

@@ -14,6 +14,8 @@ from modelblame.contract.options import Label
 from modelblame.contract.spelling import find_value, match_columns
 from modelblame.errors import InputError, listing, show
 
+#: The names in `model.tasks.TASKS`.
+TaskName: TypeAlias = Literal["regression", "binary", "multiclass"]
 FeatureType: TypeAlias = Literal["number", "text", "boolean", "datetime", "any", "vector", "image"]
 
 # Its square, summed over many rows, still fits a float64.

@@ -17,6 +17,7 @@ from sklearn.preprocessing import normalize
 from modelblame.arrays import Array, Estimator, Floats, Ints, Matrix, dense, spaced
 from modelblame.doubt.feature_space import FeatureSpace
 from modelblame.doubt.label_noise import LabelNoise
+from modelblame.model.tasks import Task
 from modelblame.pieces import allocate, batches, by_rows, map_rows, mapped, width_of
 
 _MOST_NARROW_COLUMNS = 300
@@ -49,10 +50,10 @@ class Beliefs:
     posterior: Floats | None = None
 
     @classmethod
-    def about(cls, outputs: Floats, targets: Array, n_classes: int) -> "Beliefs":
+    def about(cls, outputs: Floats, targets: Array, task: Task) -> "Beliefs":
         """From (n, classes) or (n, 1) out-of-sample outputs."""
-        if n_classes:
-            prior = _prior(targets, n_classes)
+        if task.is_classifier:
+            prior = _prior(targets, task)
             if rarity(prior).any():
                 outputs = _with_prior(outputs, prior)
             outputs = mapped(np.ascontiguousarray(outputs))
@@ -61,24 +62,24 @@ class Beliefs:
         return cls(mapped(values), LabelNoise.fit(values[:, 0], targets))
 
     @classmethod
-    def from_features(cls, space: FeatureSpace, targets: Array, n_classes: int) -> "Beliefs":
+    def from_features(cls, space: FeatureSpace, targets: Array, task: Task) -> "Beliefs":
         """By a model of our own, where the deployed one cannot predict its rows out of sample."""
         matrix = space.standardised()
-        beliefs = cls.about(_out_of_sample(matrix, targets, n_classes), targets, n_classes)
-        if n_classes <= 2 or not _is_narrow(matrix) or rarity(_prior(targets, n_classes)).any():
+        beliefs = cls.about(_out_of_sample(matrix, targets, task), targets, task)
+        if task.width <= 2 or not _is_narrow(matrix) or rarity(_prior(targets, task)).any():
             return beliefs
         return replace(beliefs, smoothed=_smoothed(_sharpened(beliefs.outputs, targets), targets))
 
     @classmethod
     def about_network(
-        cls, embeddings: FeatureSpace, words: FeatureSpace | None, targets: Ints, n_classes: int
+        cls, embeddings: FeatureSpace, words: FeatureSpace | None, targets: Ints, task: Task
     ) -> "Beliefs":
         """A classifier's, from its rows' embeddings and, with an equal say, their texts' words."""
         matrix = map_rows(lambda e: _EMBEDDING_LENGTH * normalize(e), embeddings.standardised())
-        outputs = _out_of_fold(matrix, targets, n_classes)
+        outputs = _out_of_fold(matrix, targets, task)
         if words is not None:
-            outputs = (outputs + _out_of_sample(words.standardised(), targets, n_classes)) / 2
-        beliefs, prior = cls.about(outputs, targets, n_classes), _prior(targets, n_classes)
+            outputs = (outputs + _out_of_sample(words.standardised(), targets, task)) / 2
+        beliefs, prior = cls.about(outputs, targets, task), _prior(targets, task)
         if rarity(prior).any():
             return beliefs  # Without its prior, nearly every row would seem to be of a rare class.
         odds = np.maximum(beliefs.outputs / prior, 1e-12).T ** _SHARPENING
@@ -128,7 +129,7 @@ def _smoothed(outputs: Floats, targets: Array) -> Floats:
     belief is spread evenly over the classes, so that no row with a large gain stays hidden. Either
     would make nearly every row a likely member of a rare class, which keeps its plain belief.
     """
-    prior = _prior(targets, outputs.shape[1])
+    prior = _shares(targets, outputs.shape[1])
     smoothed, rare = allocate(outputs.shape[::-1]), rarity(prior)
     for batch in batches(*outputs.shape):
         even = smoothed[:, batch]
@@ -160,25 +161,25 @@ def _is_narrow(matrix: Matrix) -> bool:
     return bool(matrix.shape[1] <= _MOST_NARROW_COLUMNS)
 
 
-def _out_of_sample(matrix: Matrix, targets: Array, n_classes: int) -> Floats:
+def _out_of_sample(matrix: Matrix, targets: Array, task: Task) -> Floats:
     """(n, classes) or (n, 1): each row predicted from the others, by a model of our own.
 
     A forest predicts narrow data out of bag, and a linear model wide data out of fold. On word
     counts naive Bayes has an equal say, since noisy labels sway it less.
     """
     if _is_narrow(matrix):
-        return _out_of_bag(matrix, targets, n_classes)
+        return _out_of_bag(matrix, targets, task)
     matrix = map_rows(normalize, matrix)
     if not sparse.issparse(matrix):
-        return _out_of_fold(matrix, targets, n_classes)
+        return _out_of_fold(matrix, targets, task)
     used = np.zeros(matrix.shape[1], dtype=bool)
     for batch in batches(matrix.nnz):
         used[matrix.indices[batch]] = True
     matrix = map_rows(lambda rows: rows[:, used], matrix)
-    outputs = _out_of_fold(matrix, targets, n_classes)
-    if not n_classes or matrix.data.min() < 0:
+    outputs = _out_of_fold(matrix, targets, task)
+    if not task.is_classifier or matrix.data.min() < 0:
         return outputs
-    prior = _prior(targets, n_classes)
+    prior = _prior(targets, task)
     evidence = _naive_bayes(matrix, targets, prior)
     for batch in batches(*outputs.shape):
         both = normalize(outputs[batch] / prior, "l1") + evidence[batch]
@@ -208,37 +209,39 @@ def _naive_bayes(words: Matrix, targets: Array, prior: Floats) -> Floats:
     return np.asarray(by_rows(chances, rows, width))
 
 
-def _out_of_bag(matrix: Matrix, targets: Array, n_classes: int) -> Floats:
+def _out_of_bag(matrix: Matrix, targets: Array, task: Task) -> Floats:
     """(n, classes) or (n, 1): a random forest's out-of-bag predictions (Breiman 2001)."""
     chosen = _at_most(np.arange(len(targets)))
-    kind = RandomForestClassifier if n_classes else RandomForestRegressor
-    forest = kind(60, min_samples_leaf=3, max_features="sqrt" if n_classes else 0.5, random_state=0)
+    forest = (
+        RandomForestClassifier() if task.is_classifier else RandomForestRegressor(max_features=0.5)
+    )
+    forest.set_params(n_estimators=60, min_samples_leaf=3, random_state=0)
     rows = dense(matrix[chosen]).astype(np.float32)
     forest.set_params(n_jobs=-1 if len(chosen) > 2000 else 1).fit(rows, targets[chosen])
-    outputs = mapped(np.tile(_prior(targets, n_classes), (len(targets), 1)))
+    outputs = mapped(np.tile(_prior(targets, task), (len(targets), 1)))
     if len(chosen) < len(targets):
         for block in batches(*matrix.shape):
-            outputs[block] = _predict(forest, dense(matrix[block]), n_classes)
+            outputs[block] = outputs_of(forest, dense(matrix[block]), task)
     # One imagined vote for the prior covers a row that every tree drew.
-    totals, votes = np.tile(_prior(targets, n_classes), (len(chosen), 1)), np.ones(len(chosen))
+    totals, votes = np.tile(_prior(targets, task), (len(chosen), 1)), np.ones(len(chosen))
     for tree, drawn in zip(forest.estimators_, forest.estimators_samples_, strict=True):
         if (absent := np.bincount(drawn, minlength=len(chosen)) == 0).any():
-            totals[absent] += _predict(tree, rows[absent], n_classes, forest)
+            totals[absent] += outputs_of(tree, rows[absent], task, forest)
             votes += absent
     outputs[chosen] = totals / votes[:, None]
     return outputs
 
 
-def _out_of_fold(matrix: Matrix, targets: Array, n_classes: int) -> Floats:
+def _out_of_fold(matrix: Matrix, targets: Array, task: Task) -> Floats:
     """(n, classes) or (n, 1): a linear model's predictions under five-fold cross-validation."""
-    outputs = mapped(np.tile(_prior(targets, n_classes), (len(targets), 1)))
+    outputs = mapped(np.tile(_prior(targets, task), (len(targets), 1)))
     for fitting, judged in KFold(min(5, len(targets)), shuffle=True, random_state=0).split(targets):
         fitting = _at_most(fitting)
         if np.ptp(targets[fitting]):
-            model = LogisticRegression(max_iter=300) if n_classes else Ridge()
+            model = LogisticRegression(max_iter=300) if task.is_classifier else Ridge()
             model.fit(matrix[fitting], targets[fitting])
             for batch in batches(len(judged), width_of(matrix)):
-                outputs[judged[batch]] = _predict(model, matrix[judged[batch]], n_classes)
+                outputs[judged[batch]] = outputs_of(model, matrix[judged[batch]], task)
     return outputs
 
 
@@ -246,18 +249,21 @@ def _at_most(rows: Ints) -> Ints:
     return np.sort(np.random.default_rng(0).permutation(rows)[:_MOST_FITTED_ROWS])
 
 
-def _prior(targets: Array, n_classes: int) -> Floats:
-    """(classes,) shares, or the (1,) mean. A class without rows counts as having one."""
-    if n_classes:
-        counts = np.maximum(np.bincount(targets, minlength=n_classes), 1)
-        return np.asarray(counts / counts.sum())
-    return np.array([targets.mean()])
+def _prior(targets: Array, task: Task) -> Floats:
+    """(classes,) shares, or the (1,) mean."""
+    return _shares(targets, task.width) if task.is_classifier else np.array([targets.mean()])
 
 
-def _predict(model: Estimator, rows: Matrix, n_classes: int, owner: Estimator = None) -> Floats:
-    """(rows, classes) or (rows, 1), with zeros for a class that the model never saw."""
-    if not n_classes:
+def _shares(targets: Array, classes: int) -> Floats:
+    """(classes,). A class without rows counts as having one."""
+    counts = np.maximum(np.bincount(targets, minlength=classes), 1)
+    return np.asarray(counts / counts.sum())
+
+
+def outputs_of(model: Estimator, rows: Matrix, task: Task, owner: Estimator = None) -> Floats:
+    """(rows, width) outputs of a model of our own, with zeros for a class that it never saw."""
+    if not task.is_classifier:
         return np.asarray(model.predict(rows))[:, None]
-    outputs = np.zeros((rows.shape[0], n_classes))
+    outputs = np.zeros((rows.shape[0], task.width))
     outputs[:, (model if owner is None else owner).classes_] = model.predict_proba(rows)
     return outputs

@@ -12,6 +12,7 @@ from modelblame.doubt.coverage import Coverage
 from modelblame.doubt.feature_space import FeatureSpace
 from modelblame.doubt.projection_tree import RandomProjectionTree
 from modelblame.doubt.trend import Trend
+from modelblame.model.tasks import Task
 from modelblame.pieces import allocate, batches, width_of
 
 _CLOSEST, _NEAR, _WIDER = 10, 25, 300
@@ -35,7 +36,7 @@ class Neighbourhoods:
 
 
 class NeighbourIndex:
-    def __init__(self, training: Dataset, space: FeatureSpace, n_classes: int) -> None:
+    def __init__(self, training: Dataset, space: FeatureSpace, task: Task) -> None:
         self.space, self.coverage = space, Coverage(training)
         self.scales, lows, highs = np.sqrt(space.weights), space.lows[:, None], space.highs[:, None]
         flags = space.lows < space.highs
@@ -50,7 +51,7 @@ class NeighbourIndex:
         self.size = int(np.clip(np.sqrt(len(training)), min(3, len(training)), _NEAR))
         _, distances = self.tree.nearest(points[spaced(len(training), _CALIBRATION_ROWS)], 4)
         self.usual = float(np.quantile(distances[:, 1:].mean(axis=1), 0.995))
-        self.trend = Trend(points, training.targets, n_classes)
+        self.trend = Trend(points, training.targets, task)
 
     def around(self, features: Features, outputs: Floats, beliefs: Beliefs) -> Neighbourhoods:
         """Among rows of like features, the near ones are those that the model treats alike."""
@@ -80,7 +81,7 @@ class NeighbourIndex:
     def training_trend(self) -> Floats:
         """(n, K): what the straight-line fit expects of each training row."""
         rows, points = self.tree.rows, self.tree.points
-        expected = allocate((len(rows), max(self.trend.n_classes, 1)))
+        expected = allocate((len(rows), self.trend.task.width))
         for batch in batches(len(rows), width_of(points)):
             expected[rows[batch]] = self.trend.at(points[batch])
         return expected

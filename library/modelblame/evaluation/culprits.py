@@ -59,14 +59,10 @@ def error_above(targets: Array, predictions: Predictions, limit: float) -> Mask:
     return np.asarray(np.abs(predictions.decided - targets) > limit)
 
 
-def squared_error_above(targets: Array, predictions: Predictions, limit: float) -> Mask:
-    return np.asarray((predictions.decided - targets) ** 2 > limit)
-
-
 def relative_error_above(targets: Array, predictions: Predictions, limit: float) -> Mask:
     return np.asarray(np.abs(predictions.decided - targets) > limit * np.abs(targets))
 
 
 def r2_below(targets: Array, predictions: Predictions, limit: float) -> Mask:
     """R2 reaches the limit when the mean squared error is `1 - limit` of the labels' variance."""
-    return squared_error_above(targets, predictions, (1 - limit) * float(targets.var()))
+    return np.asarray((predictions.decided - targets) ** 2 > (1 - limit) * float(targets.var()))

@@ -1,5 +1,7 @@
 """Each metric on the holdout, beside a trivial baseline."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from modelblame.arrays import Array
@@ -18,10 +20,8 @@ def estimates(
     training: Dataset, scored: Scored, seed: int
 ) -> tuple[dict[str, Estimate], list[str]]:
     """Also returns warnings."""
-    targets, trivial = (
-        scored.examples.targets,
-        _trivial(training.targets, scored.model.task, len(scored)),
-    )
+    task, targets = scored.model.task, scored.examples.targets
+    trivial = _trivial(training.targets, task, len(scored))
     found, undefined = {}, []
     for name, metric in scored.metrics.items():
         if (value := metric(targets, scored.predictions)) is None:
@@ -34,17 +34,15 @@ def estimates(
     warnings = _too_small(scored)
     if undefined:
         warnings.append(f"These labels leave {', '.join(undefined)} undefined.")
-    if scored.model.task.is_classifier and "log_loss" not in scored.metrics:
-        warnings.append("The model gives no probabilities, so it has no log_loss.")
+    if task.loss_name not in scored.metrics:
+        warnings.append(f"The model gives no probabilities, so it has no {task.loss_name}.")
     return found, warnings
 
 
 def _trivial(targets: Array, task: Task, rows: int) -> Predictions:
-    """The training labels' mean, or their commonest class with the classes' shares."""
-    if not task.is_classifier:
-        return Predictions(np.full((rows, 1), targets.mean()), np.full(rows, targets.mean()))
-    shares = np.bincount(targets, minlength=task.n_classes) / len(targets)
-    return Predictions(np.tile(shares, (rows, 1)), np.full(rows, shares.argmax()))
+    """The best that ignores the input, such as the mean label. No threshold applies to it."""
+    outputs = np.tile(task.best_constant(targets), (rows, 1))
+    return Predictions(outputs, replace(task, threshold=None).decide(outputs))
 
 
 def _too_small(scored: Scored) -> list[str]:

@@ -114,7 +114,7 @@ def _watched_class(check: InvariantCheck, scored: Scored, field: str) -> int | N
     """None if the check is about every class."""
     if check.label is not None:
         return int(scored.signature.check_label(check.label, f"{field}.label"))
-    if scored.model.task.n_classes == 2:
+    if scored.model.task.width == 2:
         return scored.model.task.positive
     if check.expect in ("increase", "decrease"):
         raise InputError(

@@ -32,22 +32,15 @@ class Metric:
 
 def metrics_for(task: Task) -> dict[str, Metric]:
     """The first is the default for a check."""
-    if not task.is_classifier:
-        return _for_values()
-    classes = np.arange(task.n_classes)
-    own = _for_two_classes(task.positive) if len(classes) == 2 else _for_many_classes()
-    return {
-        "accuracy": Metric(
-            _decided(metrics.accuracy_score), counted=lambda t, p: np.ones(len(t), bool)
-        ),
-        **own,
-        "log_loss": Metric(
-            lambda t, p: metrics.log_loss(t, p.outputs, labels=classes),
-            False,
-            culprits.log_loss_above,
-        ),
-        "cohen_kappa": Metric(_decided(metrics.cohen_kappa_score)),
-    }
+    own_loss = Metric(
+        lambda t, p: task.losses(p.outputs, t).mean(),
+        False,
+        lambda t, p, limit: task.losses(p.outputs, t) > limit,
+    )
+    known = {task.loss_name: own_loss} | (
+        _for_classes(task) if task.is_classifier else _for_values()
+    )
+    return {name: known[name] for name in task.metrics}
 
 
 def headline_metrics(task: Task, predictions: Predictions, targets: Array) -> dict[str, float]:
@@ -65,10 +58,25 @@ def _for_values() -> dict[str, Metric]:
 
     return {
         "mean_absolute_error": error(metrics.mean_absolute_error, culprits.error_above),
-        "mean_squared_error": error(metrics.mean_squared_error, culprits.squared_error_above),
         "root_mean_squared_error": error(metrics.root_mean_squared_error, culprits.error_above),
         "mean_absolute_percentage_error": error(percentage_error, culprits.relative_error_above),
         "r2": Metric(_decided(metrics.r2_score, force_finite=False), blames=culprits.r2_below),
+    }
+
+
+def _for_classes(task: Task) -> dict[str, Metric]:
+    classes = np.arange(task.width)
+    return {
+        "accuracy": Metric(
+            _decided(metrics.accuracy_score), counted=lambda t, p: np.ones(len(t), bool)
+        ),
+        **(_for_two_classes(task.positive) if len(classes) == 2 else _for_many_classes()),
+        "log_loss": Metric(
+            lambda t, p: metrics.log_loss(t, p.outputs, labels=classes),
+            False,
+            culprits.log_loss_above,
+        ),
+        "cohen_kappa": Metric(_decided(metrics.cohen_kappa_score)),
     }
 
 

@@ -46,7 +46,7 @@ def ranking_estimates(
 ) -> tuple[dict[str, Estimate], list[str]]:
     """Means over the groups that have a relevant row. Also returns warnings."""
     targets, outputs = scored.examples.targets, scored.predictions.outputs
-    if task.n_classes > 2 or targets.min() < 0:
+    if task.width > 2 or targets.min() < 0:
         return {}, ["Ranking metrics need two classes, or labels from 0 up."]
     relevance = (targets == task.positive) * 1.0 if task.is_classifier else targets
     scores = outputs[:, task.positive if task.is_classifier else 0]

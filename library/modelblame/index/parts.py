@@ -135,7 +135,7 @@ class Index:
             self._features(submodel),
             submodel.rescale("transform", training.targets),
             training.sample_weights(),
-            self.model.task.n_classes,
+            self.model.task,
         )
 
     def _features(self, submodel: Submodel) -> Features:
@@ -165,18 +165,18 @@ class Index:
 
     def _build_neighbours(self) -> NeighbourIndex:
         data = self._fit_data
-        return NeighbourIndex(self.training, FeatureSpace(data.features), data.n_classes)
+        return NeighbourIndex(self.training, FeatureSpace(data.features), data.task)
 
     def _build_beliefs(self) -> Beliefs:
         data, targets = self._fit_data, self.training.targets
-        if data.is_classifier and isinstance(self.model.fitted, Network):
+        if data.task.is_classifier and isinstance(self.model.fitted, Network):
             spaces = self._label_free_space(), self._words()
-            return Beliefs.about_network(*spaces, targets, data.n_classes)
+            return Beliefs.about_network(*spaces, targets, data.task)
         if (outputs := self.influence.out_of_sample(data)) is None:
-            beliefs = Beliefs.from_features(self._label_free_space(), targets, data.n_classes)
+            beliefs = Beliefs.from_features(self._label_free_space(), targets, data.task)
         else:
-            beliefs = Beliefs.about(outputs, targets, data.n_classes)
-        if data.is_classifier and self.influence.votes_locally:
+            beliefs = Beliefs.about(outputs, targets, data.task)
+        if data.task.is_classifier and self.influence.votes_locally:
             return beliefs.averaged_with(self.neighbours.training_trend(), targets)
         return beliefs
 

@@ -28,15 +28,18 @@ from modelblame.index.round_trip import prove_round_trip
 from modelblame.index.tolerance import with_typical_error
 from modelblame.index.type_inference import infer_types, sample_inputs
 from modelblame.influence.whole_model import Influence
-from modelblame.model.deployed import Model, own_classes
+from modelblame.model.deployed import Model
 from modelblame.model.fit_data import FitData
-from modelblame.model.links import encode
 from modelblame.model.tasks import task_of
+from modelblame.model.tasks.classification import own_classes
+from modelblame.model.tasks.regression import Regression
 from modelblame.pieces import mapped, require_memory, size_of
 
 _PROOF_ROWS = 2000
-# A regressor has diverged if its median error is this many times its largest label.
-_DIVERGED = 10
+_APPLIES_TO = {
+    **dict.fromkeys(("threshold", "positive_label"), "a model with two classes"),
+    **dict.fromkeys(("tolerance", "relative_tolerance"), "regression"),
+}
 
 
 _MISMATCH = (
@@ -91,8 +94,8 @@ def build_index(
     if len(outputs) != len(checked):
         raise ModelError("The model predicts several targets for a row; only one is supported.")
 
-    if not model.task.is_classifier:
-        _refuse_diverged(outputs[:, 0], training.targets[checked])
+    if isinstance(task := model.task, Regression):
+        task.refuse_diverged(outputs, training.targets[checked])
     prove_round_trip(model, header.signature, training)
 
     progress(0.6, "indexing")
@@ -101,24 +104,12 @@ def build_index(
     index.parts()
 
     stated = deployment.tolerance is not None or deployment.relative_tolerance is not None
-    if not model.task.is_classifier and not stated:
-        model = replace(model, task=with_typical_error(model, index.influence, training))
-    encoded = encode(training.targets[checked], model.task.n_classes)
+    if isinstance(task, Regression) and not stated:
+        model = replace(model, task=with_typical_error(task, model, index.influence, training))
+    encoded = task.encode(training.targets[checked])
     warnings = [*header.warnings, *_table_warnings(index.influence, outputs, encoded)]
     index.header = replace(header, model=model, warnings=warnings)
     return index
-
-
-def _refuse_diverged(predictions: Floats, labels: Floats) -> None:
-    """No row is to blame for the errors of a regressor that is nowhere near any of its labels."""
-    error, largest = np.median(np.abs(predictions - labels)), np.abs(labels).max()
-    if 0 < _DIVERGED * largest < error:
-        raise ModelError(
-            f"The model's typical error on its own training rows is {error:.3g}, though their "
-            f"labels reach only {largest:.3g}. Either its training diverged (scale the features or "
-            "lower the learning rate, and train it again), or it was trained on labels or features "
-            "in other units than this table's."
-        )
 
 
 def _embedded(header: Header, training: Dataset, base_model: Any, progress: Progress) -> Header:
@@ -138,8 +129,8 @@ def _embedded(header: Header, training: Dataset, base_model: Any, progress: Prog
             "training_data",
         )
     if isinstance(fitted, Network):
-        n_classes = header.model.task.n_classes
-        rows = FitData(training.inputs(), training.targets, training.sample_weights(), n_classes)
+        task = header.model.task
+        rows = FitData(training.inputs(), training.targets, training.sample_weights(), task)
         fitted.head.anchor(fitted.submodel.sees(rows))
         fitted.check(rows.features, training.targets)
     return header
@@ -185,7 +176,7 @@ def _bind(
         weights = mapped(check_weights(as_column(weights, len(labels), "weights"), ids))
     if sparse.issparse(table):
         return Dataset(table, None, targets, ids, weights), Signature([], classes), []
-    judge = Model(fitted, task_of(len(classes or ())))
+    judge = Model(fitted, task_of(fitted))
     frame, schema, warnings = infer_types(judge, table, targets, deployment.feature_columns)
     training = Dataset(frame, schema, targets, ids, weights)
     return training, Signature(schema.features, classes), warnings
@@ -241,13 +232,10 @@ def _check_order(own: Sequence[object], names: Sequence[Label]) -> None:
 
 
 def _deploy(fitted: Estimator, signature: Signature, deployment: Deployment) -> Model:
-    n_classes = len(signature.classes or [])
-    for name, applies in [("threshold", n_classes == 2), ("positive_label", n_classes == 2)]:
-        if (value := getattr(deployment, name)) is not None and not applies:
-            raise InputError(f"{name} applies only to a model with two classes.", name, value)
-    for name in ("tolerance", "relative_tolerance"):
-        if (value := getattr(deployment, name)) is not None and n_classes:
-            raise InputError(f"{name} applies only to regression.", name, value)
+    task = task_of(fitted)
+    for name, models in _APPLIES_TO.items():
+        if (value := getattr(deployment, name)) is not None and name not in task.settings:
+            raise InputError(f"{name} applies only to {models}.", name, value)
     threshold, label = submodels_of(fitted)[0].threshold or (None, None)
     positive = 1 if label is None else list(fitted.classes_).index(label)
     if deployment.positive_label is not None:
@@ -262,8 +250,14 @@ def _deploy(fitted: Estimator, signature: Signature, deployment: Deployment) -> 
                 f"threshold is {show(threshold)}, but the model gives no scores to apply it to.",
                 "threshold",
             )
-    tolerances = deployment.tolerance or 0.0, deployment.relative_tolerance or 0.0
-    task = type(task_of(n_classes))(n_classes, positive, threshold, *tolerances)
+    absolute, relative = deployment.tolerance or 0.0, deployment.relative_tolerance or 0.0
+    task = replace(
+        task,
+        positive=positive,
+        threshold=threshold,
+        tolerance=absolute,
+        relative_tolerance=relative,
+    )
     names = tuple(feature.name for feature in signature.features)
     return Model(fitted, task, deployment.threshold is not None, names)
 

@@ -9,13 +9,16 @@ from modelblame.data.tables.dataset import Dataset
 from modelblame.influence.whole_model import Influence
 from modelblame.model.deployed import Model
 from modelblame.model.tasks import Task
+from modelblame.model.tasks.regression import Regression
 from modelblame.pieces import by_rows
 
 
-def with_typical_error(model: Model, influence: Influence, training: Dataset) -> Task:
+def with_typical_error(
+    task: Regression, model: Model, influence: Influence, training: Dataset
+) -> Task:
     """The model's task, allowing the error that it typically makes in training.
 
-    That is the RMSE. For a log target it is the share `1 - exp(-s)`, where `s` is the RMSE of
+    For a log target that is the share `1 - exp(-s)`, where `s` is the typical size of
     `log(prediction / label)`: the fall that an error of `s` makes, which is always under 100%.
     A label of 0 is then allowed as much as the smallest positive one.
     """
@@ -28,10 +31,10 @@ def with_typical_error(model: Model, influence: Influence, training: Dataset) ->
     predictions, labels = outputs[:, 0], training.targets
     positive = (predictions > 0) & (labels > 0)
     if labels.min() < 0 or not _fits_logarithms(influence, labels[positive]):
-        return replace(model.task, tolerance=_root_mean_square(predictions - labels))
-    share = -np.expm1(-_root_mean_square(np.log(predictions[positive] / labels[positive])))
+        return replace(task, tolerance=task.typical_error(predictions - labels))
+    share = -np.expm1(-task.typical_error(np.log(predictions[positive] / labels[positive])))
     floor = 0.0 if labels.all() else share * labels[labels > 0].min()
-    return replace(model.task, tolerance=float(floor), relative_tolerance=float(share))
+    return replace(task, tolerance=float(floor), relative_tolerance=float(share))
 
 
 def _fits_logarithms(influence: Influence, labels: Floats) -> bool:
@@ -42,7 +45,3 @@ def _fits_logarithms(influence: Influence, labels: Floats) -> bool:
         np.corrcoef([influence.to_fitted(labels), labels, np.log(labels)])[0, 1:]
     )
     return bool(logged > plain)
-
-
-def _root_mean_square(errors: Floats) -> float:
-    return float(np.sqrt(np.mean(errors**2)))

@@ -12,13 +12,14 @@ from modelblame.influence.family import Differentiable, Family, all_of
 from modelblame.influence.whole_model import Influence
 from modelblame.model.fit_data import FitData
 from modelblame.model.links import Link, Share
+from modelblame.model.tasks.classification import Binary
 
 
 def against_the_rest(data: FitData) -> list[FitData]:
     """The two-class problem behind each margin. Two classes have only the second's."""
-    classes = range(data.n_classes) if data.n_classes > 2 else [1]
+    classes = range(data.task.n_classes) if data.task.n_classes > 2 else [1]
     return [
-        replace(data, targets=(data.targets == k).astype(np.int8), n_classes=2) for k in classes
+        replace(data, targets=(data.targets == k).astype(np.int8), task=Binary(2)) for k in classes
     ]
 
 
@@ -128,7 +129,7 @@ class Nested(Family, Differentiable):
         self.influence, self.targets = influence, targets
         link, calibrated = influence.first.link, influence.first.submodel.calibration is not None
         self.raw = (raw or type(link) in (Link, Share)) and not calibrated
-        self.link = link if self.raw else Share() if influence.is_classifier else Link()
+        self.link = link if self.raw else influence.task.mean_link
         self.omits, self.table_check = tuple(influence.omits), influence.table_check
         self.exact = influence.exact and self.raw
 

@@ -53,13 +53,13 @@ class Ensemble(Trees):
 def parameters_of(source: TreeSource, data: FitData) -> EnsembleParameters:
     """The source's parameters, with no link if its objective is not that of its task."""
     parameters = source.parameters(data)
-    if (width := len(parameters.start)) > data.n_classes > 0:
+    if data.task.is_classifier and (width := len(parameters.start)) > data.task.width:
         raise ModelError(
-            f"The model scores {width} classes but names only {data.n_classes}. Send its booster "
-            "instead, or train it without num_class."
+            f"The model scores {width} classes but names only {data.task.width}. Send its "
+            "booster instead, or train it without num_class."
         )
-    if parameters.link and isinstance(parameters.link, Logit) != data.is_classifier:
-        task = "classification" if data.is_classifier else "regression"
+    if parameters.link and isinstance(parameters.link, Logit) != data.task.is_classifier:
+        task = "classification" if data.task.is_classifier else "regression"
         obstacle = parameters.obstacle or f"its objective is not one for {task}"
         return replace(parameters, link=None, obstacle=obstacle)
     return parameters

@@ -2,7 +2,7 @@
 
 A family gives K *margins* for an input, which its link turns into a prediction. A `Differentiable`
 one also gives products with J, the Jacobian of the inputs' margins by the training labels. Labels
-are encoded as K numbers (see `links.encode`).
+are encoded as K numbers (see `Task.encode`).
 """
 
 from collections.abc import Callable, Iterable

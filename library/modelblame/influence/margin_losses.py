@@ -19,7 +19,7 @@ from modelblame.influence.combined import SideBySide
 from modelblame.influence.family import Differentiable
 from modelblame.influence.linear import Linear, LinearFit
 from modelblame.model.fit_data import FitData
-from modelblame.model.links import Link, Logit
+from modelblame.model.links import Link
 
 _MOST_JUDGED_PARAMETERS = 1500
 # Large steps leave margins that spread past this, and whose noise is as wide as their spread.
@@ -52,12 +52,7 @@ LOSSES = {
 
 
 class MarginLinear(Linear):
-    """One margin, fitted to values or to two classes. `data.features` must be a `Matrix`.
-
-    A class's slope is the whole change in the row's gradient when it changes sides, class weights
-    included. A value's is `psi(r) / r`, as in iteratively reweighted least squares: the tangent of
-    a robust loss is zero at just the labels that are far wrong.
-    """
+    """A model with one margin. `data.features` must be a `Matrix`."""
 
     def __init__(
         self, fit: LinearFit, data: FitData, loss: str, epsilon: float, noisy: bool
@@ -73,44 +68,65 @@ class MarginLinear(Linear):
     def out_of_sample(self, data: FitData) -> None:
         """None: the margins are not probabilities, or are not at the optimum."""
 
-    def row_gradients(self, margins: Floats, data: FitData) -> Floats:
-        """(n, 1): `w psi`."""
-        gradients = self._psi(margins[:, 0], _labels(data)) * self._weights(data)
-        return gradients[:, None]
-
-    def _local_shape(
-        self, margins: Floats, data: FitData, weights: Floats
-    ) -> tuple[Floats, Floats]:
-        """(n,) and (n,), from differences of psi across a bandwidth."""
-        margin, labels = margins[:, 0], _labels(data)
-        width = self._bandwidth(margin if data.is_classifier else margin - labels, data)
+    def _curvature(self, margin: Floats, labels: Floats, width: float) -> Floats:
+        """(n,): the slope of psi across a bandwidth."""
         rise = self._psi(margin + width, labels) - self._psi(margin - width, labels)
         slopes = rise / (2 * width)
         # The floor keeps H invertible when no row lies where the loss is curved.
-        curvature = self._weights(data) * np.maximum(slopes, 1e-6 * (slopes.max() or 1))
-        if not data.is_classifier:
-            reach = np.maximum(np.abs(margin - labels), width)
-            return weights * self._psi(reach, np.zeros_like(reach)) / reach, curvature
-        first, second = (
-            self._psi(margin + np.array([[-width], [width]]), np.array(side)).mean(axis=0)
-            for side in (-1.0, 1.0)
-        )
-        return weights * (self.sides[0] * first - self.sides[1] * second), curvature
+        return np.asarray(np.maximum(slopes, 1e-6 * (slopes.max() or 1)))
 
-    def _bandwidth(self, distances: Floats, data: FitData) -> float:
+    def _bandwidth(self, spread: float, rows: int) -> float:
         """Silverman's rule for a kinked loss or a noisy fit; else a finite difference's step."""
-        spread = float(np.subtract(*np.percentile(distances, [75, 25]))) / 1.35
-        spread = max(spread, 1.0 if data.is_classifier else 1e-3 * data.targets.std(), 1e-12)
-        if self.noisy and data.is_classifier and spread > _OVERGROWN_MARGINS:
-            return spread
         smoothed = self.noisy or LOSSES[self.loss].kinked
-        return spread * float(len(distances) ** -0.2 if smoothed else 1e-6)
+        return spread * float(rows**-0.2 if smoothed else 1e-6)
 
     def _psi(self, margins: Floats, labels: Floats) -> Floats:
         return LOSSES[self.loss].derivative(margins, labels, self.epsilon)
 
-    def _weights(self, data: FitData) -> Floats:
-        return data.weighted_by(self.sides if data.is_classifier else None)
+
+class ClassMargin(MarginLinear):
+    """A row's slope is the whole change in its gradient when it takes the other of two classes."""
+
+    def row_gradients(self, margins: Floats, data: FitData) -> Floats:
+        """(n, 1): `w psi`."""
+        psi = self._psi(margins[:, 0], 2.0 * data.targets - 1)
+        return (psi * data.weighted_by(self.sides))[:, None]
+
+    def _local_shape(
+        self, margins: Floats, data: FitData, weights: Floats
+    ) -> tuple[Floats, Floats]:
+        margin = margins[:, 0]
+        width = max(_spread(margin), 1.0)
+        if not (self.noisy and width > _OVERGROWN_MARGINS):
+            width = self._bandwidth(width, len(margin))
+        first, second = (
+            self._psi(margin + np.array([[-width], [width]]), np.array(side)).mean(axis=0)
+            for side in (-1.0, 1.0)
+        )
+        slopes = weights * (self.sides[0] * first - self.sides[1] * second)
+        curvature = self._curvature(margin, 2.0 * data.targets - 1, width)
+        return slopes, data.weighted_by(self.sides) * curvature
+
+
+class ValueMargin(MarginLinear):
+    """A row's slope is `psi(r) / r`, as in iteratively reweighted least squares.
+
+    The tangent of a robust loss would be zero at just the labels that are far wrong.
+    """
+
+    def row_gradients(self, margins: Floats, data: FitData) -> Floats:
+        """(n, 1): `w psi`."""
+        return (self._psi(margins[:, 0], data.targets) * data.weights)[:, None]
+
+    def _local_shape(
+        self, margins: Floats, data: FitData, weights: Floats
+    ) -> tuple[Floats, Floats]:
+        margin, labels = margins[:, 0], data.targets
+        spread = max(_spread(margin - labels), 1e-3 * labels.std(), 1e-12)
+        width = self._bandwidth(spread, len(margin))
+        reach = np.maximum(np.abs(margin - labels), width)
+        slopes = weights * self._psi(reach, np.zeros_like(reach)) / reach
+        return slopes, data.weights * self._curvature(margin, labels, width)
 
 
 class Margins(SideBySide):
@@ -134,17 +150,18 @@ class Margins(SideBySide):
         weights = data.weighted_by(
             None if self.reweighting is None else self.reweighting.class_weights
         )
-        judge = LogisticRegression(max_iter=200) if data.is_classifier else Ridge()
+        judge = LogisticRegression(max_iter=200) if data.task.is_classifier else Ridge()
         with warnings.catch_warnings(action="ignore"):
             judge.fit(matrix, data.targets, weights)
-        coef, link = np.atleast_2d(judge.coef_).T, Logit() if data.is_classifier else Link()
+        coef, link = np.atleast_2d(judge.coef_).T, data.task.linear_link
         fit = LinearFit(coef, np.zeros(width) + judge.intercept_, link, l2=1.0)
         data = replace(data, features=matrix, weights=weights)
         return Linear(fit, data).out_of_sample(data)
 
 
-def _labels(data: FitData) -> Floats:
-    return np.asarray(2.0 * data.targets - 1 if data.is_classifier else data.targets)
+def _spread(values: Floats) -> float:
+    """A standard deviation from the interquartile range."""
+    return float(np.subtract(*np.percentile(values, [75, 25]))) / 1.35
 
 
 def _as_given(features: Features) -> Matrix:

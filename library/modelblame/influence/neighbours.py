@@ -11,7 +11,6 @@ from modelblame.arrays import Estimator, Features, Floats, Ints, as_matrix
 from modelblame.influence.family import Differentiable, Family
 from modelblame.influence.stored_rows import check_stored_rows, in_same_order
 from modelblame.model.fit_data import FitData
-from modelblame.model.links import Link, Share, encode
 
 
 class Neighbours(Family, Differentiable):
@@ -20,8 +19,8 @@ class Neighbours(Family, Differentiable):
     def __init__(self, estimator: Estimator, data: FitData) -> None:
         data.require_memory(4, "A nearest-neighbour model")
         self.estimator = self.search = estimator
-        self.link = Share() if data.is_classifier else Link()
-        self.own_labels = encode(np.ravel(estimator._y), data.n_classes)
+        self.link = data.task.mean_link
+        self.own_labels = data.task.encode(np.ravel(estimator._y))
         stored, given = as_matrix(estimator._fit_X), as_matrix(data.features)
         self.table_check = check_stored_rows(stored, self.own_labels, given, data.encoded)
         if not in_same_order(stored, given):

@@ -94,7 +94,7 @@ class _Gradient:
     def of_one_wrong_label(self) -> float:
         """The expected size of the gradient that one wrong label leaves."""
         rows, width = self.margins.shape
-        step = min(1, 2 / width) if self.data.is_classifier else 2 * self.data.targets.var()
+        step = min(1, 2 / width) if self.data.task.is_classifier else 2 * self.data.targets.var()
         return float(step * (self.squares * self.active_metric).sum() / rows)
 
     def of_missing_rows(self) -> float:

@@ -13,8 +13,9 @@ from modelblame.influence.family import Differentiable, Family, HasMargins, HasT
 from modelblame.model.calibration import calibrate
 from modelblame.model.fit_data import FitData
 from modelblame.model.lineage import name_of, reading
-from modelblame.model.links import Link, widen
+from modelblame.model.links import Link
 from modelblame.model.submodel import Submodel
+from modelblame.model.tasks import Task
 
 ESTIMATED_SPLIT = "exactly how a row's effect divides among bugs and classes, which is estimated"
 
@@ -69,11 +70,7 @@ class Influence:
     """Margins are (inputs, submodels, K), with any leading axes."""
 
     members: list[Member]
-    n_classes: int
-
-    @property
-    def is_classifier(self) -> bool:
-        return self.n_classes > 0
+    task: Task
 
     @property
     def first(self) -> Member:
@@ -101,7 +98,7 @@ class Influence:
 
     def omits_for(self, bugs: int) -> list[str]:
         """`omits`, and the split among so many bugs if that is estimated. One margin has none."""
-        divided = bugs * len(self.members) > 1 or self.n_classes > 2
+        divided = bugs * len(self.members) > 1 or self.task.width > 2
         if divided and any(member.derivative.estimates_jvp(bugs) for member in self.members):
             return [*self.omits, ESTIMATED_SPLIT]
         return self.omits
@@ -147,7 +144,7 @@ class Influence:
 
     def outputs_of_means(self, means: Floats) -> Floats:
         """Probabilities, or values on the labels' scale, from (rows, K) expected encodings."""
-        return widen(means) if self.is_classifier else self.to_labels(means)
+        return self.to_labels(self.task.decode(means))
 
     def to_fitted(self, labels: Array) -> Array:
         """Labels on the scale that the final estimator was fitted on."""
@@ -169,6 +166,8 @@ class Influence:
 
     def out_of_sample(self, data: FitData) -> Floats | None:
         """(n, classes) or (n, 1) outputs that do not lean on a row's own label, if cheap."""
+        if not self.task.predicts_mean:
+            return None  # Its outputs say little about what a label should be.
         family, whole = self.first.family, isinstance(self.first.rows, slice)
         if not (whole and self._saw_the_table and isinstance(family, Differentiable)):
             return None
@@ -195,7 +194,8 @@ class Influence:
             ours = self.outputs(self.margins(self.prepare(features)))
             errors = np.abs(ours - outputs)
         # Several libraries predict in float32.
-        slack = 1e-3 if self.is_classifier else 1e-4 * outputs.std() + 1e-5 * np.abs(outputs).max()
+        for_values = 1e-4 * outputs.std() + 1e-5 * np.abs(outputs).max()
+        slack = 1e-3 if self.task.is_classifier else for_values
         misses = ~np.asarray((errors <= slack).all(axis=1))
         # An isotonic calibration can jump at a point that rounding puts a row on either side of.
         if misses.mean() > 0.01 * (self.first.submodel.calibration is not None):

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
-import pandas as pd
-from scipy.special import expit, softmax
 
-from modelblame.arrays import Array, Estimator, Features, Floats, blocks, count_rows, take
-from modelblame.errors import InputError, ModelblameError, ModelError, cause
+from modelblame.arrays import Estimator, Features, Floats, blocks, count_rows, take
+from modelblame.errors import InputError, ModelblameError, cause
 from modelblame.model.failures import locate_failure
 from modelblame.model.tasks import Predictions, Task
 
@@ -32,10 +30,10 @@ class Model:
             inputs,
             field,
         )
-        outputs, decided = (np.concatenate(arrays) for arrays in zip(*pieces, strict=True))
+        outputs = np.concatenate([piece.outputs for piece in pieces])
         if not np.isfinite(outputs).all():
             raise InputError(f"The model's predictions for {field} are not all finite.", field)
-        return Predictions(outputs, decided)
+        return Predictions(outputs, np.concatenate([piece.decided for piece in pieces]))
 
     def guarded(self, run: Callable[[Features], T], inputs: Features, field: str) -> T:
         """Run a part of the model. Its failure is an `InputError` that names the row."""
@@ -44,7 +42,7 @@ class Model:
         except (MemoryError, ModelblameError):
             raise
         except Exception as error:
-            where = locate_failure(self._predict, inputs, self.feature_names)
+            where = locate_failure(self.outputs, inputs, self.feature_names)
             raise InputError(
                 f"The model itself cannot predict {field} ({cause(error)}). "
                 + (where or "Check them for gaps and for categories that it does not accept."),
@@ -53,55 +51,7 @@ class Model:
 
     def outputs(self, inputs: Features) -> Floats:
         """(rows, classes or 1), with nothing checked: this raises whatever the model raises."""
-        return self._predict(inputs)[0]
+        return self._predict(inputs).outputs
 
-    def _predict(self, inputs: Features) -> tuple[Floats, Array]:
-        if not self.task.is_classifier:
-            values = np.asarray(self.fitted.predict(inputs), dtype=np.float64).reshape(-1, 1)
-            return values, values[:, 0]
-        outputs = self._probabilities(inputs)
-        if self.thresholded and outputs is not None:
-            return outputs, self.task.decide(outputs)
-        predicted = np.asarray(self.fitted.predict(inputs))
-        if outputs is not None and _are_scores(predicted, outputs):
-            return outputs, outputs.argmax(axis=1)
-        codes = pd.Index(self.fitted.classes_).get_indexer(predicted.ravel())
-        if (codes < 0).any():
-            raise ValueError("predict returned a label that is not in classes_")
-        return np.eye(self.task.n_classes)[codes] if outputs is None else outputs, codes
-
-    def _probabilities(self, inputs: Features) -> Floats | None:
-        """(rows, classes): its own, else the softmax of its decision scores, else None."""
-        if hasattr(self.fitted, "predict_proba"):
-            scores = np.asarray(self.fitted.predict_proba(inputs), dtype=np.float64)
-            # Under a custom task, a booster gives its raw scores from both methods.
-            if _are_shares(scores) or not np.array_equal(scores, self.fitted.predict(inputs)):
-                return scores
-        elif hasattr(self.fitted, "decision_function"):
-            scores = np.asarray(self.fitted.decision_function(inputs), dtype=np.float64)
-        else:
-            return None
-        if scores.ndim == 1:
-            return np.column_stack([expit(-scores), expit(scores)])
-        return softmax(scores, axis=1) if scores.shape[1] == self.task.n_classes else None
-
-
-def _are_shares(scores: Floats) -> bool:
-    return scores.ndim == 2 and scores.min() >= 0 and np.allclose(scores.sum(axis=1), 1, atol=1e-4)
-
-
-def _are_scores(predicted: Array, outputs: Floats) -> bool:
-    """Whether `predict` gave no labels: a number for each class, or the second's log odds."""
-    if predicted.shape == outputs.shape:
-        return _are_shares(outputs)
-    return predicted.dtype.kind == "f" and np.array_equal(expit(predicted), outputs[:, 1])
-
-
-def own_classes(fitted: Estimator) -> list[object] | None:
-    """The model's classes as plain Python values, or None for a regressor."""
-    classes = getattr(fitted, "classes_", None)
-    if classes is None or not len(classes):
-        return None
-    if np.ndim(classes[0]) or len(classes) < 2:
-        raise ModelError("The model must predict one label from two or more classes.")
-    return list(np.asarray(classes).tolist())
+    def _predict(self, inputs: Features) -> Predictions:
+        return self.task.predict(self.fitted, inputs, self.thresholded)

@@ -6,33 +6,29 @@ from typing import Any
 import numpy as np
 
 from modelblame.arrays import Array, Estimator, Features, Floats, Ints, take
-from modelblame.model.links import encode
+from modelblame.model.tasks import Task
 from modelblame.pieces import require_memory, size_of, width_of
 
 
 @dataclass(frozen=True)
 class FitData:
-    """What the final estimator was trained on. `n_classes` is 0 for regression."""
+    """What the final estimator was trained on."""
 
     features: Features
     targets: Array
     weights: Floats
-    n_classes: int
-
-    @property
-    def is_classifier(self) -> bool:
-        return self.n_classes > 0
+    task: Task
 
     @property
     def encoded(self) -> Floats:
-        """(n, K): the targets as `links.encode` gives them."""
-        return encode(self.targets, self.n_classes)
+        """(n, K): the targets as `Task.encode` gives them."""
+        return self.task.encode(self.targets)
 
     def subset(self, rows: Ints | slice) -> "FitData":
         if not isinstance(rows, slice):
             require_memory(size_of(self.features), "Calibration by cross-validation")
         features = take(self.features, rows)
-        return FitData(features, self.targets[rows], self.weights[rows], self.n_classes)
+        return FitData(features, self.targets[rows], self.weights[rows], self.task)
 
     def require_memory(self, copies: float, subject: str) -> None:
         """Refuse a table whose features will not fit so many times, in double precision."""
@@ -58,4 +54,4 @@ def class_weights(setting: Any, estimator: Estimator, counts: Floats) -> Floats 
 def class_counts(data: FitData, weighted: bool = False) -> Floats:
     """(classes,): the rows of each class, or their summed weights."""
     weights = data.weights if weighted else None
-    return np.bincount(data.targets, weights, data.n_classes).astype(np.float64)
+    return np.bincount(data.targets, weights, data.task.n_classes).astype(np.float64)

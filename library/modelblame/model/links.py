@@ -8,15 +8,9 @@ from abc import ABC, abstractmethod
 import numpy as np
 from scipy.special import expit, softmax
 
-from modelblame.arrays import Array, Floats
-from modelblame.model.tasks.classification import PROBABILITY_FLOOR
+from modelblame.arrays import Floats
 
-
-def encode(targets: Array, n_classes: int) -> Floats:
-    """Labels as the (n, K) numbers that are fitted: values, an indicator, or one-hot rows."""
-    if n_classes > 2:
-        return np.equal.outer(targets, np.arange(n_classes)).astype(np.float64)
-    return np.asarray(targets, dtype=np.float64)[:, None]
+PROBABILITY_FLOOR = 1e-6
 
 
 def widen(means: Floats) -> Floats:

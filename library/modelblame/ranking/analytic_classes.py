@@ -9,7 +9,7 @@ from modelblame.arrays import Floats, Ints, Mask, top
 from modelblame.data.decisions.edits import Relabelling
 from modelblame.influence.family import reconcile
 from modelblame.influence.whole_model import Influence
-from modelblame.model.links import ClassLink, encode
+from modelblame.model.links import ClassLink
 from modelblame.model.tasks.classification import rival_classes
 from modelblame.ranking import scoring
 from modelblame.ranking.linearisation import Linearisation
@@ -71,7 +71,7 @@ def _cotangents(linearised: Linearisation) -> Floats:
     influence, query = linearised.influence, linearised.query
     if query.explaining:  # A sure prediction has no loss left to differentiate.
         return -_margin_directions(linearised, linearised.outputs())
-    wanted = encode(query.bugs.targets, influence.n_classes)
+    wanted = influence.task.encode(query.bugs.targets)
     each = [
         cast(ClassLink, m.link).loss_gradient(linearised.margins[:, place], wanted)
         for place, m in enumerate(influence.members)
@@ -91,7 +91,7 @@ def _gains(linearised: Linearisation, cotangents: Floats) -> Floats:
     )
     if len(influence.members) == 1 and isinstance(influence.first.rows, slice):
         return next(each)
-    gains = np.zeros((influence.n_classes, len(targets)))
+    gains = np.zeros((influence.task.n_classes, len(targets)))
     for member, drops in zip(influence.members, each, strict=True):
         gains[:, member.rows] += drops
     return gains
@@ -101,7 +101,7 @@ def _margin_directions(linearised: Linearisation, outputs: Floats) -> Floats:
     """(bugs, submodels, K): the direction that takes each bug's class past its nearest rival."""
     task, targets = linearised.query.task, linearised.query.bugs.targets
     rivals = rival_classes(outputs, targets)
-    leads = encode(targets, task.n_classes) - encode(rivals, task.n_classes)
+    leads = task.encode(targets) - task.encode(rivals)
     return np.broadcast_to(leads[:, None], linearised.margins.shape)
 
 

@@ -5,7 +5,6 @@ import numpy as np
 from modelblame.arrays import Array, Floats, Ints
 from modelblame.data.decisions.edits import Relabelling
 from modelblame.influence.whole_model import Influence
-from modelblame.model.links import encode
 from modelblame.ranking.query import Query
 
 
@@ -62,5 +61,5 @@ class Linearisation:
     def _tangents(self, old: Array, new: Array) -> Floats:
         """(rows, K): new encoded labels less old."""
         influence = self.influence
-        before, after = (encode(influence.to_fitted(t), influence.n_classes) for t in (old, new))
+        before, after = (influence.task.encode(influence.to_fitted(t)) for t in (old, new))
         return after - before

@@ -20,11 +20,12 @@ from modelblame.data.decisions.edits import Edits
 from modelblame.data.tables.dataset import Dataset
 from modelblame.errors import InputError, ModelError, cause
 from modelblame.index.parts import Fetch, build_now
-from modelblame.model.deployed import Model, own_classes
+from modelblame.model.deployed import Model
 from modelblame.model.fit_data import FitData
 from modelblame.model.native import NativeBooster
 from modelblame.model.submodel import Chain, Submodel
 from modelblame.model.tasks import Task
+from modelblame.model.tasks.classification import own_classes
 from modelblame.retraining.reproduction import MOST_LUCKY_REFITS, Probe
 
 # Far from the small numbers that people choose as seeds.
@@ -290,8 +291,7 @@ class Retrainer:
         return other
 
     def _fit_data(self, dataset: Dataset, features: Features) -> FitData:
-        n_classes = self.model.task.n_classes
-        return FitData(features, dataset.targets, dataset.sample_weights(), n_classes)
+        return FitData(features, dataset.targets, dataset.sample_weights(), self.model.task)
 
     @cached_property
     def _features(self) -> Features:

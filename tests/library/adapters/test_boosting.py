@@ -18,6 +18,7 @@ from modelblame.influence.whole_model import ESTIMATED_SPLIT
 from modelblame.model.fit_data import FitData
 from tests.support import oracles
 from tests.support.changes import applied
+from tests.support.tasks import task_with
 from tests.support.zoo import draw, fitted
 from tests.support.zoo.boosting import native, reloaded
 from tests.support.zoo.case import CAT, LGBM, XGB
@@ -125,7 +126,7 @@ def test_lost_settings_are_read_from_the_trees(settings, unwrap):
     rows, y = draw("count", 300)
     make = lambda: xgboost.XGBRegressor(**XGB | settings)  # noqa: E731
     lost = as_estimator(unwrap(make().fit(rows, y)))
-    other = FitData(rows, np.where(np.arange(300) < 9, 3, y), np.ones(300), 0)
+    other = FitData(rows, np.where(np.arange(300) < 9, 3, y), np.ones(300), task_with(0))
     refit = (native_trainer(lost, lambda: replace(other, targets=y)) or partial(train, lost))(
         other, None
     )
@@ -151,7 +152,10 @@ def test_a_refit_names_the_settings_that_it_assumed():
 
 def test_a_rate_that_the_trees_do_not_show_is_not_assumed():
     model = reloaded(xgboost.XGBRegressor(**XGB, gamma=1e9, base_score=9).fit(X, Y))
-    assert "lost its learning rate" in family_of(model, FitData(X, 1.0 * Y, np.ones(300), 0))[1]
+    assert (
+        "lost its learning rate"
+        in family_of(model, FitData(X, 1.0 * Y, np.ones(300), task_with(0)))[1]
+    )
 
 
 @pytest.mark.parametrize("name", ["lightgbm-large", "catboost-multi"])

@@ -14,6 +14,7 @@ from sklearn import ensemble
 from modelblame.adapters.inspection import as_estimator, family_of
 from modelblame.influence.boosting import UNEXPLAINED
 from modelblame.model.fit_data import FitData
+from tests.support.tasks import task_with
 from tests.support.zoo import draw
 from tests.support.zoo.boosting import native, reloaded
 from tests.support.zoo.case import CAT, HIST, LGBM, SMALL, XGB
@@ -151,18 +152,20 @@ def trained(setting, task):
     if setting.offsets:
         arguments[setting.offsets] = X[["b", "c", "d"] if task == "multi" else "b"].to_numpy()
     model.fit(X, y, **arguments)
-    return as_estimator(setting.unwrap(model)), FitData(X, y, weights, CLASSES[task])
+    return as_estimator(setting.unwrap(model)), FitData(X, y, weights, task_with(CLASSES[task]))
 
 
 def relabelled(data, targets):
-    return FitData(data.features, targets, data.weights, data.n_classes)
+    return FitData(data.features, targets, data.weights, data.task)
 
 
 def check(setting, task):
     model, data = trained(setting, task)
     assert family_of(model, data)[0].table_check == setting.right
     flipped = data.targets.copy()
-    flipped[:50] = (flipped[:50] + 1) % data.n_classes if data.n_classes else flipped[50:100]
+    flipped[:50] = (
+        (flipped[:50] + 1) % data.task.n_classes if data.task.n_classes else flipped[50:100]
+    )
     for wrong in (relabelled(data, flipped), data.subset(slice(ROWS // 10, None))):
         assert family_of(model, wrong)[0].table_check != "verified"
 

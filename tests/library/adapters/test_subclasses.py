@@ -14,6 +14,7 @@ from sklearn.svm import SVC
 from modelblame import Debugger, ModelError
 from modelblame.adapters.training import train
 from modelblame.model.fit_data import FitData
+from tests.support.tasks import task_with
 from tests.support.zoo import draw
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -114,12 +115,12 @@ def test_a_default_cross_validated_logistic_regression_is_reproduced(task):
         result = Debugger(model, X, y).fix(X[:1], [int(y[0] == 0)], verify="refit", controls=0)
         assert result.verification.reproduced
         y = np.roll(y, 1)
-        model = train(model, FitData(X, y, np.ones(len(y)), y.max() + 1), None)
+        model = train(model, FitData(X, y, np.ones(len(y)), task_with(y.max() + 1)), None)
 
 
 def test_it_is_refitted_although_its_steps_now_give_other_columns():
     X, y = draw("binary", 150)
     X = X[["a"]].round()
     model = make_pipeline(OneHotEncoder(), LogisticRegressionCV(Cs=2, cv=2)).fit(X, y)
-    kept = FitData(X, y, np.ones(len(y)), 2).subset(np.flatnonzero(X.a != 0))
+    kept = FitData(X, y, np.ones(len(y)), task_with(2)).subset(np.flatnonzero(X.a != 0))
     assert train(model, kept, None)[-1].n_features_in_ == X.a.nunique() - 1

@@ -10,7 +10,8 @@ from modelblame import Debugger, InputError
 from modelblame.contract.checks import EvaluationOptions
 from modelblame.evaluation.evaluate import evaluate, score
 from modelblame.evaluation.metrics import metrics_for
-from modelblame.model.tasks import Predictions, task_of
+from modelblame.model.tasks import Predictions
+from tests.support.tasks import task_with
 
 X = pd.DataFrame({"x": [-3.0, -2.0, -1.5, 1.5, 2.0, 3.0]})
 SIGN = LogisticRegression(fit_intercept=False).fit(X, X.x > 0)
@@ -89,7 +90,7 @@ def test_a_model_without_probabilities_has_no_log_loss_to_check():
 @pytest.mark.parametrize("classes", [0, 2, 4])
 @pytest.mark.parametrize("seed", range(3))
 def test_putting_the_blamed_rows_right_passes_the_check(classes, seed):
-    random, task = np.random.default_rng(seed), task_of(classes)
+    random, task = np.random.default_rng(seed), task_with(classes)
     if classes:
         targets = random.integers(classes, size=200)
         perfect = np.eye(classes)[targets]

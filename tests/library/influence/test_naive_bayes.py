@@ -7,7 +7,7 @@ from sklearn.naive_bayes import BernoulliNB, ComplementNB, GaussianNB, Multinomi
 
 from modelblame.adapters.inspection import family_of
 from modelblame.model.fit_data import FitData
-from modelblame.model.links import encode
+from tests.support.tasks import task_with
 
 
 @pytest.mark.parametrize("classes", [2, 3])
@@ -30,8 +30,10 @@ def test_one_relabelling_shifts_the_margins_as_a_refit_does(model, slack, classe
         joint = clone(model).fit(X, labels, weights).predict_joint_log_proba(X[:4])
         return np.diff(joint) if classes == 2 else joint
 
-    family, _ = family_of(clone(model).fit(X, y, weights), FitData(X, y, weights, classes))
-    rows, tangents = np.arange(5), encode(new, classes) - encode(y, classes)
+    family, _ = family_of(
+        clone(model).fit(X, y, weights), FitData(X, y, weights, task_with(classes))
+    )
+    rows, tangents = np.arange(5), task_with(classes).encode(new) - task_with(classes).encode(y)
     shifts = family.jvp(family.prepare(X[:4]), rows, tangents[rows])
     real = np.array([margins(np.where(np.arange(120) == row, new, y)) for row in rows]) - margins(y)
     assert np.abs(shifts - real).max() <= slack * np.abs(real).max()

@@ -16,6 +16,7 @@ from modelblame import Debugger
 from modelblame.adapters.inspection import family_of, submodels_of
 from modelblame.adapters.scikit_learn.cross_fitting import label_free_features
 from modelblame.model.fit_data import FitData
+from tests.support.tasks import task_with
 from tests.support.zoo import draw
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -25,7 +26,7 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 def test_softmax_beliefs_are_those_of_real_leave_one_out_refits(settings):
     X, y = draw("multi", 150)
     X, model = X.to_numpy(), LogisticRegression(solver="newton-cholesky", tol=1e-9, **settings)
-    data = FitData(X, y, np.ones(len(y)), 3)
+    data = FitData(X, y, np.ones(len(y)), task_with(3))
     ours = family_of(clone(model).fit(X, y), data)[0].out_of_sample(data)[:15]
     real = np.vstack(
         [

@@ -15,6 +15,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from modelblame.adapters.inspection import family_of
 from modelblame.model.fit_data import FitData
+from tests.support.tasks import task_with
 from tests.support.zoo import draw
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -90,10 +91,10 @@ def verdicts(model, rows=500, task="binary", form="plain", weighted=False):
     classes = len(getattr(model, "classes_", []))
     wrong, flipped = y.copy(), rng.choice(rows, 50, replace=False)
     wrong[flipped] = (y[flipped] + 1) % classes if classes else rng.choice(y, 50)
-    table = FitData(X, y, weights, classes)
+    table = FitData(X, y, weights, task_with(classes))
     tables = [
         table,
-        FitData(X, wrong, weights, classes),
+        FitData(X, wrong, weights, task_with(classes)),
         table.subset(np.sort(rng.permutation(rows)[rows // 10 :])),
     ]
     found = [family_of(model, each) for each in tables]
@@ -117,7 +118,9 @@ def test_a_row_that_a_tree_draws_hundreds_of_times_is_no_mismatch():
     X, y = draw("binary", 3000)
     y[np.flatnonzero(y)[3:]] = 0
     model = Forest(class_weight="balanced", max_depth=2, random_state=0).fit(X, y)
-    assert family_of(model, FitData(X, y, np.ones(len(y)), 2))[0].table_check != "mismatch"
+    assert (
+        family_of(model, FitData(X, y, np.ones(len(y)), task_with(2)))[0].table_check != "mismatch"
+    )
 
 
 @pytest.mark.parametrize(
@@ -129,8 +132,12 @@ def test_a_model_that_keeps_its_rows_knows_them_in_any_order(model):
     X, y = draw("value", 200)
     X = X.round().to_numpy()  # With ties, which the order of the rows breaks.
     model, weights = clone(model).fit(X, y), np.ones(len(y))
-    assert family_of(model, FitData(X[::-1], y[::-1], weights, 0))[0].table_check == "verified"
-    assert family_of(model, FitData(X[::-1], y, weights, 0))[0].table_check == "mismatch"
+    assert (
+        family_of(model, FitData(X[::-1], y[::-1], weights, task_with(0)))[0].table_check
+        == "verified"
+    )
+    data = FitData(X[::-1], y, weights, task_with(0))
+    assert family_of(model, data)[0].table_check == "mismatch"
 
 
 @pytest.mark.slow

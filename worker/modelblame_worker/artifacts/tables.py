@@ -26,7 +26,7 @@ from modelblame.evaluation.evaluate import score
 from modelblame.evaluation.scored import Scored
 from modelblame.evaluation.screening import Screened, screen
 from modelblame.index.parts import Index
-from modelblame.model.deployed import own_classes
+from modelblame.model.tasks.classification import own_classes
 from modelblame_service.domain.decisions import decided
 from modelblame_service.domain.versions import holdouts, models
 from modelblame_service.domain.versions.training_data import HOLDOUT

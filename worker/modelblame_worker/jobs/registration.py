@@ -1,5 +1,7 @@
 """The registration job: load the model, read its tables, and build its index."""
 
+from typing import Any
+
 from modelblame.adapters.networks import Network
 from modelblame.contract.progress import between
 from modelblame.contract.resources import ModelResult
@@ -41,18 +43,20 @@ def _register(job: JobContext) -> tuple[Index, ModelResult]:
 
 def _describe(index: Index, holdout_rows: int) -> ModelResult:
     task, signature = index.model.task, index.signature
-    binary = task.n_classes == 2
+    settings: dict[str, Any] = {
+        "positive_label": signature.label(task.positive),
+        "threshold": task.threshold,
+        "tolerance": task.tolerance,
+        "relative_tolerance": task.relative_tolerance,
+    }
     return ModelResult(
         estimator=_estimator_name(index),
-        task="binary" if binary else "multiclass" if task.n_classes else "regression",
+        task=task.name,
         rows=len(index.training),
         holdout_rows=holdout_rows,
         features=signature.features,
         classes=signature.classes,
-        positive_label=signature.label(task.positive) if binary else None,
-        threshold=task.threshold,
-        tolerance=None if task.n_classes else task.tolerance,
-        relative_tolerance=None if task.n_classes else task.relative_tolerance,
+        **{name: value if name in task.settings else None for name, value in settings.items()},
         methods=index.influence.methods,
         table_check=index.influence.table_check,
         warnings=index.header.warnings,

@@ -50,7 +50,9 @@ class CatBoostTrees:
             {
                 "it does not record how it was trained": None in (loss, method),
                 f"its loss is {loss}": link is None,
-                "it keeps no score for a class without rows": 1 < values.shape[1] < data.n_classes,
+                "it keeps no score for a class without rows": 1
+                < values.shape[1]
+                < data.task.n_classes,
                 # Under squared error a gradient step is a Newton step.
                 f"its leaves are estimated by the {method} method": method != "Newton"
                 and (loss, method) != ("RMSE", "Gradient"),

@@ -81,7 +81,7 @@ class BinnedTrainer:
         binned.set_field("weight", None if (weights == 1).all() else weights.astype(np.float32))
         fitted = NativeLightGBM(lightgbm.train(settings, binned, self.rounds))
         vars(fitted).pop("classes_", None)  # The task is the estimator's, whatever its objective.
-        if data.is_classifier:
+        if data.task.is_classifier:
             fitted.classes_ = self.estimator.classes_
         return fitted
 

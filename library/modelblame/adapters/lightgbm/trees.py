@@ -56,9 +56,9 @@ class LightGBMTrees:
                 "it uses linear_tree, reg_sqrt or sigmoid": not plain,
             }
         )
-        if objective == "custom" and data.is_classifier:
+        if objective == "custom" and data.task.is_classifier:
             obstacle = ("its objective is custom, and its raw scores are read as log odds",)
-        if obstacle or link is None or self.width > max(data.n_classes, 1):
+        if obstacle or link is None or self.width > data.task.width:
             obstacle = obstacle or ("it scores classes that it does not name",)
             return EnsembleParameters(link, np.zeros(self.width), self.values, obstacle[0])
         setting = getattr(self.estimator, "class_weight", None)
@@ -84,7 +84,7 @@ class LightGBMTrees:
             omits=self._omits(scheduled=bool(started and np.ptp(rates))),
             # A native file keeps no record of class_weight.
             complete=bool(started and rate != 1)
-            and (hasattr(self.estimator, "booster_") or not data.is_classifier),
+            and (hasattr(self.estimator, "booster_") or not data.task.is_classifier),
             recorded_hessians=self._by_leaf(trees, "leaf_weight"),
             contradicted=bool(self.splits[0] and rows > len(data.targets)),
         )

@@ -13,7 +13,7 @@ from modelblame.influence.family import Family
 from modelblame.influence.linear import Linear
 from modelblame.influence.margin_losses import Margins
 from modelblame.model.fit_data import FitData
-from modelblame.model.links import ClassLink, Link, Logit, Normalised, Share
+from modelblame.model.links import ClassLink, Logit, Normalised
 
 
 def _one_vs_rest(model: Estimator, data: FitData, inner: Reader) -> SideBySide:
@@ -34,7 +34,7 @@ def _voting(model: Estimator, data: FitData, inner: Reader) -> Mean:
         raise Unsupported("it counts hard votes")
     parts = [Nested(inner(voter, data), data.targets) for voter in model.estimators_]
     weights = np.ones(len(parts)) if model.weights is None else model._weights_not_none
-    return Mean(parts, np.asarray(weights, dtype=float), Share() if data.is_classifier else Link())
+    return Mean(parts, np.asarray(weights, dtype=float), data.task.mean_link)
 
 
 #: For each estimator that joins whole models, what reads its derivative.

@@ -10,7 +10,6 @@ from modelblame.errors import Unsupported
 from modelblame.influence.forest import Forest
 from modelblame.influence.trees.leaf_index import TreeIndex
 from modelblame.model.fit_data import FitData, class_counts, class_weights
-from modelblame.model.links import Link, Share
 from modelblame.pieces import allocate, mapped
 
 
@@ -27,10 +26,10 @@ def forest(model: Estimator, data: FitData) -> Forest:
     draws, units = _draws(model) if bagged and same_size else (None, np.ones(1))
     family = Forest(
         TreeIndex(source, data.features),
-        source.means(data.n_classes),
+        source.means(data.task.width),
         mapped(weights * units),
         draws,
-        Share() if data.is_classifier else Link(),
+        data.task.mean_link,
     )
     if balancing is not None:
         family.omits += ("that a relabelled row would take its new class's weight",)

@@ -43,7 +43,7 @@ def solving_of(
         again = clone(plain if settle is None else settle(plain, clone))
         if getattr(again, "random_state", 0) is None:
             again.set_params(random_state=0)
-        labels = model.classes_[data.targets] if data.is_classifier else data.targets
+        labels = model.classes_[data.targets] if data.task.is_classifier else data.targets
         weights = {} if (data.weights == 1).all() else {"sample_weight": data.weights}
         features = as_matrix(data.features).astype(model.coef_.dtype)
         try:
@@ -125,8 +125,8 @@ def logistic(model: Estimator, data: FitData) -> Linear:
     """LogisticRegression: log loss, with a penalty of strength `1 / C`."""
     scheme = getattr(model, "multi_class", "auto")
     liblinear = model.solver == "liblinear"
-    if scheme == ("ovr" if data.n_classes > 2 else "multinomial") or (
-        data.n_classes > 2 and liblinear
+    if scheme == ("ovr" if data.task.n_classes > 2 else "multinomial") or (
+        data.task.n_classes > 2 and liblinear
     ):
         raise Unsupported("it is neither binary logistic nor softmax regression")
     tuned = hasattr(model, "C_")

@@ -17,10 +17,10 @@ from modelblame.errors import Unsupported
 from modelblame.influence.combined import against_the_rest
 from modelblame.influence.family import Reweighting
 from modelblame.influence.linear import LinearFit
-from modelblame.influence.margin_losses import LOSSES, MarginLinear, Margins
+from modelblame.influence.margin_losses import LOSSES, ClassMargin, Margins, ValueMargin
 from modelblame.influence.stationarity import Solving, check_stationarity
 from modelblame.model.fit_data import FitData, class_counts, class_weights
-from modelblame.model.links import ClassLink, Link, Logit, Normalised, Ramp, encode
+from modelblame.model.links import ClassLink, Link, Logit, Normalised, Ramp
 
 _CHECKED_ROWS = 2000
 # As multiples of the error and the mean hinge loss that weights of zero give. The default steps
@@ -63,19 +63,19 @@ def _has_diverged(model: Estimator, data: FitData) -> bool:
     rows = spaced(len(data.targets), _CHECKED_ROWS)
     coef, intercept = coefficients(model)
     margins, targets = as_matrix(take(data.features, rows)) @ coef + intercept, data.targets[rows]
-    if not data.is_classifier:
+    if not data.task.is_classifier:
         errors = np.abs(margins[:, 0] - targets)
         return bool(np.median(errors) > _DIVERGED_ERROR * np.sqrt(np.mean(targets**2)))
-    sides = 2 * encode(targets, data.n_classes) - 1
+    sides = 2 * data.task.encode(targets) - 1
     return bool(np.maximum(1 - sides * margins, 0).mean() > _DIVERGED_HINGE)
 
 
 def _stochastic_link(model: Estimator, data: FitData) -> Link:
-    if not data.is_classifier:
+    if not data.task.is_classifier:
         return Link()
     each: ClassLink = Ramp() if model.loss == "modified_huber" else Logit()
-    if data.n_classes > 2 and hasattr(model, "predict_proba"):
-        return Normalised(each, unclaimed=1 / data.n_classes)
+    if data.task.n_classes > 2 and hasattr(model, "predict_proba"):
+        return Normalised(each, unclaimed=1 / data.task.n_classes)
     return each
 
 
@@ -92,11 +92,11 @@ def support_vectors(model: Estimator, data: FitData) -> Margins:
     if getattr(model, "multi_class", "ovr") != "ovr":
         raise Unsupported("it fits all its classes at once, by Crammer and Singer's loss")
     lasso, balance = getattr(model, "penalty", "l2") == "l1", None
-    if data.is_classifier:
+    if data.task.is_classifier:
         balance = class_weights(model.class_weight, model, balanced_counts(data))
     fit = LinearFit(
         *coefficients(model),
-        link=Logit() if data.is_classifier else Link(),
+        link=data.task.linear_link,
         l2=0.0 if lasso else 1 / model.C,
         l1=1 / model.C if lasso else 0.0,
         constant=float(model.fit_intercept * model.intercept_scaling),
@@ -142,8 +142,9 @@ def _side_by_side(
     """One fit for each margin. With several, a class's weight applies only to its own margin."""
     data.require_memory(2, "A linear model that is fitted one margin at a time")
     data = replace(data, features=as_matrix(data.features))
-    problems = against_the_rest(data) if data.is_classifier else [data]
-    if LOSSES[loss].kinked and not data.is_classifier:
+    kind = ClassMargin if data.task.is_classifier else ValueMargin
+    problems = against_the_rest(data) if kind is ClassMargin else [data]
+    if LOSSES[loss].kinked and kind is ValueMargin:
         solving = None  # A value can change without changing its gradient, so nothing is proof.
     parts = []
     for k, problem in enumerate(problems):
@@ -152,7 +153,7 @@ def _side_by_side(
             sides = np.array([1.0, sides[k]])
         own = replace(fit, coef=fit.coef[:, [k]], intercept=fit.intercept[[k]], link=Link())
         own = replace(own, class_weights=sides, copies=len(problems))
-        parts.append(part := MarginLinear(own, problem, loss, epsilon, noisy))
+        parts.append(part := kind(own, problem, loss, epsilon, noisy))
         if solving is not None:
             part.table_check = check_stationarity(part, problem, _for_margin(solving, k))
     return Margins(parts, fit.link)

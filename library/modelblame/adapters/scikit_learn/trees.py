@@ -26,10 +26,10 @@ class ScikitTrees:
             rows = np.ascontiguousarray(features, dtype=np.float32)
         return np.array([tree.apply(rows) for tree in self.trees])
 
-    def means(self, n_classes: int) -> Floats:
+    def means(self, width: int) -> Floats:
         """(nodes, K): each node's mean encoded label."""
         values = np.concatenate([tree.value[:, 0] for tree in self.trees])
-        return np.ascontiguousarray(values[:, 1:] if n_classes == 2 else values)
+        return np.ascontiguousarray(values[:, 1:] if width == 2 else values)
 
     def parameters(self, data: FitData) -> EnsembleParameters:
         return EnsembleParameters(Link(), np.zeros(1), self.means(0)[:, 0] / len(self.trees))
@@ -71,7 +71,7 @@ def kept_rows(model: Estimator, data: FitData, seed: int) -> Mask:
     kept, _ = train_test_split(
         rows,
         test_size=model.validation_fraction,
-        stratify=data.targets if data.is_classifier else None,
+        stratify=data.targets if data.task.is_classifier else None,
         random_state=seed,
     )
     return np.isin(rows, kept)

@@ -102,17 +102,19 @@ class XGBoostTrees:
             l2=steps.l2,
             l1=steps.l1 if steps.l1_shown else max(steps.l1, 1e-12),  # Zero leaves stay zero.
             hessian_scale=2.0 if width > 1 else 1.0,
-            class_weights=np.array([1, positive]) if positive != 1 and data.is_classifier else None,
+            class_weights=np.array([1, positive])
+            if positive != 1 and data.task.is_classifier
+            else None,
             omits=in_effect(
                 {
                     "row subsampling": float(settings["subsample"]) < 1,
                     "monotonic constraints or max_delta_step": limited or steps.clipped,
-                    "scale_pos_weight": positive != 1 and not data.is_classifier,
+                    "scale_pos_weight": positive != 1 and not data.task.is_classifier,
                 }
             ),
             complete=False,  # Nothing records a base_margin.
             recorded_hessians=column(trees, "sum_hessian"),
-            contradicted=not data.is_classifier
+            contradicted=not data.task.is_classifier
             and positive == 1
             and _contradicts(learner, trees[0], data),
         )

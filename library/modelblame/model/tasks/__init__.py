@@ -1,13 +1,15 @@
 """What models predict. Each task is one module here, and one row of `TASKS`."""
 
-from modelblame.model.tasks.classification import Classification
+from modelblame.arrays import Estimator
+from modelblame.model.tasks.classification import Binary, Classification
 from modelblame.model.tasks.squared_error import SquaredError
 from modelblame.model.tasks.task import Predictions, Task
 
 __all__ = ["TASKS", "Predictions", "Task", "task_of"]
 
-TASKS: tuple[type[Task], ...] = (Classification, SquaredError)
+#: By name. The first that recognises a model is its task, so the special ones come first.
+TASKS: dict[str, type[Task]] = {kind.name: kind for kind in (Binary, Classification, SquaredError)}
 
 
-def task_of(n_classes: int) -> Task:
-    return Classification(n_classes) if n_classes else SquaredError()
+def task_of(fitted: Estimator) -> Task:
+    return next(task for kind in TASKS.values() if (task := kind.of(fitted)) is not None)

@@ -2,11 +2,13 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
-from modelblame.arrays import Array, Floats, Ints, Mask
+from modelblame.arrays import Array, Estimator, Features, Floats, Ints, Mask
+from modelblame.contract.signature import TaskName
+from modelblame.model.links import Link
 
 
 @dataclass(frozen=True)
@@ -28,8 +30,21 @@ class Task(ABC):
     labels as class codes or as values.
     """
 
+    #: What the API calls it.
+    name: ClassVar[TaskName]
     #: Whether labels are classes. Algorithms that differ for classes and values choose by this.
     is_classifier: ClassVar[bool]
+    #: Whether the outputs estimate the encoded label's mean, as a quantile, say, does not.
+    predicts_mean: ClassVar[bool]
+    #: The fields of `Deployment` that say how its answers are judged.
+    settings: ClassVar[tuple[str, ...]] = ()
+    #: The name of the mean of `losses`, as a metric.
+    loss_name: ClassVar[str]
+    #: `loss_name` and names from `evaluation.metrics`. The first is the default for a check.
+    metrics: ClassVar[tuple[str, ...]]
+    #: The link of a plain linear model, and that of a mean of encoded labels, as in a forest.
+    linear_link: ClassVar[Link]
+    mean_link: ClassVar[Link]
 
     n_classes: int = 0
     #: With two classes, `positive` is predicted when its probability reaches `threshold`.
@@ -38,6 +53,32 @@ class Task(ABC):
     tolerance: float = 0.0
     #: A share of the label. An error is wrong when it passes both tolerances.
     relative_tolerance: float = 0.0
+
+    @classmethod
+    @abstractmethod
+    def of(cls, fitted: Estimator) -> Self | None:
+        """This task as a fitted model has it, or None if the model has another."""
+
+    @property
+    def width(self) -> int:
+        """The number of outputs for a row."""
+        return 1
+
+    @abstractmethod
+    def predict(self, fitted: Estimator, inputs: Features, thresholded: bool) -> Predictions:
+        """The model's own answers. If `thresholded`, `decide` overrides its decisions."""
+
+    def encode(self, targets: Array) -> Floats:
+        """(rows, K): labels as the numbers that are fitted, which is one margin for each."""
+        return np.asarray(targets, dtype=np.float64)[:, None]
+
+    def decode(self, means: Floats) -> Floats:
+        """(..., width) outputs from (..., K) expected encodings."""
+        return means
+
+    @abstractmethod
+    def best_constant(self, targets: Array) -> Floats:
+        """(width,): the outputs with the lowest loss on these labels, if the input is ignored."""
 
     @abstractmethod
     def losses(self, outputs: Floats, targets: Array) -> Floats:

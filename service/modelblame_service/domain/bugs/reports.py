@@ -1,7 +1,6 @@
 """Store reported bugs, and the wrong ones among logged predictions."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import compress
 from typing import Any
 
@@ -11,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from modelblame.contract.options import Label, Options
 from modelblame.contract.resources import BugReport, ModelResult
 from modelblame.errors import listing
-from modelblame.model.tasks import task_of
+from modelblame.model.tasks import TASKS
 from modelblame_service.domain.access.tokens import Caller
 from modelblame_service.domain.bugs import storing, verdicts
 from modelblame_service.domain.versions import models
@@ -106,8 +105,8 @@ def _wrong(logged: Sequence[Prediction], model: ModelResult) -> list[Prediction]
     code = model.signature.check_label
     labels = [code(row.label, "label") for row in logged]
     said = [code(row.prediction, f"predictions[{n}].prediction") for n, row in enumerate(logged)]
-    task = replace(
-        task_of(len(model.classes or ())),
+    task = TASKS[model.task](
+        len(model.classes or ()),
         tolerance=model.tolerance or 0.0,
         relative_tolerance=model.relative_tolerance or 0.0,
     )

@@ -1,0 +1,134 @@
+"""What every row of `TASKS` must do. A new task adds its case to `CASES`."""
+
+import pickle
+from dataclasses import dataclass, fields, replace
+from typing import get_args
+
+import numpy as np
+import pytest
+from sklearn import metrics
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression, Ridge
+
+from modelblame.contract.resources import ModelResult
+from modelblame.evaluation.metrics import metrics_for
+from modelblame.model.tasks import TASKS, task_of
+
+RANDOM = np.random.default_rng(0)
+X = RANDOM.normal(size=(120, 3))
+SIGNAL = X @ [1.0, -1.0, 0.5] + RANDOM.normal(size=len(X))
+
+
+@dataclass(frozen=True)
+class Case:
+    estimator: object
+    targets: np.ndarray
+    #: The mean loss by an independent implementation, given targets and outputs.
+    mean_loss: object
+
+
+CASES = {
+    "binary": Case(LogisticRegression(), (SIGNAL > 0).astype(int), metrics.log_loss),
+    "multiclass": Case(LogisticRegression(), np.digitize(SIGNAL, [-1, 1]), metrics.log_loss),
+    "regression": Case(Ridge(), SIGNAL, metrics.mean_squared_error),
+}
+
+
+@pytest.fixture(params=TASKS)
+def name(request):
+    assert request.param in CASES, f"Add a case for the task {request.param}."
+    return request.param
+
+
+@pytest.fixture
+def targets(name):
+    return CASES[name].targets
+
+
+@pytest.fixture
+def fitted(name, targets):
+    return clone(CASES[name].estimator).fit(X, targets)
+
+
+@pytest.fixture
+def task(fitted):
+    return task_of(fitted)
+
+
+@pytest.fixture
+def predictions(task, fitted):
+    return task.predict(fitted, X, thresholded=False)
+
+
+def test_the_api_names_every_task():
+    assert set(get_args(ModelResult.model_fields["task"].annotation)) == set(TASKS)
+
+
+def test_a_fitted_model_gets_its_own_task(name, task):
+    assert type(task) is TASKS[name]
+    assert task.name == name
+    assert pickle.loads(pickle.dumps(task)) == task
+
+
+def test_predictions_are_the_models_own(task, fitted, predictions):
+    assert predictions.outputs.shape == (len(X), task.width)
+    np.testing.assert_array_equal(predictions.decided, fitted.predict(X))
+    np.testing.assert_array_equal(task.decide(predictions.outputs), predictions.decided)
+
+
+def test_the_loss_agrees_with_an_independent_one(name, task, predictions, targets):
+    expected = CASES[name].mean_loss(targets, predictions.outputs)
+    assert task.losses(predictions.outputs, targets).mean() == pytest.approx(expected)
+    assert metrics_for(task)[task.loss_name](targets, predictions) == pytest.approx(expected)
+
+
+def test_the_derivative_agrees_with_a_finite_difference(task, predictions, targets):
+    outputs, steps = predictions.outputs, 1e-7 * np.eye(task.width)
+    rises = [task.losses(outputs + s, targets) - task.losses(outputs - s, targets) for s in steps]
+    expected = np.column_stack(rises) / 2e-7
+    np.testing.assert_allclose(task.gradients(outputs, targets), expected, rtol=1e-5, atol=1e-6)
+
+
+def test_outputs_may_have_leading_axes(task, predictions, targets):
+    both = np.stack([predictions.outputs, predictions.outputs[::-1]])
+    for method in (task.losses, task.gradients, lambda outputs, _: task.decide(outputs)):
+        np.testing.assert_array_equal(method(both, targets), [method(o, targets) for o in both])
+
+
+def test_an_encoded_label_is_a_perfect_prediction(task, predictions, targets):
+    perfect = task.decode(task.encode(targets))
+    assert not task.wrong(task.decide(perfect), targets).any()
+    assert (task.losses(perfect, targets) <= task.losses(predictions.outputs, targets)).all()
+
+
+def test_another_label_is_wrong(task, targets):
+    others = np.roll(targets, 1)
+    np.testing.assert_array_equal(task.wrong(others, targets), others != targets)
+
+
+def test_no_constant_beats_the_best(task, predictions, targets):
+    def loss(constant):
+        return task.losses(np.tile(constant, (len(X), 1)), targets).sum()
+
+    best = task.best_constant(targets)
+    nearby = 0.99 * best + 0.01 * predictions.outputs
+    assert loss(best) <= min(map(loss, nearby))
+
+
+def test_predicts_mean_says_whether_the_best_constant_is_the_mean(task, targets):
+    mean = task.decode(task.encode(targets).mean(axis=0))
+    assert np.allclose(task.best_constant(targets), mean) == task.predicts_mean
+
+
+def test_every_metric_is_defined(task, predictions, targets):
+    found = metrics_for(task)
+    assert tuple(found) == task.metrics
+    assert all(metric(targets, predictions) is not None for metric in found.values())
+
+
+def test_each_setting_changes_what_is_wrong(task, predictions, targets):
+    def wrong(judge):
+        return judge.wrong(judge.decide(predictions.outputs), targets)
+
+    for setting in {field.name for field in fields(task)} & set(task.settings):
+        assert (wrong(replace(task, **{setting: 0.9})) != wrong(task)).any()
