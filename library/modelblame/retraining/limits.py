@@ -75,9 +75,9 @@ def _float(rank: int) -> float:
 def _loss(estimator: Estimator) -> str:
     """The name of its loss in lower case, without any arguments."""
     if isinstance(estimator, NativeXGBoost):
-        return str(estimator.task)
+        return str(estimator.objective)
     if isinstance(estimator, NativeLightGBM):
-        return str(estimator.booster.dump_model(num_iteration=1)["task"].split()[0])
+        return str(estimator.booster.dump_model(num_iteration=1)["objective"].split()[0])
     settings = _settings(estimator)
     if is_a(estimator, "sklearn.PoissonRegressor"):
         return "poisson"
@@ -85,7 +85,7 @@ def _loss(estimator: Estimator) -> str:
         return "gamma"
     if is_a(estimator, "sklearn.TweedieRegressor") and settings["power"] >= 1:
         return "gamma" if settings["power"] >= 2 else "poisson"
-    names = (settings.get(name) for name in ("task", "loss_function", "loss", "criterion"))
+    names = (settings.get(name) for name in ("objective", "loss_function", "loss", "criterion"))
     name = next((name.lower() for name in names if isinstance(name, str)), "")
     return "tweedie" if name.startswith("tweedie:") else name
 
