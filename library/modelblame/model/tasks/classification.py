@@ -50,7 +50,7 @@ class Classification(Task):
         """(rows, classes): its own, else the softmax of its decision scores, else None."""
         if hasattr(fitted, "predict_proba"):
             scores = np.asarray(fitted.predict_proba(inputs), dtype=np.float64)
-            # Under a custom task, a booster gives its raw scores from both methods.
+            # Under a custom objective, a booster gives its raw scores from both methods.
             if _are_shares(scores) or not np.array_equal(scores, fitted.predict(inputs)):
                 return scores
         elif hasattr(fitted, "decision_function"):
