@@ -62,8 +62,6 @@ def _require_type(met: bool, wanted: str) -> None:
 
 
 def _parse(content: bytes) -> dict[str, Any]:
-    if len(content) == request.max_content_length and request.content_length is None:
-        raise RequestEntityTooLarge  # A chunked body was cut off there.
     try:
         body = json.loads(content)
     except RecursionError:

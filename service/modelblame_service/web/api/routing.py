@@ -21,8 +21,8 @@ Signed = Callable[[Settings, Mapping[str, str], bytes], bool]
 F = TypeVar("F", bound=Callable[..., Any])
 
 _PROBLEM = {"application/problem+json": {"schema": {"$ref": "#/components/schemas/Problem"}}}
-# The HTTP server gives this answer itself, before the application sees the request.
-_LONG_HEAD = {431: {"content": {"text/plain": {"schema": {"type": "string"}}}}}
+# gunicorn gives these answers itself, before the application sees the request.
+_LONG_HEAD: dict[int, Any] = {code: {"content": {"text/html": {}}} for code in (414, 431)}
 
 
 @dataclass(frozen=True)
