@@ -1,8 +1,9 @@
 """Prometheus metrics. Counts are shared among gunicorn's processes; levels are read from SQL."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
-from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest, multiprocess
+from prometheus_client import Counter, Histogram, generate_latest, multiprocess
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 from sqlalchemy import func, select
@@ -37,36 +38,31 @@ def count_job(job: JobRecord) -> None:
 
 def exposition(backend: Backend, with_bugs: bool) -> bytes:
     """Without `with_bugs`, the metrics that tell of stored bugs are left out."""
-    registry = CollectorRegistry()
-    multiprocess.MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
-    with backend.database.reading() as session:
-        registry.register(_Levels(session))
-        return generate_latest(registry if with_bugs else _WithoutBugs(registry))
+    return generate_latest(_Metrics(backend, () if with_bugs else _ABOUT_BUGS))
 
 
-class _WithoutBugs(Collector):
-    def __init__(self, registry: CollectorRegistry) -> None:
-        self.registry = registry
+@dataclass
+class _Metrics(Collector):
+    backend: Backend
+    hidden: tuple[str, ...]
 
-    def collect(self) -> Iterator[Metric]:
-        return (metric for metric in self.registry.collect() if metric.name not in _ABOUT_BUGS)
+    def collect(self) -> list[Metric]:
+        counts = multiprocess.MultiProcessCollector(None).collect()  # type: ignore[no-untyped-call]
+        with self.backend.database.reading() as session:
+            return [one for one in (*counts, *_levels(session)) if one.name not in self.hidden]
 
 
-class _Levels(Collector):
-    def __init__(self, session: Session) -> None:
-        self.session = session
-
-    def collect(self) -> Iterator[GaugeMetricFamily]:
-        keys = JobRecord.status, JobRecord.queue
-        query = select(*keys, func.count()).where(JobRecord.status.not_in(ENDED)).group_by(*keys)
-        found = self.session.execute(query).all()
-        for wanted, name in (("queued", "queue_depth"), ("running", "running_jobs")):
-            gauge = GaugeMetricFamily(f"modelblame_{name}", f"Jobs {wanted}", labels=["queue"])
-            sizes = {queue: size for status, queue, size in found if status == wanted}
-            for queue, size in ({"quick": 0, "slow": 0, "callbacks": 0} | sizes).items():
-                gauge.add_metric([queue], size)
-            yield gauge
-        gauge = GaugeMetricFamily("modelblame_open_bugs", "Open bugs", labels=["model_id"])
-        for model_id, count in verdicts.open_counts(self.session).items():
-            gauge.add_metric([model_id], count)
+def _levels(session: Session) -> Iterator[GaugeMetricFamily]:
+    keys = JobRecord.status, JobRecord.queue
+    query = select(*keys, func.count()).where(JobRecord.status.not_in(ENDED)).group_by(*keys)
+    found = session.execute(query).all()
+    for wanted, name in (("queued", "queue_depth"), ("running", "running_jobs")):
+        gauge = GaugeMetricFamily(f"modelblame_{name}", f"Jobs {wanted}", labels=["queue"])
+        sizes = {queue: size for status, queue, size in found if status == wanted}
+        for queue, size in ({"quick": 0, "slow": 0, "callbacks": 0} | sizes).items():
+            gauge.add_metric([queue], size)
         yield gauge
+    gauge = GaugeMetricFamily("modelblame_open_bugs", "Open bugs", labels=["model_id"])
+    for model_id, count in verdicts.open_counts(session).items():
+        gauge.add_metric([model_id], count)
+    yield gauge

@@ -52,9 +52,6 @@ class Given:
     def fingerprint(self) -> dict[str, str]:
         digests = {f"{name}_uri": uri for name, uri in self.uris.items()}
         for name, file in self.files.items():
-            digest = hashlib.sha256()
-            while block := file.read(2**20):
-                digest.update(block)
+            digests[name] = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
             file.seek(0)
-            digests[name] = digest.hexdigest()
         return digests

@@ -17,11 +17,7 @@ from modelblame_service.settings import Name
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.pages import Page, PageQuery, page_of
 from modelblame_service.store.receipts import Receipt
-from modelblame_service.store.tables import (
-    JobRecord,
-    ModelRecord,
-    VerdictRecord,
-)
+from modelblame_service.store.tables import JobRecord, ModelRecord, VerdictRecord
 
 Column = Annotated[str, Field(min_length=1, max_length=1000)]
 ModelId = Annotated[

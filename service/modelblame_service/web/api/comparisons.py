@@ -4,7 +4,7 @@ from flask import Response
 
 from modelblame.contract.resources import ComparisonJob
 from modelblame_service.domain.questions import comparisons
-from modelblame_service.web.api.jobs import JobPath, Starting, add_job_routes, answer
+from modelblame_service.web.api.jobs import JobPath, Starting, accepted, add_job_routes
 from modelblame_service.web.api.routing import Routes
 from modelblame_service.web.context import backend
 from modelblame_service.web.images import IMAGE, ImageQuery, as_image
@@ -15,8 +15,7 @@ routes = Routes("comparisons")
 @routes.on("POST", "/comparisons", "reviewer", {202: ComparisonJob})
 def request_comparison(body: comparisons.ComparisonRequest, header: Starting) -> Response:
     """Compare the methods by retraining, on errors drawn from the holdout"""
-    job = comparisons.request_comparison(backend(), body, header.receipt())
-    return answer(job, header, comparisons.describe, "comparisons")
+    return accepted(comparisons.request_comparison(backend(), body, header.receipt()), header)
 
 
 @routes.on("GET", "/comparisons/<id>/plot", "reviewer", {200: IMAGE})

@@ -6,7 +6,7 @@ from flask import Response
 
 from modelblame.contract.resources import EvaluationJob
 from modelblame_service.domain.questions import evaluations
-from modelblame_service.web.api.jobs import JobPath, Starting, add_job_routes, answer
+from modelblame_service.web.api.jobs import JobPath, Starting, accepted, add_job_routes
 from modelblame_service.web.api.models import ModelPath
 from modelblame_service.web.api.routing import Routes, no_content
 from modelblame_service.web.context import backend
@@ -19,8 +19,7 @@ _SUITE = "/models/<id>/suite"
 @routes.on("POST", "/evaluations", "reviewer", {202: EvaluationJob})
 def request_evaluation(body: evaluations.EvaluationRequest, header: Starting) -> Response:
     """Measure a model on its holdout, and run checks"""
-    job = evaluations.request_evaluation(backend(), body, header.receipt())
-    return answer(job, header, evaluations.describe, "evaluations")
+    return accepted(evaluations.request_evaluation(backend(), body, header.receipt()), header)
 
 
 @routes.on("GET", "/evaluations/<id>/plot", "reviewer", {200: IMAGE})

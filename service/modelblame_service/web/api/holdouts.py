@@ -12,7 +12,7 @@ from modelblame_service.domain.versions import holdouts
 from modelblame_service.domain.versions.given import Uri
 from modelblame_service.store.pages import Page
 from modelblame_service.web.api.forms import FileForm
-from modelblame_service.web.api.jobs import Starting, add_job_routes, answer
+from modelblame_service.web.api.jobs import Starting, accepted, add_job_routes
 from modelblame_service.web.api.models import ModelPath
 from modelblame_service.web.api.routing import Routes, as_page, page_model
 from modelblame_service.web.context import backend
@@ -33,8 +33,10 @@ class RestoreRequest(Options):
 def set_holdout(path: ModelPath, form: HoldoutForm, header: Starting) -> Response:
     """Give a version fresh labelled data, in place of the holdout that it has"""
     given = form.given()
-    job = holdouts.request_holdout(backend(), path.id, given, header.receipt(given.fingerprint))
-    return answer(job, header, holdouts.describe, "holdouts")
+    return accepted(
+        holdouts.request_holdout(backend(), path.id, given, header.receipt(given.fingerprint)),
+        header,
+    )
 
 
 @routes.on("GET", "/models/<id>/earlier-holdouts", "reviewer", {200: page_model(Holdout)})
@@ -47,7 +49,7 @@ def list_earlier_holdouts(path: ModelPath) -> dict[str, Any]:
 def restore_holdout(path: ModelPath, body: RestoreRequest, header: Starting) -> Response:
     """Judge a version on one of its earlier holdouts again"""
     job = holdouts.request_restore(backend(), path.id, body.holdout_id, header.receipt())
-    return answer(job, header, holdouts.describe, "holdouts")
+    return accepted(job, header)
 
 
 add_job_routes(routes, "holdout", HoldoutJob, holdouts.describe, "admin")

@@ -8,6 +8,7 @@ from flask import Response, request
 from pydantic import BaseModel, Field
 
 from modelblame.contract.resources import ENDED, Job, Role
+from modelblame_service.domain.kinds import KINDS
 from modelblame_service.domain.versions.registry import resolve
 from modelblame_service.jobs import access
 from modelblame_service.store.pages import PageQuery
@@ -55,10 +56,16 @@ class JobQuery(PageQuery):
     model_id: str | None = None
 
 
-def answer(
-    job: JobRecord, header: Waiting, describe: Describe, collection: str | None = None
-) -> Response:
-    """With `collection`, the job has just been accepted."""
+def accepted(job: JobRecord, header: Waiting) -> Response:
+    """The answer to a request that has started this job."""
+    kind = KINDS[job.kind]
+    response = answer(job, header, kind.describe)
+    response.status_code = 202
+    response.location = f"/v1/{kind.collection}/{job.model.id if kind.noun == 'model' else job.id}"
+    return response
+
+
+def answer(job: JobRecord, header: Waiting, describe: Describe) -> Response:
     headers = {}
     wanted = re.search(r'\bwait\s*=\s*"?([0-9]{1,9})', header.prefer or "", re.IGNORECASE)
     if wanted and job.status not in ENDED:
@@ -66,10 +73,7 @@ def answer(
             if granted.seconds:
                 headers["Preference-Applied"] = f"wait={granted.seconds}"
                 job = access.wait(backend(), job.id, granted)
-    resource = describe(job)
-    if collection is None:
-        return as_json(resource, 200, headers)
-    return as_json(resource, 202, {**headers, "Location": f"/v1/{collection}/{resource.id}"})
+    return as_json(describe(job), 200, headers)
 
 
 def add_job_routes(
@@ -96,12 +100,7 @@ def add_job_routes(
         return answer(access.get(backend(), path.id, kind), header, describe)
 
     @routes.on(
-        "POST",
-        f"{item}/cancel",
-        role,
-        {200: resource},
-        f"cancel_{kind}",
-        f"Cancel one {kind}",
+        "POST", f"{item}/cancel", role, {200: resource}, f"cancel_{kind}", f"Cancel one {kind}"
     )
     def cancel_job(path: JobPath) -> Response:
         return as_json(describe(access.cancel(backend(), path.id, kind)))

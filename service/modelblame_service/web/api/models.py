@@ -15,7 +15,7 @@ from modelblame_service.domain.versions.registry import resolve
 from modelblame_service.jobs import access
 from modelblame_service.store.pages import Page, PageQuery
 from modelblame_service.web.api.forms import FileForm
-from modelblame_service.web.api.jobs import Starting, Waiting, answer
+from modelblame_service.web.api.jobs import Starting, Waiting, accepted, answer
 from modelblame_service.web.api.routing import Routes, as_json, as_page, no_content, page_model
 from modelblame_service.web.context import backend
 
@@ -53,9 +53,7 @@ def register_model(form: RegistrationForm, header: Starting) -> Response:
     """Register a fitted model with the table that it was trained on"""
     given, fields = form.given(), set(models.Registration.model_fields)
     receipt = header.receipt(lambda: [form.model_dump(include=fields), given.fingerprint()])
-    return answer(
-        models.register(backend(), form, given, receipt), header, models.describe, "models"
-    )
+    return accepted(models.register(backend(), form, given, receipt), header)
 
 
 @routes.on("GET", "/models", "reporter", {200: page_model(ModelJob)})
@@ -83,8 +81,7 @@ def refit_model(path: ModelPath, header: Starting) -> Response:
     """Train the next version on the corrected table"""
     body = parse(refits.RefitRequest, request.get_json() if request.get_data() else {})
     receipt = header.receipt(lambda: body.model_dump(exclude_defaults=True) or None)
-    job = refits.request_refit(backend(), path.id, body, receipt)
-    return answer(job, header, models.describe, "models")
+    return accepted(refits.request_refit(backend(), path.id, body, receipt), header)
 
 
 @routes.on("GET", "/models/<id>/file", "admin", {200: {"content": {_BYTES: {}}}})
