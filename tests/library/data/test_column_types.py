@@ -83,7 +83,7 @@ def test_a_table_of_float16_gets_a_fix_and_a_diagnosis():
         ({"on": dt.date(2024, 1, 1)}, {"on": dt.date(2025, 2, 3)}),
         ([Decimal("0.5")], [Decimal("0.1"), Decimal("0.2")]),
     ],
-    ids=repr,
+    ids=lambda value: type(value).__name__,
 )
 def test_a_bugs_value_that_no_training_row_has_keeps_its_type(known, new):
     column = Column.of("k", pd.Series([known, None], dtype=object), Hint(), required=True)
