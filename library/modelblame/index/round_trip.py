@@ -1,4 +1,4 @@
-"""Prove that a bug reaches the model as the same row did in training."""
+"""Check that a row gets the same prediction whether it comes in the table or as a bug's JSON."""
 
 import json
 
@@ -7,7 +7,7 @@ import pandas as pd
 
 from modelblame.arrays import Floats, Mask
 from modelblame.contract.signature import Signature
-from modelblame.data.cells.images import ImageDtype
+from modelblame.data.cells.images import image_names
 from modelblame.data.cells.values import records
 from modelblame.data.cells.vectors import width_of
 from modelblame.data.tables.binding import bind_bugs
@@ -60,8 +60,7 @@ def prove_round_trip(model: Model, signature: Signature, training: Dataset) -> N
 
 def rows_to_try(features: pd.DataFrame) -> int:
     """How many rows a check may run the model on, and hold in memory together."""
-    images = any(isinstance(dtype, ImageDtype) for dtype in features.dtypes)
-    return _MOST_ROWS_OF_IMAGES if images else _MOST_ROWS
+    return _MOST_ROWS_OF_IMAGES if image_names(features) else _MOST_ROWS
 
 
 def differing(outputs: Floats, expected: Floats) -> Mask:
@@ -71,7 +70,7 @@ def differing(outputs: Floats, expected: Floats) -> Mask:
 
 
 def _is_accepted(signature: Signature, record: dict[str, object]) -> bool:
-    """A bug that is refused at the door, for a number past 1e100 say, misleads nobody."""
+    """Whether a bug could hold this row. One with a number past 1e100, say, would be refused."""
     try:
         signature.check_features(record, "training_data")
     except InputError:

@@ -10,7 +10,7 @@ zone a time was in. The evidence, strongest first:
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import timezone
 from functools import cached_property, partial
 from itertools import combinations, islice
@@ -23,10 +23,10 @@ from modelblame.adapters.inspection import declared_by, is_network, submodels_of
 from modelblame.arrays import Array, Features, Floats, Ints, spaced, take
 from modelblame.contract.spelling import match_columns
 from modelblame.data.cells import vectors
-from modelblame.data.cells.images import ImageDtype
+from modelblame.data.cells.images import ImageDtype, image_names
 from modelblame.data.cells.images.cell import Form
-from modelblame.data.cells.images.columns import assigned, check_images
-from modelblame.data.cells.large import with_columns
+from modelblame.data.cells.images.columns import check_images
+from modelblame.data.cells.large import assigned, with_columns
 from modelblame.data.cells.values import is_compound
 from modelblame.data.files.readers.cells import Hint
 from modelblame.data.files.readers.times import as_times
@@ -53,7 +53,7 @@ _SCREENED_ROWS = 200
 _WEIGHED_ROWS = 5000
 _MOST_TRIALS = 150
 _OTHER_LIBRARIES = ["polars", "polars with NaN", "arrow"]
-# Standard errors by which the training loss must favour a reading for that to go without saying.
+# A reading that wins on training loss by fewer standard errors than this gets a warning.
 _CLEAR = 2.0
 
 
@@ -75,9 +75,9 @@ def infer_types(
 def _with_vectors(
     frame: pd.DataFrame, declared: Declared, feature_columns: list[str] | None
 ) -> tuple[pd.DataFrame, InputError | None]:
-    """The table with its features' lists as vectors, and why some are not.
+    """The table with its features' lists as vectors, and the first error in converting one.
 
-    That is an error only if the model cannot take those lists as they are.
+    The caller raises that error only if the model cannot take the lists as they are.
     """
     wanted = feature_columns or declared.names or list(frame.columns)
     packed, faults = {}, []
@@ -103,7 +103,7 @@ def _infer(
     hints = {name: known.get(fitted, Hint()) for name, fitted in own.items()}
 
     used = {name for name, fitted in own.items() if fitted not in declared.dropped}
-    images = [c for n, c in table.frame.items() if n in used and isinstance(c.dtype, ImageDtype)]
+    images = [table.frame[name] for name in image_names(table.frame) if name in used]
     for cells in images:
         check_images(cells, "training_data")
     forms = _image_forms(declared, images)
@@ -130,7 +130,7 @@ def _infer(
 
 
 def _image_forms(declared: Declared, images: list[pd.Series]) -> list[Form]:
-    """As they came, and then the other forms: a file loses which one the model was given."""
+    """The forms to try, starting with the table's own. A file does not say which was trained on."""
     if declared.takes_images or not images:
         return ["image"]
     return list(dict.fromkeys([cast(ImageDtype, images[0].dtype).origin, *get_args(Form)]))
@@ -148,7 +148,7 @@ def sample_inputs(model: Any, table: Table, feature_columns: list[str] | None) -
     except InputError as error:
         raise _with_vectors(table.frame, declared, feature_columns)[1] or error from None
     whole = rows[names].dropna() if len(rows[names].dropna()) > 1 else rows[names]
-    images = [cells for _, cells in whole.items() if isinstance(cells.dtype, ImageDtype)]
+    images = [whole[name] for name in image_names(whole)]
     layout, forms = _layouts(declared, whole)[0], _image_forms(declared, images)
     samples = [lay_out(whole, fitted_names, layout, form) for form in forms]
     if len(samples) == 1 or not hasattr(model, "predict"):
@@ -158,22 +158,21 @@ def sample_inputs(model: Any, table: Table, feature_columns: list[str] | None) -
     )
 
 
+@dataclass
 class _Trials:
     """Runs a model on some rows of its table, read in one way or another."""
 
-    def __init__(
-        self,
-        model: Model,
-        table: Table,
-        hints: dict[str, Hint],
-        fitted_names: list[str],
-        form: Form,
-    ) -> None:
-        self.image_form = form
-        self.model, self.table, self.hints, self.fitted_names = model, table, hints, fitted_names
-        columns = {n: as_declared(table.frame[n], hint, table.exact) for n, hint in hints.items()}
+    model: Model
+    table: Table
+    hints: dict[str, Hint]
+    fitted_names: list[str]
+    image_form: Form
+
+    def __post_init__(self) -> None:
+        frame, exact = self.table.frame, self.table.exact
+        columns = {name: as_declared(frame[name], hint, exact) for name, hint in self.hints.items()}
         self.given = pd.DataFrame(columns, copy=False)
-        self.screened = telling_rows(self.given, min(_SCREENED_ROWS, rows_to_try(self.given)))
+        self.screened = telling_rows(self.given, rows_to_try(self.given))
 
     @cached_property
     def readings(self) -> dict[str, dict[str, Reading]]:
@@ -203,7 +202,7 @@ class _Trials:
         return None
 
     def _choices(self) -> Iterator[Choice]:
-        """As given; then a kind of reading for every column that has it, or for one; then more."""
+        """Fewest changes first: none, one reading for all columns or for one, then combinations."""
         yield {}
         pairs = [(name, kind) for name, own in self.readings.items() for kind in own]
         kinds = {kind: {n: k for n, k in pairs if k == kind} for _, kind in pairs}
@@ -306,7 +305,7 @@ def _unclear(name: str, chosen: str | None, other: str | None) -> str:
 
 
 def _offset_warnings(features: pd.DataFrame, choice: Choice) -> list[str]:
-    """A text file holds offsets, not zones. One offset does not tell whether summer has another."""
+    """A text file holds offsets, not zones, so a single offset may hide a zone with summer time."""
     return [
         f"The times in {show(name)} all have the offset {zone}, so the times of bugs are converted "
         "to it all year. If the model was trained in a zone with summer time, register the data "
@@ -370,7 +369,7 @@ def _layouts(declared: Declared, features: pd.DataFrame) -> list[str]:
     alone = ["text"] if features.shape[1] == 1 else []
     if _has_vectors(features):
         return ["stacked", "flat", "frame", *alone, "array", "records"]
-    if any(isinstance(dtype, ImageDtype) for dtype in features.dtypes):
+    if image_names(features):
         return [*alone, "frame", "array", "numbered", "records"]
     if any(dtype == "category" for dtype in features.dtypes):
         return ["numbered", "array", "frame", "text"]

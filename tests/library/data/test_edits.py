@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from modelblame.contract.signature import Feature, Signature
+from modelblame.contract.signature import Signature
 from modelblame.data.decisions.edits import Edits
 from modelblame.data.tables.dataset import Dataset
-from modelblame.data.tables.identity import content_hashes
+from modelblame.data.tables.identity import row_keys
 
 SIGNATURE = Signature([], ["a", "b", "c"])
 decisions = st.dictionaries(st.integers(0, 9), st.sampled_from("abc"))
@@ -29,9 +29,8 @@ def test_a_later_edit_of_a_row_outranks_an_earlier_one_and_the_dataset_stays(fir
 
 
 def test_a_rows_hash_follows_its_features_and_not_its_place_or_types():
-    features = [Feature("size", "number"), Feature("town", "text")]
     table = pd.DataFrame({"size": [1, 2, 2], "town": ["x", "x", "y"], "note": ["p", "q", "r"]})
     other = table[::-1].astype({"size": float, "town": "category"}).assign(note="")
-    hashes = content_hashes(table, features)
+    hashes, others = row_keys([table, other], ["size", "town"])
     assert len(set(hashes)) == 3
-    assert list(content_hashes(other, features)) == list(hashes[::-1])
+    assert list(others) == list(hashes[::-1])

@@ -18,7 +18,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from modelblame import ModelError
-from modelblame.data.files.readers.formats import TableLimits
+from modelblame.data.files.readers.limits import TableLimits
 from modelblame_worker.artifacts.saved_versions import refuse_newer, saved_versions
 from modelblame_worker.integrations.mlflow_pins import pin_writers
 

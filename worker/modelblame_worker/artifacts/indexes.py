@@ -22,7 +22,6 @@ from sqlalchemy import update
 from modelblame.adapters import ADAPTERS, HEAVY_LIBRARIES
 from modelblame.adapters.embedders import run_on
 from modelblame.adapters.inspection import declared_by, submodels_of
-from modelblame.arrays import Estimator
 from modelblame.contract.options import Deployment
 from modelblame.contract.spelling import match_columns
 from modelblame.data.files.table import Table
@@ -159,18 +158,17 @@ def _save(job: JobContext, name: str, part: Any, shared: Sequence[object]) -> No
 
 
 def _shared(job: JobContext, model: Model) -> list[object]:
-    """What parts only refer to. With the store among them, none holds one machine's paths."""
-    return [*_estimators(model), job.backend.artifacts]
+    """The objects that parts refer to and do not pickle: the header's estimators, and the store.
 
-
-def _estimators(model: Model) -> list[Estimator]:
-    """What the header holds and other parts refer to, so that a job loads it only once."""
-    return [
+    A job then loads each estimator once, and no part holds one machine's paths.
+    """
+    estimators = (
         item
         for submodel in submodels_of(model.fitted)
         for item in (submodel.estimator, submodel.calibration, *submodel.steps)
         if item is not None
-    ]
+    )
+    return [*estimators, job.backend.artifacts]
 
 
 def _deployment(job: JobContext) -> Deployment:

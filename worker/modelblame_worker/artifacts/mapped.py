@@ -60,7 +60,7 @@ def dump(value: Any, path: Path, shared: Sequence[object] = ()) -> None:
 
 
 def _reduce_in_place(item: Any) -> tuple[Any, ...] | None:
-    """How to pickle times and Arrow's columns as plain buffers. Their own ways make a copy."""
+    """Pickle times and Arrow's columns as plain buffers. Their default pickling copies them."""
     if type(item) is np.ndarray and item.dtype.kind in "Mm" and item.ndim:
         return np.ndarray.view, (item.view(np.int64), item.dtype)
     if isinstance(item, pa.MonthDayNano):  # Its own way names a class that cannot be imported.

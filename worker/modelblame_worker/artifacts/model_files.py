@@ -15,11 +15,11 @@ from modelblame.adapters.pytorch import files as torch_files
 from modelblame.adapters.transformers.folders import load_base_folder, load_folder, replace_weights
 from modelblame.client import pickling
 from modelblame.data.files import archives
-from modelblame.data.files.readers.formats import TableLimits
 from modelblame.errors import InputError, LimitError, ModelError, cause, listing
 from modelblame.model.native import NativeBooster
 from modelblame.pieces import scratch_folder
 from modelblame_worker.artifacts.saved_versions import refuse_newer, saved_versions
+from modelblame_worker.artifacts.tables import limits_of
 from modelblame_worker.artifacts.trusted_types import TRUSTED_TYPES
 from modelblame_worker.context import JobContext
 
@@ -36,20 +36,15 @@ class Loaded:
 
 @contextmanager
 def opened(job: JobContext) -> Iterator[Loaded]:
-    """Errors in the block are explained too: an old model often loads, and fails only when used."""
-    path, kind = _allowed(job, "model")
-    if kind == "folder":
-        with _folder(job, "model") as folder:
-            refuse_newer(_folder_versions(job, folder, "model"), "model")
-            model = load_folder(folder)
-        yield Loaded(model, kind, [])
-        return
-    refuse_newer(writers := saved_versions(path, kind, _limits(job), "model"), "model")
-    saved = writers.get("sklearn")
+    """Load the model. Errors in the block get a hint too, as an old model may fail only in use."""
+    with _unpacked(job, "model") as (path, kind):
+        saved = _check(job, path, kind, "model").get("sklearn")
+        network = load_folder(path) if kind == "folder" else None
     gap = saved and saved.split(".")[:2] != sklearn.__version__.split(".")[:2]
     versions = f"was saved by scikit-learn {saved}, and this worker has {sklearn.__version__}"
     try:
-        yield Loaded(_load(path, kind, "model"), kind, [f"The model {versions}."] if gap else [])
+        model = network if kind == "folder" else _load(path, kind, "model")
+        yield Loaded(model, kind, [f"The model {versions}."] if gap else [])
     except (MemoryError, OSError, LimitError):
         raise
     except Exception as error:
@@ -70,24 +65,21 @@ def load_base(job: JobContext) -> Any:
     """The network before its fine-tuning, or None if the model came without one."""
     if not job.backend.artifacts.exists(job.model.artifact(BASE)):
         return None
-    path, kind = _allowed(job, BASE)
-    if kind == "folder":
-        with _folder(job, BASE) as folder:
-            refuse_newer(_folder_versions(job, folder, BASE), BASE)
-            return load_base_folder(folder)
-    refuse_newer(saved_versions(path, kind, _limits(job), BASE), BASE)
-    return _load(path, kind, BASE)
+    with _unpacked(job, BASE) as (path, kind):
+        _check(job, path, kind, BASE)
+        return load_base_folder(path) if kind == "folder" else _load(path, kind, BASE)
 
 
 def save_refit(job: JobContext, model: Any, parent: JobContext) -> None:
-    """It keeps its parent's format, so whatever loaded that loads this, and its parent's base."""
+    """Save it in its parent's format, and copy the parent's base model if there is one."""
     artifacts = job.backend.artifacts
-    kind = format_of(artifacts.path(parent.model.artifact("model")))
-    with artifacts.writing(job.model.artifact("model")) as path:
+    with (
+        artifacts.writing(job.model.artifact("model")) as path,
+        _unpacked(parent, "model") as (original, kind),
+    ):
         if kind == "folder":
-            with _folder(parent, "model") as folder:
-                replace_weights(folder, model)
-                archives.pack([folder], path)
+            replace_weights(original, model)
+            archives.pack([original], path)
         else:
             _SAVERS[kind](model.booster if isinstance(model, NativeBooster) else model, path)
     if artifacts.exists(base := parent.model.artifact(BASE)):
@@ -97,15 +89,14 @@ def save_refit(job: JobContext, model: Any, parent: JobContext) -> None:
 
 def writers_of(job: JobContext) -> dict[str, str | None]:
     """The libraries that wrote the model's file, as `saved_versions` gives them."""
-    path = job.backend.artifacts.path(job.model.artifact("model"))
-    if (kind := format_of(path)) != "folder":
-        return saved_versions(path, kind, _limits(job), "model")
-    with _folder(job, "model") as folder:
-        return _folder_versions(job, folder, "model") | {"torch": None}
+    with _unpacked(job, "model") as (path, kind):
+        return _writers(job, path, kind, "model") | ({"torch": None} if kind == "folder" else {})
 
 
-def _folder_versions(job: JobContext, folder: Path, field: str) -> dict[str, str | None]:
-    return saved_versions(folder / "config.json", "transformers", _limits(job), field)
+def _writers(job: JobContext, path: Path, kind: str, field: str) -> dict[str, str | None]:
+    if kind == "folder":
+        path, kind = path / "config.json", "transformers"
+    return saved_versions(path, kind, limits_of(job), field)
 
 
 def format_of(path: Path) -> str:
@@ -119,27 +110,27 @@ def format_of(path: Path) -> str:
     return next((kind for prefix, kind in prefixes.items() if start.startswith(prefix)), "joblib")
 
 
-def _allowed(job: JobContext, field: str) -> tuple[Path, str]:
-    """An upload's path and its format, unless that needs more trust than the service gives."""
-    path = job.backend.artifacts.path(job.model.artifact(field))
-    if (kind := format_of(path)) in _PICKLES and not job.backend.settings.allow_pickle:
+def _check(job: JobContext, path: Path, kind: str, field: str) -> dict[str, str | None]:
+    """Refuse a forbidden pickle, or a file from a newer library. Returns the file's writers."""
+    if kind in _PICKLES and not job.backend.settings.allow_pickle:
         raise ModelError(
             "This service refuses pickled models (MODELBLAME_ALLOW_PICKLE). Send a skops file, "
             "the boosting library's own format, or a transformers folder.",
             field,
         )
-    return path, kind
-
-
-def _limits(job: JobContext) -> TableLimits:
-    return TableLimits(unpacked_bytes=job.backend.settings.max_unpacked_bytes)
+    refuse_newer(writers := _writers(job, path, kind, field), field)
+    return writers
 
 
 @contextmanager
-def _folder(job: JobContext, field: str) -> Iterator[Path]:
+def _unpacked(job: JobContext, field: str) -> Iterator[tuple[Path, str]]:
+    """An upload's path and format. An archive is unpacked into a temporary folder."""
     path = job.backend.artifacts.path(job.model.artifact(field))
+    if (kind := format_of(path)) != "folder":
+        yield path, kind
+        return
     with scratch_folder() as scratch:
-        yield archives.unpack(path, scratch, field, _limits(job))
+        yield archives.unpack(path, scratch, field, limits_of(job)), kind
 
 
 def _load(path: Path, kind: str, field: str) -> Any:

@@ -7,7 +7,6 @@ of 3.2 without complaint and then predicts other values.
 import re
 import zipfile
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -16,7 +15,7 @@ from typing import IO
 from joblib.compressor import _COMPRESSORS
 
 from modelblame.adapters import ADAPTERS
-from modelblame.data.files.readers.formats import TableLimits
+from modelblame.data.files.readers.limits import TableLimits
 from modelblame.errors import LimitError, ModelError
 
 _BLOCK_BYTES, _OVERLAP_BYTES = 2**22, 500
@@ -24,29 +23,21 @@ _BLOCK_BYTES, _OVERLAP_BYTES = 2**22, 500
 _PICKLED = (*ADAPTERS, "numpy", "scipy", "pandas", "cloudpickle")
 
 
-@dataclass(frozen=True)
-class _Stamp:
-    """How a library marks what it saves."""
-
-    #: Its groups are the parts of the version.
-    pattern: bytes
-    #: How many of those parts must not be newer than the reader's.
-    significant: int
-
-
+#: How each library marks what it saves: a pattern whose groups are the parts of the version, and
+#: how many of those parts must not be newer than the reader's.
 _STAMPS = {
-    "sklearn": _Stamp(rb"_sklearn_version.{1,400}?(\d+)\.(\d+)(?:\.(\d+))?", 2),
+    "sklearn": (rb"_sklearn_version.{1,400}?(\d+)\.(\d+)(?:\.(\d+))?", 2),
     # In UBJSON each part is one byte, and in JSON it is written out.
-    "xgboost": _Stamp(
+    "xgboost": (
         rb"version(?:\[#L\0{7}\x03i([\0-\x1f])i([\0-\x1f])i([\0-\x1f])"
         rb'|":\s*\[\s*(\d+),\s*(\d+),\s*(\d+)\s*\]\s*\}\s*\Z)',
         2,
     ),
-    "catboost": _Stamp(rb"Branch: (?:tags|heads)/v(\d+)\.(\d+)(?:\.(\d+))?", 2),
+    "catboost": (rb"Branch: (?:tags|heads)/v(\d+)\.(\d+)(?:\.(\d+))?", 2),
     # It gives only the version of its format, which follows its own major version.
-    "lightgbm": _Stamp(rb"tree(?:\r?\n|\\n)version=v(\d+)", 1),
+    "lightgbm": (rb"tree(?:\r?\n|\\n)version=v(\d+)", 1),
     # Weights are plain arrays, but a major version renames the settings in a config.
-    "transformers": _Stamp(rb'"transformers_version":\s*"(\d+)\.(\d+)\.(\d+)', 1),
+    "transformers": (rb'"transformers_version":\s*"(\d+)\.(\d+)\.(\d+)', 1),
 }
 
 
@@ -62,8 +53,8 @@ def saved_versions(path: Path, kind: str, limits: TableLimits, field: str) -> di
         for block in _blocks(path, kind, limits, field):
             if pickled:
                 found |= {name: None for name in _PICKLED if f"{name}.".encode() in block}
-            for name, stamp in _STAMPS.items():
-                if name not in versions and (match := re.search(stamp.pattern, block, re.DOTALL)):
+            for name, (pattern, _) in _STAMPS.items():
+                if name not in versions and (match := re.search(pattern, block, re.DOTALL)):
                     parts = (part for part in match.groups() if part is not None)
                     versions[name] = ".".join(str(int(p) if p.isdigit() else p[0]) for p in parts)
     except LimitError:
@@ -77,7 +68,7 @@ def refuse_newer(saved: dict[str, str | None], field: str) -> None:
     for library, version in saved.items():
         if version is None or (own := installed(library)) is None:
             continue
-        parts = _STAMPS[library].significant
+        _, parts = _STAMPS[library]
         if _numbers(version)[:parts] > _numbers(own.version)[:parts]:
             name = project_of(own.name)
             raise ModelError(

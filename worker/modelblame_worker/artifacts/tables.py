@@ -15,7 +15,8 @@ from modelblame.data.cells.images.packs import PackWriter
 from modelblame.data.decisions.edits import Edits
 from modelblame.data.files.parquet import read_parquet, write_parquet
 from modelblame.data.files.readers.cells import Hint, hints_from, label_hints, typed
-from modelblame.data.files.readers.formats import RawTable, TableLimits, read_table
+from modelblame.data.files.readers.formats import RawTable, read_table
+from modelblame.data.files.readers.limits import TableLimits
 from modelblame.data.files.readers.text import is_unnamed
 from modelblame.data.files.table import Table
 from modelblame.data.tables.binding import bind_holdout
@@ -85,7 +86,7 @@ def screened_holdout(job: JobContext, index: Index, name: str | None) -> Screene
 
 
 def load_holdout(job: JobContext, index: Index) -> Dataset | None:
-    """The rows that judge the model. A training table, as older releases stored, has none."""
+    """The holdout's unseen rows. None if there is no holdout, or it copies the training table."""
     if (name := holdout_name(job)) is None:
         return None
     if (found := screened_holdout(job, index, name)).is_copy:
@@ -136,7 +137,7 @@ def roles(job: JobContext) -> list[str]:
 
 
 def save(job: JobContext, name: str, table: Table) -> None:
-    """One that stands in for an upload holds its images. Any other says where they are."""
+    """A table saved under an upload's name embeds its images. Others refer to their pack."""
     with job.backend.artifacts.writing(job.model.artifact(name)) as path:
         write_parquet(table, path, places=name not in _UPLOADS)
 

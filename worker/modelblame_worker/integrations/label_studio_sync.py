@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import select
@@ -57,19 +58,15 @@ def run(job: JobContext) -> TransferResult:
     )
 
 
+@dataclass
 class _Reader:
-    def __init__(
-        self, job: JobContext, registration: JobRecord, signature: Signature, studio: LabelStudio
-    ) -> None:
-        self.job, self.registration, self.signature, self.studio = (
-            job,
-            registration,
-            signature,
-            studio,
-        )
-        self.warnings: list[str] = []
-        # Nothing read from Label Studio is older than this.
-        self._began = now()
+    job: JobContext
+    registration: JobRecord
+    signature: Signature
+    studio: LabelStudio
+    warnings: list[str] = field(default_factory=list)
+    #: Nothing read from Label Studio is older than this.
+    began: datetime = field(default_factory=now)
 
     def reviews(self, tasks: list[Task]) -> int:
         return sum(self._reconcile(task) for task in tasks if "training_id" in task.data)
@@ -99,7 +96,7 @@ class _Reader:
         own = select(ReviewRecord).filter_by(model_key=model.key, model_id=model.id)
         with backend.database.writing() as session:
             known = session.scalars(own.where(ReviewRecord.origin.startswith(prefix))).all()
-            if any(review.created_at > self._began for review in known):
+            if any(review.created_at > self.began for review in known):
                 raise Unavailable("A task changed while it was being read.")
             current = {review.origin for review in drafts}
             stale = [r for r in known if r.origin not in current and r.undone_at is None]

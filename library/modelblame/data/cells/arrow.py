@@ -13,9 +13,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute
-from pandas.api import types
 
-_LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
+LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
 _PLAIN_TEXT = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
 
 
@@ -27,17 +26,17 @@ def to_pandas(
     `given` holds pandas arrays that stand in for some columns. The columns named in `kept` stay
     Arrow's, whatever their type.
     """
-    own = dict(given or {})
-    described = {column["field_name"]: column["numpy_type"] for column in _described(table)}
-    indexes = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    own, indexes = dict(given or {}), index_columns(table)
+    columns = (table.schema.pandas_metadata or {}).get("columns", [])
+    described = {c.get("field_name", c.get("name")): c["numpy_type"] for c in columns}
     for place, name in enumerate(names := table.column_names):
         if name in own or name in indexes:
             continue
         if (cells := _in_plain_layout(table.column(place))).type != table.field(place).type:
             table = table.set_column(place, name, cells)
         dtype = described.get(name, "object")
-        is_arrows = dtype.endswith("[pyarrow]") and dtype != "string[pyarrow]"
-        wanted = name in kept or is_arrows or (dtype == "object" and _is_altered(cells))
+        was_arrow = dtype.endswith("[pyarrow]") and dtype != "string[pyarrow]"
+        wanted = name in kept or was_arrow or (dtype == "object" and _is_altered(cells))
         if wanted and names.count(name) == 1:
             own[name] = pd.arrays.ArrowExtensionArray(cells)
     places = {name: names.index(name) for name in own}
@@ -49,9 +48,9 @@ def to_pandas(
     return frame
 
 
-def column_to_pandas(cells: Any) -> pd.Series:
-    """One Arrow array as an unnamed column."""
-    return to_pandas(pa.table({"cells": cells}))["cells"].rename(None)
+def index_columns(table: Any) -> list[Any]:
+    """The columns of an Arrow table that hold a pandas index. A `RangeIndex` is a dict."""
+    return list((table.schema.pandas_metadata or {}).get("index_columns", []))
 
 
 def to_arrow(cells: pd.Series) -> Any:
@@ -60,7 +59,7 @@ def to_arrow(cells: pd.Series) -> Any:
 
 
 def to_python(cells: Any) -> list[Any]:
-    """An Arrow array's values. A time of day with nanoseconds is text, as Python has no such."""
+    """An Arrow array's values. A time with nanoseconds is text, as Python's cannot hold it."""
     if cells.type == pa.time64("ns"):
         rounded = cells.cast(pa.time64("us"), safe=False)
         exact = pa.compute.equal(pa.compute.nanosecond(cells), 0).to_pylist()
@@ -95,7 +94,11 @@ def as_pandas_reads(cells: pd.Series) -> pd.Series:
         return cells
     with suppress(pa.ArrowException, TypeError, ValueError):
         read = _converted(cells)
-        if not _may_lose_values(arrow.type) or _read_back(read, arrow.type).equals(_whole(arrow)):
+        if not (pa.types.is_integer(arrow.type) or pa.types.is_nested(arrow.type)):
+            return read
+        with np.errstate(invalid="ignore"):
+            back = pa.array(read, arrow.type, from_pandas=True)
+        if pa.chunked_array(back).equals(pa.chunked_array(arrow)):
             return read
     return _as_nullable(cells) if cells.dtype.kind in "iu" else cells
 
@@ -135,21 +138,8 @@ def without_dtypes(table: Any, names: Collection[str]) -> Any:
     return table.replace_schema_metadata({**table.schema.metadata, b"pandas": json.dumps(known)})
 
 
-def is_known_by_name(dtype: Any) -> bool:
-    """Whether pandas can make this dtype from its name, which is all that Parquet keeps of it."""
-    try:
-        return bool(types.pandas_dtype(str(dtype)) == dtype)
-    except (TypeError, ValueError, NotImplementedError):
-        return False
-
-
-def _described(table: Any) -> list[dict[str, Any]]:
-    columns = (table.schema.pandas_metadata or {}).get("columns", [])
-    return [{"field_name": column.get("name"), **column} for column in columns]
-
-
 def _in_plain_layout(cells: Any) -> Any:
-    """The same values without views or runs, from which Arrow cannot take rows."""
+    """Decode view and run-end types, since Arrow's `take` does not support them."""
     if pa.types.is_run_end_encoded(cells.type):
         cells = pa.compute.run_end_decode(cells)
     if (kind := _plain_type(cells.type)) == cells.type:
@@ -160,7 +150,7 @@ def _in_plain_layout(cells: Any) -> Any:
 def _plain_type(kind: Any) -> Any:
     if isinstance(kind, pa.ListViewType | pa.LargeListViewType):
         return pa.large_list(_plain_type(kind.value_type))
-    if isinstance(kind, _LISTS) and (inner := _plain_type(kind.value_type)) != kind.value_type:
+    if isinstance(kind, LISTS) and (inner := _plain_type(kind.value_type)) != kind.value_type:
         return pa.large_list(inner)
     if isinstance(kind, pa.StructType):
         return pa.struct([field.with_type(_plain_type(field.type)) for field in kind])
@@ -173,11 +163,12 @@ def _is_altered(cells: Any) -> bool:
     if pa.types.is_integer(kind):
         return bool(cells.null_count)
     if pa.types.is_floating(kind):  # pandas has one kind of gap for both NaN and null.
-        return bool(pa.compute.any(pa.compute.is_nan(_at_least_single(cells))).as_py())
-    if isinstance(kind, _LISTS) and not isinstance(kind, pa.MapType):
-        while isinstance(cells.type, _LISTS) and not isinstance(cells.type, pa.MapType):
+        floats = cells.cast(pa.float32()) if kind == pa.float16() else cells
+        return bool(pa.compute.any(pa.compute.is_nan(floats)).as_py())
+    if isinstance(kind, LISTS) and not isinstance(kind, pa.MapType):
+        while isinstance(cells.type, LISTS) and not isinstance(cells.type, pa.MapType):
             cells = pa.compute.list_flatten(cells)
-        simple = _is_number(cells.type) or cells.type in (pa.string(), pa.large_string())
+        simple = is_number(cells.type) or cells.type in (pa.string(), pa.large_string())
         return bool(cells.null_count) or not simple
     if isinstance(kind, pa.BaseExtensionType):
         return not kind.extension_name.startswith("pandas.")
@@ -185,12 +176,8 @@ def _is_altered(cells: Any) -> bool:
     return any(getattr(pa.types, f"is_{test}")(kind) for test in tests)
 
 
-def _is_number(kind: Any) -> bool:
+def is_number(kind: Any) -> bool:
     return bool(pa.types.is_floating(kind) or pa.types.is_integer(kind) or kind == pa.bool_())
-
-
-def _at_least_single(floats: Any) -> Any:
-    return floats.cast(pa.float32()) if floats.type == pa.float16() else floats
 
 
 def _has_no_counterpart(kind: Any) -> bool:
@@ -198,16 +185,3 @@ def _has_no_counterpart(kind: Any) -> bool:
     if isinstance(kind, pa.BaseExtensionType):
         return not pa.types.is_nested(kind.storage_type)
     return bool(pa.types.is_map(kind) or pa.types.is_interval(kind))
-
-
-def _may_lose_values(kind: Any) -> bool:
-    return bool(pa.types.is_integer(kind) or pa.types.is_nested(kind))
-
-
-def _read_back(cells: pd.Series, kind: Any) -> Any:
-    with np.errstate(invalid="ignore"):
-        return _whole(pa.array(cells, kind, from_pandas=True))
-
-
-def _whole(cells: Any) -> Any:
-    return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])

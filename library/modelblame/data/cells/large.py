@@ -20,9 +20,17 @@ def frame_of(columns: Iterable[pd.Series], index: pd.Index) -> pd.DataFrame:
 def with_columns(
     frame: pd.DataFrame, columns: Iterable[tuple[Hashable, pd.Series]]
 ) -> pd.DataFrame:
-    """As `DataFrame.assign`, for columns that are made one by one. No other is copied."""
+    """As `assigned`, for large columns. Pass a generator, so that each can move to a file."""
     made = {cells.name: cells for cells in spilled(cells.rename(name) for name, cells in columns)}
     return pd.DataFrame({**dict(frame.items()), **made}, frame.index, copy=False) if made else frame
+
+
+def assigned(frame: pd.DataFrame, columns: dict[str, Any]) -> pd.DataFrame:
+    """As `DataFrame.assign`, but the other columns are never copied."""
+    frame = frame.copy(deep=False) if columns else frame
+    for name, cells in columns.items():
+        frame[name] = cells
+    return frame
 
 
 def without_rows(frame: pd.DataFrame, rows: Ints) -> pd.DataFrame:
@@ -37,7 +45,7 @@ def without_rows(frame: pd.DataFrame, rows: Ints) -> pd.DataFrame:
 
 
 def joined_column(pieces: Iterable[pd.Series]) -> pd.Series:
-    """One below the other, in one run of memory and with a default index."""
+    """Concatenate columns into contiguous memory, with a default index."""
     kept = spilled(pieces)
     cells = pd.concat(kept, ignore_index=True)
     if cells.dtype != "category" and all(piece.dtype == "category" for piece in kept):
@@ -49,7 +57,7 @@ def joined_column(pieces: Iterable[pd.Series]) -> pd.Series:
 
 
 def in_one_run(cells: Any) -> Any:
-    """An Arrow column in one chunk, as taking rows from it demands.
+    """An Arrow column as one chunk. Otherwise every `take` would join its chunks again.
 
     Text can be most of a table, so it is joined in a mapped file.
     """
@@ -88,7 +96,7 @@ def map_cells(function: Callable[[pd.Series], pd.Series], cells: pd.Series) -> p
 
 
 def may_repeat(cells: pd.Series, times: int) -> Mask:
-    """(n,): true of each row whose value occurs so many times, and of hardly any other.
+    """(n,): the rows whose value occurs at least `times` times, plus rare hash collisions.
 
     It sorts hashes, which takes far less memory than a hash table of every value.
     """

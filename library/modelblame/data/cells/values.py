@@ -1,12 +1,13 @@
-"""Cells as the plain values that JSON can hold."""
+"""Convert cells: to JSON's values, to text, to Python objects, and between kinds of gap."""
 
 import base64
 import json
 import math
-from datetime import date, time, timedelta
+from collections.abc import Iterable
+from datetime import date, time
 from decimal import Decimal
 from itertools import pairwise
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,15 +18,18 @@ from modelblame.contract.rasters import starts_as_image
 from modelblame.contract.signature import INFINITIES
 from modelblame.data.cells import vectors
 from modelblame.data.cells.arrow import computable, to_arrow, to_python
-from modelblame.data.cells.images import Image, ImageDtype, images_in
+from modelblame.data.cells.images import Image, ImageDtype, image_names, images_in
 from modelblame.data.cells.images.cell import Form, is_pil
 from modelblame.errors import InputError
 
+#: How a column of objects marks a missing value. An imputer may know only one of these.
+Gap: TypeAlias = Literal["NaN", "None", "NA", "NaT"]
+_GAP_VALUES: dict[Gap, Any] = {"NaN": np.nan, "None": None, "NA": pd.NA, "NaT": pd.NaT}
 _SLICE_BYTES = 2**23
 
 
 def plain(value: Any) -> Any:
-    """A cell as JSON can hold it. A gap is None, an infinity is spelt, an image is base64."""
+    """A cell as a JSON value. A gap is None, an infinity is text, and an image is base64."""
     if isinstance(value, str | bool):
         return value
     if type(value) is int or (type(value) is float and math.isfinite(value)):
@@ -40,8 +44,12 @@ def plain(value: Any) -> Any:
         return sorted(map(plain, value), key=repr)
     if isinstance(value, dict):
         return {str(key): plain(item) for key, item in value.items()}
-    if isinstance(value, Image) or is_pil(value) or _is_image_file(value):
-        return _in_base64(value)
+    is_file = isinstance(value, bytes) and starts_as_image(value)
+    if is_file or isinstance(value, Image) or is_pil(value):
+        try:
+            return Image.of(value).in_form("base64")
+        except ValueError as error:
+            raise InputError(f"An image {error}.") from None
     if pd.isna(value):
         return None
     if isinstance(value, np.datetime64):
@@ -52,17 +60,13 @@ def plain(value: Any) -> Any:
         return int(value)  # A warehouse's ids and codes often have more digits than a float.
     if isinstance(value, float | np.floating | Decimal):
         return INFINITIES.get(float(value), float(value))
-    if isinstance(value, timedelta | np.timedelta64):
-        return str(value)
-    return (
-        value.item()
-        if isinstance(value, np.integer | np.bool_)
-        else (value if isinstance(value, int) else str(value))
-    )
+    if isinstance(value, np.generic) and value.dtype.kind in "biu":
+        return value.item()
+    return value if isinstance(value, int) else str(value)
 
 
 def lossless(value: Any) -> Any:
-    """As `plain`, for a file that is handed back. A decimal is its digits, and bytes are base64."""
+    """As `plain`, for exports: a decimal is text with all its digits, and bytes are base64."""
     if isinstance(value, Decimal) and value.is_finite():
         return f"{value:f}"
     if isinstance(value, bytes | bytearray):
@@ -84,8 +88,7 @@ def as_texts(cells: pd.Series) -> pd.Series:
     """A column as text, for ids and searches. Bytes that are not UTF-8 are in base64."""
     cells = workable(cells)
     if cells.dtype == object and types.infer_dtype(cells) != "string":
-        spelt = [_decoded(cell) if isinstance(cell, bytes) else str(cell) for cell in cells]
-        cells = pd.Series(spelt, cells.index, object, cells.name).mask(cells.isna())
+        cells = as_objects(map(_decoded, cells), cells).mask(cells.isna())
     return cells.astype("string[pyarrow]")
 
 
@@ -97,6 +100,24 @@ def cells_of(cells: pd.Series) -> list[Any]:
         known = [*cells_of(cells.cat.categories.to_series()), None]  # A gap's code is -1.
         return [known[code] for code in cells.cat.codes.tolist()]
     return list(cells.array)
+
+
+def as_objects(values: Iterable[Any], like: pd.Series) -> pd.Series:
+    """A column of objects with the index and name of `like`. No type is inferred."""
+    return pd.Series(np.fromiter(values, object, len(like)), like.index, object, like.name)
+
+
+def gap_of(cells: pd.Series) -> Gap:
+    """The kind of a column's first gap."""
+    first = next(iter(cells[cells.isna()]), np.nan)
+    return next((gap for gap, value in _GAP_VALUES.items() if first is value), "NaN")
+
+
+def with_gaps(cells: pd.Series, gap: Gap) -> pd.Series:
+    """A column of objects, with one kind of gap."""
+    values = cells.astype(object).to_numpy(copy=True)
+    values[cells.isna().to_numpy()] = _GAP_VALUES[gap]
+    return pd.Series(values, cells.index, dtype=object)
 
 
 def workable(cells: pd.Series) -> pd.Series:
@@ -136,7 +157,7 @@ def unpacked(frame: pd.DataFrame, form: Form | None = "image") -> pd.DataFrame:
 
 
 def as_given(frame: pd.DataFrame) -> pd.DataFrame:
-    """The table for its owner: vectors and images are plain objects, as they came."""
+    """The table with its vectors and images as plain objects, in the form that the user gave."""
     compound = [name for name, dtype in frame.dtypes.items() if is_compound(dtype)]
     return unpacked(frame, None).astype(dict.fromkeys(compound, object)) if compound else frame
 
@@ -144,7 +165,7 @@ def as_given(frame: pd.DataFrame) -> pd.DataFrame:
 def slices(frame: pd.DataFrame) -> list[slice]:
     """Runs of rows that are small enough to hold whole, with their images. There is always one."""
     size = 8 * max(vectors.width_of(frame), 1)
-    if not any(isinstance(dtype, ImageDtype) for dtype in frame.dtypes):
+    if not image_names(frame):
         return blocks(len(frame), -(-_SLICE_BYTES // size)) or [slice(0, 0)]
     sizes = np.full(len(frame), size)
     for _, cells in frame.items():
@@ -159,19 +180,8 @@ def is_compound(dtype: Any) -> bool:
     return isinstance(dtype, ImageDtype) or bool(vectors.shape_of(dtype))
 
 
-def _decoded(content: bytes) -> str:
+def _decoded(cell: Any) -> str:
     try:
-        return content.decode()
+        return cell.decode() if isinstance(cell, bytes) else str(cell)
     except UnicodeDecodeError:
-        return as_text(content)
-
-
-def _is_image_file(value: Any) -> bool:
-    return isinstance(value, bytes) and starts_as_image(value)
-
-
-def _in_base64(image: Any) -> str:
-    try:
-        return str(Image.of(image).in_form("base64"))
-    except ValueError as error:
-        raise InputError(f"An image {error}.") from None
+        return as_text(cell)

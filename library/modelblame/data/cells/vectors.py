@@ -15,14 +15,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute
 
-from modelblame.arrays import Array, blocks
+from modelblame.arrays import Array
 from modelblame.contract.signature import describe_shape, vector_fault
+from modelblame.data.cells.arrow import LISTS, is_number, to_arrow
 from modelblame.errors import InputError, show
 from modelblame.pieces import batches, joined
 
 _JSON_START = re.compile(r"\s*(\[\s*)+[-+\d\]NIn]")
 _PEEKED_ROWS = 16
-_HASHED_NUMBERS = 2**20
 
 
 def shape_of(dtype: Any) -> tuple[int, ...]:
@@ -31,11 +31,11 @@ def shape_of(dtype: Any) -> tuple[int, ...]:
     while isinstance(kind, pa.FixedSizeListType):
         shape.append(kind.list_size)
         kind = kind.value_type
-    return tuple(shape) if shape and _is_numeric(kind) else ()
+    return tuple(shape) if shape and is_number(kind) else ()
 
 
 def width_of(frame: pd.DataFrame) -> int:
-    """How many columns a table would have, were its vectors' numbers loose."""
+    """How many numbers a row holds. For example, a scalar and a vector of 3 make 4."""
     return sum(math.prod(shape_of(dtype)) for dtype in frame.dtypes)
 
 
@@ -49,7 +49,7 @@ def to_column(numbers: Array, index: Any = None) -> pd.Series:
 
 def to_numbers(cells: pd.Series) -> Array:
     """(rows, *shape), in the column's own precision. It may be a read-only view."""
-    lists, shape = pa.array(cells.array), shape_of(cells.dtype)
+    lists, shape = to_arrow(cells), shape_of(cells.dtype)
     if isinstance(lists, pa.ChunkedArray):
         lists = lists.combine_chunks()
     for _ in shape:
@@ -58,7 +58,7 @@ def to_numbers(cells: pd.Series) -> Array:
 
 
 def to_objects(cells: pd.Series) -> pd.Series:
-    """The column as pandas' users hold one: an array in each cell."""
+    """A column of objects, with a NumPy array in each cell."""
     filled, arrays = cells.notna().to_numpy(), np.full(len(cells), None)
     numbers = to_numbers(cells if filled.all() else cells[filled])
     arrays[filled] = np.fromiter(numbers, object, len(numbers))
@@ -70,7 +70,7 @@ def to_lists(cells: pd.Series) -> Any:
     kind = _number_type(cells.dtype)
     for _ in shape_of(cells.dtype):
         kind = pa.list_(kind)
-    return pa.array(cells.array).cast(kind)
+    return to_arrow(cells).cast(kind)
 
 
 def to_json(cells: pd.Series) -> pd.Series:
@@ -79,7 +79,8 @@ def to_json(cells: pd.Series) -> pd.Series:
     texts = pa.array(numbers.astype(np.float32) if numbers.dtype == np.float16 else numbers)
     texts = texts.cast(pa.string())
     for size in reversed(shape_of(cells.dtype)):
-        joined = pa.compute.binary_join(pa.ListArray.from_arrays(_offsets(texts, size), texts), ",")
+        lists = pa.FixedSizeListArray.from_arrays(texts, size).cast(pa.list_(pa.string()))
+        joined = pa.compute.binary_join(lists, ",")
         texts = pa.compute.binary_join_element_wise("[", joined, "]", "")
     return pd.Series(texts.to_pylist(), cells.index, dtype=object)
 
@@ -98,13 +99,13 @@ def spread(frame: pd.DataFrame) -> pd.DataFrame:
 def from_arrow(lists: Any) -> pd.Series | None:
     """An Arrow column as vectors, with no Python object for a row. None if it holds no such."""
     rows, shape = len(lists), []
-    while isinstance(lists.type, pa.ListType | pa.LargeListType | pa.FixedSizeListType):
+    while isinstance(lists.type, LISTS):
         sizes = pa.compute.min_max(pa.compute.list_value_length(lists)).as_py()
         if lists.null_count or not sizes["min"] or sizes["min"] != sizes["max"]:
             return None
         shape.append(sizes["min"])
         lists = pa.compute.list_flatten(lists)
-    if not shape or not _is_numeric(lists.type) or lists.null_count:
+    if not shape or not is_number(lists.type) or lists.null_count:
         return None
     chunks = lists.chunks if isinstance(lists, pa.ChunkedArray) else [lists]
     numbers = joined(map(np.asarray, chunks), len(lists)).reshape(rows, *shape)
@@ -112,8 +113,8 @@ def from_arrow(lists: Any) -> pd.Series | None:
 
 
 def are_whole(cells: pd.Series) -> bool:
-    """Whether a column of vectors has no gap or infinity, as a column that is only shown may."""
-    return from_arrow(pa.array(cells.array)) is not None
+    """Whether a column of vectors is free of gaps and infinities. A non-feature may have them."""
+    return from_arrow(to_arrow(cells)) is not None
 
 
 def _are_finite(numbers: Array) -> bool:
@@ -122,12 +123,12 @@ def _are_finite(numbers: Array) -> bool:
 
 
 def seem_vectors(cells: pd.Series) -> bool:
-    """Whether a column starts with lists of numbers, be they only spelt in JSON."""
+    """Whether a column starts with lists of numbers, or with JSON text such as "[1, 2]"."""
     if shape_of(cells.dtype):
         return True
     if cells.dtype.kind not in "OU" or cells.dtype == "category":
         return False
-    return any(_is_vector(_as_array(cell)) for cell in cells.head(_PEEKED_ROWS))
+    return any(numbers_in(cell) is not None for cell in cells.head(_PEEKED_ROWS))
 
 
 def packed(cells: pd.Series, field: str, like: Any = None) -> pd.Series:
@@ -137,15 +138,15 @@ def packed(cells: pd.Series, field: str, like: Any = None) -> pd.Series:
     """
     shape = shape_of(like)
     if isinstance(cells.dtype, pd.ArrowDtype) and not shape_of(cells.dtype):
-        found = from_arrow(pa.array(cells.array))  # Python's lists would lose the precision.
+        found = from_arrow(to_arrow(cells))  # Python's lists would lose the precision.
         cells = cells if found is None else found.set_axis(cells.index).rename(cells.name)
     if shape_of(cells.dtype) and not cells.hasnans:
         numbers = to_numbers(cells)
         if shape not in ((), numbers.shape[1:]) or not _are_finite(numbers):
             raise _refusal(cells, shape or numbers.shape[1:], field)
     else:
-        arrays = [_as_array(cell) for cell in cells]
-        shapes = Counter(a.shape for a in arrays if _is_vector(a))
+        arrays = [found for found in map(numbers_in, cells) if found is not None]
+        shapes = Counter(array.shape for array in arrays)
         shape = shape or max(shapes, key=shapes.__getitem__, default=(1,))
         if shapes[shape] < len(cells):
             raise _refusal(cells, shape, field)
@@ -171,18 +172,6 @@ def from_tensor(value: Any) -> Any:
     return (tensor.float() if "bfloat" in str(tensor.dtype) else tensor).numpy()
 
 
-def hashes(cells: pd.Series, bits: Any = None) -> Array:
-    """(rows,): equal for equal vectors. `bits` turns flat numbers into 64-bit integers."""
-    numbers = to_numbers(cells).reshape(len(cells), math.prod(shape_of(cells.dtype)))
-    width, found = numbers.shape[1], np.empty(len(cells), np.uint64)
-    weights = pd.util.hash_array(np.arange(width)) | np.uint64(1)
-    for block in blocks(len(cells), _HASHED_NUMBERS // width + 1):
-        flat = numbers[block].ravel()
-        own = (flat.astype(np.float64) + 0.0).view(np.uint64) if bits is None else bits(flat)
-        found[block] = pd.util.hash_array(own).reshape(-1, width) @ weights
-    return found
-
-
 def _number_type(dtype: Any) -> Any:
     kind = dtype.pyarrow_dtype
     while isinstance(kind, pa.FixedSizeListType):
@@ -190,20 +179,14 @@ def _number_type(dtype: Any) -> Any:
     return kind
 
 
-def _offsets(items: Any, size: int) -> Array:
-    return np.arange(0, len(items) + 1, size, dtype=np.int32)
-
-
-def _is_numeric(kind: Any) -> bool:
-    return any(f(kind) for f in (pa.types.is_floating, pa.types.is_integer, pa.types.is_boolean))
-
-
-def _is_vector(cell: Array) -> bool:
-    return bool(cell.ndim and cell.size and cell.dtype.kind in "biuf")
+def numbers_in(cell: Any) -> Array | None:
+    """A cell's numbers, if it holds a vector as a list, an array, a tensor or JSON."""
+    numbers = _as_array(cell)
+    return numbers if numbers.ndim and numbers.size and numbers.dtype.kind in "biuf" else None
 
 
 def _as_array(cell: Any) -> Array:
-    """What is no list of numbers comes back with no dimensions, or with another dtype."""
+    """A cell that is not a list of numbers gives a 0-d array, or a dtype that is not numeric."""
     cell = from_tensor(parsed(cell))
     if not isinstance(cell, list | tuple | np.ndarray):
         return np.array(None)

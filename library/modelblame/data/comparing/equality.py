@@ -29,14 +29,13 @@ from modelblame.data.cells.images import images_in
 from modelblame.data.cells.images.columns import with_images
 from modelblame.data.cells.values import as_given, is_compound, plain
 from modelblame.data.comparing import scalars
+from modelblame.data.files.readers.numbers import LARGEST_EXACT_FLOAT
 from modelblame.errors import InputError
 
 #: The key of a gap.
 GAP = np.float64(np.nan).view(np.uint64)
 #: The share of their size by which two equal floats may differ.
 TOLERANCE = 1e-11
-# Up to here a float64 holds every whole number, and so may hold an id.
-_LARGEST_EXACT = 2.0**53
 _BLOCK_NUMBERS = 2**20
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
@@ -117,7 +116,7 @@ def _close(one: Floats, other: Floats, tolerance: float = TOLERANCE) -> Mask:
 
 
 def _is_whole(floats: Floats) -> Mask:
-    return np.asarray((floats == np.rint(floats)) & (np.abs(floats) <= _LARGEST_EXACT))
+    return np.asarray((floats == np.rint(floats)) & (np.abs(floats) <= LARGEST_EXACT_FLOAT))
 
 
 def _number_keys(columns: Sequence[pd.Series]) -> list[Array]:
@@ -129,7 +128,7 @@ def _number_keys(columns: Sequence[pd.Series]) -> list[Array]:
         if len(noisy):
             places = noisy.get_indexer(own)
             own[places >= 0] = standard[places[places >= 0]]
-        own[np.isnan(own)] = np.nan  # There are many NaNs.
+        own[np.isnan(own)] = np.nan  # NaN has many bit patterns.
     return [own.view(np.uint64) for own in floats]
 
 
@@ -153,10 +152,10 @@ def _noise(floats: Floats) -> tuple[pd.Index, Floats]:
         starts, run = np.flatnonzero(~follows), np.cumsum(~follows) - 1
         is_one_value = _close(floats[starts], np.maximum.reduceat(floats, starts))
         is_one_value &= np.bincount(run, _is_whole(floats)) < 2
-        settled = is_one_value[run]
-        noisy.append(floats[settled & follows])
-        standard.append(floats[starts][run[settled & follows]])
-        floats = floats[~settled]
+        done = is_one_value[run]
+        noisy.append(floats[done & follows])
+        standard.append(floats[starts][run[done & follows]])
+        floats = floats[~done]
     return pd.Index(np.concatenate(noisy)), np.concatenate(standard)
 
 
@@ -229,11 +228,11 @@ def _tick_keys(columns: Sequence[pd.Series]) -> list[Array]:
 
 
 def _text_keys(values: pd.Series) -> Array:
-    texts = np.array([as_text(value) for value in values.tolist()], dtype=object)
+    texts = np.array([canonical_text(value) for value in values.tolist()], dtype=object)
     return np.where(texts == "", GAP, pd.util.hash_array(texts, categorize=False))
 
 
-def as_text(value: Any) -> str:
+def canonical_text(value: Any) -> str:
     """A value as it is written, in the composed Unicode form. 5.0 is written "5"."""
     if isinstance(value, float | Decimal) and (number := read_number(value)) is not None:
         return f"{number:f}".removesuffix(".0") if abs(number) < 10**20 else str(value)

@@ -4,8 +4,8 @@ import math
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import time
+from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -14,7 +14,7 @@ import pandas as pd
 from modelblame.arrays import Mask
 from modelblame.contract.spelling import find_value, read_number
 from modelblame.data.comparing import scalars
-from modelblame.data.comparing.equality import as_text, keys
+from modelblame.data.comparing.equality import canonical_text, keys
 from modelblame.data.files.readers.text import GAPS
 from modelblame.data.files.readers.times import as_times
 from modelblame.errors import InputError, listing, show
@@ -37,17 +37,30 @@ _REMEDIES = {
 }
 
 
-@dataclass(frozen=True)
 class Scale:
-    """A column's distinct values, ready to be compared with bounds."""
+    """Compares the distinct `values` of a column of this `dtype` with bounds."""
 
-    #: Where the values lie against a bound. Raises `ValueError` for a bound of another kind.
-    position: Callable[[Any], _Position]
-    #: What a bound must be, for a message.
-    takes: str
+    def __init__(self, values: pd.Series, dtype: Any, field: str) -> None:
+        kind, self._field = scalars.kind_of(values), field
+        is_ordered = isinstance(dtype, pd.CategoricalDtype) and dtype.ordered
+        if is_ordered and (kind == "other" or not dtype.categories.is_monotonic_increasing):
+            self._values, self._order = values, dtype.categories
+            self._compare = self._category
+            self._remedy = f"one of its categories: {listing(self._order, 20)}"
+        else:
+            kind, self._values = _typed(values, field)
+            self._compare = {
+                "number": self._number,
+                "time": self._time,
+                "period": self._period,
+                "duration": self._duration,
+                "clock": self._clock,
+                "interval": self._interval,
+            }[kind]
+            self._remedy = _REMEDIES[kind]
 
-    def within(self, side: Side, bound: Any, field: str) -> Mask:
-        at_least, at_most = self._position(bound, field)
+    def within(self, side: Side, bound: Any) -> Mask:
+        at_least, at_most = self._position(bound)
         return {
             "min": at_least,
             "max": at_most,
@@ -55,60 +68,104 @@ class Scale:
             "below": at_most & ~at_least,
         }[side]
 
-    def at(self, value: Any, field: str) -> Mask:
+    def at(self, value: Any) -> Mask:
         """The values that equal this one, or lie in the day, month or year that it names."""
-        return np.asarray(np.logical_and(*self._position(value, field)))
+        return np.asarray(np.logical_and(*self._position(value)))
 
-    def _position(self, bound: Any, field: str) -> _Position:
+    def _position(self, bound: Any) -> _Position:
         try:
-            at_least, at_most = self.position(bound)
+            at_least, at_most = self._compare(bound)
         except (TypeError, ValueError, ArithmeticError):
-            raise InputError(
-                f"{field} cannot be compared with {show(bound)}. Give {self.takes}.", field, bound
-            ) from None
+            message = f"{self._field} cannot be compared with {show(bound)}. Give {self._remedy}."
+            raise InputError(message, self._field, bound) from None
         return np.asarray(at_least, dtype=bool), np.asarray(at_most, dtype=bool)
 
+    def _category(self, bound: Any) -> _Position:
+        rank = find_value(bound, self._order.tolist())
+        return _against(self._order.get_indexer(self._values), rank)
 
-def scale_of(values: pd.Series, dtype: Any, field: str) -> Scale:
-    """The order of a column of this `dtype`, whose distinct `values` these are."""
-    kind = scalars.kind_of(values)
-    order = _stated_order(dtype)
-    if order is not None and (kind == "other" or not order.is_monotonic_increasing):
-        return Scale(_ranks(values, order), f"one of its categories: {listing(order, 20)}")
-    if kind == "other":
-        kind, values = _read(values, field)
-    positions = {
-        "number": _numbers,
-        "time": _times,
-        "period": _periods,
-        "duration": _durations,
-        "clock": _clocks,
-        "interval": _intervals,
-    }
-    return Scale(positions[kind](values), _REMEDIES[kind])
+    def _number(self, bound: Any) -> _Position:
+        if (number := read_number(bound)) is None:
+            raise ValueError(bound)
+        if scalars.holds_floats(values := self._values):
+            # A float that equals the bound counts as at it, even if its last bits differ.
+            floats, limit = values.to_numpy(np.float64, na_value=np.nan), float(number)
+            at = np.isclose(floats, limit, rtol=1e-3, atol=1e-7)  # Wide enough for any float type.
+            at[at] = np.equal(*keys(values[at], pd.Series([limit])))
+            return at | (floats > limit), at | (floats < limit)
+        if values.dtype.kind in "biu" and abs(number) < 2**64:
+            integers = values.astype(np.int8) if values.dtype.kind == "b" else values
+            return integers >= math.ceil(number), integers <= math.floor(number)
+        exact = scalars.as_decimals(values).to_numpy()
+        known = pd.notna(exact)
+        exact = np.where(known, exact, 0)
+        return known & (exact >= number), known & (exact <= number)
+
+    def _time(self, bound: Any) -> _Position:
+        """A bound without an offset is in the values' local time, so a day is their local day."""
+        instants, clocks = self._instants_and_clocks
+        if (span := _calendar_span(bound)) is not None:
+            days = clocks.to_numpy().astype("datetime64[D]")
+            first, last = (np.datetime64(span.asfreq("D", end).ordinal, "D") for end in "SE")
+            return days >= first, days <= last
+        moment = _moment(bound)
+        return _against(clocks if moment.tz is None else instants, moment)
+
+    @cached_property
+    def _instants_and_clocks(self) -> tuple[pd.Series, pd.Series]:
+        return _with_zone(scalars.as_moments(self._values)), scalars.on_own_clock(self._values)
+
+    def _period(self, bound: Any) -> _Position:
+        """A bound covers the periods that it touches: for months, 15 March means all of March."""
+        values, unit = self._values, self._values.dt.freq
+        with suppress(ValueError):  # The column's own spelling, such as a week or a fiscal quarter.
+            if str(own := pd.Period(str(bound), unit)) == str(bound):
+                return values >= own, values <= own
+        span = _calendar_span(bound) or pd.Period(_moment(bound).tz_localize(None), "us")
+        return values >= span.asfreq(unit, "start"), values <= span.asfreq(unit, "end")
+
+    def _duration(self, bound: Any) -> _Position:
+        limit = scalars.as_durations(pd.Series([bound]))[0]
+        return _against(scalars.as_durations(self._values), limit)
+
+    def _clock(self, bound: Any) -> _Position:
+        return _against(self._values, time.fromisoformat(bound))
+
+    def _interval(self, bound: Any) -> _Position:
+        """An interval is at least a value if all of it is, and likewise at most."""
+        bins, ends = pd.IntervalIndex(self._values), _INTERVAL.fullmatch(str(bound))
+        low, high = ends.groups() if ends else (bound, bound)
+        lefts, rights = (Scale(pd.Series(own), None, "") for own in (bins.left, bins.right))
+        return lefts.within("min", low), rights.within("max", high)
+
+
+def _against(values: Any, limit: Any) -> _Position:
+    if pd.isna(limit):
+        raise ValueError(limit)
+    return values >= limit, values <= limit
+
+
+def _with_zone(times: pd.Series) -> pd.Series:
+    return times if times.dt.tz else times.dt.tz_localize("UTC")
 
 
 def in_order(cells: pd.Series, field: str) -> pd.Series:
     """A column as numbers, or as times with a zone, however it was stored."""
     codes, values = scalars.distinct(cells)
-    if (kind := scalars.kind_of(values)) == "other":
-        kind, values = _read(values, field)
+    kind, values = _typed(values, field)
     if kind == "number":
         values = scalars.as_floats(values)
     elif kind in ("time", "period"):
-        times = scalars.as_moments(values) if kind == "time" else values.dt.start_time
-        values = times if times.dt.tz else times.dt.tz_localize("UTC")
+        values = _with_zone(scalars.as_moments(values) if kind == "time" else values.dt.start_time)
     else:
         raise InputError(f"{field} must name a column of dates or numbers.", field, cells.name)
     return values.reindex(codes).set_axis(cells.index)
 
 
-def _stated_order(dtype: Any) -> pd.Index | None:
-    return dtype.categories if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered else None
-
-
-def _read(values: pd.Series, field: str) -> tuple[scalars.Kind, pd.Series]:
-    """Text as what all of it spells. A file's columns and a bug's values often come as text."""
+def _typed(values: pd.Series, field: str) -> tuple[scalars.Kind, pd.Series]:
+    """The values' kind, and the values. Text is parsed as the first kind that fits all of it."""
+    if (kind := scalars.kind_of(values)) != "other":
+        return kind, values
     texts = values.astype(str).str.strip()
     filled = texts[~texts.isin(GAPS)]
     readers: list[tuple[scalars.Kind, Callable[[pd.Series], pd.Series]]] = [
@@ -137,62 +194,9 @@ def _as_exact_numbers(texts: pd.Series) -> pd.Series:
     return scalars.as_decimals(texts) if is_long else numbers
 
 
-def _ranks(values: pd.Series, order: pd.Index) -> Callable[[Any], _Position]:
-    ranks, names = order.get_indexer(values), order.tolist()
-
-    def position(bound: Any) -> _Position:
-        if (rank := find_value(bound, names)) is None:
-            raise ValueError(bound)
-        return ranks >= rank, ranks <= rank
-
-    return position
-
-
-def _numbers(values: pd.Series) -> Callable[[Any], _Position]:
-    def position(bound: Any) -> _Position:
-        if (number := read_number(bound)) is None:
-            raise ValueError(bound)
-        if scalars.holds_floats(values):
-            return _among_floats(values, float(number))
-        if values.dtype.kind in "biu" and abs(number) < 2**64:
-            integers = values.astype(np.int8) if values.dtype.kind == "b" else values
-            return integers >= math.ceil(number), integers <= math.floor(number)
-        exact = scalars.as_decimals(values).to_numpy()
-        known = pd.notna(exact)
-        exact = np.where(known, exact, 0)
-        return known & (exact >= number), known & (exact <= number)
-
-    return position
-
-
-def _among_floats(values: pd.Series, bound: float) -> _Position:
-    """A value that equals the bound is at it, even if its last bits put it to one side."""
-    floats = values.to_numpy(np.float64, na_value=np.nan)
-    at = np.isclose(floats, bound, rtol=1e-3, atol=1e-7)  # Wide enough for any float type.
-    at[at] = np.equal(*keys(values[at], pd.Series([bound])))
-    return at | (floats > bound), at | (floats < bound)
-
-
-def _times(values: pd.Series) -> Callable[[Any], _Position]:
-    """A bound without an offset is read on the values' own clock, so a day is their local day."""
-    moments, clocks = scalars.as_moments(values), scalars.on_own_clock(values)
-    instants = moments if moments.dt.tz else moments.dt.tz_localize("UTC")
-
-    def position(bound: Any) -> _Position:
-        if (span := calendar_span(bound)) is not None:
-            days = clocks.to_numpy().astype("datetime64[D]")
-            first, last = (np.datetime64(span.asfreq("D", end).ordinal, "D") for end in "SE")
-            return days >= first, days <= last
-        moment = _moment(bound)
-        own = clocks if moment.tz is None else instants
-        return own >= moment, own <= moment
-
-    return position
-
-
-def calendar_span(bound: Any) -> pd.Period | None:
-    """The whole year, quarter, month or day that a bound names. None if it names no such."""
-    text = as_text(bound).strip().upper()
+def _calendar_span(bound: Any) -> pd.Period | None:
+    """The whole year, quarter, month or day that a bound names. None for any other bound."""
+    text = canonical_text(bound).strip().upper()
     return pd.Period(text) if _CALENDAR_SPAN.fullmatch(text) else None
 
 
@@ -200,51 +204,3 @@ def _moment(bound: Any) -> pd.Timestamp:
     if not re.match(r"\d{4}", text := str(bound).strip()):  # pandas would also take "now".
         raise ValueError(bound)
     return pd.to_datetime(text, format="ISO8601")
-
-
-def _periods(values: pd.Series) -> Callable[[Any], _Position]:
-    """A bound stands for the periods that it touches: 15 March for March, 2025 for its months."""
-    unit = values.dt.freq
-
-    def position(bound: Any) -> _Position:
-        with suppress(ValueError):  # Its own spelling, which may be a week or a fiscal quarter.
-            if str(own := pd.Period(str(bound), unit)) == str(bound):
-                return values >= own, values <= own
-        span = calendar_span(bound) or pd.Period(_moment(bound).tz_localize(None), "us")
-        return values >= span.asfreq(unit, "start"), values <= span.asfreq(unit, "end")
-
-    return position
-
-
-def _durations(values: pd.Series) -> Callable[[Any], _Position]:
-    durations = scalars.as_durations(values)
-
-    def position(bound: Any) -> _Position:
-        if pd.isna(limit := scalars.as_durations(pd.Series([bound]))[0]):
-            raise ValueError(bound)
-        return durations >= limit, durations <= limit
-
-    return position
-
-
-def _clocks(values: pd.Series) -> Callable[[Any], _Position]:
-    def position(bound: Any) -> _Position:
-        limit = time.fromisoformat(bound)
-        return values >= limit, values <= limit
-
-    return position
-
-
-def _intervals(values: pd.Series) -> Callable[[Any], _Position]:
-    """An interval is at least a value if all of it is, and likewise at most."""
-    bins = pd.IntervalIndex(values)
-    lefts, rights = (
-        scale_of(pd.Series(ends), None, "").position for ends in (bins.left, bins.right)
-    )
-
-    def position(bound: Any) -> _Position:
-        ends = _INTERVAL.fullmatch(str(bound))
-        low, high = ends.groups() if ends else (bound, bound)
-        return lefts(low)[0], rights(high)[1]
-
-    return position

@@ -12,6 +12,7 @@ from pandas.api import types
 
 from modelblame.arrays import Ints
 from modelblame.contract.spelling import read_number
+from modelblame.data.cells.values import workable
 from modelblame.data.files.readers.cells import as_parsed
 from modelblame.data.files.readers.times import as_times
 from modelblame.errors import InputError
@@ -54,7 +55,10 @@ def distinct(cells: pd.Series) -> tuple[Ints, pd.Series]:
         codes, found = pd.factorize(np.fromiter(cells, object, len(cells)))
     values = pd.Series(found)
     if isinstance(values.dtype, pd.ArrowDtype):
-        values = pa.chunked_array(pa.array(values.array)).to_pandas(date_as_object=False)
+        try:
+            values = pa.chunked_array(pa.array(values.array)).to_pandas(date_as_object=False)
+        except pa.ArrowInvalid:  # Such as a time of day with nanoseconds.
+            values = workable(values)
     if isinstance(values.dtype, pd.CategoricalDtype):
         values = pd.Series(values.cat.categories.take(values.cat.codes))
         inner, values = distinct(values)
@@ -109,7 +113,7 @@ def _are_plain_times(values: pd.Series) -> bool:
 
 
 def on_own_clock(values: pd.Series) -> pd.Series:
-    """Times without a zone: what the clock showed where each was taken."""
+    """Local times without their zone. For example, 12:00+01:00 becomes 12:00."""
     if values.dtype.kind != "M" and not _are_plain_times(values):
         values = values.astype(str).str.replace(f"({_CLOCK}){_OFFSET}$", r"\1", regex=True)
     return as_moments(values).dt.tz_localize(None)
@@ -136,5 +140,5 @@ def as_durations(values: pd.Series) -> pd.Series:
 
 
 def _may_be_duration(value: Any) -> bool:
-    """A bare number is none, as its unit is not known."""
+    """A bare number is not a duration, as its unit is not known."""
     return isinstance(value, timedelta) or (isinstance(value, str) and read_number(value) is None)

@@ -17,12 +17,12 @@ _CONFIG = "config.json"
 #: Weights, settings and vocabularies. A trainer's state and other formats of weights stay behind.
 _SUFFIXES = (".safetensors", ".json", ".txt", ".model", ".codes", ".spm", ".tokenizer", ".jinja")
 _MOST_MEMBERS = 10_000
-#: The machine's, and no fault of the archive.
-_OUR_TROUBLE = (errno.ENOSPC, errno.EDQUOT, errno.EIO)
+#: These mean a full or failing disk, and not a damaged archive.
+_DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EIO)
 
 
 def pack(folders: Iterable[Path], file: IO[bytes] | Path) -> None:
-    """One zip of what a network needs from each folder. Of two namesakes, the later is taken."""
+    """Zip the files that a network needs. If two folders share a file name, the later wins."""
     files = {path.name: path for folder in folders for path in folder.iterdir() if path.is_file()}
     with zipfile.ZipFile(file, "w", strict_timestamps=False) as archive:
         for name, path in sorted(files.items()):
@@ -74,7 +74,7 @@ def unpack(path: Path, target: Path, field: str, limits: TableLimits) -> Path:
     except (InputError, MemoryError):
         raise
     except Exception as error:
-        if isinstance(error, OSError) and error.errno in _OUR_TROUBLE:
+        if isinstance(error, OSError) and error.errno in _DISK_ERRORS:
             raise
         raise ModelError(
             f"The archive of {field} is damaged ({cause(error)}). Pack it again.", field

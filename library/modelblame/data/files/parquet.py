@@ -18,9 +18,8 @@ from pandas.api import types
 
 from modelblame.arrays import Array
 from modelblame.data.cells import vectors
-from modelblame.data.cells.arrow import is_known_by_name, to_pandas, without_dtypes
+from modelblame.data.cells.arrow import index_columns, to_pandas, without_dtypes
 from modelblame.data.cells.images import ImageArray, ImageDtype, images_in
-from modelblame.data.cells.images.columns import to_arrow
 from modelblame.data.cells.images.packs import PLACE, Pack, Store
 from modelblame.data.cells.large import frame_of, in_one_run
 from modelblame.data.cells.values import is_compound, slices
@@ -97,7 +96,7 @@ def gathered(stream: Iterable[Any], schema: Any) -> Any:
         run, size = [], 0
         for batch in stream:
             run.append(batch)
-            # A batch costs more than the few rows that it holds where there are images.
+            # Tables with images come in tiny batches, so their number is limited too.
             if (size := size + batch.nbytes) > batch_bytes() or len(run) == _BATCHES_JOINED:
                 yield pa.Table.from_batches(run, schema).combine_chunks()
                 run, size = [], 0
@@ -120,14 +119,14 @@ def take_rows(path: Path, rows: Sequence[int], columns: list[str] | None = None)
 
 
 def image_columns(schema: Any) -> list[str]:
-    """Of a file that was written with `places`."""
+    """The names of the image columns in a file that was written with `places`."""
     return list(json.loads((schema.metadata or {}).get(_PACKS, "{}")))
 
 
 def from_arrow(
     arrow: Any, images: Mapping[str, ImageArray] | None = None, store: Store | None = None
 ) -> Table:
-    """`images` were taken out of their columns. Only with a `store` are a file's places trusted."""
+    """`images` replace their emptied columns. References to packs count only with a `store`."""
     metadata, names = arrow.schema.metadata or {}, arrow.column_names
     compound: dict[str, Any] = dict(images or {})
     for name, note in json.loads(metadata.get(_PACKS, "{}")).items():
@@ -137,7 +136,7 @@ def from_arrow(
                 places, [Pack(store, note["pack"])], ImageDtype(note["origin"])
             )
     notes = json.loads(metadata.get(_NOTE) or metadata.get(_OBJECTS, "{}"))
-    indexes = (arrow.schema.pandas_metadata or {}).get("index_columns", [])
+    indexes = index_columns(arrow)
     labels = [place for place, name in enumerate(names) if name in indexes]
 
     def columns() -> Iterator[pd.Series]:
@@ -153,7 +152,7 @@ def from_arrow(
 
 
 def _groups(arrow: Any, skipped: list[int]) -> list[list[int]]:
-    """The places of the other columns, in runs of which each fits a batch or is one column."""
+    """The positions of all but the `skipped` columns, in groups of about one batch's bytes."""
     places = [place for place in range(arrow.num_columns) if place not in skipped]
     numbers = np.cumsum([arrow.column(place).nbytes for place in places]) // batch_bytes()
     return [
@@ -176,8 +175,7 @@ def _to_pandas(
     rest = pa.table(columns, arrow.column_names, metadata=arrow.schema.metadata)
     noted = [name for name in arrow.column_names if name in notes and name not in compound]
     frame = to_pandas(rest, compound, [name for name in noted if needs_arrow(notes[name])])
-    indexes = (arrow.schema.pandas_metadata or {}).get("index_columns", [])
-    others = set(names or ()) - {name for name in indexes if isinstance(name, str)}
+    others = set(names or ()) - {name for name in index_columns(arrow) if isinstance(name, str)}
     named = names is not None and any(n is not None and n not in others for n in frame.index.names)
     frame = frame.reset_index(drop=not named).rename(columns=str)
     for name in noted:
@@ -202,7 +200,7 @@ def _compound_columns(frame: pd.DataFrame) -> dict[str, pd.Series]:
 
 
 def _packs(columns: Mapping[str, pd.Series]) -> dict[str, dict[str, str]]:
-    """Of the columns whose images all lie in one pack."""
+    """For each column whose images all lie in one pack, that pack's name and the images' form."""
     return {
         name: {"pack": pack.name, "origin": images.dtype.origin}
         for name, cells in columns.items()
@@ -218,7 +216,7 @@ def _as_bytes(places: Array) -> Any:
 
 
 def _whole(cells: pd.Series) -> Any:
-    return vectors.to_lists(cells) if (images := images_in(cells)) is None else to_arrow(images)
+    return vectors.to_lists(cells) if (images := images_in(cells)) is None else images.to_arrow()
 
 
 def _with_column(arrow: Any, name: str, cells: Any) -> Any:
@@ -227,4 +225,7 @@ def _with_column(arrow: Any, name: str, cells: Any) -> Any:
 
 def _confuses_pandas(dtype: Any) -> bool:
     """`pd.read_parquet` fails on a file that names a dtype such as `list<item: int64>[pyarrow]`."""
-    return isinstance(dtype, pd.ArrowDtype) and not is_known_by_name(dtype)
+    try:
+        return isinstance(dtype, pd.ArrowDtype) and types.pandas_dtype(str(dtype)) != dtype
+    except (TypeError, ValueError, NotImplementedError):
+        return True

@@ -17,12 +17,11 @@ import pyarrow.parquet
 from pandas.api import types
 
 from modelblame.data.cells.arrow import as_pandas_reads, from_python, to_arrow, to_python
-from modelblame.data.cells.gaps import gap_of, with_gaps
 from modelblame.data.cells.objects import tagged, untagged
-from modelblame.data.cells.values import as_text
+from modelblame.data.cells.values import as_objects, as_text, cells_of, gap_of, with_gaps
 from modelblame.errors import InputError, show
 
-#: Stored tables hold these, so a key keeps its meaning for good.
+#: Notes are saved in stored tables, so never change what a key means.
 Note: TypeAlias = dict[str, Any]
 
 #: Arrow converts a column of any one of these both ways by itself.
@@ -46,7 +45,7 @@ def storable(cells: pd.Series, exact: bool) -> tuple[pd.Series, Note]:
         note = {"arrow": base64.b64encode(schema.serialize()).decode()}
         if _fits_parquet(dtype.pyarrow_dtype):
             return cells, note
-        return _spelt(_objects(to_python(to_arrow(cells)), cells), exact), note | {"tagged": True}
+        return _spelt(as_objects(cells_of(cells), cells), exact), note | {"tagged": True}
     if dtype.kind == "c":
         return _spelt(cells, exact), {"tagged": True, "dtype": str(dtype)}
     if types.is_object_dtype(dtype):
@@ -62,10 +61,9 @@ def restored(cells: pd.Series, note: Note) -> pd.Series:
         dense = restored(cells, note["values"])
         return dense.astype(pd.SparseDtype(dense.dtype, untagged(note["sparse"])))
     if "tagged" in note:
-        texts = to_python(to_arrow(cells))
-        cells = _objects([text and untagged(json.loads(text)) for text in texts], cells)
+        cells = as_objects((text and untagged(json.loads(text)) for text in cells_of(cells)), cells)
     elif "python" in note or note.get("holds") == "integer":
-        cells = _objects(to_python(to_arrow(cells)), cells)
+        cells = as_objects(cells_of(cells), cells)
     if "arrow" in note:
         kind = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(note["arrow"]))).types[0]
         own = (
@@ -136,7 +134,7 @@ def _inferred(cells: pd.Series) -> Any:
 
 
 def _are_same(before: list[Any], after: list[Any], strictly: bool) -> bool:
-    """Strictly, 1 is not 1.0, nor is a time the same moment in another zone."""
+    """With `strictly`, types and zones count too: 1 then differs from 1.0."""
     try:
         if not strictly:
             return before == after
@@ -150,8 +148,8 @@ def _spelt(cells: pd.Series, exact: bool) -> pd.Series:
     def spell(cell: Any) -> str:
         return json.dumps(_tagged(cell, cells.name)) if exact else as_text(cell)
 
-    gaps = cells.isna()
-    return _objects([None if gap else spell(c) for c, gap in zip(cells, gaps, strict=True)], cells)
+    pairs = zip(cells, cells.isna(), strict=True)
+    return as_objects((None if gap else spell(cell) for cell, gap in pairs), cells)
 
 
 def _tagged(value: Any, column: Any) -> Any:
@@ -163,10 +161,6 @@ def _tagged(value: Any, column: Any) -> Any:
             "hold. Convert them to text or numbers, or drop the column.",
             value=column,
         ) from None
-
-
-def _objects(values: list[Any], like: pd.Series) -> pd.Series:
-    return pd.Series(np.fromiter(values, object, len(values)), like.index, object, like.name)
 
 
 def _cast(cells: Any, kind: Any) -> Any:

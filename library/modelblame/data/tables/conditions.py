@@ -19,8 +19,8 @@ from modelblame.contract.spelling import folded, match_columns, value_key
 from modelblame.data.cells.images import images_in
 from modelblame.data.cells.values import is_compound, workable
 from modelblame.data.comparing import scalars
-from modelblame.data.comparing.equality import as_text, keys
-from modelblame.data.comparing.ranges import SIDES, Scale, Side, scale_of
+from modelblame.data.comparing.equality import canonical_text, keys
+from modelblame.data.comparing.ranges import SIDES, Scale, Side
 from modelblame.data.tables.dataset import Dataset
 from modelblame.errors import InputError, listing, show
 
@@ -85,13 +85,12 @@ class Columns:
 
 def _holds_lists(cells: pd.Series) -> bool:
     if isinstance(cells.dtype, pd.ArrowDtype):
-        kind = cells.dtype.pyarrow_dtype
-        return bool(pa.types.is_nested(kind))
+        return bool(pa.types.is_nested(cells.dtype.pyarrow_dtype))
     return bool(cells.dtype == object and not cells.map(pd.api.types.is_hashable).all())
 
 
 def records_meet(records: Sequence[Mapping[str, Any]], where: Where) -> Mask:
-    """The same for rows that each have fields of their own. One that lacks a field fails."""
+    """(n,): the records that meet every condition. One that lacks a named field does not."""
     met = np.ones(len(records), dtype=bool)
     names = {fields: match_columns(where, fields) for fields in set(map(tuple, records))}
     for name, condition in where.items():
@@ -113,7 +112,7 @@ def meets(cells: pd.Series, condition: Condition, field: str, prefer_exact: bool
     text that differs from it only in letter case or outer spaces.
     """
     if isinstance(cells.dtype, pd.ArrowDtype) and pa.types.is_dictionary(cells.dtype.pyarrow_dtype):
-        cells = pa.chunked_array(pa.array(cells.array)).to_pandas()  # It may state an order.
+        cells = workable(cells)  # As pandas categories, which keep the dictionary's order.
     column = _Column(*scalars.distinct(cells), cells.dtype, field, prefer_exact)
     if not isinstance(condition, Bounds):
         return column.among(condition if isinstance(condition, list) else [condition])
@@ -142,7 +141,7 @@ class _Column:
     def within(self, side: Side, bound: Any) -> Mask:
         if not len(self.values):
             return np.zeros(len(self.codes), dtype=bool)
-        return self._cells(self._scale.within(side, bound, self.field))
+        return self._cells(self._scale.within(side, bound))
 
     def contains(self, piece: str) -> Mask:
         piece = folded(piece)
@@ -153,9 +152,9 @@ class _Column:
         chosen = np.zeros(len(self.values), dtype=bool)
         if kind not in ("number", "other") and len(self.values):
             for value in given:
-                chosen |= self._scale.at(value, self.field)
+                chosen |= self._scale.at(value)
         elif given:
-            own, theirs = keys(self.values, pd.Series(map(as_text, given), dtype=object))
+            own, theirs = keys(self.values, pd.Series(map(canonical_text, given), dtype=object))
             chosen = np.isin(own, theirs)
             if kind == "other":
                 exact = np.isin(theirs, own) & self.prefer_exact
@@ -185,12 +184,12 @@ class _Column:
         with suppress(InputError):
             for value in given:
                 if re.match(r"(?:\d{4}-\d\d|\d{4}-?Q\d|\d\d:\d\d)(?!\d)", str(value)):
-                    chosen |= self._scale.at(value, self.field)
+                    chosen |= self._scale.at(value)
         return chosen
 
     @cached_property
     def _scale(self) -> Scale:
-        return scale_of(self.values, self.dtype, self.field)
+        return Scale(self.values, self.dtype, self.field)
 
     def _cells(self, chosen: Mask | list[bool], gaps: bool = False) -> Mask:
         return np.append(np.asarray(chosen, dtype=bool), gaps)[self.codes]

@@ -12,7 +12,7 @@ from modelblame.data.cells import vectors
 from modelblame.data.cells.values import plain
 from modelblame.data.comparing.equality import combined, keys
 from modelblame.data.tables.excerpts import excerpt
-from modelblame.data.tables.identity import content_hashes, find_rows, row_keys
+from modelblame.data.tables.identity import find_rows, row_keys
 from modelblame.data.tables.schema import Schema
 from modelblame.pieces import mapped, width_of
 
@@ -61,10 +61,6 @@ class Dataset:
     def find(self, training_ids: Sequence[str], field: str) -> list[int]:
         """The positions of the rows with these ids. An unknown one is an error on `field`."""
         return find_rows(self.ids, len(self), training_ids, field)
-
-    def content_hashes(self) -> Array:
-        """(n,): equal for rows that the model cannot tell apart."""
-        return content_hashes(self.table, [] if self.schema is None else self.schema.features)
 
     def content_keys(self, *others: "Dataset") -> list[Array]:
         """For these rows and then each of the `others`, keys that are equal for equal features.

@@ -5,16 +5,14 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from modelblame.arrays import Array
 from modelblame.contract.rasters import starts_as_image
 from modelblame.contract.signature import describe_shape
 from modelblame.data.cells import vectors
 from modelblame.data.cells.images import Image, images_in
-from modelblame.data.cells.images.columns import assigned
 from modelblame.data.cells.images.previews import preview
+from modelblame.data.cells.large import assigned
 from modelblame.data.cells.values import records
 
 #: Of one column, in all the rows together.
@@ -43,23 +41,13 @@ def is_image(cell: Any) -> bool:
     return _omitted(cell) == "image" or starts_as_image(cell)
 
 
-def numbers_in(cell: Any) -> Array | None:
-    """The numbers of a result's or a bug's cell, if it holds a vector."""
-    if not isinstance(cell := vectors.parsed(cell), list):
-        return None
-    with suppress(ValueError):
-        if (numbers := np.asarray(cell)).size and numbers.dtype.kind in "biuf":
-            return numbers
-    return None
-
-
 def in_brief(cell: Any) -> str | None:
     """A few words for an image or a long vector. None for any other cell."""
     if is_image(cell):
         return "an image"
-    if _omitted(cell) == "vector" and (shape := numbers_in(cell.get("shape"))) is not None:
+    if _omitted(cell) == "vector" and (shape := vectors.numbers_in(cell.get("shape"))) is not None:
         return describe_shape(shape.ravel().tolist())
-    if (numbers := numbers_in(cell)) is None or numbers.size <= _SHORT_VECTOR:
+    if (numbers := vectors.numbers_in(cell)) is None or numbers.size <= _SHORT_VECTOR:
         return None
     first = ", ".join(f"{number:.3g}" for number in numbers.ravel()[:2])
     return f"{describe_shape(numbers.shape)}: {first}, \N{HORIZONTAL ELLIPSIS}"

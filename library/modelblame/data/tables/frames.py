@@ -12,9 +12,10 @@ import pyarrow as pa
 from modelblame.arrays import Array
 from modelblame.contract.signature import Feature
 from modelblame.data.cells import vectors
-from modelblame.data.cells.arrow import column_to_pandas, to_arrow, to_pandas
+from modelblame.data.cells.arrow import to_arrow, to_pandas
 from modelblame.data.cells.images.cell import form_of
-from modelblame.data.cells.images.columns import BATCH_ROWS, assigned, with_images
+from modelblame.data.cells.images.columns import BATCH_ROWS, with_images
+from modelblame.data.cells.large import assigned
 from modelblame.data.cells.values import plain, records
 from modelblame.errors import InputError, listing
 
@@ -24,7 +25,7 @@ def in_pandas(rows: Any) -> Any:
     if isinstance(rows := vectors.from_tensor(rows), pd.DataFrame | pd.Series | np.ndarray):
         return rows
     if isinstance(rows, pa.Array | pa.ChunkedArray):
-        return column_to_pandas(rows)
+        return to_pandas(pa.table({"cells": rows}))["cells"].rename(None)
     if isinstance(rows, pa.Table | pa.RecordBatch):
         return to_pandas(pa.table(rows))
     found = nw.from_native(rows, pass_through=True, allow_series=True)
@@ -59,8 +60,8 @@ def _from_other_library(frame: nw.DataFrame[Any]) -> pd.DataFrame:
 def as_frame(rows: Any, columns: Sequence[str | Feature] | None, field: str) -> pd.DataFrame:
     """A frame with a default index and string names. Unnamed columns take `columns`, or x0, x1...
 
-    An array of more than two dimensions is one column of vectors. One of two is cut into the
-    `columns`, if some of them are features that are vectors.
+    An array of three or more dimensions becomes one column of vectors. A 2-D array is split by the
+    widths of the `columns`, if some of them are vector features.
     """
     rows, names = in_pandas(rows), _names(columns or ())
     if isinstance(rows, pd.Series):
@@ -167,7 +168,7 @@ def _is_record(row: Any) -> bool:
 
 
 def _is_one_row(rows: Any, shapes: list[tuple[int, ...]]) -> bool:
-    """Whether it is one row's values or one vector, and no list of rows."""
+    """Whether `rows` is a single row's values or a single vector, and not a list of rows."""
     if isinstance(rows, pd.DataFrame) or (len(shapes) < 2 and not any(shapes)):
         return False
     found = np.shape(rows) if isinstance(rows, np.ndarray) else np.asarray(rows, object).shape

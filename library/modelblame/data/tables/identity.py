@@ -1,4 +1,4 @@
-"""What makes a row the same row, wherever it stands: its id, or a key of its content.
+"""Identify a row by its id, or by a key that is computed from its content.
 
 A training id is the row's value in the id column, or its position where there is no such column.
 """
@@ -14,11 +14,8 @@ import pyarrow.compute
 from scipy import sparse
 
 from modelblame.arrays import Array, Ints, Mask
-from modelblame.contract.signature import Feature
-from modelblame.data.cells import vectors
-from modelblame.data.cells.images import images_in
 from modelblame.data.cells.large import map_cells, may_repeat
-from modelblame.data.cells.values import as_texts, is_compound, workable
+from modelblame.data.cells.values import as_texts, workable
 from modelblame.data.comparing.equality import combined, keys
 from modelblame.data.tables.columns import blank_rows, refuse_rows
 from modelblame.errors import InputError, listing, show
@@ -48,7 +45,7 @@ def check_ids(values: pd.Series, field: str = "id_column") -> pd.Series:
 
 
 def require_addressable(ids: pd.Series) -> None:
-    """No request can hold a NUL character, so nobody could review such a row."""
+    """Refuse ids with a NUL character. No request can hold one, so the row cannot be reviewed."""
     if ids.dtype.kind == "O":
         found = map_cells(lambda own: as_texts(own).str.contains("\0", regex=False), ids)
         bad = found.fillna(False).to_numpy(bool)
@@ -75,10 +72,10 @@ def find_rows(ids: pd.Series | None, rows: int, wanted: Sequence[str], field: st
 
 
 def match_ids(own: pd.Series, rows: Ints, others: pd.Series) -> Ints:
-    """(rows,): where each of these of one table's ids is among another table's, or -1.
+    """(rows,): for each id in `own[rows]`, its position in `others`, or -1.
 
-    An id that is written the same way on both sides is that row. Of the rest, two are one row if
-    they are equal, such as one instant in two zones, and neither has a second such match.
+    Ids match if they are spelt alike. The remaining ones match if their values are equal, such as
+    one instant in two time zones, and neither has a second such match.
     """
     ours, theirs = (pa.array(ids.astype("string[pyarrow]")) for ids in (own, others))
     found = pa.compute.index_in(theirs, ours.take(rows)).fill_null(-1).to_numpy()
@@ -143,27 +140,3 @@ def _sparse_keys(tables: Sequence[Any]) -> list[Array]:
         sums = np.append(np.uint64(0), np.cumsum(cells))
         found.append(np.diff(sums[table.indptr]))
     return found
-
-
-def content_hashes(table: Any, features: Sequence[Feature]) -> Array:
-    """(n,): equal for rows with equal features, even if one has integers and the other floats.
-
-    `table` is a data frame, or a sparse matrix, all of whose columns are features.
-    """
-    if sparse.issparse(table):
-        cells = (row.sorted_indices().astype(float) for row in table)
-        return np.array([hash((tuple(row.indices), tuple(row.data))) for row in cells])
-    kinds = {
-        f.name: _as_floats if f.type in ("number", "boolean") else as_texts
-        for f in features
-        if f.required and not is_compound(table[f.name].dtype)
-    }
-    cells = pd.DataFrame({name: kind(table[name]) for name, kind in kinds.items()}, table.index)
-    for name in (f.name for f in features if f.required and f.name not in kinds):
-        images = images_in(table[name])
-        cells[name] = vectors.hashes(table[name]) if images is None else images.hashes
-    return np.asarray(pd.util.hash_pandas_object(cells, index=False))
-
-
-def _as_floats(cells: pd.Series) -> pd.Series:
-    return workable(cells).astype(float)

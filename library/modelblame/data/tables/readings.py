@@ -12,10 +12,9 @@ from pandas.api import types
 
 from modelblame.arrays import Floats, Ints, spaced
 from modelblame.data.cells.arrow import as_pandas_reads
-from modelblame.data.cells.gaps import gap_of, with_gaps
-from modelblame.data.cells.values import is_compound, plain, workable
+from modelblame.data.cells.values import gap_of, is_compound, plain, with_gaps, workable
 from modelblame.data.files.readers.cells import Hint, as_parsed
-from modelblame.data.files.readers.text import GAPS
+from modelblame.data.files.readers.text import GAPS, without
 from modelblame.data.files.readers.times import as_times, with_own_offsets
 from modelblame.data.tables.schema import as_categories
 from modelblame.errors import InputError
@@ -131,12 +130,12 @@ def _of_numbers(cells: pd.Series, sample: pd.Series) -> dict[str, Reading]:
 
 def _of_text(cells: pd.Series, text: pd.Series | None) -> dict[str, Reading]:
     readings: dict[str, Reading] = {}
-    with suppress(InputError):  # Whoever needs these dates is told why they are unclear.
+    with suppress(InputError):  # The error is reported later, if the model needs these dates.
         readings |= _of_times(cells)
     if (parsed := as_parsed(cells)) is not None:
         readings["numbers"] = _of(mapped(parsed))
     if text is not None and (cells.isin(GAPS).any() or cells.hasnans):
-        readings["text with NA for a gap"] = _of(cells, lambda c: c.mask(c.isin(GAPS)))
+        readings["text with NA for a gap"] = _of(cells, lambda c: without(c, GAPS))
         readings["text with no gaps"] = _of(text)
     # A stray word among numbers must be refused, not made into categories.
     if cells.head(_SAMPLE).dropna().str.fullmatch(r"[-+\d.,]+").mean() < 0.5:
@@ -158,7 +157,7 @@ def _of_times(cells: pd.Series) -> dict[str, Reading]:
 
 
 def telling_rows(frame: pd.DataFrame, most: int) -> Ints:
-    """Up to `most` positions: each column's gaps and its rarest or most extreme values first."""
+    """Up to `most` rows to test a model on: each column's gaps and unusual values first."""
     pool = spaced(len(frame), 100_000)
     chosen = []
     for _, cells in frame.items():

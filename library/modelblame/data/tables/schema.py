@@ -22,12 +22,21 @@ from modelblame.contract.signature import Feature, FeatureType
 from modelblame.contract.spelling import match_columns
 from modelblame.data.cells import vectors
 from modelblame.data.cells.arrow import from_python
-from modelblame.data.cells.gaps import Gap, gap_of, with_gaps
-from modelblame.data.cells.images import ImageDtype
+from modelblame.data.cells.images import ImageDtype, image_names
 from modelblame.data.cells.images.cell import Form
 from modelblame.data.cells.images.columns import as_images
 from modelblame.data.cells.revival import revived
-from modelblame.data.cells.values import as_given, is_compound, plain, unpacked, workable
+from modelblame.data.cells.values import (
+    Gap,
+    as_given,
+    as_objects,
+    gap_of,
+    is_compound,
+    plain,
+    unpacked,
+    with_gaps,
+    workable,
+)
 from modelblame.data.files.readers.cells import Hint
 from modelblame.data.files.readers.text import GAPS
 from modelblame.errors import InputError, cause, listing, show
@@ -47,7 +56,9 @@ def _numbered(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _arrow(frame: pd.DataFrame) -> Features:
-    return nw.from_native(_eager(frame).reset_index(drop=True)).to_arrow()
+    if images := image_names(frame):  # Only pandas can put off reading an image.
+        frame = frame.astype(dict.fromkeys(images, object))
+    return nw.from_native(frame.reset_index(drop=True)).to_arrow()
 
 
 def _polars(frame: pd.DataFrame) -> Features:
@@ -55,12 +66,6 @@ def _polars(frame: pd.DataFrame) -> Features:
     if any(map(pa.types.is_decimal256, table.schema.types)):
         raise TypeError("polars has no decimals of over 38 digits")  # It would panic instead.
     return nw.from_native(table).to_polars()
-
-
-def _eager(frame: pd.DataFrame) -> pd.DataFrame:
-    """Another library cannot read an image only when it is used."""
-    lazy = [name for name, dtype in frame.dtypes.items() if isinstance(dtype, ImageDtype)]
-    return frame.astype(dict.fromkeys(lazy, object)) if lazy else frame
 
 
 def _polars_with_nan(frame: pd.DataFrame) -> Features:
@@ -254,8 +259,8 @@ def as_categories(cells: pd.Series, dtype: Any) -> pd.Series:
 
 def _each(cells: pd.Series, convert: Callable[[Any], Any]) -> pd.Series:
     """Unlike `Series.map`, this infers no type."""
-    values = [v if gap else convert(v) for v, gap in zip(cells, cells.isna(), strict=True)]
-    return pd.Series(values, cells.index, dtype=object)
+    pairs = zip(cells, cells.isna(), strict=True)
+    return as_objects((value if gap else convert(value) for value, gap in pairs), cells)
 
 
 def _gap_spellings(cells: pd.Series) -> list[str]:
@@ -265,7 +270,7 @@ def _gap_spellings(cells: pd.Series) -> list[str]:
 
 
 def _by_spelling(values: Any) -> dict[str, Any]:
-    """Every value that can be counted, after the fullest of the first few, which may be a list."""
+    """The hashable values by their JSON spelling, after the longest of the first 100 values."""
     sample = values.take(spaced(len(values), 100_000)).dropna()
     objects = [value for value in sample if not isinstance(value, str | int | float)]
     fullest = sorted(objects[:100], key=lambda value: len(repr(value)))[-1:]
@@ -273,7 +278,7 @@ def _by_spelling(values: Any) -> dict[str, Any]:
 
 
 def _in_zone(time: pd.Timestamp, zone: Any) -> pd.Timestamp:
-    """A time without an offset is on the column's own clock."""
+    """A time without an offset is taken to be in the column's zone."""
     if time.tz is not None:
         return time
     if pd.isna(local := time.tz_localize(zone, ambiguous="NaT", nonexistent="NaT")):

@@ -13,7 +13,8 @@ import pyarrow.parquet
 
 from modelblame.arrays import spaced
 from modelblame.contract.spelling import match_columns, value_key
-from modelblame.data.tables.excerpts import in_brief, is_image, numbers_in
+from modelblame.data.cells.vectors import numbers_in
+from modelblame.data.tables.excerpts import in_brief, is_image
 from modelblame.reporting.wording import cell
 
 _LONG = 40

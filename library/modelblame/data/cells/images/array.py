@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from pandas.api.extensions import ExtensionArray, ExtensionDtype
 from pandas.api.indexers import check_array_indexer
 
@@ -68,6 +69,14 @@ class ImageArray(ExtensionArray):  # type: ignore[misc]
     def in_form(self, form: Form) -> "ImageArray":
         return ImageArray(self.places, self.sources, replace(self.dtype, form=form))
 
+    def to_arrow(self) -> Any:
+        """The images' files, in the form that they came in. Pillow's images become bytes."""
+        if (origin := self.dtype.origin) == "struct":
+            kind = pa.struct([("bytes", pa.binary()), ("path", pa.string())])
+        else:
+            origin, kind = ("base64", pa.string()) if origin == "base64" else ("bytes", pa.binary())
+        return pa.array(list(self.in_form(origin)), kind)
+
     def __len__(self) -> int:
         return len(self.places)
 
@@ -117,6 +126,11 @@ class ImageArray(ExtensionArray):  # type: ignore[misc]
 def images_in(cells: pd.Series) -> ImageArray | None:
     """A column's images, if it is a column of images."""
     return cells.array if isinstance(cells.array, ImageArray) else None
+
+
+def image_names(frame: pd.DataFrame) -> list[Any]:
+    """The names of a table's columns of images."""
+    return [name for name, dtype in frame.dtypes.items() if isinstance(dtype, ImageDtype)]
 
 
 def is_gap(cell: Any) -> bool:

@@ -14,14 +14,11 @@ from modelblame.contract import rasters
 from modelblame.data.cells.images.array import ImageArray, ImageDtype, images_in, is_gap
 from modelblame.data.cells.images.cell import Form, Image, form_of
 from modelblame.data.cells.images.packs import Memory, Pack, PackWriter, put
+from modelblame.data.cells.large import assigned
 from modelblame.errors import InputError, show
 
 #: How many rows are read at a time from a file that holds images.
 BATCH_ROWS = 16
-_ARROW_FORMS: dict[Form, Any] = {
-    "struct": pa.struct([("bytes", pa.binary()), ("path", pa.string())]),
-    "base64": pa.string(),
-}
 
 
 @dataclass
@@ -37,7 +34,7 @@ class Collector:
     _rows: dict[str, int] = field(default_factory=dict)
 
     def find(self, schema: Any, scan: Callable[[list[str]], Iterable[Any]]) -> None:
-        """`scan` gives the named columns in batches of a few rows."""
+        """Find the columns of images. `scan` gives the named columns, a few rows at a time."""
         open_names = [own.name for own in schema if _may_hold_files(own.type)]
         texts = [own.name for own in schema if own.type in (pa.string(), pa.large_string())]
         for batch in islice(scan(texts), 1) if texts else ():
@@ -48,7 +45,7 @@ class Collector:
                 self.forms[name] = form
 
     def find_in(self, rows: list[dict[str, Any]]) -> None:
-        """By the first rows of a text file."""
+        """Find the columns of images in the first rows of a text file."""
         for name in dict.fromkeys(name for row in rows for name in row):
             if form := _form(row.get(name) for row in rows):
                 self.forms[name] = form
@@ -61,7 +58,7 @@ class Collector:
             self._rows[name] = self._rows.get(name, 0) + len(some)
 
     def emptied(self, batch: Any) -> Any:
-        """An Arrow batch, with nulls where its images were."""
+        """Collect an Arrow batch's images, and return it with nulls in their place."""
         columns = list(batch.columns)
         for name in self.forms:
             self.add(name, batch[name].to_pylist())
@@ -98,14 +95,6 @@ def with_images(frame: pd.DataFrame, field: str, writer: PackWriter | None = Non
     return assigned(frame, collector.columns())
 
 
-def assigned(frame: pd.DataFrame, columns: dict[str, Any]) -> pd.DataFrame:
-    """As `DataFrame.assign`, but the other columns are never copied."""
-    frame = frame.copy(deep=False) if columns else frame
-    for name, cells in columns.items():
-        frame[name] = cells
-    return frame
-
-
 def as_images(cells: pd.Series, origin: Form, field: str) -> pd.Series:
     """A column that must hold images, in whatever form."""
     if images_in(cells) is None:
@@ -116,7 +105,7 @@ def as_images(cells: pd.Series, origin: Form, field: str) -> pd.Series:
 
 
 def check_images(cells: pd.Series, field: str) -> None:
-    """Refuse what is no image, and an image that would unpack into a huge one."""
+    """Refuse cells that are not images, and images with too many pixels."""
     for row, image in enumerate(cells):
         try:
             if image is not None:
@@ -125,15 +114,8 @@ def check_images(cells: pd.Series, field: str) -> None:
             raise _refusal(str(cells.name), field, row, error) from None
 
 
-def to_arrow(images: ImageArray) -> Any:
-    """The images whole, in the form that they came in. Pillow's become bytes."""
-    origin = images.dtype.origin
-    cells = images.in_form(origin if origin in _ARROW_FORMS else "bytes")
-    return pa.array(list(cells), _ARROW_FORMS.get(origin, pa.binary()))
-
-
 def _form(cells: Iterable[Any]) -> Form | None:
-    """Judged by the first few cells that are filled."""
+    """The form of a column's images, judged by its first filled cells. None if it has none."""
     filled = islice((cell for cell in cells if not is_gap(cell)), BATCH_ROWS)
     return next(filter(None, map(form_of, filled)), None)
 

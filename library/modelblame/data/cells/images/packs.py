@@ -12,8 +12,8 @@ import numpy as np
 from modelblame.arrays import Array
 from modelblame.data.cells.images.cell import DIGEST_BYTES, File, Image
 
-#: All that a table holds of an image. Its `source` counts among its column's, and a gap has -1.
-#: In a pack, the path that came with it follows its content; without one, `path_size` is -1.
+#: What a table stores for an image. `source` indexes its column's sources, and is -1 for a gap.
+#: In a pack, an image's original path follows its content. Without a path, `path_size` is -1.
 PLACE = np.dtype(
     [
         ("digest", "<u8", DIGEST_BYTES // 8),
@@ -35,7 +35,7 @@ class Store(Protocol):
 
 @dataclass(frozen=True)
 class Folder:
-    """The `Store` of images that are only passing through."""
+    """A `Store` in a local folder, for temporary packs."""
 
     root: Path
 

@@ -35,7 +35,7 @@ class Hint:
     categories: tuple[Any, ...] = ()
     #: The cells that stand for a gap in text, where `words` cannot tell.
     gaps: frozenset[str] = frozenset([""])
-    #: True for a registered model's feature. In JSON, a misspelt category may be the very bug.
+    #: True for a registered model's feature: JSON's text is not respelt, as a typo may be the bug.
     as_sent: bool = False
 
     @classmethod
@@ -62,7 +62,7 @@ def label_hints(
     id_column: str | None,
     features: dict[str, Hint],
 ) -> dict[str, Hint]:
-    """Add the label and the id to the features' hints. An id stays as typed, unless it is one."""
+    """Add the label and the id to the features' hints. An id is text, unless it is a feature."""
     label = Hint() if classes is None else Hint("text", frozenset(map(str, classes)))
     return {**({id_column: Hint("text")} if id_column else {}), **features, label_column: label}
 
@@ -135,7 +135,7 @@ def _is_saved_index(cells: pd.Series) -> bool:
 
 
 def _encoding_warnings(encoding: str, field: str) -> tuple[str, ...]:
-    """Only Unicode can be told for sure: `è` in Windows-1252 has the byte of `č` in 1250."""
+    """Only Unicode is detected reliably: `è` in Windows-1252 has the byte of `č` in 1250."""
     if encoding.lower().startswith(("ascii", "utf")):
         return ()
     return (

@@ -31,11 +31,9 @@ from modelblame.data.files.readers.text import is_fence, is_unnamed
 from modelblame.errors import InputError, cause, listing, show
 from modelblame.pieces import scratch_folder
 
-__all__ = ["RawTable", "TableLimits", "read_table"]
-
 _SEPARATORS = ",;\t|"
 _HEADER_SEARCH_LINES = 30
-# Only what XML cannot hold, and the underscore. A name such as `Order_x0020_Date` is meant so.
+# Only characters that XML cannot hold, and the underscore. `Order_x0020_Date` stays as it is.
 _XLSX_ESCAPE = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF])_")
 _LONGEST_ROW = 2**23
 _TOTAL = re.compile(r"\s*(?:grand )?(?:totals?|sum):?\s*", re.IGNORECASE)
@@ -161,9 +159,9 @@ class _Reader:
         return RawTable(self.named(sheets[name].iloc[line + 1 :], tops[name][line]), ",")
 
     def sheet(self, sheet: Any, size: int) -> tuple[pd.DataFrame, int]:
-        """Row by row: a far cell, or a shared string, makes a small file stand for a huge table.
+        """A sheet as text, and `size` (the bytes of the earlier sheets) with this one's added.
 
-        `size` is that of the sheets before, and comes back with this one's added.
+        Limits are checked after each row, since a small file can describe a huge table.
         """
         sheet.reset_dimensions()
         rows, width = [], 0
@@ -177,7 +175,7 @@ class _Reader:
                     columns=width,
                     unpacked_bytes=size + 8 * width * len(rows),
                 )
-        frame = pd.DataFrame(rows, dtype=object).fillna("").astype(str)
+        frame = pd.DataFrame([row + [""] * (width - len(row)) for row in rows], dtype=str)
         return frame, size + 8 * frame.size
 
     def delimited(self, path: Path) -> RawTable:
@@ -266,7 +264,7 @@ class _Reader:
                 )
 
     def header_line(self, rows: Sequence[Sequence[str]]) -> int | None:
-        """The first line that names the landmark; above it stand titles and notes."""
+        """The header: the fuller of the first two lines that hold the landmark, below any title."""
         wanted = column_key(self.landmark)
         named = [n for n, row in enumerate(rows) if wanted in map(column_key, row)]
         return max(named[:2], key=lambda n: sum(map(bool, rows[n])), default=None)

@@ -9,7 +9,8 @@ from typing import Any
 
 import pandas as pd
 
-from modelblame.data.cells.images.columns import BATCH_ROWS, Collector, assigned
+from modelblame.data.cells.images.columns import BATCH_ROWS, Collector
+from modelblame.data.cells.large import assigned
 from modelblame.data.files.readers.limits import TableLimits
 from modelblame.data.files.readers.numbers import LARGEST_EXACT_FLOAT, integers
 from modelblame.data.files.readers.text import is_fence

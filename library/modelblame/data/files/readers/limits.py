@@ -33,7 +33,7 @@ class TableLimits:
                 )
 
     def enforce_footers(self, field: str, footers: Iterable[Any]) -> None:
-        """What the Parquet files of one table say of themselves, before any row is read."""
+        """Check the sizes in the footers of a table's Parquet files, before any row is read."""
         rows = size = 0
         for footer in footers:
             rows += footer.num_rows
@@ -43,7 +43,7 @@ class TableLimits:
             self.enforce(field, rows=rows, columns=footer.num_columns, unpacked_bytes=size)
 
     def gather(self, field: str, batches: Iterable[Any], schema: Any, images: Collector) -> Table:
-        """Dictionary and run-length encodings can hide far more than a footer admits."""
+        """Read the batches, counting their bytes: decoded, they may far exceed the footer's."""
 
         def checked() -> Iterator[Any]:
             size = 0
@@ -55,7 +55,7 @@ class TableLimits:
 
 
 def batch_rows(path: Path | str) -> int:
-    """So few that one batch of a Parquet file cannot take a table far past its limit."""
+    """How many rows of a Parquet file to read at once, so that a decoded batch stays small."""
     footer = pa.parquet.read_metadata(path)
     texts = [column.path for column in footer.schema if column.physical_type == "BYTE_ARRAY"]
     file = pa.parquet.ParquetFile(
