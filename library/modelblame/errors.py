@@ -43,6 +43,15 @@ class Unsupported(Exception):
     """This family cannot describe the estimator; a humbler one may. The message says why."""
 
 
+def describe_value(value: Any) -> str:
+    """A user's value, or a list of them, as a sentence gives it: without quotes."""
+    if isinstance(value, list):
+        return ", ".join(map(describe_value, value))
+    if isinstance(value, float):
+        return f"{value:.12g}"
+    return "empty" if value is None else str(value)[:60]
+
+
 def show(value: Any, width: int = 80) -> str:
     """Quote a user's value for a message, cut to a readable length."""
     text = repr(value)

@@ -73,7 +73,10 @@ def records():
         if (kind := waiting.pop(0)) in seen:
             continue
         seen.add(kind)
-        fields = {n: own for n, own in inspect.get_annotations(kind).items() if n[0] != "_"}
+        # A class decorator may have added fields, in a subclass of the same name.
+        parts = (own for own in reversed(kind.__mro__) if own.__name__ == kind.__name__)
+        declared = (item for own in parts for item in inspect.get_annotations(own).items())
+        fields = {name: own for name, own in declared if name[0] != "_"}
         inner = {name: list(records_in(own)) for name, own in fields.items()}
         named = (f"`{n}`" + "".join(f" ({k.__name__})" for k in own) for n, own in inner.items())
         about = "" if (kind.__doc__ or "").startswith(f"{kind.__name__}(") else prose(kind)

@@ -1,56 +1,60 @@
 """A decision on a group of training rows: a condition, and what to do with those that meet it."""
 
-from typing import Annotated, Any, Self
+from collections.abc import Callable
+from operator import not_
+from typing import TYPE_CHECKING, Annotated, Any, Self, TypeVar
 
-from pydantic import Field, StrictBool, model_validator
+from pydantic import BaseModel, Field, create_model, model_validator
 
+from modelblame.contract.actions import ACTION_FIELDS, ACTIONS, Action
 from modelblame.contract.conditions import Where
-from modelblame.contract.options import Label, Options
+from modelblame.contract.options import Options
+
+M = TypeVar("M", bound=BaseModel)
 
 
-class LabelChange(Options):
-    label: Label
-    new_label: Label
+def with_action_fields(omit_unset: bool) -> Callable[[type[M]], type[M]]:
+    """A class decorator that adds every action's fields, such as `scale`, to a model."""
+
+    def add(model: type[M]) -> type[M]:
+        fields: dict[str, Any] = {
+            name: Annotated[own.annotation, own, Field(exclude_if=not_ if omit_unset else None)]
+            for name, own in ACTION_FIELDS.items()
+        }
+        name, doc, module = model.__name__, model.__doc__, model.__module__
+        return create_model(name, __base__=model, __doc__=doc, __module__=module, **fields)
+
+    return add
 
 
-def _unset(value: object) -> bool:
-    return not value
+def actions_in(model: BaseModel) -> list[Action]:
+    """The actions whose fields are set in a `Repair` or a `StoredRepair`."""
+    return [
+        kind.model_construct(**{name: getattr(model, name) for name in kind.flags})
+        for kind in ACTIONS
+        if any(getattr(model, name) for name in kind.flags)
+    ]
 
 
+@with_action_fields(omit_unset=True)
 class Repair(Options):
     """A condition and exactly one action."""
 
     where: Where = Field(description="Judged on the registered table. `{}` is every row.")
-    remove: StrictBool = Field(False, exclude_if=_unset)
-    scale: dict[str, Annotated[float, Field(strict=True)]] = Field(
-        {}, exclude_if=_unset, description="By column, a factor. A regressor's label may be one."
-    )
-    relabel: list[LabelChange] = Field(
-        [], exclude_if=_unset, description="All are made at once, so two labels can swap."
-    )
-    deduplicate: StrictBool = Field(
-        False,
-        exclude_if=_unset,
-        description="Remove each row whose features and label repeat another's, keeping one.",
-    )
+
+    if TYPE_CHECKING:  # A type checker cannot see the actions' fields.
+
+        def __init__(self, *, where: Where, **action: Any) -> None: ...
+        def __getattr__(self, name: str) -> Any: ...
 
     @model_validator(mode="after")
     def _has_one_action(self) -> Self:
-        if sum(map(bool, (self.remove, self.scale, self.relabel, self.deduplicate))) != 1:
-            raise ValueError("Give exactly one of remove, scale, relabel and deduplicate")
-        if {0.0, 1.0} & set(self.scale.values()):
-            raise ValueError("A factor in scale must be neither 0 nor 1")
+        if len(actions_in(self)) != 1:
+            *others, last = ACTION_FIELDS
+            raise ValueError(f"Give exactly one of {', '.join(others)} and {last}")
+        self.action.check()
         return self
 
     @property
-    def removes(self) -> bool:
-        return self.remove or self.deduplicate
-
-    def writes(self, label_column: str) -> list[str]:
-        """The columns whose values it changes."""
-        return [label_column] if self.relabel else list(self.scale)
-
-    @property
-    def action(self) -> dict[str, Any]:
-        """The one action, as JSON."""
-        return self.model_dump(mode="json", include=set(Repair.model_fields) - {"where"})
+    def action(self) -> Action:
+        return actions_in(self)[0]

@@ -9,7 +9,7 @@ from modelblame.contract.conditions import Where
 from modelblame.contract.diagnoses import DiagnosisResult
 from modelblame.contract.evaluations import EvaluationResult
 from modelblame.contract.options import Label, Method
-from modelblame.contract.repairs import LabelChange
+from modelblame.contract.repairs import with_action_fields
 from modelblame.contract.result import Result
 from modelblame.contract.results import ComparisonResult, FixResult, RefitOutcome, TableCheck
 from modelblame.contract.signature import Feature, Signature, TaskName
@@ -177,16 +177,13 @@ class Review(Resource):
     carried: bool = Field(False, description="It came from an earlier version, by row identity.")
 
 
+@with_action_fields(omit_unset=False)
 class StoredRepair(Resource):
     """A person's decision on a group of training rows. It has one action."""
 
     id: str
     model_id: str = Field(description="The version that it was made on.")
     where: Where
-    remove: bool = False
-    scale: dict[str, float] = {}
-    relabel: list[LabelChange] = []
-    deduplicate: bool = False
     rows: int = Field(description="How many rows it changes or removes.")
     reviewer: str
     created_at: datetime

@@ -72,7 +72,7 @@ def within_changes(
             suspect = replace(
                 suspect, evidence=f"Among the changed rows: {suspect.evidence} {said}"
             )
-        if mixed and not suspect.repair.removes:
+        if mixed and not suspect.repair.action.removes:
             suspect = replace(suspect, repair=Repair(where=suspect.repair.where, remove=True))
         kept.append(suspect)
     return kept

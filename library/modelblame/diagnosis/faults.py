@@ -13,10 +13,11 @@ import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
 from modelblame.arrays import Array, Floats, Mask
+from modelblame.contract.actions import LabelChange
 from modelblame.contract.conditions import Where
 from modelblame.contract.diagnoses import Contrast, Fault
 from modelblame.contract.options import Label
-from modelblame.contract.repairs import LabelChange, Repair
+from modelblame.contract.repairs import Repair
 from modelblame.data.cells.values import plain
 from modelblame.diagnosis import contrasts
 from modelblame.diagnosis.axes import FEWEST_ROWS

@@ -11,7 +11,8 @@ from sklearn.linear_model import GammaRegressor, LogisticRegression, PoissonRegr
 from sklearn.neighbors import KNeighborsClassifier
 
 from modelblame import Debugger, InputError
-from modelblame.data.decisions.edits import Edits, Scaling
+from modelblame.contract.actions import Scale
+from modelblame.data.decisions.edits import Edits, Rewrite
 
 _random = np.random.default_rng(0)
 X = pd.DataFrame(_random.uniform(1, 9, (40, 2)), columns=["a", "b"]).assign(feed=["F", "G"] * 20)
@@ -140,7 +141,8 @@ def test_a_model_keeps_the_rows_that_its_folds_or_its_neighbours_need():
 )
 def test_a_scaled_column_keeps_its_type_if_that_holds_the_results(dtype, factor, after):
     table = pd.DataFrame({"n": pd.Series([3, 5], dtype=dtype)})
-    scaled = Edits(scalings=(Scaling(np.array([0]), "n", factor),)).scale(table).n
+    rewrite = Rewrite(np.array([0]), "n", Scale(scale={"n": factor}), ["n"])
+    scaled = Edits(rewrites=(rewrite,)).rewrite(table).n
     assert (str(scaled.dtype), scaled.tolist()) == (after, [3 * factor, 5])
 
 

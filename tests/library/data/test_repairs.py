@@ -90,7 +90,7 @@ def test_repairs_and_reviews_make_the_table_that_pandas_makes(repairs, reviewed)
             accepted.append((where, action))
 
     edits = decisions.edits_to(COLUMNS)
-    found = edits.scale(TABLE).assign(label=COLUMNS.labels(edits.labels.applied_to(CODES)))
+    found = edits.rewrite(TABLE).assign(label=COLUMNS.labels(edits.labels.applied_to(CODES)))
     found = found.drop(index=edits.removed).reset_index(drop=True)
     assert_frame_equal(found, by_hand(accepted, reviewed), check_dtype=False)
 

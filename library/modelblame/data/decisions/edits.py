@@ -1,6 +1,7 @@
 """Edits to a dataset: what reviewers decided, or what a fix proposes. The dataset never changes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -9,8 +10,10 @@ import numpy as np
 import pandas as pd
 
 from modelblame.arrays import Array, Ints
+from modelblame.contract.actions import WEIGHTS, Action
 from modelblame.contract.options import Label
 from modelblame.contract.signature import Signature
+from modelblame.data.comparing.equality import equal
 from modelblame.data.tables.dataset import Dataset
 
 _NO_ROWS = np.empty(0, np.intp)
@@ -39,12 +42,20 @@ class Relabelling:
 
 
 @dataclass(frozen=True)
-class Scaling:
-    """Some rows' values in one column, times a factor."""
+class Rewrite:
+    """New values for some rows of one column, or of `WEIGHTS`.
+
+    An action gives them when they are needed, so edits can be made without reading the table.
+    """
 
     rows: Ints
     column: str
-    factor: float
+    action: Action
+    #: The columns from which the action computes the values.
+    reads: list[str]
+
+    def values(self, table: pd.DataFrame) -> pd.Series:
+        return self.action.new_cells(self.column, table[self.reads].iloc[self.rows])
 
 
 @dataclass(frozen=True)
@@ -54,7 +65,7 @@ class Edits:
     #: A label for each row that was decided on. One that is the row's own confirms it.
     labels: Relabelling = Relabelling(_NO_ROWS, np.empty(0, np.int32))
     removed: Ints = field(default_factory=lambda: _NO_ROWS)
-    scalings: tuple[Scaling, ...] = ()
+    rewrites: tuple[Rewrite, ...] = ()
 
     @classmethod
     def from_reviews(cls, labels: Mapping[int, Label | None], signature: Signature) -> "Edits":
@@ -70,12 +81,12 @@ class Edits:
     @cached_property
     def settled(self) -> Ints:
         """The rows that need no other look."""
-        scaled = (scaling.rows for scaling in self.scalings)
-        return np.unique(np.concatenate([self.labels.rows, self.removed, *scaled]))
+        rewritten = (rewrite.rows for rewrite in self.rewrites)
+        return np.unique(np.concatenate([self.labels.rows, self.removed, *rewritten]))
 
     @property
     def only_relabels(self) -> bool:
-        return not (len(self.removed) or self.scalings)
+        return not (len(self.removed) or self.rewrites)
 
     def corrections(self, targets: Array) -> Relabelling:
         """The decided labels that differ from a dataset's own `targets`, on rows that stay."""
@@ -91,7 +102,7 @@ class Edits:
         return Edits(
             self.labels[~np.isin(self.labels.rows, later.labels.rows)] + later.labels,
             np.union1d(self.removed, later.removed),
-            self.scalings + later.scalings,
+            self.rewrites + later.rewrites,
         )
 
     def kept(self, rows: int) -> Ints:
@@ -103,28 +114,51 @@ class Edits:
         gone = np.isin(rows, self.removed) | (rows < 0)
         return np.where(gone, -1, rows - np.searchsorted(np.sort(self.removed), rows))
 
-    def scale(self, table: pd.DataFrame) -> pd.DataFrame:
-        """The table with its values changed. Integers become floats only if they must."""
-        for column in dict.fromkeys(scaling.column for scaling in self.scalings):
-            cells, factors = table[column], np.ones(len(table))
-            for scaling in (own for own in self.scalings if own.column == column):
-                factors[scaling.rows] *= scaling.factor
-            scaled = pd.Series(cells.to_numpy(np.float64, na_value=np.nan) * factors, table.index)
-            table = table.assign(**{column: scaled.astype(_type_for(scaled, cells.dtype))})
-        return table
+    def rewrite(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The table with its new values. A column keeps its type if that can hold them."""
+        changed = {}
+        for column in dict.fromkeys(own.column for own in self.rewrites if own.column != WEIGHTS):
+            changed[column] = _rewritten(table, column, self.rewrites)
+        return table.assign(**changed) if changed else table
 
     def apply(self, dataset: Dataset) -> Dataset:
         """The edited dataset. It shares with the original whatever the edits leave alone."""
         targets = self.labels.applied_to(dataset.targets)
-        edited = replace(dataset, table=self.scale(dataset.table), targets=targets)
+        edited = replace(dataset, table=self.rewrite(dataset.table), targets=targets)
+        if any(own.column == WEIGHTS for own in self.rewrites):
+            weights = pd.DataFrame({WEIGHTS: dataset.sample_weights()})
+            edited = replace(edited, weights=_rewritten(weights, WEIGHTS, self.rewrites).to_numpy())
         return edited.subset(self.kept(len(dataset))) if len(self.removed) else edited
 
 
+def _rewritten(table: pd.DataFrame, column: str, rewrites: Sequence[Rewrite]) -> pd.Series:
+    cells = table[column]
+    parts = [(own.rows, own.values(table)) for own in rewrites if own.column == column]
+    numeric = cells.dtype.kind in "iuf" and all(values.dtype.kind == "f" for _, values in parts)
+    merged = np.array(cells.to_numpy(np.float64, na_value=np.nan) if numeric else cells.astype("O"))
+    for rows, values in parts:
+        merged[rows] = values.astype(merged.dtype).to_numpy()
+    new = pd.Series(merged, table.index, merged.dtype)
+    return new.astype((_type_for_numbers if numeric else _type_for)(new, cells.dtype))
+
+
 def _type_for(values: pd.Series, dtype: Any) -> Any:
-    """A column's own type if it can hold these values, else the float type of the same family."""
+    """A column's own type if it can hold these objects, else one that can."""
+    if isinstance(dtype, pd.CategoricalDtype):
+        added = pd.Index(values.dropna().unique().tolist()).difference(dtype.categories, sort=False)
+        return pd.CategoricalDtype([*dtype.categories, *added], dtype.ordered)
+    with suppress(TypeError, ValueError, OverflowError):
+        if equal(values.astype(dtype), values).all():
+            return dtype
+    return values.where(values.notna(), np.nan).infer_objects().dtype
+
+
+def _type_for_numbers(values: pd.Series, dtype: Any) -> Any:
+    """A column's own type if it can hold these floats, else the float type of the same family."""
     if dtype.kind == "f":
         return dtype
-    known, limits = values.dropna(), np.iinfo(f"{dtype.kind}{dtype.itemsize}")
+    limits = np.iinfo(f"{dtype.kind}{dtype.itemsize}")
+    known = values if isinstance(dtype, np.dtype) else values.dropna()  # NumPy's hold no gaps.
     if ((known % 1 == 0) & (known >= limits.min) & (known < limits.max + 1.0)).all():
         return dtype
     if isinstance(dtype, pd.ArrowDtype):

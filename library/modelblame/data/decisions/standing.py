@@ -9,24 +9,25 @@ The result depends only on which decisions stand, and on the order of the repair
 Each repair keeps all the rows that it covers, so undoing one hands its rows to the next.
 """
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from modelblame.arrays import Array, Ints
+from modelblame.arrays import Ints
 from modelblame.contract.repairs import Repair
-from modelblame.contract.signature import Signature
-from modelblame.data.decisions.edits import Edits, Relabelling, Scaling
+from modelblame.data.decisions.edits import Edits, Relabelling, Rewrite
 from modelblame.data.decisions.repairs import (
     ALREADY_DONE,
     BoundRepair,
     bind_repair,
-    repaired_targets,
+    covering,
+    spelt_for,
 )
 from modelblame.data.decisions.trainable import TrainingLimits
 from modelblame.data.tables.conditions import Columns
+from modelblame.data.tables.dataset import Dataset
 from modelblame.errors import InputError
 
 _NO_ROWS = np.empty(0, np.intp)
@@ -66,7 +67,7 @@ class Decisions:
 
         def write(bound: BoundRepair) -> dict[str, Ints]:
             written = {}
-            for column in bound.repair.writes(label_column):
+            for column in bound.action.writes(label_column):
                 earlier = taken.get(column, _NO_ROWS)
                 written[column] = _without(bound.rows, earlier)
                 taken[column] = np.append(earlier, written[column])
@@ -79,26 +80,23 @@ class Decisions:
             for place, bound in enumerate(self.repairs)
         ]
 
-    def edits(self, targets: Array, signature: Signature, label_column: str) -> Edits:
-        """For a table with these (n,) targets."""
-        labels, scalings = Edits().labels, []
+    def edits_to(self, columns: Columns) -> Edits:
+        """This reads only the dataset's labels and ids."""
+        labels, rewrites, label_column = Edits().labels, [], columns.label_column
         for bound, effect in zip(self.repairs, self.effects(label_column), strict=True):
             for column, rows in effect.written.items():
                 if column == label_column:
-                    new = repaired_targets(bound.repair, signature, label_column, targets[rows])
-                    labels += Relabelling(rows, new)[new != targets[rows]]
+                    new = bound.action.new_targets(columns, rows)
+                    labels += Relabelling(rows, new)[new != columns.dataset.targets[rows]]
                 elif len(rows):
-                    scalings.append(Scaling(rows, column, bound.repair.scale[column]))
-        return Edits(labels, self.removed, tuple(scalings)).then(self.reviews)
-
-    def edits_to(self, columns: Columns) -> Edits:
-        return self.edits(columns.dataset.targets, columns.signature, columns.label_column)
+                    reads = bound.rewrites(label_column)
+                    rewrites.append(Rewrite(rows, column, bound.action, reads))
+        return Edits(labels, self.removed, tuple(rewrites)).then(self.reviews)
 
     def with_repair(self, repair: Repair, columns: Columns) -> "Decisions":
         """Raises `InputError` for one that changes nothing, or leaves no table to train on."""
         more = self.adding(repair, columns)
-        targets, signature = columns.dataset.targets, columns.signature
-        more.require_trainable(self, targets, signature, columns.label_column, "where")
+        more.require_trainable(self, columns, "where")
         return more
 
     def adding(self, repair: Repair, columns: Columns) -> "Decisions":
@@ -121,38 +119,42 @@ class Decisions:
             )
         raise InputError(ALREADY_DONE, "where")
 
-    def require_trainable(
-        self,
-        before: "Decisions",
-        targets: Array,
-        signature: Signature,
-        label_column: str,
-        field: str | None,
-    ) -> None:
+    def require_trainable(self, before: "Decisions", columns: Columns, field: str | None) -> None:
         """Raise `InputError` if the step from `before` to these leaves no table to train on.
 
         What was already wrong does not count, so that it can be put right one step at a time.
         """
-
-        def breaches(decisions: Decisions) -> Mapping[object, str]:
-            edits = decisions.edits(targets, signature, label_column)
-            return dict(self.limits.breaches(edits, targets, signature).items())
-
-        if found := breaches(self):
-            known = breaches(before)
+        if found := self.breaches(columns):
+            known = before.breaches(columns)
             for reason in (reason for key, reason in found.items() if key not in known):
                 raise InputError(f"That would {reason}.", field)
+
+    def breaches(self, columns: Columns) -> Mapping[Hashable, str]:
+        """Why the model could not be trained with these decisions. See `TrainingLimits`."""
+        edits = self.edits_to(columns)
+        return self.limits.breaches(edits, columns.dataset.targets, columns.signature)
 
     @cached_property
     def _removals(self) -> dict[int, Ints]:
         """By its place in `repairs`, the rows that each removing repair leaves out."""
         reviewed, found = self.reviews.labels.rows, dict[int, Ints]()
-        removing = [(place, own) for place, own in enumerate(self.repairs) if own.repair.removes]
-        for place, bound in sorted(removing, key=lambda own: own[1].repair.deduplicate):
+        removing = [(place, own) for place, own in enumerate(self.repairs) if own.action.removes]
+        for place, bound in sorted(removing, key=lambda own: own[1].action.keeps_one_copy):
             gone = np.concatenate([_NO_ROWS, *found.values()])
             rows = _without(bound.rows, np.append(reviewed, gone))
             found[place] = _without(rows, _last_copies(bound, rows, gone, self.reviews.removed))
         return found
+
+
+def apply_to_all(repair: Repair, columns: Columns) -> Dataset:
+    """The dataset with a repair's action made on all of its rows, whatever its condition says.
+
+    The table keeps its index. Raises `InputError` if the action does not suit the table, but not
+    for a result that is unchanged or could not be trained on.
+    """
+    repair = spelt_for(repair, columns)
+    bound = covering(repair, columns, repair.action.applies_to(columns))
+    return Decisions(repairs=(bound,)).edits_to(columns).apply(columns.dataset)
 
 
 def _last_copies(bound: BoundRepair, rows: Ints, *gone: Ints) -> Ints:

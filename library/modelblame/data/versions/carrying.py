@@ -116,7 +116,7 @@ class _Group:
         changed = trace.places[np.append(trace.changed_by(bound), bound.spared)]
         self._counted[changed[changed >= 0]] = True
         self._size = max(self._size, len(changed))
-        self._fate_of_the_lost = trace.fate_of_the_lost(bound.repair.removes)
+        self._fate_of_the_lost = trace.fate_of_the_lost(bound.action.removes)
         self.beside &= beside
 
     @property
@@ -145,12 +145,12 @@ def _repairs(groups: Mapping[int, _Group], table: Columns) -> dict[int, BoundRep
         others = np.setdiff1d(np.flatnonzero(group.applied), bound.rows, assume_unique=True)
         group.fates[others] = Fate.ALREADY_MADE  # Their copies have been removed upstream.
         spared = np.flatnonzero(~group.applied & (group.fates != Fate.ABSENT))
-        found[key], columns = replace(bound, spared=spared), group.repair.writes(table.label_column)
+        found[key], columns = replace(bound, spared=spared), bound.action.writes(table.label_column)
         rivals = (
             place
             for place, other in enumerate(order)
             if other not in group.beside
-            and set(columns) & set(found[other].repair.writes(table.label_column))
+            and set(columns) & set(found[other].action.writes(table.label_column))
         )
         order.insert(next(rivals, len(order)), key)
     return {key: found[key] for key in order}
@@ -160,9 +160,9 @@ def _respelt(repair: Repair, pairing: Pairing) -> Repair | None:
     old, new = pairing.old.label_column, pairing.new.label_column
     label = match_columns([old], repair.where).get(old)
     where = {new if name == label else name: own for name, own in repair.where.items()}
-    scale = {new if name == old else name: factor for name, factor in repair.scale.items()}
+    action = repair.action.with_label_column(old, new)
     try:
-        return spelt_for(repair.model_copy(update={"where": where, "scale": scale}), pairing.new)
+        return spelt_for(repair.model_copy(update={"where": where, **dict(action)}), pairing.new)
     except InputError:
         return None
 

@@ -21,7 +21,7 @@ class CarriedRepair:
     table: Columns
 
     def __repr__(self) -> str:
-        return f"<carried repair of {len(self.bound.rows):,} rows: {self.bound.repair.action}>"
+        return f"<carried repair of {len(self.bound.rows):,} rows: {self.bound.action.describe()}>"
 
     def on(self, table: Columns) -> BoundRepair:
         if table is not self.table:

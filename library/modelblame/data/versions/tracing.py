@@ -1,9 +1,9 @@
 """Follow the rows that were decided on into a later table, and tell what has become of each."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from enum import IntEnum
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from modelblame.contract.repairs import Repair
 from modelblame.contract.spelling import match_columns
 from modelblame.data.comparing.equality import equal
 from modelblame.data.decisions.edits import Relabelling
-from modelblame.data.decisions.repairs import BoundRepair, repaired_targets
+from modelblame.data.decisions.repairs import BoundRepair
 from modelblame.data.decisions.standing import Decisions
 from modelblame.data.versions.matching import Pairing
 from modelblame.data.versions.twins import Claim
@@ -40,7 +40,9 @@ class _Step:
     """What one repair does to one column. The masks are over the traced rows."""
 
     bound: BoundRepair
-    change: Callable[[Array], Array]
+    #: What it makes of the old table's values, and of the later table's.
+    of_old: pd.Series
+    of_later: pd.Series
     #: The rows that it covers, or has spared.
     touches: Mask
 
@@ -62,6 +64,11 @@ class Trace:
     def __init__(self, pairing: Pairing, decisions: Decisions, former: Relabelling) -> None:
         self.pairing, self.decisions, self._former = pairing, decisions, former
         self._repairs = (*decisions.made, *decisions.repairs)
+        #: The repairs that write each column other than the label's.
+        self._writers: dict[str, list[BoundRepair]] = {}
+        for bound in self._repairs:
+            for name in bound.rewrites(pairing.old.label_column):
+                self._writers.setdefault(name, []).append(bound)
         claims = np.zeros(len(pairing.old.dataset), np.int8)
         claims[decisions.reviews.labels.rows] = Claim.LABEL
         for bound in self._repairs:
@@ -74,7 +81,7 @@ class Trace:
         if pairing.comparable:
             self.places = pairing.match(claims, others=bool(self._repairs))
         if pairing.comparable and not pairing.by_id:
-            self._find_scaled_rows()
+            self._find_rewritten_rows()
         self._rows = np.flatnonzero((claims > Claim.NONE) & (self.places >= 0))
         self._later = self.places[self._rows]
         self._columns: dict[str, _Column] = {}
@@ -94,24 +101,19 @@ class Trace:
         )
 
     def of_repair(self, bound: BoundRepair) -> Traced:
-        """The fate of each row that a repair covers.
-
-        A scale carries over while the scaled columns and the condition's columns are unchanged.
-        Any other repair needs the whole row unchanged.
-        """
-        repair, old = bound.repair, self.pairing.old
-        known, needed = self._meets(repair), np.ones(len(self._rows), dtype=bool)
-        if len(self._rows) and not repair.scale:
+        """The fate of each row that a repair covers."""
+        known, needed = self._meets(bound.repair), np.ones(len(self._rows), dtype=bool)
+        if len(self._rows) and bound.action.judges_whole_row:
             known &= self._same_features & self._label.known
-        changed = repair.writes(old.label_column)
+        changed = bound.action.writes(self.pairing.old.label_column)
         if len(self._rows) and changed:
             columns = [self._column(name) for name in changed]
             needs = np.array([column.needs[id(bound)] for column in columns])
             # A repair of several columns is made whole or not at all.
             needed &= needs.all(axis=0)
             known &= np.all([column.known for column in columns], axis=0)
-            known &= (needed | ~needs.any(axis=0)) & ~self._maybe_scaled(bound, needed)
-        return self._traced(bound.rows, repair.removes, known, needed)
+            known &= (needed | ~needs.any(axis=0)) & ~self._maybe_made(bound, needed)
+        return self._traced(bound.rows, bound.action.removes, known, needed)
 
     def changed_by(self, bound: BoundRepair) -> Ints:
         """The old table's rows that a repair changes, of all that it covers."""
@@ -131,12 +133,12 @@ class Trace:
         fates[places >= 0] = each[np.searchsorted(self._rows, rows[places >= 0])]
         return Traced(places, fates)
 
-    def _find_scaled_rows(self) -> None:
-        """Without ids, a row that was scaled upstream is known by its other features."""
+    def _find_rewritten_rows(self) -> None:
+        """Without ids, a row that was repaired upstream is known by its other features."""
         pairing = self.pairing
-        names = [n for bound in self._repairs for n in bound.repair.scale if n in pairing.features]
-        for ignored in [*([name] for name in dict.fromkeys(names)), names] if names else []:
-            groups = [b for b in self._repairs if set(b.repair.scale) & set(ignored)]
+        names = [name for name in self._writers if name in pairing.features]
+        for ignored in [*([name] for name in names), names] if names else []:
+            groups = [bound for name in ignored for bound in self._writers[name]]
             rows = np.unique(np.concatenate([r for b in groups for r in (b.rows, b.spared)]))
             free = np.any([self._later_meet(b.repair) for b in groups], axis=0)
             free[self.places[self.places >= 0]] = False
@@ -145,12 +147,13 @@ class Trace:
             others = [name for name in pairing.features if name not in ignored]
             pairing.pair_up(self.places, rows[np.argsort(old)], later[np.argsort(new)], others)
 
-    def _maybe_scaled(self, bound: BoundRepair, needed: Mask) -> Mask:
-        """Without ids, a value that was scaled upstream can equal a twin's old one."""
+    def _maybe_made(self, bound: BoundRepair, needed: Mask) -> Mask:
+        """Without ids, a value that was repaired upstream can equal a twin's old one."""
         own = np.isin(self._rows, bound.rows)
-        if self.pairing.by_id or not bound.repair.scale or needed[own].mean() > 0.5:
+        if self.pairing.by_id or bound.action.judges_whole_row or needed[own].mean() > 0.5:
             return np.zeros(len(own), dtype=bool)
-        others = [name for name in self.pairing.features if name not in bound.repair.scale]
+        written = bound.rewrites(self.pairing.old.label_column)
+        others = [name for name in self.pairing.features if name not in written]
         keys = self.pairing.keys(others, self._rows, self._later)[0]
         return np.asarray(own & needed & np.isin(keys, keys[own & ~needed]))
 
@@ -172,26 +175,27 @@ class Trace:
         return met
 
     def _traced_columns(self, repair: Repair) -> dict[str, str]:
-        scaled = (name for bound in self._repairs for name in bound.repair.scale)
-        names = {*self.pairing.features, *scaled, self.pairing.old.label_column}
+        names = {*self.pairing.features, *self._writers, self.pairing.old.label_column}
         return match_columns(repair.where, names)
 
     @cached_property
     def _same_features(self) -> Mask:
-        scaled = {name for bound in self._repairs for name in bound.repair.scale}
-        plain = [name for name in self.pairing.features if name not in scaled]
+        plain = [name for name in self.pairing.features if name not in self._writers]
         same = ~self.pairing.differ(plain, self._rows, self._later)
-        for name in scaled.intersection(self.pairing.features):
+        for name in self._writers.keys() & self.pairing.features:
             same &= self._column(name).known
         return np.asarray(same)
 
     @cached_property
     def _label(self) -> _Column:
         old, pairing = self.pairing.old, self.pairing
+        targets = old.dataset.targets.astype(self._later_targets.dtype)
+        targets[self._rows] = self._later_targets
+        tables = old, replace(old, dataset=replace(old.dataset, targets=targets))
         steps = [
-            self._step(b, partial(repaired_targets, b.repair, old.signature, old.label_column))
+            self._step(b, *(pd.Series(b.action.new_targets(own, self._rows)) for own in tables))
             for b in self._repairs
-            if old.label_column in b.repair.writes(old.label_column)
+            if old.label_column in b.action.writes(old.label_column)
         ]
         same = ~pairing.relabelled(self._rows, self._later)
         sides = pd.Series(old.dataset.targets[self._rows]), pd.Series(self._later_targets)
@@ -228,21 +232,29 @@ class Trace:
         return self._columns[name]
 
     def _compare(self, name: str) -> _Column:
-        scaling = [bound for bound in self._repairs if name in bound.repair.scale]
-        steps = [self._step(b, partial(np.multiply, b.repair.scale[name])) for b in scaling]
-        if name not in self.pairing.names:
+        writers, names = self._writers.get(name, []), self.pairing.names
+        if name not in names:
             nowhere = np.zeros(len(self._rows), dtype=bool)
-            return _Column(nowhere, {id(bound): nowhere for bound in scaling})
+            return _Column(nowhere, {id(bound): nowhere for bound in writers})
         same = ~self.pairing.differs(name, self._rows, self._later)
-        if not steps:
+        if not writers:
             return _Column(same, {})
-        old, new = self.pairing.old.dataset.table, self.pairing.new.dataset.table
-        sides = old[name].iloc[self._rows], new[self.pairing.names[name]].iloc[self._later]
-        old, new = (pd.to_numeric(cells, "coerce") for cells in sides)
-        return self._before_or_after(old, new, same, steps)
+        sides = self._rewritten_cells
+        steps = [self._step(b, *(b.action.new_cells(name, own) for own in sides)) for b in writers]
+        return self._before_or_after(sides[0][name], sides[1][name], same, steps)
 
-    def _step(self, bound: BoundRepair, change: Callable[[Array], Array]) -> _Step:
-        return _Step(bound, change, np.isin(self._rows, np.append(bound.rows, bound.spared)))
+    @cached_property
+    def _rewritten_cells(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The traced rows of the columns that repairs write, in both tables, by their old names."""
+        pairing, names = self.pairing, list(self._writers)
+        old = pairing.old.dataset.table.reindex(columns=names).iloc[self._rows]
+        later = pairing.new.dataset.table.reindex(columns=[pairing.names.get(n, n) for n in names])
+        later = later.iloc[self._later].set_axis(names, axis=1)
+        return old.reset_index(drop=True), later.reset_index(drop=True)
+
+    def _step(self, bound: BoundRepair, of_old: pd.Series, of_later: pd.Series) -> _Step:
+        touches = np.isin(self._rows, np.append(bound.rows, bound.spared))
+        return _Step(bound, of_old, of_later, touches)
 
     def _before_or_after(
         self, old: pd.Series, new: pd.Series, same: Mask, steps: Sequence[_Step]
@@ -251,16 +263,15 @@ class Trace:
 
         A value that is neither is unknown, however close it comes.
         """
-        before, after = (cells.to_numpy(np.float64, na_value=np.nan) for cells in (old, new))
         holds_repair = self._holds_repair(steps)
         moved = np.zeros_like(same)
         for step in steps:
-            undone, made = equal(step.change(after), old), equal(step.change(before), new)
+            undone, made = _holds(old, step.of_later), _holds(new, step.of_old)
             moved |= step.touches & ~same & np.where(holds_repair, undone, made)
         known, unrepaired, needs = same | moved, np.where(holds_repair, moved, same), {}
         for step in steps:
-            # A zero or a gap is the same either way, so it goes with the repair's other rows.
-            idle = ~(np.abs(step.change(before) - before) > 0) & same
+            # A value that the repair leaves as it is, such as a scaled zero, follows the others.
+            idle = _holds(old, step.of_old) & same
             telling = known & step.touches & ~idle
             follows = unrepaired[telling].any() or not telling.any()
             needs[id(step.bound)] = step.touches & unrepaired & (~idle | follows)
@@ -274,3 +285,8 @@ class Trace:
             own = made if any(step.bound is other for other in self.decisions.made) else pending
             own |= np.isin(self._rows, step.bound.rows)
         return np.asarray(made | spared & ~pending)
+
+
+def _holds(cells: pd.Series, values: pd.Series) -> Mask:
+    """Which cells equal an action's values. Amounts may have been stored as text."""
+    return equal(values, pd.to_numeric(cells, "coerce") if values.dtype.kind == "f" else cells)

@@ -269,8 +269,7 @@ def _repair_copies(
 
 def _untrainable(decisions: Decisions, model: ModelRecord, table: Columns) -> list[str]:
     """Decisions that suited the earlier tables can be too much for this one, or for this model."""
-    edits, targets = decisions.edits_to(table), table.dataset.targets
-    reasons = decided.limits_of(model).breaches(edits, targets, table.signature).values()
+    reasons = replace(decisions, limits=decided.limits_of(model)).breaches(table).values()
     return [
         f"The carried decisions {reason}. Undo one, or review those rows again, before a refit."
         for reason in list(reasons)[:1]

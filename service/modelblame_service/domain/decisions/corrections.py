@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from modelblame.arrays import Ints
-from modelblame_service.domain.decisions import decided, repairs, reviews
+from modelblame_service.domain.decisions import decided, reviews
 from modelblame_service.domain.versions.training_data import TrainingData
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.tables import JobRecord, RepairRecord, ReviewRecord
@@ -23,11 +23,11 @@ def corrections(backend: Backend, registration: JobRecord) -> pd.DataFrame:
     data, model = TrainingData.of(backend, registration), registration.model
     with backend.database.reading() as session:
         standing = decided.standing_in(session, model, data.signature)
-        reviewed, groups = reviews.standing(session, model), repairs.own(session, model)
+        reviewed, groups = reviews.standing(session, model), decided.pending_repairs(session, model)
     edits, effects = data.edits(standing), standing.effects(data.label_column)
 
     def lines(
-        rows: Ints, action: str, authors: Sequence[ReviewRecord | RepairRecord], **more: Any
+        rows: Ints, authors: Sequence[ReviewRecord | RepairRecord], **more: Any
     ) -> pd.DataFrame:
         return pd.DataFrame(
             {
@@ -35,7 +35,6 @@ def corrections(backend: Backend, registration: JobRecord) -> pd.DataFrame:
                 "label": [*map(data.signature.label, data.targets[rows])],
                 "reviewer": [author.reviewer for author in authors],
                 "reviewed_at": [author.created_at for author in authors],
-                "action": action,
                 **more,
             },
             index=rows,
@@ -51,19 +50,20 @@ def corrections(backend: Backend, registration: JobRecord) -> pd.DataFrame:
 
     changes = edits.corrections(data.targets)
     new_labels = [*map(data.signature.label, changes.targets)]
-    parts = [lines(changes.rows, "relabel", authors(changes.rows, False), new_label=new_labels)]
+    parts = [
+        lines(changes.rows, authors(changes.rows, False), action="relabel", new_label=new_labels)
+    ]
     if edits.only_relabels:
         return parts[0].sort_index()[_COLUMNS]
     parts = [
         parts[0].astype({"new_label": object}),
-        lines(edits.removed, "remove", authors(edits.removed, True)),
+        lines(edits.removed, authors(edits.removed, True), action="remove"),
     ]
     for record, bound, effect in zip(groups, standing.repairs, effects, strict=True):
-        for column, written in effect.written.items():
-            if column != data.label_column:
-                rows, factor = np.setdiff1d(written, edits.removed), bound.repair.scale[column]
-                parts.append(
-                    lines(rows, "scale", [record] * len(rows), column=column, factor=factor)
-                )
+        for column in bound.rewrites(data.label_column):
+            rows = np.setdiff1d(effect.written[column], edits.removed)
+            details = bound.action.details(column)
+            parts.append(lines(rows, [record] * len(rows), column=column, **details))
     found = pd.concat([part for part in parts if len(part)]).sort_index(kind="stable")
-    return found.reindex(columns=[*_COLUMNS, "action", "column", "factor"])
+    names = dict.fromkeys([*_COLUMNS, "action", "column", "factor", *found.columns])
+    return found.reindex(columns=list(names))

@@ -30,6 +30,7 @@ from modelblame_service.store.pages import Page, PageQuery, page_of
 from modelblame_service.store.tables import ModelRecord, RepairRecord, ReviewRecord, now
 
 D = TypeVar("D", ReviewRecord, RepairRecord)
+_KINDS = (ReviewRecord, RepairRecord)
 _FEW_ROWS = 10
 _SAMPLED_ROWS = 100
 
@@ -60,9 +61,7 @@ def undo(
     table = table_of(backend, model_id)
     with backend.database.writing() as session:
         model = models.find(session, model_id).model
-        record = require_undoable(session, kind, model, decision_id)
-        if only_own:
-            require_own(record, reviewer)
+        record = require_undoable(session, kind, model, decision_id, reviewer if only_own else None)
         rows = [record.row] if isinstance(record, ReviewRecord) else None
         with changing(session, model, table, rows, None):
             withdraw(record, reviewer)
@@ -71,7 +70,7 @@ def undo(
 def table_of(backend: Backend, model_id: str) -> TrainingData:
     """A version's table with its labels read, so that no transaction has to wait for a file."""
     table = TrainingData.of(backend, models.get(backend, model_id, exact=True))
-    _ = table.targets
+    _ = table.labels_and_ids
     return table
 
 
@@ -94,9 +93,8 @@ def changing(
     before = standing_in(session, model, table.signature)
     yield
     after = standing_in(session, model, table.signature)
-    after.require_trainable(before, table.targets, table.signature, table.label_column, field)
-    records = session.scalars(_standing(RepairRecord, model, None))
-    pending = (record for record in records if is_pending(record, model))
+    after.require_trainable(before, table.labels_and_ids, field)
+    pending = pending_repairs(session, model)
     for record, effect in zip(pending, after.effects(table.label_column), strict=True):
         record.rows = len(effect.rows)
 
@@ -113,7 +111,7 @@ def _is_harmless(
         return False
     standing, untouched = standing_repairs(session, model), np.ones(len(table.targets), dtype=bool)
     for own in standing.repairs:
-        if own.repair.removes or table.label_column in own.repair.writes(table.label_column):
+        if own.action.removes or table.label_column in own.action.writes(table.label_column):
             untouched[own.rows] = untouched[own.copies[0]] = False
     if not untouched[list(rows)].all():
         return False
@@ -136,12 +134,10 @@ def _is_harmless(
     return all(has_enough(untouched & (table.targets == code)) for code in classes)
 
 
-def require_own(record: ReviewRecord | RepairRecord, reviewer: str) -> None:
-    if record.reviewer != reviewer:
-        raise Conflict(f"That decision is {record.reviewer}'s. Here you can undo only your own.")
-
-
-def require_undoable(session: Session, kind: type[D], model: ModelRecord, decision_id: str) -> D:
+def require_undoable(
+    session: Session, kind: type[D], model: ModelRecord, decision_id: str, owner: str | None
+) -> D:
+    """With an `owner`, a decision that someone else made is refused."""
     record = _require(session, kind, model, decision_id)
     if not is_pending(record, model):
         remedy = "Review the row again" if kind is ReviewRecord else "Undo it there and refit"
@@ -149,16 +145,17 @@ def require_undoable(session: Session, kind: type[D], model: ModelRecord, decisi
             f"That {_noun(kind)} was made on {record.model_id}, and {model.id} was trained "
             f"with it. {remedy} instead."
         )
+    if owner is not None and record.reviewer != owner:
+        raise Conflict(f"That decision is {record.reviewer}'s. Here you can undo only your own.")
     return record
 
 
 def changed_since(session: Session, model: ModelRecord, moment: datetime) -> bool:
     """Whether other decisions stand now than did then."""
-    reviews = _changed(session, ReviewRecord, model, moment)
-    return reviews or _changed(session, RepairRecord, model, moment)
+    return any(_changed(session, kind, model, moment) for kind in _KINDS)
 
 
-def _changed(session: Session, kind: type[D], model: ModelRecord, moment: datetime) -> bool:
+def _changed(session: Session, kind: Any, model: ModelRecord, moment: datetime) -> bool:
     newest = of(kind, model).with_only_columns(kind.created_at, kind.undone_at)
     with session.execute(newest.order_by(kind.key.desc()).execution_options(yield_per=20)) as rows:
         if any(row.undone_at is None for row in takewhile(lambda r: r.created_at > moment, rows)):
@@ -209,6 +206,16 @@ def standing_repairs(
     for record in session.scalars(_standing(RepairRecord, model, refit).options(undefer("*"))):
         (pending if is_pending(record, model) else made).append(bound(record))
     return Decisions(Edits(), tuple(pending), tuple(made), limits_of(model))
+
+
+def repair_records(session: Session, model: ModelRecord) -> Sequence[RepairRecord]:
+    """The repairs that stand, oldest first, with those that the version inherited."""
+    return session.scalars(_standing(RepairRecord, model, None)).all()
+
+
+def pending_repairs(session: Session, model: ModelRecord) -> list[RepairRecord]:
+    """Those of them that this version's table does not yet hold."""
+    return [record for record in repair_records(session, model) if is_pending(record, model)]
 
 
 def limits_of(model: ModelRecord) -> TrainingLimits:

@@ -1,27 +1,23 @@
 """The corrected table, or only its corrections, as a file."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
-from typing import IO, Any, Literal
+from typing import IO, Literal
 
-import numpy as np
 import pandas as pd
 from pydantic import BaseModel, Field
 
-from modelblame.arrays import Ints
 from modelblame.data.decisions.edits import Edits
 from modelblame.data.files.parquet import write_parquet
 from modelblame.data.files.table import Table
 from modelblame.data.files.writers import csv_lines, json_lines, write_xlsx
 from modelblame.pieces import scratch_file
-from modelblame_service.domain.decisions import decided, repairs, reviews
+from modelblame_service.domain.decisions import decided
 from modelblame_service.domain.versions import models
 from modelblame_service.domain.versions.training_data import LEARNED, TrainingData
 from modelblame_service.problems import NotFound
 from modelblame_service.store.backend import Backend
-from modelblame_service.store.tables import JobRecord, RepairRecord, ReviewRecord
-
-_CORRECTIONS = ["training_id", "label", "new_label", "reviewer", "reviewed_at"]
+from modelblame_service.store.tables import JobRecord
 
 
 class ExportQuery(BaseModel):
@@ -37,69 +33,6 @@ def table(backend: Backend, registration: JobRecord, corrected: bool) -> pd.Data
     data = TrainingData.of(backend, registration)
     standing = decided.standing(backend, registration.model, data.signature)
     return data.read(data.edits(standing) if corrected else Edits())
-
-
-def corrections(backend: Backend, registration: JobRecord) -> pd.DataFrame:
-    """Each edit that the standing decisions make to this version's table, in the table's order.
-
-    The columns after `reviewed_at` appear only once there is more than new labels to tell.
-    """
-    data, model = TrainingData.of(backend, registration), registration.model
-    with backend.database.reading() as session:
-        standing = decided.standing_in(session, model, data.signature)
-        reviewed, groups = reviews.standing(session, model), repairs.own(session, model)
-    edits = data.edits(standing)
-
-    def lines(
-        rows: Ints, action: str, authors: Sequence[ReviewRecord | RepairRecord], **more: Any
-    ) -> pd.DataFrame:
-        return pd.DataFrame(
-            {
-                "training_id": data.ids_of(rows),
-                "label": [*map(data.signature.label, data.targets[rows])],
-                "reviewer": [author.reviewer for author in authors],
-                "reviewed_at": [author.created_at for author in authors],
-                "action": action,
-                **more,
-            },
-            index=rows,
-        )
-
-    def authors(rows: Ints, removal: bool) -> list[ReviewRecord | RepairRecord]:
-        """The row's review if that made the edit, else the last repair that did."""
-        last = np.zeros(len(data.targets), dtype=np.intp)
-        for place, bound in enumerate(standing.repairs):
-            if (
-                bound.repair.removes
-                if removal
-                else bound.repair.relabel or data.label_column in bound.repair.scale
-            ):
-                last[bound.rows] = place
-        return [
-            reviewed[row]
-            if row in reviewed and reviewed[row].remove == removal
-            else groups[last[row]]
-            for row in rows.tolist()
-        ]
-
-    changes = edits.corrections(data.targets)
-    new_labels = [*map(data.signature.label, changes.targets)]
-    parts = [lines(changes.rows, "relabel", authors(changes.rows, False), new_label=new_labels)]
-    if edits.only_relabels:
-        return parts[0].sort_index()[_CORRECTIONS]
-    parts = [
-        parts[0].astype({"new_label": object}),
-        lines(edits.removed, "remove", authors(edits.removed, True)),
-    ]
-    for record, bound in zip(groups, standing.repairs, strict=True):
-        rows = np.setdiff1d(bound.rows, edits.removed)
-        for column, factor in bound.repair.scale.items():
-            if column != data.label_column:
-                parts.append(
-                    lines(rows, "scale", [record] * len(rows), column=column, factor=factor)
-                )
-    found = pd.concat([part for part in parts if len(part)]).sort_index(kind="stable")
-    return found.reindex(columns=[*_CORRECTIONS, "action", "column", "factor"])
 
 
 def learned(backend: Backend, registration: JobRecord) -> pd.DataFrame:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from modelblame.arrays import Mask
@@ -46,9 +45,8 @@ def record(
 
 def standing(backend: Backend, model: ModelRecord) -> list[StoredRepair]:
     """Oldest first, with those that the version inherited."""
-    query = decided.of(RepairRecord, model).filter_by(undone_at=None).order_by(RepairRecord.key)
     with backend.database.reading() as session:
-        return [*map(describe, session.scalars(query))]
+        return [*map(describe, decided.repair_records(session, model))]
 
 
 def repeat(
@@ -75,12 +73,6 @@ def removed_among(
     labels = {row: None if own.remove else own.label for row, own in reviewed.items()}
     decisions = replace(decisions, reviews=Edits.from_reviews(labels, signature))
     return np.isin(rows, np.setdiff1d(decisions.removed, decisions.reviews.removed))
-
-
-def own(session: Session, model: ModelRecord) -> list[RepairRecord]:
-    """Oldest first: those that stand, and that this version's table does not yet hold."""
-    query = decided.of(RepairRecord, model).filter_by(undone_at=None).order_by(RepairRecord.key)
-    return [record for record in session.scalars(query) if decided.is_pending(record, model)]
 
 
 def describe(record: RepairRecord) -> StoredRepair:
@@ -112,5 +104,4 @@ def _add(
 
 
 def _standing_ids(session: Session, model: ModelRecord) -> set[str]:
-    query = select(RepairRecord.id).filter_by(model_key=model.key, undone_at=None)
-    return set(session.scalars(query))
+    return {record.id for record in decided.repair_records(session, model)}

@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, model_validator
-from sqlalchemy import Select, false, func, or_, select
+from sqlalchemy import false, func, or_, select
 from sqlalchemy.orm import Session
 
 from modelblame.contract.options import Label, Options
@@ -133,7 +133,7 @@ def standing(
     session: Session, model: ModelRecord, rows: Sequence[int] | None = None
 ) -> dict[int, ReviewRecord]:
     """By row, the review that stands."""
-    query = _in_force(model)
+    query = decided.of(ReviewRecord, model).filter_by(undone_at=None).where(ReviewRecord.row >= 0)
     if rows is not None:
         query = query.where(ReviewRecord.row.in_(rows))
     return {own.row: own for own in sorted(session.scalars(query), key=attrgetter("key"))}
@@ -162,8 +162,7 @@ def undo_standing(backend: Backend, model_id: str, review_id: str, reviewer: str
     table = decided.table_of(backend, model_id)
     with backend.database.writing() as session:
         model = models.find(session, model_id).model
-        review = decided.require_undoable(session, ReviewRecord, model, review_id)
-        decided.require_own(review, reviewer)
+        review = decided.require_undoable(session, ReviewRecord, model, review_id, reviewer)
         other = standing(session, model, [review.row]).get(review.row)
         if other is not None and other is not review:
             if review.undone_at is None or other.key > review.key:
@@ -190,10 +189,6 @@ def history(
             query = query.where(or_(false(), *met))
         found = page_of(session, ReviewRecord, query, page, rising=wanted.order == "oldest")
     return found.map(describe)
-
-
-def _in_force(model: ModelRecord) -> Select[ReviewRecord]:
-    return decided.of(ReviewRecord, model).filter_by(undone_at=None).where(ReviewRecord.row >= 0)
 
 
 def describe(review: ReviewRecord) -> Review:

@@ -98,6 +98,12 @@ class TrainingData:
             return _targets(self.path, self.id_column, self.label_column, tuple(classes or ()))
 
     @cached_property
+    def labels_and_ids(self) -> Columns:
+        """Enough to turn decisions into edits, without reading the other columns."""
+        dataset = Dataset(pd.DataFrame(), None, self.targets, self._keys()[0])
+        return Columns(dataset, self.signature, label_column=self.label_column)
+
+    @cached_property
     def columns(self) -> Columns:
         """What a repair may name. This reads the whole table, into a mapped file if it is large."""
         ids = None if self.id_column is None else self._keys()[0]
@@ -142,7 +148,7 @@ class TrainingData:
         return list(map(str, rows if ids is None else ids.iloc[rows]))
 
     def edits(self, decisions: Decisions) -> Edits:
-        return decisions.edits(self.targets, self.signature, self.label_column)
+        return decisions.edits_to(self.labels_and_ids)
 
     def read(self, edits: Edits) -> pd.DataFrame:
         return self.edited(edits).frame
@@ -154,7 +160,7 @@ class TrainingData:
         labels = targets if classes is None else pd.Series(classes).array.take(targets)
         table[self.label_column] = _like(table[self.label_column], pd.Series(labels, copy=False))
         with self.backend.workspace():
-            return replace(whole, frame=without_rows(edits.scale(table), edits.removed))
+            return replace(whole, frame=without_rows(edits.rewrite(table), edits.removed))
 
     def _keys(self) -> tuple[pd.Series | None, pd.Series]:
         with self.backend.workspace():

@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 
 from modelblame.contract.diagnoses import Cause
 from modelblame.contract.options import parse
-from modelblame.contract.repairs import Repair
+from modelblame.contract.repairs import Repair, actions_in
 from modelblame.contract.resources import StoredRepair
 from modelblame.data.tables.excerpts import excerpt
 from modelblame.reporting.wording import describe_action, describe_where
@@ -88,14 +88,13 @@ def _start(asked: dict[str, Any], warnings: Sequence[str] = ()) -> ResponseRetur
 
 
 def _accepted(repair: Repair, standing: Iterable[StoredRepair]) -> StoredRepair | None:
-    """The record of this repair, wherever it was accepted. Its `relabel` may be reordered.
+    """The record of this repair, wherever it was accepted. Its arguments may be reordered.
 
     One that was carried here does not count: the cause lies in rows that it leaves alone.
     """
 
     def content(own: Repair | StoredRepair) -> tuple[Any, ...]:
-        changes = {change.label: change.new_label for change in own.relabel}
-        return own.where, own.remove, own.scale, changes, own.deduplicate
+        return own.where, [action.normalised() for action in actions_in(own)]
 
     return next((s for s in standing if not s.carried and content(s) == content(repair)), None)
 

@@ -3,12 +3,16 @@
 from pathlib import Path
 from typing import Any
 
+from modelblame.contract.actions import ACTION_FIELDS
 from modelblame.contract.signature import Signature
 from modelblame.contract.spelling import match_columns
 from modelblame.data.cells.values import records
 from modelblame.data.files.readers.cells import hints_from, typed
 from modelblame.data.files.readers.formats import read_table
 from modelblame.errors import InputError, listing, show
+
+#: The lines of a list of corrections that do more than set a label.
+_NOT_REVIEWS = [name for name in ACTION_FIELDS if name != "relabel"]
 
 
 def read_decisions(path: Path, signature: Signature) -> dict[str, Any]:
@@ -25,7 +29,7 @@ def read_decisions(path: Path, signature: Signature) -> dict[str, Any]:
         name, decided = str(row[found["training_id"]]), row[label]
         if row[found["training_id"]] is None and decided is not None:
             raise InputError(f"{path.name} has the label {show(decided)} with no training_id.")
-        if (action := row.get(found.get("action", ""))) in ("remove", "scale"):
+        if (action := row.get(found.get("action", ""))) in _NOT_REVIEWS:
             raise InputError(
                 f"{path.name} asks to {action} the row {show(name)}, but a file of reviews only "
                 "sets labels. Take such lines out, and use remove-rows or repair for them."
