@@ -1,7 +1,7 @@
 """The service's resources, as the API writes them and the client reads them."""
 
 from datetime import datetime
-from typing import Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -190,6 +190,10 @@ class StoredRepair(Resource):
     undone_at: datetime | None
     undone_by: str | None
     carried: bool = Field(False, description="It came from an earlier version, by row identity.")
+
+    if TYPE_CHECKING:  # A type checker cannot see the actions' fields.
+
+        def __getattr__(self, name: str) -> Any: ...
 
 
 class Token(Resource):

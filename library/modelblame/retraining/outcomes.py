@@ -68,7 +68,7 @@ def refit_outcome(
         bugs=bugs,
         holdout=holdout,
         removed=len(edits.removed),
-        scaled=len({row for scaling in edits.scalings for row in scaling.rows.tolist()}),
+        scaled=len({row for own in edits.rewrites for row in own.rows.tolist()}),
         retrained=retrained,
     )
 

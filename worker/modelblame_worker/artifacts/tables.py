@@ -13,6 +13,7 @@ from modelblame.contract.progress import Progress, silent
 from modelblame.contract.spelling import match_columns
 from modelblame.data.cells.images.packs import PackWriter
 from modelblame.data.decisions.edits import Edits
+from modelblame.data.tables.conditions import Columns
 from modelblame.data.files.parquet import read_parquet, write_parquet
 from modelblame.data.files.readers.cells import Hint, hints_from, label_hints, typed
 from modelblame.data.files.readers.formats import RawTable, read_table
@@ -169,4 +170,5 @@ def _read_upload(
 def standing_edits(job: JobContext, index: Index) -> Edits:
     """What the reviews and repairs that stand make of the model's table."""
     standing = decided.standing(job.backend, job.model, index.signature)
-    return standing.edits(index.training.targets, index.signature, job.model.fields["label_column"])
+    label_column = job.model.fields["label_column"]
+    return standing.edits_to(Columns(index.training, index.signature, label_column=label_column))

@@ -31,6 +31,7 @@ from modelblame_service.store.backend import Backend
 from modelblame_service.store.tables import JobRecord, ModelRecord, RepairRecord, ReviewRecord
 
 _REVIEW = [c for c in ReviewRecord.__table__.columns if c.name not in ("key", "model_key")]
+_AUTHORSHIP = ("id", "model_id", "reviewer", "created_at")
 
 
 @dataclass
@@ -63,7 +64,11 @@ def carry_into(backend: Backend, model: ModelRecord, table: Columns) -> tuple[Ca
     copies = _review_copies(reviews, found, table)
     labels = {own["row"]: None if own["remove"] else own["label"] for own in copies}
     decisions = Decisions(Edits.from_reviews(labels, table.signature), (*found.repairs.values(),))
-    repair_copies = list(_repair_copies(repairs, found, decisions, model, table.label_column))
+    repair_copies, effects = [], decisions.effects(table.label_column)
+    for (key, bound), effect in zip(found.repairs.items(), effects, strict=True):
+        same = {name: getattr(repairs[key], name) for name in _AUTHORSHIP}
+        copy = decided.record_of(bound, model, rows=len(effect.rows), carried=True, **same)
+        repair_copies.append(copy)
     with backend.database.writing() as session:
         models.find(session, model.id)
         for kind in (ReviewRecord, RepairRecord):
@@ -243,28 +248,6 @@ def _review_copies(
         )
     )
     return [own for own in copies if own["label"] is not None]
-
-
-def _repair_copies(
-    repairs: list[RepairRecord],
-    found: Carriage,
-    decisions: Decisions,
-    model: ModelRecord,
-    label_column: str,
-) -> Iterator[RepairRecord]:
-    effects = decisions.effects(label_column)
-    for (key, bound), effect in zip(found.repairs.items(), effects, strict=True):
-        same = ("id", "model_id", "reviewer", "created_at")
-        yield RepairRecord(
-            **{name: getattr(repairs[key], name) for name in same},
-            model_key=model.key,
-            content=bound.repair.model_dump(mode="json"),
-            rows=len(effect.rows),
-            positions=bound.rows,
-            spared=bound.spared,
-            copies=bound.copies,
-            carried=True,
-        )
 
 
 def _untrainable(decisions: Decisions, model: ModelRecord, table: Columns) -> list[str]:

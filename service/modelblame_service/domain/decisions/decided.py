@@ -227,6 +227,13 @@ def bound(record: RepairRecord) -> BoundRepair:
     return BoundRepair(repair, record.positions, record.spared, record.copies)
 
 
+def record_of(bound: BoundRepair, model: ModelRecord, **fields: Any) -> RepairRecord:
+    """The opposite of `bound`. `fields` are the record's other columns."""
+    content = bound.repair.model_dump(mode="json")
+    places = {"positions": bound.rows, "spared": bound.spared, "copies": bound.copies}
+    return RepairRecord(model_key=model.key, content=content, **places, **fields)
+
+
 def inherit(session: Session, parent: ModelRecord, child: ModelRecord, result: ModelResult) -> None:
     """Copy the parent's record, with each row where it will stand in the corrected table.
 

@@ -88,15 +88,8 @@ def _add(
     reviewer: str,
 ) -> str:
     assert bound is not None, "only a repeated request has no rows, and it adds nothing"
-    record = RepairRecord(
-        id=new_id(),
-        model_key=model.key,
-        model_id=model.id,
-        content=bound.repair.model_dump(mode="json"),
-        rows=len(bound.rows),
-        positions=bound.rows,
-        copies=bound.copies,
-        reviewer=reviewer,
+    record = decided.record_of(
+        bound, model, id=new_id(), model_id=model.id, rows=len(bound.rows), reviewer=reviewer
     )
     with decided.changing(session, model, table, None, "where"):
         session.add(record)
