@@ -126,7 +126,9 @@ class Scale(Action):
         {}, description="By column, a factor. A regressor's label may be one."
     )
 
-    flags: ClassVar = {"scale": Flag("Multiply a column.", {"COLUMN": str, "FACTOR": float}, _factors)}
+    flags: ClassVar = {
+        "scale": Flag("Multiply a column.", {"COLUMN": str, "FACTOR": float}, _factors)
+    }
     judges_whole_row = False
 
     def describe(self) -> str:

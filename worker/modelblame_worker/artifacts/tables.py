@@ -13,7 +13,6 @@ from modelblame.contract.progress import Progress, silent
 from modelblame.contract.spelling import match_columns
 from modelblame.data.cells.images.packs import PackWriter
 from modelblame.data.decisions.edits import Edits
-from modelblame.data.tables.conditions import Columns
 from modelblame.data.files.parquet import read_parquet, write_parquet
 from modelblame.data.files.readers.cells import Hint, hints_from, label_hints, typed
 from modelblame.data.files.readers.formats import RawTable, read_table
@@ -21,6 +20,7 @@ from modelblame.data.files.readers.limits import TableLimits
 from modelblame.data.files.readers.text import is_unnamed
 from modelblame.data.files.table import Table
 from modelblame.data.tables.binding import bind_holdout
+from modelblame.data.tables.conditions import Columns
 from modelblame.data.tables.dataset import Dataset
 from modelblame.data.tables.identity import require_addressable
 from modelblame.errors import InputError, listing, show
