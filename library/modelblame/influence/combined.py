@@ -23,7 +23,18 @@ def against_the_rest(data: FitData) -> list[FitData]:
     ]
 
 
-class SideBySide(Family, Differentiable):
+class Combined(Family, Differentiable):
+    def __init__(self, parts: Sequence[Any], link: Link) -> None:
+        self.parts, self.link = parts, link
+        self.omits = tuple(dict.fromkeys(text for part in parts for text in part.omits))
+        self.table_check = all_of(part.table_check for part in parts)
+        self.exact = all(part.exact for part in parts)
+
+    def prepare(self, features: Features) -> list[Any]:
+        return [part.prepare(features) for part in self.parts]
+
+
+class SideBySide(Combined):
     """Margin k is that of part k, which was fitted to column k of the encoded labels alone."""
 
     def __init__(
@@ -33,15 +44,12 @@ class SideBySide(Family, Differentiable):
         basis: Callable[[Features], Features] | None = None,
     ) -> None:
         """`parts` are differentiable families with one margin. `basis` converts inputs for all."""
-        self.parts, self.link, self.basis = parts, link, basis
-        self.omits = _omits(parts)
-        self.table_check = all_of(part.table_check for part in parts)
-        self.exact = all(part.exact for part in parts)
+        super().__init__(parts, link)
+        self.basis = basis
         self.votes_locally = all(part.votes_locally for part in parts)
 
     def prepare(self, features: Features) -> list[Any]:
-        features = features if self.basis is None else self.basis(features)
-        return [part.prepare(features) for part in self.parts]
+        return super().prepare(features if self.basis is None else self.basis(features))
 
     def margins(self, prepared: list[Any]) -> Floats:
         """(inputs, K)."""
@@ -75,19 +83,14 @@ class SideBySide(Family, Differentiable):
         return shifts
 
 
-class Mean(Family, Differentiable):
+class Mean(Combined):
     """The margins are a weighted mean of the parts' probabilities, or of their values."""
 
     votes_locally = True
 
     def __init__(self, parts: Sequence["Nested"], weights: Floats, link: Link) -> None:
-        self.parts, self.weights, self.link = parts, weights / weights.sum(), link
-        self.omits = _omits(parts)
-        self.table_check = all_of(part.table_check for part in parts)
-        self.exact = all(part.exact for part in parts)
-
-    def prepare(self, features: Features) -> list[Any]:
-        return [part.prepare(features) for part in self.parts]
+        super().__init__(parts, link)
+        self.weights = weights / weights.sum()
 
     def margins(self, prepared: list[Any]) -> Floats:
         """(inputs, K)."""
@@ -190,7 +193,3 @@ class Nested(Family, Differentiable):
         nudges = step * np.eye(inner[0].size).reshape(-1, *inner.shape[1:])
         rises = [self._outer(inner + nudge) - self._outer(inner - nudge) for nudge in nudges]
         return np.stack(rises, axis=1).reshape(*inner.shape, -1) / (2 * step)
-
-
-def _omits(parts: Sequence[Family]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(text for part in parts for text in part.omits))

@@ -81,27 +81,28 @@ def is_solved_directly(model: Estimator, data: FitData) -> bool:
     return direct and (rank is None or not np.any(singular[rank:] > 1e-10 * singular[0]))
 
 
-def ridge_penalty(model: Estimator) -> float:
-    return float(np.ravel(getattr(model, "alpha_", getattr(model, "alpha", 0.0)))[0])
-
-
 def balanced_counts(data: FitData) -> Floats:
     """The class sizes that "balanced" goes by. Before scikit-learn 1.7 it ignores weights."""
     return class_counts(data, weighted=not sklearn.__version__.startswith("1.6"))
 
 
-def least_squares(model: Estimator, data: FitData) -> Linear:
-    """LinearRegression and Ridge: `sum(w (y - Xb)^2) + alpha |b|^2`."""
-    fit = LinearFit(
+def ridge_fit(model: Estimator, link: Link) -> LinearFit:
+    """`sum(w (y - Xb)^2) + alpha |b|^2`."""
+    return LinearFit(
         *coefficients(model),
-        link=Link(),
-        l2=ridge_penalty(model),
+        link=link,
+        l2=float(np.ravel(getattr(model, "alpha_", getattr(model, "alpha", 0.0)))[0]),
         constant=float(model.fit_intercept),
         non_negative=getattr(model, "positive", False),
         rank=getattr(model, "rank_", None),
         omits=CROSS_VALIDATED if hasattr(model, "alpha_") else (),
     )
-    return _checked(fit, data, solving_of(model, data, direct=is_solved_directly(model, data)))
+
+
+def least_squares(model: Estimator, data: FitData) -> Linear:
+    """LinearRegression and Ridge."""
+    solving = solving_of(model, data, direct=is_solved_directly(model, data))
+    return _checked(ridge_fit(model, Link()), data, solving)
 
 
 def elastic_net(model: Estimator, data: FitData) -> Linear:

@@ -5,11 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from modelblame.adapters.scikit_learn.linear import (
-    CROSS_VALIDATED,
     balanced_counts,
     coefficients,
     is_solved_directly,
-    ridge_penalty,
+    ridge_fit,
     solving_of,
 )
 from modelblame.arrays import Estimator, Floats, as_matrix, spaced, take
@@ -112,14 +111,7 @@ def support_vectors(model: Estimator, data: FitData) -> Margins:
 def ridge_classifier(model: Estimator, data: FitData) -> Margins:
     """Ridge regression on labels of -1 and 1. A row's class weight applies to all its margins."""
     balance = class_weights(model.class_weight, model, class_counts(data))
-    fit = LinearFit(
-        *coefficients(model),
-        link=Logit(),
-        l2=ridge_penalty(model),
-        constant=float(model.fit_intercept),
-        non_negative=getattr(model, "positive", False),
-        omits=CROSS_VALIDATED if hasattr(model, "alpha_") else (),
-    )
+    fit = ridge_fit(model, Logit())
     solving = solving_of(model, data, direct=is_solved_directly(model, data))
     weighted = replace(data, weights=data.weighted_by(balance))
     family = _side_by_side(fit, weighted, "squared_error", 0.0, solving)
