@@ -31,7 +31,7 @@ def measure(rows):
     index, found, pairs = debugger._index, [], []
 
     def search():
-        found[:] = suspects_in(index, index.training, debugger._holdout, None, "label", [])
+        found[:] = suspects_in(index, index.training, debugger._model().holdout, None, "label", [])
 
     for _ in range(3):
         pairs.append((seconds(search), seconds(model.predict, X[FLIGHT_FEATURES], num_threads=1)))

@@ -30,7 +30,10 @@ def observe(trees, seconds):
     deadline, observations = time.process_time() + seconds, []
     _, debugger, _ = flights_debugger(trees)
     experiment = Experiment(
-        debugger._index, debugger._retrainer, debugger._holdout, ComparisonOptions(trials=1000)
+        debugger._index,
+        debugger._retrainer,
+        debugger._model().holdout,
+        ComparisonOptions(trials=1000),
     )
     stream, per_trial = iter(experiment), 2 * len(experiment.methods) * len(experiment.budgets)
     while time.process_time() < deadline and (trial := list(islice(stream, per_trial))):

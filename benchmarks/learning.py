@@ -92,7 +92,9 @@ class Trial:
         labels[rows] = self.gold[rows]
         plain, signature = self.score(labels), own._index.signature
         reviews = Edits.from_reviews(dict(zip(rows, labels[rows].tolist(), strict=True)), signature)
-        new, _ = learn_from_reviews(own._index, own._retrainer, reviews, reviews, own._holdout)
+        new, _ = learn_from_reviews(
+            own._index, own._retrainer, reviews, reviews, own._model().holdout
+        )
         labels[new.rows] = [signature.label(target) for target in new.targets]
         return plain, self.score(labels), len(new) > 0
 

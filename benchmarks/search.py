@@ -11,6 +11,7 @@ import numpy as np
 
 from benchmarks.ease_of_change import flights_debugger
 from benchmarks.report import table
+from modelblame.complaints import Bugs
 from modelblame.contract.options import FixOptions
 from modelblame.contract.progress import silent
 from modelblame.ranking.methods import METHODS
@@ -39,11 +40,12 @@ class Remembering(Trials):
 def outcomes(debugger, row):
     """For the search, and each method with the whole budget: its changes, or None if it fails."""
     index = debugger._index
-    query = Query.of(index, debugger._holdout.subset(np.array([row])), FixOptions(budget=BUDGET))
+    bug = Bugs(debugger._model().holdout.subset(np.array([row])))
+    query = Query.of(index, bug, FixOptions(budget=BUDGET))
     trials = Remembering(query, debugger._retrainer, 1, silent)
     found = {"search": Search(trials, index).run(METHODS["analytic"](query, index).changes)}
     found |= {m: trials.run(by_method(query, index, m, BUDGET)[0]) for m in debugger.methods}
-    return {name: len(trial.changes) if trial.solved else None for name, trial in found.items()}
+    return {name: len(trial.changes) if trial.met else None for name, trial in found.items()}
 
 
 if __name__ == "__main__":

@@ -1,14 +1,15 @@
 """The library's front door: the service's job, with no server."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 from scipy import sparse
 
-from modelblame import fixing
 from modelblame.adapters.inspection import declared_by
 from modelblame.adapters.networks import opened
+from modelblame.complaints import Bugs
 from modelblame.contract.checks import EvaluationOptions
 from modelblame.contract.diagnoses import DiagnosisOptions, DiagnosisResult
 from modelblame.contract.evaluations import EvaluationResult
@@ -30,7 +31,6 @@ from modelblame.contract.results import (
     TableCheck,
 )
 from modelblame.data.cells.values import as_given
-from modelblame.data.decisions.edits import Edits, Relabelling
 from modelblame.data.decisions.standing import Decisions
 from modelblame.data.files.table import Table
 from modelblame.data.ledger import Ledger, Removals, Repairs, Reviews, with_label_column
@@ -38,23 +38,21 @@ from modelblame.data.tables.binding import bind_bugs, bind_holdout
 from modelblame.data.tables.dataset import Dataset
 from modelblame.data.tables.frames import as_frame, as_labels, as_records
 from modelblame.data.versions.handover import Handover, hand_over
-from modelblame.diagnosis.causes import diagnose
 from modelblame.errors import InputError
-from modelblame.evaluation.evaluate import evaluate, score
 from modelblame.evaluation.screening import Screened, screen
 from modelblame.index.registration import bind, build_index
+from modelblame.jobs import refit as refitting
+from modelblame.jobs.diagnosis import diagnose
+from modelblame.jobs.fix import fix
+from modelblame.jobs.holdout import compare, evaluate
+from modelblame.jobs.registered import RegisteredModel
 from modelblame.model.native import NativeBooster
-from modelblame.ranking.query import Query
 from modelblame.reporting.progress_bar import reporting_to
 from modelblame.reporting.wording import count
-from modelblame.retraining import learning
-from modelblame.retraining.comparison import compare
 from modelblame.retraining.limits import limits_of
-from modelblame.retraining.outcomes import holdout_outcome, moved_bugs, refit_outcome
 from modelblame.retraining.own_training import OwnTraining, Retrain
 from modelblame.retraining.retrainer import Retrainer
-from modelblame.since.blame import diagnose_since, fix_since
-from modelblame.since.bugs import Bugs, named_bugs, new_bugs
+from modelblame.since.question import Question, ask, new_bugs
 from modelblame.since.versions import Version, Versions
 
 
@@ -222,19 +220,10 @@ class Debugger:
         `options` are the fields of `POST /v1/fixes`: `method`, `rank_by`, `budget`, `limit`,
         `include_rows`, `norm`, `penalty`, `bounded`, `verify`, `controls`, `max_refits` and `seed`.
         """
-        chosen = parse(FixOptions, options)
-        edits = self._decisions(reviews, removals, repairs).edits_to(self._columns)
-        retrainer, holdout = self._retrainer, None if chosen.verify == "none" else self._holdout
-        if since is not None:
-            versions, new = self._since(since, X, y, ids)
-            with reporting_to(self._progress) as report:
-                return fix_since(versions, new, chosen, edits, retrainer, holdout, report)
-        bugs, warnings = self._bind(X, y, ids)
-        query = Query.of(self._index, bugs, chosen, edits)
-        if chosen.verify == "none":
-            return fixing.fix(self._index, query, warnings)
-        with reporting_to(self._progress) as report:
-            return fixing.verified_fix(self._index, query, retrainer, holdout, warnings, report)
+        chosen, model = parse(FixOptions, options), self._model(reviews, removals, repairs)
+        question = self._question(X, y, ids, since, required=True)
+        with reporting_to(chosen.verify != "none" and self._progress) as report:
+            return fix(model, question, chosen, report)
 
     def diagnose(
         self,
@@ -255,19 +244,9 @@ class Debugger:
 
         With `since`, as for `fix`, causes are sought only among the rows that have changed.
         """
-        chosen = parse(DiagnosisOptions, options)
-        decisions, label = self._decisions(reviews, removals, repairs), self._columns.label_column
-        retrainer, holdout = self._retrainer, self._holdout
+        chosen, model = parse(DiagnosisOptions, options), self._model(reviews, removals, repairs)
         with reporting_to(self._progress) as report:
-            if since is not None:
-                versions, new = self._since(since, X, y, ids)
-                return diagnose_since(
-                    versions, new, chosen, decisions, retrainer, holdout, label, report
-                )
-            bugs, warnings = (None, []) if X is None and y is None else self._bind(X, y, ids)
-            return diagnose(
-                self._index, retrainer, bugs, holdout, decisions, chosen, label, warnings, report
-            )
+            return diagnose(model, self._question(X, y, ids, since), chosen, report)
 
     def carry(
         self,
@@ -284,7 +263,7 @@ class Debugger:
         """
         if not isinstance(earlier, Debugger):
             raise InputError("earlier must be the Debugger of another version.", "earlier")
-        decisions = earlier._decisions(reviews, removals, repairs)
+        decisions = earlier._model(reviews, removals, repairs).decisions
         return hand_over(earlier._columns, decisions, self._columns)
 
     def corrected(
@@ -295,8 +274,7 @@ class Debugger:
         If `X` has other data under that name, the labels are in `target`, or else in `target_2`.
         It is indexed by the rows' ids, or else by their positions in `X`.
         """
-        edits = self._decisions(reviews, removals, repairs).edits_to(self._columns)
-        training = self._index.training
+        edits, training = self._model(reviews, removals, repairs).edits, self._index.training
         edited, kept = edits.apply(training), edits.kept(len(training))
         table = (
             pd.DataFrame.sparse.from_spmatrix(edited.table)
@@ -320,11 +298,9 @@ class Debugger:
         Of a network, only the last layer is trained, unless the Debugger was given `retrain`.
         With `learn_from_reviews` it also trains on the labels that `learn` gives.
         """
-        decisions = self._decisions(reviews, removals, repairs)
-        edits = decisions.edits_to(self._columns)
-        if learn_from_reviews:
-            edits = edits.then(Edits(self._learn(decisions)[0]))
-        fitted = self._retrainer.fit_whole(edits.apply(self._index.training))
+        model = self._model(reviews, removals, repairs)
+        with reporting_to(learn_from_reviews and self._progress) as report:
+            fitted = refitting.refit(model, learn_from_reviews, report).fitted
         return fitted.booster if isinstance(fitted, NativeBooster) else fitted
 
     def judge(self, refitted: Any, X: Any = None, y: Any = None) -> RefitOutcome:
@@ -332,13 +308,8 @@ class Debugger:
 
         Its counts of corrections are those of the recorded decisions.
         """
-        index, holdout = self._index, self._holdout
-        models = index.model, self._retrainer.adopt(opened(refitted))
-        bugs = None if X is None and y is None else self._bind(X, y, None)[0]
-        moved = ([], 0) if bugs is None else moved_bugs(index.signature, bugs, *models)
-        judged = None if holdout is None else holdout_outcome(holdout, *models)
-        edits = self._ledger.decisions.edits_to(self._columns)
-        return refit_outcome(index.training, edits, *moved, judged, self._retrainer.retrained)
+        adopted = self._retrainer.adopt(opened(refitted))
+        return refitting.judge(self._model(), adopted, self._question(X, y).complaint)
 
     def learn(
         self, *, reviews: Reviews = None, removals: Removals = (), repairs: Repairs = ()
@@ -347,17 +318,17 @@ class Debugger:
 
         Returns what was chosen, and the new labels. They are a model's, and no person's reviews.
         """
-        changes, chosen = self._learn(self._decisions(reviews, removals, repairs))
-        return chosen, fixing.describe_changes(changes, self._index.training, self._index.signature)
+        with reporting_to(self._progress) as report:
+            learned = refitting.learn(self._model(reviews, removals, repairs), report)
+        return learned.learning, learned.changes
 
     def compare(self, **options: Any) -> ComparisonResult:
         """Compare the methods by retraining, on errors drawn from the holdout.
 
         `options` are the fields of `POST /v1/comparisons`: `methods`, `budgets`, `trials`, `seed`.
         """
-        chosen, holdout = parse(ComparisonOptions, options), self._require_holdout().unseen()
         with reporting_to(self._progress) as report:
-            return compare(self._index, self._retrainer, holdout, chosen, report)
+            return compare(self._model(), parse(ComparisonOptions, options), report)
 
     def evaluate(self, **options: Any) -> EvaluationResult:
         """Measure the model on the holdout, and run checks. A condition calls the labels `label`.
@@ -365,32 +336,48 @@ class Debugger:
         `options` are the fields of `POST /v1/evaluations`: `checks`, `group_column`, `k`,
         `time_column` and `seed`.
         """
-        chosen = parse(EvaluationOptions, options)
-        index, holdout = self._index, self._require_holdout()
-        scored = score(index.model, index.signature, holdout.unseen())
+        model = replace(self._model(), columns=replace(self._columns, label_column="label"))
         with reporting_to(self._progress) as report:
-            return evaluate(index.training, scored, chosen, report, holdout.warnings)[0]
+            return evaluate(model, parse(EvaluationOptions, options), report)[0]
 
-    @property
-    def _holdout(self) -> Dataset | None:
-        """The rows that judge the model."""
-        return None if self._screened is None else self._screened.unseen()
+    def _model(
+        self, reviews: Reviews = None, removals: Removals = (), repairs: Repairs = ()
+    ) -> RegisteredModel:
+        """What a job works on, with these decisions as well as the recorded ones."""
+        return RegisteredModel(
+            self._index,
+            self._retrainer,
+            self._ledger.with_entry(reviews, removals, repairs).decisions,
+            self._columns,
+            lambda: self._screened,
+            self._require_holdout,
+        )
 
     def _require_holdout(self) -> Screened:
         if self._screened is None:
             raise InputError("This needs a holdout; pass one to Debugger.", "holdout")
         return self._screened
 
-    def _since(
-        self, since: "Debugger", X: Any, y: Any, ids: Sequence[Any] | None
-    ) -> tuple[Versions, Bugs]:
-        if not isinstance(since, Debugger) or since is self:
+    def _question(
+        self,
+        X: Any,
+        y: Any,
+        ids: Sequence[Any] | None = None,
+        since: "Debugger | None" = None,
+        required: bool = False,
+    ) -> Question:
+        """With `required`, bugs must be given unless `since` can find them."""
+        if since is not None and (not isinstance(since, Debugger) or since is self):
             raise InputError("since must be the Debugger of another version.", "since")
-        versions = Versions(since._version, self._version)
+        versions = None if since is None else Versions(since._version, self._version)
         if X is None and y is None:
-            found = self._require_holdout()
-            return versions, new_bugs(versions, found.given if found.is_copy else found.unseen())
-        return versions, named_bugs(versions, *self._bind(X, y, ids))
+            if versions is not None:
+                found = self._require_holdout()
+                return new_bugs(versions, found.given if found.is_copy else found.unseen())
+            if not required:
+                return Question(None)
+        bugs, warnings = self._bind(X, y, ids)
+        return ask(Bugs(bugs), warnings, versions)
 
     def _bind(self, X: Any, y: Any, ids: Sequence[Any] | None) -> tuple[Dataset, list[str]]:
         if X is None or y is None:
@@ -409,13 +396,3 @@ class Debugger:
         return bind_bugs(
             self._index.signature, training.schema, rows, labels, named, training=training
         )
-
-    def _decisions(self, reviews: Reviews, removals: Removals, repairs: Repairs) -> Decisions:
-        return self._ledger.with_entry(reviews, removals, repairs).decisions
-
-    def _learn(self, decisions: Decisions) -> tuple[Relabelling, Learning]:
-        edits = decisions.edits_to(self._columns)
-        with reporting_to(self._progress) as report:
-            return learning.learn_from_reviews(
-                self._index, self._retrainer, decisions.reviews, edits, self._holdout, report
-            )

@@ -1,39 +1,30 @@
-"""Answer a fix: rank, triage, prove it by retraining if asked, and put it in the user's terms."""
+"""Rank the rows for a query, triage its bugs, and put the answer in the user's terms."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 
 import numpy as np
 
 from modelblame.arrays import Ints, top
 from modelblame.contract.options import Method, choose_method
-from modelblame.contract.progress import Progress, silent
 from modelblame.contract.results import (
     BugResult,
     Change,
-    CheckOutcome,
     Exactness,
     Fix,
     FixResult,
     RankedRow,
-    Triage,
 )
 from modelblame.contract.signature import Signature
 from modelblame.data.decisions.edits import Relabelling
 from modelblame.data.tables.dataset import Dataset
 from modelblame.diagnosis.patterns import find_patterns
 from modelblame.diagnosis.triage import triage
-from modelblame.errors import InputError, listing
+from modelblame.errors import listing
 from modelblame.index.parts import Index
 from modelblame.influence.whole_model import Influence
-from modelblame.model.deployed import Model
 from modelblame.ranking.methods import METHODS
 from modelblame.ranking.query import Proposal, Query
 from modelblame.reporting import wording
-from modelblame.retraining.retrainer import CannotRetrain, Retrainer
-from modelblame.retraining.search import Search
-from modelblame.retraining.trials import Trials
-from modelblame.retraining.verification import verification_warnings, verify
 
 ASK_FOR_A_DIAGNOSIS = (
     "These rows share a pattern, so a whole group may be at fault. Ask for a diagnosis, which "
@@ -41,60 +32,19 @@ ASK_FOR_A_DIAGNOSIS = (
 )
 
 
-def fix(index: Index, query: Query, warnings: Sequence[str] = ()) -> FixResult:
-    """The ranking and its proposal, with no retraining."""
-    return _report(index, query, *_propose(index, query), warnings)
-
-
-def verified_fix(
-    index: Index,
-    query: Query,
-    retrainer: Retrainer,
-    holdout: Dataset | None,
-    warnings: Sequence[str] = (),
-    progress: Progress = silent,
-    publish: Callable[[FixResult], None] = lambda result: None,
-    suite: Callable[[Model, Model], list[CheckOutcome]] = lambda before, after: [],
-) -> FixResult:
-    """A fix with its proof. `publish` gets the ranking before the first refit starts."""
-    options = query.options
-    method, proposal = _propose(index, query)
-    publish(result := _report(index, query, method, proposal, warnings))
-    searching = options.verify == "search"
-    planned = options.controls + (options.max_refits + 2 if searching else 1)
-    try:
-        trials = Trials(query, retrainer, planned, progress)
-        if searching:
-            trial = Search(trials, index).run(proposal.changes)
-            proposal = replace(proposal, changes=trial.changes)
-            publish(result := _report(index, query, method, proposal, warnings))
-        else:
-            trial = trials.run(proposal.changes, "retraining with the fix")
-        verification = verify(trials, trial, index.signature, holdout)
-    except CannotRetrain as reason:
-        return replace(result, warnings=[*result.warnings, f"The fix is not verified. {reason}"])
-    said = list(result.warnings)
-    try:
-        verification = replace(verification, checks=suite(trials.before.model, trial.model))
-    except InputError as reason:
-        said.append(f"The model's suite was not run. {reason}")
-    said += verification_warnings(trials, trial, verification)
-    return replace(result, verification=verification, warnings=said)
-
-
 def ranked_rows(index: Index, query: Query) -> list[RankedRow]:
     """The ranking alone."""
-    proposal = _propose(index, query)[1]
+    proposal = propose(index, query)[1]
     rows = top(proposal.scores, query.options.ranked)
     return _ranking(query, index.signature, proposal, rows) if len(rows) else []
 
 
-def _propose(index: Index, query: Query) -> tuple[Method, Proposal]:
+def propose(index: Index, query: Query) -> tuple[Method, Proposal]:
     method = choose_method(query.options.method, index.influence.methods)
     return method, METHODS[method](query, index)
 
 
-def _report(
+def report(
     index: Index, query: Query, method: Method, proposal: Proposal, warnings: Sequence[str] = ()
 ) -> FixResult:
     """The ranking ends with any changed rows that fall outside its limit."""
@@ -102,16 +52,16 @@ def _report(
     ranked = top(scores, query.options.ranked)
     extras = np.setdiff1d(proposal.changes.rows, ranked)
     rows = np.concatenate([ranked, extras[np.argsort(-scores[extras], kind="stable")]])
-    bugs = _bugs(query, signature, triage(query, index.neighbours, index.facets))
+    losses = query.losses(query.predictions.outputs).tolist()
     patterns = find_patterns(index.facets, ranked) if query.suspicion is None else []
     return FixResult(
         method=method,
         rank_by="gain" if query.by_gain else "expected_gain",
         exactness=exactness_of(influence, method),
-        omits=influence.omits_for(len(bugs)) if method == "analytic" else [],
-        bugs=bugs,
+        omits=influence.omits_for(len(losses)) if method == "analytic" else [],
+        bugs=_bugs(index, query, losses),
         ranking=_ranking(query, signature, proposal, rows) if len(rows) else [],
-        fix=_fix(query, signature, proposal, sum(bug.loss for bug in bugs)),
+        fix=_fix(query, signature, proposal, sum(losses)),
         patterns=patterns,
         advice=ASK_FOR_A_DIAGNOSIS if patterns else None,
         warnings=[
@@ -128,13 +78,14 @@ def exactness_of(influence: Influence, method: Method) -> Exactness:
     return "exact" if influence.exact else "first_order"
 
 
-def _bugs(query: Query, signature: Signature, readings: list[Triage]) -> list[BugResult]:
-    bugs, predictions, label = query.bugs, query.predictions, signature.label
-    losses = query.task.losses(predictions.outputs, bugs.targets)
+def _bugs(index: Index, query: Query, losses: list[float]) -> list[BugResult]:
+    if (bugs := query.complaint.bugs) is None:
+        return []
+    readings, label = triage(query, index.neighbours, index.facets), index.signature.label
     return [
-        BugResult(name, label(target), label(decided), float(loss), reading)
+        BugResult(name, label(target), label(decided), loss, reading)
         for name, target, decided, loss, reading in zip(
-            bugs.ids_of(), bugs.targets, predictions.decided, losses, readings, strict=True
+            bugs.ids_of(), bugs.targets, query.predictions.decided, losses, readings, strict=True
         )
     ]
 
@@ -144,7 +95,7 @@ def _ranking(query: Query, signature: Signature, proposal: Proposal, rows: Ints)
     training, label = query.training, signature.label
     doubts = query.beliefs.doubt(rows, training.targets)
     contents = training.contents(rows) if query.options.include_rows else None
-    bug_ids = np.array(query.bugs.ids_of(), dtype=object)
+    bug_ids = np.array(query.complaint.rows.ids_of(), dtype=object)
     return [
         RankedRow(
             training_id=training_id,
@@ -169,16 +120,14 @@ def describe_changes(changes: Relabelling, training: Dataset, signature: Signatu
 
 
 def _fix(query: Query, signature: Signature, proposal: Proposal, loss_before: float) -> Fix:
-    task = query.task
     chosen = proposal.changes
     chosen = chosen[np.lexsort((chosen.rows, -proposal.scores[chosen.rows]))]  # As they are ranked.
     changes = describe_changes(chosen, query.training, signature)
     if proposal.estimate_outputs is None:
         return Fix(changes, loss_before, None, None)
     outputs = proposal.estimate_outputs(chosen)
-    wanted = query.bugs.targets
-    fixed = query.wrong & ~task.wrong(task.decide(outputs), wanted)
-    loss_after = max(float(task.losses(outputs, wanted).sum()), 0.0)
+    fixed = query.unmet & ~query.unmet_by(outputs)
+    loss_after = max(float(query.losses(outputs).sum()), 0.0)
     return Fix(changes, loss_before, loss_after, int(fixed.sum()))
 
 
@@ -187,8 +136,8 @@ def _warnings(query: Query, influence: Influence, method: Method, count: int) ->
     shortfall = next((m.shortfall for m in influence.members if m.shortfall), None)
     if options.method == "auto" and shortfall:
         warnings.append(f"{shortfall} The ranking uses the {method} heuristic.")
-    if not query.wrong.all():
-        right = listing(query.bugs.ids_of(np.flatnonzero(~query.wrong)))
+    if not query.unmet.all():
+        right = listing(query.complaint.rows.ids_of(np.flatnonzero(~query.unmet)))
         allowed = wording.tolerance(query.task.tolerance, query.task.relative_tolerance)
         how = "" if query.task.is_classifier else f" (within the tolerance of {allowed})"
         ranked = "the rows that support the prediction" if query.explaining else "all the same"

@@ -8,6 +8,7 @@ import numpy as np
 from modelblame.adapters.inspection import submodels_of
 from modelblame.adapters.networks import Network
 from modelblame.arrays import Ints, top
+from modelblame.complaints import Bugs, Complaint
 from modelblame.contract.diagnoses import NO_BUGS, DiagnosisOptions, DiagnosisResult
 from modelblame.contract.progress import Progress, silent
 from modelblame.data.decisions.standing import Decisions
@@ -23,6 +24,7 @@ from modelblame.doubt.feature_space import FeatureSpace
 from modelblame.errors import InputError
 from modelblame.index.parts import Index
 from modelblame.model.deployed import Model
+from modelblame.retraining.outcomes import on_holdout
 from modelblame.retraining.retrainer import NOT_REPRODUCED, Retrainer
 
 _MOST_BUGS = 1000
@@ -38,7 +40,7 @@ _MEMORISED = (
 def diagnose(
     index: Index,
     retrainer: Retrainer,
-    bugs: Dataset | None,
+    complaint: Complaint | None,
     holdout: Dataset | None,
     decisions: Decisions,
     options: DiagnosisOptions,
@@ -47,17 +49,18 @@ def diagnose(
     progress: Progress = silent,
     changes: Ints | None = None,
 ) -> DiagnosisResult:
-    """Without `bugs`, they are the holdout's worst errors. What was decided is not found again.
+    """The complaint is by default the holdout's worst errors. What was decided is not found again.
 
     `changes` numbers each row's kind of change since an earlier version. Rows at 0 are no suspects.
     """
     warnings = [*index.header.warnings, *warnings]
-    if bugs is None:
+    if complaint is None:
         if holdout is None:
             raise InputError(NO_BUGS, "bugs")
-        bugs = worst_errors(index.model, holdout)
+        complaint = worst_errors(index.model, holdout)
     else:
-        index.model.predict(bugs.inputs())  # Refuse now what it cannot take.
+        complaint.measure(index.model)  # Refuse now what it cannot take.
+    bugs = None if complaint is None else complaint.bugs
     columns = Columns(index.training, index.signature, label_column=label_column)
     edits = decisions.edits_to(columns)
 
@@ -68,7 +71,7 @@ def diagnose(
     )
     if changes is not None:
         suspects = within_changes(suspects, columns, changes > 0, warnings)
-    proof = Proof(retrainer, edits, bugs, holdout, options.max_refits, progress)
+    proof = Proof(retrainer, edits, complaint, holdout, options.max_refits, progress)
     causes = Trial(proof, columns, decisions, warnings).causes(suspects)
     if changes is not None and len(causes) < len(suspects):
         warnings.append(
@@ -130,12 +133,11 @@ def suspects_in(
     return suspects
 
 
-def worst_errors(model: Model, holdout: Dataset) -> Dataset | None:
+def worst_errors(model: Model, holdout: Dataset) -> Bugs | None:
     """A gross fault can widen the default tolerance until none is wrong. Then, the worst tenth."""
-    predictions, task = model.predict(holdout.inputs(), "holdout_data"), model.task
-    losses = task.losses(predictions.outputs, holdout.targets)
-    wrong = task.wrong(predictions.decided, holdout.targets)
-    if not (wrong.any() or task.is_classifier):
+    found = on_holdout(model, holdout)
+    losses, wrong = found.losses, found.unmet
+    if not (wrong.any() or model.task.is_classifier):
         wrong = losses >= np.quantile(losses, 0.9)
     rows = top(losses * wrong, _MOST_BUGS)
-    return holdout.subset(rows) if len(rows) else None
+    return Bugs(holdout.subset(rows)) if len(rows) else None

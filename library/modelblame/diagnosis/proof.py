@@ -6,12 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from modelblame.arrays import Floats, Mask
+from modelblame.complaints import Complaint
 from modelblame.contract.diagnoses import CauseVerification
 from modelblame.contract.progress import Progress
 from modelblame.data.decisions.edits import Edits
 from modelblame.data.tables.dataset import Dataset
 from modelblame.model.deployed import Model
-from modelblame.retraining.outcomes import holdout_outcome
+from modelblame.retraining.outcomes import holdout_outcome, on_holdout
 from modelblame.retraining.retrainer import CannotRetrain, Retrainer
 from modelblame.retraining.verification import beats
 
@@ -60,12 +61,13 @@ class Proof:
         self,
         retrainer: Retrainer,
         edits: Edits,
-        bugs: Dataset | None,
+        complaint: Complaint | None,
         holdout: Dataset | None,
         max_refits: int,
         progress: Progress,
     ) -> None:
-        self.retrainer, self.edits, self.bugs, self.holdout = retrainer, edits, bugs, holdout
+        self.retrainer, self.edits = retrainer, edits
+        self.complaint, self.holdout = complaint, holdout
         #: Why the noise of retraining could not be measured, if it could not.
         self.shortfall: str | None = None
         self._first, self._most, self._progress = retrainer.fits, max_refits, progress
@@ -90,7 +92,7 @@ class Proof:
         if self.holdout is None or judges is None or judges.sum() < _FEWEST_HOLDOUT_ROWS:
             return Outcome(after, CauseVerification(fixed, None, retrained=retrained), helps)
         holdout = self.holdout.subset(np.flatnonzero(judges))
-        old, new = (_losses(model, holdout) for model in (before, after))
+        old, new = (on_holdout(model, holdout).losses for model in (before, after))
         z = paired_z(old, new)
         proven = bool(helps) and z > _CLEAR and self._beats_noise(holdout, old, new)
         outcome = holdout_outcome(holdout, before, after)
@@ -123,20 +125,20 @@ class Proof:
     def _beats_noise(self, holdout: Dataset, old: Floats, new: Floats) -> bool:
         """The noise is taken as a share of the loss, so that it serves for any `base`."""
         try:
-            luck = np.array([_losses(own, holdout).mean() for own in (self._before, *self._noise)])
+            models = self._before, *self._noise
         except OutOfRefits as reason:
             self.shortfall = str(reason)
             return False
+        luck = np.array([on_holdout(own, holdout).losses.mean() for own in models])
         return beats(new.mean(), list(luck * old.mean() / luck[0]), tries=1)
 
     def _on_bugs(self, before: Model, after: Model) -> tuple[int, list[str]]:
-        if (bugs := self.bugs) is None:
+        if (complaint := self.complaint) is None:
             return 0, []
-        task, inputs = before.task, bugs.inputs()
-        old, new = (model.predict(inputs) for model in (before, after))
-        fixed = task.wrong(old.decided, bugs.targets) & ~task.wrong(new.decided, bugs.targets)
-        was, now = (task.losses(own.outputs, bugs.targets) for own in (old, new))
-        return int(fixed.sum()), bugs.ids_of(np.flatnonzero(fixed | (now < (1 - _HELPS) * was)))
+        old, new = complaint.measure(before), complaint.measure(after)
+        fixed = old.unmet & ~new.unmet
+        helped = fixed | (new.losses < (1 - _HELPS) * old.losses)
+        return int(fixed.sum()), complaint.rows.ids_of(np.flatnonzero(helped))
 
     def _fit(self, edits: Edits, seed: int | None = None) -> Model:
         self._reserve(1)
@@ -152,9 +154,3 @@ def paired_z(old: Floats, new: Floats) -> float:
     """The mean drop of (rows,) losses, in standard errors."""
     drops = old - new
     return float(drops.mean() / max(drops.std() / np.sqrt(len(drops)), 1e-300))
-
-
-def _losses(model: Model, holdout: Dataset) -> Floats:
-    return model.task.losses(
-        model.predict(holdout.inputs(), "holdout_data").outputs, holdout.targets
-    )

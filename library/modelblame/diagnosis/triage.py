@@ -55,9 +55,9 @@ def triage(query: Query, neighbours: NeighbourIndex, facets: list[Facet]) -> lis
     readings = []
     for votes, novelties, remoteness, wrong, near_ids in zip(
         _votes(query, found, neighbours.trend, facets),
-        neighbours.coverage.novelties(query.bugs),
+        neighbours.coverage.novelties(query.complaint.rows),
         found.remoteness,
-        query.wrong,
+        query.unmet,
         np.reshape(named, (len(found.rows), -1)).tolist(),
         strict=True,
     ):
@@ -89,11 +89,11 @@ def _votes(query: Query, found: Neighbourhoods, trend: Trend, facets: list[Facet
 def _sides(query: Query, rows: Ints) -> tuple[Mask, Mask]:
     """Which of each bug's rows side with its label, and which with its prediction."""
     labels = query.training.targets[rows]
-    wanted, given = query.bugs.targets[:, None], query.predictions.decided[:, None]
+    wanted, given = query.wanted[:, None], query.predictions.decided[:, None]
     if query.task.is_classifier:
         return labels == wanted, labels == given
     to_label, to_prediction = np.abs(labels - wanted), np.abs(labels - given)
-    right, close = ~query.wrong[:, None], ~query.task.wrong(given, labels)
+    right, close = ~query.unmet[:, None], ~query.task.wrong(given, labels)
     return np.where(right, close, to_label < to_prediction), np.where(
         right, close, to_prediction < to_label
     )
@@ -101,7 +101,11 @@ def _sides(query: Query, rows: Ints) -> tuple[Mask, Mask]:
 
 def _on_classes(query: Query, found: Neighbourhoods, for_prediction: Mask) -> tuple[Mask, Mask]:
     """(bugs,) twice: `against_trend` and `borne_out`, from odds of the label to the prediction."""
-    bugs, wanted, given = np.arange(len(query.bugs)), query.bugs.targets, query.predictions.decided
+    bugs, wanted, given = (
+        np.arange(len(query.complaint.rows)),
+        query.wanted,
+        query.predictions.decided,
+    )
 
     def odds(chances: Floats) -> Floats:
         each = np.broadcast_to(chances, found.trend.shape)
@@ -121,7 +125,7 @@ def _on_classes(query: Query, found: Neighbourhoods, for_prediction: Mask) -> tu
 
 def _on_values(query: Query, found: Neighbourhoods, noise: LabelNoise) -> tuple[Mask, Mask]:
     """(bugs,) twice: `against_trend` and `borne_out`, from the trend's distance to each side."""
-    wanted, given, near = query.bugs.targets, query.predictions.decided, found.near_trends[:, :, 0]
+    wanted, given, near = query.wanted, query.predictions.decided, found.near_trends[:, :, 0]
     to_label, to_prediction = (np.abs(found.trend[:, 0] - side) for side in (wanted, given))
     errors = (query.training.targets[found.rows] - near) / noise.scale_at(near)
     excess = np.median(errors, axis=1) * np.sign(given - wanted)

@@ -1,7 +1,6 @@
 """`analytic` for classifiers: first-order gains, and the fewest changes that correct the bugs."""
 
 from functools import partial
-from typing import cast
 
 import numpy as np
 
@@ -9,7 +8,6 @@ from modelblame.arrays import Floats, Ints, Mask, top
 from modelblame.data.decisions.edits import Relabelling
 from modelblame.influence.family import reconcile
 from modelblame.influence.whole_model import Influence
-from modelblame.model.links import ClassLink
 from modelblame.model.tasks.classification import rival_classes
 from modelblame.ranking import scoring
 from modelblame.ranking.linearisation import Linearisation
@@ -67,14 +65,13 @@ def gains_of(query: Query, influence: Influence) -> Floats:
 
 
 def _cotangents(linearised: Linearisation) -> Floats:
-    """(bugs, submodels, K): the gradient of the bugs' log loss by their margins."""
+    """(bugs, submodels, K): the gradient of the complaint's loss by the margins."""
     influence, query = linearised.influence, linearised.query
     if query.explaining:  # A sure prediction has no loss left to differentiate.
         return -_margin_directions(linearised, linearised.outputs())
-    wanted = influence.task.encode(query.bugs.targets)
     each = [
-        cast(ClassLink, m.link).loss_gradient(linearised.margins[:, place], wanted)
-        for place, m in enumerate(influence.members)
+        query.complaint.cotangents(query.task, member.link, linearised.margins[:, place])
+        for place, member in enumerate(influence.members)
     ]
     return np.stack(each, axis=1) / len(each)
 
@@ -99,7 +96,7 @@ def _gains(linearised: Linearisation, cotangents: Floats) -> Floats:
 
 def _margin_directions(linearised: Linearisation, outputs: Floats) -> Floats:
     """(bugs, submodels, K): the direction that takes each bug's class past its nearest rival."""
-    task, targets = linearised.query.task, linearised.query.bugs.targets
+    task, targets = linearised.query.task, linearised.query.wanted
     rivals = rival_classes(outputs, targets)
     leads = task.encode(targets) - task.encode(rivals)
     return np.broadcast_to(leads[:, None], linearised.margins.shape)
@@ -110,10 +107,9 @@ def _fewest_changes(linearised: Linearisation, effects: Floats, budget: int) -> 
 
     Take the change that does most for the bugs still wrong, then drop any that is not needed.
     """
-    task, targets = linearised.query.task, linearised.query.bugs.targets
 
     def still_wrong(shift: Floats) -> Mask:
-        return task.wrong(task.decide(linearised.outputs(shift)), targets)
+        return linearised.query.unmet_by(linearised.outputs(shift))
 
     chosen: list[int] = []
     shift, flat = (

@@ -12,7 +12,7 @@ from modelblame.arrays import Floats, Ints, top
 from modelblame.data.decisions.edits import Relabelling
 from modelblame.influence.family import reconcile
 from modelblame.influence.whole_model import Influence
-from modelblame.model.links import Log
+from modelblame.model.links import Link, Log
 from modelblame.ranking import scoring
 from modelblame.ranking.linearisation import Linearisation
 from modelblame.ranking.optimum.selection import Problem, optimal_fix, optimal_fix_among
@@ -38,8 +38,7 @@ def propose(query: Query, influence: Influence) -> Proposal:
     def assess(rows: Ints) -> Assessment:
         to_belief = influence.to_fitted(believed[rows]) - gradient.fitted[rows]
         alone = (gradient.unit_effects(rows) * to_belief[:, None])[:, :, None, None]
-        losses = query.task.losses(linearised.outputs(alone), query.bugs.targets)
-        benefits = gradient.residuals**2 - losses
+        benefits = query.losses(linearised.outputs()) - query.losses(linearised.outputs(alone))
         return Assessment(believed[rows], benefits.sum(axis=1), scoring.notable(benefits))
 
     return Proposal(
@@ -67,11 +66,13 @@ class _Gradient:
         self._known: dict[int, Floats] = {}
 
     def _measure(self) -> None:
-        linearised = self.linearised
-        self.residuals = linearised.query.bugs.targets - linearised.outputs()[:, 0]
+        query, outputs = self.linearised.query, self.linearised.outputs()
+        self.residuals = query.wanted - outputs[:, 0]
         self.secants = self._secants()
+        # Half the loss's downhill slope. Under squared error, that is the residual.
+        pulls = 0.0 - query.complaint.cotangents(query.task, Link(), outputs)[:, 0] / 2
         # A perfect prediction has no loss to lower, yet the rows that it rests on explain it.
-        self._cotangents = self.residuals if self.residuals.any() else np.ones(len(self.residuals))
+        self._cotangents = pulls if pulls.any() else np.ones(len(pulls))
 
     def _secants(self) -> Floats:
         """(bugs,): the slope of output against margin, between each prediction and its label."""
@@ -84,7 +85,7 @@ class _Gradient:
             2 * step[:, 0, 0]
         )
         with np.errstate(all="ignore"):
-            needed = link.inverse(self.influence.to_fitted(linearised.query.bugs.targets)) - margins
+            needed = link.inverse(self.influence.to_fitted(linearised.query.wanted)) - margins
             secants = self.residuals / needed
         return np.where(np.isfinite(needed) & (np.abs(needed) > 1e-6), secants, tangents)
 

@@ -16,7 +16,7 @@ class Euclidean:
         points = space.place(query.features[0])
         size = max(NEIGHBOURHOOD, 4 * query.options.ranked, 4 * query.options.budget)
         rows, values = [], []
-        for bug in range(len(query.bugs)):
+        for bug in range(len(query.complaint.rows)):
             distances = space.squared_distances(points, bug)
             rows.append(top(1 / (1 + distances), size))
             # Equal distances must tie, though sparse products round differently for each row.

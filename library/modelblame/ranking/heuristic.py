@@ -61,7 +61,7 @@ _Decide = Callable[[Ints], tuple[Array, Array, Mask]]
 
 def _rank_classes(query: Query, similarity: Similarity) -> tuple[Floats, _Decide]:
     """(n,) scores, with similarity to a class's bugs standing in for the gain of that class."""
-    wanted = query.bugs.targets
+    wanted = query.wanted
     groups = wanted[:, None] == np.arange(query.task.n_classes)
     values = _localised(query, similarity, similarity.pooled(groups * 1.0), groups)
     gains = scoring.relative_to_own(values, query.training.targets)
@@ -75,7 +75,7 @@ def _rank_classes(query: Query, similarity: Similarity) -> tuple[Floats, _Decide
 
 def _rank_values(query: Query, similarity: Similarity) -> tuple[Floats, _Decide]:
     """(n,) scores: similarity to the bugs that want more, less that to those that want less."""
-    wanted = query.bugs.targets
+    wanted = query.wanted
     labels, believed = query.training.targets, query.beliefs.outputs[:, 0]
     residuals = wanted - query.predictions.decided
     sizes = np.abs(residuals) if residuals.any() else np.ones(len(residuals))

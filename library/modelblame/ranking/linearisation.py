@@ -1,4 +1,4 @@
-"""A model's derivative, bound to one set of bugs and summed over the submodels."""
+"""A model's derivative, bound to one complaint's rows and summed over the submodels."""
 
 import numpy as np
 
@@ -27,10 +27,8 @@ class Linearisation:
         return self.influence.outputs(self.margins + shifts) + self._offset
 
     def loss(self, shifts: Floats | float = 0.0) -> Floats:
-        """(...): the bugs' summed loss if the margins shift."""
-        task = self.query.task
-        losses = task.losses(self.outputs(shifts), self.query.bugs.targets)
-        return np.asarray(losses.sum(axis=-1))
+        """(...): the complaint's loss if the margins shift."""
+        return np.asarray(self.query.losses(self.outputs(shifts)).sum(axis=-1))
 
     def effects(self, rows: Ints, new_targets: Array) -> Floats:
         """(rows, bugs, submodels, K): the shift when each of `rows`, alone, takes its new label."""

@@ -14,7 +14,8 @@ from modelblame.ranking.witnesses import with_bugs_as_witnesses
 def _analytic(query: Query, index: Index) -> Proposal:
     if not query.task.is_classifier:
         return analytic_values.propose(query, index.influence)
-    if query.beliefs.posterior is not None and not query.by_gain:
+    labelled = query.complaint.bugs is not None
+    if labelled and query.beliefs.posterior is not None and not query.by_gain:
         query = with_bugs_as_witnesses(query, index.neighbours)
     return analytic_classes.propose(query, index.influence)
 

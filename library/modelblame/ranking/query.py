@@ -6,6 +6,7 @@ from functools import cached_property
 
 from modelblame.adapters.inspection import submodels_of
 from modelblame.arrays import Array, Features, Floats, Ints, Mask
+from modelblame.complaints import Complaint
 from modelblame.contract.options import FixOptions
 from modelblame.data.decisions.edits import Edits, Relabelling
 from modelblame.data.tables.dataset import Dataset
@@ -17,14 +18,14 @@ from modelblame.model.tasks import Predictions, Task
 
 @dataclass(frozen=True)
 class Query:
-    """Some bugs, the training rows that may be blamed for them, and the caller's options."""
+    """A complaint, the training rows that may be blamed for it, and the caller's options."""
 
     model: Model
     training: Dataset
     beliefs: Beliefs
-    bugs: Dataset
+    complaint: Complaint
     predictions: Predictions
-    #: The bugs as each submodel's final estimator sees them.
+    #: The complaint's rows as each submodel's final estimator sees them.
     features: list[Features]
     options: FixOptions
     #: What people have decided. Those rows are not ranked again.
@@ -34,17 +35,17 @@ class Query:
 
     @classmethod
     def of(
-        cls, index: Index, bugs: Dataset, options: FixOptions, edits: Edits | None = None
+        cls, index: Index, complaint: Complaint, options: FixOptions, edits: Edits | None = None
     ) -> "Query":
-        """Run the model on the bugs. Raises `InputError` if it cannot take them."""
-        model, inputs = index.model, bugs.inputs()
+        """Run the model on the complaint's rows. Raises `InputError` if it cannot take them."""
+        model, inputs = index.model, complaint.rows.inputs()
         predictions = model.predict(inputs)
         features = [submodel.transform(inputs) for submodel in submodels_of(model.fitted)]
         return cls(
             model,
             index.training,
             index.beliefs,
-            bugs,
+            complaint,
             predictions,
             features,
             options,
@@ -56,14 +57,27 @@ class Query:
         return self.model.task
 
     @cached_property
-    def wrong(self) -> Mask:
-        """(bugs,): those that the model gets wrong."""
-        return self.task.wrong(self.predictions.decided, self.bugs.targets)
+    def unmet(self) -> Mask:
+        """(rows,): the complaint's rows that the model does not satisfy."""
+        return self.complaint.unmet(self.task, self.predictions)
+
+    @cached_property
+    def wanted(self) -> Array:
+        """(rows,): the class or value that each of the complaint's rows should move toward."""
+        return self.complaint.wanted(self.task, self.predictions)
+
+    def losses(self, outputs: Floats) -> Floats:
+        """(..., rows): the complaint's losses under estimated outputs."""
+        return self.complaint.losses(self.task, outputs)
+
+    def unmet_by(self, outputs: Floats) -> Mask:
+        """(rows,): as `unmet`, under estimated outputs."""
+        return self.complaint.unmet(self.task, Predictions(outputs, self.task.decide(outputs)))
 
     @property
     def explaining(self) -> bool:
         """True when a classifier already gets every input right, so that nothing needs fixing."""
-        return self.task.is_classifier and not self.wrong.any()
+        return self.task.is_classifier and not self.unmet.any()
 
     @property
     def by_gain(self) -> bool:

@@ -43,10 +43,13 @@ def score_classes(query: Query, gains: Floats) -> Floats:
     chances = np.asarray(query.beliefs.smoothed)
     scores = np.einsum("kn,kn->n", gains, chances)
     rare = np.flatnonzero(rarity(np.asarray(query.beliefs.prior)))
-    for code in np.intersect1d(rare, query.bugs.targets):
-        if (ratio := density_ratio(query.training, query.bugs, code)) is not None:
-            # A class that has lost labels is not mended by losing more: only other bugs ask that.
-            scores[query.training.targets == code] *= np.mean(query.bugs.targets != code)
+    if (bugs := query.complaint.bugs) is None:
+        return query.expected(scores)
+    for code in np.intersect1d(rare, bugs.targets):
+        if (ratio := density_ratio(query.training, bugs, code)) is not None:
+            # Taking this label from a row can only serve bugs of other classes, so such a row's
+            # score shrinks to their share of the bugs.
+            scores[query.training.targets == code] *= np.mean(bugs.targets != code)
             scores += _toward_segment(np.maximum(gains[code], 0), chances[code], ratio)
     return query.expected(scores)
 

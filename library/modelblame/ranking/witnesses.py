@@ -22,7 +22,7 @@ def with_bugs_as_witnesses(query: Query, neighbours: NeighbourIndex) -> Query:
     posterior = np.asarray(query.beliefs.posterior)
     tree, odds = neighbours.tree, np.ones(posterior.shape)
     found = tree.nearest(neighbours.points_of(query.features[0]), _NEIGHBOURS)
-    for wanted, places, distances in zip(query.bugs.targets, *found, strict=True):
+    for wanted, places, distances in zip(query.wanted, *found, strict=True):
         odds[wanted, tree.rows[places]] += _EVIDENCE * nearness(distances)
     odds *= posterior
     odds /= odds.sum(axis=0)

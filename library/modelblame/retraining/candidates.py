@@ -40,15 +40,15 @@ def by_rare_values(
     favours rows that share many rare values, and the other those that share the rarest.
     """
     targets, lists = query.training.targets, []
-    bugs = np.flatnonzero(query.wrong)[:_MOST_BUGS_MATCHED]
+    bugs = np.flatnonzero(query.unmet)[:_MOST_BUGS_MATCHED]
     ties = np.maximum(leverage, 0) / (leverage.max() or 1)
     for rarest_only in (False, True):
         rows, labels = [], []
         for bug in bugs:
-            label, decided = query.bugs.targets[bug], query.predictions.decided[bug]
+            label, decided = query.wanted[bug], query.predictions.decided[bug]
             useful = (
                 targets != label
-                if query.task.n_classes
+                if query.task.is_classifier
                 else (label - targets) * (label - decided) > 0
             )
             shared = _surprise(query, facets, bug, rarest_only)
@@ -70,8 +70,9 @@ def _surprise(query: Query, facets: list[Facet], bug: int, rarest_only: bool) ->
     """For every row, the information in the values that it shares with the bug."""
     rows, total = len(query.training), np.zeros(len(query.training))
     matches: list[tuple[int, Facet, int]] = []
+    table = query.complaint.rows.table
     for facet in facets:
-        if facet.is_feature and (code := facet.code_of(query.bugs.table[facet.column].iloc[bug])):
+        if facet.is_feature and (code := facet.code_of(table[facet.column].iloc[bug])):
             matches.append((int(facet.counts[code]), facet, code))
     matches.sort(key=lambda match: match[0])
     for count, facet, code in matches[: 1 if rarest_only else _MOST_COLUMNS_MATCHED]:

@@ -8,16 +8,17 @@ from statistics import fmean
 
 import numpy as np
 
-from modelblame.arrays import Floats, Ints, Mask
+from modelblame.arrays import Ints
+from modelblame.complaints import Bugs
 from modelblame.contract.options import ComparisonOptions, FixOptions, Method, choose_method
 from modelblame.contract.progress import Progress, silent
 from modelblame.contract.results import BugKind, ComparisonResult, CurvePoint
 from modelblame.data.tables.dataset import Dataset
 from modelblame.errors import InputError
 from modelblame.index.parts import Index
-from modelblame.model.deployed import Model
 from modelblame.ranking.query import Query
 from modelblame.retraining.candidates import by_method
+from modelblame.retraining.outcomes import on_holdout
 from modelblame.retraining.retrainer import NOT_REPRODUCED, Retrainer
 from modelblame.retraining.trials import Trials
 
@@ -52,8 +53,8 @@ class Experiment:
             for kind, rows in self._errors().items()
         }
         self._others = np.sort(random.permutation(len(holdout))[:_MOST_BYSTANDERS])
-        self._inputs = holdout.inputs(self._others)
-        self._before = self._bystanders(retrainer.unchanged)
+        self._bystanders = holdout.subset(self._others)
+        self._before = on_holdout(retrainer.unchanged, self._bystanders)
 
     def __len__(self) -> int:
         return sum(map(len, self.bugs.values())) * len(self.methods) * len(self.budgets)
@@ -63,9 +64,7 @@ class Experiment:
         task, targets = self.index.model.task, self.holdout.targets
         wrong = np.ones(len(targets), dtype=bool)
         for model in filter(None, (self.index.model, self.retrainer.baseline.stand_in)):
-            wrong &= task.wrong(
-                model.predict(self.holdout.inputs(), "holdout_data").decided, targets
-            )
+            wrong &= on_holdout(model, self.holdout).unmet
         if not wrong.any():
             raise InputError("The model gets the whole holdout right, so there is no bug to try.")
         if task.n_classes != 2:
@@ -76,15 +75,6 @@ class Experiment:
             "false_positive": np.flatnonzero(wrong & ~positive),
         }
 
-    def _bystanders(self, model: Model) -> tuple[Floats, Mask]:
-        """(rows,) losses and (rows,) errors on the sample of other holdout rows."""
-        predictions, targets = (
-            model.predict(self._inputs, "holdout_data"),
-            self.holdout.targets[self._others],
-        )
-        task = model.task
-        return task.losses(predictions.outputs, targets), task.wrong(predictions.decided, targets)
-
     def __iter__(self) -> Iterator[Observation]:
         """The kinds take turns, so that a run cut short is still balanced."""
         for trial in range(max(map(len, self.bugs.values()))):
@@ -93,21 +83,21 @@ class Experiment:
                     yield from self._observe(kind, rows[trial])
 
     def _observe(self, kind: BugKind, row: int) -> Iterator[Observation]:
-        query = Query.of(self.index, self.holdout.subset(np.array([row])), FixOptions())
+        query = Query.of(self.index, Bugs(self.holdout.subset(np.array([row]))), FixOptions())
         trials, rest = Trials(query, self.retrainer, 1, silent), self._others != row
         for method, budget in product(self.methods, self.budgets):
             trial = trials.run(by_method(query, self.index, method, budget)[0], "")
-            (old_losses, was_wrong), (losses, wrong) = self._before, self._bystanders(trial.model)
+            old, new = self._before, on_holdout(trial.model, self._bystanders)
             effects = [
                 change[rest].sum() / max(rest.sum(), 1)
-                for change in (losses - old_losses, wrong & ~was_wrong)
+                for change in (new.losses - old.losses, new.unmet & ~old.unmet)
             ]
             yield Observation(
                 method,
                 kind,
                 budget,
                 trials.before.loss - trial.loss,
-                trial.solved,
+                trial.met,
                 *map(float, effects),
             )
 

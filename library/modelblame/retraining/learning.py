@@ -12,6 +12,7 @@ from modelblame.data.tables.dataset import Dataset
 from modelblame.doubt.label_model import class_chances, expected_values
 from modelblame.index.parts import Index
 from modelblame.model.deployed import Model
+from modelblame.retraining.outcomes import on_holdout
 from modelblame.retraining.pseudo_labels import pseudo_classes, pseudo_values
 from modelblame.retraining.retrainer import CannotRetrain, Retrainer
 
@@ -32,10 +33,9 @@ class _Refit:
 
     @classmethod
     def of(cls, relabelling: Relabelling, model: Model, holdout: Dataset) -> "_Refit":
-        predictions, task = model.predict(holdout.inputs(), "holdout_data"), model.task
-        losses = task.losses(predictions.outputs, holdout.targets)
-        wrong = task.wrong(predictions.decided, holdout.targets).astype(np.float64)
-        return cls(relabelling, losses, wrong if task.is_classifier else losses)
+        found = on_holdout(model, holdout)
+        errors = found.unmet.astype(np.float64) if model.task.is_classifier else found.losses
+        return cls(relabelling, found.losses, errors)
 
     def beats(self, other: "_Refit") -> bool:
         """Better beyond noise in errors or in loss. Only the loss may be worse, within noise."""

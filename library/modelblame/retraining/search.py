@@ -34,13 +34,13 @@ class Search:
 
     def run(self, first: Relabelling) -> Trial:
         """`first` is the fix of the ranking itself, which is preferred when it does as well."""
-        if self.best.solved:
+        if self.best.met:
             return self.best
         self._explore(first)
         for _ in range(_MOST_RERANKINGS):
-            if self.best.solved or not self.left or not self._try(self._reranked()):
+            if self.best.met or not self.left or not self._try(self._reranked()):
                 break
-        if self.best.solved:
+        if self.best.met:
             self._shrink()
         if self._tried and len(self.trials.failures) == len(self._tried):
             raise self.trials.failures[0]
@@ -58,7 +58,7 @@ class Search:
             self._try(first)
         for changes in (leading, *rare, *others):
             # Once something works, another list must do it with half as many to be worth a refit.
-            self._try(changes[: len(self.best.changes) // 2] if self.best.solved else changes)
+            self._try(changes[: len(self.best.changes) // 2] if self.best.met else changes)
 
     def _try(self, changes: Relabelling) -> bool:
         """True if the changes became the best."""
@@ -86,7 +86,7 @@ class Search:
             method = index.influence.methods[0]
         except ModelError:
             return nothing
-        query = Query.of(index, self.query.bugs, self.query.options, edits)
+        query = Query.of(index, self.query.complaint, self.query.options, edits)
         query = replace(query, beliefs=self.query.beliefs, suspicion=self.query.suspicion)
         if method == "analytic" and query.task.is_classifier:
             undoing = gains_of(query, index.influence)[self.trials.targets[held.rows], held.rows]
@@ -107,4 +107,4 @@ class Search:
 
 
 def _standing(trial: Trial) -> tuple[bool, int, float]:
-    return not trial.solved, len(trial.changes) * trial.solved, trial.loss
+    return not trial.met, len(trial.changes) * trial.met, trial.loss

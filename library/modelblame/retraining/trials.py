@@ -1,33 +1,21 @@
-"""Retrain with some changes, and measure the bugs."""
+"""Retrain with some changes, and measure the complaint."""
 
 from dataclasses import dataclass
 
-from modelblame.arrays import Floats, Mask
+from modelblame.complaints import Measurement
 from modelblame.contract.progress import Progress
 from modelblame.data.decisions.edits import Edits, Relabelling
 from modelblame.model.deployed import Model
-from modelblame.model.tasks import Predictions
 from modelblame.ranking.query import Query
 from modelblame.retraining.retrainer import CannotRetrain, Retrainer
 
 
 @dataclass(frozen=True)
-class Trial:
-    """One refit, and its (bugs,) predictions, losses and errors."""
+class Trial(Measurement):
+    """One refit, and how it does on the complaint."""
 
     changes: Relabelling
     model: Model
-    predictions: Predictions
-    losses: Floats
-    wrong: Mask
-
-    @property
-    def loss(self) -> float:
-        return float(self.losses.sum())
-
-    @property
-    def solved(self) -> bool:
-        return not self.wrong.any()
 
 
 class Trials:
@@ -40,7 +28,6 @@ class Trials:
         self.refits, self._planned, self._progress = 0, planned, progress
         #: Why refits that a search could do without have failed.
         self.failures: list[CannotRetrain] = []
-        self._inputs = query.bugs.inputs()
         progress(0.05, "checking that a refit reproduces the model")
         model = retrainer.with_edits(query.edits)
         self.before = self._measure(query.corrections[:0], model)
@@ -55,8 +42,5 @@ class Trials:
         return self._measure(changes, self.retrainer.fit(edits.apply(self.query.training), seed))
 
     def _measure(self, changes: Relabelling, model: Model) -> Trial:
-        predictions, wanted = model.predict(self._inputs), self.query.bugs.targets
-        losses = model.task.losses(predictions.outputs, wanted)
-        return Trial(
-            changes, model, predictions, losses, model.task.wrong(predictions.decided, wanted)
-        )
+        found = self.query.complaint.measure(model)
+        return Trial(found.predictions, found.losses, found.unmet, changes, model)

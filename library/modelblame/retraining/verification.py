@@ -33,14 +33,12 @@ def verify(
         for number in range(options.controls)
     ]
     fresh = _holds_under_fresh_seed(trials, trial) if options.verify == "search" else None
-    bugs = bug_outcomes(
-        trials.query.task, signature, trials.query.bugs, before.predictions, trial.predictions
-    )
+    bugs = bug_outcomes(signature, trials.query.complaint, before, trial)
     return Verification(
         loss_before=before.loss,
         loss_after=trial.loss,
         bugs_fixed=sum(bug.fixed for bug in bugs),
-        bugs_right=int(np.count_nonzero(~trial.wrong)),
+        bugs_right=int(np.count_nonzero(~trial.unmet)),
         bugs=bugs,
         beats_controls=beats(trial.loss, [before.loss, *controls], tries) if controls else None,
         false_alarm_rate=FALSE_ALARM_RATE if controls else None,
@@ -94,7 +92,7 @@ def _holds_under_fresh_seed(trials: Trials, trial: Trial) -> bool | None:
     if np.allclose(fresh.predictions.outputs, trial.predictions.outputs, rtol=1e-9, atol=1e-12):
         return None
     unchanged = trials.run(trial.changes[:0], "retraining under a fresh seed", _FRESH_SEED)
-    return fresh.loss < unchanged.loss and not (fresh.wrong & ~trial.wrong).any()
+    return fresh.loss < unchanged.loss and not (fresh.unmet & ~trial.unmet).any()
 
 
 def verification_warnings(trials: Trials, trial: Trial, verification: Verification) -> list[str]:
@@ -109,7 +107,7 @@ def verification_warnings(trials: Trials, trial: Trial, verification: Verificati
         warnings.append(
             f"{len(trials.failures)} of the search's refits failed. {trials.failures[0]}"
         )
-    if trials.query.options.verify == "search" and not trial.solved:
+    if trials.query.options.verify == "search" and not trial.met:
         warnings.append("The search found no changes within the budget that correct every bug.")
     if verification.beats_controls is False and len(trial.changes):
         warnings.append(

@@ -1,113 +1,39 @@
-"""Answer a fix or a diagnosis with `since`."""
+"""What `since` changes in a fix: the rows that may be blamed, and how the result is told."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from modelblame import fixing
-from modelblame.contract.diagnoses import DiagnosisOptions, DiagnosisResult
+from modelblame.arrays import Mask
 from modelblame.contract.options import FixOptions, choose_method
-from modelblame.contract.progress import Progress, silent
-from modelblame.contract.results import BugResult, CheckOutcome, Fix, FixResult, Pattern, RankedRow
-from modelblame.data.decisions.edits import Edits
-from modelblame.data.decisions.standing import Decisions
-from modelblame.data.tables.dataset import Dataset
+from modelblame.contract.results import BugResult, Fix, FixResult, Pattern, RankedRow
 from modelblame.data.tables.facets import build_facets
-from modelblame.diagnosis.causes import diagnose
 from modelblame.diagnosis.patterns import find_patterns
 from modelblame.errors import InputError
-from modelblame.model.deployed import Model
 from modelblame.ranking.query import Query
-from modelblame.retraining.retrainer import Retrainer
 from modelblame.since.advice import advice_on, no_blame
-from modelblame.since.bugs import Bugs
 from modelblame.since.judging import judge_changes
 from modelblame.since.lost_rows import REMOVED, lost_rows
 from modelblame.since.versions import Versions
 
 
-def fix_since(
-    versions: Versions,
-    bugs: Bugs,
-    options: FixOptions,
-    edits: Edits,
-    retrainer: Retrainer,
-    holdout: Dataset | None,
-    progress: Progress = silent,
-    publish: Callable[[FixResult], None] = lambda result: None,
-    suite: Callable[[Model, Model], list[CheckOutcome]] = lambda before, after: [],
-) -> FixResult:
-    index, warnings = versions.new.index, [*versions.warnings, *bugs.warnings]
-    if bugs.rows is None:
-        return _without_bugs(versions, options, warnings)
+def among_changes(
+    versions: Versions, query: Query, warnings: list[str]
+) -> tuple[Query, list[RankedRow]]:
+    """The query with only changed rows as suspects, and the lost rows. It adds to `warnings`."""
     beliefs, suspicion, said = judge_changes(versions)
-    query = replace(
-        Query.of(index, bugs.rows, options, edits), beliefs=beliefs, suspicion=suspicion
-    )
+    query = replace(query, beliefs=beliefs, suspicion=suspicion)
     warnings += said
     try:
-        lost = lost_rows(versions, query)
+        return query, lost_rows(versions, query)
     except InputError as reason:
-        lost = []
         warnings.append(f"Removed rows are not ranked, as that takes both models. {reason}")
-
-    def told(result: FixResult) -> FixResult:
-        return _in_terms_of_change(result, versions, bugs, lost, options.ranked)
-
-    if options.verify == "none" or not suspicion.any():
-        if options.verify != "none":
-            warnings.append("No row of this version has changed, so there is no fix to verify.")
-        return told(fixing.fix(index, query, warnings))
-    if holdout is not None and len(bugs.held):
-        rest = np.delete(np.arange(len(holdout)), bugs.held)
-        holdout = holdout.subset(rest) if len(rest) else None
-        warnings.append(
-            f"The fix was chosen for {len(bugs.held):,} holdout rows, so the verification's "
-            "holdout leaves them out. A suite's checks still count them."
-        )
-    retrainer = retrainer.judging_by(index.model.task)
-    return told(
-        fixing.verified_fix(
-            index, query, retrainer, holdout, warnings, progress, lambda r: publish(told(r)), suite
-        )
-    )
+        return query, []
 
 
-def diagnose_since(
-    versions: Versions,
-    bugs: Bugs,
-    options: DiagnosisOptions,
-    decisions: Decisions,
-    retrainer: Retrainer,
-    holdout: Dataset | None,
-    label_column: str,
-    progress: Progress = silent,
-) -> DiagnosisResult:
-    """The whole holdout judges, bugs and all: no repair is fitted to them."""
-    index, diff = versions.new.index, versions.diff
-    warnings = [*versions.warnings, *bugs.warnings]
-    if bugs.rows is None or not versions.difference.changed.any():
-        advice = no_blame(diff, bugs.rows is not None)
-        warnings = [*index.header.warnings, *warnings]
-        return DiagnosisResult([], len(bugs.rows or ()), 0, warnings, diff=diff, advice=advice)
-    result = diagnose(
-        index,
-        retrainer.judging_by(index.model.task),
-        bugs.rows,
-        holdout,
-        decisions,
-        options,
-        label_column,
-        warnings,
-        progress,
-        versions.kinds,
-    )
-    return replace(result, diff=diff)
-
-
-def _without_bugs(versions: Versions, options: FixOptions, warnings: list[str]) -> FixResult:
+def without_bugs(versions: Versions, options: FixOptions, warnings: list[str]) -> FixResult:
     index = versions.new.index
     method = choose_method(options.method, index.influence.methods)
     return FixResult(
@@ -125,8 +51,8 @@ def _without_bugs(versions: Versions, options: FixOptions, warnings: list[str]) 
     )
 
 
-def _in_terms_of_change(
-    result: FixResult, versions: Versions, bugs: Bugs, lost: list[RankedRow], limit: int
+def in_terms_of_change(
+    result: FixResult, versions: Versions, new: Mask | None, lost: list[RankedRow], limit: int
 ) -> FixResult:
     ranking = _merged(result, versions, lost, limit)
     patterns = _patterns(versions, ranking[:limit])
@@ -134,8 +60,8 @@ def _in_terms_of_change(
     if patterns and any(row.change != "removed" for row in ranking):
         advice.append(fixing.ASK_FOR_A_DIAGNOSIS)
     described, warnings = result.bugs, result.warnings
-    if bugs.new is not None:
-        described = [_marked(b, bool(n)) for b, n in zip(described, bugs.new, strict=True)]
+    if new is not None and described:
+        described = [_marked(b, bool(n)) for b, n in zip(described, new, strict=True)]
     if 0 < len(ranking) < limit:
         warnings = [*warnings, f"Only {len(ranking):,} changed rows bear on the bugs."]
     return replace(

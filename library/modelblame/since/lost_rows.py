@@ -11,12 +11,13 @@ from scipy import stats
 
 from modelblame.adapters.inspection import submodels_of
 from modelblame.arrays import Floats, Ints, Mask
+from modelblame.complaints import Bugs
 from modelblame.contract.results import RankedRow
 from modelblame.data.tables.dataset import Dataset
 from modelblame.fixing import ranked_rows
 from modelblame.ranking.query import Query
 from modelblame.since.judging import beliefs_with, opinion
-from modelblame.since.versions import Versions
+from modelblame.since.versions import OTHER_ROWS, Versions
 
 REMOVED = "removed:"
 # The chance that rows which went at random seem to explain any bug.
@@ -33,9 +34,12 @@ def lost_rows(versions: Versions, query: Query) -> list[RankedRow]:
     present[difference.earlier[edited]] = edited
     if not suspicion.any():
         return []
-    bugs = old.take(query.bugs, new)
-    decided = old.take(replace(query.bugs, targets=query.predictions.decided), new).targets
-    usable = query.wrong & ~old.gets_wrong(bugs) & ((decided >= 0) | (not query.task.n_classes))
+    rows = query.complaint.rows
+    bugs = old.take(replace(rows, targets=query.wanted), new)
+    decided = old.take(replace(rows, targets=query.predictions.decided), new).targets
+    usable = query.unmet & ~versions.was_unmet(query.complaint)
+    if query.task.is_classifier:
+        usable &= decided >= 0  # The earlier version has the predicted class.
     removed = (suspicion > 0) & (present < 0)
     found = []
     for gone in (removed, present >= 0):
@@ -52,7 +56,7 @@ def _bereft(versions: Versions, bugs: Dataset, decided: Floats, gone: Mask) -> M
     """(bugs,): those that have lost far more of the near rows on their side than churn explains."""
     index = versions.old.index
     features = submodels_of(index.model.fitted)[0].transform(bugs.inputs())
-    outputs = versions.old.predict(bugs).outputs
+    outputs = index.model.predict(bugs.inputs(), OTHER_ROWS).outputs
     near = index.neighbours.around(features, outputs, index.beliefs).rows
     labels, wanted = index.training.targets[near], bugs.targets[:, None]
     siding = (
@@ -72,7 +76,7 @@ def _ranked(
     method = versions.new.index.influence.methods[0] if options.method == "auto" else options.method
     shared = method if method in old.index.influence.methods else "auto"
     asked = replace(
-        Query.of(old.index, bugs, options.model_copy(update={"method": shared})),
+        Query.of(old.index, Bugs(bugs), options.model_copy(update={"method": shared})),
         beliefs=beliefs_with(old, rows, opinion(versions.new, old, rows)),
         suspicion=suspicion,
     )

@@ -9,6 +9,7 @@ import numpy as np
 
 from modelblame.adapters.settings import changed_settings
 from modelblame.arrays import Ints, Mask
+from modelblame.complaints import Complaint
 from modelblame.contract.options import Deployment
 from modelblame.contract.versions import Diff, SettingChange, require_same_task
 from modelblame.data.tables.conditions import Columns
@@ -16,8 +17,9 @@ from modelblame.data.tables.dataset import Dataset
 from modelblame.data.versions.matching import Difference, Pairing
 from modelblame.errors import InputError, show
 from modelblame.index.parts import Index
-from modelblame.model.tasks import Predictions
 from modelblame.reporting import wording
+
+OTHER_ROWS = "the other version's rows"
 
 
 @dataclass(frozen=True)
@@ -62,12 +64,6 @@ class Version:
         table = rows.table if schema is None else schema.conform(rows.table, "the other version")
         targets = Pairing(owner.columns, self.columns).recoded(rows.targets)
         return replace(rows, table=table, schema=schema, targets=targets)
-
-    def predict(self, rows: Dataset) -> Predictions:
-        return self.index.model.predict(rows.inputs(), "the other version's rows")
-
-    def gets_wrong(self, rows: Dataset) -> Mask:
-        return self.index.model.task.wrong(self.predict(rows).decided, rows.targets)
 
 
 class Versions:
@@ -119,9 +115,10 @@ class Versions:
         own = self.difference
         return np.asarray(own.added + 2 * own.relabelled + 3 * own.edited)
 
-    def were_wrong(self, rows: Dataset) -> Mask:
-        """Which of the new version's rows the old one gets wrong. It may raise `InputError`."""
-        return self.old.gets_wrong(self.old.take(rows, self.new))
+    def was_unmet(self, complaint: Complaint) -> Mask:
+        """(rows,): where the old version does not meet it. It may raise `InputError`."""
+        earlier = replace(complaint, rows=self.old.take(complaint.rows, self.new))
+        return earlier.measure(self.old.index.model, OTHER_ROWS).unmet
 
     def left_training(self, rows: Dataset) -> Mask:
         """Which of the new version's rows only the old one was trained on, as after a new split."""

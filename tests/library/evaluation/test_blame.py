@@ -117,6 +117,6 @@ def test_an_invariant_blames_only_the_errors_that_point_the_way_of_its_violation
     check = {"name": "c", "kind": "invariant", "add": {"x": -1}, "expect": "increase"}
     rows = pd.DataFrame({"x": np.array(INPUTS, float)})
     own = Debugger(SIGN, X, X.x > 0, holdout=(rows, LABELS))
-    scored = score(own._index.model, own._index.signature, own._holdout)
+    scored = score(own._index.model, own._index.signature, own._model().holdout)
     [[bugs]] = evaluate(own._index.training, scored, EvaluationOptions(checks=[check]))[1]
     assert bugs.ids_of() == ["0", "1"]

@@ -41,7 +41,7 @@ class Scene:
 
     def learn(self, reviews, repairs=None):
         own, edits = self.debugger, (repairs or Edits()).then(reviews)
-        return learn_from_reviews(own._index, own._retrainer, reviews, edits, own._holdout)
+        return learn_from_reviews(own._index, own._retrainer, reviews, edits, own._model().holdout)
 
     def error(self, labels):
         X, truth = draw(self.classes, 2000, 2)
@@ -84,7 +84,7 @@ def test_the_holdout_rejects_what_bad_reviews_teach(classes):
 def test_no_class_is_emptied():
     scene = Scene(3, noisy=False)
     own = scene.debugger
-    merged = replace(own._holdout, targets=own._holdout.targets % 2)
+    merged = replace(own._model().holdout, targets=own._model().holdout.targets % 2)
     reviews = Edits(Relabelling(np.arange(200), scene.gold[:200] % 2))
     new, learning = learn_from_reviews(own._index, own._retrainer, reviews, reviews, merged)
     labels = reviews.then(Edits(new)).labels.applied_to(scene.labels)

@@ -25,15 +25,18 @@ from modelblame.adapters.inspection import declared_by, submodels_of
 from modelblame.contract.options import Deployment
 from modelblame.contract.spelling import match_columns
 from modelblame.data.files.table import Table
+from modelblame.data.tables.conditions import Columns
 from modelblame.data.tables.dataset import Dataset
 from modelblame.data.tables.identity import check_ids
 from modelblame.errors import InputError, show
 from modelblame.index.parts import FORMATS, Header, Index
 from modelblame.index.registration import bind, build_index
+from modelblame.jobs.registered import RegisteredModel
 from modelblame.model.deployed import Model
 from modelblame.retraining.limits import limits_of
 from modelblame.retraining.retrainer import Retrainer
 from modelblame.since.versions import Version
+from modelblame_service.domain.decisions import decided
 from modelblame_service.domain.versions import models
 from modelblame_service.domain.versions.training_data import TRAINING, inherited_ids
 from modelblame_service.problems import NotFound
@@ -121,9 +124,20 @@ def open_version(job: JobContext) -> Version:
     return Version(open_index(job), deployment, id_column)
 
 
-def retrainer_of(index: Index) -> Retrainer:
-    """Whether a refit reproduces the model is found once, and kept with the index."""
-    return Retrainer(index.model, index.training, index.fetch)
+def open_model(
+    job: JobContext, index: Index | None = None, refit: ModelRecord | None = None
+) -> RegisteredModel:
+    """With the decisions that stand now, or that stood when `refit` was asked for."""
+    index, fields = index or open_index(job), job.model.fields
+    names = {role: fields[role] for role in ("label_column", "id_column")}
+    return RegisteredModel(
+        index,
+        Retrainer(index.model, index.training, index.fetch),
+        decided.standing(job.backend, job.model, index.signature, refit),
+        Columns(index.training, index.signature, **names),
+        lambda: tables.find_holdout(job, index),
+        lambda: tables.screened_holdout(job, index, tables.holdout_name(job)),
+    )
 
 
 @cache

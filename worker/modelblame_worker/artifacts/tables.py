@@ -12,7 +12,6 @@ from modelblame.adapters.inspection import as_estimator, declared_by, is_network
 from modelblame.contract.progress import Progress, silent
 from modelblame.contract.spelling import match_columns
 from modelblame.data.cells.images.packs import PackWriter
-from modelblame.data.decisions.edits import Edits
 from modelblame.data.files.parquet import read_parquet, write_parquet
 from modelblame.data.files.readers.cells import Hint, hints_from, label_hints, typed
 from modelblame.data.files.readers.formats import RawTable, read_table
@@ -20,16 +19,12 @@ from modelblame.data.files.readers.limits import TableLimits
 from modelblame.data.files.readers.text import is_unnamed
 from modelblame.data.files.table import Table
 from modelblame.data.tables.binding import bind_holdout
-from modelblame.data.tables.conditions import Columns
 from modelblame.data.tables.dataset import Dataset
 from modelblame.data.tables.identity import require_addressable
 from modelblame.errors import InputError, listing, show
-from modelblame.evaluation.evaluate import score
-from modelblame.evaluation.scored import Scored
 from modelblame.evaluation.screening import Screened, screen
 from modelblame.index.parts import Index
 from modelblame.model.tasks.classification import own_classes
-from modelblame_service.domain.decisions import decided
 from modelblame_service.domain.versions import holdouts, models
 from modelblame_service.domain.versions.training_data import HOLDOUT
 from modelblame_worker.context import JobContext
@@ -86,14 +81,14 @@ def screened_holdout(job: JobContext, index: Index, name: str | None) -> Screene
     return screen(index.training, holdout)
 
 
-def load_holdout(job: JobContext, index: Index) -> Dataset | None:
-    """The holdout's unseen rows. None if there is no holdout, or it copies the training table."""
+def find_holdout(job: JobContext, index: Index) -> Screened | None:
+    """None if there is no holdout, or if it copies the training table."""
     if (name := holdout_name(job)) is None:
         return None
     if (found := screened_holdout(job, index, name)).is_copy:
         del job.holdouts_used[job.model.id]
         return None
-    return found.unseen()
+    return found
 
 
 def _embed(index: Index, name: str, holdout: Dataset, progress: Progress) -> None:
@@ -103,15 +98,6 @@ def _embed(index: Index, name: str, holdout: Dataset, progress: Progress) -> Non
         index.model.guarded(
             lambda inputs: recall(fitted, inputs, fetch, progress), holdout.inputs(), "holdout_data"
         )
-
-
-def require_holdout(job: JobContext, index: Index) -> Dataset:
-    return screened_holdout(job, index, holdout_name(job)).unseen()
-
-
-def scored_holdout(job: JobContext, index: Index) -> Scored:
-    names = job.model.fields["label_column"], job.model.fields["id_column"]
-    return score(index.model, index.signature, require_holdout(job, index), *names)
 
 
 def _bind(job: JobContext, index: Index, table: pd.DataFrame, checked: bool = False) -> Dataset:
@@ -165,10 +151,3 @@ def _read_upload(
                 fields[role],
             )
     return replace(raw, frame=raw.frame.rename(columns={given: n for n, given in found.items()}))
-
-
-def standing_edits(job: JobContext, index: Index) -> Edits:
-    """What the reviews and repairs that stand make of the model's table."""
-    standing = decided.standing(job.backend, job.model, index.signature)
-    label_column = job.model.fields["label_column"]
-    return standing.edits_to(Columns(index.training, index.signature, label_column=label_column))

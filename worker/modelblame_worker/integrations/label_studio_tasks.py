@@ -21,8 +21,7 @@ from modelblame_service.domain.questions import fixes
 from modelblame_service.domain.versions import transfers
 from modelblame_service.jobs.access import require_result
 from modelblame_service.store.tables import ProjectRecord
-from modelblame_worker.artifacts.indexes import open_index
-from modelblame_worker.artifacts.tables import standing_edits
+from modelblame_worker.artifacts.indexes import open_index, open_model
 from modelblame_worker.context import JobContext
 from modelblame_worker.integrations.label_studio_api import LabelStudio, Project
 
@@ -41,7 +40,7 @@ def run(job: JobContext) -> TransferResult:
     warnings = studio.ensure_webhook(project)
 
     sent = {task.data.get("training_id") for page in studio.tasks(project) for task in page}
-    reviewed = set(standing_edits(job, index).settled)
+    reviewed = set(open_model(job, index).edits.settled)
     rows = training.find([row.training_id for row in ranking], "fix_id")
     tasks = [
         (ranked, row, contents)

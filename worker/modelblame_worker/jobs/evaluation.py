@@ -9,11 +9,10 @@ from modelblame.contract.evaluations import EvaluationResult
 from modelblame.contract.signature import Signature
 from modelblame.data.tables.dataset import Dataset
 from modelblame.data.tables.excerpts import with_previews
-from modelblame.evaluation.evaluate import evaluate, score
+from modelblame.jobs.holdout import evaluate
 from modelblame_service.domain.bugs import reports
 from modelblame_service.domain.questions.evaluations import EvaluationOrder, describe_sample
-from modelblame_worker.artifacts.indexes import open_index
-from modelblame_worker.artifacts.tables import holdout_name, screened_holdout
+from modelblame_worker.artifacts.indexes import open_model
 from modelblame_worker.context import JobContext
 
 # The job's row keeps failed checks' rows for the page: as many as this many fixes can take.
@@ -21,14 +20,11 @@ _FIXES_KEPT = 20
 
 
 def run(job: JobContext) -> EvaluationResult:
-    index, suite = open_index(job), EvaluationOrder.model_validate(job.request)
-    holdout = screened_holdout(job, index, holdout_name(job))
-    names = job.model.fields["label_column"], job.model.fields["id_column"]
-    scored = score(index.model, index.signature, holdout.unseen(), *names)
-    result, failures = evaluate(index.training, scored, suite, job.progress, holdout.warnings)
+    model, suite = open_model(job), EvaluationOrder.model_validate(job.request)
+    result, failures = evaluate(model, suite, job.progress)
     failed = {place: failures[place] for place, own in enumerate(result.checks) if not own.passed}
-    result = _keep(job, index.signature, result, failed)
-    return _report(job, index.signature, result, failed) if suite.report_bugs else result
+    result = _keep(job, model.index.signature, result, failed)
+    return _report(job, model.index.signature, result, failed) if suite.report_bugs else result
 
 
 def _keep(

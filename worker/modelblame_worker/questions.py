@@ -1,13 +1,14 @@
-"""Open both versions of a job that has `since`, and find its bugs."""
+"""Read what a fix or a diagnosis asks: its bugs, and with `since` the earlier version."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from modelblame.complaints import Bugs
 from modelblame.contract.resources import ENDED
 from modelblame.data.tables.dataset import Dataset
-from modelblame.data.tables.excerpts import with_previews
-from modelblame.since.bugs import Bugs, named_bugs, new_bugs
+from modelblame.jobs.registered import RegisteredModel
+from modelblame.since.question import Question, ask, new_bugs
 from modelblame.since.versions import Versions
 from modelblame_service.domain.bugs import verdicts
 from modelblame_service.domain.bugs.choice import ChosenBugs
@@ -17,13 +18,21 @@ from modelblame_service.jobs import lifecycle
 from modelblame_service.problems import NotFound
 from modelblame_service.store.tables import BugRecord, JobRecord
 from modelblame_worker import stored_bugs
-from modelblame_worker.artifacts.indexes import open_version
+from modelblame_worker.artifacts.indexes import open_model, open_version
 from modelblame_worker.context import JobContext
 
 _BATCH = 1000
 
 
-def open_versions(job: JobContext, since: str) -> Versions:
+def open_both(job: JobContext, since: str | None) -> tuple[RegisteredModel, Versions | None]:
+    """The job's model, and its comparison with the earlier version if one is named."""
+    if since is None:
+        return open_model(job), None
+    versions = _open_versions(job, since)
+    return open_model(job, versions.new.index), versions
+
+
+def _open_versions(job: JobContext, since: str) -> Versions:
     later = models.get(job.backend, job.model.id)
     with blaming(since):
         earlier = _registered(job, since)
@@ -47,22 +56,16 @@ def _registered(job: JobContext, since: str) -> JobRecord:
     return earlier
 
 
-def bugs_of(
-    job: JobContext, versions: Versions, chosen: ChosenBugs, holdout: Dataset | None
-) -> Bugs:
-    if chosen.bugs:
-        index = versions.new.index
-        bound = stored_bugs.bind_chosen(index.header, chosen, job.model.id, index.training)
-        return named_bugs(versions, *bound)
+def question_of(
+    job: JobContext, model: RegisteredModel, versions: Versions | None, chosen: ChosenBugs
+) -> Question:
+    """Raises `NoOpenBugs` if there is neither a bug nor an earlier version to find some by."""
+    if versions is None or chosen.bugs:
+        index = model.index
+        bugs, warnings = stored_bugs.bind_chosen(index.header, chosen, job.model.id, index.training)
+        return ask(Bugs(bugs), warnings, versions)
     stored, taken, warnings = _stored(job, versions)
-    bugs = new_bugs(versions, holdout, stored, taken, job.backend.settings.max_bugs)
-    return replace(bugs, warnings=[*warnings, *bugs.warnings])
-
-
-def keep_inputs(job: JobContext, bugs: Dataset) -> None:
-    """For the page. They join the request, which no answer, callback or registry is sent."""
-    rows = with_previews(bugs.table)
-    job.amend(job.request | {"found": dict(zip(bugs.ids_of(), rows, strict=True))})
+    return new_bugs(versions, model.holdout, stored, taken, job.backend.settings.max_bugs, warnings)
 
 
 def _stored(job: JobContext, versions: Versions) -> tuple[Dataset | None, list[str], list[str]]:

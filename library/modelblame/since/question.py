@@ -1,43 +1,51 @@
-"""The bugs that are new: inputs that the earlier version got right, and this one gets wrong."""
+"""What a fix or a diagnosis is asked, and what an earlier version makes of it.
 
-from collections.abc import Collection
+A bug is *new* if the earlier version got it right and this one gets it wrong.
+"""
+
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from modelblame.arrays import Ints, Mask, top
+from modelblame.complaints import Bugs, Complaint
 from modelblame.data.tables.dataset import Dataset
 from modelblame.errors import InputError, listing
-from modelblame.since.versions import Versions
+from modelblame.since.versions import OTHER_ROWS, Versions
 
 MOST_BUGS = 1000
 
 
 @dataclass(frozen=True)
-class Bugs:
-    #: None if there are none.
-    rows: Dataset | None
-    #: (bugs,): those that are new. None if the earlier version cannot tell.
-    new: Mask | None
-    warnings: list[str]
-    #: The positions of the holdout's rows that are among them.
+class Question:
+    #: None if there is none. A diagnosis without `since` then takes the holdout's errors.
+    complaint: Complaint | None
+    warnings: Sequence[str] = ()
+    #: The earlier version and this one, if only what changed between them is to be blamed.
+    since: Versions | None = None
+    #: (rows,): the complaint's rows that are new. None if no earlier version can tell.
+    new: Mask | None = None
+    #: The positions of the holdout's rows that are among the complaint's.
     held: Ints = field(default_factory=lambda: np.empty(0, np.intp))
 
 
-def named_bugs(versions: Versions, bugs: Dataset, warnings: list[str]) -> Bugs:
-    wrong = versions.new.index.model.task.wrong(
-        versions.new.index.model.predict(bugs.inputs()).decided, bugs.targets
-    )
+def ask(complaint: Complaint, warnings: list[str], since: Versions | None = None) -> Question:
+    """The question about a complaint that the caller has named."""
+    if since is None:
+        return Question(complaint, warnings)
+    warnings = [*since.warnings, *warnings]
+    unmet = complaint.measure(since.new.index.model).unmet
     try:
-        before = versions.were_wrong(bugs)
+        before = since.was_unmet(complaint)
     except InputError as reason:
         said = f"The earlier version cannot take the bugs, so none is known to be new. {reason}"
-        return Bugs(bugs, None, [*warnings, said])
-    if len(old := bugs.ids_of(np.flatnonzero(before & wrong))):
+        return Question(complaint, [*warnings, said], since)
+    if len(old := complaint.rows.ids_of(np.flatnonzero(before & unmet))):
         said = f"The earlier version also got {listing(old)} wrong, so the cause may be older."
         warnings = [*warnings, said]
-    return Bugs(bugs, wrong & ~before, warnings)
+    return Question(complaint, warnings, since, unmet & ~before)
 
 
 def new_bugs(
@@ -46,17 +54,20 @@ def new_bugs(
     stored: Dataset | None = None,
     taken: Collection[str] = (),
     most: int = MOST_BUGS,
-) -> Bugs:
+    remarks: Sequence[str] = (),
+) -> Question:
     """The worst of the holdout's new errors and of `stored`, which holds only new bugs.
 
     A holdout row's id gets a prefix that none of the `taken` ids has.
     """
-    parts, warnings, held = [] if stored is None else [stored], [], np.empty(0, np.intp)
+    parts, held = [] if stored is None else [stored], np.empty(0, np.intp)
+    model, warnings = versions.new.index.model, [*versions.warnings, *remarks]
     if holdout is None:
         warnings.append("This version has no holdout in which to look for new bugs.")
     else:
         try:
-            held = np.flatnonzero(versions.new.gets_wrong(holdout) & ~versions.were_wrong(holdout))
+            unmet = Bugs(holdout).measure(model, OTHER_ROWS).unmet
+            held = np.flatnonzero(unmet & ~versions.was_unmet(Bugs(holdout)))
         except InputError as reason:
             raise InputError(
                 f"The earlier version cannot take the holdout. {reason} Name the bugs instead.",
@@ -74,14 +85,14 @@ def new_bugs(
         ids = pd.Series([prefix + name for name in holdout.ids_of(held)], dtype=object)
         parts += [replace(holdout.subset(held), ids=ids)] if len(held) else []
     if not parts:
-        return Bugs(None, None, warnings)
-    found, model = _joined(parts), versions.new.index.model
-    losses = model.task.losses(model.predict(found.inputs()).outputs, found.targets)
-    worst = top(losses + 1, most)
+        return Question(None, warnings, versions)
+    found = _joined(parts)
+    worst = top(Bugs(found).measure(model).losses + 1, most)
     if len(found) > most:
         warnings.append(f"Only the worst {most:,} of {len(found):,} new bugs were taken.")
     places = worst - len(stored or ())
-    return Bugs(found.subset(worst), np.ones(len(worst), bool), warnings, held[places[places >= 0]])
+    new, held = np.ones(len(worst), bool), held[places[places >= 0]]
+    return Question(Bugs(found.subset(worst)), warnings, versions, new, held)
 
 
 def _joined(parts: list[Dataset]) -> Dataset:

@@ -1,0 +1,8 @@
+"""What a user says is wrong with a model. Each kind is one module here, and one row of `KINDS`."""
+
+from modelblame.complaints.bugs import Bugs
+from modelblame.complaints.complaint import Complaint, Measurement
+
+__all__ = ["KINDS", "Bugs", "Complaint", "Measurement"]
+
+KINDS: tuple[type[Complaint], ...] = (Bugs,)

@@ -1,0 +1,98 @@
+"""Train on the corrected table, and judge the result beside the registered model."""
+
+from dataclasses import dataclass, replace
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from modelblame.complaints import Complaint
+from modelblame.contract.progress import Progress, between, silent
+from modelblame.contract.results import BugOutcome, Change, Learning, RefitOutcome
+from modelblame.data.decisions.edits import Edits, Relabelling
+from modelblame.data.decisions.repairs import from_repaired_sources
+from modelblame.data.tables.dataset import Dataset
+from modelblame.fixing import describe_changes
+from modelblame.jobs.registered import RegisteredModel
+from modelblame.model.deployed import Model
+from modelblame.retraining.learning import learn_from_reviews
+from modelblame.retraining.outcomes import bug_outcomes, holdout_outcome
+from modelblame.retraining.retrainer import NOT_REPRODUCED
+
+
+@dataclass(frozen=True)
+class Learned:
+    """The labels that were learned from the reviews, and why those were chosen."""
+
+    labels: Relabelling
+    changes: list[Change]
+    learning: Learning
+
+
+@dataclass(frozen=True)
+class Refit:
+    fitted: Any
+    #: What it was trained with: the decisions, and any learned labels.
+    edits: Edits
+    learned: Learned | None
+
+
+def learn(model: RegisteredModel, progress: Progress = silent) -> Learned:
+    index, reviews = model.index, model.decisions.reviews
+    labels, learning = learn_from_reviews(
+        index, model.retrainer, reviews, model.edits, model.holdout, progress
+    )
+    return Learned(labels, describe_changes(labels, index.training, index.signature), learning)
+
+
+def refit(model: RegisteredModel, learning: bool, progress: Progress = silent) -> Refit:
+    learned = learn(model, between(progress, 0.0, 0.4)) if learning else None
+    edits = model.edits if learned is None else model.edits.then(Edits(learned.labels))
+    progress(0.4, "training")
+    return Refit(model.retrainer.fit_whole(edits.apply(model.index.training)), edits, learned)
+
+
+def judging_rows(model: RegisteredModel) -> Dataset | None:
+    """The holdout rows that a refit's verdict rests on. Nothing else chooses them."""
+    return model.holdout
+
+
+def judge(model: RegisteredModel, refitted: Model, complaint: Complaint | None) -> RefitOutcome:
+    """The verdict. It lists the bugs that either model gets wrong."""
+    index, edits, holdout = model.index, model.edits, judging_rows(model)
+    refitted = replace(refitted, task=index.model.task)
+    bugs, newly_wrong = list[BugOutcome](), 0
+    if complaint is not None:
+        before, after = complaint.measure(index.model), complaint.measure(refitted)
+        outcomes = bug_outcomes(index.signature, complaint, before, after)
+        bugs = list(compress(outcomes, before.unmet | after.unmet))
+        newly_wrong = int(np.count_nonzero(after.unmet & ~before.unmet)) if bugs else 0
+    return RefitOutcome(
+        corrections=len(edits.corrections(index.training.targets)),
+        bugs_fixed=sum(bug.fixed for bug in bugs),
+        bugs_newly_wrong=newly_wrong,
+        bugs=bugs,
+        holdout=None if holdout is None else holdout_outcome(holdout, index.model, refitted),
+        removed=len(edits.removed),
+        scaled=len({row for scaling in edits.scalings for row in scaling.rows.tolist()}),
+        retrained=model.retrainer.retrained,
+    )
+
+
+def caveats(model: RegisteredModel) -> list[str]:
+    """What a reader of the verdict should know. It may train, to check that a refit reproduces."""
+    warnings = []
+    if not model.edits.change(model.index.training):
+        warnings.append("No review changes a label, so the table is the same.")
+    warnings += model.retrainer.warnings
+    if not model.retrainer.baseline.reproduced:
+        warnings.append(f"{NOT_REPRODUCED} The corrections are not the only cause of what changed.")
+    if (holdout := judging_rows(model)) is not None:
+        columns = replace(model.columns, dataset=holdout, id_column=None)
+        repairs = [bound.repair for bound in model.decisions.repairs]
+        if suspect := from_repaired_sources(columns, repairs).sum():
+            warnings.append(
+                f"{suspect:,} holdout rows meet a repair's condition, and are not repaired. If "
+                "they have its fault too, the holdout's figures count against the repair."
+            )
+    return warnings
