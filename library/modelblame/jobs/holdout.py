@@ -10,7 +10,8 @@ from modelblame.evaluation import evaluate as evaluation
 from modelblame.evaluation.scored import Scored
 from modelblame.evaluation.screening import Screened
 from modelblame.jobs.registered import RegisteredModel
-from modelblame.retraining import comparison
+from modelblame.retraining.comparison import Experiment, curves_of
+from modelblame.retraining.retrainer import NOT_REPRODUCED
 
 
 def evaluate(
@@ -25,8 +26,20 @@ def evaluate(
 def compare(
     model: RegisteredModel, options: ComparisonOptions, progress: Progress = silent
 ) -> ComparisonResult:
-    holdout = model.require_holdout().unseen()
-    return comparison.compare(model.index, model.retrainer, holdout, options, progress)
+    """Each method's mean drop in loss against the budget, on errors drawn from the holdout."""
+    index, retrainer, holdout = model.index, model.retrainer, model.require_holdout().unseen()
+    progress(0.0, "checking that a refit reproduces the model")
+    experiment, observations = Experiment(index, retrainer, holdout, options), []
+    for number, observation in enumerate(experiment, 1):
+        observations.append(observation)
+        progress(number / len(experiment), f"refit {number:,} of {len(experiment):,}")
+    warnings = [*index.header.warnings, *retrainer.warnings]
+    if not retrainer.baseline.reproduced:
+        warnings.append(f"{NOT_REPRODUCED} Each fix is measured against that unchanged refit.")
+    for kind, rows in experiment.bugs.items():
+        if len(rows) < options.trials:
+            warnings.append(f"The holdout has only {len(rows)} bugs of the kind {kind}.")
+    return ComparisonResult(curves_of(observations), warnings)
 
 
 def scored_holdout(model: RegisteredModel, holdout: Screened | None = None) -> Scored:

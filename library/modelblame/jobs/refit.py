@@ -66,7 +66,7 @@ def judge(model: RegisteredModel, refitted: Model, complaint: Complaint | None) 
         before, after = complaint.measure(index.model), complaint.measure(refitted)
         outcomes = bug_outcomes(index.signature, complaint, before, after)
         bugs = list(compress(outcomes, before.unmet | after.unmet))
-        newly_wrong = int(np.count_nonzero(after.unmet & ~before.unmet)) if bugs else 0
+        newly_wrong = int(np.count_nonzero(after.unmet & ~before.unmet)) if outcomes else 0
     return RefitOutcome(
         corrections=len(edits.corrections(index.training.targets)),
         bugs_fixed=sum(bug.fixed for bug in bugs),

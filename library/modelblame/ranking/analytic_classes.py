@@ -112,17 +112,11 @@ def _fewest_changes(linearised: Linearisation, effects: Floats, budget: int) -> 
         return linearised.query.unmet_by(linearised.outputs(shift))
 
     chosen: list[int] = []
-    shift, flat = (
-        np.zeros_like(linearised.margins),
-        effects.reshape(len(effects), linearised.margins.size),
-    )
+    shift = np.zeros_like(linearised.margins)
+    flat = effects.reshape(len(effects), shift.size)
     while len(chosen) < min(budget, len(effects)) and (wrong := still_wrong(shift)).any():
-        progress = (
-            flat
-            @ (
-                _margin_directions(linearised, linearised.outputs(shift)) * wrong[:, None, None]
-            ).ravel()
-        )
+        directions = _margin_directions(linearised, linearised.outputs(shift))
+        progress = flat @ (directions * wrong[:, None, None]).ravel()
         progress[chosen] = 0
         best = next(
             (row for row in top(progress, 5) if _improves(linearised, shift, effects[row])), None

@@ -111,9 +111,7 @@ class _Gradient:
 def _problem(query: Query, gradient: _Gradient) -> Problem:
     options, fitted = query.options, gradient.fitted
     lowest, highest = (fitted.min(), fitted.max()) if options.bounded else (-np.inf, np.inf)
-    if isinstance(
-        gradient.influence.first.link, Log
-    ):  # Such a model cannot train on a negative label.
+    if isinstance(gradient.influence.first.link, Log):  # It cannot train on a negative label.
         lowest = fitted.min()
     return Problem(
         residuals=gradient.residuals,

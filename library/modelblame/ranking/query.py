@@ -41,16 +41,8 @@ class Query:
         model, inputs = index.model, complaint.rows.inputs()
         predictions = model.predict(inputs)
         features = [submodel.transform(inputs) for submodel in submodels_of(model.fitted)]
-        return cls(
-            model,
-            index.training,
-            index.beliefs,
-            complaint,
-            predictions,
-            features,
-            options,
-            edits or Edits(),
-        )
+        training, beliefs, edits = index.training, index.beliefs, edits or Edits()
+        return cls(model, training, beliefs, complaint, predictions, features, options, edits)
 
     @property
     def task(self) -> Task:

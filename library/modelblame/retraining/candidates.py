@@ -54,13 +54,8 @@ def by_rare_values(
             shared = _surprise(query, facets, bug, rarest_only)
             scores = query.eligible((shared + 0.5 * ties) * (shared > 0) * useful)
             rows.append(top(scores, budget))
-            bounded = query.options.bounded
-            labels.append(
-                np.full(
-                    len(rows[-1]),
-                    np.clip(label, targets.min(), targets.max()) if bounded else label,
-                )
-            )
+            new = np.clip(label, targets.min(), targets.max()) if query.options.bounded else label
+            labels.append(np.full(len(rows[-1]), new))
         if rows:
             lists.append(_interleaved(rows, labels, query)[:budget])
     return [changes for changes in lists if len(changes)]

@@ -11,15 +11,15 @@ import numpy as np
 from modelblame.arrays import Ints
 from modelblame.complaints import Bugs
 from modelblame.contract.options import ComparisonOptions, FixOptions, Method, choose_method
-from modelblame.contract.progress import Progress, silent
-from modelblame.contract.results import BugKind, ComparisonResult, CurvePoint
+from modelblame.contract.progress import silent
+from modelblame.contract.results import BugKind, CurvePoint
 from modelblame.data.tables.dataset import Dataset
 from modelblame.errors import InputError
 from modelblame.index.parts import Index
 from modelblame.ranking.query import Query
 from modelblame.retraining.candidates import by_method
 from modelblame.retraining.outcomes import on_holdout
-from modelblame.retraining.retrainer import NOT_REPRODUCED, Retrainer
+from modelblame.retraining.retrainer import Retrainer
 from modelblame.retraining.trials import Trials
 
 # Every refit predicts this many other holdout rows, to show what the fix did to them.
@@ -100,28 +100,6 @@ class Experiment:
                 trial.met,
                 *map(float, effects),
             )
-
-
-def compare(
-    index: Index,
-    retrainer: Retrainer,
-    holdout: Dataset,
-    options: ComparisonOptions,
-    progress: Progress = silent,
-) -> ComparisonResult:
-    """Each method's mean drop in loss against the budget, on errors drawn from the holdout."""
-    progress(0.0, "checking that a refit reproduces the model")
-    experiment, observations = Experiment(index, retrainer, holdout, options), []
-    for number, observation in enumerate(experiment, 1):
-        observations.append(observation)
-        progress(number / len(experiment), f"refit {number:,} of {len(experiment):,}")
-    warnings = [*index.header.warnings, *retrainer.warnings]
-    if not retrainer.baseline.reproduced:
-        warnings.append(f"{NOT_REPRODUCED} Each fix is measured against that unchanged refit.")
-    for kind, rows in experiment.bugs.items():
-        if len(rows) < options.trials:
-            warnings.append(f"The holdout has only {len(rows)} bugs of the kind {kind}.")
-    return ComparisonResult(curves_of(observations), warnings)
 
 
 def curves_of(observations: Iterable[Observation]) -> list[CurvePoint]:

@@ -68,12 +68,11 @@ def _control(trials: Trials, changes: Relabelling, random: np.random.Generator) 
     free = trials.query.eligible(np.ones(len(targets))) > 0
     free[changes.rows] = False
     suspected = True if trials.query.suspicion is None else trials.query.suspicion > 0
-    is_classifier = trials.query.task.is_classifier
-    rows = changes.rows.copy()
-    for group in np.unique(old) if is_classifier else [None]:
-        wanted = old == group if is_classifier else np.ones(len(old), dtype=bool)
-        alike = targets == group if is_classifier else np.ones(len(targets), dtype=bool)
-        alike &= suspected
+    is_classifier, rows = trials.query.task.is_classifier, changes.rows.copy()
+    # A class's changes go to rows of the same class. Values form one group.
+    groups = targets if is_classifier else np.zeros(len(targets))
+    for group in np.unique(groups[changes.rows]):
+        wanted, alike = groups[changes.rows] == group, (groups == group) & suspected
         # On a small table the fix's own rows may have to make up the number.
         pool = np.flatnonzero(alike & free if (alike & free).sum() >= wanted.sum() else alike)
         rows[wanted] = random.choice(pool, wanted.sum(), replace=False)

@@ -128,16 +128,20 @@ def open_model(
     job: JobContext, index: Index | None = None, refit: ModelRecord | None = None
 ) -> RegisteredModel:
     """With the decisions that stand now, or that stood when `refit` was asked for."""
-    index, fields = index or open_index(job), job.model.fields
-    names = {role: fields[role] for role in ("label_column", "id_column")}
+    index = index or open_index(job)
     return RegisteredModel(
         index,
         Retrainer(index.model, index.training, index.fetch),
         decided.standing(job.backend, job.model, index.signature, refit),
-        Columns(index.training, index.signature, **names),
+        columns_of(job, index),
         lambda: tables.find_holdout(job, index),
         lambda: tables.screened_holdout(job, index, tables.holdout_name(job)),
     )
+
+
+def columns_of(job: JobContext, index: Index) -> Columns:
+    names = {role: job.model.fields[role] for role in ("label_column", "id_column")}
+    return Columns(index.training, index.signature, **names)
 
 
 @cache

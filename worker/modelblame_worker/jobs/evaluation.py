@@ -17,6 +17,8 @@ from modelblame_worker.context import JobContext
 
 # The job's row keeps failed checks' rows for the page: as many as this many fixes can take.
 _FIXES_KEPT = 20
+#: By a failed check's place in the suite, its failing rows.
+_Failed = dict[int, list[Dataset]]
 
 
 def run(job: JobContext) -> EvaluationResult:
@@ -28,10 +30,7 @@ def run(job: JobContext) -> EvaluationResult:
 
 
 def _keep(
-    job: JobContext,
-    signature: Signature,
-    result: EvaluationResult,
-    failed: dict[int, list[Dataset]],
+    job: JobContext, signature: Signature, result: EvaluationResult, failed: _Failed
 ) -> EvaluationResult:
     """Keep each failed check's rows. One that has more than a fix can take says so in its note."""
     most, checks = job.backend.settings.max_bugs, list(result.checks)
@@ -51,10 +50,7 @@ def _keep(
 
 
 def _report(
-    job: JobContext,
-    signature: Signature,
-    result: EvaluationResult,
-    failed: dict[int, list[Dataset]],
+    job: JobContext, signature: Signature, result: EvaluationResult, failed: _Failed
 ) -> EvaluationResult:
     """Store the rows of the failed checks, other than stretch goals, as bugs."""
     checks, warnings = list(result.checks), list(result.warnings)

@@ -7,15 +7,20 @@ from modelblame.contract.progress import between
 from modelblame.contract.resources import ModelResult
 from modelblame.index.parts import Index
 from modelblame.model.lineage import name_of
+from modelblame_service.domain.decisions.carrying import carry_into
 from modelblame_service.domain.versions.training_data import HOLDOUT, TRAINING
 from modelblame_worker import stored_bugs
 from modelblame_worker.artifacts import copies, indexes, model_files, tables
 from modelblame_worker.context import JobContext
-from modelblame_worker.jobs.carrying import with_decisions
 
 
 def run(job: JobContext) -> ModelResult:
-    return with_decisions(job, *register(job))
+    index, result = register(job)
+    if job.model.fields.get("carry_reviews") is False:
+        return result
+    job.progress(0.95, "carrying reviews and repairs")
+    carried, warnings = carry_into(job.backend, job.model, indexes.columns_of(job, index))
+    return result.model_copy(update={"carried": carried, "warnings": [*result.warnings, *warnings]})
 
 
 def register(job: JobContext) -> tuple[Index, ModelResult]:
