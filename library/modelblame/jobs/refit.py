@@ -74,7 +74,7 @@ def judge(model: RegisteredModel, refitted: Model, complaint: Complaint | None) 
         bugs=bugs,
         holdout=None if holdout is None else holdout_outcome(holdout, index.model, refitted),
         removed=len(edits.removed),
-        scaled=len({row for scaling in edits.scalings for row in scaling.rows.tolist()}),
+        scaled=len({row for own in edits.rewrites for row in own.rows.tolist()}),
         retrained=model.retrainer.retrained,
     )
 
