@@ -8,7 +8,7 @@ from typing import Any
 from modelblame.contract.conditions import Bounds, Condition, Where
 from modelblame.contract.diagnoses import Cause, DiagnosisResult, Fault
 from modelblame.contract.evaluations import CheckResult, Estimate, EvaluationResult
-from modelblame.contract.repairs import Repair
+from modelblame.contract.repairs import Repair, actions_in
 from modelblame.contract.resources import Holdout, Job, ModelResult, StoredRepair, TransferResult
 from modelblame.contract.results import (
     ComparisonResult,
@@ -21,7 +21,7 @@ from modelblame.contract.results import (
 )
 from modelblame.contract.versions import Carried, Diff
 from modelblame.data.tables.excerpts import in_brief
-from modelblame.errors import listing
+from modelblame.errors import describe_value, listing
 from modelblame.reporting.verdicts import VERDICTS, verdict_on
 
 _PART = {"whole": "", "last_layer": " the last layer"}
@@ -162,30 +162,19 @@ def describe_where(where: Where) -> str:
 def describe_condition(column: str, condition: Condition) -> str:
     if not isinstance(condition, Bounds):
         values = condition if isinstance(condition, list) else [condition]
-        return f"{column} is {' or '.join(map(_value, values))}"
+        return f"{column} is {' or '.join(map(describe_value, values))}"
     parts = condition.model_dump()
     if {"min", "max"} == set(parts):
-        return f"{column} is from {_value(condition.min)} to {_value(condition.max)}"
-    said = (f"{_BOUNDS[name]} {_value(value)}" for name, value in parts.items())
+        return (
+            f"{column} is from {describe_value(condition.min)} to {describe_value(condition.max)}"
+        )
+    said = (f"{_BOUNDS[name]} {describe_value(value)}" for name, value in parts.items())
     return f"{column} {' and '.join(said)}"
 
 
-def _value(value: Any) -> str:
-    if isinstance(value, list):
-        return ", ".join(map(_value, value))
-    if isinstance(value, float):
-        return f"{value:.12g}"
-    return "empty" if value is None else str(value)[:60]
-
-
 def describe_action(repair: Repair | StoredRepair) -> str:
-    if repair.scale:
-        return " and ".join(f"multiply {name} by {f:.6g}" for name, f in repair.scale.items())
-    if repair.relabel:
-        return "relabel " + ", ".join(
-            f"{_value(c.label)} as {_value(c.new_label)}" for c in repair.relabel
-        )
-    return "remove the repeats" if repair.deduplicate else "remove them"
+    found = actions_in(repair)
+    return found[0].describe() if found else "an action that only a newer release knows"
 
 
 def describe_cause(cause: Cause) -> list[str]:

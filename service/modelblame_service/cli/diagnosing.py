@@ -1,12 +1,14 @@
 """The client commands for diagnoses and repairs."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
 from modelblame import Client
+from modelblame.contract.actions import ACTIONS
 from modelblame.contract.repairs import Repair
 from modelblame.errors import InputError
 from modelblame.reporting import wording
@@ -17,6 +19,22 @@ from modelblame_service.cli.connection import (
     no_wait_option,
     plot_option,
 )
+
+_FLAGS = {name: flag for kind in ACTIONS for name, flag in kind.flags.items()}
+
+
+def _action_options(function: Callable[..., Any]) -> Callable[..., Any]:
+    for name, flag in reversed(_FLAGS.items()):
+        how: dict[str, Any] = {"is_flag": True, "default": None}
+        if flag.arguments:
+            types, names = tuple(flag.arguments.values()), " ".join(flag.arguments)
+            how = {"type": types, "metavar": names, "multiple": True}
+        click.option(_option(name), help=flag.help, **how)(function)
+    return function
+
+
+def _option(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
 
 
 def _where(context: click.Context, option: click.Parameter, text: str | None) -> Any:
@@ -57,10 +75,7 @@ diagnoses = listing_command("diagnoses", Client.diagnoses, Client.get_diagnosis)
 @click.option("--cause", type=click.IntRange(min=1), help="That cause's number. Default: 1.")
 @click.option("--again", metavar="REPAIR", help="Repeat a carried repair, for the new rows.")
 @click.option("--where", callback=_where, metavar="JSON", help="The rows. {} is all of them.")
-@click.option("--remove", is_flag=True, default=None, help="Leave the rows out.")
-@click.option("--scale", type=(str, float), multiple=True, metavar="COLUMN FACTOR")
-@click.option("--relabel", nargs=2, multiple=True, metavar="LABEL NEW_LABEL")
-@click.option("--deduplicate", is_flag=True, default=None, help="Leave the repeats out.")
+@_action_options
 def repair(
     client: Client,
     model_id: str,
@@ -71,8 +86,8 @@ def repair(
 ) -> Any:
     """Record a decision on a group of training rows, which the next refit trains with.
 
-    Give --diagnosis, --again, or else --where and one action. Repeat --scale and --relabel for more
-    columns and labels.
+    Give --diagnosis, --again, or else --where and one action. Repeat an action's option for more
+    columns or labels.
     """
     if again is not None:
         if diagnosis is not None or cause is not None or given:
@@ -80,18 +95,17 @@ def repair(
         return client.repair(model_id, _standing(client, model_id, again))
     if diagnosis is not None and not given:
         return client.repair(model_id, _proposed(client, model_id, diagnosis, cause or 1))
-    if diagnosis is not None or cause is not None or "where" not in given or len(given) != 2:
+    actions = sum(bool(given.keys() & kind.flags) for kind in ACTIONS)
+    if diagnosis is not None or cause is not None or "where" not in given or actions != 1:
+        *others, last = map(_option, _FLAGS)
         raise click.UsageError(
-            "Give --diagnosis ID, or else --where with one of --remove, --scale, --relabel and "
-            "--deduplicate."
+            f"Give --diagnosis ID, or else --where with one of {', '.join(others)} and {last}."
         )
-    if factors := given.get("scale"):
-        given["scale"] = dict(factors)
-        if len(given["scale"]) < len(factors):
-            raise click.UsageError("Name each column in --scale only once.")
-    if changes := given.get("relabel"):
-        given["relabel"] = [{"label": old, "new_label": new} for old, new in changes]
-    return client.repair(model_id, given)
+    try:
+        action = {name: flag.read(given[name]) for name, flag in _FLAGS.items() if name in given}
+    except ValueError as error:
+        raise click.UsageError(str(error)) from None
+    return client.repair(model_id, given | action)
 
 
 def _standing(client: Client, model_id: str, repair_id: str) -> Repair:
