@@ -25,12 +25,12 @@ def api(settings: Settings, address: str) -> Program:
 
 def worker(settings: Settings, runtime: str | None, quick_only: bool) -> Program:
     from modelblame_worker.executor import warm_up
-    from modelblame_worker.executor.worker import Worker
+    from modelblame_worker.executor.worker import work
 
     warm_up.up()
     lanes = ["quick"] if quick_only else ["quick", "slow"]
     queues = [queue_name(runtime, lane) for lane in lanes]
-    return f"modelblame_worker {' '.join(queues)}", lambda: Worker(settings, queues).run()
+    return f"modelblame_worker {' '.join(queues)}", lambda: work(settings, queues)
 
 
 def everything(workers: int, settings: Settings, listener: socket.socket) -> list[Program]:

@@ -92,6 +92,7 @@ def page(
 def cancel(backend: Backend, job_id: str, kind: str | None = None) -> JobRecord:
     with backend.database.writing() as session:
         lifecycle.cancel(session, job := require(session, job_id, kind))
+    dispatch.withdraw(backend, job)
     return job
 
 
@@ -99,6 +100,7 @@ def delete(backend: Backend, job_id: str, kind: str) -> None:
     with backend.database.writing() as session:
         lifecycle.leave_line(session, job := require(session, job_id, kind))
         session.delete(job)
+    dispatch.withdraw(backend, job)
 
 
 def require_result(result: T | None) -> T:

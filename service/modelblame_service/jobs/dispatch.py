@@ -5,6 +5,7 @@ import time
 from contextlib import suppress
 
 from redis import RedisError
+from rq.exceptions import InvalidJobOperation
 from sqlalchemy import select
 
 from modelblame_service.jobs import lifecycle
@@ -22,21 +23,11 @@ def announce(backend: Backend, job: JobRecord) -> None:
             backend.broker.enqueue(job.queue, job.id)
 
 
-def next_job(backend: Backend, queues: list[str]) -> str | None:
-    """Wait a moment for the id of a job that may be ready. The first queue goes first."""
-    if backend.broker is None:
-        query = select(JobRecord.id).where(JobRecord.queue.in_(queues), lifecycle.RUNNABLE)
-        query = query.order_by(JobRecord.queue != queues[0], JobRecord.key).limit(1)
-        with backend.database.reading() as session:
-            job_id = session.scalar(query)
-        time.sleep(0 if job_id else 0.05)
-        return job_id
-    try:
-        return backend.broker.dequeue(queues)
-    except RedisError:
-        log("Redis is not answering", logging.WARNING)
-        time.sleep(1)
-        return None
+def withdraw(backend: Backend, job: JobRecord) -> None:
+    """Take a cancelled or deleted job off its queue. If that fails, a worker drops it later."""
+    if backend.broker is not None:
+        with suppress(RedisError, InvalidJobOperation):
+            backend.broker.cancel(job.queue, job.id)
 
 
 def announce_end(backend: Backend, job_id: str) -> None:

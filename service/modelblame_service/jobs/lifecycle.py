@@ -101,6 +101,11 @@ def is_quick(job: JobRecord) -> bool:
     return job.queue.rpartition(".")[2] == "quick"
 
 
+def next_runnable(session: Session, queues: list[str]) -> str | None:
+    query = select(JobRecord.id).where(JobRecord.queue.in_(queues), RUNNABLE)
+    return session.scalar(query.order_by(JobRecord.queue != queues[0], JobRecord.key).limit(1))
+
+
 def claim(session: Session, job_id: str, lease_seconds: float) -> JobRecord | None:
     """Start a new attempt, unless the job is not there to be run."""
     job = session.scalar(_TO_CLAIM, {"id": job_id})

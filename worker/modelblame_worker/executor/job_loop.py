@@ -34,13 +34,6 @@ _KNOWN_PACKAGES = {
 
 
 @dataclass(frozen=True)
-class Order:
-    job_id: str
-    attempt: int
-    request_id: str | None
-
-
-@dataclass(frozen=True)
 class Report:
     #: None if the job was no longer this attempt's to end.
     status: str | None
@@ -55,7 +48,7 @@ class Report:
 
 
 def serve(backend: Backend, worker: Connection, stays: bool, slow: bool) -> None:
-    """Run one order, or if the process `stays`, orders until the worker ends it."""
+    """Run one job, or if the process `stays`, jobs until the worker ends it."""
     warnings.simplefilter("ignore")  # The libraries' warnings can quote rows.
     _reuse_freed_memory()
     if slow:
@@ -66,9 +59,9 @@ def serve(backend: Backend, worker: Connection, stays: bool, slow: bool) -> None
     try:
         while True:
             if worker.poll(_SECONDS_BETWEEN_CHECKS):
-                order: Order = worker.recv()
-                logs.bind(job_id=order.job_id, request_id=order.request_id)
-                status = attempt.run(backend, order.job_id, order.attempt, cache)
+                job_id, number, request_id = worker.recv()
+                logs.bind(job_id=job_id, request_id=request_id)
+                status = attempt.run(backend, job_id, number, cache)
                 worker.send(_report(status, cache, known, private_memory(own) - inherited))
                 logs.bind()
                 if not stays:

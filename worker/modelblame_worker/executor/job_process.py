@@ -10,8 +10,9 @@ import psutil
 
 from modelblame_service.runtime.processes import fork
 from modelblame_service.store.backend import Backend
+from modelblame_service.store.tables import JobRecord
 from modelblame_worker.executor import job_loop
-from modelblame_worker.executor.job_loop import Order, Report, private_memory
+from modelblame_worker.executor.job_loop import Report, private_memory
 
 TICK_SECONDS = 1
 
@@ -34,10 +35,10 @@ class JobProcess:
     def alive(self) -> bool:
         return self._process.is_alive()
 
-    def run(self, order: Order, may_continue: Callable[[int], bool]) -> Report | None:
+    def run(self, job: JobRecord, may_continue: Callable[[int], bool]) -> Report | None:
         """None if it died, or must be killed. `may_continue` gets the job's memory each tick."""
         try:
-            self._pipe.send(order)
+            self._pipe.send((job.id, job.attempt, job.request_id))
             while not self._pipe.poll(TICK_SECONDS):
                 if not (self.alive and may_continue(self._memory())):
                     return None
