@@ -53,3 +53,9 @@ def test_a_code_page_is_read_and_named(tmp_path, encoding, names):
     (path := tmp_path / "table").write_text(f"n,label\n{rows}", encoding)
     assert list((table := read(path)).frame.label) == names.split() * 5
     assert "not in UTF-8, and was read as" in table.warnings[0]
+
+
+@pytest.mark.parametrize("note", ["\x1b[31mred", "\x1b[2J\x07é"])
+def test_utf8_full_of_control_characters_is_text(tmp_path, note):
+    (path := tmp_path / "table").write_text("note,label\n" + f"{note},a\n" * 50, "utf-8")
+    assert read_table(path, "label", "table").frame["note"].tolist() == [note] * 50

@@ -1,5 +1,6 @@
 """Turn a text file of any common encoding into UTF-8."""
 
+import codecs
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,6 +26,8 @@ _SAMPLED_BLOCKS = 64
 def in_utf8(path: Path, field: str) -> Iterator[tuple[Path, str]]:
     """The file or a copy of it in UTF-8, and the encoding that it had. It is never held whole."""
     encoding = chardet.detect(_sample(path), include_encodings=_CANDIDATES)["encoding"]
+    if encoding is None and _starts_as_utf8(path):  # chardet takes control characters for binary.
+        encoding = "utf-8"
     if encoding is None:
         raise InputError(f"{field} is not Parquet, xlsx or text. Save it as CSV UTF-8.", field)
     if encoding.lower().startswith(("ascii", "utf-8")):
@@ -46,3 +49,12 @@ def _sample(path: Path) -> bytes:
         start = next(blocks, b"")
         telling = (block for block in blocks if not block.isascii())
         return start + b"".join(islice(telling, _SAMPLED_BLOCKS))
+
+
+def _starts_as_utf8(path: Path) -> bool:
+    with path.open("rb") as file:
+        start = file.read(_BLOCK_BYTES * _SAMPLED_BLOCKS)
+    try:
+        return "\0" not in codecs.getincrementaldecoder("utf-8")().decode(start)
+    except UnicodeDecodeError:
+        return False

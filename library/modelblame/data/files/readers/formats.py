@@ -237,7 +237,8 @@ class _Reader:
                 raise InputError(
                     f"The header of {self.field} has {len(keys)} cells, but the line "
                     f"{show(ragged[0].text)} has {ragged[0].actual_columns}. Remove the line if it "
-                    f"is not a row, or put any value that holds {show(mark)} in quotes.",
+                    f"is not a row, or put any value that holds {show(mark)} in quotes. If the "
+                    "line looks garbled, save the file as UTF-8.",
                     self.field,
                 ) from error
             if "Empty CSV" in str(error):

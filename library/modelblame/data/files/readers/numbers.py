@@ -85,10 +85,7 @@ def _refuse_unclear(filled: pd.Series, separator: str, place: str, field: str) -
     """`1,234` may be either number. So may `1.234` where semicolons suggest decimal commas."""
     unclear = filled[filled.str.contains("[.,]" if separator == ";" else ",")]
     if len(unclear):
-        wanted = (
-            "clear: its mark may start the decimals or group thousands. Write 1234 or 1.2340, "
-            "whichever you mean"
-        )
+        wanted = "clear: it may have a decimal or group mark. Write 1234 or 1.2340, as you mean it"
         raise refusal(unclear, place, wanted, field)
 
 
