@@ -23,15 +23,12 @@ from modelblame_service.web import auth, bodies, pages
 from modelblame_service.web.api import (
     bugs,
     callbacks,
-    comparisons,
-    diagnoses,
     docs,
-    evaluations,
-    fixes,
     health,
     holdouts,
     hooks,
     models,
+    questions,
     repairs,
     reviews,
     tokens,
@@ -41,20 +38,20 @@ from modelblame_service.web.api.routing import TextConverter, as_json
 from modelblame_service.web.context import known_caller
 
 _ROUTES = (
-    models,
-    holdouts,
-    fixes,
-    diagnoses,
-    bugs,
-    reviews,
-    repairs,
-    comparisons,
-    evaluations,
-    transfers,
-    hooks,
-    callbacks,
-    tokens,
-    health,
+    models.routes,
+    holdouts.routes,
+    questions.fix_routes,
+    questions.diagnosis_routes,
+    bugs.routes,
+    reviews.routes,
+    repairs.routes,
+    questions.comparison_routes,
+    questions.evaluation_routes,
+    transfers.routes,
+    hooks.routes,
+    callbacks.routes,
+    tokens.routes,
+    health.routes,
 )
 
 
@@ -77,8 +74,8 @@ def describe_api() -> OpenAPI:
     app.openapi_version = "3.1.0"
     app.url_map.converters["text"] = TextConverter
     app.url_map.merge_slashes = False  # It would redirect one id to another.
-    for module in _ROUTES:
-        app.register_api(module.routes)
+    for routes in _ROUTES:
+        app.register_api(routes)
     return app
 
 

@@ -2,7 +2,6 @@
 
 from modelblame.contract.options import ComparisonOptions, choose_method
 from modelblame.contract.resources import ComparisonJob
-from modelblame.reporting import plots
 from modelblame_service.domain.versions import models
 from modelblame_service.domain.versions.registry import resolve
 from modelblame_service.jobs import access
@@ -32,8 +31,3 @@ def request_comparison(
 
 def describe(job: JobRecord) -> ComparisonJob:
     return ComparisonJob.model_validate(access.describe(job))
-
-
-def panels(backend: Backend, job_id: str) -> list[plots.Panel]:
-    result = access.require_result(describe(access.get(backend, job_id, "comparison")).result)
-    return plots.ease_of_change(result.curves)

@@ -7,7 +7,6 @@ from modelblame.contract.diagnoses import NO_BUGS, DiagnosisOptions
 from modelblame.contract.resources import DiagnosisJob
 from modelblame.contract.spelling import match_columns
 from modelblame.errors import InputError, listing
-from modelblame.reporting import plots
 from modelblame.reporting.wording import describe_where
 from modelblame_service.domain.bugs.choice import BugChoice, ChosenBugs, NoOpenBugs
 from modelblame_service.domain.bugs.narrowing import holdout_columns
@@ -79,8 +78,3 @@ def require_holdout_errors(backend: Backend, registration: JobRecord, where: Whe
 
 def describe(job: JobRecord) -> DiagnosisJob:
     return DiagnosisJob.model_validate(access.describe(job))
-
-
-def panels(backend: Backend, job_id: str) -> list[plots.Panel]:
-    result = access.require_result(describe(access.get(backend, job_id, "diagnosis")).result)
-    return plots.causes(result.causes)

@@ -9,7 +9,6 @@ from sqlalchemy.orm import Session
 from modelblame.contract.checks import EvaluationOptions
 from modelblame.contract.resources import EvaluationJob
 from modelblame.errors import show
-from modelblame.reporting import plots
 from modelblame_service.domain.bugs.access import still_stored
 from modelblame_service.domain.bugs.reports import Bug
 from modelblame_service.domain.questions import fixes
@@ -118,11 +117,6 @@ def describe_sample(taken: int, total: int) -> str:
 def _order(backend: Backend, job_id: str) -> EvaluationOrder:
     with backend.database.reading() as session:
         return EvaluationOrder.model_validate(access.require(session, job_id, "evaluation").request)
-
-
-def panels(backend: Backend, job_id: str) -> list[plots.Panel]:
-    result = access.require_result(describe(access.get(backend, job_id, "evaluation")).result)
-    return plots.evaluation(result.charts)
 
 
 def _saved(session: Session, model: ModelRecord) -> dict[str, Any] | None:

@@ -9,7 +9,7 @@ from modelblame.errors import InputError
 from modelblame_service.domain.bugs import access as bugs
 from modelblame_service.domain.bugs import verdicts
 from modelblame_service.domain.decisions import exports, refits, repairs
-from modelblame_service.domain.kinds import KINDS
+from modelblame_service.domain.kinds import KINDS, kind_in
 from modelblame_service.domain.versions import catalogue, holdouts, models
 from modelblame_service.jobs import access
 from modelblame_service.store.pages import PageQuery
@@ -89,8 +89,7 @@ def change_repair(model_id: str) -> ResponseReturnValue:
     "reviewer",
 )
 def cancel(collection: str, job_id: str) -> ResponseReturnValue:
-    [kind] = (name for name, kind in KINDS.items() if kind.collection == collection)
-    return back_to(f"/{collection}/{access.cancel(backend(), job_id, kind).id}")
+    return back_to(f"/{collection}/{access.cancel(backend(), job_id, kind_in(collection)).id}")
 
 
 def _download(table: pd.DataFrame, name: str, model_id: str) -> ResponseReturnValue:

@@ -4,19 +4,14 @@ from flask import Response, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from modelblame.contract.options import parse
-from modelblame_service.domain.questions import comparisons, diagnoses, evaluations
+from modelblame_service.domain.kinds import kind_in, panels
+from modelblame_service.domain.questions import comparisons, evaluations
 from modelblame_service.jobs import access
 from modelblame_service.problems import NotFound
 from modelblame_service.web.context import backend
 from modelblame_service.web.images import as_image
 from modelblame_service.web.pages.routing import page, receipt
 from modelblame_service.web.pages.steps import Steps
-
-_PANELS = {
-    "comparisons": comparisons.panels,
-    "diagnoses": diagnoses.panels,
-    "evaluations": evaluations.panels,
-}
 
 
 @page("POST", "/models/<model_id>/evaluations", "reviewer")
@@ -41,14 +36,14 @@ def show_evaluation(job_id: str) -> str:
         job=job,
         steps=Steps.of(record.model),
         failing=evaluations.failing_rows(backend(), job_id),
-        plots=len(evaluations.panels(backend(), job_id)) if job.result else 0,
+        plots=len(panels(record)) if job.result else 0,
     )
 
 
 @page("GET", "/comparisons/<job_id>", "reviewer")
 def show_comparison(job_id: str) -> str:
     job = comparisons.describe(record := access.get(backend(), job_id, "comparison"))
-    plots = len(comparisons.panels(backend(), job_id)) if job.result else 0
+    plots = len(panels(record)) if job.result else 0
     return render_template("comparison.html", job=job, steps=Steps.of(record.model), plots=plots)
 
 
@@ -59,7 +54,8 @@ def show_comparison(job_id: str) -> str:
 )
 def plot(collection: str, job_id: str, number: int) -> Response:
     """One plot to an image, so that a narrow screen can stack them."""
-    if not (panel := _PANELS[collection](backend(), job_id)[number : number + 1]):
+    record = access.get(backend(), job_id, kind_in(collection))
+    if not (panel := panels(record)[number : number + 1]):
         raise NotFound("There is no such plot.")
     response = as_image(panel, "svg")
     response.headers["Content-Security-Policy"] = (
