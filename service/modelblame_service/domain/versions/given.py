@@ -52,6 +52,6 @@ class Given:
     def fingerprint(self) -> dict[str, str]:
         digests = {f"{name}_uri": uri for name, uri in self.uris.items()}
         for name, file in self.files.items():
-            digests[name] = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+            digests[name] = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
             file.seek(0)
         return digests
