@@ -8,8 +8,8 @@ from modelblame.complaints import KINDS, Bugs
 from modelblame.data.tables.dataset import Dataset
 from modelblame.model.links import Link, Logit, Normalised, Share, widen
 from modelblame.model.tasks import Predictions
-from modelblame.model.tasks.classification import Classification
 from modelblame.model.tasks.squared_error import SquaredError
+from tests.support.tasks import task_with
 
 ROWS = 6
 #: For each kind, a complaint about these labelled rows.
@@ -17,10 +17,10 @@ EXAMPLES = {Bugs: Bugs}
 #: A task, a link, and the number of margins.
 MODELS = {
     "values": (SquaredError(tolerance=0.01), Link(), 1),
-    "two classes": (Classification(2), Logit(), 1),
-    "softmax": (Classification(3), Logit(), 3),
-    "votes": (Classification(3), Share(), 3),
-    "one against the rest": (Classification(3), Normalised(Logit(), 0.0), 3),
+    "two classes": (task_with(2), Logit(), 1),
+    "softmax": (task_with(3), Logit(), 3),
+    "votes": (task_with(3), Share(), 3),
+    "one against the rest": (task_with(3), Normalised(Logit(), 0.0), 3),
 }
 
 
