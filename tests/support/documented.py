@@ -6,9 +6,9 @@ import shlex
 from tests.support.servers import ROOT
 
 
-def blocks(page, language, replacements=None):
+def blocks(page, language, replacements=None, folder=ROOT / "docs"):
     """A page's code blocks, with its made-up hosts and secrets replaced."""
-    text = (ROOT / "docs" / f"{page}.md").read_text()
+    text = (folder / f"{page}.md").read_text()
     for example, real in (replacements or {}).items():
         text = text.replace(example, real)
     return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
