@@ -128,6 +128,14 @@ def test_a_fault_that_follows_a_feature_shows_against_the_holdout():
     )
 
 
+@pytest.mark.xfail(reason="The rows are removed, where scaling would restore them.", strict=True)
+def test_labels_scaled_beyond_a_features_value_are_scaled_back():
+    debugger = debugger_of(spoiled(TRAIN, "age > 9", "label", lambda label: label * 10), HOLDOUT)
+    repaired = debugger.corrected(repairs=[debugger.diagnose().causes[0].repair])
+    assert len(repaired) == len(TRAIN)
+    assert np.isclose(repaired.label, TRAIN.label).mean() > 0.995
+
+
 def test_labels_shuffled_within_a_features_value_are_found():
     train = parcels(3000, 0, 2).assign(age=lambda rows: rows.age // 1)
     holdout = parcels(1500, 1, 2).assign(age=lambda rows: rows.age // 1)
