@@ -21,6 +21,8 @@ from tests.support.documented import blocks
 from tests.support.servers import TOKEN, Service
 
 RELEASED = Path(__file__).with_name("released")
+#: Arguments whose default has changed. Each has an upgrade step in the changelog.
+NEW_DEFAULTS = {"spreadsheet"}
 
 
 class Reader:
@@ -87,7 +89,7 @@ def flights():
             "flight": [48211, 1907, *range(1498)],
             "origin": random.choice(["ORD", "JFK"], 1500),
             "dep_hour": random.integers(24, size=1500),
-            "feed": random.choice(list("DEF"), 1500),
+            "feed": random.choice(list("ABCDEF"), 1500),
         }
     )
     rows["late"] = np.where(rows.dep_hour + random.normal(size=1500) > 12, "late", "on time")
@@ -133,7 +135,9 @@ def test_every_call_in_the_reference_still_takes_its_arguments():
         current = inspect.signature(function).parameters
         current = [own for own in current.values() if own.name != "self"]
         defaults = {own.name: own.default for own in current}
-        assert {own.name: own.default for own in released}.items() <= defaults.items(), line
+        for own in released:
+            assert own.name in defaults, line
+            assert defaults[own.name] == own.default or own.name in NEW_DEFAULTS, line
         ordered = [own.name for own in released if own.kind is own.POSITIONAL_OR_KEYWORD]
         assert [own.name for own in current[: len(ordered)]] == ordered, line
 
