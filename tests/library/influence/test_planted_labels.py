@@ -53,7 +53,7 @@ def vote():
 
 
 def require_lead(request, found, floor, falls_short):
-    """16 of the top 20 must be planted. A case that falls short of that must still reach `floor`."""
+    """16 of the top 20 must be planted. A case that falls short must still reach `floor`."""
     assert found >= floor
     if falls_short:
         reason = "Right labels with a large gain still outrank doubtful ones."
