@@ -49,11 +49,11 @@ class Reader:
         exec(self.blocks(page, "python")[number], self.names)
         return self.names
 
-    def shell(self, page, number):
+    def shell(self, page, number, lines=slice(None)):
         """Run a block line by line. `ID` is the id that was printed last."""
         command = f'modelblame() {{ {shlex.quote(sys.executable)} -m modelblame_service "$@"; }}'
         printed = ""
-        for line in self.blocks(page, "sh")[number].replace("\\\n", "").splitlines():
+        for line in self.blocks(page, "sh")[number].replace("\\\n", "").splitlines()[lines]:
             if line.startswith(("pip ", "modelblame serve", "export ")):
                 continue
             if " ID" in line:
@@ -181,7 +181,10 @@ def test_the_commands_and_curl_from_a_registration_to_a_refit(reader, name):
     joblib.dump(model, "model.joblib")
     for file, table in {"train": train, "test": test, "bugs": bugs, "this-week": test}.items():
         table.to_csv(f"{file}.csv", index=False)
-    assert "The new model is better." in reader.shell("readme", 1)
+    assert "The new model is better." in reader.shell("readme", 1, slice(-1))
+    # The last line compares registrations, so it needs a second one.
+    reader.client.register(model, train, name=name, label_column="late", holdout_data=test)
+    assert f"Since {name}:1" in reader.shell("readme", 1, slice(-1, None))
     assert '"status":"succeeded"' in reader.shell("fixes", 0).replace(" ", "")
     assert "judged on these 500 rows" in reader.shell("versions", 0)
     assert "labelling" in reader.shell("access", 0)
@@ -192,7 +195,7 @@ def test_the_commands_of_a_review(reader, name):
     model, train, _, bugs = flights()
     reader.client.register(model, train, name=name, label_column="late", id_column="flight")
     bugs.to_csv("bugs.csv", index=False)
-    reader.client.review(name, {1907: "late" if train.late[1] == "on time" else "on time"})
+    reader.client.review(f"{name}:1", {1907: "late" if train.late[1] == "on time" else "on time"})
     assert f"{name}:2: succeeded" in reader.shell("reviewing", 0)
 
 
