@@ -434,7 +434,6 @@ components:
           - scaled
           - stuck
           - duplicates
-          - other
           title: Fault
           type: string
         helps:
@@ -3444,6 +3443,7 @@ components:
           type: string
         deduplicate:
           default: false
+          description: Remove each row whose features and label repeat another's, keeping one.
           title: Deduplicate
           type: boolean
         id:
@@ -3455,6 +3455,7 @@ components:
           type: string
         relabel:
           default: []
+          description: All are made at once, so two labels can swap.
           items:
             $ref: '#/components/schemas/LabelChange'
           title: Relabel
@@ -3474,6 +3475,7 @@ components:
           additionalProperties:
             type: number
           default: {}
+          description: By column, a factor. A regressor's label may be one.
           title: Scale
           type: object
         undone_at:
@@ -3962,6 +3964,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Health'
           description: OK
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '422':
           content:
             application/problem+json:
@@ -3970,9 +3976,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '503':
           content:
@@ -4028,6 +4032,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -4042,9 +4050,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -4075,6 +4081,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Health'
           description: OK
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '422':
           content:
             application/problem+json:
@@ -4083,9 +4093,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '503':
           content:
@@ -4200,6 +4208,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -4214,9 +4226,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -4300,6 +4310,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -4314,9 +4328,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -4414,6 +4426,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -4428,9 +4444,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -4500,6 +4514,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -4514,9 +4532,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -4599,6 +4615,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -4613,9 +4633,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -4689,6 +4707,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -4703,9 +4725,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -4803,6 +4823,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -4817,9 +4841,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -4913,6 +4935,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -4927,9 +4953,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -4999,6 +5023,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -5013,9 +5041,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -5098,6 +5124,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -5112,9 +5142,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -5188,6 +5216,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -5202,9 +5234,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -5287,6 +5317,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -5301,9 +5335,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -5401,6 +5433,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -5415,9 +5451,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -5511,6 +5545,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -5525,9 +5563,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -5597,6 +5633,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -5611,9 +5651,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -5696,6 +5734,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -5710,9 +5752,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -5786,6 +5826,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -5800,9 +5844,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -5885,6 +5927,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -5899,9 +5945,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -5999,6 +6043,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -6013,9 +6061,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -6109,6 +6155,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -6123,9 +6173,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -6195,6 +6243,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -6209,9 +6261,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -6294,6 +6344,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -6308,9 +6362,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -6384,6 +6436,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -6398,9 +6454,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -6483,6 +6537,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -6497,9 +6555,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -6597,6 +6653,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -6611,9 +6671,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -6707,6 +6765,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -6721,9 +6783,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -6793,6 +6853,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -6807,9 +6871,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -6892,6 +6954,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -6906,9 +6972,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -6982,6 +7046,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -6996,9 +7064,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -7099,6 +7165,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -7113,9 +7183,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -7210,6 +7278,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -7224,9 +7296,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -7324,6 +7394,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -7338,9 +7412,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -7410,6 +7482,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -7424,9 +7500,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -7509,6 +7583,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -7523,9 +7601,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -7599,6 +7675,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -7613,9 +7693,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -7688,6 +7766,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -7702,9 +7784,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -7777,6 +7857,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -7791,9 +7875,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -7866,6 +7948,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -7880,9 +7966,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -7977,6 +8061,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -7991,9 +8079,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -8101,6 +8187,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -8115,9 +8205,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -8220,6 +8308,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -8234,9 +8326,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -8308,6 +8398,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -8322,9 +8416,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -8409,6 +8501,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -8423,9 +8519,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -8547,6 +8641,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -8561,9 +8659,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -8641,6 +8737,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -8655,9 +8755,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -8738,6 +8836,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -8752,9 +8854,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -8841,6 +8941,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -8855,9 +8959,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -8933,6 +9035,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -8947,9 +9053,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -9050,6 +9154,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -9064,9 +9172,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -9142,6 +9248,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -9156,9 +9266,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -9233,6 +9341,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -9247,9 +9359,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -9352,6 +9462,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -9366,9 +9480,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -9471,6 +9583,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -9485,9 +9601,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -9582,6 +9696,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -9596,9 +9714,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -9699,6 +9815,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -9713,9 +9833,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -9812,6 +9930,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -9826,9 +9948,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -9925,6 +10045,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -9939,9 +10063,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -10039,6 +10161,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -10053,9 +10179,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -10147,6 +10271,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -10161,9 +10289,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -10241,6 +10367,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -10255,9 +10385,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -10338,6 +10466,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -10352,9 +10484,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -10452,6 +10582,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -10466,9 +10600,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -10560,6 +10692,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -10574,9 +10710,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -10654,6 +10788,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -10668,9 +10806,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -10751,6 +10887,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -10765,9 +10905,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -10839,6 +10977,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -10853,9 +10995,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -10930,6 +11070,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -10944,9 +11088,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -11027,6 +11169,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -11041,9 +11187,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -11153,6 +11297,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -11167,9 +11315,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -11254,6 +11400,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -11268,9 +11418,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -11360,6 +11508,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -11374,9 +11526,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -11448,6 +11598,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -11462,9 +11616,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -11534,6 +11686,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -11548,9 +11704,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -11648,6 +11802,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -11662,9 +11820,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -11734,6 +11890,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -11748,9 +11908,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -11833,6 +11991,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -11847,9 +12009,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
@@ -11923,6 +12083,10 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
           description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
         '415':
           content:
             application/problem+json:
@@ -11937,9 +12101,7 @@ paths:
           description: Unprocessable Entity
         '431':
           content:
-            text/plain:
-              schema:
-                type: string
+            text/html: {}
           description: Request Header Fields Too Large
         '502':
           content:
