@@ -51,7 +51,9 @@ class Repair(Options):
     def _has_one_action(self) -> Self:
         if len(actions_in(self)) != 1:
             *others, last = ACTION_FIELDS
-            raise ValueError(f"Give exactly one of {', '.join(others)} and {last}")
+            raise ValueError(
+                f"Give exactly one of {', '.join(others)} and {last}; add may come with scale"
+            )
         self.action.check()
         return self
 

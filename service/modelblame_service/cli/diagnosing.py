@@ -28,7 +28,7 @@ def _action_options(function: Callable[..., Any]) -> Callable[..., Any]:
         how: dict[str, Any] = {"is_flag": True, "default": None}
         if flag.arguments:
             types, names = tuple(flag.arguments.values()), " ".join(flag.arguments)
-            how = {"type": types, "metavar": names, "multiple": True}
+            how = {"type": types if types[1:] else types[0], "metavar": names, "multiple": True}
         click.option(_option(name), help=flag.help, **how)(function)
     return function
 

@@ -29,9 +29,10 @@ SIGNATURE = Signature([Feature("kg", "number"), Feature("size", "number")], ["a"
 _distinct = pd.DataFrame(
     {
         "kg": np.arange(12) * 1.5 + 1,
-        "size": np.arange(12) + 20,
+        "size": np.arange(12) + 20.0,
         "feed": np.resize(list("FA"), 12),
         "label": np.resize(list("abc"), 12),
+        "weight": 1.0,
     }
 )
 TABLE = pd.concat([_distinct, _distinct[:4]]).set_axis([f"p{n}" for n in range(16)])
@@ -77,6 +78,62 @@ CASES = {
         lambda table, met: table[~(met & table.duplicated())],
         [{"deduplicate": 1}],
     ),
+    actions.Swap: Case(
+        {"swap": ["kg", "size"]},
+        "swap kg and size",
+        {"swap": [("kg", "size")]},
+        lambda table, met: table.assign(
+            kg=table.kg.mask(met, table["size"]), size=table["size"].where(~met, table.kg)
+        ),
+        [{"swap": ["kg", *others]} for others in ([], ["KG"], ["feed"], ["label"], ["size"] * 2)],
+    ),
+    actions.Recode: Case(
+        {"recode": {"size": [{"value": 20, "new_value": 22}, {"value": 22, "new_value": 20}]}},
+        "recode 20 as 22, 22 as 20 in size",
+        {"recode": [("size", 20, 22), ("size", 22, 20)]},
+        lambda table, met: table.assign(
+            size=table["size"].mask(met, table["size"].replace({20: 22, 22: 20}))
+        ),
+        [
+            {"recode": {"size": [{"value": old, "new_value": new} for old, new in changes]}}
+            for changes in ([], [(20, "20")], [(20, "x")], [(99, 1)], [(20, 1), (20.0, 2)])
+        ],
+    ),
+    actions.Fill: Case(
+        {"fill": {"kg": None}},
+        "empty kg",
+        {"fill": [("kg", "null")]},
+        lambda table, met: table.assign(kg=table.kg.mask(met)),
+        [{"fill": own} for own in ({"kg": "x"}, {"kg": 1e200}, {"label": "a"}, {"feed": "F"})],
+    ),
+    actions.Weight: Case(
+        {"weight": 9.5},
+        "multiply their weight by 9.5",
+        {"weight": [9.5]},
+        lambda table, met: table.assign(weight=table.weight.mask(met, table.weight * 9.5)),
+        [{"weight": own} for own in (0, 1, -2, "2", 1e300)],
+    ),
+    actions.ShiftLabels: Case(
+        {"shift_labels": 1},
+        "give each the label of the group's row before it",
+        {"shift_labels": [1]},
+        lambda table, met: table.assign(
+            label=table.label.mask(met, table.label[met].shift(1))
+        ).dropna(),
+        [{"shift_labels": own} for own in (0, 1.5, True, 8, -8)],
+    ),
+    actions.Reviews: Case(
+        {"reviews": [{"training_id": "p4", "label": "c"}, {"training_id": "p6", "label": "b"}]},
+        "give 2 of them new labels",
+        {"reviews": [("p4", "c"), ("p6", "b")]},
+        lambda table, met: table.assign(
+            label=pd.Series({"p4": "c", "p6": "b"}).reindex(table.index).fillna(table.label)
+        ),
+        [
+            {"reviews": [{"training_id": row, "label": label} for row, label in given]}
+            for given in ([("p1", "a")], [("p99", "a")], [("p4", "z")], [("p4", "a"), ("p4", "c")])
+        ],
+    ),
 }
 
 
@@ -99,13 +156,16 @@ def repair(case):
 def version(table, by_id=True):
     codes = table.label.map("abc".index).to_numpy(np.int32)
     ids = pd.Series(table.index, dtype="string") if by_id else None
-    dataset = Dataset(table.drop(columns="label"), None, codes, ids)
+    weights = None if (table.weight == 1).all() else table.weight.to_numpy()
+    dataset = Dataset(table.drop(columns=["label", "weight"]), None, codes, ids, weights)
     return Columns(dataset, SIGNATURE, id_column="id" if by_id else None)
 
 
 def assert_holds(dataset, expected):
     labels = pd.array([SIGNATURE.label(code) for code in dataset.targets], TABLE.label.dtype)
-    assert_frame_equal(dataset.table.assign(label=labels), expected)
+    assert_frame_equal(
+        dataset.table.assign(label=labels, weight=dataset.sample_weights()), expected
+    )
 
 
 def corrected(ledger):
@@ -114,6 +174,8 @@ def corrected(ledger):
 
 def carried_to(table, repair, by_id):
     old, new = version(TABLE, by_id), version(table, by_id)
+    if not by_id:  # A row's id is then its position.
+        repair = Repair.model_validate_json(repair.model_dump_json().replace('_id":"p', '_id":"'))
     found = hand_over(old, Decisions().with_repair(repair, old), new)
     return found.counts, corrected(Ledger(new).with_entry(**found.decisions))
 
@@ -212,4 +274,4 @@ def test_edits_hold_weights():
     edits = Edits(rewrites=(Rewrite(np.array([1]), WEIGHTS, Put(value=9.5), [WEIGHTS]),))
     edited = replace(edits, removed=np.array([0])).apply(version(TABLE).dataset)
     assert edited.weights.tolist() == [9.5] + [1] * 14
-    assert_holds(edited, TABLE[1:])
+    assert_holds(edited, TABLE[1:].assign(weight=edited.weights))

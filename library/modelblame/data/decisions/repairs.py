@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from modelblame.arrays import Array, Ints, Mask
+from modelblame.arrays import Array, Floats, Ints, Mask
 from modelblame.contract.actions import Action
 from modelblame.contract.repairs import Repair
 from modelblame.contract.signature import Signature
@@ -17,7 +17,7 @@ from modelblame.data.comparing.equality import combined, keys
 from modelblame.data.tables.conditions import Columns
 from modelblame.data.tables.dataset import Dataset
 from modelblame.data.tables.identity import row_keys
-from modelblame.errors import InputError
+from modelblame.errors import InputError, listing
 
 ALREADY_DONE = (
     "An earlier repair has already done this to all of these rows, or has changed the same column "
@@ -38,10 +38,27 @@ class BoundRepair:
     spared: Ints = field(default_factory=lambda: np.empty(0, np.intp))
     #: (2, m), if it keeps one copy: its rows and all their copies, above a number for each group.
     copies: Ints = field(default_factory=lambda: np.empty((2, 0), np.intp))
+    #: One for each of `rows`, if its action has `given_targets`. Otherwise empty.
+    targets: Floats = field(default_factory=lambda: np.empty(0))
 
     @cached_property
     def action(self) -> Action:
         return self.repair.action
+
+    @property
+    def removes(self) -> Ints:
+        """The rows that it would leave out, but for the other decisions."""
+        return (
+            self.rows if self.action.removes else self.rows[np.flatnonzero(np.isnan(self.targets))]
+        )
+
+    def new_targets(self, columns: Columns, rows: Ints) -> Array:
+        """The labels that it gives these rows. Where it has none to give, a row keeps its own."""
+        if not len(self.targets):
+            return self.action.new_targets(columns, rows)
+        targets, given = np.array(columns.dataset.targets), ~np.isnan(self.targets)
+        targets[self.rows[given]] = self.targets[given]
+        return np.asarray(targets[rows])
 
     def rewrites(self, label_column: str) -> list[str]:
         """The columns that it writes, but for the label's."""
@@ -58,13 +75,17 @@ def bind_repair(repair: Repair, columns: Columns, earlier: Sequence[BoundRepair]
         raise InputError(
             "No training row meets where. Check its values and their spelling.", "where"
         )
+    suited = repair.action.applies_to(columns)
+    if repair.action.names_rows and len(strays := np.flatnonzero(suited & ~met)):
+        named = listing(columns.dataset.ids_of(strays))
+        raise InputError(f"The repair names rows that do not meet where: {named}.", "where")
     for other in earlier:
         if _would_repeat(repair, other.repair, columns.label_column):
             met[other.spared] = False
     if not met.any():
         raise InputError(ALREADY_DONE, "where")
-    bound = covering(repair, columns, met & repair.action.applies_to(columns))
-    if not len(bound.rows):
+    bound = covering(repair, columns, met & suited)
+    if not len(bound.rows) or (len(bound.targets) and np.isnan(bound.targets).all()):
         raise InputError(f"None of the rows that meet where {bound.action.requirement}.", "where")
     return bound
 
@@ -72,7 +93,9 @@ def bind_repair(repair: Repair, columns: Columns, earlier: Sequence[BoundRepair]
 def covering(repair: Repair, columns: Columns, rows: Mask) -> BoundRepair:
     """The repair on these rows. One that keeps one copy covers only those that have a copy."""
     if not repair.action.keeps_one_copy:
-        return BoundRepair(repair, np.flatnonzero(rows))
+        bound = BoundRepair(repair, np.flatnonzero(rows))
+        targets = repair.action.given_targets(columns, bound.rows)
+        return bound if targets is None else replace(bound, targets=targets)
     groups = pd.factorize(example_hashes(columns.dataset, columns.signature))[0]
     covered = np.flatnonzero(rows & (np.bincount(groups)[groups] > 1))
     members = np.flatnonzero(np.isin(groups, groups[covered]))

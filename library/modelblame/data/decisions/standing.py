@@ -3,7 +3,7 @@
 The result depends only on which decisions stand, and on the order of the repairs:
 
 - A review outranks every repair. Its row keeps the label that it gives, and is not removed.
-- A cell is changed by one repair at most: the first that covers it.
+- A cell is changed by one repair at most: the first that covers it. A weight is a cell too.
 - Repeated rows are removed last, so one copy stays whatever else has been removed.
 
 Each repair keeps all the rows that it covers, so undoing one hands its rows to the next.
@@ -66,11 +66,13 @@ class Decisions:
         taken: dict[str, Ints] = {}
 
         def write(bound: BoundRepair) -> dict[str, Ints]:
-            written = {}
-            for column in bound.action.writes(label_column):
-                earlier = taken.get(column, _NO_ROWS)
-                written[column] = _without(bound.rows, earlier)
-                taken[column] = np.append(earlier, written[column])
+            earlier = {own: taken.get(own, _NO_ROWS) for own in bound.action.writes(label_column)}
+            rows, written = _without(bound.rows, bound.removes) if earlier else _NO_ROWS, {}
+            if bound.action.writes_together:
+                rows = _without(rows, np.concatenate(list(earlier.values())))
+            for column, others in earlier.items():
+                written[column] = _without(rows, others)
+                taken[column] = np.concatenate([others, written[column], bound.removes])
             return written
 
         for bound in self.made:
@@ -85,8 +87,8 @@ class Decisions:
         labels, rewrites, label_column = Edits().labels, [], columns.label_column
         for bound, effect in zip(self.repairs, self.effects(label_column), strict=True):
             for column, rows in effect.written.items():
-                if column == label_column:
-                    new = bound.action.new_targets(columns, rows)
+                if column == label_column and len(rows):
+                    new = bound.new_targets(columns, rows)
                     labels += Relabelling(rows, new)[new != columns.dataset.targets[rows]]
                 elif len(rows):
                     reads = bound.rewrites(label_column)
@@ -108,7 +110,7 @@ class Decisions:
             _without(rows, reviewed) if column == columns.label_column else rows
             for column, rows in effect.written.items()
         ]
-        if any(map(len, [effect.removed, *changed])):
+        if any(map(len, changed or [effect.removed])):
             return more
         if len(reviewed):
             replace(self, reviews=Edits()).adding(repair, columns)  # Raises any other reason.
@@ -138,10 +140,15 @@ class Decisions:
     def _removals(self) -> dict[int, Ints]:
         """By its place in `repairs`, the rows that each removing repair leaves out."""
         reviewed, found = self.reviews.labels.rows, dict[int, Ints]()
-        removing = [(place, own) for place, own in enumerate(self.repairs) if own.action.removes]
+        removing = [(place, own) for place, own in enumerate(self.repairs) if len(own.removes)]
         for place, bound in sorted(removing, key=lambda own: own[1].action.keeps_one_copy):
             gone = np.concatenate([_NO_ROWS, *found.values()])
-            rows = _without(bound.rows, np.append(reviewed, gone))
+            rows = _without(bound.removes, np.append(reviewed, gone))
+            if not bound.action.removes:  # It lacks a label for them, but an earlier one may not.
+                labelled = (
+                    own.rows for own in (*self.made, *self.repairs[:place]) if len(own.targets)
+                )
+                rows = _without(rows, np.concatenate([_NO_ROWS, *labelled]))
             found[place] = _without(rows, _last_copies(bound, rows, gone, self.reviews.removed))
         return found
 

@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from modelblame.arrays import Ints, Mask
+from modelblame.arrays import Floats, Ints, Mask
 from modelblame.contract.repairs import Repair
-from modelblame.contract.spelling import match_columns
 from modelblame.contract.versions import Carried
 from modelblame.data.decisions.edits import Edits, Relabelling
 from modelblame.data.decisions.repairs import BoundRepair, covering, spelt_for
@@ -62,7 +61,7 @@ def carry(sources: Iterable[Source], table: Columns) -> Carriage:
         )
         for key, bound in source.repairs.items():
             if key not in groups:
-                groups[key] = _Group(bound.repair, trace.pairing, set(source.repairs))
+                groups[key] = _Group(bound.repair, trace, set(source.repairs))
             groups[key].follow(bound, trace, set(source.repairs))
         warnings += _how_matched(source.name, trace.pairing)
 
@@ -93,22 +92,28 @@ class _Review(NamedTuple):
 class _Group:
     """One repair's rows in the new table. The newest source that has a row decides its fate."""
 
-    def __init__(self, repair: Repair, pairing: Pairing, beside: set[int]) -> None:
+    def __init__(self, repair: Repair, trace: Trace, beside: set[int]) -> None:
         #: None if the new table lacks a column or a class that it changes.
-        self.repair = _respelt(repair, pairing)
-        self.fates = np.full(len(pairing.new.dataset), Fate.ABSENT, np.int8)
+        self.repair = _respelt(repair, trace)
+        self.fates = np.full(len(trace.pairing.new.dataset), Fate.ABSENT, np.int8)
+        #: (new rows,), for a repair that keeps its labels: see `BoundRepair.targets`.
+        self.targets: Floats | None = None
         #: The keys of the repairs that stand on every version that has this one.
         self.beside = beside
         self._told = np.zeros(len(self.fates), dtype=bool)
         #: The rows that it changed, and that no other decision had taken from it.
         self._counted = np.zeros(len(self.fates), dtype=bool)
         self._size, self._fate_of_the_lost = 0, Fate.ABSENT
+        #: How many of the rows that it removes are gone already.
+        self._gone = 0
 
     def follow(self, bound: BoundRepair, trace: Trace, beside: set[int]) -> None:
         traced, spared = trace.of_repair(bound), trace.places[bound.spared]
         spared = spared[spared >= 0]
         news = (traced.places >= 0) & ~self._told[traced.places]
         self.fates[traced.places[news]] = traced.fates[news] if self.repair else Fate.STALE
+        if len(bound.targets):
+            self._take_targets(bound.targets[news], traced.places[news], trace.pairing)
         self.fates[spared[self.fates[spared] == Fate.ABSENT]] = Fate.STALE
         # An older source may know what a spared row was like when it was judged.
         others = np.delete(trace.places, bound.spared)
@@ -117,7 +122,23 @@ class _Group:
         self._counted[changed[changed >= 0]] = True
         self._size = max(self._size, len(changed))
         self._fate_of_the_lost = trace.fate_of_the_lost(bound.action.removes)
+        gone = (traced.places < 0) & (traced.fates == Fate.ALREADY_MADE)
+        self._gone = max(self._gone, int(gone.sum()))
         self.beside &= beside
+
+    def _take_targets(self, targets: Floats, places: Ints, pairing: Pairing) -> None:
+        if self.targets is None:
+            self.targets = np.full(len(self.fates), np.nan)
+        places, given = places[~np.isnan(targets)], targets[~np.isnan(targets)]
+        self.targets[places] = pairing.recoded(given.astype(pairing.old.dataset.targets.dtype))
+        if pairing.new.signature.classes:  # The new model may lack one of them.
+            self.fates[places[self.targets[places] < 0]] = Fate.STALE
+
+    def bound_to(self, repair: Repair, table: Columns) -> BoundRepair:
+        rows = np.flatnonzero(self.applied)
+        if self.targets is not None:
+            return BoundRepair(repair, rows, targets=self.targets[rows])
+        return covering(repair, table, self.applied) if len(rows) else BoundRepair(repair, rows)
 
     @property
     def applied(self) -> Mask:
@@ -126,7 +147,9 @@ class _Group:
     def counts(self) -> Ints:
         fates = self.fates[self._counted & (self.fates != Fate.ABSENT)]
         counts = np.bincount(fates, minlength=len(Fate))
-        counts[self._fate_of_the_lost] += max(self._size - counts.sum(), 0)
+        lost = max(self._size - counts.sum(), 0)
+        counts[Fate.ALREADY_MADE] += min(lost, self._gone)
+        counts[self._fate_of_the_lost] += lost - min(lost, self._gone)
         return counts
 
 
@@ -141,7 +164,7 @@ def _repairs(groups: Mapping[int, _Group], table: Columns) -> dict[int, BoundRep
     for key, group in sorted(groups.items()):
         if group.repair is None:
             continue
-        bound = covering(group.repair, table, group.applied)
+        bound = group.bound_to(group.repair, table)
         others = np.setdiff1d(np.flatnonzero(group.applied), bound.rows, assume_unique=True)
         group.fates[others] = Fate.ALREADY_MADE  # Their copies have been removed upstream.
         spared = np.flatnonzero(~group.applied & (group.fates != Fate.ABSENT))
@@ -156,11 +179,9 @@ def _repairs(groups: Mapping[int, _Group], table: Columns) -> dict[int, BoundRep
     return {key: found[key] for key in order}
 
 
-def _respelt(repair: Repair, pairing: Pairing) -> Repair | None:
-    old, new = pairing.old.label_column, pairing.new.label_column
-    label = match_columns([old], repair.where).get(old)
-    where = {new if name == label else name: own for name, own in repair.where.items()}
-    action = repair.action.with_label_column(old, new)
+def _respelt(repair: Repair, trace: Trace) -> Repair | None:
+    pairing, where = trace.pairing, trace.where_now(repair)
+    action = repair.action.with_label_column(pairing.old.label_column, pairing.new.label_column)
     try:
         return spelt_for(repair.model_copy(update={"where": where, **dict(action)}), pairing.new)
     except InputError:
@@ -170,7 +191,7 @@ def _respelt(repair: Repair, pairing: Pairing) -> Repair | None:
 def _left_alone(carried: Decisions, table: Columns) -> int:
     """The rows that posting these repairs again would change."""
     rows = np.zeros(len(table.dataset), dtype=bool)
-    for bound in carried.repairs:
+    for bound in (own for own in carried.repairs if not own.action.names_rows):
         with suppress(InputError):
             rows[carried.adding(bound.repair, table).effects(table.label_column)[-1].rows] = True
     return int(rows.sum())

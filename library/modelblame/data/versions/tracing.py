@@ -9,12 +9,15 @@ import numpy as np
 import pandas as pd
 
 from modelblame.arrays import Array, Ints, Mask
+from modelblame.contract.actions import WEIGHTS
+from modelblame.contract.conditions import Where
 from modelblame.contract.repairs import Repair
 from modelblame.contract.spelling import match_columns
 from modelblame.data.comparing.equality import equal
 from modelblame.data.decisions.edits import Relabelling
 from modelblame.data.decisions.repairs import BoundRepair
 from modelblame.data.decisions.standing import Decisions
+from modelblame.data.tables.conditions import Columns
 from modelblame.data.versions.matching import Pairing
 from modelblame.data.versions.twins import Claim
 from modelblame.errors import InputError
@@ -113,7 +116,14 @@ class Trace:
             needed &= needs.all(axis=0)
             known &= np.all([column.known for column in columns], axis=0)
             known &= (needed | ~needs.any(axis=0)) & ~self._maybe_made(bound, needed)
-        return self._traced(bound.rows, bound.action.removes, known, needed)
+        needed &= not self._has_the_missing_rows(bound)
+        return self._traced(bound.rows, np.isin(bound.rows, bound.removes), known, needed)
+
+    def where_now(self, repair: Repair) -> Where:
+        """A repair's condition, with the later table's name for the labels."""
+        old, new = self.pairing.old.label_column, self.pairing.new.label_column
+        label = match_columns([old], repair.where).get(old)
+        return {new if name == label else name: own for name, own in repair.where.items()}
 
     def changed_by(self, bound: BoundRepair) -> Ints:
         """The old table's rows that a repair changes, of all that it covers."""
@@ -146,6 +156,17 @@ class Trace:
             old, new = pairing.numbers(ignored[0], rows, later)  # Twins pair in order of size.
             others = [name for name in pairing.features if name not in ignored]
             pairing.pair_up(self.places, rows[np.argsort(old)], later[np.argsort(new)], others)
+
+    def _has_the_missing_rows(self, bound: BoundRepair) -> bool:
+        """Whether a weighted group has grown, beside the other rows, by nearer its factor than 1."""
+        if (factor := bound.action.rows_per_row) <= 1:
+            return False
+        old, new = self.pairing.old, self.pairing.new
+        try:
+            before, after = old.meet(bound.repair.where), new.meet(self.where_now(bound.repair))
+        except InputError:
+            return False
+        return bool(after.sum() * (~before).sum() > factor**0.5 * before.sum() * (~after).sum())
 
     def _maybe_made(self, bound: BoundRepair, needed: Mask) -> Mask:
         """Without ids, a value that was repaired upstream can equal a twin's old one."""
@@ -193,7 +214,7 @@ class Trace:
         targets[self._rows] = self._later_targets
         tables = old, replace(old, dataset=replace(old.dataset, targets=targets))
         steps = [
-            self._step(b, *(pd.Series(b.action.new_targets(own, self._rows)) for own in tables))
+            self._step(b, *(pd.Series(b.new_targets(own, self._rows)) for own in tables))
             for b in self._repairs
             if old.label_column in b.action.writes(old.label_column)
         ]
@@ -233,10 +254,13 @@ class Trace:
 
     def _compare(self, name: str) -> _Column:
         writers, names = self._writers.get(name, []), self.pairing.names
-        if name not in names:
+        if name == WEIGHTS:
+            same = equal(*(own[WEIGHTS] for own in self._rewritten_cells))
+        elif name in names:
+            same = ~self.pairing.differs(name, self._rows, self._later)
+        else:
             nowhere = np.zeros(len(self._rows), dtype=bool)
             return _Column(nowhere, {id(bound): nowhere for bound in writers})
-        same = ~self.pairing.differs(name, self._rows, self._later)
         if not writers:
             return _Column(same, {})
         sides = self._rewritten_cells
@@ -247,10 +271,8 @@ class Trace:
     def _rewritten_cells(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The traced rows of the columns that repairs write, in both tables, by their old names."""
         pairing, names = self.pairing, list(self._writers)
-        old = pairing.old.dataset.table.reindex(columns=names).iloc[self._rows]
-        later = pairing.new.dataset.table.reindex(columns=[pairing.names.get(n, n) for n in names])
-        later = later.iloc[self._later].set_axis(names, axis=1)
-        return old.reset_index(drop=True), later.reset_index(drop=True)
+        later = _cells(pairing.new, [pairing.names.get(n, n) for n in names], self._later)
+        return _cells(pairing.old, names, self._rows), later.set_axis(names, axis=1)
 
     def _step(self, bound: BoundRepair, of_old: pd.Series, of_later: pd.Series) -> _Step:
         touches = np.isin(self._rows, np.append(bound.rows, bound.spared))
@@ -285,6 +307,15 @@ class Trace:
             own = made if any(step.bound is other for other in self.decisions.made) else pending
             own |= np.isin(self._rows, step.bound.rows)
         return np.asarray(made | spared & ~pending)
+
+
+def _cells(table: Columns, names: list[str], rows: Ints) -> pd.DataFrame:
+    """Some rows of these columns, which may include `WEIGHTS`. One that it lacks has gaps."""
+    frame = table.dataset.table if table.own else pd.DataFrame(index=range(len(table.dataset)))
+    cells = frame.reindex(columns=names).iloc[rows].reset_index(drop=True)
+    if WEIGHTS in names:
+        cells[WEIGHTS] = table.dataset.sample_weights()[rows]
+    return pd.DataFrame(cells)
 
 
 def _holds(cells: pd.Series, values: pd.Series) -> Mask:
