@@ -1,7 +1,6 @@
 """The training set as the final estimator saw it, and its class weights."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -39,11 +38,15 @@ class FitData:
         return self.weights if class_weights is None else self.weights * class_weights[self.targets]
 
 
-def class_weights(setting: Any, estimator: Estimator, counts: Floats) -> Floats | None:
-    """One weight for each class, from a `class_weight` argument and the classes' sizes."""
-    if setting is None:
+def class_weights(estimator: Estimator, data: FitData, weighted: bool = False) -> Floats | None:
+    """One weight for each class, if the estimator was given a `class_weight`.
+
+    "balanced" goes by the classes' numbers of rows or, if `weighted`, by their summed weights.
+    """
+    if not (setting := getattr(estimator, "class_weight", None)):
         return None
     if isinstance(setting, str):
+        counts = class_counts(data, weighted)
         return np.asarray(counts.sum() / (len(counts) * np.maximum(counts, 1e-12)))
     labels = enumerate(estimator.classes_)
     # HistGradientBoosting has at times keyed this argument by class code.

@@ -21,7 +21,7 @@ class NativeBooster(ABC):
                 "probabilities. Send it inside its scikit-learn estimator, or use a regression, "
                 "binary or multiclass objective."
             )
-        self.booster = booster
+        self.booster, self.objective = booster, objective
         if n_classes:
             self.classes_ = np.arange(n_classes)
 

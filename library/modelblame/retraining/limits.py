@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 
 from modelblame.adapters.inspection import submodels_of
-from modelblame.adapters.lightgbm.booster import NativeLightGBM
-from modelblame.adapters.xgboost.booster import NativeXGBoost
 from modelblame.arrays import Array, Estimator
 from modelblame.contract.signature import LARGEST_NUMBER
 from modelblame.data.decisions.trainable import TrainingLimits
 from modelblame.model.deployed import Model
 from modelblame.model.lineage import is_a
+from modelblame.model.native import NativeBooster
 from modelblame.model.submodel import Submodel
 
 _ABOVE_ZERO = math.nextafter(0, 1)
@@ -74,10 +73,8 @@ def _float(rank: int) -> float:
 
 def _loss(estimator: Estimator) -> str:
     """The name of its loss in lower case, without any arguments."""
-    if isinstance(estimator, NativeXGBoost):
-        return str(estimator.objective)
-    if isinstance(estimator, NativeLightGBM):
-        return str(estimator.booster.dump_model(num_iteration=1)["objective"].split()[0])
+    if isinstance(estimator, NativeBooster):
+        return estimator.objective
     settings = _settings(estimator)
     if is_a(estimator, "sklearn.PoissonRegressor"):
         return "poisson"

@@ -46,13 +46,12 @@ class CatBoostTrees:
         loss, method = settings.get("loss_function"), settings.get("leaf_estimation_method")
         link, (scale, bias) = _DIFFERENTIABLE.get(loss), model.get_scale_and_bias()
         values = scale * self._values()
+        lacks_a_class = 1 < values.shape[1] < data.task.n_classes
         if obstacle := in_effect(
             {
                 "it does not record how it was trained": None in (loss, method),
                 f"its loss is {loss}": link is None,
-                "it keeps no score for a class without rows": 1
-                < values.shape[1]
-                < data.task.n_classes,
+                "it keeps no score for a class without rows": lacks_a_class,
                 # Under squared error a gradient step is a Newton step.
                 f"its leaves are estimated by the {method} method": method != "Newton"
                 and (loss, method) != ("RMSE", "Gradient"),

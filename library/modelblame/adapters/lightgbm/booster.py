@@ -22,10 +22,8 @@ class NativeLightGBM(NativeBooster):
         return np.asarray(self.booster.predict(features))
 
 
-def booster_of(lightgbm_model: Estimator) -> Any:
-    return (
-        lightgbm_model.booster_ if hasattr(lightgbm_model, "booster_") else lightgbm_model.booster
-    )
+def booster_of(model: Estimator) -> Any:
+    return model.booster_ if hasattr(model, "booster_") else model.booster
 
 
 def settings_in(text: str) -> dict[str, str]:

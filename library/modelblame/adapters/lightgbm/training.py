@@ -12,19 +12,15 @@ from modelblame.adapters.lightgbm.booster import (
     settings_in,
 )
 from modelblame.arrays import Estimator, Features
-from modelblame.model.fit_data import FitData, class_counts, class_weights
+from modelblame.model.fit_data import FitData, class_weights
 from modelblame.pieces import scratch_folder
 
 # Settings that name files, machines or the data of the first training, or that we set ourselves.
 _NOT_REUSED = (
     *("data", "valid", "num_iterations", "early_stopping_round", "categorical_feature", "metric"),
     *("num_threads", "device_type", "tree_learner", "num_machines", "machines"),
-    *(
-        "machine_list_filename",
-        "forcedsplits_filename",
-        "forcedbins_filename",
-        "parser_config_file",
-    ),
+    *("machine_list_filename", "forcedsplits_filename", "forcedbins_filename"),
+    "parser_config_file",
 )
 # LightGBM takes each of these settings under any of its names.
 _ROUNDS = (
@@ -58,9 +54,7 @@ class BinnedTrainer:
         self.estimator, booster = estimator, booster_of(estimator)
         self.settings = {k: v for k, v in _recorded(booster).items() if k not in _NOT_REUSED}
         self.settings["verbosity"] = -1
-        self.rounds = (
-            booster.best_iteration if booster.best_iteration > 0 else booster.current_iteration()
-        )
+        self.rounds = max(booster.best_iteration, 0) or booster.current_iteration()
         self._features: Features = None
         self._binned: Any = None
 
@@ -73,9 +67,7 @@ class BinnedTrainer:
         if seed is not None:  # It also decides which rows the bins are drawn from.
             settings = {k: v for k, v in settings.items() if "seed" not in k} | {"seed": seed}
             binned = self._bin(data.features, settings)
-        setting = getattr(self.estimator, "class_weight", None)
-        balance = class_weights(setting, self.estimator, class_counts(data)) if setting else None
-        weights = data.weighted_by(balance)
+        weights = data.weighted_by(class_weights(self.estimator, data))
         # `set_weight` ignores weights that are all 1, and would leave those of the last refit.
         binned.set_label(data.targets).construct()
         binned.set_field("weight", None if (weights == 1).all() else weights.astype(np.float32))

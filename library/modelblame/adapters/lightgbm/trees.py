@@ -61,8 +61,7 @@ class LightGBMTrees:
         if obstacle or link is None or self.width > data.task.width:
             obstacle = obstacle or ("it scores classes that it does not name",)
             return EnsembleParameters(link, np.zeros(self.width), self.values, obstacle[0])
-        setting = getattr(self.estimator, "class_weight", None)
-        balance = class_weights(setting, self.estimator, class_counts(data)) if setting else None
+        balance = class_weights(self.estimator, data)
         _, head, trees = _read(self.estimator)
         rates = np.array([float(tree["shrinkage"]) for tree in trees])
         # Adding the starting score to a tree overwrites its rate with 1. An init_score replaces

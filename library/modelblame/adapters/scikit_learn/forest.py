@@ -9,7 +9,7 @@ from modelblame.arrays import Array, Estimator, Floats
 from modelblame.errors import Unsupported
 from modelblame.influence.forest import Forest
 from modelblame.influence.trees.leaf_index import TreeIndex
-from modelblame.model.fit_data import FitData, class_counts, class_weights
+from modelblame.model.fit_data import FitData, class_weights
 from modelblame.pieces import allocate, mapped
 
 
@@ -61,12 +61,10 @@ def _draws(model: Estimator) -> tuple[Array, Floats]:
 
 def _weights(model: Estimator, data: FitData) -> Floats:
     """(n,): each row's weight in its leaves' means, before the bootstrap."""
-    setting = getattr(model, "class_weight", None)
     # From scikit-learn 1.9 a forest balances weights, not rows, and spends them on its draws.
     recent = hasattr(model, "_sample_weight")
     if recent and model.bootstrap:
-        if setting != "balanced_subsample":
+        if getattr(model, "class_weight", None) != "balanced_subsample":
             return np.ones(len(data.targets))
         data = replace(data, weights=np.ones(len(data.targets)))
-    balance = class_weights(setting, model, class_counts(data, recent)) if setting else None
-    return data.weighted_by(balance)
+    return data.weighted_by(class_weights(model, data, recent))

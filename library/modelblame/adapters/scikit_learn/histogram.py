@@ -9,7 +9,7 @@ from joblib import cpu_count
 from modelblame.adapters.scikit_learn.trees import kept_rows
 from modelblame.arrays import Estimator, Features, Ints
 from modelblame.influence.trees.source import EnsembleParameters, Topology, in_effect
-from modelblame.model.fit_data import FitData, class_counts, class_weights
+from modelblame.model.fit_data import FitData, class_weights
 from modelblame.model.links import Link, Log, Logit
 
 _LINKS = {
@@ -41,7 +41,6 @@ class HistogramTrees:
         start = np.ravel(model._baseline_prediction).astype(np.float64)
         if model.loss not in ("log_loss", "squared_error"):
             return EnsembleParameters(link, start, self.values, f"its loss is {model.loss}")
-        setting = getattr(model, "class_weight", None)
         held_out = model.do_early_stopping_ and model.validation_fraction is not None
         # A validation set passed to fit() leaves no trace but the number of rows in the first tree.
         held_out &= model._predictors[0][0].nodes["count"][0] < len(data.targets)
@@ -51,7 +50,7 @@ class HistogramTrees:
             self.values,
             rate=model.learning_rate,
             l2=model.l2_regularization,
-            class_weights=class_weights(setting, model, class_counts(data)) if setting else None,
+            class_weights=class_weights(model, data),
             in_bag=kept_rows(model, data, model._random_seed) if held_out else True,
             omits=in_effect({"monotonic constraints": model.monotonic_cst is not None}),
         )

@@ -11,8 +11,6 @@ from modelblame.data.tables.declared import Declared
 from modelblame.model.lineage import is_a
 from modelblame.model.submodel import Submodel
 
-_TEXT = ("sklearn._VectorizerMixin",)
-
 
 def declared_inputs(submodel: Submodel, final: dict[str, Hint]) -> Declared:
     """`final` is what the final estimator knows of the columns that reach it."""
@@ -94,7 +92,7 @@ def _encoder_hints(step: Estimator, names: list[str]) -> dict[str, Hint]:
 
 
 def _known_to(encoder: Estimator, names: list[str]) -> dict[str, Hint]:
-    if is_a(encoder, *_TEXT):
+    if is_a(encoder, "sklearn._VectorizerMixin"):
         return dict.fromkeys(names, Hint("text"))
     if is_a(encoder, "sklearn._BaseEncoder") and len(encoder.categories_) == len(names):
         known = zip(names, encoder.categories_, strict=True)

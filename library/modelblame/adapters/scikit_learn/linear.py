@@ -13,12 +13,14 @@ from modelblame.arrays import Estimator, Floats, as_matrix
 from modelblame.errors import Unsupported
 from modelblame.influence.linear import Linear, LinearFit
 from modelblame.influence.stationarity import Solving, check_stationarity
-from modelblame.model.fit_data import FitData, class_counts, class_weights
+from modelblame.model.fit_data import FitData, class_weights
 from modelblame.model.lineage import lookup
 from modelblame.model.links import Link, Log, Logit
 from modelblame.pieces import fits_in_memory, width_of
 
 CROSS_VALIDATED = ("the cross-validated penalty, which is held fixed",)
+#: Whether "balanced" goes by the rows' weights. Before scikit-learn 1.7 it ignores them.
+BALANCES_WEIGHTS = not sklearn.__version__.startswith("1.6")
 # For each number of the table: its copy, and the solver's. A row's own count as four more.
 _REFIT_BYTES = 32
 
@@ -81,11 +83,6 @@ def is_solved_directly(model: Estimator, data: FitData) -> bool:
     return direct and (rank is None or not np.any(singular[rank:] > 1e-10 * singular[0]))
 
 
-def balanced_counts(data: FitData) -> Floats:
-    """The class sizes that "balanced" goes by. Before scikit-learn 1.7 it ignores weights."""
-    return class_counts(data, weighted=not sklearn.__version__.startswith("1.6"))
-
-
 def ridge_fit(model: Estimator, link: Link) -> LinearFit:
     """`sum(w (y - Xb)^2) + alpha |b|^2`."""
     return LinearFit(
@@ -126,9 +123,8 @@ def logistic(model: Estimator, data: FitData) -> Linear:
     """LogisticRegression: log loss, with a penalty of strength `1 / C`."""
     scheme = getattr(model, "multi_class", "auto")
     liblinear = model.solver == "liblinear"
-    if scheme == ("ovr" if data.task.n_classes > 2 else "multinomial") or (
-        data.task.n_classes > 2 and liblinear
-    ):
+    many = data.task.n_classes > 2
+    if scheme == ("ovr" if many else "multinomial") or (many and liblinear):
         raise Unsupported("it is neither binary logistic nor softmax regression")
     tuned = hasattr(model, "C_")
     strength, ratio = _penalty(model, float(np.mean(model.C_ if tuned else model.C)))
@@ -139,7 +135,7 @@ def logistic(model: Estimator, data: FitData) -> Linear:
         l1=strength * ratio,
         constant=model.fit_intercept * (model.intercept_scaling if liblinear else 1.0),
         intercept_penalised=liblinear,
-        class_weights=class_weights(model.class_weight, model, balanced_counts(data)),
+        class_weights=class_weights(model, data, BALANCES_WEIGHTS),
         omits=CROSS_VALIDATED if tuned else (),
     )
     # These solvers stop on the largest entry of the mean loss's gradient.

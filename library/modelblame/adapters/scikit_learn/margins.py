@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from modelblame.adapters.scikit_learn.linear import (
-    balanced_counts,
+    BALANCES_WEIGHTS,
     coefficients,
     is_solved_directly,
     ridge_fit,
@@ -18,7 +18,7 @@ from modelblame.influence.family import Reweighting
 from modelblame.influence.linear import LinearFit
 from modelblame.influence.margin_losses import LOSSES, ClassMargin, Margins, ValueMargin
 from modelblame.influence.stationarity import Solving, check_stationarity
-from modelblame.model.fit_data import FitData, class_counts, class_weights
+from modelblame.model.fit_data import FitData, class_weights
 from modelblame.model.links import ClassLink, Link, Logit, Normalised, Ramp
 
 _CHECKED_ROWS = 2000
@@ -90,9 +90,7 @@ def support_vectors(model: Estimator, data: FitData) -> Margins:
     """LinearSVC and LinearSVR: `C sum(w loss)` plus a penalty, which covers the intercept."""
     if getattr(model, "multi_class", "ovr") != "ovr":
         raise Unsupported("it fits all its classes at once, by Crammer and Singer's loss")
-    lasso, balance = getattr(model, "penalty", "l2") == "l1", None
-    if data.task.is_classifier:
-        balance = class_weights(model.class_weight, model, balanced_counts(data))
+    lasso = getattr(model, "penalty", "l2") == "l1"
     fit = LinearFit(
         *coefficients(model),
         link=data.task.linear_link,
@@ -100,7 +98,7 @@ def support_vectors(model: Estimator, data: FitData) -> Margins:
         l1=1 / model.C if lasso else 0.0,
         constant=float(model.fit_intercept * model.intercept_scaling),
         intercept_penalised=True,
-        class_weights=balance,
+        class_weights=class_weights(model, data, BALANCES_WEIGHTS),
     )
     solving = solving_of(model, data)
     if LOSSES[model.loss].kinked:  # At a corner the optimum need not have a zero gradient.
@@ -110,7 +108,7 @@ def support_vectors(model: Estimator, data: FitData) -> Margins:
 
 def ridge_classifier(model: Estimator, data: FitData) -> Margins:
     """Ridge regression on labels of -1 and 1. A row's class weight applies to all its margins."""
-    balance = class_weights(model.class_weight, model, class_counts(data))
+    balance = class_weights(model, data)
     fit = ridge_fit(model, Logit())
     solving = solving_of(model, data, direct=is_solved_directly(model, data))
     weighted = replace(data, weights=data.weighted_by(balance))

@@ -56,9 +56,7 @@ def transformers_in(step: Estimator) -> list[Estimator]:
 
 def learns_from_labels(step: Estimator) -> bool:
     """Whether a transformer's tags say so, or those of one that it was given, or else its code."""
-    if is_a(step, *_SELECTORS):
-        return True
-    if _is_tagged_supervised(step):
+    if is_a(step, *_SELECTORS) or _is_tagged_supervised(step):
         return True
     if _is_scikit_learns(step):
         return False
@@ -119,9 +117,8 @@ def _frozen(submodel: Submodel) -> list[Submodel]:
 
 
 def _elimination(submodel: Submodel) -> list[Submodel]:
-    return [
-        replace(_through(submodel, submodel.estimator), estimator=submodel.estimator.estimator_)
-    ]
+    selector = submodel.estimator
+    return [replace(_through(submodel, selector), estimator=selector.estimator_)]
 
 
 def _threshold(submodel: Submodel) -> list[Submodel]:

@@ -15,10 +15,10 @@ _ALIASES = ("eta", "lambda", "alpha", "min_split_loss")
 
 class NativeXGBoost(NativeBooster):
     def __init__(self, booster: Any) -> None:
-        learner = json.loads(booster.save_config())["learner"]
-        self.objective = learner["objective"]["name"]
+        learner = learner_of(booster)
+        objective = learner["objective"]["name"]
         classes = int(learner["learner_model_param"]["num_class"])
-        super().__init__(booster, self.objective, classes or 2 * ("binary" in self.objective))
+        super().__init__(booster, objective, classes or 2 * ("binary" in objective))
         self.n_features_in_ = booster.num_features()
         self.feature_names_in_ = booster.feature_names
         # After early stopping, an estimator predicts with its best rounds and a booster with all.

@@ -34,13 +34,12 @@ _LINKS = {
 class XGBoostTrees:
     def __init__(self, estimator: Estimator) -> None:
         self.estimator = estimator
-        learner, trees = self._read()
+        _, trees = self._read()
         if not trees or int(trees[0]["tree_param"]["size_leaf_vector"]) > 1:
             raise Unsupported("it has no trees with one value in each leaf")
         self.topology = Topology.from_children(
             (np.array(tree["left_children"]), np.array(tree["right_children"])) for tree in trees
         )
-        self.objective = learner["objective"]["name"]
 
     @property
     def booster(self) -> Any:
@@ -69,31 +68,26 @@ class XGBoostTrees:
         learner, trees = self._read()
         width = max(int(learner["learner_model_param"]["num_class"]), 1)
         values = column(trees, "split_conditions") * self.topology.is_leaf
-        booster = learner["gradient_booster"]
-        if (
-            booster["name"] != "gbtree"
-            or "weight_drop" in booster
-            or len(trees) != self.rounds * width
-        ):
-            return EnsembleParameters(
-                None, np.zeros(width), values, "it uses DART or parallel trees"
-            )
-        link = None if callable(self.estimator.objective) else _LINKS.get(self.objective)
+        booster, objective = learner["gradient_booster"], learner["objective"]["name"]
+        dart = booster["name"] != "gbtree" or "weight_drop" in booster
+        if dart or len(trees) != self.rounds * width:
+            obstacle = "it uses DART or parallel trees"
+            return EnsembleParameters(None, np.zeros(width), values, obstacle)
+        link = None if callable(self.estimator.objective) else _LINKS.get(objective)
         start = np.zeros(width) + json.loads(learner["learner_model_param"]["base_score"])
         if link is not None and width == 1:
             start = link.inverse(start)
-        if link is None or self.objective not in _DIFFERENTIABLE:
-            return EnsembleParameters(
-                link, start, values, f"its objective is {self.estimator.objective}"
-            )
+        if link is None or objective not in _DIFFERENTIABLE:
+            obstacle = f"its objective is {self.estimator.objective}"
+            return EnsembleParameters(link, start, values, obstacle)
         if (steps := self.steps()) is None:
             obstacle = "its file has lost its learning rate, and its trees do not show it"
             return EnsembleParameters(link, start, values, obstacle)
         settings = tree_settings(self.booster)
         positive = float(learner["objective"].get("reg_loss_param", {}).get("scale_pos_weight", 1))
-        limited = settings["monotone_constraints"].strip("(), 0") or float(
-            settings["max_delta_step"]
-        )
+        monotone = settings["monotone_constraints"].strip("(), 0")
+        limited = monotone or float(settings["max_delta_step"])
+        classes, scaled = data.task.is_classifier, positive != 1
         return EnsembleParameters(
             link,
             start,
@@ -102,21 +96,17 @@ class XGBoostTrees:
             l2=steps.l2,
             l1=steps.l1 if steps.l1_shown else max(steps.l1, 1e-12),  # Zero leaves stay zero.
             hessian_scale=2.0 if width > 1 else 1.0,
-            class_weights=np.array([1, positive])
-            if positive != 1 and data.task.is_classifier
-            else None,
+            class_weights=np.array([1, positive]) if scaled and classes else None,
             omits=in_effect(
                 {
                     "row subsampling": float(settings["subsample"]) < 1,
                     "monotonic constraints or max_delta_step": limited or steps.clipped,
-                    "scale_pos_weight": positive != 1 and not data.task.is_classifier,
+                    "scale_pos_weight": scaled and not classes,
                 }
             ),
             complete=False,  # Nothing records a base_margin.
             recorded_hessians=column(trees, "sum_hessian"),
-            contradicted=not data.task.is_classifier
-            and positive == 1
-            and _contradicts(learner, trees[0], data),
+            contradicted=not (classes or scaled) and _contradicts(learner, trees[0], data),
         )
 
     def steps(self) -> Steps | None:
