@@ -62,7 +62,7 @@ class Boosting(Ensemble, Differentiable):
         self.inverse_hessian, leverage, follows = self._invert(check, gradients, hessians)
         self.self_influence = leverage / scores.size
         self.table_check = check.verdict(follows, hessians if self.logistic else None)
-        if self.table_check == "unverifiable" and parameters.replayable and not follows.all():
+        if self.table_check == "unverifiable" and not (parameters.omits or follows.all()):
             self.omits += (UNEXPLAINED,)
 
     def _invert(

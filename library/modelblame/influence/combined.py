@@ -24,6 +24,8 @@ def against_the_rest(data: FitData) -> list[FitData]:
 
 
 class Combined(Family, Differentiable):
+    votes_locally = True
+
     def __init__(self, parts: Sequence[Any], link: Link) -> None:
         self.parts, self.link = parts, link
         self.omits = tuple(dict.fromkeys(text for part in parts for text in part.omits))
@@ -37,25 +39,9 @@ class Combined(Family, Differentiable):
 class SideBySide(Combined):
     """Margin k is that of part k, which was fitted to column k of the encoded labels alone."""
 
-    def __init__(
-        self,
-        parts: Sequence[Any],
-        link: Link,
-        basis: Callable[[Features], Features] | None = None,
-    ) -> None:
-        """`parts` are differentiable families with one margin. `basis` converts inputs for all."""
-        super().__init__(parts, link)
-        self.basis = basis
-        self.votes_locally = all(part.votes_locally for part in parts)
-
-    def prepare(self, features: Features) -> list[Any]:
-        return super().prepare(features if self.basis is None else self.basis(features))
-
     def margins(self, prepared: list[Any]) -> Floats:
         """(inputs, K)."""
-        return np.hstack(
-            [part.margins(own) for part, own in zip(self.parts, prepared, strict=True)]
-        )
+        return np.hstack([part.margins(prepared[k]) for k, part in enumerate(self.parts)])
 
     def vjp(self, prepared: list[Any], cotangents: Floats) -> Floats:
         """(n, K), a column from each part."""
@@ -85,8 +71,6 @@ class SideBySide(Combined):
 
 class Mean(Combined):
     """The margins are a weighted mean of the parts' probabilities, or of their values."""
-
-    votes_locally = True
 
     def __init__(self, parts: Sequence["Nested"], weights: Floats, link: Link) -> None:
         super().__init__(parts, link)
@@ -155,27 +139,17 @@ class Nested(Family, Differentiable):
     def jvp(self, prepared: list[Any], rows: Ints, tangents: Floats) -> Floats:
         """(rows, inputs, K), summed over the submodels."""
         jacobian = self._jacobian(prepared)
-        shifts = np.zeros((len(rows), len(jacobian), tangents.shape[1]))
-        for place, member in enumerate(self.influence.members):
-            found, own = member.locate(rows)
-            if len(found):
-                inner = member.jvp(prepared[place], own, tangents[found], self.targets[rows[found]])
-                shifts[found] += np.einsum("mbk,bkl->mbl", inner, jacobian[:, place])
-        return shifts
+        inner = self.influence.jvp(prepared, len(jacobian), rows, tangents, self.targets[rows])
+        return np.asarray(np.einsum("mbsk,bskl->mbl", inner, jacobian))
 
     def summed_jvp(
         self, prepared: list[Any], rows: Ints, tangents: Floats, along: Floats
     ) -> Floats:
         """(inputs, K), summed over the submodels."""
-        jacobian, shifts = self._jacobian(prepared), np.zeros(along.shape)
-        for place, member in enumerate(self.influence.members):
-            found, own = member.locate(rows)
-            if len(found):
-                moves = member.reweighted(own, tangents[found], self.targets[rows[found]])
-                inner_along = np.einsum("bkl,bl->bk", jacobian[:, place], along)
-                inner = member.derivative.summed_jvp(prepared[place], own, moves, inner_along)
-                shifts += np.einsum("bk,bkl->bl", inner, jacobian[:, place])
-        return shifts
+        jacobian = self._jacobian(prepared)
+        inner_along = np.einsum("bskl,bl->bsk", jacobian, along)
+        inner = self.influence.summed_jvp(prepared, rows, tangents, self.targets[rows], inner_along)
+        return np.asarray(np.einsum("bsk,bskl->bl", inner, jacobian))
 
     def _outer(self, inner: Floats) -> Floats:
         """(inputs, K) from the (inputs, submodels, K) margins of its submodels."""

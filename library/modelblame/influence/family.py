@@ -35,9 +35,8 @@ class Reweighting:
     def jvp(self, rows: Ints, targets: Ints, tangents: Floats) -> Floats:
         """(rows, K): the tangents that do at the rows' old weights what these do at their new."""
         width = tangents.shape[1]
-        moves = (np.hstack([-tangents, tangents]) if width == 1 else tangents) * self._ratios(
-            targets
-        )
+        by_class = np.hstack([-tangents, tangents]) if width == 1 else tangents
+        moves = by_class * self._ratios(targets)
         return np.asarray(moves[:, -width:] - moves.sum(axis=1, keepdims=True) * self.means[rows])
 
     def vjp(self, targets: Ints, gradients: Floats) -> Floats:

@@ -6,7 +6,6 @@ Parameters have the shape (columns, K), and right-hand sides (columns, K, count)
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
 
 import numpy as np
 from scipy import linalg, sparse
@@ -117,17 +116,9 @@ class Hessian:
         return each
 
 
-class Solver(Protocol):
-    def solve(self, sides: Floats, tolerance: float, rough: bool = False) -> Floats:
-        """`H^-1 sides`, in the shape of `sides`.
-
-        A `rough` solution may stop short of the tolerance, to bound the work.
-        """
-
-
 def solver_for(
     hessian: Hessian, rank: int | None = None, copies: int = 1, embedded: bool = False
-) -> Solver:
+) -> "Factorised | ConjugateGradients":
     """Factorise if the model is narrow, else iterate.
 
     `rank` is the model's own, if known, and `copies` the number of such Hessians that it has.
@@ -203,9 +194,8 @@ def _root_by_eigenvalues(hessian: Hessian, chances: Floats) -> Floats:
     columns, classes = np.nonzero(hessian.free)
     matrix = np.diag(hessian.penalty[hessian.free])
     each_class = [np.flatnonzero(classes == code) for code in range(chances.shape[1])]
-    for block in blocks(
-        len(chances), max(_BLOCK_CELLS // max(hessian.free.shape[0], len(columns)), 64)
-    ):
+    width = max(hessian.free.shape[0], len(columns))
+    for block in blocks(len(chances), max(_BLOCK_CELLS // width, 64)):
         rows = hessian.design.rows(block)[:, columns] * np.sqrt(hessian.curvature[block])[:, None]
         scaled = rows * chances[block][:, classes]
         matrix -= scaled.T @ scaled
@@ -242,7 +232,10 @@ class ConjugateGradients:
         self.scale = (scale * hessian.free)[:, :, None]
 
     def solve(self, sides: Floats, tolerance: float, rough: bool = False) -> Floats:
-        """`H^-1 sides`, (columns, K, count), until the residual falls by the factor `tolerance`."""
+        """`H^-1 sides`, (columns, K, count), until the residual falls by the factor `tolerance`.
+
+        A `rough` solution may stop short of that, to bound the work.
+        """
         residual = sides * self.hessian.free[:, :, None]
         direction = self._precondition(residual)
         size = _dot(residual, direction)

@@ -47,6 +47,10 @@ class LinearFit:
     embedded: bool = False
     omits: tuple[str, ...] = ()
 
+    def margins(self, matrix: Matrix) -> Floats:
+        """(rows, K): `X coef + intercept`."""
+        return np.asarray(matrix @ self.coef + self.intercept)
+
     def strengths(self, strength: float | Floats) -> Floats:
         """(columns, K): a penalty's strength for every parameter, the intercept last."""
         table = np.ones((len(self.coef) + 1, self.coef.shape[1])) * strength
@@ -72,16 +76,18 @@ class Linear(Family, Differentiable):
         if fit.coef.shape[1] != data.encoded.shape[1]:
             raise Unsupported("it has one output for each of several targets")
         self.link, self.omits = fit.link, fit.omits
-        matrix, weights = self._matrix(data), data.weighted_by(fit.class_weights)
-        margins = self._margins(matrix)
-        means = mapped(self.link.mean(margins))
-        self.label_weights, curvature = map(mapped, self._local_shape(margins, data, weights))
-        self.design = _design(matrix, curvature, fit)
+        matrix = self._matrix(data)
+        margins = fit.margins(matrix)
+        self.means = means = mapped(self.link.mean(margins))
+        self.label_weights, curvature = map(mapped, self._local_shape(margins, data))
+        # The design is centred under the curvature if the intercept is free.
+        centred = bool(fit.constant) and not fit.intercept_penalised
+        centre = centred * np.asarray(matrix.T @ curvature) / curvature.sum()
+        self.design = Design(matrix, centre, fit.constant)
         free = fit.free()
         softmax = means if means.shape[1] > 1 else None
         hessian = Hessian(self.design, curvature, fit.strengths(fit.l2), free, softmax)
         self.solver = solver_for(hessian, fit.rank, fit.copies, fit.embedded)
-        self.means = means
         self.exact = type(fit.link) is Link and not (np.any(fit.l1) or fit.non_negative)
         if not free[:-1].all():
             self.omits += ("changes in which coefficients are zero",)
@@ -103,10 +109,7 @@ class Linear(Family, Differentiable):
 
     def margins(self, prepared: Design) -> Floats:
         """(inputs, K): `X* coef + intercept`."""
-        return self._margins(prepared.matrix)
-
-    def _margins(self, matrix: Matrix) -> Floats:
-        return np.asarray(matrix @ self.fit.coef + self.fit.intercept)
+        return self.fit.margins(prepared.matrix)
 
     def vjp(self, prepared: Design, cotangents: Floats) -> Floats:
         """(n, K): `w s X H^-1 X*' cotangents`, by one inverse-Hessian-vector product."""
@@ -156,16 +159,14 @@ class Linear(Family, Differentiable):
 
         That is one Newton step away from each row, and exact for least squares.
         """
-        if (
-            not isinstance(self.solver, Factorised)
-            or self.solver.root.shape[1] > len(self.means) / 2
-        ):
+        solver = self.solver
+        if not isinstance(solver, Factorised) or solver.root.shape[1] > len(self.means) / 2:
             return None
-        margins = mapped(self._margins(self.design.matrix))
+        margins = mapped(self.fit.margins(self.design.matrix))
         if self.means.shape[1] > 1:
-            return self._softmax_left_out(self.solver, margins, data)
-        _, curvature = self._local_shape(margins, data, data.weighted_by(self.fit.class_weights))
-        leverage = self.solver.leverages(self.design)
+            return self._softmax_left_out(solver, margins, data)
+        _, curvature = self._local_shape(margins, data)
+        leverage = solver.leverages(self.design)
         reach = self.label_weights * leverage / np.maximum(1 - curvature * leverage, 1e-6)
         del curvature, leverage
         return self.link.mean(margins + reach[:, None] * (self.means - data.encoded))
@@ -178,10 +179,8 @@ class Linear(Family, Differentiable):
         S is its (K, K) leverage, C its block of the curvature and g its gradient, `w (p - y)`.
         """
         rows, width = margins.shape
-        if (
-            rows * width * solver.root.shape[1] * (len(solver.root) / width + width)
-            > _MOST_LEAVE_ONE_OUT_WORK
-        ):
+        work = rows * width * solver.root.shape[1] * (len(solver.root) / width + width)
+        if work > _MOST_LEAVE_ONE_OUT_WORK:
             return None
         gradients = self.label_weights[:, None] * (self.means - data.encoded)
         for block, leverages in solver.leverage_blocks(self.design):
@@ -194,18 +193,15 @@ class Linear(Family, Differentiable):
 
     def row_gradients(self, margins: Floats, data: FitData) -> Floats:
         """(n, K): the derivative of each row's weighted loss by its (n, K) margins."""
-        label_weights, _ = self._local_shape(
-            margins, data, data.weighted_by(self.fit.class_weights)
-        )
+        label_weights, _ = self._local_shape(margins, data)
         return np.asarray(label_weights[:, None] * (self.link.mean(margins) - data.encoded))
 
-    def _local_shape(
-        self, margins: Floats, data: FitData, weights: Floats
-    ) -> tuple[Floats, Floats]:
+    def _local_shape(self, margins: Floats, data: FitData) -> tuple[Floats, Floats]:
         """(n,) and (n,): the slope of each row's gradient in its label, `w s`, and in its margin.
 
         The second is the working weight of a generalised linear model (McCullagh and Nelder 1989).
         """
+        weights = data.weighted_by(self.fit.class_weights)
         if margins.shape[1] > 1:
             return weights, weights
         mean, power = self.link.mean(margins)[:, 0], self.fit.power
@@ -229,14 +225,6 @@ class LastLayer(Linear):
     def out_of_sample(self, data: FitData) -> Floats | None:
         """None, since the hidden layers have seen every label too."""
         return None
-
-
-def _design(matrix: Matrix, curvature: Floats, fit: LinearFit) -> Design:
-    """The (n, columns) design, centred under the curvature if the intercept is free."""
-    centred = bool(fit.constant) and not fit.intercept_penalised
-    return Design(
-        matrix, centred * np.asarray(matrix.T @ curvature) / curvature.sum(), fit.constant
-    )
 
 
 def _centred(shifts: Floats) -> Floats:

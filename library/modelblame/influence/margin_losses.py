@@ -5,8 +5,9 @@ smoothed (Koh and Liang 2017, section 4.2): the curvature is then the density of
 """
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -16,10 +17,8 @@ from sklearn.preprocessing import scale
 
 from modelblame.arrays import Features, Floats, Matrix, as_matrix
 from modelblame.influence.combined import SideBySide
-from modelblame.influence.family import Differentiable
 from modelblame.influence.linear import Linear, LinearFit
 from modelblame.model.fit_data import FitData
-from modelblame.model.links import Link
 
 _MOST_JUDGED_PARAMETERS = 1500
 # Large steps leave margins that spread past this, and whose noise is as wide as their spread.
@@ -92,9 +91,7 @@ class ClassMargin(MarginLinear):
         psi = self._psi(margins[:, 0], 2.0 * data.targets - 1)
         return (psi * data.weighted_by(self.sides))[:, None]
 
-    def _local_shape(
-        self, margins: Floats, data: FitData, weights: Floats
-    ) -> tuple[Floats, Floats]:
+    def _local_shape(self, margins: Floats, data: FitData) -> tuple[Floats, Floats]:
         margin = margins[:, 0]
         width = max(_spread(margin), 1.0)
         if not (self.noisy and width > _OVERGROWN_MARGINS):
@@ -103,7 +100,7 @@ class ClassMargin(MarginLinear):
             self._psi(margin + np.array([[-width], [width]]), np.array(side)).mean(axis=0)
             for side in (-1.0, 1.0)
         )
-        slopes = weights * (self.sides[0] * first - self.sides[1] * second)
+        slopes = data.weights * (self.sides[0] * first - self.sides[1] * second)
         curvature = self._curvature(margin, 2.0 * data.targets - 1, width)
         return slopes, data.weighted_by(self.sides) * curvature
 
@@ -118,23 +115,23 @@ class ValueMargin(MarginLinear):
         """(n, 1): `w psi`."""
         return (self._psi(margins[:, 0], data.targets) * data.weights)[:, None]
 
-    def _local_shape(
-        self, margins: Floats, data: FitData, weights: Floats
-    ) -> tuple[Floats, Floats]:
+    def _local_shape(self, margins: Floats, data: FitData) -> tuple[Floats, Floats]:
         margin, labels = margins[:, 0], data.targets
         spread = max(_spread(margin - labels), 1e-3 * labels.std(), 1e-12)
         width = self._bandwidth(spread, len(margin))
         reach = np.maximum(np.abs(margin - labels), width)
-        slopes = weights * self._psi(reach, np.zeros_like(reach)) / reach
+        slopes = data.weights * self._psi(reach, np.zeros_like(reach)) / reach
         return slopes, data.weights * self._curvature(margin, labels, width)
 
 
 class Margins(SideBySide):
     """A linear model that was fitted one margin at a time."""
 
-    def __init__(self, parts: Sequence[Differentiable], link: Link) -> None:
-        super().__init__(parts, link, as_matrix)
-        self.votes_locally = False
+    votes_locally = False
+
+    def prepare(self, features: Features) -> list[Any]:
+        """The inputs are converted once, for all the parts."""
+        return super().prepare(as_matrix(features))
 
     def out_of_sample(self, data: FitData) -> Floats | None:
         """(n, K) leave-one-out means of a logistic or ridge regression on the same features.
@@ -147,9 +144,8 @@ class Margins(SideBySide):
         if not sparse.issparse(matrix):
             matrix = scale(matrix)
         # The caller undoes the tilt of any class weights that the family declares.
-        weights = data.weighted_by(
-            None if self.reweighting is None else self.reweighting.class_weights
-        )
+        balance = None if self.reweighting is None else self.reweighting.class_weights
+        weights = data.weighted_by(balance)
         judge = LogisticRegression(max_iter=200) if data.task.is_classifier else Ridge()
         with warnings.catch_warnings(action="ignore"):
             judge.fit(matrix, data.targets, weights)

@@ -71,19 +71,16 @@ class _Gradient:
     def __init__(self, family: Linear, data: FitData) -> None:
         self.family, self.data, self.design = family, data, family.design
         fit = family.fit
-        self.margins = self._margins(fit)
+        self.margins = fit.margins(self.design.matrix)
         self.squares = self.design.squares(family.label_weights[:, None] ** 2)
         scale = self.squares + fit.strengths(fit.l2) * family.label_weights.mean()
         self.metric = 1 / np.maximum(scale, 1e-18 * scale.max() + 1e-300)
         self.active_metric = self.metric * fit.free()
 
-    def _margins(self, fit: LinearFit) -> Floats:
-        return np.asarray(self.design.matrix @ fit.coef + fit.intercept)
-
     def at(self, fit: LinearFit) -> tuple[float, float]:
         """The size of the objective's gradient, and its largest entry as the solver sees it."""
         parameters = np.vstack([fit.coef, fit.intercept / (fit.constant or 1)])
-        rows = self.family.row_gradients(self._margins(fit), self.data)
+        rows = self.family.row_gradients(fit.margins(self.design.matrix), self.data)
         gradient = self.design.transposed_times(rows)
         gradient += fit.strengths(fit.l2) * parameters + fit.strengths(fit.l1) * np.sign(parameters)
         gradient *= fit.free()
@@ -105,4 +102,4 @@ class _Gradient:
     def predicts_alike(self, fit: LinearFit) -> bool:
         """Whether other parameters give the table the model's own margins, but for rounding."""
         slack = 1e-8 * self.margins.std() + 1e-12 * np.abs(self.margins).max()
-        return bool(np.abs(self._margins(fit) - self.margins).max() <= slack)
+        return bool(np.abs(fit.margins(self.design.matrix) - self.margins).max() <= slack)

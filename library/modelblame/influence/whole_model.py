@@ -55,10 +55,6 @@ class Member:
             return gradients
         return reweighting.vjp(targets[self.rows], gradients)
 
-    def jvp(self, prepared: Any, rows: Ints, tangents: Floats, targets: Array) -> Floats:
-        """(rows, inputs, K): likewise. `rows` are among its own, and `targets` are theirs."""
-        return self.derivative.jvp(prepared, rows, self.reweighted(rows, tangents, targets))
-
     def reweighted(self, rows: Ints, tangents: Floats, targets: Array) -> Floats:
         """(rows, K): the tangents to give the family, allowing for class weights."""
         reweighting = self.derivative.reweighting
@@ -118,9 +114,8 @@ class Influence:
     @property
     def table_check(self) -> TableCheck:
         check = all_of(member.family.table_check for member in self.members)
-        return (
-            "unverifiable" if check == "mismatch" and not self.first.submodel.replayable else check
-        )
+        replayable = self.first.submodel.replayable
+        return "unverifiable" if check == "mismatch" and not replayable else check
 
     def prepare(self, features: list[Features]) -> list[Any]:
         """For each submodel, its own features of some inputs, in the form that its family takes."""
@@ -131,6 +126,31 @@ class Influence:
         """(inputs, submodels, K)."""
         pairs = zip(self.members, prepared, strict=True)
         return np.stack([cast(HasMargins, m.family).margins(own) for m, own in pairs], axis=1)
+
+    def jvp(
+        self, prepared: list[Any], inputs: int, rows: Ints, tangents: Floats, targets: Array
+    ) -> Floats:
+        """(rows, inputs, submodels, K): each family's `jvp`. `targets` are the rows' old labels."""
+        effects = np.zeros((len(rows), inputs, len(self.members), tangents.shape[1]))
+        for place, member in enumerate(self.members):
+            found, own = member.locate(rows)
+            if len(found):
+                moves = member.reweighted(own, tangents[found], targets[found])
+                effects[found, :, place] = member.derivative.jvp(prepared[place], own, moves)
+        return effects
+
+    def summed_jvp(
+        self, prepared: list[Any], rows: Ints, tangents: Floats, targets: Array, along: Floats
+    ) -> Floats:
+        """(inputs, submodels, K), as is `along`: each family's `summed_jvp`."""
+        shift = np.zeros(along.shape)
+        for place, member in enumerate(self.members):
+            found, own = member.locate(rows)
+            if len(found):
+                moves = member.reweighted(own, tangents[found], targets[found])
+                family = member.derivative
+                shift[:, place] = family.summed_jvp(prepared[place], own, moves, along[:, place])
+        return shift
 
     def outputs(self, margins: Floats) -> Floats:
         """(inputs, classes) or (inputs, 1): what the whole model would output at these margins."""

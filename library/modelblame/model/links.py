@@ -26,7 +26,7 @@ class Link:
         return margins
 
     def inverse(self, means: Floats) -> Floats:
-        """The margins that give these means."""
+        """The margins that give these means. Of the class links, only `Logit` has an inverse."""
         return means
 
 
@@ -82,9 +82,6 @@ class Ramp(Share):
     def mean(self, margins: Floats) -> Floats:
         return super().mean((margins + 1) / 2)
 
-    def inverse(self, means: Floats) -> Floats:
-        return 2 * means - 1
-
     def loss_gradient(self, margins: Floats, encoded: Floats) -> Floats:
         """(inputs, 1): as if the ramp went on, since a clipped probability has no gradient."""
         return super().loss_gradient(self.mean(margins), encoded) / 2
@@ -102,9 +99,6 @@ class Normalised(ClassLink):
         totals = claims.sum(axis=-1, keepdims=True)
         shares = np.full_like(claims, self.unclaimed)
         return np.asarray(np.divide(claims, totals, out=shares, where=totals > 0))
-
-    def inverse(self, means: Floats) -> Floats:
-        return self.each.inverse(means[..., None])[..., 0]
 
     def loss_gradient(self, margins: Floats, encoded: Floats) -> Floats:
         """(inputs, K): `(p - y) d log q / d margin`."""

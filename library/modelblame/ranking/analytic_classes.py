@@ -1,6 +1,7 @@
 """`analytic` for classifiers: first-order gains, and the fewest changes that correct the bugs."""
 
 from functools import partial
+from itertools import compress
 
 import numpy as np
 
@@ -50,12 +51,11 @@ class _Gradient:
     def effects(self, changes: Relabelling) -> Floats:
         """(changes, bugs, submodels, K): the shift of the margins under each change alone."""
         keys = list(zip(changes.rows.tolist(), changes.targets.tolist(), strict=True))
-        if len(new := changes[np.array([key not in self._known for key in keys], dtype=bool)]):
-            estimate = partial(self.linearised.effects, new.rows, new.targets)
+        unknown = np.array([key not in self._known for key in keys], dtype=bool)
+        if len(new := changes[unknown]):
+            estimate = partial(self.linearised.effects, new)
             found = reconcile(estimate, self.cotangents, -self.gains[new.targets, new.rows])
-            self._known |= zip(
-                zip(new.rows.tolist(), new.targets.tolist(), strict=True), found, strict=True
-            )
+            self._known |= zip(compress(keys, unknown), found, strict=True)
         return np.array([self._known[key] for key in keys]).reshape(-1, *self.cotangents.shape)
 
 

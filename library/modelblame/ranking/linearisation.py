@@ -30,34 +30,16 @@ class Linearisation:
         """(...): the complaint's loss if the margins shift."""
         return np.asarray(self.query.losses(self.outputs(shifts)).sum(axis=-1))
 
-    def effects(self, rows: Ints, new_targets: Array) -> Floats:
-        """(rows, bugs, submodels, K): the shift when each of `rows`, alone, takes its new label."""
-        influence, old_targets = self.influence, self.targets[rows]
-        tangents = self._tangents(old_targets, new_targets)
-        effects = np.zeros((len(rows), *self.margins.shape))
-        for place, member in enumerate(influence.members):
-            found, own = member.locate(rows)
-            if len(found):
-                effects[found, :, place] = member.jvp(
-                    self.prepared[place], own, tangents[found], old_targets[found]
-                )
-        return effects
+    def effects(self, changes: Relabelling) -> Floats:
+        """(changes, bugs, submodels, K): the shift under each change alone."""
+        return self.influence.jvp(self.prepared, len(self.margins), *self._moves(changes))
 
     def shift(self, changes: Relabelling, along: Floats) -> Floats:
         """(bugs, submodels, K): the sum of the changes' effects, exact under these cotangents."""
-        shift = np.zeros(self.margins.shape)
-        for place, member in enumerate(self.influence.members):
-            found, own = member.locate(changes.rows)
-            if len(found):
-                old = self.targets[changes.rows[found]]
-                tangents = member.reweighted(own, self._tangents(old, changes.targets[found]), old)
-                shift[:, place] = member.derivative.summed_jvp(
-                    self.prepared[place], own, tangents, along[:, place]
-                )
-        return shift
+        return self.influence.summed_jvp(self.prepared, *self._moves(changes), along)
 
-    def _tangents(self, old: Array, new: Array) -> Floats:
-        """(rows, K): new encoded labels less old."""
-        influence = self.influence
+    def _moves(self, changes: Relabelling) -> tuple[Ints, Floats, Array]:
+        """The rows, their (rows, K) new encoded labels less their old, and their old labels."""
+        influence, old, new = self.influence, self.targets[changes.rows], changes.targets
         before, after = (influence.task.encode(influence.to_fitted(t)) for t in (old, new))
-        return after - before
+        return changes.rows, after - before, old

@@ -48,7 +48,7 @@ class LeafCheck:
         parameters, judged = self.parameters, self.judged
         if parameters.contradicted:
             return "mismatch"
-        if not (parameters.replayable and self.sharp and judged.any()):
+        if parameters.omits or not (self.sharp and judged.any()):
             return "unverifiable"
         if follows.all():
             return "verified"

@@ -92,10 +92,6 @@ class EnsembleParameters:
     #: True when the library makes features from the labels, a row's own among them.
     encodes_labels: bool = False
 
-    @property
-    def replayable(self) -> bool:
-        return not self.omits
-
 
 class TreeSource(Protocol):
     topology: Topology
