@@ -55,7 +55,7 @@ class Beliefs:
         if task.is_classifier:
             prior = _prior(targets, task)
             if rarity(prior).any():
-                outputs = _with_prior(outputs, prior)
+                outputs = with_prior(outputs, outputs[spaced(len(outputs), 50_000)], prior)
             outputs = mapped(np.ascontiguousarray(outputs))
             return cls(outputs, smoothed=_smoothed(outputs, targets), prior=prior)
         values = np.clip(np.nan_to_num(outputs, nan=targets.mean()), targets.min(), targets.max())
@@ -103,21 +103,23 @@ def rarity(prior: Floats) -> Floats:
     return np.interp(prior * len(prior), [_RARE, _COMMON], [1.0, 0.0]) * (prior > 0)
 
 
-def _with_prior(outputs: Floats, prior: Floats) -> Floats:
-    """(n, classes) probabilities, rescaled class by class until their mean is the prior.
+def with_prior(outputs: Floats, sample: Floats, prior: Floats) -> Floats:
+    """(n, classes) probabilities, under the factors that give a `sample` of such the prior as mean.
 
-    That is iterative proportional fitting. It undoes whatever tilted the model toward a rare class,
-    be it class weights or resampling.
+    That undoes whatever tilted the model toward a rare class, be it class weights or resampling.
     """
-    factors = prior_factors(np.maximum(outputs[spaced(len(outputs), 50_000)], 1e-12), prior)
+    factors = class_factors(np.maximum(sample, 1e-12), prior, rounds=30)
     return np.asarray(map_rows(lambda p: normalize(np.maximum(p, 1e-12) * factors, "l1"), outputs))
 
 
-def prior_factors(sample: Floats, prior: Floats) -> Floats:
-    """(classes,): the factors that give (rows, classes) positive probabilities this mean."""
-    factors = np.ones(len(prior))
-    for _ in range(30):
-        factors *= prior / np.maximum(normalize(sample * factors, "l1").mean(axis=0), 1e-300)
+def class_factors(sample: Floats, shares: Floats, rounds: int) -> Floats:
+    """(classes,): the factors that give (rows, classes) positive chances these mean shares.
+
+    They are found by iterative proportional fitting, also known as Sinkhorn's scaling.
+    """
+    factors = np.ones(len(shares))
+    for _ in range(rounds):
+        factors = shares * len(sample) / (sample.T @ (1 / (sample @ factors)))
     return factors
 
 

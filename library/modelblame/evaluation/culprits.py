@@ -43,10 +43,8 @@ def misranked(
     found = np.zeros(len(targets), bool)
     for code in classes or np.unique(targets):
         members, order = targets == code, -predictions.outputs[:, code]
-        late, early = (
-            rankdata(order, "max") > members.sum(),
-            rankdata(order, "min") <= members.sum(),
-        )
+        late = rankdata(order, "max") > members.sum()
+        early = rankdata(order, "min") <= members.sum()
         found |= np.where(members, late, early)
     return found
 

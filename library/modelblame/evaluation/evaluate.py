@@ -56,11 +56,8 @@ def evaluate(
     metrics, remarks = estimates(training, holdout, options.seed)
     warnings += remarks
     if options.group_column is not None:
-        groups, task = (
-            holdout.columns.cells(options.group_column, "group_column"),
-            holdout.model.task,
-        )
-        ranking, remarks = ranking_estimates(task, holdout, groups, options.k, options.seed)
+        groups = holdout.columns.cells(options.group_column, "group_column")
+        ranking, remarks = ranking_estimates(holdout, groups, options.k, options.seed)
         metrics, warnings = metrics | ranking, warnings + remarks
     default = next(iter(holdout.metrics))
     checks = [_result(*pair, default) for pair in zip(options.checks, findings, strict=True)]
@@ -87,9 +84,8 @@ def before_and_after(
 
 def _run(holdout: Scored, options: EvaluationOptions, thorough: bool) -> Iterator[Finding]:
     for place, check in enumerate(options.checks):
-        yield CHECKS[check.kind](
-            check, Setting(holdout, options.seed, f"checks[{place}]", thorough)
-        )
+        setting = Setting(holdout, options.seed, f"checks[{place}]", thorough)
+        yield CHECKS[check.kind](check, setting)
 
 
 def _result(check: Check, finding: Finding, default_metric: str) -> CheckResult:

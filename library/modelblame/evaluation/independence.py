@@ -25,9 +25,8 @@ def leaks(training: Dataset, holdout: Scored, options: EvaluationOptions) -> lis
         if (name := getattr(options, field)) is None:
             continue
         own = holdout.columns.cells(name, field)
-        if (
-            found := match_columns([name], getattr(training.table, "columns", [])).get(name)
-        ) is None:
+        found = match_columns([name], getattr(training.table, "columns", [])).get(name)
+        if found is None:
             warnings.append(f"The training data has no column {show(name)} to compare with.")
         elif field == "group_column":
             own = own.dropna()

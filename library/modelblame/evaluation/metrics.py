@@ -37,9 +37,8 @@ def metrics_for(task: Task) -> dict[str, Metric]:
         False,
         lambda t, p, limit: task.losses(p.outputs, t) > limit,
     )
-    known = {task.loss_name: own_loss} | (
-        _for_classes(task) if task.is_classifier else _for_values()
-    )
+    others = _for_classes(task) if task.is_classifier else _for_values()
+    known = {task.loss_name: own_loss} | others
     return {name: known[name] for name in task.metrics}
 
 
@@ -123,17 +122,12 @@ def _decided(function: Callable[..., Any], **settings: Any) -> Callable[[Array, 
 
 def _of_the_order(function: Callable[..., Any], classes: list[int] | None) -> Metric:
     """A metric of how the probabilities order the rows, to which the threshold is nothing."""
-    blames = partial(culprits.misranked, classes)
-    return Metric(partial(_against_the_rest, function, classes), blames=blames)
 
+    def against_the_rest(targets: Array, predictions: Predictions) -> Any:
+        """The mean over `classes`, or over those that the rows have."""
+        if len(present := np.unique(targets)) < 2:
+            return np.nan
+        chances = predictions.outputs
+        return np.mean([function(targets == c, chances[:, c]) for c in classes or present])
 
-def _against_the_rest(
-    function: Callable[..., Any],
-    classes: list[int] | None,
-    targets: Array,
-    predictions: Predictions,
-) -> Any:
-    """The mean over these classes, or over those that the rows have."""
-    if len(present := np.unique(targets)) < 2:
-        return np.nan
-    return np.mean([function(targets == c, predictions.outputs[:, c]) for c in classes or present])
+    return Metric(against_the_rest, blames=partial(culprits.misranked, classes))

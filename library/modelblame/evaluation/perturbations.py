@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -37,14 +38,12 @@ def changed(
     examples: Dataset, check: InvariantCheck, random: np.random.Generator, field: str
 ) -> Dataset:
     schema, table = require_schema(examples), examples.table.reset_index(drop=True)
+    noise = partial(random.normal, 0, size=len(table))
     edits: dict[str, tuple[str | None, Callable[[pd.Series, Any], Any]]] = {
         "set": (None, lambda cells, value: pd.Series([value] * len(cells), dtype=object)),
         "replace": ("text", _replaced),
         "add": ("number", lambda cells, amount: cells.astype(float) + amount),
-        "noise": (
-            "number",
-            lambda cells, size: cells.astype(float) + random.normal(0, size, len(cells)),
-        ),
+        "noise": ("number", lambda cells, size: cells.astype(float) + noise(size)),
     }
     for verb, (needs, edit) in edits.items():
         for name, argument in getattr(check, verb).items():
@@ -73,21 +72,15 @@ def _spelt(feature: Feature, value: Any, field: str) -> Any:
 def _feature(schema: Schema, name: str, needs: str | None, field: str) -> Feature:
     features = {feature.name: feature for feature in schema.features}
     if (found := match_columns([name], features).get(name)) is None:
-        raise InputError(
-            f"{field} names {show(name)}, which is not a feature. "
-            f"Use one of {listing(features, 30)}.",
-            field,
-            name,
-        )
-    if features[found].is_compound:
-        raise InputError(
-            f"{field} names {show(name)}, which holds {features[found].type}s. Name another.",
-            field,
-            name,
-        )
-    if needs not in (None, features[found].type):
-        raise InputError(f"{field} needs a {needs} column, and {show(name)} is not.", field, name)
-    return features[found]
+        known = listing(features, 30)
+        problem = f"names {show(name)}, which is not a feature. Use one of {known}."
+    elif (feature := features[found]).is_compound:
+        problem = f"names {show(name)}, which holds {feature.type}s. Name another."
+    elif needs not in (None, feature.type):
+        problem = f"needs a {needs} column, and {show(name)} is not."
+    else:
+        return feature
+    raise InputError(f"{field} {problem}", field, name)
 
 
 def require_schema(examples: Dataset) -> Schema:

@@ -13,7 +13,6 @@ from modelblame.arrays import Floats, Ints
 from modelblame.contract.evaluations import Estimate
 from modelblame.evaluation.intervals import bootstrap
 from modelblame.evaluation.scored import Scored
-from modelblame.model.tasks import Task
 
 _FEW_GROUPS = 30
 
@@ -42,10 +41,10 @@ def _ndcg(relevance: Floats, scores: Floats, k: int | None = None) -> float:
 
 
 def ranking_estimates(
-    task: Task, scored: Scored, groups: pd.Series, k: int, seed: int
+    scored: Scored, groups: pd.Series, k: int, seed: int
 ) -> tuple[dict[str, Estimate], list[str]]:
     """Means over the groups that have a relevant row. Also returns warnings."""
-    targets, outputs = scored.examples.targets, scored.predictions.outputs
+    task, targets, outputs = scored.model.task, scored.examples.targets, scored.predictions.outputs
     if task.width > 2 or targets.min() < 0:
         return {}, ["Ranking metrics need two classes, or labels from 0 up."]
     relevance = (targets == task.positive) * 1.0 if task.is_classifier else targets

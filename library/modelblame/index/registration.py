@@ -40,15 +40,11 @@ _APPLIES_TO = {
     **dict.fromkeys(("threshold", "positive_label"), "a model with two classes"),
     **dict.fromkeys(("tolerance", "relative_tolerance"), "regression"),
 }
-
-
 _MISMATCH = (
     "The model's parameters do not follow from this table's labels and weights, so it was probably "
     "trained on other data, in another row order or with other weights. The ranking may mislead; "
     "register the table that the model was trained on."
 )
-
-
 _UNRELATED = (
     "The model's predictions agree with this table's labels no better than with shuffled ones. "
     "Check that this is the table it was trained on."
@@ -71,9 +67,19 @@ def bind(
     ids = None if ids is None else check_ids(as_column(ids, rows, "ids"))
     labels = as_column(labels, rows, "labels")
     fitted = _estimator(model, table, labels, deployment, device)
-    training, signature, warnings = _bind(fitted, table, labels, ids, weights, deployment)
-    deployed = _deploy(fitted, signature, deployment)
-    return Header(deployed, signature, training.schema, warnings), training
+    classes = _classes(fitted, deployment.classes, labels)
+    targets = mapped(check_labels(labels, classes, ids, "label_column"))
+    if classes:
+        _check_classes_occur(fitted, classes, targets)
+    if weights is not None:
+        weights = mapped(check_weights(as_column(weights, rows, "weights"), ids))
+    schema, warnings = None, list[str]()
+    if not sparse.issparse(table):
+        judge = Model(fitted, task_of(fitted))
+        table, schema, warnings = infer_types(judge, table, targets, deployment.feature_columns)
+    signature = Signature([] if schema is None else schema.features, classes)
+    header = Header(_deploy(fitted, signature, deployment), signature, schema, warnings)
+    return header, Dataset(table, schema, targets, ids, weights)
 
 
 def build_index(
@@ -158,28 +164,6 @@ def _estimator(
     if not (submodels_of(fitted)[0].steps and has_content(table.frame)):
         return fitted
     return with_memory(fitted, sample_inputs(fitted, table, deployment.feature_columns))
-
-
-def _bind(
-    fitted: Estimator,
-    table: Any,
-    labels: pd.Series,
-    ids: Any,
-    weights: Any,
-    deployment: Deployment,
-) -> tuple[Dataset, Signature, list[str]]:
-    classes = _classes(fitted, deployment.classes, labels)
-    targets = mapped(check_labels(labels, classes, ids, "label_column"))
-    if classes:
-        _check_classes_occur(fitted, classes, targets)
-    if weights is not None:
-        weights = mapped(check_weights(as_column(weights, len(labels), "weights"), ids))
-    if sparse.issparse(table):
-        return Dataset(table, None, targets, ids, weights), Signature([], classes), []
-    judge = Model(fitted, task_of(fitted))
-    frame, schema, warnings = infer_types(judge, table, targets, deployment.feature_columns)
-    training = Dataset(frame, schema, targets, ids, weights)
-    return training, Signature(schema.features, classes), warnings
 
 
 def _check_classes_occur(fitted: Estimator, classes: list[Label], targets: Ints) -> None:

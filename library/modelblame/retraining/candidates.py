@@ -26,9 +26,8 @@ def by_method(
     if not query.task.is_classifier:
         return proposal.changes, proposal.scores
     rows = top(proposal.scores, budget)
-    return (
-        Relabelling(rows, proposal.assess(rows).suggested) if len(rows) else proposal.changes
-    ), proposal.scores
+    changes = Relabelling(rows, proposal.assess(rows).suggested) if len(rows) else proposal.changes
+    return changes, proposal.scores
 
 
 def by_rare_values(

@@ -88,18 +88,12 @@ class Experiment:
         for method, budget in product(self.methods, self.budgets):
             trial = trials.run(by_method(query, self.index, method, budget)[0], "")
             old, new = self._before, on_holdout(trial.model, self._bystanders)
-            effects = [
-                change[rest].sum() / max(rest.sum(), 1)
+            loss_change, newly_wrong = (
+                float(change[rest].sum() / max(rest.sum(), 1))
                 for change in (new.losses - old.losses, new.unmet & ~old.unmet)
-            ]
-            yield Observation(
-                method,
-                kind,
-                budget,
-                trials.before.loss - trial.loss,
-                trial.met,
-                *map(float, effects),
             )
+            drop = trials.before.loss - trial.loss
+            yield Observation(method, kind, budget, drop, trial.met, loss_change, newly_wrong)
 
 
 def curves_of(observations: Iterable[Observation]) -> list[CurvePoint]:
@@ -107,20 +101,19 @@ def curves_of(observations: Iterable[Observation]) -> list[CurvePoint]:
     groups = defaultdict(list)
     for seen in observations:
         groups[seen.method, seen.bug_kind, seen.budget].append(seen)
-    points = []
-    for key, group in groups.items():
-        drops = np.array([seen.loss_drop for seen in group])
-        points.append(
-            CurvePoint(
-                *key,
-                trials=len(group),
-                mean_loss_drop=float(drops.mean()),
-                standard_error=float(drops.std(ddof=1) / len(drops) ** 0.5)
-                if len(drops) > 1
-                else None,
-                fixed_share=fmean(seen.fixed for seen in group),
-                holdout_loss_change=fmean(seen.holdout_loss_change for seen in group),
-                holdout_newly_wrong_share=fmean(seen.holdout_newly_wrong_share for seen in group),
-            )
+    return [
+        CurvePoint(
+            *key,
+            trials=len(group),
+            mean_loss_drop=fmean(seen.loss_drop for seen in group),
+            standard_error=_standard_error([seen.loss_drop for seen in group]),
+            fixed_share=fmean(seen.fixed for seen in group),
+            holdout_loss_change=fmean(seen.holdout_loss_change for seen in group),
+            holdout_newly_wrong_share=fmean(seen.holdout_newly_wrong_share for seen in group),
         )
-    return points
+        for key, group in groups.items()
+    ]
+
+
+def _standard_error(drops: list[float]) -> float | None:
+    return float(np.std(drops, ddof=1) / len(drops) ** 0.5) if len(drops) > 1 else None

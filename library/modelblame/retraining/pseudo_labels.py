@@ -8,6 +8,7 @@ import numpy as np
 
 from modelblame.arrays import Floats, Ints, spaced, top
 from modelblame.data.decisions.edits import Relabelling
+from modelblame.doubt.beliefs import class_factors
 
 # The cautious variants: a class must be this much likelier than the given one, and a value's
 # correction among this share of the largest.
@@ -58,7 +59,5 @@ def _aligned(chances: Floats, shares: Floats) -> Ints:
     It is an optimal transport, found by Sinkhorn's scaling (Asano et al. 2020).
     """
     kernel = np.maximum(chances, 1e-12) ** _SHARPNESS
-    sample, factors = kernel[spaced(len(kernel), _ALIGNED_ROWS)], np.ones(len(shares))
-    for _ in range(_SCALINGS):
-        factors = shares * len(sample) / (sample.T @ (1 / (sample @ factors)))
+    factors = class_factors(kernel[spaced(len(kernel), _ALIGNED_ROWS)], shares, _SCALINGS)
     return np.asarray((kernel * factors).argmax(axis=1))

@@ -23,7 +23,7 @@ from modelblame.index.parts import Fetch, build_now
 from modelblame.model.deployed import Model
 from modelblame.model.fit_data import FitData
 from modelblame.model.native import NativeBooster
-from modelblame.model.submodel import Chain, Submodel
+from modelblame.model.submodel import Chain
 from modelblame.model.tasks import Task
 from modelblame.model.tasks.classification import own_classes
 from modelblame.retraining.reproduction import MOST_LUCKY_REFITS, Probe
@@ -125,9 +125,8 @@ class Retrainer:
 
     def with_edits(self, edits: Edits) -> Model:
         """The model that these edits train, or `unchanged` if they change nothing."""
-        return (
-            self.fit(edits.apply(self.training)) if edits.change(self.training) else self.unchanged
-        )
+        changed = edits.change(self.training)
+        return self.fit(edits.apply(self.training)) if changed else self.unchanged
 
     @property
     def warnings(self) -> list[str]:
@@ -221,12 +220,8 @@ class Retrainer:
 
     def _is_mismatch(self) -> bool:
         """A forest's noise can hide that a tenth of its rows are missing, but its leaves cannot."""
-
-        def seen_by(submodel: Submodel) -> FitData:
-            data = self._fit_data(self.training, submodel.transform(self.training.inputs()))
-            return replace(data, targets=submodel.rescale("transform", data.targets))
-
-        return influence_of(self.model.fitted, seen_by).table_check == "mismatch"
+        raw = self._fit_data(self.training, self.training.inputs())
+        return influence_of(self.model.fitted, lambda own: own.sees(raw)).table_check == "mismatch"
 
     def _lucky_refits(self, first: Model) -> Iterator[Model]:
         """`first`, and then refits that each have another seed and another order of rows."""
@@ -264,20 +259,17 @@ class Retrainer:
 
     def _final(self, dataset: Dataset, seed: int | None) -> Estimator:
         trainer = self._native_trainer or partial(train, self._submodel.estimator)
-        return Chain(self._submodel.steps, trainer(self._fit_data(dataset, self._features), seed))
+        return Chain(self._submodel.steps, trainer(self._after_steps(dataset), seed))
 
     def _whole(self, dataset: Dataset, seed: int | None) -> Estimator:
         fitted = self.model.fitted
         if self._own_training is not None:
             return self._like_the_model(self._own_training(dataset))
         if isinstance(fitted, Network):
-            same_rows = dataset.table is self.training.table
-            features = self._features if same_rows else self._submodel.transform(dataset.inputs())
-            return fitted.with_head(fitted.head.refitted(self._fit_data(dataset, features)))
-        if isinstance(self.model.fitted, NativeBooster) and self._native_trainer is not None:
-            features = self._features if dataset.table is self.training.table else dataset.inputs()
-            return self._native_trainer(self._fit_data(dataset, features), seed)
-        return train(self.model.fitted, self._fit_data(dataset, dataset.inputs()), seed)
+            return fitted.with_head(fitted.head.refitted(self._after_steps(dataset)))
+        if isinstance(fitted, NativeBooster) and self._native_trainer is not None:
+            return self._native_trainer(self._after_steps(dataset), seed)
+        return train(fitted, self._fit_data(dataset, dataset.inputs()), seed)
 
     def _like_the_model(self, trained: Any) -> Estimator:
         fitted = self.model.fitted
@@ -293,12 +285,16 @@ class Retrainer:
     def _fit_data(self, dataset: Dataset, features: Features) -> FitData:
         return FitData(features, dataset.targets, dataset.sample_weights(), self.model.task)
 
+    def _after_steps(self, dataset: Dataset) -> FitData:
+        """The dataset as the final estimator takes it. The training table is transformed once."""
+        if dataset.table is self.training.table:
+            return self._fit_data(dataset, self._features)
+        return self._fit_data(dataset, self._submodel.transform(dataset.inputs()))
+
     @cached_property
     def _features(self) -> Features:
         return self._submodel.transform(self.training.inputs())
 
     @cached_property
     def _native_trainer(self) -> Trainer | None:
-        return native_trainer(
-            self._submodel.estimator, lambda: self._fit_data(self.training, self._features)
-        )
+        return native_trainer(self._submodel.estimator, lambda: self._after_steps(self.training))

@@ -8,12 +8,12 @@ from sklearn.preprocessing import normalize
 
 from modelblame.arrays import Array, Floats, Ints, spaced
 from modelblame.contract.spelling import find_value
-from modelblame.data.tables.facets import Facet, build_facets
-from modelblame.doubt.beliefs import Beliefs, prior_factors, rarity
+from modelblame.data.tables.facets import build_facets
+from modelblame.doubt.beliefs import Beliefs, rarity, with_prior
 from modelblame.errors import InputError
 from modelblame.since.edited_values import edits_of
 from modelblame.since.mixture import chances_of_fault
-from modelblame.since.versions import Version, Versions
+from modelblame.since.versions import OTHER_ROWS, Version, Versions
 
 # No judge is surer than this, as a share of a class's own prior.
 _LEAST_CHANCE = 0.02
@@ -63,7 +63,10 @@ def judge_changes(versions: Versions) -> tuple[Beliefs, Floats, list[str]]:
     rarer = np.exp(rarer.clip(-_LARGEST_LOG_RATIO, _LARGEST_LOG_RATIO))
     ratios = np.column_stack([ratios, ratios[:, 0] * rarer])
     kinds = pd.DataFrame({"change": versions.kinds[rows], "columns": columns})
-    chances = chances_of_fault(ratios, [*build_facets(kinds, set()), *facets_of(new, rows)])
+    facets = build_facets(kinds, set())
+    if (schema := new.index.schema) is not None:
+        facets += build_facets(new.index.training.table.iloc[rows], set(schema.dtypes))
+    chances = chances_of_fault(ratios, facets)
     # A row that was there before is at fault only as far as its change made it less likely.
     matched = ~difference.added[rows]
     chances[matched] *= 1 - 1 / ratios[matched].max(axis=1)
@@ -72,21 +75,14 @@ def judge_changes(versions: Versions) -> tuple[Beliefs, Floats, list[str]]:
     return beliefs, suspicion, []
 
 
-def facets_of(version: Version, rows: Ints) -> list[Facet]:
-    if (schema := version.index.schema) is None:
-        return []
-    return build_facets(version.index.training.table.iloc[rows], set(schema.dtypes))
-
-
 def _outputs(judge: Version, inputs: object) -> Floats:
     """Its predictions, rid of whatever tilts them toward a rare class."""
     model, training, prior = judge.index.model, judge.index.training, judge.index.beliefs.prior
-    outputs = model.predict(inputs, "the other version's rows").outputs
+    outputs = model.predict(inputs, OTHER_ROWS).outputs
     if prior is None or not rarity(prior).any():
         return outputs
     sample = model.outputs(training.inputs(spaced(len(training), _CALIBRATION_ROWS)))
-    factors = prior_factors(np.maximum(sample, 1e-12), prior)
-    return np.asarray(normalize(np.maximum(outputs, 1e-12) * factors, "l1"))
+    return with_prior(outputs, sample, prior)
 
 
 def _in_classes_of(owner: Version, judge: Version, outputs: Floats, rows: Ints) -> Floats:

@@ -45,11 +45,8 @@ class Version:
     def judged_as(self, other: "Version") -> "Version":
         """This version, with the other's tolerance."""
         index, model, theirs = copy(self.index), self.index.model, other.index.model.task
-        task = replace(
-            model.task,
-            tolerance=theirs.tolerance,
-            relative_tolerance=theirs.relative_tolerance,
-        )
+        absolute, relative = theirs.tolerance, theirs.relative_tolerance
+        task = replace(model.task, tolerance=absolute, relative_tolerance=relative)
         index.header = replace(index.header, model=replace(model, task=task))
         return replace(self, index=index)
 
