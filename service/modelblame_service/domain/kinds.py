@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from modelblame.contract.resources import Job
+from modelblame.contract import resources
+from modelblame.contract.resources import Job, ModelJob
 from modelblame.reporting import plots
-from modelblame_service.domain.questions import comparisons, diagnoses, evaluations, fixes
-from modelblame_service.domain.versions import holdouts, models, transfers
+from modelblame_service.domain.versions import models
 from modelblame_service.jobs import access
 from modelblame_service.settings import CallbackKind
 from modelblame_service.store.tables import JobRecord
@@ -17,17 +17,17 @@ from modelblame_service.store.tables import JobRecord
 class Kind:
     noun: CallbackKind
     collection: str
-    describe: Callable[[JobRecord], Job]
+    resource: type[Job]
 
 
 KINDS = {
-    **dict.fromkeys(("registration", "refit", "import"), Kind("model", "models", models.describe)),
-    "holdout": Kind("holdout", "holdouts", holdouts.describe),
-    "fix": Kind("fix", "fixes", fixes.describe),
-    "diagnosis": Kind("diagnosis", "diagnoses", diagnoses.describe),
-    "comparison": Kind("comparison", "comparisons", comparisons.describe),
-    "evaluation": Kind("evaluation", "evaluations", evaluations.describe),
-    "transfer": Kind("transfer", "transfers", transfers.describe),
+    **dict.fromkeys(("registration", "refit", "import"), Kind("model", "models", ModelJob)),
+    "holdout": Kind("holdout", "holdouts", resources.HoldoutJob),
+    "fix": Kind("fix", "fixes", resources.FixJob),
+    "diagnosis": Kind("diagnosis", "diagnoses", resources.DiagnosisJob),
+    "comparison": Kind("comparison", "comparisons", resources.ComparisonJob),
+    "evaluation": Kind("evaluation", "evaluations", resources.EvaluationJob),
+    "transfer": Kind("transfer", "transfers", resources.TransferJob),
 }
 #: By kind, the plots of its result.
 _PLOTS: dict[str, Callable[[Any], list[plots.Panel]]] = {
@@ -42,6 +42,11 @@ def kind_in(collection: str) -> str:
     return next(name for name, kind in KINDS.items() if kind.collection == collection)
 
 
+def describe(job: JobRecord) -> Job:
+    resource = KINDS[job.kind].resource
+    return models.describe(job) if resource is ModelJob else access.describe(resource, job)
+
+
 def panels(job: JobRecord) -> list[plots.Panel]:
-    resource: Any = KINDS[job.kind].describe(job)
+    resource: Any = describe(job)
     return _PLOTS[job.kind](access.require_result(resource.result))

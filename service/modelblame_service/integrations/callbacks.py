@@ -9,8 +9,8 @@ from standardwebhooks.webhooks import Webhook
 
 from modelblame.contract.resources import Job
 from modelblame.reporting import wording
-from modelblame_service.domain.kinds import KINDS
-from modelblame_service.jobs import access, lifecycle
+from modelblame_service.domain.kinds import KINDS, describe
+from modelblame_service.jobs import lifecycle
 from modelblame_service.outbound.http import Outside
 from modelblame_service.problems import Refused, Unavailable
 from modelblame_service.settings import Settings
@@ -26,10 +26,6 @@ class CallbackJob(Job):
     job_id: str
 
 
-def describe(job: JobRecord) -> CallbackJob:
-    return CallbackJob.model_validate(access.describe(job))
-
-
 def queue(session: Session, settings: Settings, ended: JobRecord) -> None:
     if (kind := KINDS.get(ended.kind)) is None:
         return
@@ -42,8 +38,7 @@ def queue(session: Session, settings: Settings, ended: JobRecord) -> None:
 
 
 def _body(settings: Settings, ended: JobRecord) -> dict[str, Any]:
-    kind = KINDS[ended.kind]
-    job = kind.describe(ended)
+    kind, job = KINDS[ended.kind], describe(ended)
     path = f"/{kind.collection}/{job.id}"
     page = f"/models/{ended.model.id}" if kind.noun == "transfer" else path
     return {

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from modelblame.contract.resources import ENDED
+from modelblame.contract.resources import ENDED, Job
 from modelblame.errors import show
 from modelblame_service.jobs import dispatch, lifecycle
 from modelblame_service.problems import Conflict, NotFound
@@ -18,6 +18,7 @@ from modelblame_service.store.receipts import Receipt, issued, once
 from modelblame_service.store.tables import JobRecord, ModelRecord
 
 T = TypeVar("T")
+J = TypeVar("J", bound=Job)
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,11 @@ def get(backend: Backend, job_id: str, kind: str | None = None) -> JobRecord:
         return require(session, job_id, kind)
 
 
+def request_of(backend: Backend, job_id: str, kind: str) -> dict[str, Any]:
+    with backend.database.reading() as session:
+        return require(session, job_id, kind).request
+
+
 def wait(backend: Backend, job_id: str, patience: Patience) -> JobRecord:
     start = time.monotonic()
     while True:
@@ -109,8 +115,8 @@ def require_result(result: T | None) -> T:
     return result
 
 
-def describe(job: JobRecord) -> dict[str, Any]:
-    """The fields that every job's resource has."""
+def describe(resource: type[J], job: JobRecord, own: dict[str, Any] | None = None) -> J:
+    """A job as its resource. `own` has the fields that the job's row lacks."""
     names = ("id", "status", "progress", "stage", "created_at", "started_at", "finished_at")
     fields = {name: getattr(job, name) for name in (*names, "result", "error")}
-    return {**fields, **job.about, "model_id": job.model.id}
+    return resource.model_validate(fields | job.about | {"model_id": job.model.id} | (own or {}))

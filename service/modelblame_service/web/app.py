@@ -22,34 +22,30 @@ from modelblame_service.settings import Settings
 from modelblame_service.web import auth, bodies, pages
 from modelblame_service.web.api import (
     bugs,
-    callbacks,
+    decisions,
     docs,
     health,
-    holdouts,
-    hooks,
+    integrations,
     models,
     questions,
-    repairs,
-    reviews,
     tokens,
-    transfers,
 )
 from modelblame_service.web.api.routing import TextConverter, as_json
 from modelblame_service.web.context import known_caller
 
 _ROUTES = (
     models.routes,
-    holdouts.routes,
+    models.holdout_routes,
     questions.fix_routes,
     questions.diagnosis_routes,
     bugs.routes,
-    reviews.routes,
-    repairs.routes,
+    decisions.review_routes,
+    decisions.repair_routes,
     questions.comparison_routes,
     questions.evaluation_routes,
-    transfers.routes,
-    hooks.routes,
-    callbacks.routes,
+    integrations.transfer_routes,
+    integrations.hook_routes,
+    integrations.callback_routes,
     tokens.routes,
     health.routes,
 )

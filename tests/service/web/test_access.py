@@ -13,7 +13,7 @@ REPORTERS = {
     *("GET /v1/models", "GET /v1/models/x", "GET /metrics"),
 }
 ADMINS = (
-    r"PUT .*|DELETE (?!.*/(reviews|repairs)/).*|POST /v1/models(/x/(refit|cancel))?"
+    r"PUT .*|DELETE (?!.*/(reviews|repairs)/).*|POST /v1/models(/x/(refit|cancel|holdout/restore))?"
     r"|.*/(file|training-data|corrections|learned-edits|mlflow)"
     r"|\w+ /v1/(tokens|callbacks|holdouts).*"
 )

@@ -1,10 +1,8 @@
 """The use case of comparing methods by retraining."""
 
 from modelblame.contract.options import ComparisonOptions, choose_method
-from modelblame.contract.resources import ComparisonJob
 from modelblame_service.domain.versions import models
 from modelblame_service.domain.versions.registry import resolve
-from modelblame_service.jobs import access
 from modelblame_service.problems import within_limit
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.receipts import Receipt
@@ -27,7 +25,3 @@ def request_comparison(
     return models.start_job(
         backend, registration, "comparison", "slow", request.model_dump(), receipt
     )
-
-
-def describe(job: JobRecord) -> ComparisonJob:
-    return ComparisonJob.model_validate(access.describe(job))

@@ -77,4 +77,4 @@ def require_holdout_errors(backend: Backend, registration: JobRecord, where: Whe
 
 
 def describe(job: JobRecord) -> DiagnosisJob:
-    return DiagnosisJob.model_validate(access.describe(job))
+    return access.describe(DiagnosisJob, job)

@@ -81,18 +81,15 @@ def replace_suite(backend: Backend, model_id: str, suite: Suite | None) -> None:
             session.add(SuiteRecord(name=name, content=content))
 
 
-def describe(job: JobRecord) -> EvaluationJob:
-    return EvaluationJob.model_validate(access.describe(job))
-
-
-def failing_rows(backend: Backend, job_id: str) -> dict[str, list[Bug]]:
-    return _order(backend, job_id).failing
+def order_of(backend: Backend, job_id: str) -> EvaluationOrder:
+    return EvaluationOrder.model_validate(access.request_of(backend, job_id, "evaluation"))
 
 
 def blame_check(backend: Backend, job_id: str, place: int, receipt: Receipt | None) -> JobRecord:
     """Start a fix for one check's failing rows. The fix says so if it has only some of them."""
-    record, order = access.get(backend, job_id, "evaluation"), _order(backend, job_id)
-    if place >= len(checks := access.require_result(describe(record).result).checks):
+    record, order = access.get(backend, job_id, "evaluation"), order_of(backend, job_id)
+    checks = access.require_result(access.describe(EvaluationJob, record).result).checks
+    if place >= len(checks):
         raise NotFound("The evaluation has no such check.")
     check, model = checks[place], record.model
     if kept := order.failing.get(check.name):
@@ -114,11 +111,5 @@ def describe_sample(taken: int, total: int) -> str:
     )
 
 
-def _order(backend: Backend, job_id: str) -> EvaluationOrder:
-    with backend.database.reading() as session:
-        return EvaluationOrder.model_validate(access.require(session, job_id, "evaluation").request)
-
-
 def _saved(session: Session, model: ModelRecord) -> dict[str, Any] | None:
-    found = session.scalar(select(SuiteRecord).filter_by(name=model.name))
-    return None if found is None else found.content
+    return session.scalar(select(SuiteRecord.content).filter_by(name=model.name))

@@ -62,12 +62,11 @@ def request_fix(
 
 
 def describe(job: JobRecord) -> FixJob:
-    return FixJob.model_validate(access.describe(job))
+    return access.describe(FixJob, job)
 
 
 def order_of(backend: Backend, fix_id: str) -> Order:
-    with backend.database.reading() as session:
-        return Order.model_validate(access.require(session, fix_id, "fix").request)
+    return Order.model_validate(access.request_of(backend, fix_id, "fix"))
 
 
 def same_bugs(job: JobRecord, order: Order) -> dict[str, Any]:

@@ -97,8 +97,4 @@ def table_name(model: ModelRecord, holdout_id: str | None = None) -> str:
 def latest(backend: Backend, model_id: str) -> HoldoutJob | None:
     model = models.get(backend, model_id).model
     found = access.page(backend, "holdout", model, PageQuery(limit=1)).items
-    return describe(found[0]) if found else None
-
-
-def describe(job: JobRecord) -> HoldoutJob:
-    return HoldoutJob.model_validate(access.describe(job))
+    return access.describe(HoldoutJob, found[0]) if found else None

@@ -233,7 +233,7 @@ def describe(job: JobRecord) -> ModelJob:
     model = job.model
     own = {"id": model.id, "version": model.version, "parent": model.parent, "source": model.source}
     standing = {"holdout": holdout_of(job, model), "result": _result(job)}
-    return ModelJob.model_validate({**access.describe(job), **model.fields, **own, **standing})
+    return access.describe(ModelJob, job, model.fields | own | standing)
 
 
 def _result(job: JobRecord) -> dict[str, Any] | None:

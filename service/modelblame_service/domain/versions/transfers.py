@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from modelblame.contract.resources import ENDED, TransferAction, TransferJob
+from modelblame.contract.resources import ENDED, TransferAction
 from modelblame_service.domain.versions import models
 from modelblame_service.jobs import access, lifecycle
 from modelblame_service.problems import Conflict
@@ -46,7 +46,3 @@ def finished_fix(backend: Backend, fix_id: str) -> JobRecord:
     if (fix := access.get(backend, fix_id, "fix")).status != "succeeded":
         raise Conflict(f"The fix is {fix.status}. Only one that succeeded can be sent.", "fix_id")
     return fix
-
-
-def describe(job: JobRecord) -> TransferJob:
-    return TransferJob.model_validate(access.describe(job))

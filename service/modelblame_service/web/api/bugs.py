@@ -1,8 +1,6 @@
 """Routes for stored bugs and logged predictions."""
 
-from typing import Any, Literal
-
-from flask import Response
+from typing import Literal
 
 from modelblame.contract.options import Options
 from modelblame.contract.resources import BugReport, StoredBug
@@ -10,10 +8,11 @@ from modelblame_service.domain.bugs import access, reports
 from modelblame_service.domain.bugs.access import BugQuery
 from modelblame_service.domain.versions import models
 from modelblame_service.domain.versions.registry import resolve
+from modelblame_service.store.pages import Page
 from modelblame_service.store.tables import JobRecord, ModelRecord
 from modelblame_service.web.api.jobs import Repeatable
 from modelblame_service.web.api.models import ModelPath
-from modelblame_service.web.api.routing import Routes, as_json, as_page, no_content, page_model
+from modelblame_service.web.api.routing import Routes, page_model
 from modelblame_service.web.context import backend, caller, patience
 
 routes = Routes("bugs")
@@ -34,51 +33,46 @@ class BugChange(Options):
 
 
 @routes.on("POST", "/bugs", "reporter", {201: BugReport})
-def report_bugs(body: reports.BugsRequest, header: Repeatable) -> Response:
+def report_bugs(body: reports.BugsRequest, header: Repeatable) -> BugReport:
     """Store bugs. The same id twice is one bug"""
-    return as_json(reports.report_bugs(backend(), body, caller(), header.receipt()), 201)
+    return reports.report_bugs(backend(), body, caller(), header.receipt())
 
 
 @routes.on("POST", "/predictions", "reporter", {201: BugReport})
-def report_predictions(body: reports.PredictionsRequest, header: Repeatable) -> Response:
+def report_predictions(body: reports.PredictionsRequest, header: Repeatable) -> BugReport:
     """Keep the wrong ones among logged predictions as bugs"""
     with patience(_PATIENCE_SECONDS) as wait:
-        report = reports.report_predictions(backend(), body, caller(), wait, header.receipt())
-    return as_json(report, 201)
+        return reports.report_predictions(backend(), body, caller(), wait, header.receipt())
 
 
 @routes.on("GET", "/bugs", "reviewer", {200: page_model(StoredBug)})
-def list_bugs(query: ModelBugQuery) -> dict[str, Any]:
+def list_bugs(query: ModelBugQuery) -> Page[StoredBug]:
     """List a model's bugs, newest first. The model may be named by a registry's URI"""
-    model = checked(resolve(backend(), query.model_id))
-    return as_page(access.page(backend(), model, query))
+    return access.page(backend(), checked(resolve(backend(), query.model_id)), query)
 
 
 @routes.on("GET", "/models/<id>/bugs", "reviewer", {200: page_model(StoredBug)})
-def list_model_bugs(path: ModelPath, query: BugQuery) -> dict[str, Any]:
+def list_model_bugs(path: ModelPath, query: BugQuery) -> Page[StoredBug]:
     """List a model's bugs, newest first"""
-    model = checked(models.get(backend(), path.id))
-    return as_page(access.page(backend(), model, query))
+    return access.page(backend(), checked(models.get(backend(), path.id)), query)
 
 
 @routes.on("GET", _ONE, "reviewer", {200: StoredBug})
-def get_bug(path: BugPath) -> Response:
+def get_bug(path: BugPath) -> StoredBug:
     """Read one bug"""
-    return as_json(access.get(backend(), checked(models.get(backend(), path.id)), path.bug_id))
+    return access.get(backend(), checked(models.get(backend(), path.id)), path.bug_id)
 
 
 @routes.on("PATCH", _ONE, "reviewer", {200: StoredBug})
-def change_bug(path: BugPath, body: BugChange) -> Response:
+def change_bug(path: BugPath, body: BugChange) -> StoredBug:
     """Close or reopen one bug, for this version and those made from now on"""
-    [bug] = access.set_closed(backend(), path.id, [path.bug_id], body.status == "closed")
-    return as_json(bug)
+    return access.set_closed(backend(), path.id, [path.bug_id], body.status == "closed")[0]
 
 
 @routes.on("DELETE", _ONE, "admin", {204: None})
-def delete_bug(path: BugPath) -> Response:
+def delete_bug(path: BugPath) -> None:
     """Delete one bug, for every version"""
     access.delete(backend(), path.id, path.bug_id)
-    return no_content()
 
 
 def checked(registration: JobRecord) -> ModelRecord:

@@ -10,7 +10,7 @@ from modelblame.contract.resources import Resource
 from modelblame_service.problems import Busy
 from modelblame_service.runtime import monitoring
 from modelblame_service.store.tables import JobRecord
-from modelblame_service.web.api.routing import Routes, as_json
+from modelblame_service.web.api.routing import Routes
 from modelblame_service.web.context import backend, caller
 
 routes = Routes("health", prefix="")
@@ -21,13 +21,13 @@ class Health(Resource):
 
 
 @routes.on("GET", "/healthz", None, {200: Health})
-def health() -> Response:
+def health() -> Health:
     """The process is alive"""
-    return as_json(Health())
+    return Health()
 
 
 @routes.on("GET", "/readyz", None, {200: Health})
-def readiness() -> Response:
+def readiness() -> Health:
     """The database and Redis answer"""
     with backend().database.reading() as session:
         session.execute(select(JobRecord.key).limit(1))
@@ -38,7 +38,7 @@ def readiness() -> Response:
         raise Busy(
             "Redis is not answering. Accepted jobs are safe, and run when it is back."
         ) from None
-    return as_json(Health())
+    return Health()
 
 
 @routes.on("GET", "/metrics", "reporter", {200: {"content": {"text/plain": {}}}})

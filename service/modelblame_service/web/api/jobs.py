@@ -2,22 +2,21 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from flask import Response, request
 from pydantic import BaseModel, Field
 
 from modelblame.contract.resources import ENDED, Job, Role
-from modelblame_service.domain.kinds import KINDS
+from modelblame_service.domain import kinds
 from modelblame_service.domain.versions.registry import resolve
 from modelblame_service.jobs import access
-from modelblame_service.store.pages import PageQuery
+from modelblame_service.store.pages import Page, PageQuery
 from modelblame_service.store.receipts import Receipt, digest
 from modelblame_service.store.tables import JobRecord
-from modelblame_service.web.api.routing import Routes, as_json, as_page, no_content, page_model
+from modelblame_service.web.api.routing import Routes, as_json, page_model
 from modelblame_service.web.context import backend, caller, patience
-
-Describe = Callable[[JobRecord], Job]
 
 
 class Waiting(BaseModel):
@@ -58,14 +57,14 @@ class JobQuery(PageQuery):
 
 def accepted(job: JobRecord, header: Waiting) -> Response:
     """The answer to a request that has started this job."""
-    kind = KINDS[job.kind]
-    response = answer(job, header, kind.describe)
+    kind = kinds.KINDS[job.kind]
+    response = answer(job, header, kinds.describe)
     response.status_code = 202
     response.location = f"/v1/{kind.collection}/{job.model.id if kind.noun == 'model' else job.id}"
     return response
 
 
-def answer(job: JobRecord, header: Waiting, describe: Describe) -> Response:
+def answer(job: JobRecord, header: Waiting, describe: Callable[[JobRecord], Job]) -> Response:
     headers = {}
     wanted = re.search(r'\bwait\s*=\s*"?([0-9]{1,9})', header.prefer or "", re.IGNORECASE)
     if wanted and job.status not in ENDED:
@@ -76,24 +75,16 @@ def answer(job: JobRecord, header: Waiting, describe: Describe) -> Response:
     return as_json(describe(job), 200, headers)
 
 
-def add_job_routes(
-    routes: Routes, kind: str, resource: type[Job], describe: Describe, role: Role = "reviewer"
-) -> None:
+def add_job_routes(routes: Routes, kind: str, resource: type[Job], role: Role = "reviewer") -> None:
     """List, read, cancel and delete the jobs of one kind, under the blueprint's name."""
-    plural = routes.name
+    plural, describe = routes.name, partial(access.describe, resource)
     item = f"/{plural}/<id>"
+    listed, summary = page_model(resource), f"List {plural}, newest first"
 
-    @routes.on(
-        "GET",
-        f"/{plural}",
-        role,
-        {200: page_model(resource)},
-        f"list_{plural}",
-        f"List {plural}, newest first",
-    )
-    def list_jobs(query: JobQuery) -> dict[str, Any]:
+    @routes.on("GET", f"/{plural}", role, {200: listed}, f"list_{plural}", summary)
+    def list_jobs(query: JobQuery) -> Page[Job]:
         model = None if query.model_id is None else resolve(backend(), query.model_id).model
-        return as_page(access.page(backend(), kind, model, query).map(describe))
+        return access.page(backend(), kind, model, query).map(describe)
 
     @routes.on("GET", item, role, {200: resource}, f"get_{kind}", f"Read one {kind}")
     def get_job(path: JobPath, header: Waiting) -> Response:
@@ -102,10 +93,9 @@ def add_job_routes(
     @routes.on(
         "POST", f"{item}/cancel", role, {200: resource}, f"cancel_{kind}", f"Cancel one {kind}"
     )
-    def cancel_job(path: JobPath) -> Response:
-        return as_json(describe(access.cancel(backend(), path.id, kind)))
+    def cancel_job(path: JobPath) -> Job:
+        return describe(access.cancel(backend(), path.id, kind))
 
     @routes.on("DELETE", item, "admin", {204: None}, f"delete_{kind}", f"Delete one {kind}")
-    def delete_job(path: JobPath) -> Response:
+    def delete_job(path: JobPath) -> None:
         access.delete(backend(), path.id, kind)
-        return no_content()

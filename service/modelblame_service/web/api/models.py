@@ -1,26 +1,50 @@
-"""Routes for models."""
+"""Routes for models and their holdouts, which come as files or as the URIs that stand for them."""
 
 from typing import Any
 
 from flask import Response, request, send_file
 from flask_openapi import FileStorage
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
-from modelblame.contract.options import parse
-from modelblame.contract.resources import ModelJob
+from modelblame.contract.options import Options, parse
+from modelblame.contract.resources import Holdout, HoldoutJob, ModelJob
 from modelblame_service.domain.decisions import deletion, refits
-from modelblame_service.domain.versions import models
-from modelblame_service.domain.versions.given import Uri
+from modelblame_service.domain.versions import holdouts, models
+from modelblame_service.domain.versions.given import Given, Uri
 from modelblame_service.domain.versions.registry import resolve
 from modelblame_service.jobs import access
 from modelblame_service.store.pages import Page, PageQuery
-from modelblame_service.web.api.forms import FileForm
-from modelblame_service.web.api.jobs import Starting, Waiting, accepted, answer
-from modelblame_service.web.api.routing import Routes, as_json, as_page, no_content, page_model
+from modelblame_service.web.api.jobs import Starting, Waiting, accepted, add_job_routes, answer
+from modelblame_service.web.api.routing import Routes, page_model
 from modelblame_service.web.context import backend
 
-routes = Routes("models")
+_URIS = {name: f"{name}_uri" for name in ("training_data", "holdout_data")}
+_FILES = ("model", "base_model", *_URIS)
+_LISTS = ("feature_columns", "classes")
 _BYTES = "application/octet-stream"
+routes, holdout_routes = Routes("models"), Routes("holdouts")
+
+
+class FileForm(Options):
+    @model_validator(mode="before")
+    @classmethod
+    def _as_sent(cls, parsed: dict[str, Any]) -> dict[str, Any]:
+        """The form library reads optional text as JSON, and would make the column `1` a number."""
+        sent = {
+            name: [value for value in values if value] if name in _LISTS else values[-1]
+            for name, values in request.form.lists()
+            if any(values)
+        }
+        if texts := [name for name in _FILES if name in sent]:
+            raise ValueError(f"Send {texts[0]} as a file (with curl: -F {texts[0]}=@path)")
+        return sent | request.files.to_dict()
+
+    def given(self) -> Given:
+        fields = {name: value for name, value in self if value is not None}
+        return Given(
+            {name: fields[name].stream for name in _FILES if name in fields},
+            {name: fields[uri] for name, uri in _URIS.items() if uri in fields},
+        )
 
 
 class ModelPath(BaseModel):
@@ -57,11 +81,11 @@ def register_model(form: RegistrationForm, header: Starting) -> Response:
 
 
 @routes.on("GET", "/models", "reporter", {200: page_model(ModelJob)})
-def list_models(query: ModelQuery) -> dict[str, Any]:
+def list_models(query: ModelQuery) -> Page[ModelJob]:
     """List models, newest first"""
     if query.source is not None:
-        return as_page(Page([models.describe(resolve(backend(), query.source))], None))
-    return as_page(models.page(backend(), query.name, query).map(models.describe))
+        return Page([models.describe(resolve(backend(), query.source))], None)
+    return models.page(backend(), query.name, query).map(models.describe)
 
 
 @routes.on("GET", "/models/<id>", "reporter", {200: ModelJob})
@@ -71,9 +95,9 @@ def get_model(path: ModelPath, header: Waiting) -> Response:
 
 
 @routes.on("POST", "/models/<id>/cancel", "admin", {200: ModelJob})
-def cancel_model(path: ModelPath) -> Response:
+def cancel_model(path: ModelPath) -> ModelJob:
     """Cancel a registration"""
-    return as_json(models.describe(access.cancel(backend(), models.get(backend(), path.id).id)))
+    return models.describe(access.cancel(backend(), models.get(backend(), path.id).id))
 
 
 @routes.on("POST", "/models/<id>/refit", "admin", {202: ModelJob}, optional=refits.RefitRequest)
@@ -97,7 +121,39 @@ def get_model_file(path: ModelPath) -> Response:
 
 
 @routes.on("DELETE", "/models/<id>", "admin", {204: None})
-def delete_model(path: ModelPath) -> Response:
+def delete_model(path: ModelPath) -> None:
     """Delete one version, with its files, reviews and jobs"""
     deletion.delete_version(backend(), path.id)
-    return no_content()
+
+
+class HoldoutForm(FileForm):
+    holdout_data: FileStorage | None = Field(None, description="Send this or holdout_data_uri.")
+    holdout_data_uri: Uri = None
+
+
+class RestoreRequest(Options):
+    holdout_id: str = Field(min_length=1, max_length=200)
+
+
+@holdout_routes.on("PUT", "/models/<id>/holdout", "admin", {202: HoldoutJob})
+def set_holdout(path: ModelPath, form: HoldoutForm, header: Starting) -> Response:
+    """Give a version fresh labelled data, in place of the holdout that it has"""
+    given = form.given()
+    job = holdouts.request_holdout(backend(), path.id, given, header.receipt(given.fingerprint))
+    return accepted(job, header)
+
+
+@holdout_routes.on("GET", "/models/<id>/earlier-holdouts", "reviewer", {200: page_model(Holdout)})
+def list_earlier_holdouts(path: ModelPath) -> Page[Holdout]:
+    """List the holdouts that a version has had besides the one that stands, newest first"""
+    return Page(holdouts.earlier(backend(), path.id), None)
+
+
+@holdout_routes.on("POST", "/models/<id>/holdout/restore", "admin", {202: HoldoutJob})
+def restore_holdout(path: ModelPath, body: RestoreRequest, header: Starting) -> Response:
+    """Judge a version on one of its earlier holdouts again"""
+    job = holdouts.request_restore(backend(), path.id, body.holdout_id, header.receipt())
+    return accepted(job, header)
+
+
+add_job_routes(holdout_routes, "holdout", HoldoutJob, "admin")

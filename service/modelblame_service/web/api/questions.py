@@ -10,7 +10,7 @@ from modelblame_service.domain.questions import comparisons, diagnoses, evaluati
 from modelblame_service.jobs import access
 from modelblame_service.web.api.jobs import JobPath, Starting, accepted, add_job_routes
 from modelblame_service.web.api.models import ModelPath
-from modelblame_service.web.api.routing import Routes, no_content
+from modelblame_service.web.api.routing import Routes
 from modelblame_service.web.context import backend
 from modelblame_service.web.images import IMAGE, ImageQuery, as_image
 
@@ -57,10 +57,9 @@ def get_suite(path: ModelPath) -> dict[str, Any]:
 
 
 @evaluation_routes.on("DELETE", _SUITE, "admin", {204: None})
-def delete_suite(path: ModelPath) -> Response:
+def delete_suite(path: ModelPath) -> None:
     """Delete the saved suite"""
     evaluations.replace_suite(backend(), path.id, None)
-    return no_content()
 
 
 def _add_plot_route(routes: Routes, kind: str, summary: str) -> None:
@@ -78,7 +77,7 @@ _add_plot_route(
     "evaluation",
     "Plot the confusion matrix and the curves, or a regressor's predictions",
 )
-add_job_routes(fix_routes, "fix", FixJob, fixes.describe)
-add_job_routes(diagnosis_routes, "diagnosis", DiagnosisJob, diagnoses.describe)
-add_job_routes(comparison_routes, "comparison", ComparisonJob, comparisons.describe)
-add_job_routes(evaluation_routes, "evaluation", EvaluationJob, evaluations.describe)
+add_job_routes(fix_routes, "fix", FixJob)
+add_job_routes(diagnosis_routes, "diagnosis", DiagnosisJob)
+add_job_routes(comparison_routes, "comparison", ComparisonJob)
+add_job_routes(evaluation_routes, "evaluation", EvaluationJob)

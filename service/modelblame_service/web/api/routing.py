@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, wraps
 from inspect import signature
 from typing import Any, Literal, TypeVar
 
@@ -59,6 +59,7 @@ class Routes(APIBlueprint):
     ) -> Callable[[F], F]:
         """The function's docstring is the route's summary, and its name the operation's id.
 
+        It returns a resource, a `Page` of them, None for no content, or a response of its own.
         `optional` is a JSON body that may be left out, which the function must parse itself.
         """
 
@@ -76,6 +77,12 @@ class Routes(APIBlueprint):
                 [422, 503] if role is None else [400, 401, 403, 404, 409, 413, 415, 422, 502, 503]
             )
             problems = {code: {"content": _PROBLEM} for code in refusals}
+            [status] = answers
+
+            @wraps(function)
+            def view(**arguments: Any) -> Any:
+                return _as_response(function(**arguments), status)
+
             getattr(self, method.lower())(
                 rule,
                 summary=summary,
@@ -83,7 +90,7 @@ class Routes(APIBlueprint):
                 security=[] if role is None else [{"bearer": []}],
                 openapi_extensions=extensions or None,
                 responses={**problems, **_LONG_HEAD, **answers},
-            )(function)
+            )(view)
             return function
 
         return declare
@@ -102,12 +109,13 @@ def as_json(
     return Response(content, status, headers, content_type="application/json")
 
 
-def as_page(page: Page[Any]) -> dict[str, Any]:
-    items = (resource_for(known_caller(), item) for item in page.items)
-    return {"items": [item.model_dump(mode="json") for item in items], "next": page.next}
-
-
-def no_content() -> Response:
-    response = Response(status=204)
-    del response.headers["Content-Type"]
-    return response
+def _as_response(found: Any, status: int) -> Any:
+    if isinstance(found, BaseModel):
+        return as_json(found, status)
+    if isinstance(found, Page):
+        items = [resource_for(known_caller(), item).model_dump(mode="json") for item in found.items]
+        return {"items": items, "next": found.next}, status
+    if found is None:
+        found = Response(status=status)
+        del found.headers["Content-Type"]
+    return found

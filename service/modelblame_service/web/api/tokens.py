@@ -1,14 +1,12 @@
 """Routes for tokens."""
 
-from typing import Any
-
 from flask import Response
 from pydantic import BaseModel
 
 from modelblame.contract.resources import Token
 from modelblame_service.domain.access import tokens
-from modelblame_service.store.pages import PageQuery
-from modelblame_service.web.api.routing import Routes, as_json, as_page, no_content, page_model
+from modelblame_service.store.pages import Page, PageQuery
+from modelblame_service.web.api.routing import Routes, as_json, page_model
 from modelblame_service.web.context import backend
 
 routes = Routes("tokens")
@@ -25,13 +23,12 @@ def create_token(body: tokens.TokenRequest) -> Response:
 
 
 @routes.on("GET", "/tokens", "admin", {200: page_model(Token)})
-def list_tokens(query: PageQuery) -> dict[str, Any]:
+def list_tokens(query: PageQuery) -> Page[Token]:
     """List tokens, newest first"""
-    return as_page(tokens.page(backend(), query))
+    return tokens.page(backend(), query)
 
 
 @routes.on("DELETE", "/tokens/<name>", "admin", {204: None})
-def revoke_token(path: TokenPath) -> Response:
+def revoke_token(path: TokenPath) -> None:
     """Revoke a token"""
     tokens.revoke(backend(), path.name)
-    return no_content()

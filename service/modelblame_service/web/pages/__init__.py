@@ -9,13 +9,12 @@ from modelblame.data.tables.excerpts import is_image
 from modelblame.reporting import wording
 from modelblame.reporting.verdicts import verdict_on
 from modelblame_service.settings import Settings
-from modelblame_service.web.pages import (
+from modelblame_service.web.pages import (  # noqa: F401 - importing a module declares its pages
     bugs,
     catalogue,
     decisions,
     diagnoses,
     fixes,
-    holdouts,
     models,
     pictures,
     reports,
@@ -29,21 +28,6 @@ from modelblame_service.web.pages.routing import (
     pages,
     protect,
 )
-
-__all__ = [
-    "bugs",
-    "catalogue",
-    "decisions",
-    "diagnoses",
-    "fixes",
-    "holdouts",
-    "install",
-    "models",
-    "pictures",
-    "reports",
-    "show_problem",
-    "wanted",
-]
 
 
 def install(app: Flask, admin_token: str, settings: Settings) -> None:

@@ -1,4 +1,4 @@
-"""One version, with its bugs and jobs."""
+"""One version, with its bugs, its jobs and its holdout."""
 
 import pandas as pd
 from flask import redirect, render_template, request, url_for
@@ -9,11 +9,12 @@ from modelblame.errors import InputError
 from modelblame_service.domain.bugs import access as bugs
 from modelblame_service.domain.bugs import verdicts
 from modelblame_service.domain.decisions import exports, refits, repairs
-from modelblame_service.domain.kinds import KINDS, kind_in
+from modelblame_service.domain.kinds import describe, kind_in
 from modelblame_service.domain.versions import catalogue, holdouts, models
+from modelblame_service.domain.versions.given import Given
 from modelblame_service.jobs import access
 from modelblame_service.store.pages import PageQuery
-from modelblame_service.web.api.reviews import attachment
+from modelblame_service.web.api.decisions import attachment
 from modelblame_service.web.context import backend, caller
 from modelblame_service.web.pages.bugs import TICKABLE, Listing
 from modelblame_service.web.pages.diagnoses import undo_repair
@@ -33,7 +34,7 @@ def show_model(model_id: str) -> str:
         previous, counts = models.previous(session, model), verdicts.counts(session, model)
         children = catalogue.refits_of(session, model, _JOBS_LISTED)
     jobs = {
-        kind: access.page(backend(), kind, model, _jobs_query(kind)).map(KINDS[kind].describe)
+        kind: access.page(backend(), kind, model, _jobs_query(kind)).map(describe)
         for kind in ("fix", "diagnosis", "evaluation", "comparison")
     }
     listed = [registration, sent, *children, *(job for own in jobs.values() for job in own.items)]
@@ -104,3 +105,33 @@ def _download(table: pd.DataFrame, name: str, model_id: str) -> ResponseReturnVa
 
 def _jobs_query(kind: str) -> PageQuery:
     return parse(PageQuery, {"limit": _JOBS_LISTED, "cursor": request.args.get(kind)})
+
+
+@page("POST", "/models/<model_id>/holdout", "admin", files=True)
+def set_holdout(model_id: str) -> ResponseReturnValue:
+    if not (upload := request.files.get("holdout_data")):
+        raise InputError("Choose a file of labelled rows.", "holdout_data")
+    given = Given({"holdout_data": upload.stream})
+    job = holdouts.request_holdout(backend(), model_id, given, receipt(given.fingerprint()))
+    return _holdout_section(job.model.id)
+
+
+@page("POST", "/models/<model_id>/holdouts/<holdout_id>/restore", "admin")
+def restore_holdout(model_id: str, holdout_id: str) -> ResponseReturnValue:
+    return _holdout_section(
+        holdouts.request_restore(backend(), model_id, holdout_id, receipt()).model.id
+    )
+
+
+@page("GET", "/holdouts/<job_id>", "reviewer")
+def show_holdout(job_id: str) -> ResponseReturnValue:
+    return _holdout_section(access.get(backend(), job_id, "holdout").model.id)
+
+
+@page("POST", "/holdouts/<job_id>/cancel", "admin")
+def cancel_holdout(job_id: str) -> ResponseReturnValue:
+    return _holdout_section(access.cancel(backend(), job_id, "holdout").model.id)
+
+
+def _holdout_section(model_id: str) -> ResponseReturnValue:
+    return redirect(url_for(".show_model", model_id=model_id, _anchor="holdout"), 303)

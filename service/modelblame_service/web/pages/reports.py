@@ -4,10 +4,11 @@ from flask import Response, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from modelblame.contract.options import parse
-from modelblame_service.domain.kinds import kind_in, panels
+from modelblame_service.domain.kinds import describe, kind_in, panels
 from modelblame_service.domain.questions import comparisons, evaluations
 from modelblame_service.jobs import access
 from modelblame_service.problems import NotFound
+from modelblame_service.store.tables import JobRecord
 from modelblame_service.web.context import backend
 from modelblame_service.web.images import as_image
 from modelblame_service.web.pages.routing import page, receipt
@@ -30,21 +31,13 @@ def start_comparison(model_id: str) -> ResponseReturnValue:
 
 @page("GET", "/evaluations/<job_id>", "reviewer")
 def show_evaluation(job_id: str) -> str:
-    job = evaluations.describe(record := access.get(backend(), job_id, "evaluation"))
-    return render_template(
-        "evaluation.html",
-        job=job,
-        steps=Steps.of(record.model),
-        failing=evaluations.failing_rows(backend(), job_id),
-        plots=len(panels(record)) if job.result else 0,
-    )
+    record = access.get(backend(), job_id, "evaluation")
+    return _show(record, failing=evaluations.order_of(backend(), job_id).failing)
 
 
 @page("GET", "/comparisons/<job_id>", "reviewer")
 def show_comparison(job_id: str) -> str:
-    job = comparisons.describe(record := access.get(backend(), job_id, "comparison"))
-    plots = len(panels(record)) if job.result else 0
-    return render_template("comparison.html", job=job, steps=Steps.of(record.model), plots=plots)
+    return _show(access.get(backend(), job_id, "comparison"))
 
 
 @page(
@@ -62,3 +55,9 @@ def plot(collection: str, job_id: str, number: int) -> Response:
         "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
     )
     return response
+
+
+def _show(record: JobRecord, **more: object) -> str:
+    job, steps = describe(record), Steps.of(record.model)
+    plots = len(panels(record)) if record.result else 0
+    return render_template(f"{record.kind}.html", job=job, steps=steps, plots=plots, **more)
