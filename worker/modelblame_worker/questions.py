@@ -1,6 +1,7 @@
 """Read what a fix or a diagnosis asks: its bugs, and with `since` the earlier version."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -11,17 +12,37 @@ from modelblame.jobs.registered import RegisteredModel
 from modelblame.since.question import Question, ask, new_bugs
 from modelblame.since.versions import Versions
 from modelblame_service.domain.bugs import verdicts
-from modelblame_service.domain.bugs.choice import ChosenBugs
+from modelblame_service.domain.bugs.choice import BugChoice, ChosenBugs, NoOpenBugs, choose
+from modelblame_service.domain.bugs.narrowing import narrow
 from modelblame_service.domain.questions.since import blaming, require_comparable
 from modelblame_service.domain.versions import models
 from modelblame_service.jobs import lifecycle
 from modelblame_service.problems import NotFound
 from modelblame_service.store.tables import BugRecord, JobRecord
 from modelblame_worker import stored_bugs
-from modelblame_worker.artifacts.indexes import open_model, open_version
+from modelblame_worker.artifacts.indexes import open_index, open_model, open_version
 from modelblame_worker.context import JobContext
 
 _BATCH = 1000
+
+
+def with_final_choice(job: JobContext) -> JobContext:
+    """The job, with the bugs that its request could not choose: an alert's, or unchecked ones."""
+    where, labels = job.request.get("choose_again"), job.request.get("alert_labels")
+    if where is None and labels is None:
+        return job
+    stored_bugs.check(job, open_index(job).header)
+    request, warnings = dict(job.request), list[str]()
+    if labels is not None:
+        where, warnings = narrow(job.backend, models.get(job.backend, job.model.id), labels)
+        request |= {"alert_where": where, "warnings": warnings}
+    # With none open, the job keeps those that it has, and answers as it does to having none.
+    with suppress(NoOpenBugs), job.backend.database.reading() as session:
+        chosen = choose(session, job.model, BugChoice(where=where), job.backend.settings.max_bugs)
+        request |= chosen.model_dump(mode="json", include={"bugs"})
+        request["warnings"] = [*warnings, *chosen.warnings]
+    job.amend(request)
+    return replace(job, request=request)
 
 
 def open_both(job: JobContext, since: str | None) -> tuple[RegisteredModel, Versions | None]:

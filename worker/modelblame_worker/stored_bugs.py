@@ -31,13 +31,8 @@ class Finding:
 
 def bind(header: Header, bugs: Sequence[Bug | BugRecord]) -> Dataset:
     rows, labels = [bug.features for bug in bugs], [bug.label for bug in bugs]
-    return bind_bugs(
-        header.signature,
-        header.schema,
-        rows,
-        labels,
-        [bug.id or str(n) for n, bug in enumerate(bugs)],
-    )[0]
+    ids = [bug.id or str(n) for n, bug in enumerate(bugs)]
+    return bind_bugs(header.signature, header.schema, rows, labels, ids)[0]
 
 
 def examine(header: Header, bugs: Sequence[Bug | BugRecord]) -> list[Finding]:

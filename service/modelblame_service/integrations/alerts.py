@@ -13,7 +13,7 @@ from modelblame_service.domain.access.tokens import Caller
 from modelblame_service.domain.access.visibility import error_for
 from modelblame_service.domain.bugs import verdicts
 from modelblame_service.domain.bugs.access import open_bugs
-from modelblame_service.domain.bugs.choice import NoOpenBugs
+from modelblame_service.domain.bugs.choice import ChosenBugs, NoOpenBugs
 from modelblame_service.domain.bugs.narrowing import narrow
 from modelblame_service.domain.questions import diagnoses, fixes
 from modelblame_service.domain.versions import models
@@ -107,7 +107,7 @@ def _start_late(backend: Backend, alert: Alert, first: JobRecord) -> None:
 def _require_work(backend: Backend, alert: Alert, registration: JobRecord, kind: str) -> None:
     """Raise now if the job would find nothing to work on."""
     ready, model = registration.status == "succeeded", registration.model
-    where = narrow(backend, registration, alert.about_rows).where if ready else {}
+    where = narrow(backend, registration, alert.about_rows)[0] if ready else {}
     with backend.database.reading() as session:
         if open_bugs(session, model, where, 1):
             return
@@ -119,15 +119,11 @@ def _require_work(backend: Backend, alert: Alert, registration: JobRecord, kind:
 def _submit(
     backend: Backend, alert: Alert, registration: JobRecord, kind: str, receipt: Receipt
 ) -> JobRecord:
-    order: BaseModel
-    lane: lifecycle.Lane
+    chosen = ChosenBugs(bugs=[], only_wrong=True, alert_labels=alert.about_rows)
     if kind == "fix":
-        order = fixes.Order(bugs=[], only_wrong=True, alert_labels=alert.about_rows)
+        order: ChosenBugs = fixes.Order(**dict(chosen))
         lane = verdicts.lane_for(backend, registration.model) or "quick"
     else:
-        order = diagnoses.DiagnosisOrder(
-            bugs=[], only_wrong=True, alert_labels=alert.about_rows, unnamed=True
-        )
-        lane = "slow"
+        order, lane = diagnoses.DiagnosisOrder(**dict(chosen), unnamed=True), "slow"
     content, name = order.model_dump(mode="json"), alert.labels.get("alertname", "alert")
     return models.start_job(backend, registration, kind, lane, content, receipt, alert=name)

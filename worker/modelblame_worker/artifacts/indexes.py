@@ -38,7 +38,7 @@ from modelblame.retraining.retrainer import Retrainer
 from modelblame.since.versions import Version
 from modelblame_service.domain.decisions import decided
 from modelblame_service.domain.versions import models
-from modelblame_service.domain.versions.training_data import TRAINING, inherited_ids
+from modelblame_service.domain.versions.training_data import ROLES, TRAINING, inherited_ids
 from modelblame_service.problems import NotFound
 from modelblame_service.store.tables import ModelRecord
 from modelblame_worker.artifacts import mapped, model_files, tables
@@ -196,7 +196,7 @@ def _deployment(job: JobContext) -> Deployment:
 
 def _bind(job: JobContext, model: Any, table: Table) -> tuple[Header, Dataset]:
     fields, frame = job.model.fields, table.frame
-    label, id_column, weight = (fields[f"{role}_column"] for role in ("label", "id", "weight"))
+    label, id_column, weight = (fields[role] for role in ROLES)
     features = declared_by(model).names or fields["feature_columns"]
     if label in features:
         raise InputError(f"label_column is {show(label)}, which is a feature.", "label_column")

@@ -1,4 +1,4 @@
-"""A model's tables: read once from the upload, then kept as typed Parquet."""
+"""A model's tables: uploaded or copied from a URI, read once, then kept as typed Parquet."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,6 +14,7 @@ from modelblame.contract.spelling import match_columns
 from modelblame.data.cells.images.packs import PackWriter
 from modelblame.data.files.parquet import read_parquet, write_parquet
 from modelblame.data.files.readers.cells import Hint, hints_from, label_hints, typed
+from modelblame.data.files.readers.folders import join_parts
 from modelblame.data.files.readers.formats import RawTable, read_table
 from modelblame.data.files.readers.limits import TableLimits
 from modelblame.data.files.readers.text import is_unnamed
@@ -25,17 +26,43 @@ from modelblame.errors import InputError, listing, show
 from modelblame.evaluation.screening import Screened, screen
 from modelblame.index.parts import Index
 from modelblame.model.tasks.classification import own_classes
+from modelblame.pieces import scratch_folder
 from modelblame_service.domain.versions import holdouts, models
-from modelblame_service.domain.versions.training_data import HOLDOUT
+from modelblame_service.domain.versions.training_data import HOLDOUT, ROLES
+from modelblame_service.problems import within_limit
+from modelblame_service.store.sources import Source
 from modelblame_worker.context import JobContext
 
-_ROLES = ("label_column", "id_column", "weight_column")
 _UPLOADS = ("training_data", "holdout_data")
+
+
+def copy_sources(job: JobContext, prefix: str = "") -> None:
+    """A copy is made once: a later attempt takes it, whatever has become of the source."""
+    for field, uri in job.request.get("uris", {}).items():
+        if not job.backend.artifacts.exists(name := job.model.artifact(prefix + field)):
+            job.progress(0.0, f"copying {field}")
+            _copy(job, Source(job.backend.settings.data_sources, uri, f"{field}_uri"), name)
+
+
+def _copy(job: JobContext, source: Source, name: str) -> None:
+    field, files = source.field, source.files()
+    if not (size := sum(file.size for file in files)):
+        raise InputError(f"{field} is empty. Name a table, or a folder of Parquet parts.", field)
+    within_limit(size, job.backend.settings.max_upload_bytes, "bytes", field, "MAX_UPLOAD_BYTES")
+    with job.backend.artifacts.writing(name) as path:
+        if not files[0].part:
+            return source.copy(files[0], path)
+        with scratch_folder() as scratch:
+            folder = scratch / field
+            for file in files:
+                (folder / file.part).parent.mkdir(parents=True, exist_ok=True)
+                source.copy(file, folder / file.part)
+            return join_parts(folder, path, field, limits_of(job))
 
 
 def read_training(job: JobContext, model: Any) -> Table:
     declared, fields = declared_by(model), job.model.fields
-    raw = _read_upload(job, "training_data", _ROLES)
+    raw = _read_upload(job, "training_data", ROLES)
     others = [n for n in raw.frame.columns if n not in roles(job) and not is_unnamed(n)]
     features = dict.fromkeys(declared.names or fields["feature_columns"] or others, Hint())
     features |= {name: hint for name, hint in declared.hints.items() if hint != Hint()}
@@ -103,14 +130,8 @@ def _embed(index: Index, name: str, holdout: Dataset, progress: Progress) -> Non
 def _bind(job: JobContext, index: Index, table: pd.DataFrame, checked: bool = False) -> Dataset:
     fields, features = job.model.fields, {feature.name for feature in index.signature.features}
     shown = table.drop(columns=list(set(roles(job)) - features), errors="ignore")
-    return bind_holdout(
-        index.signature,
-        index.schema,
-        shown,
-        table[fields["label_column"]],
-        table.get(fields["id_column"]),
-        checked,
-    )
+    labels, ids = table[fields["label_column"]], table.get(fields["id_column"])
+    return bind_holdout(index.signature, index.schema, shown, labels, ids, checked)
 
 
 def limits_of(job: JobContext) -> TableLimits:
@@ -120,7 +141,7 @@ def limits_of(job: JobContext) -> TableLimits:
 
 def roles(job: JobContext) -> list[str]:
     """The columns that hold labels, ids and weights."""
-    return [name for role in _ROLES if (name := job.model.fields[role])]
+    return [name for role in ROLES if (name := job.model.fields[role])]
 
 
 def save(job: JobContext, name: str, table: Table) -> None:

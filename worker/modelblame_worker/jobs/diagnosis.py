@@ -17,8 +17,7 @@ from modelblame_service.domain.questions import diagnoses
 from modelblame_service.domain.questions.diagnoses import DiagnosisOrder
 from modelblame_service.domain.versions import models
 from modelblame_worker.context import JobContext
-from modelblame_worker.jobs.choosing import with_final_choice
-from modelblame_worker.questions import open_both, question_of
+from modelblame_worker.questions import open_both, question_of, with_final_choice
 
 _STAND_IN = "No open bug has {}, so the bugs are the errors among the holdout's rows that do."
 

@@ -9,8 +9,7 @@ from modelblame.jobs.fix import fix
 from modelblame_service.domain.questions import evaluations
 from modelblame_service.domain.questions.fixes import Order
 from modelblame_worker.context import JobContext
-from modelblame_worker.jobs.choosing import with_final_choice
-from modelblame_worker.questions import open_both, question_of
+from modelblame_worker.questions import open_both, question_of, with_final_choice
 
 
 def run(job: JobContext) -> FixResult:

@@ -6,7 +6,7 @@ from modelblame.index.parts import Index
 from modelblame_service.domain.versions import holdouts, models
 from modelblame_service.domain.versions.training_data import HOLDOUT
 from modelblame_service.jobs import access, lifecycle
-from modelblame_worker.artifacts import copies, tables
+from modelblame_worker.artifacts import tables
 from modelblame_worker.artifacts.indexes import open_index
 from modelblame_worker.context import JobContext, as_json
 
@@ -25,7 +25,7 @@ def run(job: JobContext) -> dict[str, object]:
 def _fresh(job: JobContext, index: Index) -> Holdout:
     prefix = holdouts.prefix(job.id)
     with job.backend.workspace():
-        copies.copy_sources(job, prefix)
+        tables.copy_sources(job, prefix)
         job.progress(0.3, "checking the table")
         table = tables.read_holdout(job, index, between(job.progress, 0.3, 0.8), prefix)
     job.progress(0.8, "saving")

@@ -10,7 +10,7 @@ from modelblame.model.lineage import name_of
 from modelblame_service.domain.decisions.carrying import carry_into
 from modelblame_service.domain.versions.training_data import HOLDOUT, TRAINING
 from modelblame_worker import stored_bugs
-from modelblame_worker.artifacts import copies, indexes, model_files, tables
+from modelblame_worker.artifacts import indexes, model_files, tables
 from modelblame_worker.context import JobContext
 
 
@@ -25,25 +25,21 @@ def run(job: JobContext) -> ModelResult:
 
 def register(job: JobContext) -> tuple[Index, ModelResult]:
     with job.backend.workspace():
-        return _register(job)
-
-
-def _register(job: JobContext) -> tuple[Index, ModelResult]:
-    copies.copy_sources(job)
-    job.progress(0.02, "loading the model")
-    with model_files.opened(job) as loaded:
-        job.progress(0.1, "reading the table")
-        index, table = indexes.build(job, loaded, tables.read_training(job, loaded.model))
-    holdout = None
-    if "holdout_data" in job.request["uploads"]:
-        holdout = tables.read_holdout(job, index, between(job.progress, 0.8, 0.9))
-    job.progress(0.9, "saving")
-    tables.save(job, TRAINING, table)
-    if holdout is not None:
-        tables.save(job, HOLDOUT, holdout)
-    indexes.save(job, index)
-    stored_bugs.check(job, index.header)
-    return index, _describe(index, 0 if holdout is None else len(holdout.frame))
+        tables.copy_sources(job)
+        job.progress(0.02, "loading the model")
+        with model_files.opened(job) as loaded:
+            job.progress(0.1, "reading the table")
+            index, table = indexes.build(job, loaded, tables.read_training(job, loaded.model))
+        holdout = None
+        if "holdout_data" in job.request["uploads"]:
+            holdout = tables.read_holdout(job, index, between(job.progress, 0.8, 0.9))
+        job.progress(0.9, "saving")
+        tables.save(job, TRAINING, table)
+        if holdout is not None:
+            tables.save(job, HOLDOUT, holdout)
+        indexes.save(job, index)
+        stored_bugs.check(job, index.header)
+        return index, _describe(index, 0 if holdout is None else len(holdout.frame))
 
 
 def _describe(index: Index, holdout_rows: int) -> ModelResult:

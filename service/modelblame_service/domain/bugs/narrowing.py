@@ -6,7 +6,6 @@ training table, the holdout or any stored bug says which rows it is about.
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 
 import pyarrow.parquet as pq
 from sqlalchemy import select
@@ -24,15 +23,10 @@ _PREFIX = "feature_"
 _RESERVED = ("severity", "job", "instance", "grafana_folder")
 
 
-@dataclass(frozen=True)
-class Narrowing:
-    where: Where
-    #: They name each label that narrows nothing.
-    warnings: list[str]
-
-
-def narrow(backend: Backend, registration: JobRecord, labels: Mapping[str, str]) -> Narrowing:
-    """The registration must have succeeded."""
+def narrow(
+    backend: Backend, registration: JobRecord, labels: Mapping[str, str]
+) -> tuple[Where, list[str]]:
+    """The condition, and warnings of the labels that narrow nothing. The model must be ready."""
     columns = _columns_of(backend, registration, TRAINING) | holdout_columns(backend, registration)
     if any(name not in _RESERVED and not _column_for(name, columns) for name in labels):
         columns |= _fields_of_bugs(backend, registration.model.name)
@@ -57,7 +51,7 @@ def narrow(backend: Backend, registration: JobRecord, labels: Mapping[str, str])
             f"The alert's labels {listing(unknown, len(unknown))} name no column of the training "
             "table, the holdout or the bugs, so they narrow nothing."
         )
-    return Narrowing(where, warnings)
+    return where, warnings
 
 
 def holdout_columns(backend: Backend, registration: JobRecord) -> set[str]:

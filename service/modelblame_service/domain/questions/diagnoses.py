@@ -10,7 +10,7 @@ from modelblame.errors import InputError, listing
 from modelblame.reporting.wording import describe_where
 from modelblame_service.domain.bugs.choice import BugChoice, ChosenBugs, NoOpenBugs
 from modelblame_service.domain.bugs.narrowing import holdout_columns
-from modelblame_service.domain.questions.since import Since, choose_since, earlier_version
+from modelblame_service.domain.questions.since import Since, choose_since
 from modelblame_service.domain.versions import models
 from modelblame_service.domain.versions.registry import resolve
 from modelblame_service.jobs import access
@@ -43,10 +43,9 @@ def request_diagnosis(
     if job := access.repeated(backend, receipt):
         return job
     registration = resolve(backend, request.model_id)
-    request.check(models.result_of(registration), backend.settings.max_bugs)
-    unnamed, since = not request.names_bugs, earlier_version(backend, registration, request.since)
+    unnamed = not request.names_bugs
     try:
-        chosen = choose_since(backend, registration.model, request, since)
+        chosen = choose_since(backend, registration, request, request.since)
     except NoOpenBugs:
         if not unnamed:
             raise

@@ -112,4 +112,5 @@ def describe_sample(taken: int, total: int) -> str:
 
 
 def _saved(session: Session, model: ModelRecord) -> dict[str, Any] | None:
-    return session.scalar(select(SuiteRecord.content).filter_by(name=model.name))
+    found = session.scalar(select(SuiteRecord).filter_by(name=model.name))
+    return None if found is None else found.content

@@ -6,7 +6,7 @@ from typing import Any
 from modelblame.contract.options import FixOptions, choose_method
 from modelblame.contract.resources import FixJob
 from modelblame_service.domain.bugs.choice import BugChoice, ChosenBugs
-from modelblame_service.domain.questions.since import Since, choose_since, earlier_version
+from modelblame_service.domain.questions.since import Since, choose_since
 from modelblame_service.domain.versions import models
 from modelblame_service.domain.versions.registry import resolve
 from modelblame_service.jobs import access
@@ -51,11 +51,9 @@ def request_fix(
     registration = resolve(backend, request.model_id)
     if (result := models.result_of(registration)) is not None:
         choose_method(request.method, result.methods)
-    request.check(result, settings.max_bugs)
-    since = earlier_version(backend, registration, request.since)
-    chosen = choose_since(backend, registration.model, request, since).with_warnings(warnings)
+    chosen = choose_since(backend, registration, request, request.since).with_warnings(warnings)
     order = Order(**request.model_dump(include=set(FixOptions.model_fields)), **dict(chosen))
-    quick = request.verify == "none" and since is None and chosen.choose_again is None
+    quick = request.verify == "none" and chosen.since is None and chosen.choose_again is None
     lane: Lane = "quick" if quick else "slow"
     content = order.model_dump(mode="json")
     return models.start_job(backend, registration, "fix", lane, content, receipt, alert=None)

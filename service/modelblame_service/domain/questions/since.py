@@ -12,7 +12,7 @@ from modelblame_service.domain.bugs.choice import BugChoice, ChosenBugs, choose
 from modelblame_service.domain.versions import models
 from modelblame_service.domain.versions.registry import resolve
 from modelblame_service.store.backend import Backend
-from modelblame_service.store.tables import JobRecord, ModelRecord
+from modelblame_service.store.tables import JobRecord
 
 Since = Annotated[
     str | None,
@@ -26,7 +26,7 @@ Since = Annotated[
 ]
 
 
-def earlier_version(backend: Backend, registration: JobRecord, since: str | None) -> str | None:
+def _earlier_version(backend: Backend, registration: JobRecord, since: str | None) -> str | None:
     """The full id of the version that `since` names. Refuses now what a worker would later."""
     if since is None:
         return None
@@ -67,14 +67,17 @@ def require_comparable(earlier: JobRecord, later: JobRecord) -> None:
 
 
 def choose_since(
-    backend: Backend, model: ModelRecord, choice: BugChoice, since: str | None
+    backend: Backend, registration: JobRecord, choice: BugChoice, since: str | None
 ) -> ChosenBugs:
-    """As `choose`. Only a worker can tell which bugs are new, so those are left to the job.
+    """Check the choice and `since`, then choose the bugs as `choose` does.
 
-    It may read every stored bug, so it holds no lock.
+    Only a worker can tell which bugs are new, so those are left to the job.
+    This may read every stored bug, so it holds no lock.
     """
+    choice.check(models.result_of(registration), most := backend.settings.max_bugs)
+    since = _earlier_version(backend, registration, since)
     if since is not None and not choice.names_bugs:
         return ChosenBugs(bugs=[], since=since)
     with backend.database.reading() as session:
-        chosen = choose(session, model, choice, backend.settings.max_bugs)
+        chosen = choose(session, registration.model, choice, most)
     return chosen.model_copy(update={"since": since})

@@ -43,7 +43,8 @@ HOLDOUT = "holdout.parquet"
 LEARNED = "learned.parquet"
 #: Of a deleted version: the rows that its decisions are about.
 DECIDED = "decided.parquet"
-_ROLES = ("label_column", "id_column", "weight_column")
+#: The fields of a registration that each name one column.
+ROLES = ("label_column", "id_column", "weight_column")
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class TrainingData:
     @classmethod
     def of(cls, backend: Backend, registration: JobRecord) -> "TrainingData":
         model, signature = registration.model, models.ready(registration).signature
-        label, id_column, weight = (model.fields[role] for role in _ROLES)
+        label, id_column, weight = (model.fields[role] for role in ROLES)
         ids = inherited_ids(backend, model)
         return cls(backend, model.artifact(TRAINING), signature, label, id_column, weight, ids)
 
@@ -68,7 +69,7 @@ class TrainingData:
     def of_deleted(cls, backend: Backend, model: ModelRecord) -> "TrainingData":
         """Only the rows that were kept. The model must come with `kept_rows` and `row_ids`."""
         signature = TypeAdapter(Signature).validate_python(model.kept_signature)
-        label, id_column, weight = (model.fields[role] for role in _ROLES)
+        label, id_column, weight = (model.fields[role] for role in ROLES)
         ids = _as_ids(model.row_ids[model.kept_rows] if len(model.row_ids) else model.kept_rows)
         return cls(backend, model.artifact(DECIDED), signature, label, id_column, weight, ids)
 
@@ -124,10 +125,8 @@ class TrainingData:
 
     def image(self, training_id: str, column: str | None) -> bytes:
         """The file in one cell, as registered. Default: in the first column of images."""
-        [row], schema = (
-            self.find([training_id], "training_id"),
-            pyarrow.parquet.read_schema(self.path),
-        )
+        [row] = self.find([training_id], "training_id")
+        schema = pyarrow.parquet.read_schema(self.path)
         names = (
             image_columns(schema)
             if column is None

@@ -51,11 +51,8 @@ def show_fix(job_id: str) -> str:
     job, steps = fixes.describe(record), Steps.of(record.model)
     if job.result is None:
         return render_template("fix.html", job=job, steps=steps)
-    registration = models.get(backend(), record.model.id)
-    table, inputs = (
-        TrainingData.of(backend(), registration),
-        fixes.order_of(backend(), job_id).inputs,
-    )
+    table = TrainingData.of(backend(), models.get(backend(), record.model.id))
+    inputs = fixes.order_of(backend(), job_id).inputs
     features = [feature.name for feature in table.signature.features]
     by_id = {bug.id: bug for bug in job.result.bugs}
     shown = job.result.ranking[: max(request.args.get("rows", 0, type=int), ROWS_AT_A_TIME)]
