@@ -10,6 +10,7 @@ from scipy import sparse
 from modelblame.adapters.inspection import declared_by
 from modelblame.adapters.networks import opened
 from modelblame.complaints import Bugs
+from modelblame.contract.actions import WEIGHT_COLUMN
 from modelblame.contract.checks import EvaluationOptions
 from modelblame.contract.diagnoses import DiagnosisOptions, DiagnosisResult
 from modelblame.contract.evaluations import EvaluationResult
@@ -136,6 +137,7 @@ class Debugger:
         self._retrainer = Retrainer(self._index.model, training, own_training=own)
         self._columns = with_label_column(training, header.signature)
         limits = limits_of(self._index.model, training.targets)
+        limits = limits if own is None else replace(limits, takes_weights=True)
         self._ledger = Ledger(self._columns, decisions=Decisions(limits=limits))
         self._screened = None if holdout is None else self._screen(*holdout)
         if (found := self._screened) is not None:
@@ -272,7 +274,8 @@ class Debugger:
         """The training table with these decisions made, and its labels in the column `label`.
 
         If `X` has other data under that name, the labels are in `target`, or else in `target_2`.
-        It is indexed by the rows' ids, or else by their positions in `X`.
+        It is indexed by the rows' ids, or else by their positions in `X`. If a repair changes
+        weights, all the rows' weights are in `modelblame_weight`.
         """
         edits, training = self._model(reviews, removals, repairs).edits, self._index.training
         edited, kept = edits.apply(training), edits.kept(len(training))
@@ -283,6 +286,8 @@ class Debugger:
         )
         labels = self._columns.labels(edited.targets).infer_objects().array
         table = table.assign(**{self._columns.label_column: labels})
+        if edits.reweights:
+            table[WEIGHT_COLUMN] = edited.weights
         return table.set_axis(kept if training.ids is None else edited.ids_of())
 
     def refit(

@@ -18,13 +18,17 @@ from modelblame_service.domain.decisions.deletion import delete_version
 from tests.support.office import Office
 
 SWAPPED = {"x": "y", "y": "x"}
+RECODED = {1.5: 1.75, 4.5: 4.75, 20.0: 21.0}
 ACTIONS = [
     {"remove": True},
     {"deduplicate": True},
     {"scale": {"size": 2.0}},
     {"scale": {"size": 2.01}},
+    {"add": {"size": 0.125}},
+    {"recode": {"size": [{"value": old, "new_value": new} for old, new in RECODED.items()]}},
     {"relabel": [{"label": old, "new_label": new} for old, new in SWAPPED.items()]},
 ]
+WRITES = {"scale": "size", "add": "size", "recode": "size", "relabel": "label"}
 #: The last four rows are two pairs of copies. The class z is rare, so decisions can empty it.
 TABLE = pd.DataFrame(
     {
@@ -53,7 +57,13 @@ class Decision:
 
     @property
     def column(self):
-        return {"scale": "size", "relabel": "label"}.get(next(iter(self.action or [None])))
+        return WRITES.get(next(iter(self.action or [None])))
+
+    def new_size(self, size):
+        if "recode" in self.action:
+            return RECODED[size]
+        [(kind, numbers)] = self.action.items()
+        return size * numbers["size"] if kind == "scale" else size + numbers["size"]
 
 
 @dataclass
@@ -77,7 +87,7 @@ class Version:
             covering = [own for own in standing if own.action and self.covers(own, who)]
             first = {own.column: own for own in reversed(covering)}
             if first.get("size") in self.pending:
-                row["size"] *= first["size"].action["scale"]["size"]
+                row["size"] = first["size"].new_size(row["size"])
             if first.get("label") in self.pending:
                 row["label"] = SWAPPED[row["label"]]
             row["label"] = reviews.get(who) or row["label"]
@@ -205,6 +215,8 @@ class Team(RuleBasedStateMachine):
             decision.tied = {
                 w for w in rows & reviewed if version.rows[w]["label"] != registered[w]
             }
+        if "recode" in action:
+            rows &= {who for who, row in version.rows.items() if row["size"] in RECODED}
         if "deduplicate" in action:
             rows &= {w for w in rows if any(version.are_copies(w, other) for other in version.rows)}
 

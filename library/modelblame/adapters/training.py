@@ -1,5 +1,6 @@
 """Train another model with a fitted one's settings, through its adapters."""
 
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -49,6 +50,14 @@ def assumed_settings(estimator: Estimator) -> list[str]:
     """What training a final estimator again must assume, as `name=value`."""
     adapter = adapter_of(estimator)
     return adapter.assumed_settings(estimator) if isinstance(adapter, LosesSettings) else []
+
+
+def takes_weights(estimator: Estimator) -> bool:
+    """False if a final estimator's `fit` is known to have no place for the rows' weights."""
+    if library_of(estimator) != DEFAULT_LIBRARY or not hasattr(estimator, "fit"):
+        return True
+    parameters = signature(estimator.fit).parameters.values()
+    return any(own.name == "sample_weight" or own.kind is own.VAR_KEYWORD for own in parameters)
 
 
 def lacks_seed(fitted: Estimator) -> bool:

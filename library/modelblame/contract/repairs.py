@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, create_model, model_validator
 from modelblame.contract.actions import ACTION_FIELDS, ACTIONS, Action
 from modelblame.contract.conditions import Where
 from modelblame.contract.options import Options
+from modelblame.errors import InputError
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -60,3 +61,10 @@ class Repair(Options):
     @property
     def action(self) -> Action:
         return actions_in(self)[0]
+
+
+def repeated(repair: Repair) -> Repair:
+    """A carried repair, to be posted for the rows that have come to meet its condition."""
+    if repair.action.names_rows:
+        raise InputError("That repair lists its rows, so it cannot be repeated for others.")
+    return repair

@@ -180,9 +180,12 @@ class RefitOutcome(Result):
     bugs: list[BugOutcome]
     holdout: HoldoutOutcome | None
     learning: Learning | None = None
-    #: The rows that were left out, and those that had a value other than the label scaled.
+    #: The rows that were left out, and those that had a value other than the label converted.
     removed: int = 0
     scaled: int = 0
+    #: The rows that had cells swapped, recoded or filled, and those that had another weight.
+    rewritten: int = 0
+    weighted: int = 0
     retrained: Retrained = "whole"
     bugs_omitted: int = 0
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from modelblame.complaints import Complaint
+from modelblame.contract.actions import Action, Fill, Recode, Scale, Swap, Weight
 from modelblame.contract.progress import Progress, between, silent
 from modelblame.contract.results import BugOutcome, Change, Learning, RefitOutcome
 from modelblame.data.decisions.edits import Edits, Relabelling
@@ -74,9 +75,16 @@ def judge(model: RegisteredModel, refitted: Model, complaint: Complaint | None) 
         bugs=bugs,
         holdout=None if holdout is None else holdout_outcome(holdout, index.model, refitted),
         removed=len(edits.removed),
-        scaled=len({row for own in edits.rewrites for row in own.rows.tolist()}),
+        scaled=_rewritten_by(edits, Scale),
+        rewritten=_rewritten_by(edits, Swap, Recode, Fill),
+        weighted=_rewritten_by(edits, Weight),
         retrained=model.retrainer.retrained,
     )
+
+
+def _rewritten_by(edits: Edits, *kinds: type[Action]) -> int:
+    rewrites = (own for own in edits.rewrites if isinstance(own.action, kinds))
+    return len({row for own in rewrites for row in own.rows.tolist()})
 
 
 def caveats(model: RegisteredModel) -> list[str]:

@@ -225,7 +225,12 @@ def describe_carried(carried: Carried) -> list[str]:
 def describe_refit(refit: RefitOutcome) -> list[str]:
     retrained = f"Retrained{_PART[refit.retrained]} with"
     line = f"{retrained} {count(refit.corrections, 'correction')}"
-    others = [(refit.removed, "removed"), (refit.scaled, "scaled")]
+    others = [
+        (refit.removed, "removed"),
+        (refit.scaled, "scaled"),
+        (refit.rewritten, "rewritten"),
+        (refit.weighted, "weighted"),
+    ]
     if said := [f"{count(rows, 'row')} {how}" for rows, how in others if rows]:
         line = (
             f"{line} and {' and '.join(said)}"

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from modelblame.adapters.inspection import submodels_of
+from modelblame.adapters.training import takes_weights
 from modelblame.arrays import Array, Estimator
 from modelblame.contract.signature import LARGEST_NUMBER
 from modelblame.data.decisions.trainable import TrainingLimits
@@ -32,14 +34,18 @@ def limits_of(model: Model, targets: Array) -> TrainingLimits:
     neighbours = (_settings(own.estimator).get("n_neighbors") or 0 for own in submodels)
     folds = len(submodels)  # Cross-validated calibration has a submodel for each fold.
     rows = max(2, folds, *neighbours)
+    limits = TrainingLimits(
+        fewest_rows=rows, takes_weights=all(takes_weights(own.estimator) for own in submodels)
+    )
     if model.task.is_classifier:
-        return TrainingLimits(fewest_rows=rows, fewest_of_a_class=folds)
+        return replace(limits, fewest_of_a_class=folds)
 
     first = submodels[0]
     allows = partial(_allows, first, *_RANGES.get(_loss(first.estimator), (-math.inf, math.inf)))
 
     lowest = _last_allowed(allows, float(targets.min()), -LARGEST_NUMBER)
-    return TrainingLimits(lowest, _last_allowed(allows, float(targets.max()), LARGEST_NUMBER), rows)
+    highest = _last_allowed(allows, float(targets.max()), LARGEST_NUMBER)
+    return replace(limits, lowest=lowest, highest=highest)
 
 
 def _allows(submodel: Submodel, lowest: float, highest: float, label: float) -> bool:

@@ -9,7 +9,7 @@ import click
 
 from modelblame import Client
 from modelblame.contract.actions import ACTIONS
-from modelblame.contract.repairs import Repair
+from modelblame.contract.repairs import Repair, repeated
 from modelblame.errors import InputError
 from modelblame.reporting import wording
 from modelblame_service.cli.connection import (
@@ -86,8 +86,8 @@ def repair(
 ) -> Any:
     """Record a decision on a group of training rows, which the next refit trains with.
 
-    Give --diagnosis, --again, or else --where and one action. Repeat an action's option for more
-    columns or labels.
+    Give --diagnosis, --again, or else --where and one action. --add may come with --scale. Repeat
+    an action's option for more columns, values or labels.
     """
     if again is not None:
         if diagnosis is not None or cause is not None or given:
@@ -111,7 +111,9 @@ def repair(
 def _standing(client: Client, model_id: str, repair_id: str) -> Repair:
     for stored in client.repairs(model_id):
         if stored.id == repair_id and stored.undone_at is None:
-            return Repair.model_validate(stored.model_dump(include=set(Repair.model_fields)))
+            return repeated(
+                Repair.model_validate(stored.model_dump(include=set(Repair.model_fields)))
+            )
     raise InputError(f"No repair of that id stands on {model_id}.")
 
 

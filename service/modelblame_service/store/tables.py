@@ -85,6 +85,22 @@ class Pairs(TypeDecorator[Any]):
         return np.array_equal(x, y)
 
 
+class Numbers(TypeDecorator[Any]):
+    """An array of floats, compressed. NULL reads as empty."""
+
+    impl = LargeBinary
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Any) -> bytes:
+        return zlib.compress(b"" if value is None else np.asarray(value, "<f8").tobytes())
+
+    def process_result_value(self, value: Any, dialect: Any) -> Any:
+        return np.frombuffer(b"" if value is None else zlib.decompress(value), "<f8")
+
+    def compare_values(self, x: Any, y: Any) -> bool:
+        return np.asarray(x, "<f8").tobytes() == np.asarray(y, "<f8").tobytes()
+
+
 class Record(DeclarativeBase):
     metadata = MetaData(
         naming_convention={
@@ -332,6 +348,8 @@ class RepairRecord(Record):
     spared: Mapped[Any] = mapped_column(Positions, deferred=True, nullable=True)
     #: If it deduplicates: which rows are copies of each other. See `BoundRepair.copies`.
     copies: Mapped[Any] = mapped_column(Pairs, deferred=True, nullable=True)
+    #: If it shifts or lists labels: the one for each of `positions`. See `BoundRepair.targets`.
+    targets: Mapped[Any] = mapped_column(Numbers, deferred=True, nullable=True)
     reviewer: Mapped[str]
     undone_at: Mapped[datetime | None]
     undone_by: Mapped[str | None]

@@ -275,3 +275,65 @@ def test_edits_hold_weights():
     edited = replace(edits, removed=np.array([0])).apply(version(TABLE).dataset)
     assert edited.weights.tolist() == [9.5] + [1] * 14
     assert_holds(edited, TABLE[1:].assign(weight=edited.weights))
+
+
+def after(*repairs, table=TABLE, reviews=None):
+    repairs = [{"where": WHERE, **fields} for fields in repairs]
+    return corrected(Ledger(version(table)).with_entry(reviews, (), repairs))
+
+
+def test_an_amount_is_added_after_the_factor():
+    fields = {"scale": {"kg": 1.8}, "add": {"KG": 32, "size": -1}}
+    kg, size = TABLE.kg.mask(MET, TABLE.kg * 1.8 + 32), TABLE["size"] - MET
+    assert_holds(after(fields), TABLE.assign(kg=kg, size=size))
+    said = "multiply kg by 1.8 and add 32 to KG and subtract 1 from size"
+    assert describe_action(Repair(where=WHERE, **fields)) == said
+
+
+def test_a_swap_leaves_both_cells_of_a_row_in_which_one_is_repaired():
+    first = {"where": {"kg": 1}, "add": {"kg": 1}}
+    rest = MET & (TABLE.kg != 1)
+    expected = CASES[actions.Swap].by_hand(TABLE, rest)
+    expected.loc[TABLE.kg == 1, "kg"] = 2
+    assert_holds(after(first, {"swap": ["kg", "size"]}), expected)
+
+
+@pytest.mark.parametrize(
+    ("cells", "change", "expected"),
+    [
+        (pd.Series(["N", "n", None], dtype="category"), ("n", "north"), ["N", "north", None]),
+        (pd.Series([0.1, 0.2, None], dtype="float32"), ("0.1", "3"), [3, np.float32(0.2), None]),
+        (pd.Series([True, False, None], dtype="boolean"), ("true", 0), [False, False, None]),
+        (pd.Series([1, 2**60 + 1, None], dtype="Int64"), (1, 2), [2, 2**60 + 1, None]),
+        (pd.Series(["1", "2", None]), (1, 2), ["2", "2", None]),
+    ],
+)
+def test_recoded_values_take_their_column_s_type(cells, change, expected):
+    recode = {"x": [{"value": change[0], "new_value": change[1]}]}
+    found = after({"where": {}, "recode": recode}, table=TABLE[:3].assign(x=cells.array)).table.x
+    assert found.dtype.name == cells.dtype.name
+    assert found.astype(object).where(found.notna(), None).tolist() == expected
+
+
+def test_a_person_s_review_outranks_a_repair_s_labels_and_keeps_the_edge_row():
+    listed = after(CASES[actions.Reviews].fields, reviews={"p4": "a"})
+    assert_holds(
+        listed,
+        TABLE.assign(
+            label=TABLE.label.mask(TABLE.index == "p4", "a").mask(TABLE.index == "p6", "b")
+        ),
+    )
+    assert len(after({"shift_labels": 1}, reviews={"p0": "b"})) == len(TABLE)
+
+
+def test_a_weight_is_not_carried_to_a_table_that_has_the_missing_rows_back():
+    filtered, repair = TABLE.drop(TABLE.index[MET][2:]), Repair(where=WHERE, weight=4.0)
+    old = version(filtered)
+    found = hand_over(old, Decisions().with_repair(repair, old), version(TABLE))
+    assert (found.counts.applied, found.counts.already_made) == (0, 2)
+
+
+def test_the_edge_row_of_a_shift_that_was_made_upstream_is_not_counted_as_absent():
+    repair = Repair(where=WHERE, shift_labels=1)
+    counts, _ = carried_to(CASES[actions.ShiftLabels].by_hand(TABLE, MET), repair, by_id=True)
+    assert (counts.already_made, counts.absent, counts.left_alone) == (MET.sum(), 0, 0)

@@ -80,6 +80,24 @@ def test_repairs_and_removals_by_hand_reach_the_refit_unless_undone(run, model_i
     assert "Retrained with 102 rows removed and 100 rows scaled" in run("refit", model_id)
 
 
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        ("--scale x 1.8 --add x -32", "multiply x by 1.8 and subtract 32 from x"),
+        ("--swap y x", "swap x and y"),
+        ("--recode feed A B", "recode A as B in feed"),
+        ("--fill x null --fill y 3", "empty x and set y to 3"),
+        ("--weight 9.5", "multiply their weight by 9.5"),
+        ("--shift-labels -2", "give each the label of the group's row 2 places after it"),
+        ("--reviews 0 1 --reviews 1 0", "give 2 of them new labels"),
+    ],
+)
+def test_each_action_has_its_flags(run, service, model_id, flags, said):
+    output = run("repair", model_id, "--where", "{}", *flags.split())
+    service.client.undo_repair(model_id, service.client.repairs(model_id)[0].id)
+    assert said in output
+
+
 def test_a_carried_repair_made_again_touches_only_the_new_rows(run, service, name, tmp_path):
     table = flipped_feed()
     model = LogisticRegression().fit(table[["x", "y"]], table.label)
@@ -112,6 +130,7 @@ def test_a_refit_says_what_it_learned_and_exports_it(run, model_id, tmp_path):
         ("--where feed=F --remove", "Give a JSON object"),
         ("--where [] --remove", "Give a JSON object"),
         ("--where {} --scale x 2 --scale x 3", "only once"),
+        ("--where {} --weight 2 --weight 3", "only once"),
     ],
 )
 def test_a_repair_that_is_unclear_is_refused(run, arguments, remedy):

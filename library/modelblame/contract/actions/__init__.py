@@ -1,7 +1,7 @@
 """What a repair can do to its rows. Each action is one class, and one row of `ACTIONS`."""
 
 from modelblame.contract.actions.amounts import Scale
-from modelblame.contract.actions.base import WEIGHTS, Action
+from modelblame.contract.actions.base import WEIGHT_COLUMN, WEIGHTS, Action
 from modelblame.contract.actions.cells import Fill, Recode, Swap, ValueChange
 from modelblame.contract.actions.labels import LabelChange, Relabel, Reviews, RowLabel, ShiftLabels
 from modelblame.contract.actions.rows import Deduplicate, Remove, Weight
@@ -10,6 +10,7 @@ __all__ = [
     "ACTIONS",
     "ACTION_FIELDS",
     "WEIGHTS",
+    "WEIGHT_COLUMN",
     "Action",
     "Deduplicate",
     "Fill",

@@ -16,6 +16,8 @@ T = TypeVar("T")
 
 #: The name under which an action writes the rows' weights, as it would a column.
 WEIGHTS = "@weights"
+#: The column in which a corrected table has its new weights, if it has no column of its own.
+WEIGHT_COLUMN = "modelblame_weight"
 
 
 class Table(Protocol):
@@ -73,7 +75,7 @@ class Action(Options):
 
     @property
     def rows_per_row(self) -> float:
-        """How many rows each of its rows stands for. A later table that has them needs it no more."""
+        """How many rows each of its own stands for. A table that has them all does not need it."""
         return 1.0
 
     def describe(self) -> str:

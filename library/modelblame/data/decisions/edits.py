@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from modelblame.arrays import Array, Ints
+from modelblame.arrays import Array, Floats, Ints
 from modelblame.contract.actions import WEIGHTS, Action
 from modelblame.contract.options import Label
 from modelblame.contract.signature import Signature
@@ -80,13 +80,17 @@ class Edits:
 
     @cached_property
     def settled(self) -> Ints:
-        """The rows that need no other look."""
-        rewritten = (rewrite.rows for rewrite in self.rewrites)
+        """The rows that need no other look. A new weight says nothing of a row's content."""
+        rewritten = (own.rows for own in self.rewrites if own.column != WEIGHTS)
         return np.unique(np.concatenate([self.labels.rows, self.removed, *rewritten]))
 
     @property
     def only_relabels(self) -> bool:
         return not (len(self.removed) or self.rewrites)
+
+    @property
+    def reweights(self) -> bool:
+        return any(own.column == WEIGHTS for own in self.rewrites)
 
     def corrections(self, targets: Array) -> Relabelling:
         """The decided labels that differ from a dataset's own `targets`, on rows that stay."""
@@ -121,13 +125,16 @@ class Edits:
             changed[column] = _rewritten(table, column, self.rewrites)
         return table.assign(**changed) if changed else table
 
+    def reweight(self, weights: Floats) -> Floats:
+        """(n,): the rows' new weights."""
+        return np.asarray(_rewritten(pd.DataFrame({WEIGHTS: weights}), WEIGHTS, self.rewrites))
+
     def apply(self, dataset: Dataset) -> Dataset:
         """The edited dataset. It shares with the original whatever the edits leave alone."""
         targets = self.labels.applied_to(dataset.targets)
         edited = replace(dataset, table=self.rewrite(dataset.table), targets=targets)
-        if any(own.column == WEIGHTS for own in self.rewrites):
-            weights = pd.DataFrame({WEIGHTS: dataset.sample_weights()})
-            edited = replace(edited, weights=_rewritten(weights, WEIGHTS, self.rewrites).to_numpy())
+        if self.reweights:
+            edited = replace(edited, weights=self.reweight(dataset.sample_weights()))
         return edited.subset(self.kept(len(dataset))) if len(self.removed) else edited
 
 

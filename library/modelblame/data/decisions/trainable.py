@@ -21,6 +21,7 @@ class TrainingLimits:
     fewest_rows: int = 2
     #: More than 1 for a model that cross-validates while it trains.
     fewest_of_a_class: int = 1
+    takes_weights: bool = True
 
     def allow(self, labels: Array) -> Mask:
         """Which of a regressor's labels it can be trained on."""
@@ -37,6 +38,8 @@ class TrainingLimits:
             found["empty"] = "leave the training table empty, or with one row"
         elif len(left) < min(self.fewest_rows, len(targets)):
             found["rows"] = f"leave {len(left):,} rows, and the model needs {self.fewest_rows:,}"
+        if edits.reweights and not self.takes_weights:
+            found["weights"] = "give rows weights, but this model cannot be trained with any"
         if signature.classes is None:
             changes = edits.corrections(targets)
             bad = changes[~self.allow(changes.targets)]

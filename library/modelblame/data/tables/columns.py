@@ -29,7 +29,7 @@ def as_column(values: Any, length: int, field: str) -> pd.Series:
 
 
 def check_weights(values: pd.Series, ids: pd.Series | None) -> Floats:
-    weights = _numbers(values)
+    weights = as_numbers(values)
     bad = ~(np.isfinite(weights) & (weights >= 0)) | (not weights.any())
     refuse_rows(bad, ids, "have no usable weight", "Use numbers from 0 up", "weight_column")
     return weights
@@ -41,7 +41,7 @@ def check_labels(
     """Class codes, or values for regression."""
     refuse_rows(blank_rows(values), ids, "have an empty label", "Label or remove them", field)
     if classes is None:
-        numbers = _numbers(values)
+        numbers = as_numbers(values)
         bad = ~(np.abs(numbers) <= LARGEST_NUMBER)
         remedy = "The model is a regressor, so check label_column"
         refuse_rows(bad, ids, "have a label that is not a finite number", remedy, field)
@@ -60,7 +60,7 @@ def check_labels(
     return np.array(codes, dtype=np.int32).take(np.asarray(places))
 
 
-def _numbers(values: pd.Series) -> Floats:
+def as_numbers(values: pd.Series) -> Floats:
     numbers = pd.to_numeric(
         values.astype(object) if values.dtype == "category" else values, "coerce"
     )

@@ -158,7 +158,7 @@ class Trace:
             pairing.pair_up(self.places, rows[np.argsort(old)], later[np.argsort(new)], others)
 
     def _has_the_missing_rows(self, bound: BoundRepair) -> bool:
-        """Whether a weighted group has grown, beside the other rows, by nearer its factor than 1."""
+        """Whether a weighted group has grown, against the rest, by the root of its factor."""
         if (factor := bound.action.rows_per_row) <= 1:
             return False
         old, new = self.pairing.old, self.pairing.new

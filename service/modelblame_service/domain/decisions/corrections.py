@@ -62,8 +62,8 @@ def corrections(backend: Backend, registration: JobRecord) -> pd.DataFrame:
     for record, bound, effect in zip(groups, standing.repairs, effects, strict=True):
         for column in bound.rewrites(data.label_column):
             rows = np.setdiff1d(effect.written[column], edits.removed)
-            details = bound.action.details(column)
-            parts.append(lines(rows, [record] * len(rows), column=column, **details))
+            details = {"column": column} | bound.action.details(column)
+            parts.append(lines(rows, [record] * len(rows), **details))
     found = pd.concat([part for part in parts if len(part)]).sort_index(kind="stable")
     names = dict.fromkeys([*_COLUMNS, "action", "column", "factor", *found.columns])
     return found.reindex(columns=list(names))

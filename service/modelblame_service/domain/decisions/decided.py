@@ -224,14 +224,16 @@ def limits_of(model: ModelRecord) -> TrainingLimits:
 
 def bound(record: RepairRecord) -> BoundRepair:
     repair = Repair.model_validate(record.content)
-    return BoundRepair(repair, record.positions, record.spared, record.copies)
+    return BoundRepair(repair, record.positions, record.spared, record.copies, record.targets)
 
 
 def record_of(bound: BoundRepair, model: ModelRecord, **fields: Any) -> RepairRecord:
     """The opposite of `bound`. `fields` are the record's other columns."""
     content = bound.repair.model_dump(mode="json")
     places = {"positions": bound.rows, "spared": bound.spared, "copies": bound.copies}
-    return RepairRecord(model_key=model.key, content=content, **places, **fields)
+    return RepairRecord(
+        model_key=model.key, content=content, targets=bound.targets, **places, **fields
+    )
 
 
 def inherit(session: Session, parent: ModelRecord, child: ModelRecord, result: ModelResult) -> None:
@@ -251,6 +253,8 @@ def inherit(session: Session, parent: ModelRecord, child: ModelRecord, result: M
     for review, row in zip(reviews, rows.tolist(), strict=True):
         review["row"] = row
     for repair in repairs:
+        if len(repair["targets"]):
+            repair["targets"] = repair["targets"][~np.isin(repair["positions"], removals.removed)]
         for name in ("positions", "spared"):
             rows = removals.positions_after(repair[name])
             repair[name] = rows[rows >= 0]

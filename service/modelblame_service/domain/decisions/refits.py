@@ -3,9 +3,11 @@
 from pydantic import Field, StrictBool
 from sqlalchemy.orm import Session
 
+from modelblame.contract.actions import WEIGHTS
 from modelblame.contract.options import Options
 from modelblame_service.domain.decisions import decided
 from modelblame_service.domain.versions import catalogue, models
+from modelblame_service.domain.versions.training_data import column_for_weights
 from modelblame_service.jobs import access, lifecycle
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.receipts import Receipt
@@ -39,6 +41,9 @@ def request_refit(
             return same
         # A tolerance of its own would change what counts as a bug.
         fields = parent.fields | result.model_dump(include={"tolerance", "relative_tolerance"})
+        effects = decided.standing_repairs(session, parent).effects(fields["label_column"])
+        if any(len(own.written.get(WEIGHTS, ())) for own in effects):
+            fields["weight_column"] = column_for_weights(fields["weight_column"], result.signature)
         job = models.add(session, "refit", fields, request.model_dump(), lifecycle.new_id(), parent)
         job.after = lifecycle.coming_holdout(session, parent)
         decided.inherit(session, parent, job.model, result)

@@ -8,7 +8,7 @@ import numpy as np
 from sqlalchemy.orm import Session
 
 from modelblame.arrays import Mask
-from modelblame.contract.repairs import Repair
+from modelblame.contract.repairs import Repair, repeated
 from modelblame.contract.resources import StoredRepair
 from modelblame.contract.signature import Signature
 from modelblame.data.decisions.edits import Edits
@@ -32,11 +32,11 @@ def record(
         with backend.database.reading() as session:
             seen = _standing_ids(session, model)
             standing = decided.standing_in(session, model, table.signature)
-            repeated = receipt is not None and issued(session, receipt) is not None
-        bound = None if repeated else standing.adding(repair, table.columns).repairs[-1]
+            is_retry = receipt is not None and issued(session, receipt) is not None
+        bound = None if is_retry else standing.adding(repair, table.columns).repairs[-1]
         with backend.database.writing() as session:
             model = models.find(session, model.id).model
-            if repeated or _standing_ids(session, model) == seen:
+            if is_retry or _standing_ids(session, model) == seen:
                 made = once(session, receipt, partial(_add, session, model, table, bound, reviewer))
                 return describe(
                     session.scalars(decided.of(RepairRecord, model).filter_by(id=made)).one()
@@ -54,7 +54,7 @@ def repeat(
 ) -> StoredRepair:
     """Post a repair again, for the rows that have come to meet its condition."""
     content = decided.get(backend, RepairRecord, model_id, repair_id).content
-    return record(backend, model_id, Repair.model_validate(content), reviewer, receipt)
+    return record(backend, model_id, repeated(Repair.model_validate(content)), reviewer, receipt)
 
 
 def undo_own(backend: Backend, model_id: str, repair_id: str, reviewer: str) -> None:

@@ -7,12 +7,14 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import cast
 
+import numpy as np
 import pandas as pd
 import pyarrow.parquet
 from pydantic import TypeAdapter
 from sqlalchemy import select
 
-from modelblame.arrays import Array, Ints
+from modelblame.arrays import Array, Floats, Ints
+from modelblame.contract.actions import WEIGHT_COLUMN
 from modelblame.contract.options import Label
 from modelblame.contract.rasters import content_of, starts_as_image
 from modelblame.contract.signature import Signature
@@ -25,7 +27,7 @@ from modelblame.data.decisions.edits import Edits
 from modelblame.data.decisions.standing import Decisions
 from modelblame.data.files.parquet import from_arrow, image_columns, read_parquet, take_rows
 from modelblame.data.files.table import Table
-from modelblame.data.tables.columns import check_labels
+from modelblame.data.tables.columns import as_numbers, check_labels
 from modelblame.data.tables.conditions import Columns
 from modelblame.data.tables.dataset import Dataset
 from modelblame.data.tables.identity import check_ids, find_rows
@@ -110,9 +112,10 @@ class TrainingData:
         ids = None if self.id_column is None else self._keys()[0]
         roles = {self.label_column, self.id_column, self.weight_column}
         hidden = roles - {feature.name for feature in self.signature.features}
-        table = self.whole().frame.drop(columns=list(hidden), errors="ignore")
+        whole = self.whole().frame
+        table = whole.drop(columns=list(hidden), errors="ignore")
         return Columns(
-            Dataset(table, None, self.targets, ids),
+            Dataset(table, None, self.targets, ids, self._weights(whole)),
             self.signature,
             label_column=self.label_column,
             id_column=self.id_column,
@@ -158,8 +161,15 @@ class TrainingData:
         table, targets = whole.frame, edits.labels.applied_to(self.targets)
         labels = targets if classes is None else pd.Series(classes).array.take(targets)
         table[self.label_column] = _like(table[self.label_column], pd.Series(labels, copy=False))
+        if edits.reweights:
+            weights = self._weights(table)
+            name = column_for_weights(self.weight_column, self.signature)
+            table[name] = edits.reweight(np.ones(len(table)) if weights is None else weights)
         with self.backend.workspace():
             return replace(whole, frame=without_rows(edits.rewrite(table), edits.removed))
+
+    def _weights(self, table: pd.DataFrame) -> Floats | None:
+        return as_numbers(table[self.weight_column]) if self.weight_column else None
 
     def _keys(self) -> tuple[pd.Series | None, pd.Series]:
         with self.backend.workspace():
@@ -169,6 +179,12 @@ class TrainingData:
     def whole(self) -> Table:
         with self.backend.workspace():
             return read_parquet(self.path, self.artifacts)
+
+
+def column_for_weights(weight_column: str | None, signature: Signature) -> str:
+    """Where a corrected table has its new weights. They never overwrite a feature."""
+    features = {feature.name for feature in signature.features if feature.required}
+    return weight_column if weight_column and weight_column not in features else WEIGHT_COLUMN
 
 
 def inherited_ids(backend: Backend, model: ModelRecord) -> pd.Series | None:

@@ -13,6 +13,7 @@ def upgrade() -> None:
     op.add_column("models", sa.Column("kept_rows", sa.LargeBinary(), nullable=True))
     op.add_column("models", sa.Column("kept_signature", sa.JSON(none_as_null=True), nullable=True))
     op.add_column("repairs", sa.Column("copies", sa.LargeBinary(), nullable=True))
+    op.add_column("repairs", sa.Column("targets", sa.LargeBinary(), nullable=True))
     op.create_table(
         "bug_reports",
         sa.Column("key", sa.Integer(), nullable=False),
