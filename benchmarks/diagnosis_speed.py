@@ -13,7 +13,6 @@ from lightgbm import LGBMClassifier
 from benchmarks.report import table
 from benchmarks.speed import seconds
 from modelblame.debugger import Debugger
-from modelblame.diagnosis.causes import suspects_in
 from tests.support.datasets import FLIGHT_FEATURES, flights
 
 
@@ -28,10 +27,10 @@ def measure(rows):
     y = train.label.mask(X.source == "s7", 1 - train.label)
     model = LGBMClassifier(verbose=-1, random_state=0).fit(X[FLIGHT_FEATURES], y)
     debugger = Debugger(model, X, y, holdout=(test[FLIGHT_FEATURES], test.label))
-    index, found, pairs = debugger._index, [], []
+    found, pairs = [], []
 
     def search():
-        found[:] = suspects_in(index, index.training, debugger._model().holdout, None, "label", [])
+        found[:] = debugger.diagnose(max_refits=0).causes
 
     for _ in range(3):
         pairs.append((seconds(search), seconds(model.predict, X[FLIGHT_FEATURES], num_threads=1)))

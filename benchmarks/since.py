@@ -9,7 +9,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from benchmarks.incidents import PROVENANCE, REPORTED, TUNING, model_for, with_provenance
+from benchmarks.provenance import PROVENANCE, REPORTED, TUNING, model_for, with_provenance
 from benchmarks.report import table
 from modelblame import Debugger
 

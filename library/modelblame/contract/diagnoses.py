@@ -12,8 +12,19 @@ from modelblame.contract.result import Result
 from modelblame.contract.results import HoldoutOutcome, Retrained
 from modelblame.contract.versions import Diff
 
-Fault: TypeAlias = Literal["labels", "scaled", "stuck", "duplicates"]
-
+Fault: TypeAlias = Literal[
+    "labels",
+    "shifted",
+    "immature",
+    "missing",
+    "duplicates",
+    "scaled",
+    "offset",
+    "swapped",
+    "recoded",
+    "stuck",
+]
+Side: TypeAlias = Literal["training", "serving", "world", "settings"]
 
 NO_BUGS = "There are no bugs, and no holdout to take errors from. Name some bugs, or add a holdout."
 
@@ -26,30 +37,40 @@ class DiagnosisOptions(Options):
 
 @dataclass(frozen=True)
 class Contrast:
-    """The evidence as a histogram: the group's and the other rows' shares in each bin."""
+    """The evidence as a histogram: the group's and the other rows' shares in each bin.
+
+    `after` has the group's once its action is made, if that changes its values or labels.
+    """
 
     title: str
     bins: list[str]
     group: list[float]
     rest: list[float]
+    after: list[float] | None = None
 
 
 @dataclass(frozen=True)
 class CauseVerification:
-    """What retraining with the repair did. `holdout` leaves out rows that have the fault too."""
+    """What retraining with the repair did, or for a serving fault what its correction did.
+
+    Holdout rows that show the fault are mended, or left out where the action cannot mend them.
+    """
 
     bugs_fixed: int
     holdout: HoldoutOutcome | None
     holdout_rows_left_out: int = 0
     retrained: Retrained = "whole"
+    holdout_rows_mended: int = 0
 
 
 @dataclass(frozen=True)
 class Cause:
-    """A group of training rows, with what is wrong with them.
+    """A group of rows, with what is wrong with them.
 
-    `examples` holds training ids, and `helps` the ids of bugs whose loss the repair lowers.
-    `proven` means that it helps some bugs, and improves the holdout beyond the noise of retraining.
+    On the `training` side, `examples` holds training ids and `repair` mends the table. On the
+    `serving` side the rows are served ones, the table is to be left alone, and `correction` says
+    what to undo upstream. `helps` holds the ids of bugs whose loss that lowers, and `explains` is
+    the cause's share of the excess loss. A cause that is not `proven` is only a lead.
     """
 
     where: Where
@@ -59,10 +80,14 @@ class Cause:
     evidence: str
     examples: list[str]
     helps: list[str]
-    repair: Repair
+    repair: Repair | None
     proven: bool
     verification: CauseVerification | None
     contrast: Contrast = field(repr=False)
+    side: Side = "training"
+    #: None in a result that an earlier release stored.
+    explains: float | None = None
+    correction: Repair | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -77,5 +102,7 @@ class DiagnosisResult(Result):
     diff: Diff | None = None
     #: The service's id of the version that `diff` starts from.
     since: str | None = None
-    #: With `since`: what the difference means, if no group of rows can be at fault.
+    #: What to do next, or what is known of the loss that has no cause.
     advice: str | None = None
+    #: The share of the excess loss that no cause accounts for.
+    unexplained: float | None = None

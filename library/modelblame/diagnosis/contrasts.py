@@ -1,43 +1,69 @@
-"""A group beside the other rows, as a histogram that a page can draw."""
+"""A group beside the other rows, before and after its repair, as a histogram to draw."""
 
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
-from modelblame.arrays import Floats, Mask
+from modelblame.arrays import Floats
 from modelblame.contract.diagnoses import Contrast
 from modelblame.data.cells.values import plain
+from modelblame.diagnosis.case import Case, Explanation
+from modelblame.diagnosis.phrases import figure
 from modelblame.reporting.wording import cell
 
 _BINS = 12
 _LEAST_SHARE = 0.02
 
 
-def by_amount(title: str, values: Floats, inside: Mask, outside: Mask) -> Contrast:
-    """The bins span both sides, and grow in proportion where amounts cover a wide range."""
-    sides = [values[rows & np.isfinite(values)] for rows in (inside, outside)]
+def of(case: Case, explanation: Explanation) -> Contrast:
+    """The faulty column, or else how well the labels fit."""
+    sides = [case.rows, case.peers, *filter(None, [explanation.mended])]
+    name = explanation.columns[0] if explanation.columns else None
+    if explanation.fault == "duplicates" and explanation.shows is not None:
+        cells = [pd.Series(np.where(explanation.shows(own), "repeated", "unique")) for own in sides]
+        return by_value("Whether another row is the same", cells)
+    if name is None and explanation.fault in ("missing", "immature") and case.fit.has_classes:
+        labels = [pd.Series(map(case.layout.signature.label, own.targets)) for own in sides]
+        return by_value(case.layout.label_column, labels)
+    if name is None:
+        fits = [case.reference.fit_of(own) for own in sides]
+        if case.fit.has_classes:
+            title = "Probability of the label, given the features"
+            return by_amount(title, [np.exp(-fit.misfit) for fit in fits])
+        title = "The label's error, in standard deviations"
+        return by_amount(title, [fit.residuals[:, 0] for fit in fits])
+    if explanation.mended is None or name in case.layout.codes:
+        return by_value(name, [own.table[name] for own in sides])
+    return by_amount(name, [case.values(name, own) for own in sides])
+
+
+def by_amount(title: str, sides: list[Floats]) -> Contrast:
+    """The bins span all sides, and grow in proportion where amounts cover a wide range."""
+    sides = [values[np.isfinite(values)] for values in sides]
     ends = np.concatenate([np.quantile(side, [0.02, 0.98]) for side in sides if len(side)])
     low, high = ends.min(), ends.max()
     edges = (np.geomspace if 0 < 30 * low < high > 1 else np.linspace)(low, high, _BINS + 1)
-    group, rest = (
-        np.bincount(np.digitize(side, edges[1:-1]), minlength=_BINS) / max(len(side), 1)
+    shares = [
+        (np.bincount(np.digitize(side, edges[1:-1]), minlength=_BINS) / max(len(side), 1)).tolist()
         for side in sides
-    )
-    names = [f"{cell(float(f'{a:.3g}'))} to {cell(float(f'{b:.3g}'))}" for a, b in pairwise(edges)]
-    return Contrast(title, names, group.tolist(), rest.tolist())
+    ]
+    names = [figure(float(f"{edge:.3g}")) for edge in edges]
+    return Contrast(title, [f"{a} to {b}" for a, b in pairwise(names)], *shares)
 
 
-def by_value(title: str, cells: pd.Series, inside: Mask, outside: Mask) -> Contrast:
+def by_value(title: str, sides: list[pd.Series]) -> Contrast:
     """The commonest values, the group's first, and then all others together."""
+    cells = pd.concat([side.astype(object) for side in sides])
     codes, values = pd.factorize(cells, use_na_sentinel=False)
-    group, rest = (
-        np.bincount(codes[rows], minlength=len(values)) / rows.sum() for rows in (inside, outside)
-    )
-    shown = np.argsort(-group - rest / 2, kind="stable")[: _BINS // 2]
-    shown = shown[np.maximum(group, rest)[shown] >= _LEAST_SHARE]
+    each = np.split(codes, np.cumsum([*map(len, sides)])[:-1])
+    shares = np.array([np.bincount(own, minlength=len(values)) / len(own) for own in each])
+    shown = np.argsort(-shares[0] - shares[1] / 2, kind="stable")[: _BINS // 2]
+    shown = shown[shares.max(axis=0)[shown] >= _LEAST_SHARE]
     names = [cell(plain(values[code])) or "empty" for code in shown]
-    shares = [side[shown].tolist() for side in (group, rest)]
-    if len(shown) < len(values):
-        names, shares = [*names, "others"], [[*own, max(1 - sum(own), 0)] for own in shares]
-    return Contrast(title, names, *shares)
+    if len(shown) == len(values):
+        return Contrast(title, names, *shares[:, shown].tolist())
+    others = np.maximum(1 - shares[:, shown].sum(axis=1), 0)
+    return Contrast(
+        title, [*names, "others"], *np.column_stack([shares[:, shown], others]).tolist()
+    )

@@ -16,25 +16,17 @@ def diagnose(
     options: DiagnosisOptions,
     progress: Progress = silent,
 ) -> DiagnosisResult:
-    """The whole holdout judges, even rows that are bugs: no repair is fitted to them."""
     versions, complaint = question.since, question.complaint
     model = model.judged_as_in(versions)
-    index, holdout = model.index, model.holdout
     if versions is not None and (complaint is None or not versions.difference.changed.any()):
         advice = no_blame(versions.diff, complaint is not None)
-        warnings = [*index.header.warnings, *question.warnings]
+        warnings = [*model.index.header.warnings, *question.warnings]
         rows = 0 if complaint is None else len(complaint.rows)
-        return DiagnosisResult([], rows, 0, warnings, diff=versions.diff, advice=advice)
+        return DiagnosisResult(
+            [], rows, 0, warnings, diff=versions.diff, advice=advice, unexplained=1.0
+        )
+    changes = None if versions is None else versions.kinds
     result = causes.diagnose(
-        index,
-        model.retrainer,
-        complaint,
-        holdout,
-        model.decisions,
-        options,
-        model.columns.label_column,
-        question.warnings,
-        progress,
-        None if versions is None else versions.kinds,
+        model.examiner, model.retrainer, complaint, options, question.warnings, progress, changes
     )
     return result if versions is None else replace(result, diff=versions.diff)

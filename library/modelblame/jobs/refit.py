@@ -11,8 +11,6 @@ from modelblame.contract.actions import Action, Fill, Recode, Scale, Swap, Weigh
 from modelblame.contract.progress import Progress, between, silent
 from modelblame.contract.results import BugOutcome, Change, Learning, RefitOutcome
 from modelblame.data.decisions.edits import Edits, Relabelling
-from modelblame.data.decisions.repairs import from_repaired_sources
-from modelblame.data.tables.dataset import Dataset
 from modelblame.fixing import describe_changes
 from modelblame.jobs.registered import RegisteredModel
 from modelblame.model.deployed import Model
@@ -53,14 +51,10 @@ def refit(model: RegisteredModel, learning: bool, progress: Progress = silent) -
     return Refit(model.retrainer.fit_whole(edits.apply(model.index.training)), edits, learned)
 
 
-def judging_rows(model: RegisteredModel) -> Dataset | None:
-    """The holdout rows that a refit's verdict rests on. Nothing else chooses them."""
-    return model.holdout
-
-
 def judge(model: RegisteredModel, refitted: Model, complaint: Complaint | None) -> RefitOutcome:
-    """The verdict. It lists the bugs that either model gets wrong."""
-    index, edits, holdout = model.index, model.edits, judging_rows(model)
+    """The verdict, on the rows that judge a diagnosis. It lists the bugs that either gets wrong."""
+    index, edits, judges = model.index, model.edits, model.examiner.judges()
+    holdout = judges.rows if judges is not None and len(judges.rows) else None
     refitted = replace(refitted, task=index.model.task)
     bugs, newly_wrong = list[BugOutcome](), 0
     if complaint is not None:
@@ -95,12 +89,9 @@ def caveats(model: RegisteredModel) -> list[str]:
     warnings += model.retrainer.warnings
     if not model.retrainer.baseline.reproduced:
         warnings.append(f"{NOT_REPRODUCED} The corrections are not the only cause of what changed.")
-    if (holdout := judging_rows(model)) is not None:
-        columns = replace(model.columns, dataset=holdout, id_column=None)
-        repairs = [bound.repair for bound in model.decisions.repairs]
-        if suspect := from_repaired_sources(columns, repairs).sum():
-            warnings.append(
-                f"{suspect:,} holdout rows meet a repair's condition, and are not repaired. If "
-                "they have its fault too, the holdout's figures count against the repair."
-            )
+    if (judges := model.examiner.judges()) is not None and judges.faulty.any():
+        warnings.append(
+            f"{judges.faulty.sum():,} holdout rows show a fault that was repaired. To judge the "
+            f"refit, {judges.mended:,} of them were mended and {judges.left_out:,} left out."
+        )
     return warnings

@@ -8,6 +8,7 @@ from modelblame.data.decisions.edits import Edits
 from modelblame.data.decisions.standing import Decisions
 from modelblame.data.tables.conditions import Columns
 from modelblame.data.tables.dataset import Dataset
+from modelblame.diagnosis.examiner import Examiner
 from modelblame.evaluation.screening import Screened
 from modelblame.index.parts import Index
 from modelblame.retraining.retrainer import Retrainer
@@ -37,6 +38,10 @@ class RegisteredModel:
     def holdout(self) -> Dataset | None:
         """The holdout's rows, less any copies of training rows."""
         return None if (found := self.find_holdout()) is None else found.unseen()
+
+    @cached_property
+    def examiner(self) -> Examiner:
+        return Examiner(self.index, self.columns, self.decisions, self.holdout)
 
     def judged_as_in(self, versions: Versions | None) -> "RegisteredModel":
         """This model, with the tolerance that it shares with an earlier version."""

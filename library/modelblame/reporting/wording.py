@@ -39,7 +39,13 @@ READINGS: dict[Reading, tuple[str, str]] = {
 
 FAULTS: dict[Fault, str] = {
     "labels": "Wrong labels",
+    "shifted": "Shifted labels",
+    "immature": "Labels that had not arrived",
+    "missing": "Missing rows",
     "scaled": "A wrong unit",
+    "offset": "An offset",
+    "swapped": "Swapped columns",
+    "recoded": "Other codes",
     "stuck": "A stuck value",
     "duplicates": "Duplicates",
 }

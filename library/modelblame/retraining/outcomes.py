@@ -9,6 +9,8 @@ from modelblame.data.tables.dataset import Dataset
 from modelblame.evaluation.metrics import headline_metrics
 from modelblame.model.deployed import Model
 
+_MOST_REPEATS = 200
+
 
 def bug_outcomes(
     signature: Signature, complaint: Complaint, before: Measurement, after: Measurement
@@ -33,7 +35,13 @@ def on_holdout(model: Model, holdout: Dataset) -> Measurement:
 
 
 def holdout_outcome(holdout: Dataset, before: Model, after: Model) -> HoldoutOutcome:
-    """The holdout's mean loss and metrics under two models, and the rows that changed sides."""
+    """The holdout's mean loss and metrics under two models, and the rows that changed sides.
+
+    A row with a weight counts as that many rows, to the nearest whole number.
+    """
+    if holdout.weights is not None:
+        times = np.rint(holdout.weights / holdout.weights.min()).clip(max=_MOST_REPEATS)
+        holdout = holdout.subset(np.repeat(np.arange(len(holdout)), times.astype(int)))
     old, new = on_holdout(before, holdout), on_holdout(after, holdout)
     return HoldoutOutcome(
         rows=len(holdout),

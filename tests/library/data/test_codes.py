@@ -17,7 +17,7 @@ from modelblame.contract.signature import Feature, Signature
 from modelblame.data.files.readers.bug_files import Columns, read_bugs
 from modelblame.data.files.readers.cells import Hint, typed
 from modelblame.data.files.readers.formats import read_table
-from modelblame.diagnosis.axes import axes_of
+from modelblame.diagnosis.search.axes import axes_of
 from modelblame.index.registration import bind
 
 LONG = 1_900_000_000_000_000_001

@@ -14,7 +14,7 @@ from pydantic import TypeAdapter
 from modelblame.contract.conditions import Condition
 from modelblame.data.tables.conditions import meets, records_meet
 from modelblame.data.tables.frames import in_pandas
-from modelblame.diagnosis.axes import axes_of
+from modelblame.diagnosis.search.axes import axes_of
 from modelblame.errors import InputError
 
 COMPOSED, APART = (unicodedata.normalize(form, "Malmö") for form in ("NFC", "NFD"))

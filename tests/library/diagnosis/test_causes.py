@@ -7,9 +7,9 @@ from scipy import sparse
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from modelblame import Debugger
-from modelblame.diagnosis.axes import axes_of, members
-from modelblame.diagnosis.scan import Scan, against_the_rest
-from modelblame.diagnosis.signals import Signals
+from modelblame.diagnosis.search.axes import axes_of, members
+from modelblame.diagnosis.search.scan import Scan, against_the_rest
+from modelblame.diagnosis.search.signals import Signals
 from modelblame.errors import InputError
 
 FEATURES = ["weight", "height", "age"]
@@ -202,7 +202,7 @@ def test_the_scan_finds_a_range_exactly_and_scores_it_as_a_z_test(seed, start, w
     planted = cells.between(start, start + width).to_numpy()
     values = random.normal(0, 0.3, 2000) + 3 * planted
     signals = Signals(["label"], [None], values[:, None], np.ones((2000, 1)))
-    found = Scan(signals, np.zeros(2000, bool), against_the_rest, axes_of(cells), []).best()
+    found = Scan(signals, np.zeros(2000, bool), against_the_rest, axes_of(cells), [], []).best()
     assert (members(found.group, 2000) == planted).all()
     difference = values[planted].mean() - values[~planted].mean()
     assert found.score == pytest.approx(difference**2 / (1 / planted.sum() + 1 / (~planted).sum()))

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from modelblame.diagnosis import sample
+from modelblame.diagnosis.search import sample
 from tests.support.feeds import FAULTY
 from tests.support.weeks import OTHER, debugger, weeks
 

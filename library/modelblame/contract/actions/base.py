@@ -59,8 +59,6 @@ class Action(Options):
     removes: ClassVar[bool] = False
     #: It covers only rows that have a copy, comes after other removals, and spares the last copy.
     keeps_one_copy: ClassVar[bool] = False
-    #: Its rows are wrong in themselves, so a holdout's rows from the same source may be too.
-    rows_are_wrong: ClassVar[bool] = True
     #: Making it on another table's rows of the same group, such as a holdout's, puts them right.
     mends_other_tables: ClassVar[bool] = True
     #: It lists its rows by id. They must all meet the condition, and it suits no other table.

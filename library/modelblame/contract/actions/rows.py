@@ -27,7 +27,6 @@ class Deduplicate(Action):
     flags: ClassVar = {"deduplicate": Flag("Leave the repeats out.")}
     removes = True
     keeps_one_copy = True
-    rows_are_wrong = False
     requirement = "repeats another row"
 
     def describe(self) -> str:
@@ -42,7 +41,6 @@ class Weight(Action):
     flags: ClassVar = {
         "weight": Flag("Multiply the rows' weights.", {"FACTOR": float}, only_once("--weight"))
     }
-    rows_are_wrong = False
 
     @property
     def rows_per_row(self) -> float:

@@ -1,7 +1,6 @@
 """One repair on one table: which rows it covers, what it makes of them, and when it is refused."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -12,7 +11,6 @@ from modelblame.arrays import Array, Floats, Ints, Mask
 from modelblame.contract.actions import Action
 from modelblame.contract.repairs import Repair
 from modelblame.contract.signature import Signature
-from modelblame.contract.spelling import match_columns
 from modelblame.data.comparing.equality import combined, keys
 from modelblame.data.tables.conditions import Columns
 from modelblame.data.tables.dataset import Dataset
@@ -100,21 +98,6 @@ def covering(repair: Repair, columns: Columns, rows: Mask) -> BoundRepair:
     covered = np.flatnonzero(rows & (np.bincount(groups)[groups] > 1))
     members = np.flatnonzero(np.isin(groups, groups[covered]))
     return BoundRepair(repair, covered, copies=np.stack([members, groups[members]]))
-
-
-def from_repaired_sources(columns: Columns, repairs: Iterable[Repair]) -> Mask:
-    """(rows,): another table's rows that are of a repaired group, and so may have its fault too.
-
-    A condition that names only features does not count, as it says nothing of the rows' source.
-    """
-    features = [feature.name for feature in columns.signature.features if feature.required]
-    met = np.zeros(len(columns.dataset), dtype=bool)
-    for repair in repairs:
-        names_source = len(match_columns(repair.where, features)) < len(repair.where)
-        if names_source and repair.action.rows_are_wrong:
-            with suppress(InputError):  # That table need not say where its rows are from.
-                met |= columns.meet(repair.where)
-    return met
 
 
 def example_hashes(dataset: Dataset, signature: Signature) -> Array:

@@ -15,8 +15,8 @@ from scipy import sparse
 from scipy.special import xlogy
 
 from modelblame.arrays import Floats, Ints, Mask
-from modelblame.diagnosis.axes import FEWEST_ROWS, Axis, Group, members
-from modelblame.diagnosis.signals import Signals
+from modelblame.diagnosis.search.axes import FEWEST_ROWS, Axis, Group, members
+from modelblame.diagnosis.search.signals import Signals
 
 #: A chi-square with one degree of freedom. Chance gives it once in twenty million groups.
 SIGNIFICANT = 30.0
@@ -90,12 +90,15 @@ class Scan:
         held: Mask,
         statistic: Statistic,
         leading: list[Axis],
+        narrowing: list[Axis],
         features: list[Axis],
+        most_values: int = 20,
     ) -> None:
-        """A group has a condition on a `leading` axis, and may have others, on `features` too.
+        """A group has a condition on a `leading` axis, and may have others on `narrowing` ones.
 
-        `held` marks the rows that are not training rows.
+        `held` marks the rows that are not training rows, and `features` the axes of features.
         """
+        self.narrowing, self.most_values = narrowing, most_values
         self.columns, self.held, self.statistic = signals.columns, held, statistic
         self.leading, self.features = leading, features
         #: (rows, 2, signals). Setting rows aside and explaining them change it.
@@ -152,7 +155,7 @@ class _Growth:
             inside = np.flatnonzero(members(found.group, self.rows))
             tried = [
                 self._narrowed(found.group, inside, axis)
-                for axis in dict.fromkeys([*scan.leading, *scan.features])
+                for axis in scan.narrowing
                 if axis.column not in taken
             ]
             worth = _WORTH_A_TERM * self._variance(inside)
@@ -220,7 +223,7 @@ class _Growth:
     def _values(self, sums: Floats, chosen: Mask) -> tuple[Mask, float]:
         """The best value, and any others that are significant alone and add to it."""
         alone = self._score(sums)
-        first, *others = np.argsort(-alone)[: _STARTS * 5]
+        first, *others = np.argsort(-alone)[: self.scan.most_values]
         kept, score = [first], alone[first]
         for code in (code for code in others if alone[code] > SIGNIFICANT):
             if (together := self._score(sums[[*kept, code]].sum(axis=0))) > score + alone[code] / 2:

@@ -46,16 +46,16 @@ class Axis:
         """The condition that holds for these of the (values + 1,) codes."""
         places = np.flatnonzero(chosen)
         if not self.ordered:
-            values = [self._spelt(value) for value in self.values[places]]
+            values = [self.spelt(value) for value in self.values[places]]
             return values if len(values) > 1 else values[0]
-        low, high = self._spelt(self.values[places[0]]), self._spelt(self.values[places[-1]])
+        low, high = self.spelt(self.values[places[0]]), self.spelt(self.values[places[-1]])
         if low == high:
             return cast(Label, low)
         return Bounds(
             min=low if places[0] else None, max=None if chosen[-2] and places[0] else high
         )
 
-    def _spelt(self, value: Any) -> Any:
+    def spelt(self, value: Any) -> Any:
         """A date stands for its whole day, so a midnight is one only in a column of dates."""
         is_date = self.holds_dates and isinstance(value, pd.Timestamp)
         return value.date().isoformat() if is_date else plain(value)

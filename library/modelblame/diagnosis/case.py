@@ -1,0 +1,240 @@
+"""Some rows that stand out, with all that a fault needs to explain them."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from modelblame.arrays import Array, Floats, Ints, Mask, spaced
+from modelblame.contract.diagnoses import Fault
+from modelblame.contract.repairs import Repair
+from modelblame.data.decisions.standing import apply_to_all
+from modelblame.data.tables.conditions import Columns
+from modelblame.data.tables.dataset import Dataset
+from modelblame.diagnosis.expectations.columns import ColumnModel, KnownValues
+from modelblame.diagnosis.expectations.layout import Layout, numbers
+from modelblame.diagnosis.expectations.reference import Fit, Reference, bins_of
+from modelblame.diagnosis.expectations.yardsticks import Amounts, Codes
+from modelblame.errors import InputError
+
+#: In standard errors: a difference that chance does not give.
+CLEAR = 3.5
+#: A repair restores a column if it leaves no more than this share of its oddness.
+RESTORED = 0.55
+_MOST_ODD_COLUMNS, _LEAST_ODDNESS = 4, 2.5
+_FEWEST_DAYS, _MOST_TRIED_ROWS = 5, 500
+
+
+@dataclass(frozen=True)
+class Group:
+    """What is known of the odd rows, beyond their cells."""
+
+    #: Their day, or None if they have no time. Rows of one day share their luck.
+    days: Ints | None = None
+    #: Whether they are all the rows of some days, and so can only be compared with other days.
+    is_period: bool = False
+    #: The most loss for a row that another period of time has had in excess. 0 if it is no period.
+    luck: float = 0.0
+    #: Whether they are a period that reaches the table's end, or its start.
+    is_newest: bool = False
+    is_oldest: bool = False
+    #: How many of its conditions' ends and values the search was free to choose.
+    freedom: int = 0
+    #: The columns that name them. A fault in one of those would be no finding.
+    named_by: tuple[str, ...] = ()
+    #: For each peer, which other source or period it is of.
+    siblings: Ints | None = None
+    #: For each row of the sample, whether another training row is the same.
+    repeated: Mask | None = None
+    #: The labels of the whole group in the table's order, and where the odd rows are among them.
+    in_order: tuple[Array, Ints] | None = None
+
+
+@dataclass(frozen=True)
+class Case:
+    rows: Dataset
+    #: Ordinary rows, as like the odd ones as can be had. The reference has seen neither.
+    peers: Dataset
+    reference: Reference
+    columns: ColumnModel
+    group: Group = field(default_factory=Group)
+
+    @property
+    def layout(self) -> Layout:
+        return self.reference.layout
+
+    @cached_property
+    def fit(self) -> Fit:
+        return self.reference.fit_of(self.rows)
+
+    @cached_property
+    def usual(self) -> Fit:
+        return self.reference.fit_of(self.peers)
+
+    def mended(self, repair: Repair, rows: Dataset | None = None) -> Dataset:
+        """The odd rows, or others, once the repair's action is made on all of them."""
+        layout, rows = self.layout, self.rows if rows is None else rows
+        return apply_to_all(
+            repair, Columns(rows, layout.signature, label_column=layout.label_column)
+        )
+
+    def standard_error(self, values: Floats) -> float:
+        """Of the mean of a number for each row. It counts days, where there are enough of them."""
+        plain = float(values.std() / np.sqrt(len(values)))
+        if (days := self.group.days) is None or len(np.unique(days)) < _FEWEST_DAYS:
+            return max(plain, 1e-9)
+        sums = np.bincount(np.unique(days, return_inverse=True)[1], values - values.mean())
+        return max(plain, float(np.sqrt((sums**2).sum()) / len(values)), 1e-9)
+
+    def excess(self, fit: Fit) -> tuple[float, float]:
+        """How much more surprising these rows' labels are than the peers', with its error."""
+        usual, excess = self.usual.surprise, fit.surprise - self.usual.surprise.mean()
+        if not fit.has_classes:  # Errors grow and shrink with the value, so compare like with like.
+            ours, theirs = (
+                bins_of(f.expected[:, 0], self.usual.expected[:, 0]) for f in (fit, self.usual)
+            )
+            sums, sizes = (np.bincount(theirs, own, 8) for own in (usual - usual.mean(), None))
+            excess -= (sums / (sizes + 10))[ours]
+        error = np.hypot(self.standard_error(excess), usual.std() / np.sqrt(len(usual)))
+        return float(excess.mean()), float(error)
+
+    def fits_with(self, name: str, versions: list[Array]) -> list[Fit]:
+        """How some of the rows would fit with each of these (rows,) contents of one column."""
+        rows = self.tried_rows
+        if name == self.layout.label_column:
+            scaled = self.reference.scaled
+            return [Fit(self.fit.expected[rows], scaled(own[rows])) for own in versions]
+        table = self.rows.table.iloc[np.tile(rows, len(versions))]
+        cells = np.concatenate([own[rows] for own in versions])
+        expected = self.reference.expect(table.assign(**{name: cells}))
+        return [Fit(own, self.fit.labels[rows]) for own in np.split(expected, len(versions))]
+
+    @cached_property
+    def tried_rows(self) -> Ints:
+        """Enough of the rows to choose among many repairs."""
+        return spaced(len(self.rows), _MOST_TRIED_ROWS)
+
+    @cached_property
+    def labels_are_odd(self) -> bool:
+        """Whether the labels miss what is expected of them, by more than luck does."""
+        excess, error = self.excess(self.fit)
+        if excess > max(2 * error, self.group.luck / 2):
+            return True
+        residuals = self.fit.residuals
+        errors = np.array([*map(self.standard_error, residuals.T)])
+        spreads = self.fit.expected.mean(axis=0).clip(0.01) if self.fit.has_classes else 1
+        bias = (residuals.mean(axis=0) ** 2 / spreads).sum() / 2
+        return bool(
+            (np.abs(residuals.mean(axis=0)) > 3 * errors).any() and bias > self.group.luck / 2
+        )
+
+    @cached_property
+    def labels_are_biased(self) -> bool:
+        """Whether a regressor's labels are off the expected line, not only scattered about it."""
+        expected, residuals = self.fit.expected[:, 0], self.fit.residuals[:, 0]
+        design = np.vander(expected, 2)
+        line = design @ np.linalg.lstsq(design, residuals, rcond=None)[0]
+        bias = float(np.mean(line**2))
+        return bias / 2 > self.group.luck and bias > CLEAR * self.standard_error(line * residuals)
+
+    @cached_property
+    def odd_columns(self) -> list[str]:
+        """The features whose values differ most from what they should be, the oddest first.
+
+        While the labels fit, a column that is merely different is honest. It must be impossible.
+        """
+        names = [name for name in self.columns.names if name not in self.group.named_by]
+        if not self.labels_are_odd:
+            names = [name for name in names if self.yardstick(name).is_suspect]
+        oddness = {name: self.yardstick(name).largest_oddness for name in names}
+        odd = [name for name in names if oddness[name] > _LEAST_ODDNESS]
+        return sorted(odd, key=lambda name: -oddness[name])[:_MOST_ODD_COLUMNS]
+
+    def values(self, name: str, rows: Dataset) -> Floats:
+        """An amount's values, or a regressor's labels."""
+        return rows.targets if name == self.layout.label_column else numbers(rows.table[name])
+
+    def oddness(self, name: str, rows: Dataset) -> float:
+        """How unlike what it should be a column is in these rows. See `Yardstick`."""
+        is_label = name == self.layout.label_column
+        return self.yardstick(name).oddness(
+            pd.Series(rows.targets) if is_label else rows.table[name]
+        )
+
+    def strange_share(self, name: str) -> float:
+        """How many more of the odd rows than of their peers hold a value that cannot be honest."""
+        if name in self.amounts:
+            return self.amounts[name].strange_share(self.values(name, self.rows))
+        return self._codes[name].unknown_share
+
+    def yardstick(self, name: str) -> Amounts | Codes:
+        if name in self.columns.levels:
+            return self._codes[name]
+        return self.amounts[name]
+
+    @cached_property
+    def amounts(self) -> dict[str, Amounts]:
+        """A yardstick for each amount, and for a regressor's label."""
+        sides = self.rows, self.peers
+        found = {}
+        expected = [self.columns.expected(own.table) for own in sides]
+        for place, name in enumerate(self.columns.amounts):
+            values = [self.values(name, own) for own in sides]
+            found[name] = Amounts(
+                self.columns.known[name],
+                values,
+                [e[:, place] for e in expected],
+                self.columns.spreads[place],
+            )
+        if self.reference.scores is not None:
+            known = KnownValues(self.reference.scores, fixed=False)
+            scale = self.reference.sharpness
+            expected = [fit.expected[:, 0] / scale for fit in (self.fit, self.usual)]
+            values = [own.targets for own in sides]
+            found[self.layout.label_column] = Amounts(
+                known, values, expected, 1 / scale, is_label=True
+            )
+        return found
+
+    @cached_property
+    def _codes(self) -> dict[str, Codes]:
+        return {
+            name: Codes(shares.index, self.rows.table[name], self.peers.table[name])
+            for name, shares in self.columns.shares.items()
+        }
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """One fault's account of a case."""
+
+    fault: Fault
+    #: What went wrong, as a clause: "temp is in Celsius, where the other rows have Fahrenheit".
+    mechanism: str
+    #: What would put it right, the gentlest first. Each `where` only narrows the group's own.
+    repairs: tuple[Repair, ...]
+    #: What its parameters cost, in nats: about 2 for a usual mistake, 5 for each free number.
+    complexity: float
+    #: The columns that it finds faulty.
+    columns: tuple[str, ...] = ()
+    #: The rows as they should have been, for a fault that can be undone.
+    mended: Dataset | None = None
+    #: For a fault of class labels that cannot: from the probabilities of honest labels, theirs.
+    channel: Callable[[Floats], Floats] | None = None
+    #: For any other fault: the share of the rows' excess loss that it accounts for.
+    accounts_for: float = 0.0
+    #: Whether the cells alone show the fault, as when a column holds -999 and nothing else.
+    evident: bool = False
+    #: For any rows of the sample, which of them show such an evident fault.
+    shows: Callable[[Dataset], Mask] | None = None
+
+
+def undone_by(
+    case: Case, repair: Repair, fault: Fault, mechanism: str, complexity: float, *columns: str
+) -> Iterator[Explanation]:
+    """The explanation of a fault that this repair undoes, if the table can take the repair."""
+    with suppress(InputError):
+        yield Explanation(fault, mechanism, (repair,), complexity, columns, case.mended(repair))

@@ -1,0 +1,116 @@
+"""Linear maps that would put an amount right, and the choice among them."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from modelblame.arrays import Floats
+from modelblame.diagnosis.case import RESTORED, Case
+from modelblame.diagnosis.expectations.yardsticks import Amounts
+
+QUANTILES = np.linspace(0.1, 0.9, 17)
+# No linear map gives back the values of a column that is this much coarser than it should be.
+_COARSEST = 8
+# In nats for a row: the luck of a table whose labels rise and fall with the season.
+_SEASONS = 0.1
+_MOST_TRIED, _MOST_ROWS_COUNTED = 10, 200
+
+
+@dataclass(frozen=True)
+class Map:
+    """A value times `factor`, plus `amount`."""
+
+    factor: float
+    amount: float
+    #: In nats. A round number is a likelier mistake than any other.
+    complexity: float
+    #: If it is a known conversion: the unit that the rows are in, and the right one.
+    units: tuple[str, str] | None = None
+
+    def __call__(self, values: Floats) -> Floats:
+        return values * self.factor + self.amount
+
+
+def _both_ways(unit: str, other: str, factor: float, amount: float = 0.0) -> list[Map]:
+    return [
+        Map(factor, amount, 2.5, (unit, other)),
+        Map(1 / factor, -amount / factor, 2.5, (other, unit)),
+    ]
+
+
+CONVERSIONS = [
+    *_both_ways("Celsius", "Fahrenheit", 1.8, 32),
+    *_both_ways("Celsius", "kelvin", 1, 273.15),
+    *_both_ways("kelvin", "Fahrenheit", 1.8, -459.67),
+    *_both_ways("miles", "kilometres", 1.609344),
+    *_both_ways("kilograms", "pounds", 1 / 0.45359237),
+    *_both_ways("inches", "centimetres", 2.54),
+    *_both_ways("inches", "millimetres", 25.4),
+    *_both_ways("metres", "feet", 1 / 0.3048),
+    *_both_ways("square metres", "square feet", 1 / 0.3048**2),
+    *_both_ways("gallons", "litres", 3.785411784),
+    *_both_ways("ounces", "grams", 28.349523125),
+    *_both_ways("metres a second", "kilometres an hour", 3.6),
+    *_both_ways("radians", "degrees", 180 / np.pi),
+]
+
+
+def amounts_of(case: Case) -> list[str]:
+    """The odd amounts, and a regressor's label."""
+    odd = [name for name in case.odd_columns if name in case.columns.amounts]
+    of_values = not case.fit.has_classes and case.labels_are_biased
+    return [*odd, case.layout.label_column] if of_values else odd
+
+
+def samples(case: Case, name: str) -> Iterator[tuple[Floats, Floats]]:
+    """The column's values in the odd rows, with each sample of what they should be."""
+    values = case.values(name, case.rows)
+    values = values[~np.isnan(values)]
+    if len(np.unique(values)) > 2 and case.amounts[name].coarseness < _COARSEST:
+        yield from ((values, twins) for twins in case.amounts[name].twins)
+
+
+def rounded(number: float, digits: int) -> float:
+    return float(f"{number:.{digits}g}")
+
+
+def best_of(case: Case, name: str, maps: Iterable[Map]) -> Map | None:
+    """The map that best restores the column's distribution and the labels' fit, for its cost.
+
+    Quantiles alone carry the season or the source's honest differences, so the loss has a say.
+    """
+    values = case.values(name, case.rows)
+    cheapest = {
+        (own.factor, own.amount): own
+        for own in sorted(maps, key=lambda own: -own.complexity)
+        if own.factor and np.isfinite([own.factor, own.amount]).all()
+    }
+    cheapest.pop((1, 0), None)
+    if not cheapest:
+        return None
+    yardstick = case.amounts[name]
+    oddness = yardstick.oddness_after(values, *np.array([*cheapest], float).T).min(axis=0)
+    costs = {
+        own: own.complexity + left
+        for own, left in zip(cheapest.values(), oddness, strict=True)
+        if left <= RESTORED * yardstick.largest_oddness
+    }
+    if case.group.is_period and case.group.luck > _SEASONS and not yardstick.is_suspect:
+        costs = {own: cost for own, cost in costs.items() if _is_gross(own, values, yardstick)}
+    tried = sorted(costs, key=costs.__getitem__)[:_MOST_TRIED]
+    if len(tried) < 2:
+        return next(iter(tried), None)
+    misfits = np.array(
+        [fit.misfit.mean() for fit in case.fits_with(name, [m(values) for m in tried])]
+    )
+    if name == case.layout.label_column:  # Shrinking the labels would beat their true unit.
+        misfits = np.maximum(misfits, case.usual.misfit.mean())
+    totals = min(len(values), _MOST_ROWS_COUNTED) * misfits + [costs[own] for own in tried]
+    return tried[int(totals.argmin())]
+
+
+def _is_gross(own: Map, values: Floats, yardstick: Amounts) -> bool:
+    """Whether it moves the values by more than a season or a holiday would."""
+    scores = yardstick.known.scores
+    return bool(np.nanmean(np.abs(scores(own(values)) - scores(values))) > 1)

@@ -1,0 +1,197 @@
+"""Let the explanations of a case compete. The simplest that accounts for the rows wins, or none."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from modelblame.arrays import Floats
+from modelblame.data.tables.dataset import Dataset
+from modelblame.diagnosis.case import CLEAR, RESTORED, Case, Explanation
+from modelblame.diagnosis.expectations.reference import Fit
+from modelblame.diagnosis.faults import FAULTS
+
+# In standard errors: a loss that speaks against a repair, and what a free choice gives by chance.
+_AGAINST, _BY_CHOICE = -2.0, 0.4
+_MOST, _NEARLY_ALL = 0.5, 0.8
+# Two explanations do as well if they differ by less than this share of what they gain.
+_TIE = 0.05
+# The reference is never quite right, so more rows than this add no certainty about a small gain.
+_MOST_ROWS_COUNTED = 300
+# A column that the model lacks may honestly move a source's labels by this many nats for a row.
+_HONEST_GAIN, _LEAST_GAIN = 0.05, 0.02
+_BEYOND_LUCK = 2.5
+# The shares of a column's values that are strange, before and after a repair that is evident.
+_MANY_STRANGE, _FEW_STRANGE = 0.4, 0.2
+
+
+@dataclass(frozen=True)
+class Verdict:
+    explanation: Explanation
+    #: The loss that it removes from a row, in nats, and that gain in standard errors.
+    gain: float
+    z: float
+    #: The excess loss that it leaves to a row.
+    left: float
+    #: The description length of the rows under it. The lowest is the best.
+    cost: float
+    #: The share of its columns' oddness that it leaves.
+    oddness_left: float
+    evident: bool
+    #: Whether it blames the labels, and no feature.
+    of_labels: bool
+
+    @property
+    def share(self) -> float:
+        """Of the rows' excess loss, how much it removes."""
+        return max(self.gain, 0) / max(max(self.gain, 0) + self.left, 1e-12)
+
+
+def judge(
+    case: Case,
+    admits: Callable[[Verdict], bool] = lambda verdict: True,
+    features_only: bool = False,
+) -> Verdict | None:
+    """The best of the explanations that the rows bear out, if the caller `admits` it."""
+    verdicts = [weigh(case, own) for explain in FAULTS.values() for own in explain(case)]
+    held = [own for own in verdicts if holds(case, own) and not (features_only and own.of_labels)]
+    # Nothing can mend a value that was lost, so such a fault must not be outbid for its loss.
+    lost = [own for own in held if own.evident and own.explanation.mended is None]
+    ranked = sorted(lost or held, key=lambda verdict: verdict.cost)
+    best = next((own for own in ranked if not _misses_the_column(case, own)), None)
+    return best if best is not None and admits(best) else None
+
+
+def weigh(case: Case, explanation: Explanation) -> Verdict:
+    before, mended, shrunk = case.fit, explanation.mended, 0.0
+    if mended is None and explanation.channel is None:
+        excess, error = case.excess(before)
+        gain = explanation.accounts_for * max(excess, 0)
+        z, left = excess / error, max(excess, 0) - gain
+    else:
+        after = _fit_after(case, explanation, case.rows, mended, before)
+        gains = before.misfit - after.misfit
+        excess, error = case.excess(after)
+        gain, left = float(gains.mean()), max(excess - error, 0)
+        z = gain / case.standard_error(gains)
+        if case.layout.label_column in explanation.columns:
+            shrunk = max(-excess - error, 0)  # Shrinking the labels would beat their true unit.
+    names = dict.fromkeys([*case.odd_columns, *explanation.columns])
+    if not before.has_classes:
+        names[case.layout.label_column] = None
+    old = {name: case.oddness(name, case.rows) for name in names}
+    new = old | {
+        name: 0.0 if mended is None else case.oddness(name, mended) for name in explanation.columns
+    }
+    if case.layout.label_column in old and case.layout.label_column not in explanation.columns:
+        new[case.layout.label_column] *= 1 - max(gain, 0) / max(max(gain, 0) + left, 1e-12)
+    rows = min(len(case.rows), _MOST_ROWS_COUNTED)
+    # The reference's errors vary with the value, so only what is left of them can be compared.
+    loss = -gain if before.has_classes else max(left + shrunk - _TIE * max(gain, 0), 0)
+    cost = explanation.complexity + sum(new.values()) + rows * loss
+    was = sum(case.yardstick(name).largest_oddness for name in explanation.columns)
+    oddness_left = sum(new[name] for name in explanation.columns) / max(was, 1e-9)
+    evident = explanation.evident or _mends_strange_values(case, explanation)
+    of_labels = set(explanation.columns) <= {case.layout.label_column}
+    return Verdict(explanation, gain, z, left, cost, oddness_left, evident, of_labels)
+
+
+def holds(case: Case, verdict: Verdict) -> bool:
+    """Whether the rows bear the explanation out, whatever its rivals."""
+    explanation = verdict.explanation
+    if verdict.oddness_left > RESTORED:
+        return False
+    if verdict.evident:
+        return explanation.mended is None or verdict.z > _AGAINST
+    excess, error = case.excess(case.fit)
+    if not verdict.of_labels and (excess < 2 * error or verdict.gain < _LEAST_GAIN):
+        return False  # A feature that is wrong makes labels surprising.
+    # No storm or holiday makes labels fit their neighbours' rows, or another class, better.
+    exact = explanation.mended is not None and not explanation.columns
+    luck = 0.0 if exact else case.group.luck
+    least = max(_BEYOND_LUCK * luck, _HONEST_GAIN) if verdict.of_labels else 1.5 * luck
+    clear = verdict.z > CLEAR + _BY_CHOICE * case.group.freedom
+    most = (
+        _NEARLY_ALL if case.group.is_period and verdict.of_labels and explanation.columns else _MOST
+    )
+    return clear and verdict.share >= most and verdict.gain > least
+
+
+def evidence(case: Case, verdict: Verdict, rows: Dataset) -> Floats:
+    """(rows,): how well any rows bear the explanation out. It is higher for faulty ones."""
+    explanation = verdict.explanation
+    if explanation.shows is not None:
+        return explanation.shows(rows).astype(float)
+    before = case.reference.fit_of(rows)
+    if explanation.mended is None and explanation.channel is None:
+        return before.surprise
+    if by := explanation.repairs[0].shift_labels:  # Its action would drop the rows at the edge.
+        mended: Dataset | None = replace(rows, targets=np.roll(rows.targets, by))
+    else:
+        mended = None if explanation.mended is None else case.mended(explanation.repairs[0], rows)
+    gains = before.misfit - _fit_after(case, explanation, rows, mended, before).misfit
+    for name in set(explanation.columns) & set(case.columns.names):
+        assert mended is not None
+        for own, sign in ((rows, 1), (mended, -1)):
+            gains += sign * _strangeness(case, name, own)
+    return np.asarray(gains)
+
+
+def _fit_after(
+    case: Case, explanation: Explanation, rows: Dataset, mended: Dataset | None, before: Fit
+) -> Fit:
+    if mended is None:
+        assert explanation.channel is not None
+        return replace(before, expected=explanation.channel(before.expected))
+    if set(explanation.columns) <= {case.layout.label_column}:
+        return replace(before, labels=case.reference.scaled(mended.targets))
+    return case.reference.fit_of(mended)
+
+
+def _strangeness(case: Case, name: str, rows: Dataset) -> Floats:
+    """(rows,): minus the log likelihood of a column's values, roughly and bounded."""
+    unknown = 3.0 * case.columns.is_unknown(name, rows.table[name])
+    if name not in case.columns.amounts:
+        return unknown
+    residuals = np.nan_to_num(
+        case.columns.residuals(rows.table)[:, case.columns.amounts.index(name)]
+    )
+    return np.asarray(unknown + np.minimum(residuals**2 / 2, 8))
+
+
+def _mends_strange_values(case: Case, explanation: Explanation) -> bool:
+    """Whether a usual mistake accounts for many values that the column never holds."""
+    names = [name for name in explanation.columns if name in case.columns.amounts]
+    if (mended := explanation.mended) is None or not names or explanation.complexity > 6:
+        return False
+    if (before := np.mean([*map(case.strange_share, names)])) <= _MANY_STRANGE:
+        return False
+    expected = dict(zip(case.columns.amounts, case.columns.expected(mended.table).T, strict=True))
+    after = max(case.amounts[n].strange_share(case.values(n, mended), expected[n]) for n in names)
+    return bool(after < _FEW_STRANGE * before)
+
+
+def _misses_the_column(case: Case, verdict: Verdict) -> bool:
+    """Whether the loss comes from a column that was spoilt in a way that no fault names.
+
+    Clipping is an example. With that column blanked in the peers too, the rows are then no longer
+    much worse than those, and any other story would be false.
+    """
+    amounts = [name for name in case.odd_columns if name in case.amounts]
+    spoilt = [name for name in amounts if case.amounts[name].looks_spoilt]
+    if verdict.evident or not spoilt or set(spoilt) & set(verdict.explanation.columns):
+        return False
+    middle = {name: np.nanmedian(case.values(name, case.peers)) for name in spoilt}
+    blanked = (
+        case.reference.fit_of(replace(rows, table=rows.table.assign(**middle)))
+        for rows in (case.rows, case.peers)
+    )
+    return distance(*blanked) < distance(case.fit, case.usual) / 2
+
+
+def distance(one: Fit, other: Fit) -> float:
+    """Between two fits' mean surprise or residuals, in standard deviations of the second."""
+    ours, theirs = (np.column_stack([fit.surprise, fit.residuals]) for fit in (one, other))
+    return float(
+        np.abs((ours.mean(axis=0) - theirs.mean(axis=0)) / (theirs.std(axis=0) + 1e-9)).max()
+    )

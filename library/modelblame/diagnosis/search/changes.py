@@ -1,0 +1,153 @@
+"""Search only the rows that have changed since an earlier version.
+
+The unchanged rows show what they should be like. A group must still be named by a condition, which
+unchanged rows may meet too.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from modelblame.arrays import Mask
+from modelblame.contract.conditions import Where
+from modelblame.contract.repairs import Repair
+from modelblame.data.tables.conditions import Columns
+from modelblame.diagnosis.judge import judge
+from modelblame.diagnosis.search.axes import FEWEST_ROWS, Axis, Group, members, where_of
+from modelblame.diagnosis.search.comparing import case_of
+from modelblame.diagnosis.search.sample import Sample
+from modelblame.diagnosis.search.scan import Scan, against_the_rest
+from modelblame.diagnosis.search.suspects import Findings, Suspect
+from modelblame.diagnosis.search.training import Admits, Hearing, TrainingSearch
+
+# The name of the axis of kinds of change. It is no column, and no condition can name it.
+_CHANGE = "\0change"
+_MOST_TERMS, _MOST_LISTED, _MOST_GROUPS = 2, 5, 3
+# A chi-square: changed rows differ from the unchanged ones that meet the same condition.
+_DIFFERENT = 16.0
+# A repair of values may touch this share of unchanged rows; a removal, this share of the table.
+_STRAYS, _LARGEST_REMOVAL = 0.1, 0.5
+
+
+class SearchOfChanges(TrainingSearch):
+    def __init__(self, sample: Sample, findings: Findings) -> None:
+        super().__init__(sample, findings)
+        kinds = sample.kinds_of_change
+        self.changed, self.whole = kinds > 0, [*self.provenance, *self.features]
+        change = Axis(_CHANGE, False, pd.RangeIndex(kinds.max() + 1), kinds)
+        self.features, self.provenance = (
+            _of_changed_rows(axes, self.changed)
+            for axes in (self.features, [change, *self.provenance])
+        )
+
+    def candidates(self) -> Iterator[tuple[Group, Admits]]:
+        axes = [*self.provenance, *self.features]
+        for kinds in (("label",), ("amount", "value")):
+            signals = self.signals.of_kind(*kinds).only(self.open)
+            features = self.features if "label" in kinds else []
+            leading = [*self.provenance, *features]
+            scan = Scan(
+                signals,
+                ~self.open,
+                against_the_rest,
+                leading,
+                axes if features else leading,
+                features,
+                1,
+            )
+            for _, group in zip(range(_MOST_GROUPS), self.scanned(scan), strict=False):
+                yield group, lambda verdict: True
+
+    def hear(self, group: Group, admits: Admits) -> Hearing | None:
+        inside = self.open & members(group, len(self.open))
+        for axis in group:  # A condition that leaves out no changed row says nothing.
+            rest = {other: own for other, own in group.items() if other is not axis}
+            if rest and (self.open & members(rest, len(inside)) == inside).all():
+                group = rest
+        whole = {w: own for a, own in group.items() for w in self.whole if w.values is a.values}
+        meets = members(whole, len(inside)) & self.sample.training
+        others, twins = self.others & ~inside, meets & ~self.changed
+        if min(inside.sum(), others.sum() / 2) < FEWEST_ROWS or self._was_there_before(
+            inside, twins
+        ):
+            return None
+        where = where_of(whole) | _narrowed(whole, self.whole, inside, meets & ~inside)
+        by_features = any(axis.column in self.sample.features for axis in whole)
+        case = case_of(self.sample, self.fit, where, inside, others, twins if by_features else None)
+        return Hearing(group, where, inside, case, admits, judge(case, admits))
+
+    def flipped(self, hearing: Hearing) -> Hearing:
+        """No verdict if the holdout is like the changed rows: the change was a correction."""
+        witnesses = self.sample.holdout & ~self.sample.meets(hearing.where)
+        mends = hearing.verdict is not None and hearing.verdict.explanation.mended is not None
+        if mends and self.are_like(witnesses, hearing, 0.85):
+            return replace(hearing, verdict=None)
+        return hearing
+
+    def _was_there_before(self, inside: Mask, twins: Mask) -> bool:
+        """Whether the unchanged rows that meet the same condition are just like the group."""
+        enough = twins.sum() >= FEWEST_ROWS
+        return bool(enough and self.signals.difference(inside, twins)[1].max() < _DIFFERENT)
+
+
+def _of_changed_rows(axes: list[Axis], allowed: Mask) -> list[Axis]:
+    """The axes with every other row in no group. Each keeps the very same `values`."""
+    masked = (replace(a, codes=np.where(allowed, a.codes, len(a.values))) for a in axes)
+    return [axis for axis in masked if (axis.codes < len(axis.values)).any()]
+
+
+def _narrowed(group: Group, axes: list[Axis], inside: Mask, strays: Mask) -> Where:
+    """Further conditions that keep the rows `inside`, and each shed most of the `strays`."""
+    more: Group = {}
+    for _ in range(_MOST_TERMS):
+        taken = {axis.column for axis in (*group, *more)}
+        free = [axis for axis in axes if axis in group or axis.column not in taken]
+        spans = {axis: _span(axis, inside, strays) for axis in free}
+        left = {a: strays & own[a.codes] for a, own in spans.items() if own is not None}
+        best = min(left, key=lambda axis: int(left[axis].sum()), default=None)
+        if best is None or 2 * left[best].sum() >= strays.sum():
+            break
+        more[best], strays = np.asarray(spans[best]) & (group | more).get(best, True), left[best]
+    return where_of(more)
+
+
+def _span(axis: Axis, inside: Mask, strays: Mask) -> Mask | None:
+    """The codes of these rows: a few values, or a range whose idle ends are left open."""
+    codes, own = np.arange(len(axis.values) + 1), np.unique(axis.codes[inside])
+    if own[-1] == codes[-1]:
+        return None
+    if not axis.ordered:
+        return np.isin(codes, own) if len(own) <= _MOST_LISTED else None
+    others = axis.codes[strays & (axis.codes < codes[-1])]
+    low = own[0] if (others < own[0]).any() else 0
+    high = own[-1] if (others > own[-1]).any() else codes[-2]
+    return np.asarray((low <= codes) & (codes <= high))
+
+
+def within_changes(
+    suspects: list[Suspect], columns: Columns, changed: Mask, warnings: list[str]
+) -> list[Suspect]:
+    """Say when a condition meets unchanged rows too, and never spoil their values by a repair."""
+    kept = []
+    for suspect in suspects:
+        if suspect.side != "training":
+            kept.append(suspect)
+            continue
+        met = columns.meet(where := suspect.repairs[0].where)
+        strays = int((met & ~changed).sum())
+        mixed = strays > _STRAYS * met.sum()
+        if not suspect.where or (mixed and met.mean() > _LARGEST_REMOVAL):
+            warnings.append(
+                "Some changed rows look faulty, but no column tells them from the other rows, so "
+                f"no repair can name them: {suspect.mechanism}. A fix with since ranks them singly."
+            )
+            continue
+        if strays:
+            said = f"among the changed rows (the condition also meets {strays:,} unchanged rows)"
+            suspect = replace(suspect, mechanism=f"{suspect.mechanism}, {said}")
+        if mixed and not suspect.repairs[0].action.removes:
+            suspect = replace(suspect, repairs=(Repair(where=where, remove=True),))
+        kept.append(suspect)
+    return kept

@@ -1,0 +1,397 @@
+"""Search the training rows for groups that are at fault, one after another, with no retraining.
+
+A fault that follows a column such as the source or the date shows against the other training rows.
+Each group that stands out is judged. When one is found faulty, the search starts again without it.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from modelblame.arrays import Floats, Ints, Mask
+from modelblame.contract.conditions import Where
+from modelblame.diagnosis.case import CLEAR, Case
+from modelblame.diagnosis.expectations.columns import ColumnModel
+from modelblame.diagnosis.expectations.reference import Reference
+from modelblame.diagnosis.judge import Verdict, evidence, judge
+from modelblame.diagnosis.search.axes import FEWEST_ROWS, Axis, Group, members, where_of
+from modelblame.diagnosis.search.comparing import case_of
+from modelblame.diagnosis.search.periods import bins_of, periods
+from modelblame.diagnosis.search.sample import Sample
+from modelblame.diagnosis.search.scan import SIGNIFICANT, Scan, against_the_rest
+from modelblame.diagnosis.search.signals import Signals, column_signals, cross_fitted, label_signals
+from modelblame.diagnosis.search.suspects import Findings, Suspect, Witness
+
+MOST_SUSPECTS = 5
+# How many groups each scan may put forward in one round.
+_MOST_SOURCES, _MOST_PERIODS, _MOST_CATEGORIES = 4, 3, 2
+# Two groups are the same one from this Jaccard index.
+_SAME = 0.8
+# One mistake in this many values of a column is one cause. Fewer are each a cause of their own.
+_FEWEST_MERGED = 3
+# A category's amounts are suspect from this many standard deviations beside the other rows'.
+_GROSS = 1.3
+_LARGEST_SOURCE, _FEWEST_WITNESSES = 0.6, 8
+# In nats for a row: an excess loss that is worth telling, though nothing explains it.
+_LARGE_EXCESS = 0.3
+# In nats for each row of the table. A fault that costs less is not worth anyone's time.
+_LEAST_STRENGTH = 0.001
+
+#: Says which verdicts the way that a group was found can bear.
+Admits: TypeAlias = Callable[[Verdict], bool]
+
+
+@dataclass(frozen=True)
+class Hearing:
+    """A group, its case and the verdict on it, if there is one."""
+
+    group: Group
+    where: Where
+    inside: Mask
+    case: Case
+    admits: Admits
+    verdict: Verdict | None
+
+    @property
+    def strength(self) -> float:
+        """The loss that its verdict accounts for, in nats. Impossible values count for more."""
+        assert self.verdict is not None
+        return float(self.inside.sum() * (max(self.verdict.gain, 0) + self.verdict.evident))
+
+    @property
+    def large_excess(self) -> float:
+        """The rows' excess loss in nats, or 0 unless it is far too high to be luck."""
+        excess, error = self.case.excess(self.case.fit)
+        large = excess > max(2 * CLEAR * error, 3 * self.case.group.luck, _LARGE_EXCESS)
+        return float(large * excess * self.inside.sum())
+
+    def precedence(self) -> float:
+        """Most faults also look like wrong labels, in a group that is nearly the same."""
+        assert self.verdict is not None
+        mechanical = not self.verdict.of_labels or self.verdict.explanation.fault == "shifted"
+        return -self.strength * (3 if mechanical else 1)
+
+
+class TrainingSearch:
+    def __init__(self, sample: Sample, findings: Findings) -> None:
+        self.sample, self.findings = sample, findings
+        #: The training rows that belong to no suspect yet.
+        self.open = sample.training.copy()
+        #: The groups that were found honest, and with them all that this round has judged.
+        self._cleared: list[Mask] = []
+        self._heard: list[Mask] = []
+        self._read_signals()
+        self.features = [axis for axis in sample.axes if axis.column in sample.features]
+        others = [axis for axis in sample.axes if axis.column not in sample.features]
+        outcomes = {axis.column for axis in others if self._records_the_outcome(axis)}
+        self.provenance = [axis for axis in others if axis.column not in outcomes]
+        if (clock := sample.clock) is not None:
+            self.features, self.provenance = (
+                [axis for axis in axes if axis.column != clock.axis.column]
+                for axes in (self.features, self.provenance)
+            )
+            self.provenance.append(clock.axis)
+
+    def run(self) -> None:
+        while self.settle(self.candidates()):
+            self._read_signals()
+
+    def settle(self, candidates: Iterable[tuple[Group, Admits]]) -> bool:
+        """Judge the groups, and record the most plainly faulty one. False if none is faulty.
+
+        A large fault makes honest groups look odd beside it, so the others are judged again later.
+        """
+        if len(self.findings.suspects) + len(self.findings.unexplained) >= MOST_SUSPECTS:
+            return False
+        self.findings.other_rule.clear()
+        self._heard, faulty, unexplained = [*self._cleared], [], []
+        for group, admits in candidates:
+            if (hearing := self.hear(group, admits)) is None:
+                continue
+            self._heard.append(hearing.inside)
+            if hearing.verdict is not None:
+                faulty.append(hearing)
+            elif loss := hearing.large_excess:
+                unexplained.append((hearing, loss))
+            else:
+                self._cleared.append(hearing.inside)
+        worst = max(unexplained, key=lambda own: own[1], default=None)
+        if worst is not None and all(own.strength * 3 < worst[1] for own in faulty) and faulty:
+            self.open &= ~worst[0].inside  # It would mislead the reference about all the others.
+            self.findings.unexplained.append((worst[0].where, worst[1]))
+            return True
+        for first in sorted(faulty, key=Hearing.precedence):
+            hearing = self.flipped(self._refined(self.pruned(first)))
+            if hearing.verdict is None:
+                unexplained.append((hearing, hearing.large_excess))
+            elif self._follows_another_rule(hearing):
+                self.findings.other_rule.append((hearing.where, hearing.strength))
+            elif hearing.strength > _LEAST_STRENGTH * self.open.sum():
+                self.record(hearing)
+                return True
+        self.findings.unexplained += [(own.where, loss) for own, loss in unexplained if loss]
+        return False
+
+    @property
+    def others(self) -> Mask:
+        """The rows that show what to expect."""
+        return self.open & self.sample.ordinary
+
+    def _read_signals(self) -> None:
+        sample = self.sample
+        self.fit = cross_fitted(sample, self.others)
+        columns = ColumnModel(sample.layout, sample.rows.table[self.others])
+        found = [*label_signals(self.fit, self.open), *column_signals(sample, columns)]
+        self.signals = Signals.of(found, self.open)
+
+    def candidates(self) -> Iterator[tuple[Group, Admits]]:
+        """Groups whose labels stand out, and then groups whose columns do."""
+        for kinds in (("label",), ("amount", "value")):
+            signals = self.signals.of_kind(*kinds).only(self.open)
+            for group in islice(self._sources(signals), _MOST_SOURCES):
+                yield group, lambda verdict: True
+            for axis in (axis for axis in self.provenance if axis.ordered):
+                unheard = filter(self._is_unheard, periods(signals, axis))
+                for group in islice(unheard, _MOST_PERIODS):
+                    yield group, lambda verdict: True
+        for group in self._categories():
+            yield group, names_a_column_beyond_doubt
+
+    def _sources(self, signals: Signals) -> Iterator[Group]:
+        """Groups that a column's value names. They are set against other rows of the same days."""
+        if (clock := self.sample.clock) is not None:
+            bins = np.append(bins_of(clock.axis, clock.days >= 0), -1)
+            signals = signals.within(bins[clock.axis.codes])
+        leading = [axis for axis in self.provenance if not axis.ordered]
+        codes = [axis for axis in self.features if axis.column not in self.sample.layout.amounts]
+        features = codes if "label" in signals.kinds else []
+        narrowing = [*self.provenance, *features]
+        scan = Scan(signals, ~self.open, against_the_rest, leading, narrowing, features, 1)
+        for group in self.scanned(scan):
+            inside, like = members(group, len(self.open)), self._like(group)
+            if like is None or signals.difference(inside, like & ~inside)[1].max() > SIGNIFICANT:
+                yield group
+
+    def _like(self, group: Group) -> Mask | None:
+        """For a source's rows with certain features, all rows that have those features."""
+        features = {axis: own for axis, own in group.items() if axis not in self.provenance}
+        return members(features, len(self.open)) if 0 < len(features) < len(group) else None
+
+    def _categories(self) -> Iterator[Group]:
+        """A feed may be a feature too. Its amounts must then be far from the other rows'."""
+        signals = self.signals.of_kind("amount").only(self.open)
+        leading = [axis for axis in self.features if axis.column in self.sample.layout.categories]
+        if not (signals.kinds and leading):
+            return
+        scan = Scan(signals, ~self.open, against_the_rest, leading, [], [], 1)
+        for group in islice(self.scanned(scan), _MOST_CATEGORIES):
+            inside = members(group, len(self.open))
+            if (
+                len(group) == 1
+                and np.abs(signals.difference(self.open & inside, self.open & ~inside)[0]).max()
+                > _GROSS
+            ):
+                yield group
+
+    def scanned(self, scan: Scan) -> Iterator[Group]:
+        """The scan's groups, the strongest first. It looks past each that was not found faulty."""
+        for _ in range(2 * _MOST_SOURCES):
+            if (best := scan.best()) is None:
+                return
+            if self._is_unheard(best.group):
+                yield best.group
+            scan.explain(members(best.group, len(self.open)))
+
+    def _is_unheard(self, group: Group) -> bool:
+        inside = self.open & members(group, len(self.open))
+        return all(jaccard(inside, own) < _SAME for own in self._heard)
+
+    def hear(self, group: Group, admits: Admits) -> Hearing | None:
+        """None if the group, or what is left beside it, is too small to judge."""
+        meets, where = members(group, len(self.open)), where_of(group)
+        inside, others = self.open & meets, self.others & ~meets
+        if inside.sum() < FEWEST_ROWS or others.sum() < 2 * FEWEST_ROWS:
+            return None
+        source = {axis: own for axis, own in group.items() if axis in self.provenance}
+        if 0 < len(source) < len(group) and self._size(source) > _LARGEST_SOURCE:
+            return None  # It names every source but an odd one, and so it names no source.
+        case = case_of(self.sample, self.fit, where, inside, others, self._like(group))
+        return Hearing(group, where, inside, case, admits, judge(case, admits))
+
+    def record(self, hearing: Hearing, witness: Witness | None = None) -> None:
+        """A second fault of the same rows may show once the first is mended."""
+        case, verdict, size = hearing.case, hearing.verdict, int(hearing.inside.sum())
+        while verdict is not None and len(self.findings.suspects) < MOST_SUSPECTS:
+            self.findings.suspects.append(Suspect.of(hearing.where, size, case, verdict, witness))
+            explanation = verdict.explanation
+            if not explanation.columns:
+                break
+            named = (*case.group.named_by, *explanation.columns)
+            case = replace(
+                case,
+                rows=explanation.mended or case.rows,
+                group=replace(case.group, named_by=named),
+            )
+            verdict = judge(
+                case, names_a_column_beyond_doubt if explanation.mended else _is_stuck, True
+            )
+        self.open &= ~hearing.inside
+
+    def pruned(self, hearing: Hearing) -> Hearing:
+        """Without any condition on a feature that only leaves out rows with the same fault."""
+        for axis in [axis for axis in hearing.group if axis not in self.provenance]:
+            rest = {other: own for other, own in hearing.group.items() if other is not axis}
+            inside = self.open & members(rest, len(self.open))
+            if rest and self.are_like(inside & ~hearing.inside, hearing, 0.5, fewest=1):
+                where = {name: own for name, own in hearing.where.items() if name != axis.column}
+                hearing = replace(hearing, group=rest, where=where, inside=inside)
+        return hearing
+
+    def _refined(self, hearing: Hearing) -> Hearing:
+        """An explanation tells its own rows far better than any general signal, so scan by it."""
+        assert hearing.verdict is not None
+        values = evidence(hearing.case, hearing.verdict, self.sample.rows)
+        low, high = np.quantile(values[self.open], [0.01, 0.99])
+        clipped = values.clip(max(low, -3), max(min(high, 3), np.median(values[hearing.inside])))
+        signals = Signals.of([("label", None, clipped)], self.open).only(self.open)
+        features = [axis for axis in hearing.group if axis not in self.provenance]
+        leading = self.provenance if len(features) < len(hearing.group) else features
+        narrowing = [*self.provenance, *features]
+        scan = Scan(signals, ~self.open, against_the_rest, leading, narrowing, features)
+        if (best := scan.best()) is None:
+            return hearing
+        group = {
+            axis: hearing.group[axis]
+            if not axis.ordered and axis in hearing.group and own.sum() < _FEWEST_MERGED
+            else own
+            for axis, own in best.group.items()
+            if axis.ordered or axis in hearing.group or self._size({axis: own}) < _LARGEST_SOURCE
+        }
+        inside = self.open & members(group, len(self.open))
+        shared = (inside & hearing.inside).sum() / min(inside.sum() or 1, hearing.inside.sum())
+        if shared < 0.5 or (inside == hearing.inside).all():
+            return hearing
+        if (other := self.hear(group, hearing.admits)) is None:
+            return hearing
+        # If the rows that bear an explanation out best refute it, it only fitted their mixture.
+        return other if other.verdict or inside.sum() < 0.7 * hearing.inside.sum() else hearing
+
+    def flipped(self, hearing: Hearing) -> Hearing:
+        """Of two sides that disagree, the faulty one is the one that the witnesses are not like."""
+        (axis, chosen), *more = hearing.group.items()
+        closed = axis.ordered and not (chosen[0] or chosen[-2])
+        if more or closed or hearing.verdict is None or hearing.verdict.explanation.mended is None:
+            return hearing
+        witnesses = self.sample.holdout & ~self.sample.meets(hearing.where)
+        if witnesses.sum() < _FEWEST_WITNESSES and self._size(hearing.group) > 1 / 3:
+            witnesses = self.sample.bugs
+        if not self.are_like(witnesses, hearing, 0.85):
+            return hearing
+        rest = np.append(~chosen[:-1], False)
+        other = self.hear({axis: rest}, hearing.admits)
+        return hearing if other is None or other.verdict is None else other
+
+    def _follows_another_rule(self, hearing: Hearing) -> bool:
+        """Whether the world may have changed, which looks just like wrong labels from inside.
+
+        Later rows that keep the old rule settle it, and so do labels that follow no rule at all.
+        """
+        assert hearing.verdict is not None
+        case, explanation = hearing.case, hearing.verdict.explanation
+        of_labels = set(explanation.columns) <= {case.layout.label_column}
+        mechanical = explanation.fault in ("shifted", "immature", "duplicates")
+        if not (case.group.is_newest or case.group.is_oldest) or not of_labels or mechanical:
+            return False
+        if explanation.mended is not None:
+            factor = abs(explanation.repairs[0].scale.get(case.layout.label_column, 1))
+            if case.fit.has_classes or not 0.15 < factor < 6.5:
+                return False
+        later = self.sample.bugs if self.sample.bugs.any() else self.sample.later
+        enough = later.sum() >= _FEWEST_WITNESSES
+        if case.group.is_newest and enough and not self.are_like(later, hearing, 0.35):
+            return False
+        return explanation.fault != "labels" or _has_a_rule_of_its_own(case)
+
+    def are_like(
+        self, witnesses: Mask, hearing: Hearing, share: float, fewest: int = _FEWEST_WITNESSES
+    ) -> bool:
+        """Whether this share of them show the group's fault, by where their evidence lies."""
+        assert hearing.verdict is not None
+        if witnesses.sum() < fewest:
+            return False
+        case = hearing.case
+        theirs, ours, usual = (
+            evidence(case, hearing.verdict, rows).clip(-3, 3).mean()
+            for rows in (self.sample[witnesses], case.rows, case.peers)
+        )
+        return bool(theirs - usual > share * (ours - usual))
+
+    def _size(self, group: Group) -> float:
+        return float(members(group, len(self.open))[self.sample.training].mean())
+
+    def _records_the_outcome(self, axis: Axis) -> bool:
+        """Whether a column follows from the label, as the delay does from `late`, and is no source.
+
+        Its values then differ in their labels, and in their features as the labels would make them.
+        A faulty source differs in its labels alone, and an honest one has no residuals.
+        """
+        clock, rows = self.sample.clock, self.sample.ordinary
+        if clock is not None and axis.column == clock.axis.column:
+            return False
+        fit, bins = self.fit[rows], axis.bins[axis.codes[rows]]
+        code = np.bincount(fit.labels).argmax() if fit.has_classes else 0
+        expected, residuals = fit.expected[:, code], fit.residuals[:, code]
+        labels = expected + residuals
+        told = _explained_share(labels, bins)
+        if told < (0.15 if len(np.unique(bins)) > 10 else 0.5):
+            return False
+        means = pd.Series(labels).groupby(bins).transform("mean")
+        between, overall = (np.cov(expected, own)[0, 1] / own.var() for own in (means, labels))
+        return told > 0.9 or (between > 0.6 * overall and _explained_share(residuals, bins) > 0.05)
+
+
+def names_a_column_beyond_doubt(verdict: Verdict) -> bool:
+    explanation = verdict.explanation
+    if not explanation.columns or explanation.complexity > 5 or verdict.of_labels:
+        return False
+    if explanation.mended is None:
+        return verdict.evident and verdict.z > CLEAR
+    if verdict.evident:
+        return verdict.z > CLEAR or explanation.complexity <= 2.5
+    return verdict.share > 0.8 and verdict.gain > _LARGE_EXCESS
+
+
+def _is_stuck(verdict: Verdict) -> bool:
+    """Beside a column that is lost, the others all look odd. Only another lost one is sure."""
+    return verdict.evident and verdict.explanation.mended is None
+
+
+def _has_a_rule_of_its_own(case: Case) -> bool:
+    """Whether a model of half of the rows predicts the other half nearly as well as is usual."""
+    one, other = (case.rows.subset(np.arange(start, len(case.rows), 2)) for start in (0, 1))
+    reference = Reference(case.layout, one)
+    if case.fit.has_classes:
+        own, usual = (
+            reference.calibrated_on(other).fit_of(other).misfit.mean(),
+            case.usual.misfit.mean(),
+        )
+    else:
+        values = reference.unscaled(reference.expect(other.table)[:, 0])
+        errors = case.reference.scaled(other.targets) - case.reference.scaled(values)
+        own, usual = np.minimum(errors**2 / 2, 12).mean(), case.usual.misfit.mean()
+    return bool(own - usual < 0.35 * (case.fit.misfit.mean() - usual) and own < 2.5 * usual)
+
+
+def jaccard(one: Mask, other: Mask) -> float:
+    return float((one & other).sum() / max((one | other).sum(), 1))
+
+
+def _explained_share(values: Floats, bins: Ints) -> float:
+    """The adjusted R squared of (rows,) values on their bins, as in an analysis of variance."""
+    within = values - pd.Series(values).groupby(bins).transform("mean")
+    freedom = max(len(values) - len(np.unique(bins)), 1)
+    return float(1 - (within**2).sum() / freedom / values.var()) if values.var() else 0.0
