@@ -7,9 +7,10 @@ from pydantic_core import to_jsonable_python
 
 from modelblame.client.bugs import BugCalls
 from modelblame.client.transport import path_of
-from modelblame.contract.repairs import Repair
+from modelblame.contract.repairs import NO_REPAIR, Repair
 from modelblame.contract.resources import DiagnosisJob, StoredRepair
 from modelblame.data.cells.values import plain
+from modelblame.errors import InputError
 
 
 class DiagnosisCalls(BugCalls):
@@ -24,7 +25,7 @@ class DiagnosisCalls(BugCalls):
         wait: bool = True,
         **options: Any,
     ) -> DiagnosisJob:
-        """Name the groups of training rows that are at fault, each with a repair and its proof.
+        """Name what went wrong in the training table or in serving, with a remedy and its proof.
 
         `bugs` is as for `fix`. Left out, it is the open bugs, or else the holdout's errors.
         `options` are the other fields of `POST /v1/diagnoses`, such as `since`.
@@ -44,6 +45,8 @@ class DiagnosisCalls(BugCalls):
         self, model_id: str, repair: Repair | Mapping[str, Any] | None = None, **fields: Any
     ) -> StoredRepair:
         """Record a cause's repair, or one given as `where` and an action such as `remove=True`."""
+        if repair is None and not fields:
+            raise InputError(NO_REPAIR, "repair")
         given = repair.model_dump(mode="json") if isinstance(repair, Repair) else repair or {}
         body = to_jsonable_python({**given, **fields}, fallback=plain)
         answer = self._transport.send("POST", self._model_path(model_id, "repairs"), json=body)

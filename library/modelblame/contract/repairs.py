@@ -12,6 +12,10 @@ from modelblame.contract.options import Options
 from modelblame.errors import InputError
 
 M = TypeVar("M", bound=BaseModel)
+NO_REPAIR = (
+    "There is no repair to record. A cause whose repair is null is not in the training table, "
+    "so leave that alone, and make the cause's correction upstream."
+)
 
 
 def with_action_fields(omit_unset: bool) -> Callable[[type[M]], type[M]]:

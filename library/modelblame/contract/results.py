@@ -188,6 +188,9 @@ class RefitOutcome(Result):
     weighted: int = 0
     retrained: Retrained = "whole"
     bugs_omitted: int = 0
+    #: The holdout rows that show a repaired fault. They judge once mended, or else not at all.
+    holdout_rows_mended: int = 0
+    holdout_rows_left_out: int = 0
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from modelblame.contract.options import Label, parse
-from modelblame.contract.repairs import Repair
+from modelblame.contract.repairs import NO_REPAIR, Repair
 from modelblame.contract.signature import Signature
 from modelblame.data.comparing.equality import equal
 from modelblame.data.decisions.edits import Edits
@@ -60,7 +60,9 @@ class Ledger:
         columns, decisions = self.columns, self.decisions
         settled = {**self.settled, **self._settle({} if reviews is None else reviews, removals)}
         given = list(self.repairs)
-        for own in [repairs] if isinstance(repairs, Repair | Mapping) else repairs:
+        for own in [repairs] if isinstance(repairs, Repair | Mapping | None) else repairs:
+            if own is None:
+                raise InputError(NO_REPAIR, "repairs")
             if not isinstance(own, CarriedRepair):
                 given.append(repair := parse(Repair, own))
                 decisions = decisions.adding(repair, self.columns)

@@ -7,9 +7,9 @@ import pandas as pd
 
 from modelblame.arrays import Floats
 from modelblame.contract.diagnoses import Contrast
+from modelblame.contract.figures import figure
 from modelblame.data.cells.values import plain
 from modelblame.diagnosis.case import Case, Explanation
-from modelblame.diagnosis.phrases import figure
 from modelblame.reporting.wording import cell
 
 _BINS = 12

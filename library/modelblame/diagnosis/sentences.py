@@ -2,7 +2,7 @@
 
 from modelblame.contract.diagnoses import Side
 from modelblame.diagnosis.search.suspects import Findings
-from modelblame.reporting.wording import describe_where
+from modelblame.reporting.wording import describe_where, percent
 
 _PLACES: dict[Side, str] = {
     "training": "in the training table",
@@ -17,7 +17,7 @@ NEEDS_REFIT = (
 
 
 def evidence(side: Side, mechanism: str, explains: float, proven: bool) -> str:
-    share = f"{explains:.0%} of the excess loss"
+    share = f"{percent(explains)} of the excess loss"
     if proven:
         return f"{_PLACES[side].capitalize()}, {mechanism}; that explains {share}."
     return f"A lead, not proven: {_PLACES[side]}, {mechanism}; that would explain {share}."

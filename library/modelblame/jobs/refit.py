@@ -73,6 +73,8 @@ def judge(model: RegisteredModel, refitted: Model, complaint: Complaint | None) 
         rewritten=_rewritten_by(edits, Swap, Recode, Fill),
         weighted=_rewritten_by(edits, Weight),
         retrained=model.retrainer.retrained,
+        holdout_rows_mended=judges.mended if judges else 0,
+        holdout_rows_left_out=judges.left_out if judges else 0,
     )
 
 
@@ -89,9 +91,4 @@ def caveats(model: RegisteredModel) -> list[str]:
     warnings += model.retrainer.warnings
     if not model.retrainer.baseline.reproduced:
         warnings.append(f"{NOT_REPRODUCED} The corrections are not the only cause of what changed.")
-    if (judges := model.examiner.judges()) is not None and judges.faulty.any():
-        warnings.append(
-            f"{judges.faulty.sum():,} holdout rows show a fault that was repaired. To judge the "
-            f"refit, {judges.mended:,} of them were mended and {judges.left_out:,} left out."
-        )
     return warnings

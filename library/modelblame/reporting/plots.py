@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from modelblame.contract.diagnoses import Cause, Contrast
+from modelblame.contract.diagnoses import Cause
 from modelblame.contract.evaluations import Charts, Confusion, Curve
 from modelblame.contract.options import ImageFormat
 from modelblame.contract.results import CurvePoint
@@ -39,7 +39,7 @@ _METHODS = {
 }
 _KINDS = {"false_negative": "False negatives", "false_positive": "False positives", "all": "Bugs"}
 _MOST_NAMED_CLASSES = 15
-_MOST_BINS_WITH_ZEROS = 4
+_MOST_BINS_WITH_ZEROS, _MOST_BARS_WITH_FIGURES = 4, 24
 _drawing = threading.Lock()  # matplotlib's settings are global.
 
 
@@ -83,26 +83,40 @@ def _loss_drops(curves: Sequence[CurvePoint], kind: str, title: str, axes: Axes)
 
 
 def causes(found: Sequence[Cause]) -> list[Panel]:
-    """For each cause, its rows beside the others."""
-    return [partial(_contrast, cause.contrast) for cause in found]
+    """For each cause, its rows before and after its action, beside the others."""
+    return [partial(_contrast, cause) for cause in found]
 
 
-def _contrast(contrast: Contrast, axes: Axes) -> None:
+def _contrast(cause: Cause, axes: Axes) -> None:
+    contrast, served = cause.contrast, cause.side == "serving"
     places, few = np.arange(len(contrast.bins)), len(contrast.bins) <= _MOST_BINS_WITH_ZEROS
-    sides = (
-        ("These rows", contrast.group, "#d55e00", -0.2),
-        ("The other rows", contrast.rest, "#999999", 0.2),
+    series = (
+        ("Served rows" if served else "These rows", contrast.group, "#d55e00"),
+        ("Corrected" if served else "Repaired", contrast.after, "#0072b2"),
+        ("Training rows" if served else "The other rows", contrast.rest, "#999999"),
     )
-    for name, shares, colour, offset in sides:
-        bars = axes.barh(places + offset, shares, 0.4, color=colour, label=name)
+    drawn = [(name, shares, colour) for name, shares, colour in series if shares is not None]
+    height = 0.8 / len(drawn)
+    for place, (name, shares, colour) in enumerate(drawn):
+        offset = (place + 0.5) * height - 0.4
+        bars = axes.barh(places + offset, shares, height, color=colour, label=name)
         figures = [f"{share:.0%}" if few or share > 0.005 else "" for share in shares]
-        axes.bar_label(bars, figures, padding=2, size=8 if few else 6.5)
+        if len(drawn) * len(places) <= _MOST_BARS_WITH_FIGURES:
+            axes.bar_label(bars, figures, padding=2, size=8 if few else 6.5)
     axes.set_yticks(places, [_short(name, 24) for name in contrast.bins], size=8)
     axes.set_title(_short(contrast.title, 48), size=10, pad=20)
     axes.set(xlabel="Share of rows", ylim=(len(places) - 0.4, -0.6))
     axes.margins(x=0.1)
     axes.xaxis.set_major_formatter("{x:.0%}")
-    axes.legend(fontsize=8, ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1), borderaxespad=0)
+    axes.legend(
+        fontsize=8,
+        ncols=3,
+        columnspacing=1,
+        handlelength=1,
+        loc="lower center",
+        bbox_to_anchor=(0.5, 1),
+        borderaxespad=0,
+    )
 
 
 def evaluation(charts: Charts) -> list[Panel]:

@@ -3,6 +3,7 @@
 import math
 from typing import Literal, TypeAlias
 
+from modelblame.contract.diagnoses import Cause
 from modelblame.contract.results import HoldoutOutcome
 
 Verdict: TypeAlias = Literal["better", "worse", "mixed", "level", "unjudged"]
@@ -30,3 +31,14 @@ def verdict_on(holdout: HoldoutOutcome | None) -> Verdict:
     if clear and gained > 0:
         return "mixed" if loss_rose else "better"
     return "worse" if clear or (loss_rose and gained < 0) else "level"
+
+
+def raised_the_loss(cause: Cause) -> bool:
+    """Whether it is a lead whose repair was tried, and left the holdout with a higher loss."""
+    holdout = cause.verification.holdout if cause.verification else None
+    return not cause.proven and holdout is not None and holdout.loss_after > holdout.loss_before
+
+
+def is_offered(cause: Cause) -> bool:
+    """Whether a person is invited to accept its repair."""
+    return cause.repair is not None and not raised_the_loss(cause)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from modelblame.contract.diagnoses import Cause, DiagnosisResult
 from modelblame.contract.evaluations import EvaluationResult
+from modelblame.contract.figures import figure
 from modelblame.contract.rasters import content_of, starts_as_image
 from modelblame.contract.resources import ModelResult
 from modelblame.contract.result import view_of
@@ -27,7 +28,7 @@ from modelblame.reporting.plots import Panel
 
 _HEADLINE, _CELL = 200, 300
 _ROWS, _COLUMNS, _PLOTS, _THUMBNAIL = 25, 20, 6, 96
-_MEASURED = {"score", "gain", "doubt", "loss_before", "loss_after", "standard_error"}
+_MEASURED = {"score", "gain", "doubt", "loss_before", "loss_after", "standard_error", "explains"}
 
 
 @dataclass(frozen=True)
@@ -70,12 +71,14 @@ def _fix(result: FixResult) -> View:
 
 @view_of.register
 def _diagnosis(result: DiagnosisResult) -> View:
-    sentences = [wording.describe_diagnosis(result)[0], *_diff(result)]
+    sentences = [wording.count_causes(result), *wording.describe_remainder(result), *_diff(result)]
     for number, cause in enumerate(result.causes, 1):
         sentences.append(f"{number}. {' '.join(wording.describe_cause(cause))}")
     frame = _frame(Cause, result.causes).drop(columns=["verification", "contrast"])
     frame["where"] = [wording.describe_where(cause.where) for cause in result.causes]
-    frame["repair"] = [wording.describe_action(cause.repair) for cause in result.causes]
+    for name in ("repair", "correction"):
+        actions = (getattr(cause, name) for cause in result.causes)
+        frame[name] = [own and wording.describe_action(own) for own in actions]
     return View(
         sentences, frame, plots.causes(result.causes), ["evidence", "helps"], result.warnings
     )
@@ -145,4 +148,4 @@ def _cell(value: Any, column: str) -> str:
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         value = ", ".join(value)
     measured = column in _MEASURED and isinstance(value, float)
-    return escape(wording.shorten((wording.figure if measured else wording.cell)(value), _CELL))
+    return escape(wording.shorten((figure if measured else wording.cell)(value), _CELL))

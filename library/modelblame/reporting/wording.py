@@ -6,8 +6,9 @@ from functools import singledispatch
 from typing import Any
 
 from modelblame.contract.conditions import Bounds, Condition, Where
-from modelblame.contract.diagnoses import Cause, DiagnosisResult, Fault
+from modelblame.contract.diagnoses import Cause, CauseVerification, DiagnosisResult, Fault
 from modelblame.contract.evaluations import CheckResult, Estimate, EvaluationResult
+from modelblame.contract.figures import figure
 from modelblame.contract.repairs import Repair, actions_in
 from modelblame.contract.resources import Holdout, Job, ModelResult, StoredRepair, TransferResult
 from modelblame.contract.results import (
@@ -21,8 +22,8 @@ from modelblame.contract.results import (
 )
 from modelblame.contract.versions import Carried, Diff
 from modelblame.data.tables.excerpts import in_brief
-from modelblame.errors import describe_value, listing
-from modelblame.reporting.verdicts import VERDICTS, verdict_on
+from modelblame.errors import InputError, describe_value, listing
+from modelblame.reporting.verdicts import VERDICTS, raised_the_loss, verdict_on
 
 _PART = {"whole": "", "last_layer": " the last layer"}
 #: For each reading of triage: its name, and what to do about it.
@@ -49,6 +50,7 @@ FAULTS: dict[Fault, str] = {
     "stuck": "A stuck value",
     "duplicates": "Duplicates",
 }
+_RAISED_THE_LOSS = "Its repair raised the holdout's loss, so it is not offered."
 _MOST_SETTINGS = 20
 _BOUNDS = {
     "min": "is at least",
@@ -69,11 +71,11 @@ def cell(value: Any) -> str:
     return "" if value is None else in_brief(value) or str(value)
 
 
-def figure(value: float | None) -> str:
-    """Something measured, to four digits."""
-    if value is None:
-        return ""
-    return f"{value:,.0f}" if 1e3 <= abs(value) < 1e15 else f"{value:.4g}"
+def percent(share: float) -> str:
+    """A share that is not quite none, or not quite all, is not rounded to look so."""
+    if 0 < share < 0.01:
+        return "under 1%"
+    return "over 99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
 def count(number: int, noun: str) -> str:
@@ -183,34 +185,97 @@ def describe_action(repair: Repair | StoredRepair) -> str:
     return found[0].describe() if found else "an action that only a newer release knows"
 
 
-def describe_cause(cause: Cause) -> list[str]:
-    """Its group, its evidence, its repair and its proof."""
-    lines = [
-        f"{FAULTS[cause.fault]} in {count(cause.rows, 'row')} where {describe_where(cause.where)}.",
-        cause.evidence,
-        f"Repair: {describe_action(cause.repair)}.",
-    ]
-    verdict = "Proven" if cause.proven else "Unproven"
+def name_cause(cause: Cause) -> str:
+    """Its heading, without its condition. Only a proven cause is stated as a fact."""
+    rows = count(cause.rows, "served row" if cause.side == "serving" else "row")
+    found = f"{FAULTS[cause.fault]} in {rows}"
+    return found if cause.proven else f"Lead: possibly {found[0].lower()}{found[1:]}"
+
+
+def describe_correction(cause: Cause) -> str:
+    """What to do about a cause that has no repair."""
+    leave = "Leave the training table alone."
+    if cause.correction is None:
+        return leave
+    if cause.fault == "stuck":  # No action on the served rows can bring their values back.
+        change = f"send the real values of {cause.column}"
+    else:
+        change = describe_action(cause.correction)
+    opening = "Change upstream" if cause.proven else "If it holds, change upstream"
+    return f"{opening}: {change}. {leave}"
+
+
+def describe_proof(cause: Cause) -> list[str]:
+    """What came of trying its repair or its correction."""
+    verdict = "Proven" if cause.proven else "Not proven"
     if (proof := cause.verification) is None:
-        return [*lines, f"{verdict}."]
-    lines.append(
-        f"{verdict}: retraining{_PART[proof.retrained]} with it helps "
-        f"{count(len(cause.helps), 'bug')} and fixes {proof.bugs_fixed:,}."
-    )
-    return lines if proof.holdout is None else [*lines, describe_holdout(proof.holdout)]
+        return [f"{verdict}: it was not tried."]
+    if cause.repair is None:
+        fixed = count(proof.bugs_fixed, "wrong prediction")
+        return [f"{verdict}: correcting the served rows fixes {fixed}, with no retraining."]
+    lines = [
+        f"{verdict}: retraining{_PART[proof.retrained]} with the repair helps "
+        f"{count(len(cause.helps), 'bug')} and fixes {proof.bugs_fixed:,}.",
+        *_describe_judging(proof),
+    ]
+    return [*lines, _RAISED_THE_LOSS] if raised_the_loss(cause) else lines
+
+
+def _describe_judging(judged: CauseVerification | RefitOutcome) -> list[str]:
+    lines = [] if judged.holdout is None else [describe_holdout(judged.holdout)]
+    fates = {"mended": judged.holdout_rows_mended, "left out": judged.holdout_rows_left_out}
+    if said := " and ".join(f"{rows:,} {fate}" for fate, rows in fates.items() if rows):
+        lines.append(f"Holdout rows that have a repaired fault too: {said}.")
+    return lines
+
+
+def describe_cause(cause: Cause) -> list[str]:
+    """Its group, its evidence, what to do, and its proof."""
+    where = f" where {describe_where(cause.where)}" if cause.where else ""
+    if cause.repair is None:
+        remedy = describe_correction(cause)
+    else:
+        kind = "Repair" if cause.proven else "Possible repair"
+        remedy = f"{kind}: {describe_action(cause.repair)}."
+    return [f"{name_cause(cause)}{where}.", cause.evidence, remedy, *describe_proof(cause)]
+
+
+def repair_to_accept(cause: Cause) -> Repair:
+    """Its repair, or a refusal that says why there is none to accept."""
+    if cause.repair is None:
+        raise InputError(f"That cause has no repair to accept. {describe_correction(cause)}")
+    if raised_the_loss(cause):
+        raise InputError(f"That cause is only a lead. {_RAISED_THE_LOSS}")
+    return cause.repair
+
+
+def count_causes(result: DiagnosisResult) -> str:
+    if not result.causes:
+        rows = "rows" if result.diff is None else "changed rows"
+        none = f"No group of {rows} is at fault. A fix may still find single wrong labels."
+        return result.advice or none
+    proven = sum(cause.proven for cause in result.causes)
+    leads = len(result.causes) - proven
+    if not proven:
+        return f"Found {count(leads, 'lead')}, and no proven cause."
+    others = f" and {count(leads, 'lead')}" if leads else ""
+    return f"Found {count(proven, 'proven cause')}{others}."
+
+
+def describe_remainder(result: DiagnosisResult) -> list[str]:
+    """What its causes leave unexplained, and its advice. With no cause, that is the headline."""
+    if not result.causes:
+        return []
+    lines = [result.advice] if result.advice else []
+    if result.unexplained is None:
+        return lines
+    return [f"Unexplained: {percent(result.unexplained)} of the excess loss.", *lines]
 
 
 @describe.register
 def describe_diagnosis(result: DiagnosisResult) -> list[str]:
-    if not result.causes:
-        rows = "rows" if result.diff is None else "changed rows"
-        none = f"No group of {rows} is at fault. A fix may still find single wrong labels."
-        return [result.advice or none]
-    proven = sum(cause.proven for cause in result.causes)
-    return [
-        f"Found {count(len(result.causes), 'cause')}, {proven} proven.",
-        *describe_cause(result.causes[0]),
-    ]
+    first = describe_cause(result.causes[0]) if result.causes else []
+    return [count_causes(result), *first, *describe_remainder(result)]
 
 
 def describe_carried(carried: Carried) -> list[str]:
@@ -248,8 +313,7 @@ def describe_refit(refit: RefitOutcome) -> list[str]:
     if refit.bugs_newly_wrong:
         line += f"; {count(refit.bugs_newly_wrong, 'fixed bug')} came back"
     lines = [f"{line}."] if refit.learning is None else [f"{line}.", refit.learning.reason]
-    measured = [] if refit.holdout is None else [describe_holdout(refit.holdout)]
-    return [*lines, *measured, VERDICTS[verdict_on(refit.holdout)]]
+    return [*lines, *_describe_judging(refit), VERDICTS[verdict_on(refit.holdout)]]
 
 
 @describe.register

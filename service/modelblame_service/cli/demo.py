@@ -54,7 +54,7 @@ def demo(keep: bool) -> None:
             raise click.ClickException("The diagnosis found no cause.")
         say_all(wording.describe_cause(cause := diagnosis.causes[0]), indent=2)
 
-        repair = client.repair(registered.id, cause.repair)
+        repair = client.repair(registered.id, wording.repair_to_accept(cause))
         say("")
         say(f"Accepted the repair, which touches {wording.count(repair.rows, 'row')}.")
         refit = client.refit(registered.id).result

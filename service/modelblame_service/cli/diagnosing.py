@@ -56,7 +56,7 @@ def _where(context: click.Context, option: click.Parameter, text: str | None) ->
 @plot_option
 @no_wait_option
 def diagnose(client: Client, model_id: str, plot: Path | None = None, **options: Any) -> Any:
-    """Name the groups of training rows that are at fault, and prove their repairs.
+    """Name what went wrong in the training table or in serving, and prove the remedy.
 
     BUGS is as for `fix`. Left out, it is the model's open bugs, or else the holdout's errors.
     """
@@ -125,7 +125,7 @@ def _proposed(client: Client, model_id: str, diagnosis_id: str, number: int) -> 
     if number > len(causes := job.result.causes):
         found = wording.count(len(causes), "cause")
         raise InputError(f"That diagnosis found {found}, so there is no cause {number} to accept.")
-    return causes[number - 1].repair
+    return wording.repair_to_accept(causes[number - 1])
 
 
 @client_command()

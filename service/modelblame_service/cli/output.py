@@ -12,6 +12,7 @@ from pydantic_core import to_jsonable_python
 
 from modelblame.contract.diagnoses import DiagnosisResult
 from modelblame.contract.evaluations import EvaluationResult
+from modelblame.contract.figures import figure
 from modelblame.contract.resources import (
     BugReport,
     DiagnosisJob,
@@ -26,7 +27,8 @@ from modelblame.contract.resources import (
 )
 from modelblame.contract.results import ComparisonResult, FixResult
 from modelblame.reporting import wording
-from modelblame.reporting.wording import cell, figure
+from modelblame.reporting.verdicts import is_offered
+from modelblame.reporting.wording import cell
 from modelblame_service.cli.terminal import print_table, say, say_all
 
 _MOST_ROW_CHARACTERS = 70
@@ -120,13 +122,19 @@ def _fix(result: FixResult, job: Job) -> None:
 @_print_result.register
 def _diagnosis(result: DiagnosisResult, job: DiagnosisJob) -> None:
     _diff(result)
-    say(wording.describe_diagnosis(result)[0])
+    say(wording.count_causes(result))
     for number, cause in enumerate(result.causes, 1):
         group, *details = wording.describe_cause(cause)
-        accept = f"modelblame repair {job.model_id} --diagnosis {job.id} --cause {number}"
+        source = " (bug or holdout ids)" if cause.side == "serving" else ""
+        details.append(f"Examples{source}: {', '.join(cause.examples)}")
+        if is_offered(cause):
+            accept = f"modelblame repair {job.model_id} --diagnosis {job.id} --cause {number}"
+            details.append(f"Accept: {accept}")
         say("")
         say(f"{number}. {group}", "bold")
-        say_all((*details, f"Examples: {', '.join(cause.examples)}", f"Accept: {accept}"), indent=3)
+        say_all(details, indent=3)
+    if remainder := wording.describe_remainder(result):
+        say_all(("", *remainder))
 
 
 @print_readably.register

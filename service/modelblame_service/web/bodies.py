@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 from flask import g, request
 from werkzeug.exceptions import HTTPException, NotFound, RequestEntityTooLarge
 
+from modelblame.contract.repairs import NO_REPAIR
 from modelblame.errors import InputError, LimitError, cause, show
 from modelblame_service.problems import Malformed, WrongMediaType
 from modelblame_service.web.auth import policy
@@ -68,6 +69,8 @@ def _parse(content: bytes) -> dict[str, Any]:
         raise _too_deep() from None
     except ValueError as error:
         raise Malformed(f"The body is not valid JSON ({cause(error)}).", "body") from None
+    if body is None and request.path.endswith("/repairs"):  # A serving cause's, sent as it is.
+        raise InputError(NO_REPAIR, "body")
     if not isinstance(body, dict):
         _check_values(body, ("body",), backend().settings.max_json_depth)
         raise InputError(f"The body is {show(body)}; send a JSON object.", "body")

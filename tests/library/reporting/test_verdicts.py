@@ -5,9 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 
+from modelblame.contract.figures import figure
 from modelblame.contract.results import HoldoutOutcome
 from modelblame.reporting.verdicts import verdict_on
-from modelblame.reporting.wording import cell, figure
+from modelblame.reporting.wording import cell
 
 
 def outcome(right, wrong, loss=1.0):
@@ -35,3 +36,9 @@ def test_a_value_is_shown_as_it_could_be_typed_again(value):
 
 def test_a_figure_is_rounded_and_has_separators():
     assert [figure(own) for own in (0.123456, 61234567890.1)] == ["0.1235", "61,234,567,890"]
+    assert [figure(own) for own in (1e4, 999.99, 1 / 60000, 0.0)] == [
+        "10,000",
+        "1,000",
+        "0.00001667",
+        "0",
+    ]

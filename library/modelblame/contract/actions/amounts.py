@@ -8,6 +8,7 @@ from pydantic import Field
 
 from modelblame.arrays import Array, Floats, Ints
 from modelblame.contract.actions.base import Action, Flag, Table, by_column, find_columns
+from modelblame.contract.figures import figure
 from modelblame.contract.signature import LARGEST_NUMBER
 from modelblame.errors import InputError, show
 
@@ -33,9 +34,11 @@ class Scale(Action):
     judges_whole_row = False
 
     def describe(self) -> str:
-        steps = [f"multiply {name} by {factor:.6g}" for name, factor in self.scale.items()]
+        steps = [f"multiply {name} by {figure(factor, 6)}" for name, factor in self.scale.items()]
         steps += (
-            f"add {amount:.6g} to {name}" if amount > 0 else f"subtract {-amount:.6g} from {name}"
+            f"add {figure(amount, 6)} to {name}"
+            if amount > 0
+            else f"subtract {figure(-amount, 6)} from {name}"
             for name, amount in self.add.items()
         )
         return " and ".join(steps)

@@ -6,6 +6,7 @@ import pandas as pd
 from pydantic import Field, StrictBool
 
 from modelblame.contract.actions.base import WEIGHTS, Action, Flag, only_once
+from modelblame.contract.figures import figure
 
 
 class Remove(Action):
@@ -47,7 +48,7 @@ class Weight(Action):
         return self.weight
 
     def describe(self) -> str:
-        return f"multiply their weight by {self.weight:.6g}"
+        return f"multiply their weight by {figure(self.weight, 6)}"
 
     def check(self) -> None:
         if self.weight == 1:

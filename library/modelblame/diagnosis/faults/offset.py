@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from modelblame.arrays import Floats
+from modelblame.contract.figures import figure
 from modelblame.contract.repairs import Repair
 from modelblame.diagnosis.case import Case, Explanation, undone_by
 from modelblame.diagnosis.faults import units
 from modelblame.diagnosis.faults.units import QUANTILES, Map, rounded
-from modelblame.diagnosis.phrases import figure
 
 # Around the estimate, as shares of the smaller of it and the column's spread.
 _STEPS = np.array([-0.5, -0.25, -0.1, 0, 0.1, 0.25, 0.5])

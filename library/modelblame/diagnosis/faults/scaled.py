@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from modelblame.arrays import Floats
+from modelblame.contract.figures import figure
 from modelblame.contract.repairs import Repair
 from modelblame.diagnosis.case import Case, Explanation, undone_by
 from modelblame.diagnosis.faults import units
 from modelblame.diagnosis.faults.units import QUANTILES, Map, rounded
-from modelblame.diagnosis.phrases import figure
 
 # Powers of ten, and counts of time: days of a week, months, hours of a day, minutes, seconds.
 _USUAL = np.array([*10.0 ** np.arange(1, 10), 7, 12, 24, 60, 365, 3600, 86_400, 1024, 2])

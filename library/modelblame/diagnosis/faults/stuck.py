@@ -13,11 +13,11 @@ import pandas as pd
 
 from modelblame.arrays import Floats, Mask, spaced
 from modelblame.contract.conditions import Where
+from modelblame.contract.figures import figure
 from modelblame.contract.repairs import Repair
 from modelblame.data.cells.values import plain
 from modelblame.data.tables.dataset import Dataset
 from modelblame.diagnosis.case import Case, Explanation
-from modelblame.diagnosis.phrases import figure
 from modelblame.errors import show
 
 _ALL, _LEAST_SHARE = 0.97, 0.3

@@ -4,6 +4,7 @@ import re
 
 from flask import Flask, Response, render_template, request
 
+from modelblame.contract.figures import figure
 from modelblame.contract.resources import Problem
 from modelblame.data.tables.excerpts import is_image
 from modelblame.reporting import wording
@@ -36,7 +37,7 @@ def install(app: Flask, admin_token: str, settings: Settings) -> None:
     app.jinja_env.globals |= {"verdict_on": verdict_on}
     app.jinja_env.filters |= {
         "cell": wording.cell,
-        "figure": wording.figure,
+        "figure": figure,
         "whole": "{:,}".format,
     }
     app.jinja_env.tests |= {"image": is_image}

@@ -11,7 +11,8 @@ from modelblame.contract.options import parse
 from modelblame.contract.repairs import Repair, actions_in
 from modelblame.contract.resources import StoredRepair
 from modelblame.data.tables.excerpts import excerpt
-from modelblame.reporting.wording import describe_action, describe_where
+from modelblame.reporting.verdicts import is_offered
+from modelblame.reporting.wording import describe_action, describe_where, repair_to_accept
 from modelblame_service.domain.decisions import decided, repairs
 from modelblame_service.domain.questions import diagnoses, fixes
 from modelblame_service.domain.versions import models
@@ -48,7 +49,7 @@ def show_diagnosis(job_id: str) -> str:
         return render_template("diagnosis.html", job=job, steps=steps)
     table = TrainingData.of(backend(), models.get(backend(), record.model.id))
     causes = [
-        (cause, _examples(cause, table), _accepted(cause.repair, steps.repairs))
+        (cause, _examples(cause, table), _accepted(cause.repair, steps.repairs), is_offered(cause))
         for cause in job.result.causes
     ]
     return render_template(
@@ -62,10 +63,11 @@ def decide_on_cause(job_id: str, place: int) -> ResponseReturnValue:
     record = access.get(backend(), job_id, "diagnosis")
     if place >= len(causes := access.require_result(diagnoses.describe(record).result).causes):
         raise NotFound("The diagnosis has no such cause.")
-    model, repair = record.model, causes[place].repair
+    model = record.model
     url = url_for(".show_diagnosis", job_id=job_id, _anchor=f"cause-{place}")
     if repair_id := request.form.get("undo"):
         return back_to(url, message=undo_repair(model.id, repair_id))
+    repair = repair_to_accept(causes[place])
     if _accepted(repair, repairs.standing(backend(), model)) is None:
         repairs.record(backend(), model.id, repair, caller().name, receipt())
     return back_to(url)
@@ -87,7 +89,7 @@ def _start(asked: dict[str, Any], warnings: Sequence[str] = ()) -> ResponseRetur
     return redirect(url_for(".show_diagnosis", job_id=job.id), 303)
 
 
-def _accepted(repair: Repair, standing: Iterable[StoredRepair]) -> StoredRepair | None:
+def _accepted(repair: Repair | None, standing: Iterable[StoredRepair]) -> StoredRepair | None:
     """The record of this repair, wherever it was accepted. Its arguments may be reordered.
 
     One that was carried here does not count: the cause lies in rows that it leaves alone.
@@ -96,11 +98,15 @@ def _accepted(repair: Repair, standing: Iterable[StoredRepair]) -> StoredRepair 
     def content(own: Repair | StoredRepair) -> tuple[Any, ...]:
         return own.where, [action.normalised() for action in actions_in(own)]
 
+    if repair is None:
+        return None
     return next((s for s in standing if not s.carried and content(s) == content(repair)), None)
 
 
 def _examples(cause: Cause, table: TrainingData) -> dict[str, dict[str, Any]]:
     """By training id, some rows as registered. The columns that tell the cause come first."""
+    if cause.side != "training":
+        return {}  # Its examples are not training rows, though they may have the same ids.
     ids = cause.examples[:_EXAMPLES]
     rows = table.take(table.find(ids, "examples"))
     telling = [*cause.where, cause.column or table.label_column, table.label_column]
