@@ -38,6 +38,7 @@ from modelblame.data.ledger import Ledger, Removals, Repairs, Reviews, with_labe
 from modelblame.data.tables.binding import bind_bugs, bind_holdout
 from modelblame.data.tables.dataset import Dataset
 from modelblame.data.tables.frames import as_frame, as_labels, as_records
+from modelblame.data.tables.traffic import Traffic, bind_traffic
 from modelblame.data.versions.handover import Handover, hand_over
 from modelblame.errors import InputError
 from modelblame.evaluation.screening import Screened, screen
@@ -177,10 +178,23 @@ class Debugger:
         self._screened = found
 
     def _screen(self, X: Any, y: Any) -> Screened:
-        header = self._index.header
-        known, is_sparse = header.signature.features, header.schema is None
-        rows = sparse.csr_matrix(X) if is_sparse else as_frame(X, known, "holdout")
+        header, rows = self._index.header, self._table(X, "holdout")
         return screen(self._index.training, bind_holdout(header.signature, header.schema, rows, y))
+
+    def _traffic(self, traffic: Any, ids: Sequence[Any] | None) -> Traffic:
+        is_pair = isinstance(traffic, tuple) and len(traffic) == 2
+        (X, y), header = traffic if is_pair else (traffic, None), self._index.header
+        return bind_traffic(header.signature, header.schema, self._table(X, "traffic"), y, ids)
+
+    def _table(self, X: Any, field: str) -> Any:
+        """Other rows in the training table's form: a frame, or a sparse matrix."""
+        training = self._index.training
+        if training.schema is not None:
+            return as_frame(X, self._index.signature.features, field)
+        rows, width = sparse.csr_matrix(X), training.table.shape[1]
+        if rows.shape[1] != width:
+            raise InputError(f"{field} has {rows.shape[1]:,} columns, not {width:,}.", field)
+        return rows
 
     def record(
         self, *, reviews: Reviews = None, removals: Removals = (), repairs: Repairs = ()
@@ -232,6 +246,7 @@ class Debugger:
         X: Any = None,
         y: Any = None,
         *,
+        traffic: Any = None,
         since: "Debugger | None" = None,
         ids: Sequence[Any] | None = None,
         reviews: Reviews = None,
@@ -244,11 +259,16 @@ class Debugger:
         `X` and `y` are bugs, as for `fix`. Left out, they are the holdout's errors. What has been
         reviewed, removed or repaired is not found again. The one option is `max_refits`.
 
+        `traffic` is the rows that the model was served, as `X_live` or `(X_live, y_live)`, whose
+        labels may have gaps. A column `served_at` dates a change. It needs no bugs or holdout.
+
         With `since`, as for `fix`, causes are sought only among the rows that have changed.
         """
         chosen, model = parse(DiagnosisOptions, options), self._model(reviews, removals, repairs)
+        served = None if traffic is None else self._traffic(traffic, ids if X is None else None)
+        question = replace(self._question(X, y, ids, since), traffic=served)
         with reporting_to(self._progress) as report:
-            return diagnose(model, self._question(X, y, ids, since), chosen, report)
+            return diagnose(model, question, chosen, report)
 
     def carry(
         self,

@@ -12,6 +12,7 @@ import pandas as pd
 from modelblame.arrays import Ints, Mask, top
 from modelblame.complaints import Bugs, Complaint
 from modelblame.data.tables.dataset import Dataset
+from modelblame.data.tables.traffic import Traffic
 from modelblame.errors import InputError, listing
 from modelblame.since.versions import OTHER_ROWS, Versions
 
@@ -29,6 +30,8 @@ class Question:
     new: Mask | None = None
     #: The positions of the holdout's rows that are among the complaint's.
     held: Ints = field(default_factory=lambda: np.empty(0, np.intp))
+    #: The served rows, if the question is about them.
+    traffic: Traffic | None = None
 
 
 def ask(complaint: Complaint, warnings: list[str], since: Versions | None = None) -> Question:
