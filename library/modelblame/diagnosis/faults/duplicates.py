@@ -16,7 +16,9 @@ def explain(case: Case) -> Iterator[Explanation]:
     if (repeated := case.group.repeated) is None:
         return
     share, usual = (repeated[rows.table.index].mean() for rows in (case.rows, case.peers))
-    highest = usual
+    highest, days = usual, case.group.days
+    if usual > _NATURAL and (case.group.freedom > 2 or (days is not None and len(set(days)) < 3)):
+        return  # Some small group is always made of repeats.
     if usual > _NATURAL and (siblings := case.group.siblings) is not None:
         highest = pd.Series(repeated[case.peers.table.index]).groupby(siblings).mean().max()
     if share >= max(_LEAST_SHARE, highest + _LEAST_RISE):

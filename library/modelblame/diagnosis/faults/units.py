@@ -13,7 +13,9 @@ QUANTILES = np.linspace(0.1, 0.9, 17)
 # No linear map gives back the values of a column that is this much coarser than it should be.
 _COARSEST = 8
 # In nats for a row: the luck of a table whose labels rise and fall with the season.
-_SEASONS = 0.1
+_SEASONS = 0.05
+# No season makes this share of a column's values strange.
+_STRANGE = 0.4
 _MOST_TRIED, _MOST_ROWS_COUNTED = 10, 200
 
 
@@ -96,7 +98,8 @@ def best_of(case: Case, name: str, maps: Iterable[Map]) -> Map | None:
         for own, left in zip(cheapest.values(), oddness, strict=True)
         if left <= RESTORED * yardstick.largest_oddness
     }
-    if case.group.is_period and case.group.luck > _SEASONS and not yardstick.is_suspect:
+    strange = not yardstick.is_label and yardstick.strange_share(values) > _STRANGE
+    if case.group.is_period and case.group.luck > _SEASONS and not strange:
         costs = {own: cost for own, cost in costs.items() if _is_gross(own, values, yardstick)}
     tried = sorted(costs, key=costs.__getitem__)[:_MOST_TRIED]
     if len(tried) < 2:

@@ -271,6 +271,8 @@ class TrainingSearch:
             for axis, own in best.group.items()
             if axis.ordered or axis in hearing.group or self._size({axis: own}) < _LARGEST_SOURCE
         }
+        if hearing.verdict.explanation.fault == "stuck":
+            group = self._with_every_heap(group, values)
         inside = self.open & members(group, len(self.open))
         shared = (inside & hearing.inside).sum() / min(inside.sum() or 1, hearing.inside.sum())
         if shared < 0.5 or (inside == hearing.inside).all():
@@ -279,6 +281,16 @@ class TrainingSearch:
             return hearing
         # If the rows that bear an explanation out best refute it, it only fitted their mixture.
         return other if other.verdict or inside.sum() < 0.7 * hearing.inside.sum() else hearing
+
+    def _with_every_heap(self, group: Group, holds: Floats) -> Group:
+        """Without its range, if the source's other rows often hold the same value too.
+
+        A column that is clipped looks stuck in the season in which all of its values pass the limit.
+        """
+        source = {axis: own for axis, own in group.items() if not axis.ordered}
+        inside, of_source = (self.open & members(own, len(holds)) for own in (group, source))
+        rest, others = holds[of_source & ~inside], holds[self.open & ~of_source]
+        return source if rest.size and others.size and rest.mean() > others.mean() + 0.1 else group
 
     def flipped(self, hearing: Hearing) -> Hearing:
         """Of two sides that disagree, the faulty one is the one that the witnesses are not like."""
