@@ -43,6 +43,8 @@ class Group:
     is_oldest: bool = False
     #: How many of its conditions' ends and values the search was free to choose.
     freedom: int = 0
+    #: The most other rows, one after another in time, that have the same label.
+    longest_run: int = 0
     #: The columns that name them. A fault in one of those would be no finding.
     named_by: tuple[str, ...] = ()
     #: For each peer, which other source or period it is of.
@@ -82,10 +84,12 @@ class Case:
         )
 
     def standard_error(self, values: Floats) -> float:
-        """Of the mean of a number for each row. It counts days, where there are enough of them."""
+        """Of the mean of a number for each row. It counts days, where rows have a time."""
         plain = float(values.std() / np.sqrt(len(values)))
-        if (days := self.group.days) is None or len(np.unique(days)) < _FEWEST_DAYS:
+        if (days := self.group.days) is None:
             return max(plain, 1e-9)
+        if len(np.unique(days)) < _FEWEST_DAYS:  # The hours of a day share their luck too.
+            days = np.arange(len(values)) * _FEWEST_DAYS // len(values)
         sums = np.bincount(np.unique(days, return_inverse=True)[1], values - values.mean())
         return max(plain, float(np.sqrt((sums**2).sum()) / len(values)), 1e-9)
 
@@ -156,6 +160,14 @@ class Case:
     def values(self, name: str, rows: Dataset) -> Floats:
         """An amount's values, or a regressor's labels."""
         return rows.targets if name == self.layout.label_column else numbers(rows.table[name])
+
+    def residuals(self, name: str, rows: Dataset) -> Floats:
+        """(ways, rows): an amount or a label beside what is expected of it, alone or not."""
+        if name == self.layout.label_column:
+            return self.reference.fit_of(rows).residuals.T
+        place = self.columns.amounts.index(name)
+        ways = self.columns.scores(rows.table), self.columns.residuals(rows.table)
+        return np.array([own[:, place] for own in ways])
 
     def oddness(self, name: str, rows: Dataset) -> float:
         """How unlike what it should be a column is in these rows. See `Yardstick`."""

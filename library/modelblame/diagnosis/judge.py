@@ -106,9 +106,8 @@ def holds(case: Case, verdict: Verdict) -> bool:
     excess, error = case.excess(case.fit)
     if not verdict.of_labels and (excess < 2 * error or verdict.gain < _LEAST_GAIN):
         return False  # A feature that is wrong makes labels surprising.
-    # No storm or holiday makes labels fit their neighbours' rows, or another class, better.
-    exact = explanation.mended is not None and not explanation.columns
-    luck = 0.0 if exact else case.group.luck
+    # No storm or holiday makes labels fit their neighbours' rows better.
+    luck = 0.0 if explanation.repairs[0].shift_labels else case.group.luck
     least = max(_BEYOND_LUCK * luck, _HONEST_GAIN) if verdict.of_labels else 1.5 * luck
     clear = verdict.z > CLEAR + _BY_CHOICE * case.group.freedom
     most = (

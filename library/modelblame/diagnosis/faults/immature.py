@@ -11,6 +11,8 @@ from modelblame.errors import show
 
 # The other labels are at most this share as frequent as they should be.
 _ARRIVED = 0.35
+# It is evident if next to none have arrived, for this many times longer than ever before.
+_NONE, _LONGER = 0.1, 3
 
 
 def explain(case: Case) -> Iterator[Explanation]:
@@ -36,7 +38,7 @@ def explain(case: Case) -> Iterator[Explanation]:
         (Repair(where={}, remove=True),),
         complexity=0,
         accounts_for=1,
-        evident=share - usual > 0.5 and not case.fit.has_classes,
+        evident=arrived < _NONE and counts.max() > _LONGER * case.group.longest_run,
         channel=channel if case.fit.has_classes else None,
         shows=None if case.fit.has_classes else lambda rows: rows.targets == default,
     )

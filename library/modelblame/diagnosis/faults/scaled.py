@@ -12,8 +12,12 @@ from modelblame.diagnosis.faults import units
 from modelblame.diagnosis.faults.units import QUANTILES, Map, rounded
 
 # Powers of ten, and counts of time: days of a week, months, hours of a day, minutes, seconds.
-_USUAL = np.array([*10.0 ** np.arange(1, 10), 7, 12, 24, 60, 365, 3600, 86_400, 1024, 2])
-_FACTORS = [*map(float, _USUAL), *map(float, 1 / _USUAL), 1.0]
+# Each has its cost, in nats.
+_USUAL = {
+    **{10.0**power: 1.0 for power in range(10)},
+    **dict.fromkeys((60.0, 3600.0), 1.5),
+    **dict.fromkeys((2.0, 7.0, 12.0, 24.0, 365.0, 86_400.0), 2.5),
+}
 _LEAST_FACTOR = 1.1
 # A usual factor is tried if it is within this multiple of the estimate.
 _NEAR = 2.5
@@ -46,7 +50,7 @@ def _factors(values: Floats, twins: Floats) -> Iterator[Map]:
     sizes = [np.quantile(np.log(np.abs(own)), QUANTILES) for own in (ours, theirs)]
     estimate = float(np.exp(np.mean(sizes[1] - sizes[0])))
     sign = -1 if np.sign(ours).mean() * np.sign(theirs).mean() < -0.5 else 1
-    known = [Map(sign * own, 0, 1.5) for own in _FACTORS]
+    known = [Map(sign * own**way, 0, cost) for own, cost in _USUAL.items() for way in (1, -1)]
     known += [own for own in units.CONVERSIONS if not own.amount and sign > 0]
     yield from (own for own in known if 1 / _NEAR < abs(own.factor) / estimate < _NEAR)
     for factor in sign * estimate * _STEPS:

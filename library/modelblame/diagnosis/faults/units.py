@@ -14,8 +14,6 @@ QUANTILES = np.linspace(0.1, 0.9, 17)
 _COARSEST = 8
 # In nats for a row: the luck of a table whose labels rise and fall with the season.
 _SEASONS = 0.05
-# No season makes this share of a column's values strange.
-_STRANGE = 0.4
 _MOST_TRIED, _MOST_ROWS_COUNTED = 10, 200
 
 
@@ -98,9 +96,8 @@ def best_of(case: Case, name: str, maps: Iterable[Map]) -> Map | None:
         for own, left in zip(cheapest.values(), oddness, strict=True)
         if left <= RESTORED * yardstick.largest_oddness
     }
-    strange = not yardstick.is_label and yardstick.strange_share(values) > _STRANGE
-    if case.group.is_period and case.group.luck > _SEASONS and not strange:
-        costs = {own: cost for own, cost in costs.items() if _is_gross(own, values, yardstick)}
+    if yardstick.is_label and case.group.is_period and case.group.luck > _SEASONS:
+        costs = {own: cost for own, cost in costs.items() if _is_gross(own, yardstick)}
     tried = sorted(costs, key=costs.__getitem__)[:_MOST_TRIED]
     if len(tried) < 2:
         return next(iter(tried), None)
@@ -113,7 +110,8 @@ def best_of(case: Case, name: str, maps: Iterable[Map]) -> Map | None:
     return tried[int(totals.argmin())]
 
 
-def _is_gross(own: Map, values: Floats, yardstick: Amounts) -> bool:
-    """Whether it moves the values by more than a season or a holiday would."""
-    scores = yardstick.known.scores
-    return bool(np.nanmean(np.abs(scores(own(values)) - scores(values))) > 1)
+def _is_gross(own: Map, labels: Amounts) -> bool:
+    """Whether it moves the labels by more than a season, a heat wave or a holiday would."""
+    ours, theirs = labels.values
+    moved = np.abs(own(ours) - ours).mean() / theirs.std()
+    return bool(not 1 / 1.5 < own.factor < 1.5 or (own.factor == 1 and moved > 1.2))

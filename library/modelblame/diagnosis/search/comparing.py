@@ -13,6 +13,7 @@ from modelblame.diagnosis.expectations.columns import ColumnModel
 from modelblame.diagnosis.expectations.layout import Layout
 from modelblame.diagnosis.expectations.reference import Fit, Reference
 from modelblame.diagnosis.search.sample import Sample
+from modelblame.diagnosis.search.signals import runs_of
 
 _MOST_ROWS, _MOST_PEERS, _FEWEST_PEERS = 5000, 1500, 60
 # Rows are a period if their days span less than this share of the table's.
@@ -55,6 +56,9 @@ def case_of(
                 group = replace(
                     group,
                     is_period=True,
+                    longest_run=int(
+                        runs_of(np.where(inside, -1, sample.rows.targets), clock)[others].max()
+                    ),
                     luck=luck_of(fit, clock.days, others, length, others),
                     is_newest=bool((dated > last).mean() <= _AT_THE_END),
                     is_oldest=bool(((dated < first) & (dated >= 0)).mean() <= _AT_THE_END),

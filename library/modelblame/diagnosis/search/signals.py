@@ -17,6 +17,7 @@ from modelblame.diagnosis.expectations.layout import numbers
 from modelblame.diagnosis.expectations.reference import Fit, Reference
 from modelblame.diagnosis.expectations.scores import NormalScores
 from modelblame.diagnosis.search.axes import FEWEST_ROWS
+from modelblame.diagnosis.search.clock import Clock
 from modelblame.diagnosis.search.sample import Sample
 
 _MOST_CLASSES, _COMMON_VALUES, _BLOCKS = 20, 4, 24
@@ -155,3 +156,12 @@ def column_signals(
                 yield "value", name, codes == code
         yield "value", name, np.log1p(counts[codes])
     yield "value", None, sample.repeated
+    if sample.clock is not None:  # Labels that have not arrived make one long run.
+        yield "value", None, np.log(runs_of(sample.rows.targets, sample.clock))
+
+
+def runs_of(labels: Array, clock: Clock) -> Ints:
+    """(rows,): how many rows, one after another in time, have each row's label."""
+    order = np.lexsort((clock.axis.codes, clock.days < 0))
+    runs = np.cumsum(np.diff(labels[order], prepend=labels[order[0]]) != 0)
+    return np.asarray(np.bincount(runs)[runs][np.argsort(order)])

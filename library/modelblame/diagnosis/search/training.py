@@ -23,6 +23,7 @@ from modelblame.diagnosis.search.comparing import case_of
 from modelblame.diagnosis.search.periods import bins_of, periods
 from modelblame.diagnosis.search.sample import Sample
 from modelblame.diagnosis.search.scan import SIGNIFICANT, Scan, against_the_rest
+from modelblame.diagnosis.search.seams import REAL, seam_evidence
 from modelblame.diagnosis.search.signals import Signals, column_signals, cross_fitted, label_signals
 from modelblame.diagnosis.search.suspects import Findings, Suspect, Witness
 
@@ -128,6 +129,8 @@ class TrainingSearch:
             hearing = self.flipped(self._refined(self.pruned(first)))
             if hearing.verdict is None:
                 unexplained.append((hearing, hearing.large_excess))
+            elif not self.is_abrupt(hearing):
+                self._cleared += [first.inside, hearing.inside]
             elif self._follows_another_rule(hearing):
                 self.findings.other_rule.append((hearing.where, hearing.strength))
             elif hearing.strength > _LEAST_STRENGTH * self.open.sum():
@@ -285,7 +288,7 @@ class TrainingSearch:
     def _with_every_heap(self, group: Group, holds: Floats) -> Group:
         """Without its range, if the source's other rows often hold the same value too.
 
-        A column that is clipped looks stuck in the season in which all of its values pass the limit.
+        A column that is clipped looks stuck in a season in which all of its values pass the limit.
         """
         source = {axis: own for axis, own in group.items() if not axis.ordered}
         inside, of_source = (self.open & members(own, len(holds)) for own in (group, source))
@@ -306,6 +309,28 @@ class TrainingSearch:
         rest = np.append(~chosen[:-1], False)
         other = self.hear({axis: rest}, hearing.admits)
         return hearing if other is None or other.verdict is None else other
+
+    def is_abrupt(self, hearing: Hearing) -> bool:
+        """False for a period whose other unit or offset only comes and goes gradually."""
+        assert hearing.verdict is not None
+        case, explanation, clock = hearing.case, hearing.verdict.explanation, self.sample.clock
+        linear = explanation.fault in ("scaled", "offset")
+        if clock is None or not (linear and case.group.is_period):
+            return True
+        order = np.flatnonzero(self.open & (clock.days >= 0))
+        order = order[np.argsort(clock.axis.codes[order], kind="stable")]
+        rows, inside, [name] = self.sample[order], hearing.inside[order], explanation.columns
+        old, new = (
+            case.residuals(name, own) for own in (rows, case.mended(explanation.repairs[0], rows))
+        )
+        new = np.where(inside, new, old)
+        return (
+            max(
+                seam_evidence(a, b, inside, clock.axis.codes[order])
+                for a, b in zip(old, new, strict=True)
+            )
+            > REAL
+        )
 
     def _follows_another_rule(self, hearing: Hearing) -> bool:
         """Whether the world may have changed, which looks just like wrong labels from inside.
