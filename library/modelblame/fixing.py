@@ -17,7 +17,7 @@ from modelblame.contract.results import (
 from modelblame.contract.signature import Signature
 from modelblame.data.decisions.edits import Relabelling
 from modelblame.data.tables.dataset import Dataset
-from modelblame.diagnosis.patterns import find_patterns
+from modelblame.diagnosis.patterns import find_patterns, points_to_a_fault
 from modelblame.diagnosis.triage import triage
 from modelblame.errors import listing
 from modelblame.index.parts import Index
@@ -27,8 +27,8 @@ from modelblame.ranking.query import Proposal, Query
 from modelblame.reporting import wording
 
 ASK_FOR_A_DIAGNOSIS = (
-    "These rows share a pattern, so a whole group may be at fault. Ask for a diagnosis, which "
-    "names the group and proves a repair."
+    "Many of these rows come from a source or a period with surprising labels, so a whole group "
+    "may be at fault. Ask for a diagnosis, which names the group and proves a repair."
 )
 
 
@@ -54,6 +54,10 @@ def report(
     rows = np.concatenate([ranked, extras[np.argsort(-scores[extras], kind="stable")]])
     losses = query.losses(query.predictions.outputs).tolist()
     patterns = find_patterns(index.facets, ranked) if query.suspicion is None else []
+    targets = query.training.targets
+    faulty = query.suspicion is None and points_to_a_fault(
+        index.facets, ranked, np.arange(len(targets)), query.beliefs, targets
+    )
     return FixResult(
         method=method,
         rank_by="gain" if query.by_gain else "expected_gain",
@@ -63,7 +67,7 @@ def report(
         ranking=_ranking(query, signature, proposal, rows) if len(rows) else [],
         fix=_fix(query, signature, proposal, sum(losses)),
         patterns=patterns,
-        advice=ASK_FOR_A_DIAGNOSIS if patterns else None,
+        advice=ASK_FOR_A_DIAGNOSIS if faulty else None,
         warnings=[
             *index.header.warnings,
             *warnings,

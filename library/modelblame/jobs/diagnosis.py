@@ -6,7 +6,8 @@ from modelblame.contract.diagnoses import DiagnosisOptions, DiagnosisResult
 from modelblame.contract.progress import Progress, silent
 from modelblame.diagnosis import causes
 from modelblame.jobs.registered import RegisteredModel
-from modelblame.since.advice import no_blame
+from modelblame.since.advice import no_blame, on_corrections
+from modelblame.since.corrections import find_corrections
 from modelblame.since.question import Question
 
 
@@ -25,8 +26,12 @@ def diagnose(
         return DiagnosisResult(
             [], rows, 0, warnings, diff=versions.diff, advice=advice, unexplained=1.0
         )
-    changes = None if versions is None else versions.kinds
+    changes, warnings = None, list(question.warnings)
+    if versions is not None:
+        corrected = find_corrections(versions)
+        changes = versions.kinds * ~corrected
+        warnings += on_corrections(corrected)
     result = causes.diagnose(
-        model.examiner, model.retrainer, complaint, options, question.warnings, progress, changes
+        model.examiner, model.retrainer, complaint, options, warnings, progress, changes
     )
     return result if versions is None else replace(result, diff=versions.diff)

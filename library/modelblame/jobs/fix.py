@@ -60,7 +60,7 @@ def fix(
     def told(result: FixResult) -> FixResult:
         if versions is None:
             return result
-        return in_terms_of_change(result, versions, question.new, lost, options.ranked)
+        return in_terms_of_change(result, versions, query, question.new, lost)
 
     method, proposal = fixing.propose(index, query)
     report = partial(fixing.report, index, query, method, warnings=warnings)

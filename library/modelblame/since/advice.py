@@ -1,5 +1,6 @@
 """What to make of the difference between two versions."""
 
+from modelblame.arrays import Mask
 from modelblame.contract.results import RankedRow
 from modelblame.contract.versions import Diff
 
@@ -12,6 +13,15 @@ def no_blame(diff: Diff, has_bugs: bool) -> str:
     if diff.rows:
         return "Rows were only removed. A fix with since ranks those that explain the bugs."
     return _same_tables(diff)
+
+
+def on_corrections(corrected: Mask) -> list[str]:
+    said = (
+        f"{corrected.sum():,} changed rows now agree with the rest of the table, and did not "
+        "before. That is a correction, so they are not blamed. Check whether the bugs and the "
+        "holdout still have the old mistake."
+    )
+    return [said] if corrected.any() else []
 
 
 def _same_tables(diff: Diff) -> str:

@@ -6,14 +6,15 @@ import numpy as np
 import pandas as pd
 
 from modelblame import fixing
-from modelblame.arrays import Mask
+from modelblame.arrays import Ints, Mask
 from modelblame.contract.options import FixOptions, choose_method
-from modelblame.contract.results import BugResult, Fix, FixResult, Pattern, RankedRow
-from modelblame.data.tables.facets import build_facets
-from modelblame.diagnosis.patterns import find_patterns
+from modelblame.contract.results import BugResult, Fix, FixResult, RankedRow
+from modelblame.data.tables.facets import Facet, build_facets
+from modelblame.diagnosis.patterns import find_patterns, points_to_a_fault
 from modelblame.errors import InputError
 from modelblame.ranking.query import Query
-from modelblame.since.advice import advice_on, no_blame
+from modelblame.since.advice import advice_on, no_blame, on_corrections
+from modelblame.since.corrections import find_corrections
 from modelblame.since.judging import judge_changes
 from modelblame.since.lost_rows import REMOVED, lost_rows
 from modelblame.since.versions import Versions
@@ -23,9 +24,10 @@ def among_changes(
     versions: Versions, query: Query, warnings: list[str]
 ) -> tuple[Query, list[RankedRow]]:
     """The query with only changed rows as suspects, and the lost rows. It adds to `warnings`."""
-    beliefs, suspicion, said = judge_changes(versions)
+    corrected = find_corrections(versions)
+    beliefs, suspicion, said = judge_changes(versions, corrected)
     query = replace(query, beliefs=beliefs, suspicion=suspicion)
-    warnings += said
+    warnings += [*said, *on_corrections(corrected)]
     try:
         return query, lost_rows(versions, query)
     except InputError as reason:
@@ -52,12 +54,14 @@ def without_bugs(versions: Versions, options: FixOptions, warnings: list[str]) -
 
 
 def in_terms_of_change(
-    result: FixResult, versions: Versions, new: Mask | None, lost: list[RankedRow], limit: int
+    result: FixResult, versions: Versions, query: Query, new: Mask | None, lost: list[RankedRow]
 ) -> FixResult:
+    limit, changed = query.options.ranked, np.flatnonzero(versions.difference.changed)
     ranking = _merged(result, versions, lost, limit)
-    patterns = _patterns(versions, ranking[:limit])
+    facets, places = _among_changed_rows(versions, ranking[:limit])
+    patterns, present = find_patterns(facets, places), places[places < len(changed)]
     advice = advice_on(versions.diff, ranking)
-    if patterns and any(row.change != "removed" for row in ranking):
+    if points_to_a_fault(facets, present, changed, query.beliefs, query.training.targets):
         advice.append(fixing.ASK_FOR_A_DIAGNOSIS)
     described, warnings = result.bugs, result.warnings
     if new is not None and described:
@@ -101,11 +105,14 @@ def _merged(
     return ordered[:limit] + [row for row in ordered[limit:] if row.training_id in fixed]
 
 
-def _patterns(versions: Versions, ranking: list[RankedRow]) -> list[Pattern]:
-    """Against the changed rows, since against the table any of them would share their date."""
+def _among_changed_rows(versions: Versions, ranking: list[RankedRow]) -> tuple[list[Facet], Ints]:
+    """Facets of the changed and then the removed rows, and the ranked rows' places among them.
+
+    Against the whole table, any of them would share their date.
+    """
     old, new, difference = versions.old.index, versions.new.index, versions.difference
     if new.schema is None or not ranking:
-        return []
+        return [], np.empty(0, np.intp)
     changed = np.flatnonzero(difference.changed)
     present = [row.training_id for row in ranking if row.change != "removed"]
     table = new.training.table.iloc[changed]
@@ -115,4 +122,4 @@ def _patterns(versions: Versions, ranking: list[RankedRow]) -> list[Pattern]:
         places = np.append(places, len(table) + later)
         removed = old.training.table.iloc[difference.removed]
         table = pd.concat([table, removed], join="inner", ignore_index=True)
-    return find_patterns(build_facets(table, set(new.schema.dtypes)), places)
+    return build_facets(table, set(new.schema.dtypes)), places

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.preprocessing import normalize
 
-from modelblame.arrays import Array, Floats, Ints, spaced
+from modelblame.arrays import Array, Floats, Ints, Mask, spaced
 from modelblame.contract.spelling import find_value
 from modelblame.data.tables.facets import build_facets
 from modelblame.doubt.beliefs import Beliefs, rarity, with_prior
@@ -39,11 +39,14 @@ def beliefs_with(version: Version, rows: Ints, outputs: Floats) -> Beliefs:
     return replace(own, outputs=merged).averaged_with(merged, targets)
 
 
-def judge_changes(versions: Versions) -> tuple[Beliefs, Floats, list[str]]:
-    """The new version's beliefs, each of its rows' (n,) suspicion, and warnings."""
+def judge_changes(versions: Versions, corrected: Mask) -> tuple[Beliefs, Floats, list[str]]:
+    """The new version's beliefs, each of its rows' (n,) suspicion, and warnings.
+
+    `corrected` rows are not suspected.
+    """
     old, new, difference = versions.old, versions.new, versions.difference
-    suspicion = difference.changed.astype(float)
-    if not len(rows := np.flatnonzero(difference.changed)):
+    suspicion = (difference.changed & ~corrected).astype(float)
+    if not len(rows := np.flatnonzero(suspicion)):
         return new.index.beliefs, suspicion, []
     try:
         outputs = opinion(old, new, rows)
@@ -57,6 +60,9 @@ def judge_changes(versions: Versions) -> tuple[Beliefs, Floats, list[str]]:
     same = difference.relabelled[rows]
     believed = old.index.beliefs.outputs[difference.earlier[rows[same]]]
     outputs[same] = _in_classes_of(new, old, believed, rows[same])
+    if corrected.any():  # It has learned the mistake, and would doubt new rows for lacking it.
+        added = difference.added[rows]
+        outputs[added] = new.index.beliefs.outputs[rows[added]]
     ratios = _ratios(versions, rows, outputs)
     columns, rarer = edits_of(versions, rows)
     # One more kind of fault: an edit that has also made the row's values unlikely.
@@ -71,7 +77,8 @@ def judge_changes(versions: Versions) -> tuple[Beliefs, Floats, list[str]]:
     matched = ~difference.added[rows]
     chances[matched] *= 1 - 1 / ratios[matched].max(axis=1)
     suspicion[rows] = np.maximum(chances, _LEAST_SUSPICION)
-    beliefs = replace(beliefs_with(new, rows, outputs), noise=old.index.beliefs.noise)
+    noise = (new if corrected.any() else old).index.beliefs.noise
+    beliefs = replace(beliefs_with(new, rows, outputs), noise=noise)
     return beliefs, suspicion, []
 
 

@@ -42,7 +42,7 @@ def lost_rows(versions: Versions, query: Query) -> list[RankedRow]:
         usable &= decided >= 0  # The earlier version has the predicted class.
     removed = (suspicion > 0) & (present < 0)
     found = []
-    for gone in (removed, present >= 0):
+    for gone in (removed, (suspicion > 0) & (present >= 0)):
         if gone.any() and usable.any():
             chosen = np.flatnonzero(usable)
             chosen = chosen[_bereft(versions, bugs.subset(chosen), decided[chosen], gone)]

@@ -1,8 +1,12 @@
 import numpy as np
+import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
 
+from modelblame import Debugger
 from modelblame.diagnosis.search import sample
-from tests.support.feeds import FAULTY
+from tests.support.datasets import tabular
+from tests.support.feeds import FAULTY, FEATURES, parcels
 from tests.support.weeks import OTHER, debugger, weeks
 
 
@@ -54,3 +58,44 @@ def test_a_few_changed_rows_of_a_large_table_are_all_sampled():
     changes = np.repeat([0, 1, 2], [90_000, 9_970, 30])
     rows = sample._balanced(np.arange(100_000), changes, 1000)
     assert np.bincount(changes[rows]).tolist() == [500, 470, 30]
+
+
+def by_day(rows, days, seed):
+    dates = pd.Timestamp("2026-01-05") + pd.to_timedelta(np.arange(rows) * days // rows, "D")
+    return parcels(rows, seed).assign(date=dates, dow=dates.day_of_week)
+
+
+def dated_causes(table, first_new_day):
+    held, features = by_day(600, 28, seed=1), [*FEATURES, "dow"]
+    old, new = (
+        Debugger(
+            tabular(LogisticRegression()).fit(own[features], own.label),
+            own.drop(columns="label"),
+            own.label,
+            ids=own.index,
+            holdout=(held, held.label),
+        )
+        for own in (table[table.date < first_new_day], table)
+    )
+    return new.diagnose(held[features][:40], held.label[:40], since=old, max_refits=0).causes
+
+
+@pytest.mark.parametrize("fault", ["offset", "shifted", "immature"])
+def test_a_fault_that_arrives_with_a_new_week_is_named(fault):
+    table = by_day(1750, 35, seed=0)
+    planted = table.date >= "2026-02-02"
+    if fault == "offset":
+        planted &= table.feed.isin(["A", "B"])
+        table.loc[planted, "distance"] += 1000
+    elif fault == "shifted":
+        table.loc[planted, "label"] = np.roll(table.label[planted], 1)
+    else:
+        planted = table.date >= "2026-02-05"
+        table.loc[planted, "label"] = "on time"
+    causes = dated_causes(table, "2026-02-02")
+    assert {cause.fault for cause in causes} == {fault}
+    assert sum(cause.rows for cause in causes) == pytest.approx(planted.sum(), rel=0.1)
+
+
+def test_an_honest_new_monday_has_no_cause():
+    assert dated_causes(by_day(2900, 29, seed=0), "2026-02-02") == []

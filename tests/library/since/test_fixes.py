@@ -8,6 +8,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.tree import DecisionTreeClassifier
 
 from modelblame import Debugger, InputError
+from modelblame.fixing import ASK_FOR_A_DIAGNOSIS
 from modelblame.retraining import verification
 from tests.support.feeds import FAULTY, FEATURES
 from tests.support.weeks import debugger, fitted, holdout, weeks
@@ -186,3 +187,12 @@ def test_a_holdout_row_that_the_earlier_version_memorised_is_no_new_bug():
     assert min(int(bug.id.removeprefix("holdout:")) for bug in result.bugs) >= len(moved)
     missed = (fitted(new.drop(moved.index), tree).predict(moved[FEATURES]) != moved.label).sum()
     assert any(f"trained on {missed} of the holdout rows" in said for said in result.warnings)
+
+
+@pytest.mark.parametrize("fault", ["added", None])
+def test_only_a_faulty_group_earns_the_advice_to_diagnose(fault):
+    (old, new, _), held = scene(fault), holdout()
+    bugs = held[fitted(weeks(fault)[1]).predict(held[FEATURES]) != held.label][:5]
+    for since in (old, None):
+        result = new.fix(bugs[FEATURES], bugs.label, since=since)
+        assert (ASK_FOR_A_DIAGNOSIS in (result.advice or "")) == (fault is not None)

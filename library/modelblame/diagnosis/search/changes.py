@@ -27,6 +27,9 @@ _CHANGE = "\0change"
 _MOST_TERMS, _MOST_LISTED, _MOST_GROUPS = 2, 5, 3
 # A chi-square: changed rows differ from the unchanged ones that meet the same condition.
 _DIFFERENT = 16.0
+_FEWEST_OTHERS, _MOST_SOURCES = 100, 8
+# Sources that hold this share of the unchanged rows are too many to be taken for the faulty ones.
+_STEADY = 0.25
 # A repair of values may touch this share of unchanged rows; a removal, this share of the table.
 _STRAYS, _LARGEST_REMOVAL = 0.1, 0.5
 
@@ -43,6 +46,8 @@ class SearchOfChanges(TrainingSearch):
         )
 
     def candidates(self) -> Iterator[tuple[Group, Admits]]:
+        if not (self.open & self.changed).any():
+            return
         axes = [*self.provenance, *self.features]
         for kinds in (("label",), ("amount", "value")):
             signals = self.signals.of_kind(*kinds).only(self.open)
@@ -62,10 +67,7 @@ class SearchOfChanges(TrainingSearch):
 
     def hear(self, group: Group, admits: Admits) -> Hearing | None:
         inside = self.open & members(group, len(self.open))
-        for axis in group:  # A condition that leaves out no changed row says nothing.
-            rest = {other: own for other, own in group.items() if other is not axis}
-            if rest and (self.open & members(rest, len(inside)) == inside).all():
-                group = rest
+        group = self._plainest(group, inside)
         whole = {w: own for a, own in group.items() for w in self.whole if w.values is a.values}
         meets = members(whole, len(inside)) & self.sample.training
         others, twins = self.others & ~inside, meets & ~self.changed
@@ -76,7 +78,13 @@ class SearchOfChanges(TrainingSearch):
         where = where_of(whole) | _narrowed(whole, self.whole, inside, meets & ~inside)
         by_features = any(axis.column in self.sample.features for axis in whole)
         case = case_of(self.sample, self.fit, where, inside, others, twins if by_features else None)
-        return Hearing(group, where, inside, case, admits, judge(case, admits))
+        verdict = judge(case, admits)
+        hearing = Hearing(group, where, inside, case, admits, verdict)
+        corrected = verdict is not None and (
+            self._joins_steady_sources(hearing, twins)
+            or self._left_a_fault_behind(where, inside, twins)
+        )
+        return None if corrected else hearing
 
     def flipped(self, hearing: Hearing) -> Hearing:
         """No verdict if the holdout is like the changed rows: the change was a correction."""
@@ -85,6 +93,46 @@ class SearchOfChanges(TrainingSearch):
         if mends and self.are_like(witnesses, hearing, 0.85):
             return replace(hearing, verdict=None)
         return hearing
+
+    def _plainest(self, group: Group, inside: Mask) -> Group:
+        """Without any condition that leaves out no row of the same kind of change."""
+        change = self.provenance[0]
+        kinds = np.isin(np.arange(len(change.values) + 1), change.codes[inside])
+        plain = group | {change: kinds}
+        for axis in sorted(plain, key=lambda own: (own is change, own in self.provenance)):
+            rest = {other: own for other, own in plain.items() if other is not axis}
+            if rest and (self.open & members(rest, len(inside)) == inside).all():
+                plain = rest
+        return plain
+
+    def _joins_steady_sources(self, hearing: Hearing, twins: Mask) -> bool:
+        """Whether many of the twins are from sources that have always been as the group is now.
+
+        Sources that used to disagree then agree, which is what a correction looks like.
+        """
+        for axis in self.whole:
+            if axis.ordered or axis.column in self.sample.features:
+                continue
+            counts = np.bincount(axis.codes[twins], minlength=1)
+            common = np.argsort(-counts, kind="stable")[:_MOST_SOURCES]
+            sources = (twins & (axis.codes == code) for code in common)
+            steady = sum(own.sum() for own in sources if self.are_like(own, hearing, 0.75, 30))
+            if steady > _STEADY * twins.sum():
+                return True
+        return False
+
+    def _left_a_fault_behind(self, where: Where, inside: Mask, twins: Mask) -> bool:
+        """Whether the group is like the other sources, and only unlike its own earlier rows.
+
+        The source has then been corrected, and its old rows have misled the reference.
+        """
+        rest = self.others & ~inside & ~twins
+        if twins.sum() < FEWEST_ROWS or rest.sum() < _FEWEST_OTHERS:
+            return False
+        verdicts = (
+            judge(case_of(self.sample, self.fit, where, own, rest)) for own in (twins, inside)
+        )
+        return next(verdicts) is not None and next(verdicts) is None
 
     def _was_there_before(self, inside: Mask, twins: Mask) -> bool:
         """Whether the unchanged rows that meet the same condition are just like the group."""
