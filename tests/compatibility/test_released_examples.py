@@ -89,7 +89,7 @@ def flights():
             "flight": [48211, 1907, *range(1498)],
             "origin": random.choice(["ORD", "JFK"], 1500),
             "dep_hour": random.integers(24, size=1500),
-            "feed": random.choice(list("ABCDEF"), 1500),
+            "feed": random.choice(list("DEF"), 1500),
         }
     )
     rows["late"] = np.where(rows.dep_hour + random.normal(size=1500) > 12, "late", "on time")

@@ -33,7 +33,8 @@ class Examiner:
         """Why no group of rows can be named, if none can."""
         if self.index.schema is None:
             return "A sparse matrix has no named columns, so no group of rows can be named."
-        if np.count_nonzero(self.index.training.sample_weights()) < _FEWEST_ROWS:
+        kept = np.delete(self.index.training.sample_weights(), self.decisions.removed)
+        if np.count_nonzero(kept) < _FEWEST_ROWS:
             return f"A table of under {_FEWEST_ROWS} rows is too small to show a cause."
         return None
 
@@ -57,7 +58,7 @@ class Examiner:
         standing = (*self.decisions.made, *self.decisions.repairs)
         repairs = [*(bound.repair for bound in standing), *further]
         holdout = replace(self.columns, dataset=self.holdout, id_column=None)
-        return judges_of(holdout, repairs, self._registered if repairs else None)
+        return judges_of(holdout, repairs, self._registered if repairs else None, self.index.model)
 
     @cached_property
     def _registered(self) -> Sample | None:

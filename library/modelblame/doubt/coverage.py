@@ -96,6 +96,9 @@ class _Beyond:
         One input in n passes each end, by an excess that is about exponential with the mean excess
         of the last few values (peaks over threshold).
         """
+        if not (finite := np.isfinite(numbers)).all():
+            inner = cls.fit(numbers[finite] if finite.any() else np.zeros(1), columns)
+            return cls(min(inner.low, numbers.min()), max(inner.high, numbers.max()))
         tail = max(min(_TAIL_ROWS, len(numbers) // 5), 1)
         ordered = np.partition(numbers, [tail - 1, -tail])
         lows, highs = ordered[:tail], ordered[-tail:]

@@ -100,6 +100,8 @@ class Reference:
         self.scores = None if self.n_classes else NormalScores(rows.targets)
         labels = rows.targets if self.scores is None else self.scores(rows.targets)
         self._ranks = {name: self._ranked(rows.table[name], labels) for name in layout.categories}
+        # Trees refuse a column that has only gaps.
+        self._ordered = [n for n in layout.ordered if not np.isnan(numbers(rows.table[n])).all()]
         # Calibration changes these: an exponent for probabilities, or the size of the usual error.
         self.sharpness, self._bias = 1.0, np.zeros(self.n_classes or 1)
         self._knots = np.zeros(1)
@@ -181,7 +183,7 @@ class Reference:
         columns = [
             ranks[values.get_indexer(table[name])] for name, (values, ranks) in self._ranks.items()
         ]
-        for name in self.layout.ordered:
+        for name in self._ordered:
             own = numbers(table[name])
             columns.append(own if self._narrow else np.nan_to_num(self._amounts[name](own)) / 3)
         scalars, points = np.column_stack([np.zeros(len(table)), *columns]), self.layout.points

@@ -87,7 +87,8 @@ def _noisy_values(case: Case) -> Iterator[Explanation]:
         return
     far, honest = (errors > _FAR).mean(), (usual > _FAR).mean()
     # Some honest sources are just harder to predict. But their labels still follow the features.
-    unrelated = -np.polyfit(case.fit.expected[:, 0], case.fit.residuals[:, 0], 1)[0]
+    design = np.vander(case.fit.expected[:, 0] - case.fit.expected.mean(), 2)
+    unrelated = -np.linalg.lstsq(design, case.fit.residuals[:, 0], rcond=None)[0][0]
     scattered = far - honest > _LEAST_WRONG and case.excess(case.fit)[0] > case.usual.misfit.mean()
     if not (scattered or (unrelated > _LEAST_UNRELATED and case.labels_are_biased)):
         return

@@ -41,7 +41,8 @@ def try_correction(
     except InputError as reason:
         return Correction(None, None, [], str(reason))
     usual = np.median(Bugs(training.subset(spaced(len(training), 2000))).measure(model).losses)
-    share = (old.losses - new.losses).mean() / max(old.losses.mean() - usual, 1e-300)
+    gain, excess = (old.losses - new.losses).mean(), old.losses.mean() - usual
+    share = gain / excess if excess > 0 else 0.0
     fixed = old.unmet & ~new.unmet
     helps = rows.ids_of(np.flatnonzero(fixed | (new.losses < 0.95 * old.losses)))
     before, after, doubt = old.losses[unread], new.losses[unread], None

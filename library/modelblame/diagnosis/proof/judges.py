@@ -6,6 +6,9 @@ or left out where the action cannot mend them. If they do not, they stay as they
 
 Neither the deployed model nor the refit can say which it is, as each has learned its own table. A
 reference that saw none of the groups does.
+
+A repair of the whole table leaves no rows to check it by. Any such change, right or wrong, would
+win on a holdout that was changed to match. So rows like the unrepaired table's are left out.
 """
 
 from collections.abc import Sequence
@@ -28,6 +31,8 @@ from modelblame.diagnosis.expectations.reference import Reference
 from modelblame.diagnosis.search.comparing import some_of
 from modelblame.diagnosis.search.sample import Sample
 from modelblame.errors import InputError
+from modelblame.model.deployed import Model
+from modelblame.retraining.outcomes import on_holdout
 
 _FEWEST_TEACHERS = 40
 # In standard errors: a difference that is part of a fault's signature.
@@ -58,11 +63,16 @@ class Judges:
         return Judges(self.rows.subset(kept), places, self.faulty[allowed])
 
 
-def judges_of(holdout: Columns, repairs: Sequence[Repair], sample: Sample | None) -> Judges:
-    """`sample` holds the training rows as they were before these repairs, and the holdout's."""
+def judges_of(
+    holdout: Columns, repairs: Sequence[Repair], sample: Sample | None, model: Model
+) -> Judges:
+    """`sample` holds the training rows as they were before these repairs, and the holdout's.
+
+    `model` is the deployed one. Mended rows stay only if it can predict them.
+    """
     size = len(holdout.dataset)
     places, faulty = np.arange(size), np.zeros(size, dtype=bool)
-    bench = None if sample is None or not repairs else _Bench(sample, repairs)
+    bench = None if sample is None or not repairs else _Bench(sample, repairs, model)
     for repair in repairs if bench is not None else ():
         assert bench is not None
         with suppress(InputError):  # The holdout may lack the group's rows, or its columns.
@@ -75,13 +85,13 @@ def judges_of(holdout: Columns, repairs: Sequence[Repair], sample: Sample | None
 
 
 class _Bench:
-    def __init__(self, sample: Sample, repairs: Sequence[Repair]) -> None:
-        self.sample = sample
-        groups = [sample.drawn(sample.whole.meet(self._group_of(own))) for own in repairs]
-        others = sample.training & ~np.any(groups, axis=0)
-        #: False if the repairs cover the whole table, which leaves nothing to check them by.
-        self.independent = others.sum() >= _FEWEST_TEACHERS
-        others = others if self.independent else sample.training
+    def __init__(self, sample: Sample, repairs: Sequence[Repair], model: Model) -> None:
+        self.sample, self.model = sample, model
+        rests = [sample.training & ~self._rows_of(own) for own in repairs]
+        rests = [rest for rest in rests if rest.sum() >= _FEWEST_TEACHERS]
+        others = np.all([sample.training, *rests], axis=0)
+        #: The rows that show what to expect.
+        self.others = others = others if others.sum() >= _FEWEST_TEACHERS else sample.training
         peers = some_of(others, 0.25)
         self.peers, teachers = sample[peers], sample[others & ~peers]
         self.reference = Reference(sample.layout, teachers).calibrated_on(self.peers)
@@ -90,13 +100,14 @@ class _Bench:
     def remedy(self, repair: Repair) -> Repair | None:
         """What to do to the holdout's rows of this group: the repair, their removal, or nothing."""
         sample, where = self.sample, self._group_of(repair)
-        ours, theirs = sample[sample.drawn(sample.whole.meet(where))], sample[sample.meets(where)]
+        inside = self._rows_of(repair)
+        ours, theirs = sample[inside], sample[sample.meets(where)]
         if not (len(ours) and len(theirs)):
             return None
         names = repair.action.writes(sample.layout.label_column)
         faulty, usual = (self._signals(rows, ours, names) for rows in (ours, self.peers))
-        mendable = repair.action.mends_other_tables
-        if mendable and not self.independent:
+        mendable, checkable = repair.action.mends_other_tables, not (inside & self.others).any()
+        if mendable and not checkable:
             usual = self._signals(self._mended(repair, ours), ours, names)
         spreads = np.maximum(np.sqrt((faulty.var(axis=0) + usual.var(axis=0)) / 2), 0.1)
         marks = (faulty.mean(axis=0) - usual.mean(axis=0)) / spreads
@@ -108,11 +119,24 @@ class _Bench:
 
         if not shown_by(theirs):
             return None
-        if mendable and self.independent and self._makes_labels_fit_worse(repair, ours):
-            return None  # The rows are different, but honestly so.
-        if mendable and not shown_by(self._mended(repair, theirs)):
-            return repair
+        if mendable and checkable:
+            if self._makes_labels_fit_worse(repair, ours):
+                return None  # The rows are different, but honestly so.
+            mended = self._mended(repair, theirs)
+            if not shown_by(mended) and self._can_be_predicted(mended):
+                return repair
         return Repair(where=where, remove=True)
+
+    def _can_be_predicted(self, rows: Dataset) -> bool:
+        """A repair may bring gaps or categories that the deployed model refuses."""
+        try:
+            on_holdout(self.model, rows)
+        except InputError:
+            return False
+        return True
+
+    def _rows_of(self, repair: Repair) -> Mask:
+        return self.sample.drawn(self.sample.whole.meet(self._group_of(repair)))
 
     def _group_of(self, repair: Repair) -> Where:
         """A class that a repair singles out cannot be judged without the group's other classes."""

@@ -13,6 +13,7 @@ from modelblame.contract.progress import Progress
 from modelblame.data.decisions.edits import Edits
 from modelblame.diagnosis.chance import generator
 from modelblame.diagnosis.proof.judges import Judges
+from modelblame.errors import InputError
 from modelblame.model.deployed import Model
 from modelblame.retraining.outcomes import holdout_outcome, on_holdout
 from modelblame.retraining.retrainer import CannotRetrain, Retrainer
@@ -89,7 +90,13 @@ class Proof:
             return Outcome(
                 after, CauseVerification(fixed, None, retrained=retrained), helps, doubt=doubt
             )
-        old, new = (losses_of(model, judges) for model in (before, after))
+        try:
+            old, new = (losses_of(model, judges) for model in (before, after))
+        except InputError as error:
+            raise CannotRetrain(
+                "the refit cannot predict the holdout, which may hold a category that the repair "
+                "takes out of the table"
+            ) from error
         z, rest = paired_z(old, new, days), ~judges.faulty[judges.places]
         doubt = None
         if z <= CLEAR:
@@ -132,9 +139,9 @@ class Proof:
         """The noise is taken as a share of the loss, so that it serves for any `base`."""
         try:
             models = self._before, *self._noise
-        except OutOfRefits as reason:
+            luck = np.array([losses_of(own, judges).mean() for own in models])
+        except InputError as reason:
             return str(reason)
-        luck = np.array([losses_of(own, judges).mean() for own in models])
         if beats(new.mean(), list(luck * old.mean() / luck[0]), tries=1):
             return None
         return "its repair did not improve the holdout by more than another seed does"
@@ -153,7 +160,10 @@ def helped(complaint: Complaint | None, before: Model, after: Model) -> tuple[in
     """How many of the complaint's rows are put right, and the ids of those whose loss falls."""
     if complaint is None:
         return 0, []
-    old, new = complaint.measure(before), complaint.measure(after)
+    try:
+        old, new = complaint.measure(before), complaint.measure(after)
+    except InputError:  # They may hold a category that the repair has taken out of the table.
+        return 0, []
     fixed = old.unmet & ~new.unmet
     better = fixed | (new.losses < (1 - _HELPS) * old.losses)
     return int(fixed.sum()), complaint.rows.ids_of(np.flatnonzero(better))

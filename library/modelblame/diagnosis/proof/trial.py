@@ -11,12 +11,12 @@ from modelblame.data.decisions.edits import Edits
 from modelblame.data.decisions.standing import Decisions
 from modelblame.data.tables.conditions import Columns
 from modelblame.diagnosis.proof.judges import Judges
-from modelblame.diagnosis.proof.refits import Outcome, Proof, losses_of
+from modelblame.diagnosis.proof.refits import CLEAR, Outcome, Proof, losses_of, paired_z
 from modelblame.diagnosis.search.suspects import Suspect
 from modelblame.errors import InputError
 from modelblame.retraining.retrainer import CannotRetrain
 
-# A harsher repair replaces a gentler one if it is better by this share of the gain.
+# A harsher repair replaces a gentler one if it is clearly better, and by this share of the gain.
 _WORTH_THE_ROWS = 0.1
 
 
@@ -92,7 +92,7 @@ class Trial:
             return bool(ruling.doubt and not other.doubt)
         old, new = (losses_of(own.model, judges) for own in (ruling.outcome, other.outcome))
         gain = holdout.loss_before - holdout.loss_after
-        return bool(old.mean() - new.mean() > _WORTH_THE_ROWS * abs(gain))
+        return paired_z(old, new) > CLEAR and bool((old - new).mean() > _WORTH_THE_ROWS * abs(gain))
 
     def _after(self, first: Ruling, ruling: Ruling, judges: Judges | None) -> Ruling:
         """A large fault drowns a smaller one's effect, so try again with that one repaired."""

@@ -108,8 +108,8 @@ def _are_dates(values: pd.Index) -> bool:
 def _ordered(cells: pd.Series) -> pd.Series | None:
     if cells.dtype.kind in "iuf":
         return cells.where(np.isfinite(cells))
-    if cells.dtype.kind == "M":
-        return cells
+    if cells.dtype.kind == "M":  # Arrow's times would not give an index of times.
+        return pd.Series(pd.DatetimeIndex(cells), cells.index)
     if (numbers := spelt_numbers(cells)) is not None:
         return _ordered(numbers)
     with suppress(InputError):
