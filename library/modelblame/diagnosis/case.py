@@ -22,8 +22,8 @@ from modelblame.errors import InputError
 
 #: In standard errors: a difference that chance does not give.
 CLEAR = 3.5
-#: A repair restores a column if it leaves no more than this share of its oddness.
-RESTORED = 0.55
+# A repair restores a column if it leaves no more than this share of its oddness.
+_RESTORED = 0.55
 _MOST_ODD_COLUMNS, _LEAST_ODDNESS = 4, 2.5
 _FEWEST_DAYS, _MOST_TRIED_ROWS = 5, 500
 
@@ -105,6 +105,10 @@ class Case:
         error = np.hypot(self.standard_error(excess), usual.std() / np.sqrt(len(usual)))
         return float(excess.mean()), float(error)
 
+    def restores(self, name: str, oddness: float) -> bool:
+        """Whether this much oddness is little, or little of what a column had."""
+        return oddness <= max(_RESTORED * self.yardstick(name).largest_oddness, _LEAST_ODDNESS)
+
     def fits_with(self, name: str, versions: list[Array]) -> list[Fit]:
         """How some of the rows would fit with each of these (rows,) contents of one column."""
         rows = self.tried_rows
@@ -115,6 +119,21 @@ class Case:
         cells = np.concatenate([own[rows] for own in versions])
         expected = self.reference.expect(table.assign(**{name: cells}))
         return [Fit(own, self.fit.labels[rows]) for own in np.split(expected, len(versions))]
+
+    def fit_with(self, table: pd.DataFrame) -> Fit:
+        """How the tried rows' labels would fit, with this table as their features."""
+        return Fit(self.reference.expect(table), self.fit.labels[self.tried_rows])
+
+    @cached_property
+    def suspect_columns(self) -> list[str]:
+        """The odd columns, and then the others in which a fault would be a finding."""
+        names = (name for name in self.columns.names if name not in self.group.named_by)
+        others = sorted(names, key=lambda name: -self.yardstick(name).largest_oddness)
+        return (
+            list(dict.fromkeys([*self.odd_columns, *others]))
+            if self.odd_columns or self.labels_are_odd
+            else []
+        )
 
     @cached_property
     def tried_rows(self) -> Ints:

@@ -7,7 +7,7 @@ import numpy as np
 
 from modelblame.arrays import Floats
 from modelblame.data.tables.dataset import Dataset
-from modelblame.diagnosis.case import CLEAR, RESTORED, Case, Explanation
+from modelblame.diagnosis.case import CLEAR, Case, Explanation
 from modelblame.diagnosis.expectations.reference import Fit
 from modelblame.diagnosis.faults import FAULTS
 
@@ -35,8 +35,8 @@ class Verdict:
     left: float
     #: The description length of the rows under it. The lowest is the best.
     cost: float
-    #: The share of its columns' oddness that it leaves.
-    oddness_left: float
+    #: Whether its columns look as they should once it is repaired.
+    restores: bool
     evident: bool
     #: Whether it blames the labels, and no feature.
     of_labels: bool
@@ -89,17 +89,16 @@ def weigh(case: Case, explanation: Explanation) -> Verdict:
     # The reference's errors vary with the value, so only what is left of them can be compared.
     loss = -gain if before.has_classes else max(left + shrunk - _TIE * max(gain, 0), 0)
     cost = explanation.complexity + sum(new.values()) + rows * loss
-    was = sum(case.yardstick(name).largest_oddness for name in explanation.columns)
-    oddness_left = sum(new[name] for name in explanation.columns) / max(was, 1e-9)
+    restores = all(case.restores(name, new[name]) for name in explanation.columns)
     evident = explanation.evident or _mends_strange_values(case, explanation)
     of_labels = set(explanation.columns) <= {case.layout.label_column}
-    return Verdict(explanation, gain, z, left, cost, oddness_left, evident, of_labels)
+    return Verdict(explanation, gain, z, left, cost, restores, evident, of_labels)
 
 
 def holds(case: Case, verdict: Verdict) -> bool:
     """Whether the rows bear the explanation out, whatever its rivals."""
     explanation = verdict.explanation
-    if verdict.oddness_left > RESTORED:
+    if not verdict.restores:
         return False
     if verdict.evident:
         return explanation.mended is None or verdict.z > _AGAINST

@@ -15,7 +15,7 @@ from modelblame.data.cells.values import plain
 from modelblame.diagnosis.case import Case, Explanation, undone_by
 from modelblame.errors import show
 
-_MOST_VALUES, _MOST_PERMUTED, _MOST_SHOWN = 500, 12, 3
+_MOST_VALUES, _MOST_PERMUTED, _MOST_SHOWN, _MOST_COLUMNS = 500, 12, 3, 6
 # Two spellings are alike from this share of common letters. It is worth this many nats for a row.
 _ALIKE, _WORTH_OF_SPELLING = 0.6, 10.0
 # A value has vanished if it is left with less than this share of its usual rows.
@@ -24,7 +24,14 @@ _MOSTLY = 0.8
 
 
 def explain(case: Case) -> Iterator[Explanation]:
-    for name in case.odd_columns:
+    # Two categories that are equally common can be exchanged unseen, but for the labels.
+    few = [
+        name
+        for name in case.suspect_columns
+        if len(case.columns.shares.get(name, ())) <= _MOST_PERMUTED
+    ]
+    unseen = [name for name in few if name in case.columns.levels and case.labels_are_odd]
+    for name in dict.fromkeys([*case.odd_columns, *unseen[:_MOST_COLUMNS]]):
         cells = case.rows.table[name]
         if name in case.columns.levels and cells.dtype.kind != "M" and cells.nunique() > 1:
             yield from _recodings(case, name, cells)
@@ -46,7 +53,9 @@ def _recodings(case: Case, name: str, cells: pd.Series) -> Iterator[Explanation]
         tried.append(_assignment(case, name, ours[new], theirs[gone]))
     if len(ours) <= len(theirs) <= _MOST_PERMUTED and len(kept):
         tried.append(_assignment(case, name, ours, theirs))
-    if len(theirs) > 2 and len(kept) == len(ours):  # Codes that are each one place off.
+    if (
+        name in case.odd_columns and len(theirs) > 2 and len(kept) == len(ours)
+    ):  # Codes that are each one place off.
         in_order = sorted(theirs.index, key=lambda value: (isinstance(value, str), value))
         tried += [dict(zip(in_order, in_order[by:] + in_order[:by], strict=True)) for by in (1, -1)]
     for pairs in (own for place, own in enumerate(tried) if own and own not in tried[:place]):

@@ -1,36 +1,42 @@
 """`swapped`: two columns hold each other's values."""
 
 from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
 
 from modelblame.contract.repairs import Repair
-from modelblame.diagnosis.case import RESTORED, Case, Explanation, undone_by
+from modelblame.diagnosis.case import Case, Explanation, undone_by
 
-_MOST_TRIED = 3
+_MOST_COLUMNS, _MOST_PAIRS, _MOST_OFFERED = 12, 20, 3
 
 
 def explain(case: Case) -> Iterator[Explanation]:
-    """The pairs whose distributions a swap brings nearest to what they should be."""
-    table, gains = case.rows.table, {}
-    names = [name for name in case.columns.names if name not in case.group.named_by]
-    for one in case.odd_columns:
-        for other in names:
-            alike = (one in case.layout.ordered) == (other in case.layout.ordered)
-            if one == other or (other, one) in gains or not alike:
-                continue
-            if "M" in (table[one].dtype.kind, table[other].dtype.kind):
-                continue
-            gains[one, other] = _gain(case, one, other)
-            if gains[one, other] > 0:
-                gains[one, other] += _gain(case, other, one)
-    for one, other in sorted(gains, key=lambda pair: -gains[pair])[:_MOST_TRIED]:
-        if gains[one, other] > 0:
-            said = f"{one} and {other} hold each other's values"
-            yield from undone_by(
-                case, Repair(where={}, swap=[one, other]), "swapped", said, 2, one, other
-            )
+    """Columns that look alike hide a swap from everything but the labels."""
+    names = case.suspect_columns[:_MOST_COLUMNS]
+    pairs = [pair for pair in combinations(names, 2) if _suit_each_other(case, *pair)]
+    if len(pairs := pairs[:_MOST_PAIRS]) > _MOST_OFFERED and case.labels_are_odd:
+        rows = case.rows.subset(case.tried_rows)
+        swapped = (rows.table.rename(columns={a: b, b: a}) for a, b in pairs)
+        misfits = [case.fit_with(table).misfit.mean() for table in swapped]
+        pairs = [pairs[place] for place in np.argsort(misfits)]
+    for one, other in pairs[:_MOST_OFFERED]:
+        said = f"{one} and {other} hold each other's values"
+        yield from undone_by(
+            case, Repair(where={}, swap=[one, other]), "swapped", said, 2, one, other
+        )
 
 
-def _gain(case: Case, name: str, other: str) -> float:
-    """How much oddness a column loses by taking another's values, beyond what restoring it must."""
-    yardstick = case.yardstick(name)
-    return RESTORED * yardstick.largest_oddness - yardstick.oddness(case.rows.table[other])
+def _suit_each_other(case: Case, one: str, other: str) -> bool:
+    """Whether each column would look as it should with the other's values."""
+    table, ordered = case.rows.table, case.layout.ordered
+    if (one in ordered) != (other in ordered) or "M" in table[one].dtype.kind + table[
+        other
+    ].dtype.kind:
+        return False
+    if not (case.labels_are_odd or one in case.odd_columns):
+        return False
+    return all(
+        case.restores(name, case.yardstick(name).oddness(table[source]))
+        for name, source in ((one, other), (other, one))
+    )

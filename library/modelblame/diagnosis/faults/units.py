@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from modelblame.arrays import Floats
-from modelblame.diagnosis.case import RESTORED, Case
+from modelblame.diagnosis.case import Case
 from modelblame.diagnosis.expectations.yardsticks import Amounts
 
 QUANTILES = np.linspace(0.1, 0.9, 17)
@@ -14,6 +14,8 @@ QUANTILES = np.linspace(0.1, 0.9, 17)
 _COARSEST = 8
 # In nats for a row: the luck of a table whose labels rise and fall with the season.
 _SEASONS = 0.05
+# Two maps are near if they differ by this share of what they do.
+_NEAR = 0.04
 _MOST_TRIED, _MOST_ROWS_COUNTED = 10, 200
 
 
@@ -94,20 +96,25 @@ def best_of(case: Case, name: str, maps: Iterable[Map]) -> Map | None:
     costs = {
         own: own.complexity + left
         for own, left in zip(cheapest.values(), oddness, strict=True)
-        if left <= RESTORED * yardstick.largest_oddness
+        if case.restores(name, left)
     }
     if yardstick.is_label and case.group.is_period and case.group.luck > _SEASONS:
         costs = {own: cost for own, cost in costs.items() if _is_gross(own, yardstick)}
     tried = sorted(costs, key=costs.__getitem__)[:_MOST_TRIED]
     if len(tried) < 2:
         return next(iter(tried), None)
-    misfits = np.array(
-        [fit.misfit.mean() for fit in case.fits_with(name, [m(values) for m in tried])]
-    )
-    if name == case.layout.label_column:  # Shrinking the labels would beat their true unit.
-        misfits = np.maximum(misfits, case.usual.misfit.mean())
-    totals = min(len(values), _MOST_ROWS_COUNTED) * misfits + [costs[own] for own in tried]
-    return tried[int(totals.argmin())]
+    misfits = np.array([fit.misfit for fit in case.fits_with(name, [own(values) for own in tried])])
+    worse = misfits - misfits[misfits.mean(axis=1).argmin()]
+    losses = (worse.mean(axis=1) - worse.std(axis=1) / np.sqrt(worse.shape[1])).clip(0)
+    if yardstick.is_label:  # Shrinking the labels would beat their true unit.
+        losses = np.minimum(losses, misfits.mean(axis=1) - case.usual.misfit.mean()).clip(0)
+    totals = min(len(values), _MOST_ROWS_COUNTED) * losses + [costs[own] for own in tried]
+    best = tried[int(totals.argmin())]
+    # The reference's own bias moves the best map a little, so a likelier one that near is the truth.
+    moved = np.nanmean(np.abs(best(values) - values))
+    reach = _NEAR * min(moved, np.nanmean(np.abs(best(values))))
+    near = (own for own in tried if np.nanmean(np.abs(own(values) - best(values))) <= reach)
+    return min(near, key=costs.__getitem__)
 
 
 def _is_gross(own: Map, labels: Amounts) -> bool:

@@ -147,7 +147,9 @@ class TrainingSearch:
     def _read_signals(self) -> None:
         sample = self.sample
         self.fit = cross_fitted(sample, self.others)
-        columns = ColumnModel(sample.layout, sample.rows.table[self.others])
+        # A month or a season begins abruptly by nature, and would crowd out the periods that matter.
+        layout = sample.layout.without(sample.clock.calendar if sample.clock else ())
+        columns = ColumnModel(layout, sample.rows.table[self.others])
         found = [*label_signals(self.fit, self.open), *column_signals(sample, columns)]
         self.signals = Signals.of(found, self.open)
 
@@ -255,6 +257,15 @@ class TrainingSearch:
         return hearing
 
     def _refined(self, hearing: Hearing) -> Hearing:
+        """The hearing of the rows that its explanation really fits, if those are others."""
+        group = self.regrouped(hearing)
+        inside = self.open & members(group, len(self.open))
+        if (inside == hearing.inside).all() or (other := self.hear(group, hearing.admits)) is None:
+            return hearing
+        # If the rows that bear an explanation out best refute it, it only fitted their mixture.
+        return other if other.verdict or jaccard(inside, hearing.inside) < 0.7 else hearing
+
+    def regrouped(self, hearing: Hearing) -> Group:
         """An explanation tells its own rows far better than any general signal, so scan by it."""
         assert hearing.verdict is not None
         values = evidence(hearing.case, hearing.verdict, self.sample.rows)
@@ -264,26 +275,23 @@ class TrainingSearch:
         features = [axis for axis in hearing.group if axis not in self.provenance]
         leading = self.provenance if len(features) < len(hearing.group) else features
         narrowing = [*self.provenance, *features]
-        scan = Scan(signals, ~self.open, against_the_rest, leading, narrowing, features)
-        if (best := scan.best()) is None:
-            return hearing
+        best = Scan(signals, ~self.open, against_the_rest, leading, narrowing, features).best()
         group = {
             axis: hearing.group[axis]
             if not axis.ordered and axis in hearing.group and own.sum() < _FEWEST_MERGED
             else own
-            for axis, own in best.group.items()
+            for axis, own in (best.group if best else hearing.group).items()
             if axis.ordered or axis in hearing.group or self._size({axis: own}) < _LARGEST_SOURCE
         }
         if hearing.verdict.explanation.fault == "stuck":
             group = self._with_every_heap(group, values)
         inside = self.open & members(group, len(self.open))
         shared = (inside & hearing.inside).sum() / min(inside.sum() or 1, hearing.inside.sum())
-        if shared < 0.5 or (inside == hearing.inside).all():
-            return hearing
-        if (other := self.hear(group, hearing.admits)) is None:
-            return hearing
-        # If the rows that bear an explanation out best refute it, it only fitted their mixture.
-        return other if other.verdict or inside.sum() < 0.7 * hearing.inside.sum() else hearing
+        return group if group and shared >= 0.5 else hearing.group
+
+    def was_heard_within(self, rows: Mask) -> bool:
+        """Whether these rows are nearly all of one source or period that has had its verdict."""
+        return any(own[rows].mean() > _SAME > own[self.open].mean() for own in self._heard)
 
     def _with_every_heap(self, group: Group, holds: Floats) -> Group:
         """Without its range, if the source's other rows often hold the same value too.

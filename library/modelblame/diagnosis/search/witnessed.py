@@ -47,13 +47,18 @@ def search_beside(search: TrainingSearch, witness: Witness) -> None:
     if rows.sum() < _FEWEST_BUGS or not search.features:
         return
     for hearing in _hearings(search, witness, rows):
-        if hearing.verdict is not None and len(search.findings.suspects) < MOST_SUSPECTS:
-            search.record(search.pruned(hearing), witness)
+        if (verdict := hearing.verdict) is not None and len(
+            search.findings.suspects
+        ) < MOST_SUSPECTS:
+            hearing = search.pruned(hearing)
+            group = search.regrouped(hearing) if verdict.of_labels else hearing.group
+            search.record(_hearing(search, group, hearing.case, verdict), witness)
 
 
 def _hearings(search: TrainingSearch, witness: Witness, rows: Mask) -> Iterator[Hearing]:
     for group in _unwitnessed_values(search, rows):
-        if (case := _case(search, group)) is not None:
+        heard = search.was_heard_within(search.open & members(group, len(rows)))
+        if not heard and (case := _case(search, group)) is not None:
             case = replace(case, group=replace(case.group, named_by=(), siblings=None))
             verdict = judge(case, names_a_column_beyond_doubt)
             named = verdict is not None and verdict.explanation.columns == (*where_of(group),)
