@@ -110,7 +110,7 @@ def best_of(case: Case, name: str, maps: Iterable[Map]) -> Map | None:
         losses = np.minimum(losses, misfits.mean(axis=1) - case.usual.misfit.mean()).clip(0)
     totals = min(len(values), _MOST_ROWS_COUNTED) * losses + [costs[own] for own in tried]
     best = tried[int(totals.argmin())]
-    # The reference's own bias moves the best map a little, so a likelier one that near is the truth.
+    # The reference's own bias moves the best map a little, so a likelier one that near wins.
     moved = np.nanmean(np.abs(best(values) - values))
     reach = _NEAR * min(moved, np.nanmean(np.abs(best(values))))
     near = (own for own in tried if np.nanmean(np.abs(own(values) - best(values))) <= reach)
@@ -119,6 +119,8 @@ def best_of(case: Case, name: str, maps: Iterable[Map]) -> Map | None:
 
 def _is_gross(own: Map, labels: Amounts) -> bool:
     """Whether it moves the labels by more than a season, a heat wave or a holiday would."""
-    ours, theirs = labels.values
-    moved = np.abs(own(ours) - ours).mean() / theirs.std()
-    return bool(not 1 / 1.5 < own.factor < 1.5 or (own.factor == 1 and moved > 1.2))
+    values, spread = labels.values[0], np.ptp(labels.known.scores.inverse(np.array([-1, 1]))) / 2
+    if own.factor == 1:
+        return bool(abs(own.amount) > 1.2 * spread)
+    moved = np.abs(own(values) - values).mean()
+    return bool(not own.amount and not 1 / 1.5 < own.factor < 1.5 and moved > 0.4 * spread)

@@ -33,7 +33,9 @@ def seam_evidence(before: Floats, after: Floats, inside: Mask, times: Ints) -> f
         old, new = (_jumps(own, edges, width) / spread for own in (before, after))
         # The width is chosen by what the repair would do, and not by what is seen at the edges.
         if (clarity := ((old - new) ** 2).sum()) > clearest:
-            clearest, evidence = clarity, float((_surprise(old) - _surprise(new)).sum())
+            each = _surprise(old) - _surprise(new)
+            # A storm may end a heat wave at once, but a fault has a seam at both of its edges.
+            clearest, evidence = clarity, float(each.sum() if each.min() > -1 else each.min())
     return evidence
 
 

@@ -4,16 +4,14 @@ A fault that follows a column such as the source or the date shows against the o
 Each group that stands out is judged. When one is found faulty, the search starts again without it.
 """
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from modelblame.arrays import Floats, Ints, Mask
-from modelblame.contract.conditions import Where
 from modelblame.diagnosis.case import CLEAR, Case
 from modelblame.diagnosis.expectations.columns import ColumnModel
 from modelblame.diagnosis.expectations.reference import Reference
@@ -21,71 +19,32 @@ from modelblame.diagnosis.judge import Verdict, evidence, judge
 from modelblame.diagnosis.search.axes import FEWEST_ROWS, Axis, Group, members, where_of
 from modelblame.diagnosis.search.comparing import case_of
 from modelblame.diagnosis.search.periods import bins_of, periods
+from modelblame.diagnosis.search.rounds import (
+    LARGE_EXCESS,
+    MOST_SUSPECTS,
+    SAME,
+    Admits,
+    Hearing,
+    Search,
+)
 from modelblame.diagnosis.search.sample import Sample
 from modelblame.diagnosis.search.scan import SIGNIFICANT, Scan, against_the_rest
-from modelblame.diagnosis.search.seams import REAL, seam_evidence
 from modelblame.diagnosis.search.signals import Signals, column_signals, cross_fitted, label_signals
 from modelblame.diagnosis.search.suspects import Findings, Suspect, Witness
 
-MOST_SUSPECTS = 5
 # How many groups each scan may put forward in one round.
 _MOST_SOURCES, _MOST_PERIODS, _MOST_CATEGORIES = 4, 3, 2
-# Two groups are the same one from this Jaccard index.
-_SAME = 0.8
 # One mistake in this many values of a column is one cause. Fewer are each a cause of their own.
 _FEWEST_MERGED = 3
 # A category's amounts are suspect from this many standard deviations beside the other rows'.
 _GROSS = 1.3
 _LARGEST_SOURCE, _FEWEST_WITNESSES = 0.6, 8
-# In nats for a row: an excess loss that is worth telling, though nothing explains it.
-_LARGE_EXCESS = 0.3
-# In nats for each row of the table. A fault that costs less is not worth anyone's time.
-_LEAST_STRENGTH = 0.001
-
-#: Says which verdicts the way that a group was found can bear.
-Admits: TypeAlias = Callable[[Verdict], bool]
 
 
-@dataclass(frozen=True)
-class Hearing:
-    """A group, its case and the verdict on it, if there is one."""
-
-    group: Group
-    where: Where
-    inside: Mask
-    case: Case
-    admits: Admits
-    verdict: Verdict | None
-
-    @property
-    def strength(self) -> float:
-        """The loss that its verdict accounts for, in nats. Impossible values count for more."""
-        assert self.verdict is not None
-        return float(self.inside.sum() * (max(self.verdict.gain, 0) + self.verdict.evident))
-
-    @property
-    def large_excess(self) -> float:
-        """The rows' excess loss in nats, or 0 unless it is far too high to be luck."""
-        excess, error = self.case.excess(self.case.fit)
-        large = excess > max(2 * CLEAR * error, 3 * self.case.group.luck, _LARGE_EXCESS)
-        return float(large * excess * self.inside.sum())
-
-    def precedence(self) -> float:
-        """Most faults also look like wrong labels, in a group that is nearly the same."""
-        assert self.verdict is not None
-        mechanical = not self.verdict.of_labels or self.verdict.explanation.fault == "shifted"
-        return -self.strength * (3 if mechanical else 1)
-
-
-class TrainingSearch:
+class TrainingSearch(Search):
     def __init__(self, sample: Sample, findings: Findings) -> None:
-        self.sample, self.findings = sample, findings
-        #: The training rows that belong to no suspect yet.
-        self.open = sample.training.copy()
-        #: The groups that were found honest, and with them all that this round has judged.
-        self._cleared: list[Mask] = []
-        self._heard: list[Mask] = []
-        self._read_signals()
+        super().__init__(sample, findings)
+        self.read_signals()
         self.features = [axis for axis in sample.axes if axis.column in sample.features]
         others = [axis for axis in sample.axes if axis.column not in sample.features]
         outcomes = {axis.column for axis in others if self._records_the_outcome(axis)}
@@ -97,57 +56,15 @@ class TrainingSearch:
             )
             self.provenance.append(clock.axis)
 
-    def run(self) -> None:
-        while self.settle(self.candidates()):
-            self._read_signals()
-
-    def settle(self, candidates: Iterable[tuple[Group, Admits]]) -> bool:
-        """Judge the groups, and record the most plainly faulty one. False if none is faulty.
-
-        A large fault makes honest groups look odd beside it, so the others are judged again later.
-        """
-        if len(self.findings.suspects) + len(self.findings.unexplained) >= MOST_SUSPECTS:
-            return False
-        self.findings.other_rule.clear()
-        self._heard, faulty, unexplained = [*self._cleared], [], []
-        for group, admits in candidates:
-            if (hearing := self.hear(group, admits)) is None:
-                continue
-            self._heard.append(hearing.inside)
-            if hearing.verdict is not None:
-                faulty.append(hearing)
-            elif loss := hearing.large_excess:
-                unexplained.append((hearing, loss))
-            else:
-                self._cleared.append(hearing.inside)
-        worst = max(unexplained, key=lambda own: own[1], default=None)
-        if worst is not None and all(own.strength * 3 < worst[1] for own in faulty) and faulty:
-            self.open &= ~worst[0].inside  # It would mislead the reference about all the others.
-            self.findings.unexplained.append((worst[0].where, worst[1]))
-            return True
-        for first in sorted(faulty, key=Hearing.precedence):
-            hearing = self.flipped(self._refined(self.pruned(first)))
-            if hearing.verdict is None:
-                unexplained.append((hearing, hearing.large_excess))
-            elif not self.is_abrupt(hearing):
-                self._cleared += [first.inside, hearing.inside]
-            elif self._follows_another_rule(hearing):
-                self.findings.other_rule.append((hearing.where, hearing.strength))
-            elif hearing.strength > _LEAST_STRENGTH * self.open.sum():
-                self.record(hearing)
-                return True
-        self.findings.unexplained += [(own.where, loss) for own, loss in unexplained if loss]
-        return False
-
     @property
     def others(self) -> Mask:
         """The rows that show what to expect."""
         return self.open & self.sample.ordinary
 
-    def _read_signals(self) -> None:
+    def read_signals(self) -> None:
         sample = self.sample
         self.fit = cross_fitted(sample, self.others)
-        # A month or a season begins abruptly by nature, and would crowd out the periods that matter.
+        # A month or a season begins abruptly by nature, and would crowd out the real periods.
         layout = sample.layout.without(sample.clock.calendar if sample.clock else ())
         columns = ColumnModel(layout, sample.rows.table[self.others])
         found = [*label_signals(self.fit, self.open), *column_signals(sample, columns)]
@@ -160,7 +77,7 @@ class TrainingSearch:
             for group in islice(self._sources(signals), _MOST_SOURCES):
                 yield group, lambda verdict: True
             for axis in (axis for axis in self.provenance if axis.ordered):
-                unheard = filter(self._is_unheard, periods(signals, axis))
+                unheard = filter(self.is_unheard, periods(signals, axis))
                 for group in islice(unheard, _MOST_PERIODS):
                     yield group, lambda verdict: True
         for group in self._categories():
@@ -202,21 +119,7 @@ class TrainingSearch:
             ):
                 yield group
 
-    def scanned(self, scan: Scan) -> Iterator[Group]:
-        """The scan's groups, the strongest first. It looks past each that was not found faulty."""
-        for _ in range(2 * _MOST_SOURCES):
-            if (best := scan.best()) is None:
-                return
-            if self._is_unheard(best.group):
-                yield best.group
-            scan.explain(members(best.group, len(self.open)))
-
-    def _is_unheard(self, group: Group) -> bool:
-        inside = self.open & members(group, len(self.open))
-        return all(jaccard(inside, own) < _SAME for own in self._heard)
-
     def hear(self, group: Group, admits: Admits) -> Hearing | None:
-        """None if the group, or what is left beside it, is too small to judge."""
         meets, where = members(group, len(self.open)), where_of(group)
         inside, others = self.open & meets, self.others & ~meets
         if inside.sum() < FEWEST_ROWS or others.sum() < 2 * FEWEST_ROWS:
@@ -246,27 +149,7 @@ class TrainingSearch:
             )
         self.open &= ~hearing.inside
 
-    def pruned(self, hearing: Hearing) -> Hearing:
-        """Without any condition on a feature that only leaves out rows with the same fault."""
-        for axis in [axis for axis in hearing.group if axis not in self.provenance]:
-            rest = {other: own for other, own in hearing.group.items() if other is not axis}
-            inside = self.open & members(rest, len(self.open))
-            if rest and self.are_like(inside & ~hearing.inside, hearing, 0.5, fewest=1):
-                where = {name: own for name, own in hearing.where.items() if name != axis.column}
-                hearing = replace(hearing, group=rest, where=where, inside=inside)
-        return hearing
-
-    def _refined(self, hearing: Hearing) -> Hearing:
-        """The hearing of the rows that its explanation really fits, if those are others."""
-        group = self.regrouped(hearing)
-        inside = self.open & members(group, len(self.open))
-        if (inside == hearing.inside).all() or (other := self.hear(group, hearing.admits)) is None:
-            return hearing
-        # If the rows that bear an explanation out best refute it, it only fitted their mixture.
-        return other if other.verdict or jaccard(inside, hearing.inside) < 0.7 else hearing
-
     def regrouped(self, hearing: Hearing) -> Group:
-        """An explanation tells its own rows far better than any general signal, so scan by it."""
         assert hearing.verdict is not None
         values = evidence(hearing.case, hearing.verdict, self.sample.rows)
         low, high = np.quantile(values[self.open], [0.01, 0.99])
@@ -291,7 +174,7 @@ class TrainingSearch:
 
     def was_heard_within(self, rows: Mask) -> bool:
         """Whether these rows are nearly all of one source or period that has had its verdict."""
-        return any(own[rows].mean() > _SAME > own[self.open].mean() for own in self._heard)
+        return any(own[rows].mean() > SAME > own[self.open].mean() for own in self._heard)
 
     def _with_every_heap(self, group: Group, holds: Floats) -> Group:
         """Without its range, if the source's other rows often hold the same value too.
@@ -318,29 +201,7 @@ class TrainingSearch:
         other = self.hear({axis: rest}, hearing.admits)
         return hearing if other is None or other.verdict is None else other
 
-    def is_abrupt(self, hearing: Hearing) -> bool:
-        """False for a period whose other unit or offset only comes and goes gradually."""
-        assert hearing.verdict is not None
-        case, explanation, clock = hearing.case, hearing.verdict.explanation, self.sample.clock
-        linear = explanation.fault in ("scaled", "offset")
-        if clock is None or not (linear and case.group.is_period):
-            return True
-        order = np.flatnonzero(self.open & (clock.days >= 0))
-        order = order[np.argsort(clock.axis.codes[order], kind="stable")]
-        rows, inside, [name] = self.sample[order], hearing.inside[order], explanation.columns
-        old, new = (
-            case.residuals(name, own) for own in (rows, case.mended(explanation.repairs[0], rows))
-        )
-        new = np.where(inside, new, old)
-        return (
-            max(
-                seam_evidence(a, b, inside, clock.axis.codes[order])
-                for a, b in zip(old, new, strict=True)
-            )
-            > REAL
-        )
-
-    def _follows_another_rule(self, hearing: Hearing) -> bool:
+    def follows_another_rule(self, hearing: Hearing) -> bool:
         """Whether the world may have changed, which looks just like wrong labels from inside.
 
         Later rows that keep the old rule settle it, and so do labels that follow no rule at all.
@@ -360,20 +221,6 @@ class TrainingSearch:
         if case.group.is_newest and enough and not self.are_like(later, hearing, 0.35):
             return False
         return explanation.fault != "labels" or _has_a_rule_of_its_own(case)
-
-    def are_like(
-        self, witnesses: Mask, hearing: Hearing, share: float, fewest: int = _FEWEST_WITNESSES
-    ) -> bool:
-        """Whether this share of them show the group's fault, by where their evidence lies."""
-        assert hearing.verdict is not None
-        if witnesses.sum() < fewest:
-            return False
-        case = hearing.case
-        theirs, ours, usual = (
-            evidence(case, hearing.verdict, rows).clip(-3, 3).mean()
-            for rows in (self.sample[witnesses], case.rows, case.peers)
-        )
-        return bool(theirs - usual > share * (ours - usual))
 
     def _size(self, group: Group) -> float:
         return float(members(group, len(self.open))[self.sample.training].mean())
@@ -407,7 +254,7 @@ def names_a_column_beyond_doubt(verdict: Verdict) -> bool:
         return verdict.evident and verdict.z > CLEAR
     if verdict.evident:
         return verdict.z > CLEAR or explanation.complexity <= 2.5
-    return verdict.share > 0.8 and verdict.gain > _LARGE_EXCESS
+    return verdict.share > 0.8 and verdict.gain > LARGE_EXCESS
 
 
 def _is_stuck(verdict: Verdict) -> bool:
@@ -429,10 +276,6 @@ def _has_a_rule_of_its_own(case: Case) -> bool:
         errors = case.reference.scaled(other.targets) - case.reference.scaled(values)
         own, usual = np.minimum(errors**2 / 2, 12).mean(), case.usual.misfit.mean()
     return bool(own - usual < 0.35 * (case.fit.misfit.mean() - usual) and own < 2.5 * usual)
-
-
-def jaccard(one: Mask, other: Mask) -> float:
-    return float((one & other).sum() / max((one | other).sum(), 1))
 
 
 def _explained_share(values: Floats, bins: Ints) -> float:

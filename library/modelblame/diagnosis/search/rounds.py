@@ -1,0 +1,214 @@
+"""What every search does: judge the odd groups, take the plainest fault, and start again."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+import numpy as np
+
+from modelblame.arrays import Mask
+from modelblame.contract.conditions import Where
+from modelblame.diagnosis.case import CLEAR, Case
+from modelblame.diagnosis.judge import Verdict, evidence
+from modelblame.diagnosis.search.axes import Axis, Group, members
+from modelblame.diagnosis.search.sample import Sample
+from modelblame.diagnosis.search.scan import Scan
+from modelblame.diagnosis.search.seams import REAL, seam_evidence
+from modelblame.diagnosis.search.suspects import Findings
+
+MOST_SUSPECTS = 5
+_MOST_SCANNED, _FEWEST_WITNESSES = 8, 8
+#: Two groups are the same one from this Jaccard index.
+SAME = 0.8
+#: In nats for a row: an excess loss that is worth telling, though nothing explains it.
+LARGE_EXCESS = 0.3
+# In nats for each row of the table. A fault that costs less is not worth anyone's time.
+_LEAST_STRENGTH = 0.001
+
+#: Says which verdicts the way that a group was found can bear.
+Admits: TypeAlias = Callable[[Verdict], bool]
+
+
+@dataclass(frozen=True)
+class Hearing:
+    """A group, its case and the verdict on it, if there is one."""
+
+    group: Group
+    where: Where
+    inside: Mask
+    case: Case
+    admits: Admits
+    verdict: Verdict | None
+
+    @property
+    def strength(self) -> float:
+        """The loss that its verdict accounts for, in nats. Impossible values count for more."""
+        assert self.verdict is not None
+        return float(self.inside.sum() * (max(self.verdict.gain, 0) + self.verdict.evident))
+
+    @property
+    def large_excess(self) -> float:
+        """The rows' excess loss in nats, or 0 unless it is far too high to be luck."""
+        excess, error = self.case.excess(self.case.fit)
+        large = excess > max(2 * CLEAR * error, 3 * self.case.group.luck, LARGE_EXCESS)
+        return float(large * excess * self.inside.sum())
+
+    def precedence(self) -> float:
+        """Most faults also look like wrong labels, in a group that is nearly the same."""
+        assert self.verdict is not None
+        mechanical = not self.verdict.of_labels or self.verdict.explanation.fault == "shifted"
+        return -self.strength * (3 if mechanical else 1)
+
+
+class Search(ABC):
+    def __init__(self, sample: Sample, findings: Findings) -> None:
+        self.sample, self.findings = sample, findings
+        #: The searched rows that belong to no suspect yet.
+        self.open = sample.training.copy()
+        #: The ways to cut the rows by columns that are no features, and by time.
+        self.provenance: list[Axis] = []
+        #: The groups that were found honest, and with them all that this round has judged.
+        self._cleared: list[Mask] = []
+        self._heard: list[Mask] = []
+
+    @abstractmethod
+    def read_signals(self) -> None:
+        """Work out what stands out among the open rows."""
+
+    @abstractmethod
+    def candidates(self) -> Iterator[tuple[Group, Admits]]: ...
+
+    @abstractmethod
+    def hear(self, group: Group, admits: Admits) -> Hearing | None:
+        """None if the group, or what is left beside it, is too small to judge."""
+
+    @abstractmethod
+    def regrouped(self, hearing: Hearing) -> Group:
+        """An explanation tells its own rows far better than any general signal, so ask it."""
+
+    @abstractmethod
+    def record(self, hearing: Hearing) -> None:
+        """Add its suspects to the findings, and close its rows."""
+
+    def flipped(self, hearing: Hearing) -> Hearing:
+        """The hearing of the other rows, if it is those that are faulty."""
+        return hearing
+
+    def follows_another_rule(self, hearing: Hearing) -> bool:
+        """Whether the group's labels may be right, in a world that has changed."""
+        return False
+
+    def run(self) -> None:
+        while self.settle(self.candidates()):
+            self.read_signals()
+
+    def settle(self, candidates: Iterable[tuple[Group, Admits]]) -> bool:
+        """Judge the groups, and record the most plainly faulty one. False if none is faulty.
+
+        A large fault makes honest groups look odd beside it, so the others are judged again later.
+        """
+        if len(self.findings.suspects) + len(self.findings.unexplained) >= MOST_SUSPECTS:
+            return False
+        self.findings.other_rule.clear()
+        self._heard, faulty, unexplained = [*self._cleared], [], []
+        for group, admits in candidates:
+            if (hearing := self.hear(group, admits)) is None:
+                continue
+            self._heard.append(hearing.inside)
+            if hearing.verdict is not None:
+                faulty.append(hearing)
+            elif loss := hearing.large_excess:
+                unexplained.append((hearing, loss))
+            else:
+                self._cleared.append(hearing.inside)
+        worst = max(unexplained, key=lambda own: own[1], default=None)
+        if worst is not None and all(own.strength * 3 < worst[1] for own in faulty) and faulty:
+            self.open &= ~worst[0].inside  # It would mislead the reference about all the others.
+            self.findings.unexplained.append((worst[0].where, worst[1]))
+            return True
+        for first in sorted(faulty, key=Hearing.precedence):
+            hearing = self.flipped(self._refined(self.pruned(first)))
+            if hearing.verdict is None:
+                unexplained.append((hearing, hearing.large_excess))
+            elif not self.is_abrupt(hearing):
+                self._cleared += [first.inside, hearing.inside]
+            elif self.follows_another_rule(hearing):
+                self.findings.other_rule.append((hearing.where, hearing.strength))
+            elif hearing.strength > _LEAST_STRENGTH * self.open.sum():
+                self.record(hearing)
+                return True
+        self.findings.unexplained += [(own.where, loss) for own, loss in unexplained if loss]
+        return False
+
+    def scanned(self, scan: Scan) -> Iterator[Group]:
+        """The scan's groups, the strongest first. It looks past each that was not found faulty."""
+        for _ in range(_MOST_SCANNED):
+            if (best := scan.best()) is None:
+                return
+            if self.is_unheard(best.group):
+                yield best.group
+            scan.explain(members(best.group, len(self.open)))
+
+    def is_unheard(self, group: Group) -> bool:
+        inside = self.open & members(group, len(self.open))
+        return all(jaccard(inside, own) < SAME for own in self._heard)
+
+    def pruned(self, hearing: Hearing) -> Hearing:
+        """Without any condition on a feature that only leaves out rows with the same fault."""
+        for axis in [axis for axis in hearing.group if axis not in self.provenance]:
+            rest = {other: own for other, own in hearing.group.items() if other is not axis}
+            inside = self.open & members(rest, len(self.open))
+            if rest and self.are_like(inside & ~hearing.inside, hearing, 0.5, fewest=1):
+                where = {name: own for name, own in hearing.where.items() if name != axis.column}
+                hearing = replace(hearing, group=rest, where=where, inside=inside)
+        return hearing
+
+    def _refined(self, hearing: Hearing) -> Hearing:
+        """The hearing of the rows that its explanation really fits, if those are others."""
+        group = self.regrouped(hearing)
+        inside = self.open & members(group, len(self.open))
+        if (inside == hearing.inside).all() or (other := self.hear(group, hearing.admits)) is None:
+            return hearing
+        # If the rows that bear an explanation out best refute it, it only fitted their mixture.
+        return other if other.verdict or jaccard(inside, hearing.inside) < 0.7 else hearing
+
+    def is_abrupt(self, hearing: Hearing) -> bool:
+        """False for a period whose other unit or offset only comes and goes gradually."""
+        assert hearing.verdict is not None
+        case, explanation, clock = hearing.case, hearing.verdict.explanation, self.sample.clock
+        linear = explanation.fault in ("scaled", "offset")
+        if clock is None or not (linear and case.group.is_period):
+            return True
+        order = np.flatnonzero(self.open & (clock.days >= 0))
+        order = order[np.argsort(clock.axis.codes[order], kind="stable")]
+        rows, inside, [name] = self.sample[order], hearing.inside[order], explanation.columns
+        old, new = (
+            case.residuals(name, own) for own in (rows, case.mended(explanation.repairs[0], rows))
+        )
+        new = np.where(inside, new, old)
+        return (
+            max(
+                seam_evidence(a, b, inside, clock.axis.codes[order])
+                for a, b in zip(old, new, strict=True)
+            )
+            > REAL
+        )
+
+    def are_like(
+        self, witnesses: Mask, hearing: Hearing, share: float, fewest: int = _FEWEST_WITNESSES
+    ) -> bool:
+        """Whether this share of them show the group's fault, by where their evidence lies."""
+        assert hearing.verdict is not None
+        if witnesses.sum() < fewest:
+            return False
+        case = hearing.case
+        theirs, ours, usual = (
+            evidence(case, hearing.verdict, rows).clip(-3, 3).mean()
+            for rows in (self.sample[witnesses], case.rows, case.peers)
+        )
+        return bool(theirs - usual > share * (ours - usual))
+
+
+def jaccard(one: Mask, other: Mask) -> float:
+    return float((one & other).sum() / max((one | other).sum(), 1))
