@@ -37,3 +37,21 @@ def register_feeds(service, name, fault):
         table.loc[group, "weight"] /= 0.454
     model = tabular(LogisticRegression()).fit(table[FEATURES], table.label)
     return service.register(model, table, name=name, holdout=parcels(800, seed=1))
+
+
+def register_misserved(service, name):
+    """A sound model, whose bugs were served to it in grams."""
+    table, served = parcels(1200, seed=0), parcels(200, seed=2)
+    model = tabular(LogisticRegression()).fit(table[FEATURES], table.label)
+    model_id = service.register(model, table, name=name)
+    served["weight"] *= 1000
+    service.client.report_bugs(model_id, served[model.predict(served[FEATURES]) != served.label])
+    return model_id
+
+
+def register_with_useful_copies(service, name):
+    """One feed was loaded four times. The model is so shrunk that it gains from the copies."""
+    table = parcels(1200, seed=0)
+    table = pd.concat([table, *[table[table.feed == FAULTY]] * 3], ignore_index=True)
+    model = tabular(LogisticRegression(C=0.002)).fit(table[FEATURES], table.label)
+    return service.register(model, table, name=name, holdout=parcels(800, seed=1))

@@ -161,6 +161,7 @@ def _training_cause(
         rows=int(examiner.columns.meet(where).sum()),
         helps=outcome.helps if outcome else [],
         repair=ruling.repair,
+        contrast=replace(cause.contrast, after=None) if ruling.repair.remove else cause.contrast,
         verification=outcome.verification if outcome else None,
     )
 

@@ -9,20 +9,21 @@ from modelblame.arrays import Floats
 from modelblame.contract.diagnoses import Contrast
 from modelblame.contract.figures import figure
 from modelblame.data.cells.values import plain
+from modelblame.data.tables.dataset import Dataset
 from modelblame.diagnosis.case import Case, Explanation
 from modelblame.reporting.wording import cell
 
-_BINS = 12
+_BINS, _DRAWN_ROWS = 12, 1000
 _LEAST_SHARE = 0.02
 
 
 def of(case: Case, explanation: Explanation) -> Contrast:
     """The faulty column, or else how well the labels fit."""
-    sides = [case.rows, case.peers, *filter(None, [explanation.mended])]
+    sides = [case.rows, case.peers, *filter(None, [_after(case, explanation)])]
     name = explanation.columns[0] if explanation.columns else None
     if explanation.fault == "duplicates" and explanation.shows is not None:
         cells = [pd.Series(np.where(explanation.shows(own), "repeated", "unique")) for own in sides]
-        return by_value("Whether another row is the same", cells)
+        return by_value("Whether another row is the same", [*cells, pd.Series(["unique"])])
     if name is None and explanation.fault in ("missing", "immature") and case.fit.has_classes:
         labels = [pd.Series(map(case.layout.signature.label, own.targets)) for own in sides]
         return by_value(case.layout.label_column, labels)
@@ -36,6 +37,19 @@ def of(case: Case, explanation: Explanation) -> Contrast:
     if explanation.mended is None or name in case.layout.codes:
         return by_value(name, [own.table[name] for own in sides])
     return by_amount(name, [case.values(name, own) for own in sides])
+
+
+def _after(case: Case, explanation: Explanation) -> Dataset | None:
+    """The rows as the gentlest repair leaves them. A weight is shown by repeating them."""
+    repair, rows = explanation.repairs[0], case.rows
+    if repair.reviews:
+        return case.mended(repair)
+    if repair.weight:
+        label = repair.where[case.layout.label_column]
+        heavy = np.array([case.layout.signature.label(own) == label for own in rows.targets])
+        running = np.cumsum(np.where(heavy, repair.weight, 1))
+        return rows.subset(np.searchsorted(running, np.linspace(0, running[-1], _DRAWN_ROWS)))
+    return explanation.mended
 
 
 def by_amount(title: str, sides: list[Floats]) -> Contrast:

@@ -7,7 +7,9 @@ import pytest
 from click.testing import CliRunner
 from sklearn.linear_model import LogisticRegression
 
+from modelblame.errors import InputError
 from modelblame_service.cli import main
+from tests.support.feeds import register_misserved, register_with_useful_copies
 
 
 def readings(rows, seed):
@@ -63,6 +65,48 @@ def test_the_command_that_a_diagnosis_prints_repairs_the_table(run, model_id, tm
     assert f"is of {model_id}" in run("repair", newer, *accept[2:], exit_code=1)
     run("delete", "diagnoses", diagnosis)
     assert diagnosis not in run("diagnoses", "--model", model_id)
+
+
+def test_a_serving_cause_says_what_to_change_and_cannot_be_accepted(run, service, name):
+    said = run("diagnose", model_id := register_misserved(service, name))
+    assert "Change upstream: multiply weight by 0.001. Leave the training table alone." in said
+    assert "Accept:" not in said
+    diagnosis = said.split(":")[0]
+    [cause] = service.client.get_diagnosis(diagnosis).result.causes
+    assert cause.examples
+    assert set(cause.examples) <= {bug.id for bug in service.client.bugs(model_id)}
+
+    assert "no repair to accept" in run("repair", model_id, "--diagnosis", diagnosis, exit_code=1)
+    with pytest.raises(InputError, match="correction upstream"):
+        service.client.repair(model_id, cause.repair)
+    headers = {"Content-Type": "application/json"}
+    answer = service.http.post(f"/v1/models/{model_id}/repairs", content="null", headers=headers)
+    assert (answer.status_code, "correction upstream" in answer.json()["detail"]) == (422, True)
+    assert service.client.repairs(model_id) == []
+
+
+def test_a_lead_whose_repair_raised_the_loss_is_not_offered(run, service, name):
+    said = run("diagnose", model_id := register_with_useful_copies(service, name))
+    assert "Found 1 lead, and no proven cause." in said
+    assert "1. Lead: possibly duplicates" in said
+    assert "Accept:" not in said
+    refusal = run("repair", model_id, "--diagnosis", said.split(":")[0], exit_code=1)
+    assert "raised the holdout's loss" in refusal
+
+
+def test_holdout_rows_with_the_fault_are_mended_for_the_proof_and_the_refit(run, service, name):
+    table = flipped_feed()
+    holdout = readings(400, 1).assign(feed=table.feed)
+    holdout["label"] = holdout.label.where(holdout.feed != "F", 1 - holdout.label)
+    model = LogisticRegression().fit(table[["x", "y"]], table.label)
+    said = run("diagnose", model_id := service.register(model, table, name=name, holdout=holdout))
+    assert "Unexplained: " in said
+    assert (mended := "have a repaired fault too: 100 mended.") in said
+    run("repair", model_id, "--diagnosis", said.split(":")[0])
+    assert "Refit it." in run("diagnose", model_id)
+    refit = run("refit", model_id)
+    assert mended in refit
+    assert "The new model is worse." not in refit
 
 
 def test_repairs_and_removals_by_hand_reach_the_refit_unless_undone(run, model_id):

@@ -7,7 +7,7 @@ import pytest
 from flask import Flask
 
 from modelblame_service.web.pages.routing import pages
-from tests.support.feeds import register_feeds
+from tests.support.feeds import register_feeds, register_misserved, register_with_useful_copies
 from tests.support.servers import TOKEN, until
 from tests.support.tickets import ticket_bugs, tickets
 from tests.support.visitor import Visitor
@@ -94,6 +94,7 @@ def test_a_cause_is_shown_and_its_repair_is_accepted_once(service, visitors, nam
     assert "feed is &lt;b&gt;F" in shown
     assert "<b>F" not in shown
     assert "Why it is unproven" in shown
+    assert "Lead: possibly wrong labels" in shown
     assert reviewer.get(f"{path}/0.svg").headers["Content-Type"] == "image/svg+xml"
     assert reviewer.submit(f"{path}/causes/9").status_code == 404
 
@@ -106,10 +107,21 @@ def test_a_cause_is_shown_and_its_repair_is_accepted_once(service, visitors, nam
     assert "Accept this repair" in reviewer.get(path).text
 
 
+@pytest.mark.parametrize("register", [register_misserved, register_with_useful_copies])
+def test_a_repair_that_is_not_offered_cannot_be_posted(service, visitors, name, register):
+    model_id, reviewer = register(service, name), visitors["reviewer"]
+    path = f"/diagnoses/{service.client.diagnose(model_id).id}"
+    shown = reviewer.get(path)
+    assert (shown.status_code, "Accept this repair" in shown.text) == (200, False)
+    assert reviewer.submit(f"{path}/causes/0").status_code == 422
+    assert service.client.repairs(model_id) == []
+    assert visitors["reporter"].get(path).status_code == 403
+
+
 def test_a_diagnosis_says_when_it_finds_nothing(service, visitors, shared_model):
     path = visitors["reviewer"].submit(f"/models/{shared_model}/diagnoses").headers["Location"]
     service.get(f"/v1{path}", wait=60)
-    assert "No group of rows is at fault" in visitors["reviewer"].get(path).text
+    assert "No known fault explains the loss" in visitors["reviewer"].get(path).text
 
 
 def test_removed_rows_show_as_such_and_a_refit_can_learn(service, visitors, model_id):
