@@ -93,6 +93,8 @@ class Settings(BaseSettings):
 
     public_url: HttpUrl | None = None
     retention_days: Annotated[float, Field(gt=0, le=36_500)] | None = None
+    traffic_days: Annotated[float, Field(gt=0, le=36_500)] = 180
+    traffic_bytes: PositiveInt = 20 * 2**30
 
     callbacks: dict[Name, Destination] = {}
     mlflow_url: SecretUrl | None = None

@@ -48,3 +48,14 @@ def ticket_errors(count=3):
 
 def ticket_bugs(count=3):
     return as_bugs(ticket_errors(count))
+
+
+def served_tickets(rows, days, seed=5):
+    """A serving log from 1 March 2025, evenly spread over some days."""
+    log, model = tickets(rows, seed).drop(columns="text"), ticket_model()
+    start = pd.Timestamp("2025-03-01", tz="UTC")
+    return log.assign(
+        served_at=start + pd.to_timedelta(np.arange(rows) * days * 86400 // rows, "s"),
+        prediction=model.predict(log[FEATURES]),
+        probability=model.predict_proba(log[FEATURES])[:, 1],
+    )

@@ -9,11 +9,14 @@ from modelblame.client.evaluations import EvaluationCalls
 from modelblame.client.fixes import FixCalls
 from modelblame.client.reviews import ReviewCalls
 from modelblame.client.tokens import TokenCalls
+from modelblame.client.traffic import TrafficCalls
 from modelblame.client.transfers import TransferCalls
 from modelblame.client.transport import FilePath, Transport, Watcher, path_of
 
 
-class Client(FixCalls, DiagnosisCalls, EvaluationCalls, ReviewCalls, TransferCalls, TokenCalls):
+class Client(
+    FixCalls, DiagnosisCalls, EvaluationCalls, ReviewCalls, TrafficCalls, TransferCalls, TokenCalls
+):
     """Register models with a modelblame service and ask it for fixes.
 
     Calls that start a job wait for it unless `wait` is false. A refused request or a failed job

@@ -41,10 +41,10 @@ class BugCalls(ModelCalls):
         label_column: str | None = None,
         id_column: str | None = None,
     ) -> BugReport:
-        """Send logged predictions with their true labels. The wrong ones are kept as bugs.
+        """Send logged predictions with their true labels. All are kept, the wrong ones as bugs.
 
         `predictions` is a data frame, a file, or a list of `{"id", "features", "prediction",
-        "label"}`.
+        "label"}`. For a large table, or one without labels, use `send_traffic`.
         """
         columns = label_column, id_column, prediction_column
         return self._report("predictions", *self._records(model_id, predictions, None, *columns))
@@ -114,7 +114,8 @@ class BugCalls(ModelCalls):
         if labels is None and isinstance(bugs, Mapping) and not _is_table(bugs):
             bugs = [bugs]
         listed = isinstance(bugs, list | tuple) and all(isinstance(bug, Mapping) for bug in bugs)
-        if labels is None and listed and all("features" in bug for bug in bugs):
+        late = {"id", "label"} if prediction_column else None  # A label for an earlier row.
+        if labels is None and listed and all("features" in b or set(b) == late for b in bugs):
             return model_id, list(bugs)
         model = self.model(model_id, wait=True)
         signature = ModelResult.model_validate(model.result).signature

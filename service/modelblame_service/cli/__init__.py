@@ -16,6 +16,7 @@ from modelblame_service.cli import (
     reviewing,
     serving,
     tokens,
+    traffic,
 )
 
 
@@ -40,6 +41,7 @@ for module in (
     fixing,
     diagnosing,
     reviewing,
+    traffic,
     evaluating,
     integrations,
     tokens,

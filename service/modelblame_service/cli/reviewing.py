@@ -20,7 +20,7 @@ from modelblame_service.cli.connection import (
 @click.argument("model_id")
 @click.argument("file", type=FILE)
 @column_options
-@click.option("--prediction-column", help="The file logs predictions; keep only the wrong ones.")
+@click.option("--prediction-column", help="The file logs predictions; only wrong ones are bugs.")
 def report(client: Client, model_id: str, file: Path, **columns: str) -> Any:
     """Store the bugs in a file."""
     if "prediction_column" in columns:

@@ -11,6 +11,7 @@ from sqlalchemy import delete, select
 from modelblame_service.domain.decisions import deletion
 from modelblame_service.domain.kinds import KINDS
 from modelblame_service.domain.questions import evaluations
+from modelblame_service.domain.traffic import compaction, files, forgetting
 from modelblame_service.domain.versions import models, transfers
 from modelblame_service.integrations import callbacks
 from modelblame_service.jobs import dispatch
@@ -26,6 +27,7 @@ _BATCH = 200
 
 def start(backend: Backend) -> None:
     chores = [(dispatch.sweep, 2), (follow_up, 0.5), (forget, 3600), (tidy_artifacts, 3600)]
+    chores += [(compaction.compact, 10), (forgetting.enforce_bounds, 10)]
     for chore, pause in [*chores, *[(callbacks.deliver_next, 0.5)] * 2]:
         threading.Thread(target=_repeat, args=[backend, chore, pause], daemon=True).start()
 
@@ -66,6 +68,7 @@ def follow_up(backend: Backend) -> bool:
 def tidy_artifacts(backend: Backend) -> None:
     """Drop what killed processes left."""
     backend.artifacts.drop_abandoned_drafts()
+    files.drop_orphans(backend)
     deletion.drop_leftovers(backend, backend.artifacts.names())
 
 

@@ -8,7 +8,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
@@ -63,6 +63,28 @@ class Artifacts:
             if self._remote:
                 with self._store() as (store, root):
                     store.put_file(str(draft), f"{root}/{name}")
+
+    def put(self, name: str, content: bytes) -> None:
+        """Write an artifact, and leave no copy of it in the cache."""
+        if self._remote:
+            with self._store() as (store, root):
+                store.pipe_file(f"{root}/{name}", content)
+        else:
+            with self._draft(name) as draft:
+                draft.write_bytes(content)
+
+    @contextmanager
+    def reading(self, name: str) -> Iterator[IO[bytes]]:
+        """Yield an open artifact. Only the bytes that are read are fetched, and none is cached."""
+        if self._remote:
+            with (
+                self._store() as (store, root),
+                store.open(f"{root}/{name}", cache_type="none") as file,
+            ):
+                yield file
+        else:
+            with (self._folder / name).open("rb") as file:
+                yield file
 
     def path(self, name: str) -> Path:
         """Raises FileNotFoundError if there is no such artifact."""

@@ -2,12 +2,13 @@
 
 import json
 import zlib
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from typing import Any, ClassVar
 
 import numpy as np
 from sqlalchemy import (
     JSON,
+    BigInteger,
     DateTime,
     ForeignKey,
     Index,
@@ -353,6 +354,40 @@ class RepairRecord(Record):
     reviewer: Mapped[str]
     undone_at: Mapped[datetime | None]
     undone_by: Mapped[str | None]
+
+
+class TrafficFileRecord(Record):
+    """One Parquet file of the rows that a model's name was served on one day, in UTC."""
+
+    __tablename__ = "traffic_files"
+    __table_args__ = (Index(None, "name", "day"),)
+
+    name: Mapped[str]
+    day: Mapped[date]
+    artifact: Mapped[str] = mapped_column(unique=True)
+    #: True if it holds labels that came later for that day's rows, and no rows of its own.
+    only_labels: Mapped[bool]
+    rows: Mapped[int] = mapped_column(BigInteger)
+    #: Its bytes in the store, and in memory.
+    size: Mapped[int] = mapped_column(BigInteger)
+    unpacked_size: Mapped[int] = mapped_column(BigInteger)
+    #: Their names, as a list.
+    columns: Mapped[Any] = mapped_column(Value)
+    last_served_at: Mapped[datetime | None]
+    #: When the last of its rows arrived.
+    received_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class TrafficDropRecord(Record):
+    """How much of a name's traffic one setting has dropped."""
+
+    __tablename__ = "traffic_drops"
+    __table_args__ = (UniqueConstraint("name", "setting"),)
+
+    name: Mapped[str]
+    setting: Mapped[str]
+    rows: Mapped[int] = mapped_column(BigInteger)
+    last_day: Mapped[date]
 
 
 class SuiteRecord(Record):

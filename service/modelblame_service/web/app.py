@@ -29,6 +29,7 @@ from modelblame_service.web.api import (
     models,
     questions,
     tokens,
+    traffic,
 )
 from modelblame_service.web.api.routing import TextConverter, as_json
 from modelblame_service.web.context import known_caller
@@ -39,6 +40,7 @@ _ROUTES = (
     questions.fix_routes,
     questions.diagnosis_routes,
     bugs.routes,
+    traffic.routes,
     decisions.review_routes,
     decisions.repair_routes,
     questions.comparison_routes,

@@ -23,6 +23,8 @@ def check() -> None:
     request.max_content_length = settings.max_json_bytes
     if "\0" in request.path or any("\0" in value for value in request.args.values()):
         raise Malformed("The URL holds a NUL character.")
+    if takes == "json or form":
+        takes = "form" if request.mimetype == _MULTIPART else "json"
     if takes == "form":
         _require_type(request.mimetype == _MULTIPART or _only_uris(), _MULTIPART)
         admit_files()

@@ -43,8 +43,10 @@ def buffered(app: Flask, settings: Settings) -> WSGIApplication:
 
 
 def _may_upload(app: Flask, environ: WSGIEnvironment) -> bool:
-    """Only an admin sends files. This reads the headers alone."""
+    """Only an admin sends files, but for traffic. This reads the headers alone."""
     with app.request_context(dict(environ)), suppress(SQLAlchemyError):
         if request.mimetype == "multipart/form-data":
-            return any(found and found.may("admin") for found in (auth.bearer(), signed_in()))
+            policy = auth.policy()
+            role = policy.role if policy.role and policy.takes == "json or form" else "admin"
+            return any(found and found.may(role) for found in (auth.bearer(), signed_in()))
     return False

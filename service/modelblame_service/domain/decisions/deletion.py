@@ -31,6 +31,8 @@ from modelblame_service.store.tables import (
     RepairRecord,
     ReviewRecord,
     SuiteRecord,
+    TrafficDropRecord,
+    TrafficFileRecord,
     VerdictRecord,
 )
 
@@ -50,9 +52,12 @@ def delete_version(backend: Backend, model_id: str) -> None:
         with backend.database.writing() as session:
             registration = _deletable(session, model_id)
             if np.array_equal(_rows_needed(session, registration), needed):
+                traffic = _delete_traffic(session, registration.model)
                 folders = _delete(session, registration, kept)
                 break
     drop_leftovers(backend, folders)
+    for artifact in traffic:
+        backend.artifacts.delete(artifact)
 
 
 def drop_leftovers(backend: Backend, folders: Collection[str]) -> None:
@@ -119,6 +124,15 @@ def _save_rows(backend: Backend, registration: JobRecord, needed: Ints) -> Ints:
         rest = without_rows(whole.frame, np.flatnonzero(~kept))
         write_parquet(replace(whole, frame=rest), path, places=True)
     return np.flatnonzero(kept)
+
+
+def _delete_traffic(session: Session, model: ModelRecord) -> list[str]:
+    """Traffic goes with its name's last version. Returns the files that held it."""
+    if not _is_last(session, model):
+        return []
+    session.execute(delete(TrafficDropRecord).filter_by(name=model.name))
+    listed = delete(TrafficFileRecord).filter_by(name=model.name)
+    return list(session.scalars(listed.returning(TrafficFileRecord.artifact)))
 
 
 def _delete(session: Session, registration: JobRecord, kept: Ints) -> list[str]:

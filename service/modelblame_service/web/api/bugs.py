@@ -1,4 +1,4 @@
-"""Routes for stored bugs and logged predictions."""
+"""Routes for stored bugs."""
 
 from typing import Literal
 
@@ -36,13 +36,6 @@ class BugChange(Options):
 def report_bugs(body: reports.BugsRequest, header: Repeatable) -> BugReport:
     """Store bugs. The same id twice is one bug"""
     return reports.report_bugs(backend(), body, caller(), header.receipt())
-
-
-@routes.on("POST", "/predictions", "reporter", {201: BugReport})
-def report_predictions(body: reports.PredictionsRequest, header: Repeatable) -> BugReport:
-    """Keep the wrong ones among logged predictions as bugs"""
-    with patience(_PATIENCE_SECONDS) as wait:
-        return reports.report_predictions(backend(), body, caller(), wait, header.receipt())
 
 
 @routes.on("GET", "/bugs", "reviewer", {200: page_model(StoredBug)})

@@ -18,7 +18,7 @@ from modelblame_service.web.api.jobs import Starting, Waiting, accepted, add_job
 from modelblame_service.web.api.routing import Routes, page_model
 from modelblame_service.web.context import backend
 
-_URIS = {name: f"{name}_uri" for name in ("training_data", "holdout_data")}
+_URIS = {name: f"{name}_uri" for name in ("training_data", "holdout_data", "data")}
 _FILES = ("model", "base_model", *_URIS)
 _LISTS = ("feature_columns", "classes")
 _BYTES = "application/octet-stream"

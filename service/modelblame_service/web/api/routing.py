@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeVar
 
 from flask import Response
 from flask_openapi import APIBlueprint
+from flask_openapi.models.schema import Schema
 from pydantic import BaseModel, create_model
 from werkzeug.routing import BaseConverter
 
@@ -30,7 +31,7 @@ class Policy:
     """What is checked before a route runs. A `role` of None needs no token."""
 
     role: Role | None
-    takes: Literal["json", "optional json", "form"] | None
+    takes: Literal["json", "optional json", "form", "json or form"] | None
     #: A hook's other way in, for a sender that holds no token.
     signed: Signed | None = None
 
@@ -56,21 +57,27 @@ class Routes(APIBlueprint):
         summary: str | None = None,
         signed: Signed | None = None,
         optional: type[BaseModel] | None = None,
+        either: tuple[type[BaseModel], type[BaseModel]] | None = None,
     ) -> Callable[[F], F]:
         """The function's docstring is the route's summary, and its name the operation's id.
 
         It returns a resource, a `Page` of them, None for no content, or a response of its own.
         `optional` is a JSON body that may be left out, which the function must parse itself.
+        So must it parse `either`: a JSON body, and a form that may come in its place.
         """
 
         def declare(function: F) -> F:
             parameters = signature(function).parameters
             takes = "json" if "body" in parameters else "form" if "form" in parameters else None
-            takes = "optional json" if optional else takes
+            takes = "optional json" if optional else "json or form" if either else takes
             extensions: dict[str, Any] = {"x-role": role} if role else {}
             if optional is not None:
                 content = {"application/json": {"schema": optional.model_json_schema()}}
                 extensions["requestBody"] = {"required": False, "content": content}
+            if either is not None:
+                kinds = zip(("application/json", "multipart/form-data"), either, strict=True)
+                content = {kind: {"schema": self._described(body)} for kind, body in kinds}
+                extensions["requestBody"] = {"required": True, "content": content}
             function.policy = Policy(role, takes, signed)  # type: ignore[attr-defined, arg-type]
             function.__name__ = name or function.__name__
             refusals = (
@@ -94,6 +101,14 @@ class Routes(APIBlueprint):
             return function
 
         return declare
+
+    def _described(self, body: type[BaseModel]) -> dict[str, str]:
+        """Add a body's schema to the specification, and return a reference to it."""
+        reference = "#/components/schemas/{model}"
+        schema = body.model_json_schema(ref_template=reference)
+        for name, own in {**schema.pop("$defs", {}), body.__name__: schema}.items():
+            self.components_schemas[name] = Schema(**own)
+        return {"$ref": reference.format(model=body.__name__)}
 
 
 @cache

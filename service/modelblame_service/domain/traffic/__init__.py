@@ -1,0 +1,1 @@
+"""The rows that a model was served: keep them, read them and forget them."""
