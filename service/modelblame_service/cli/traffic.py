@@ -6,8 +6,9 @@ from typing import Any, get_args
 import click
 
 from modelblame import Client
+from modelblame.contract.figures import figure
 from modelblame.contract.traffic import ForgottenTraffic, Period, TrafficReport, TrafficSummary
-from modelblame.reporting.wording import count, figure
+from modelblame.reporting.wording import count
 from modelblame_service.cli.connection import FILE_OR_FOLDER, client_command, column_options
 from modelblame_service.cli.diagnosing import _where
 from modelblame_service.cli.output import print_readably

@@ -148,7 +148,7 @@ class Intake:
         if (lacking := _is_gap(ids) | _is_gap(labels)).any():
             place = batch.place(int(lacking.argmax()))
             raise InputError(
-                f"{place} has no features. Send them, or else an id and a label for an earlier row.",
+                f"{place} has no features. Send them, or else an earlier row's id and a label.",
                 place,
             )
         if (unknown := np.isnan(targets(labels, self.model))).any():

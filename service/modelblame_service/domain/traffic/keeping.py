@@ -213,7 +213,7 @@ class _Arrival:
         if len(wrong) > (room := self.most_bugs - len(self.bugs)):
             wrong = wrong[:room]
             warnings["bugs"] = (
-                f"Only the first {self.most_bugs:,} wrong rows became bugs. All are kept as traffic."
+                f"Only the first {self.most_bugs:,} wrong rows became bugs. All rows are kept."
             )
         chosen, signature = rows.take(wrong), model.signature
         inputs = map(as_sent, wrong.tolist()) if as_sent else _features(chosen, model)
