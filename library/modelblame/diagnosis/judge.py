@@ -175,7 +175,7 @@ def _misses_the_column(case: Case, verdict: Verdict) -> bool:
     Clipping is an example. With that column blanked in the peers too, the rows are then no longer
     much worse than those, and any other story would be false.
     """
-    amounts = [name for name in case.odd_columns if name in case.amounts]
+    amounts = [n for n in case.odd_columns if n in case.amounts and case.amounts[n].twins]
     spoilt = [name for name in amounts if case.amounts[name].looks_spoilt]
     if verdict.evident or not spoilt or set(spoilt) & set(verdict.explanation.columns):
         return False

@@ -129,6 +129,19 @@ def test_a_column_that_only_one_feed_fills_is_no_cause():
     assert not any(cause.proven for cause in diagnosed(debugger_of(train, holdout, model)).causes)
 
 
+def test_a_column_that_only_the_faulty_feed_fills_hides_nothing():
+    train = spoiled(TRAIN[:500], FEED, "label", lambda label: label * 100)
+    train = train.assign(extra=train.age.where(train.source == "F"))
+    model = HistGradientBoostingRegressor(max_iter=10).fit(train[[*FEATURES, "extra"]], train.label)
+    result = diagnosed(debugger_of(train, HOLDOUT.assign(extra=np.nan), model))
+    assert [own[1:] for own in named(result)] == [("scaled", "label", True)]
+
+
+def test_a_feed_that_sends_no_dates_is_searched_too():
+    train = POUNDS[:500].assign(day=POUNDS.day.where(POUNDS.source != "F"))
+    assert named(diagnosed(debugger_of(train, HOLDOUT))) == [FEED_IN_POUNDS]
+
+
 def test_an_array_without_names_has_causes_too():
     train = spoiled(TRAIN, "age > 9", "label", lambda label: label * 10)
     X, held = train[FEATURES].to_numpy(), (HOLDOUT[FEATURES].to_numpy(), HOLDOUT.label.to_numpy())

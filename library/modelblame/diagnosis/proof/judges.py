@@ -29,7 +29,7 @@ from modelblame.diagnosis.expectations.columns import ColumnModel
 from modelblame.diagnosis.expectations.layout import numbers
 from modelblame.diagnosis.expectations.reference import Reference
 from modelblame.diagnosis.search.comparing import some_of
-from modelblame.diagnosis.search.sample import Sample
+from modelblame.diagnosis.search.sample import Sample, for_the_model
 from modelblame.errors import InputError
 from modelblame.model.deployed import Model
 from modelblame.retraining.outcomes import on_holdout
@@ -130,7 +130,7 @@ class _Bench:
     def _can_be_predicted(self, rows: Dataset) -> bool:
         """A repair may bring gaps or categories that the deployed model refuses."""
         try:
-            on_holdout(self.model, rows)
+            on_holdout(self.model, for_the_model(rows))
         except InputError:
             return False
         return True

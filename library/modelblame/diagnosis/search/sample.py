@@ -10,6 +10,7 @@ import pandas as pd
 
 from modelblame.arrays import Array, Ints, Mask, Matrix
 from modelblame.contract.conditions import Bounds, Where
+from modelblame.data.cells.values import workable
 from modelblame.data.cells.vectors import width_of
 from modelblame.data.decisions.repairs import example_hashes
 from modelblame.data.tables.conditions import Columns
@@ -68,6 +69,7 @@ class Sample:
         others = [name for name in whole.table.columns if name not in features]
         copied = whole.table[others].iloc[np.resize(places, len(table))]
         table[others] = copied.reset_index(drop=True)
+        table = pd.DataFrame({name: workable(cells) for name, cells in table.items()}, copy=False)
         origin = np.repeat([0, 1, 2], [*map(len, parts)])
         ids = pd.Series([name for own in parts for name in own.ids_of()], dtype=object)
         rows = Dataset(table, whole.schema, np.concatenate([own.targets for own in parts]), ids)
@@ -77,7 +79,7 @@ class Sample:
                 table,
                 training.signature,
                 training.label_column,
-                lambda edited: embed(replace(rows, table=edited)),
+                lambda edited: embed(for_the_model(replace(rows, table=edited))),
             ),
             training,
             places,
@@ -146,6 +148,13 @@ class Sample:
     @cached_property
     def clock(self) -> Clock | None:
         return Clock.of(self.axes, self.training, self.rows.table, self.layout)
+
+
+def for_the_model(rows: Dataset) -> Dataset:
+    """Some of a sample's rows, with their features back in the types that the model takes."""
+    assert rows.schema is not None
+    features = rows.table[list(rows.schema.dtypes)].reset_index(drop=True)
+    return replace(rows, table=rows.schema.conform(features, "training_data"))
 
 
 def _balanced(rows: Ints, changes: Ints, most: int) -> Ints:

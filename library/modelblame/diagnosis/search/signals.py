@@ -70,12 +70,17 @@ class Signals:
         return replace(self, weights=self.weights * rows[:, None])
 
     def within(self, bins: Ints) -> "Signals":
-        """Each less its mean in the row's bin, so that what the rows of a bin share is gone."""
+        """Each less its mean in the row's bin, so that what the rows of a bin share is gone.
+
+        A row at -1 is in no bin, and stays as it is.
+        """
         sums, sizes = (
             pd.DataFrame(own).groupby(bins).transform("sum").to_numpy()
             for own in (self.values * self.weights, self.weights)
         )
-        return replace(self, values=self.values - sums / np.maximum(sizes, 1))
+        return replace(
+            self, values=self.values - sums / np.maximum(sizes, 1) * (bins >= 0)[:, None]
+        )
 
     def difference(self, one: Mask, other: Mask) -> tuple[Floats, Floats]:
         """(signals,) twice: the difference of two sets of rows' means, and its squared z.

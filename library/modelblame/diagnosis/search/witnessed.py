@@ -124,7 +124,8 @@ def _outlying(axis: Axis, counts: np.ndarray) -> Iterator[Mask]:
     heaps = counts * (counts > _HEAP * np.maximum(around, 1))
     if heaps.max() >= FEWEST_ROWS:
         yield codes == heaps.argmax()
-    used = np.flatnonzero(counts)
+    if not len(used := np.flatnonzero(counts)):
+        return
     values, below = numbers(pd.Series(axis.values[used])), np.cumsum(counts[used])[:-1]
     high = below > counts.sum() / 2
     spans = np.where(high, values[:-1] - values[0], values[-1] - values[1:])
