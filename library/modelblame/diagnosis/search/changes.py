@@ -14,6 +14,7 @@ from modelblame.arrays import Mask
 from modelblame.contract.conditions import Where
 from modelblame.contract.repairs import Repair
 from modelblame.data.tables.conditions import Columns
+from modelblame.diagnosis.case import CLEAR, Case
 from modelblame.diagnosis.judge import judge
 from modelblame.diagnosis.search.axes import FEWEST_ROWS, Axis, Group, members, where_of
 from modelblame.diagnosis.search.comparing import case_of
@@ -79,6 +80,13 @@ class SearchOfChanges(TrainingSearch):
         by_features = any(axis.column in self.sample.features for axis in whole)
         case = case_of(self.sample, self.fit, where, inside, others, twins if by_features else None)
         verdict = judge(case, admits)
+        if verdict is None and whole and not by_features and _is_an_odd_period(case):
+            # Other sources' new rows share the group's days, and so its season and its luck.
+            beside = self.open & ~inside
+            if not (other := case_of(self.sample, self.fit, where, inside, beside)).group.is_period:
+                luck = min(case.group.luck, other.group.luck)
+                case = replace(other, group=replace(other.group, luck=luck))
+                verdict = judge(case, admits)
         hearing = Hearing(group, where, inside, case, admits, verdict)
         corrected = verdict is not None and (
             self._joins_steady_sources(hearing, twins)
@@ -138,6 +146,11 @@ class SearchOfChanges(TrainingSearch):
         """Whether the unchanged rows that meet the same condition are just like the group."""
         enough = twins.sum() >= FEWEST_ROWS
         return bool(enough and self.signals.difference(inside, twins)[1].max() < _DIFFERENT)
+
+
+def _is_an_odd_period(case: Case) -> bool:
+    excess, error = case.excess(case.fit)
+    return case.group.is_period and excess > CLEAR * error
 
 
 def _of_changed_rows(axes: list[Axis], allowed: Mask) -> list[Axis]:
