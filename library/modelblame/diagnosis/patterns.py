@@ -21,7 +21,7 @@ _MOST_COLUMNS, _MOST_GROUPS = 12, 2
 # A faulty group's surprise is above the other rows' by this many nats, and standard errors.
 _LEAST_EXCESS, _CLEAR = 0.4, 6.0
 # A column that tells this share of the labels' variance records the outcome, and is no source.
-_OUTCOME = 0.15
+_OUTCOME, _OUTCOME_OF_FEW_VALUES, _FEW_VALUES = 0.15, 0.5, 6
 
 
 def find_patterns(facets: list[Facet], rows: Ints) -> list[Pattern]:
@@ -75,6 +75,7 @@ def points_to_a_fault(
         inside, outside = (own[spaced(len(own), _MOST_COMPARED)] for own in sides)
         ours, theirs = _surprises(beliefs, targets, among[inside], among[outside])
         error = np.sqrt(ours.var() / len(ours) + theirs.var() / len(theirs))
+        error = max(error, _spread_of_groups(codes[outside], theirs))
         clear = ours.mean() - theirs.mean() > max(_LEAST_EXCESS, _CLEAR * error)
         if clear and not _tells_the_label(codes[outside], targets[among[outside]]):
             return True
@@ -113,8 +114,16 @@ def _surprises(beliefs: Beliefs, targets: Array, *sides: Ints) -> list[Floats]:
     return [np.minimum(own / scales[at], 4) / 2 for own, at in zip(errors, bins, strict=True)]
 
 
+def _spread_of_groups(codes: Ints, surprises: Floats) -> float:
+    """How far the other groups' means lie apart. The rows of one day share their luck."""
+    means = pd.Series(surprises).groupby(codes).transform("mean")
+    return float(np.median(np.abs(means - means.median())) / 0.6745)
+
+
 def _tells_the_label(codes: Ints, targets: Array) -> bool:
     labels = pd.Series(targets, dtype=float)
     within = labels - labels.groupby(codes).transform("mean")
-    variance = (within**2).sum() / max(len(codes) - len(np.unique(codes)), 1)
-    return bool(variance < (1 - _OUTCOME) * labels.var())
+    groups = len(np.unique(codes))
+    variance = (within**2).sum() / max(len(codes) - groups, 1)
+    told = _OUTCOME if groups > _FEW_VALUES else _OUTCOME_OF_FEW_VALUES
+    return bool(variance < (1 - told) * labels.var())

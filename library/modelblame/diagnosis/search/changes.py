@@ -15,7 +15,7 @@ from modelblame.contract.conditions import Where
 from modelblame.contract.repairs import Repair
 from modelblame.data.tables.conditions import Columns
 from modelblame.diagnosis.case import CLEAR, Case
-from modelblame.diagnosis.judge import judge
+from modelblame.diagnosis.judge import Verdict, judge
 from modelblame.diagnosis.search.axes import FEWEST_ROWS, Axis, Group, members, where_of
 from modelblame.diagnosis.search.comparing import case_of
 from modelblame.diagnosis.search.sample import Sample
@@ -64,7 +64,13 @@ class SearchOfChanges(TrainingSearch):
                 1,
             )
             for _, group in zip(range(_MOST_GROUPS), self.scanned(scan), strict=False):
-                yield group, lambda verdict: True
+                # Features may only mark where a source's wrong labels show most.
+                source = {axis: own for axis, own in group.items() if axis in self.provenance}
+                named = any(not axis.ordered and axis.column != _CHANGE for axis in source)
+                if named and len(source) < len(group) and self._is_unheard(source):
+                    yield source, lambda verdict: True
+                by_amount = any(axis.column in self.sample.layout.amounts for axis in group)
+                yield group, _is_no_unit if by_amount else lambda verdict: True
 
     def hear(self, group: Group, admits: Admits) -> Hearing | None:
         inside = self.open & members(group, len(self.open))
@@ -146,6 +152,11 @@ class SearchOfChanges(TrainingSearch):
         """Whether the unchanged rows that meet the same condition are just like the group."""
         enough = twins.sum() >= FEWEST_ROWS
         return bool(enough and self.signals.difference(inside, twins)[1].max() < _DIFFERENT)
+
+
+def _is_no_unit(verdict: Verdict) -> bool:
+    """No unit follows a range of amounts. Such a group is one that the reference knows badly."""
+    return verdict.explanation.fault not in ("scaled", "offset")
 
 
 def _is_an_odd_period(case: Case) -> bool:
