@@ -66,8 +66,11 @@ class SearchOfChanges(TrainingSearch):
             for _, group in zip(range(_MOST_GROUPS), self.scanned(scan), strict=False):
                 # Features may only mark where a source's wrong labels show most.
                 source = {axis: own for axis, own in group.items() if axis in self.provenance}
-                named = any(not axis.ordered and axis.column != _CHANGE for axis in source)
-                if named and len(source) < len(group) and self._is_unheard(source):
+                if (
+                    self._names_a_source(group)
+                    and len(source) < len(group)
+                    and self.is_unheard(source)
+                ):
                     yield source, lambda verdict: True
                 by_amount = any(axis.column in self.sample.layout.amounts for axis in group)
                 yield group, _is_no_unit if by_amount else lambda verdict: True
@@ -107,6 +110,13 @@ class SearchOfChanges(TrainingSearch):
         if mends and self.are_like(witnesses, hearing, 0.85):
             return replace(hearing, verdict=None)
         return hearing
+
+    def is_abrupt(self, hearing: Hearing) -> bool:
+        """No season moves one source alone, and other sources' rows would blur its edge."""
+        return self._names_a_source(hearing.group) or super().is_abrupt(hearing)
+
+    def _names_a_source(self, group: Group) -> bool:
+        return any(not axis.ordered and axis in self.provenance[1:] for axis in group)
 
     def _plainest(self, group: Group, inside: Mask) -> Group:
         """Without any condition that leaves out no row of the same kind of change."""
