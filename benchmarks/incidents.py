@@ -230,12 +230,12 @@ def with_group(rows, training, fault, random):
     return rows, np.asarray(marked)
 
 
-def planted(fault, table, rows, marked, random):
+def planted(fault, table, rows, marked, random, labels_too=True):
     """The spoilt rows, which of them are faulty, and the faulty columns. None if unsuited."""
     rows, labels = rows.assign(faulty=marked), rows.label[marked]
     values, column = labels.dtype.kind == "f", random.choice(table.amounts)
     classes = rows.label.value_counts().index.to_numpy()  # The commonest first.
-    if values and fault in ("scaled", "offset") and random.random() < 0.3:
+    if labels_too and values and fault in ("scaled", "offset") and random.random() < 0.3:
         column = "label"
     cells, columns = rows[column].astype(float), [column]
 

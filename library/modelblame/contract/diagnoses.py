@@ -23,6 +23,10 @@ Fault: TypeAlias = Literal[
     "swapped",
     "recoded",
     "stuck",
+    "leak",
+    "drift",
+    "uncovered",
+    "settings",
 ]
 Side: TypeAlias = Literal["training", "serving", "world", "settings"]
 

@@ -1,6 +1,6 @@
 """Some rows that stand out, with all that a fault needs to explain them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -45,6 +45,13 @@ class Group:
     freedom: int = 0
     #: The most other rows, one after another in time, that have the same label.
     longest_run: int = 0
+    #: Whether the rows were served, and not trained on; and if so, whether they are all that were.
+    served: bool = False
+    is_all_served: bool = False
+    #: False for served rows whose labels have not come. Nothing may then read their targets.
+    labelled: bool = True
+    #: For traffic: by amount, the most that an honest period's residuals have been off, squared.
+    column_luck: Mapping[str, float] | None = None
     #: The columns that name them. A fault in one of those would be no finding.
     named_by: tuple[str, ...] = ()
     #: For each peer, which other source or period it is of.
@@ -143,6 +150,8 @@ class Case:
     @cached_property
     def labels_are_odd(self) -> bool:
         """Whether the labels miss what is expected of them, by more than luck does."""
+        if not self.group.labelled:
+            return False
         excess, error = self.excess(self.fit)
         if excess > max(2 * error, self.group.luck / 2):
             return True
@@ -170,7 +179,7 @@ class Case:
         While the labels fit, a column that is merely different is honest. It must be impossible.
         """
         names = [name for name in self.columns.names if name not in self.group.named_by]
-        if not self.labels_are_odd:
+        if not self.labels_are_odd and self.group.column_luck is None:
             names = [name for name in names if self.yardstick(name).is_suspect]
         oddness = {name: self.yardstick(name).largest_oddness for name in names}
         odd = [name for name in names if oddness[name] > _LEAST_ODDNESS]
@@ -194,6 +203,14 @@ class Case:
         return self.yardstick(name).oddness(
             pd.Series(rows.targets) if is_label else rows.table[name]
         )
+
+    def strangeness(self, name: str, rows: Dataset) -> Floats:
+        """(rows,): minus the log likelihood of a feature's values, roughly and bounded."""
+        unknown = 3.0 * self.columns.is_unknown(name, rows.table[name])
+        if name not in self.columns.amounts:
+            return unknown
+        residuals = np.nan_to_num(self.residuals(name, rows)[-1])
+        return np.asarray(unknown + np.minimum(residuals**2 / 2, 8))
 
     def strange_share(self, name: str) -> float:
         """How many more of the odd rows than of their peers hold a value that cannot be honest."""
@@ -245,7 +262,7 @@ class Explanation:
     fault: Fault
     #: What went wrong, as a clause: "temp is in Celsius, where the other rows have Fahrenheit".
     mechanism: str
-    #: What would put it right, the gentlest first. Each `where` only narrows the group's own.
+    #: What would put it right, if anything, the gentlest first. A `where` narrows the group's own.
     repairs: tuple[Repair, ...]
     #: What its parameters cost, in nats: about 2 for a usual mistake, 5 for each free number.
     complexity: float
@@ -261,6 +278,8 @@ class Explanation:
     evident: bool = False
     #: For any rows of the sample, which of them show such an evident fault.
     shows: Callable[[Dataset], Mask] | None = None
+    #: It only describes the rows, and so gives way to any fault that says how they came about.
+    last_resort: bool = False
 
 
 def undone_by(

@@ -34,13 +34,16 @@ def of(case: Case, explanation: Explanation) -> Contrast:
             return by_amount(title, [np.exp(-fit.misfit) for fit in fits])
         title = "The label's error, in standard deviations"
         return by_amount(title, [fit.residuals[:, 0] for fit in fits])
-    if explanation.mended is None or name in case.layout.codes:
+    is_constant = explanation.mended is None and not explanation.last_resort
+    if is_constant or name in case.layout.codes:
         return by_value(name, [own.table[name] for own in sides])
     return by_amount(name, [case.values(name, own) for own in sides])
 
 
 def _after(case: Case, explanation: Explanation) -> Dataset | None:
     """The rows as the gentlest repair leaves them. A weight is shown by repeating them."""
+    if not explanation.repairs:
+        return None
     repair, rows = explanation.repairs[0], case.rows
     if repair.reviews:
         return case.mended(repair)

@@ -51,6 +51,11 @@ class Examiner:
             return Sample.draw(columns, None, None, self._base_points, changes)
         return Sample.draw(columns, holdout, bugs, self._points, changes)
 
+    def sample_of_traffic(self, traffic: Dataset, one: Dataset, other: Dataset) -> Sample:
+        """Here it is the traffic that is searched, beside two sets of training rows."""
+        columns = replace(self.columns, dataset=traffic, noun="the traffic", id_column=None)
+        return Sample.draw(columns, one, other, self._points)
+
     def judges(self, further: Sequence[Repair] = ()) -> Judges | None:
         """The holdout rows that may judge a model trained with the standing repairs and these."""
         if self.holdout is None:

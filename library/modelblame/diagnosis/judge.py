@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from modelblame.arrays import Floats
+from modelblame.arrays import Floats, Mask
 from modelblame.data.tables.dataset import Dataset
 from modelblame.diagnosis.case import CLEAR, Case, Explanation
-from modelblame.diagnosis.expectations.reference import Fit
-from modelblame.diagnosis.faults import FAULTS
+from modelblame.diagnosis.expectations.reference import Fit, divergence
+from modelblame.diagnosis.faults import FAULTS, side_of
 
 # In standard errors: a loss that speaks against a repair, and what a free choice gives by chance.
 _AGAINST, _BY_CHOICE = -2.0, 0.4
@@ -23,6 +23,11 @@ _HONEST_GAIN, _LEAST_GAIN = 0.05, 0.02
 _BEYOND_LUCK = 2.5
 # The shares of a column's values that are strange, before and after a repair that is evident.
 _MANY_STRANGE, _FEW_STRANGE = 0.4, 0.2
+# How far a served amount's residuals must stray, squared: in itself, and beside honest periods.
+# Its correction may leave a share of that, and must move the predictions by some nats for a row.
+_LEAST_STRAY, _BEYOND_COLUMN_LUCK, _STRAY_LEFT, _LEAST_MOVE = 0.8, 2.5, 0.25, 0.005
+_GROSS_ODDNESS = 10.0
+_QUANTILES = np.linspace(0.05, 0.95, 19)
 
 
 @dataclass(frozen=True)
@@ -53,8 +58,10 @@ def judge(
     features_only: bool = False,
 ) -> Verdict | None:
     """The best of the explanations that the rows bear out, if the caller `admits` it."""
-    verdicts = [weigh(case, own) for explain in FAULTS.values() for own in explain(case)]
+    kinds = [kind for fault, kind in FAULTS.items() if side_of(fault, case)]
+    verdicts = [weigh(case, own) for kind in kinds for own in kind.explain(case)]
     held = [own for own in verdicts if holds(case, own) and not (features_only and own.of_labels)]
+    held = [own for own in held if not own.explanation.last_resort] or held
     # Nothing can mend a value that was lost, so such a fault must not be outbid for its loss.
     lost = [own for own in held if own.evident and own.explanation.mended is None]
     ranked = sorted(lost or held, key=lambda verdict: verdict.cost)
@@ -64,7 +71,10 @@ def judge(
 
 def weigh(case: Case, explanation: Explanation) -> Verdict:
     before, mended, shrunk = case.fit, explanation.mended, 0.0
-    if mended is None and explanation.channel is None:
+    if not case.group.labelled:  # Its gain is then the loss that the fault should be causing.
+        right = before.expected if mended is None else case.reference.expect(mended.table)
+        gain, z, left = float(divergence(right, before.expected).mean()), 0.0, 0.0
+    elif mended is None and explanation.channel is None:
         excess, error = case.excess(before)
         gain = explanation.accounts_for * max(excess, 0)
         z, left = excess / error, max(excess, 0) - gain
@@ -77,7 +87,7 @@ def weigh(case: Case, explanation: Explanation) -> Verdict:
         if case.layout.label_column in explanation.columns:
             shrunk = max(-excess - error, 0)  # Shrinking the labels would beat their true unit.
     names = dict.fromkeys([*case.odd_columns, *explanation.columns])
-    if not before.has_classes:
+    if case.group.labelled and not before.has_classes:
         names[case.layout.label_column] = None
     old = {name: case.oddness(name, case.rows) for name in names}
     new = old | {
@@ -88,9 +98,10 @@ def weigh(case: Case, explanation: Explanation) -> Verdict:
     rows = min(len(case.rows), _MOST_ROWS_COUNTED)
     # The reference's errors vary with the value, so only what is left of them can be compared.
     loss = -gain if before.has_classes else max(left + shrunk - _TIE * max(gain, 0), 0)
-    cost = explanation.complexity + sum(new.values()) + rows * loss
+    cost = explanation.complexity + sum(new.values()) + rows * loss * case.group.labelled
     restores = all(case.restores(name, new[name]) for name in explanation.columns)
     evident = explanation.evident or _mends_strange_values(case, explanation)
+    evident = evident or (gain > _LEAST_MOVE and _restores_the_fit(case, explanation))
     of_labels = set(explanation.columns) <= {case.layout.label_column}
     return Verdict(explanation, gain, z, left, cost, restores, evident, of_labels)
 
@@ -102,11 +113,13 @@ def holds(case: Case, verdict: Verdict) -> bool:
         return False
     if verdict.evident:
         return explanation.mended is None or verdict.z > _AGAINST
+    if not case.group.labelled:
+        return False
     excess, error = case.excess(case.fit)
     if not verdict.of_labels and (excess < 2 * error or verdict.gain < _LEAST_GAIN):
         return False  # A feature that is wrong makes labels surprising.
     # No storm or holiday makes labels fit their neighbours' rows better.
-    luck = 0.0 if explanation.repairs[0].shift_labels else case.group.luck
+    luck = 0.0 if explanation.fault == "shifted" else case.group.luck
     least = max(_BEYOND_LUCK * luck, _HONEST_GAIN) if verdict.of_labels else 1.5 * luck
     clear = verdict.z > CLEAR + _BY_CHOICE * case.group.freedom
     most = (
@@ -115,24 +128,27 @@ def holds(case: Case, verdict: Verdict) -> bool:
     return clear and verdict.share >= most and verdict.gain > least
 
 
-def evidence(case: Case, verdict: Verdict, rows: Dataset) -> Floats:
-    """(rows,): how well any rows bear the explanation out. It is higher for faulty ones."""
+def evidence(case: Case, verdict: Verdict, rows: Dataset, labelled: Mask | None = None) -> Floats:
+    """(rows,): how well any rows bear the explanation out. It is higher for faulty ones.
+
+    If only some are `labelled`, the others get NaN where the labels are all the evidence there is.
+    """
     explanation = verdict.explanation
     if explanation.shows is not None:
         return explanation.shows(rows).astype(float)
-    before = case.reference.fit_of(rows)
-    if explanation.mended is None and explanation.channel is None:
-        return before.surprise
-    if by := explanation.repairs[0].shift_labels:  # Its action would drop the rows at the edge.
-        mended: Dataset | None = replace(rows, targets=np.roll(rows.targets, by))
-    else:
-        mended = None if explanation.mended is None else case.mended(explanation.repairs[0], rows)
-    gains = before.misfit - _fit_after(case, explanation, rows, mended, before).misfit
-    for name in set(explanation.columns) & set(case.columns.names):
-        assert mended is not None
-        for own, sign in ((rows, 1), (mended, -1)):
-            gains += sign * _strangeness(case, name, own)
-    return np.asarray(gains)
+    before, mended = case.reference.fit_of(rows), explanation.mended
+    if mended is not None and (by := explanation.repairs[0].shift_labels):
+        mended = replace(rows, targets=np.roll(rows.targets, by))  # The action would drop a row.
+    elif mended is not None:
+        mended = case.mended(explanation.repairs[0], rows)
+    gains = before.surprise
+    if mended is not None or explanation.channel is not None:
+        gains = before.misfit - _fit_after(case, explanation, rows, mended, before).misfit
+    known = np.logical_and(case.group.labelled, True if labelled is None else labelled)
+    if verdict.of_labels or mended is None:
+        return np.where(known, gains, np.nan)
+    each = (case.strangeness(n, rows) - case.strangeness(n, mended) for n in explanation.columns)
+    return np.asarray(gains * known + sum(each))
 
 
 def _fit_after(
@@ -146,17 +162,6 @@ def _fit_after(
     return case.reference.fit_of(mended)
 
 
-def _strangeness(case: Case, name: str, rows: Dataset) -> Floats:
-    """(rows,): minus the log likelihood of a column's values, roughly and bounded."""
-    unknown = 3.0 * case.columns.is_unknown(name, rows.table[name])
-    if name not in case.columns.amounts:
-        return unknown
-    residuals = np.nan_to_num(
-        case.columns.residuals(rows.table)[:, case.columns.amounts.index(name)]
-    )
-    return np.asarray(unknown + np.minimum(residuals**2 / 2, 8))
-
-
 def _mends_strange_values(case: Case, explanation: Explanation) -> bool:
     """Whether a usual mistake accounts for many values that the column never holds."""
     names = [name for name in explanation.columns if name in case.columns.amounts]
@@ -167,6 +172,28 @@ def _mends_strange_values(case: Case, explanation: Explanation) -> bool:
     expected = dict(zip(case.columns.amounts, case.columns.expected(mended.table).T, strict=True))
     after = max(case.amounts[n].strange_share(case.values(n, mended), expected[n]) for n in names)
     return bool(after < _FEW_STRANGE * before)
+
+
+def _restores_the_fit(case: Case, explanation: Explanation) -> bool:
+    """Whether served values stray far more than in any honest period, and a usual mistake says why.
+
+    An amount is set against the rest of its row, since seasons move related columns together.
+    """
+    mended, luck = explanation.mended, case.group.column_luck
+    if mended is None or luck is None or explanation.complexity > 6:
+        return False
+    before = after = least = 0.0
+    for name in explanation.columns:
+        if name not in luck:  # Categories that stand for each other.
+            odd = case.yardstick(name).largest_oddness > _GROSS_ODDNESS
+            return odd and case.oddness(name, mended) < _GROSS_ODDNESS / 4
+        old, new, usual = (
+            np.nanquantile(case.residuals(name, rows)[-1], _QUANTILES)
+            for rows in (case.rows, mended, case.peers)
+        )
+        before, after = before + np.mean((old - usual) ** 2), after + np.mean((new - usual) ** 2)
+        least += max(_BEYOND_COLUMN_LUCK * luck[name], _LEAST_STRAY)
+    return bool(before > least and after < _STRAY_LEFT * before)
 
 
 def _misses_the_column(case: Case, verdict: Verdict) -> bool:

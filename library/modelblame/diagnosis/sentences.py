@@ -1,7 +1,8 @@
 """What a diagnosis says of a cause, and of the loss that has none."""
 
 from modelblame.contract.diagnoses import Side
-from modelblame.diagnosis.search.suspects import Findings
+from modelblame.data.tables.traffic import Traffic
+from modelblame.diagnosis.search.suspects import Findings, Suspect
 from modelblame.reporting.wording import describe_where, percent
 
 _PLACES: dict[Side, str] = {
@@ -16,14 +17,22 @@ NEEDS_REFIT = (
 )
 
 
-def evidence(side: Side, mechanism: str, explains: float, proven: bool) -> str:
-    share = f"{percent(explains)} of the excess loss"
+def evidence(suspect: Suspect, explains: float, proven: bool, of_loss: bool) -> str:
+    """Without labels there is no loss, and the share is of the change in the mean prediction."""
+    place, mechanism = _PLACES[suspect.side], suspect.mechanism
+    share = f"{percent(explains)} of the {'excess loss' if of_loss else 'change in predictions'}"
     if proven:
-        return f"{_PLACES[side].capitalize()}, {mechanism}; that explains {share}."
-    return f"A lead, not proven: {_PLACES[side]}, {mechanism}; that would explain {share}."
+        return f"{place.capitalize()}, {mechanism}; that explains {share}."
+    return f"A lead, not proven: {place}, {mechanism}; that would explain {share}."
 
 
-def advice(findings: Findings, has_causes: bool, awaits_refit: bool) -> str | None:
+def doubt(suspect: Suspect, reason: str) -> str:
+    """It names its cause, as a result may have several leads."""
+    which = f"'{suspect.fault}' where {describe_where(suspect.where)}" if suspect.where else f"'{suspect.fault}'"
+    return f"The cause {which} is not proven: {reason[0].lower()}{reason[1:].rstrip('.')}."
+
+
+def advice(findings: Findings, has_causes: bool, awaits_refit: bool, traffic: Traffic | None) -> str | None:
     said = [NEEDS_REFIT] if awaits_refit else []
     said += [
         f"The labels follow another rule where {describe_where(where)}. Either the world changed "
@@ -34,6 +43,14 @@ def advice(findings: Findings, has_causes: bool, awaits_refit: bool) -> str | No
         f"The loss is far too high where {describe_where(where)}, but no known fault explains it."
         for where, _ in sorted(findings.unexplained, key=lambda own: -own[1])[:1]
     ]
-    if not (said or has_causes):
+    said += [
+        f"The loss is far too high in the traffic{' where ' * bool(where)}"
+        f"{describe_where(where) * bool(where)}, but no known fault explains it."
+        for where, _ in sorted(findings.unexplained_traffic, key=lambda own: -own[1])[:1]
+    ]
+    if not (said or has_causes) and traffic is not None:
+        unseen = "" if traffic.labelled.any() else " A new rule shows only once labels have come."
+        said.append(f"No fault shows in this traffic or in the training table.{unseen}")
+    elif not (said or has_causes):
         said.append("No known fault explains the loss. A fix ranks the single rows that add to it.")
     return " ".join(said) or None

@@ -4,6 +4,7 @@ The user's model has learned the faults of its training table, so it cannot judg
 is fitted without the rows that it judges.
 """
 
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
@@ -28,6 +29,7 @@ _MOST_NARROW_COLUMNS, _MOST_BOOSTED_CLASSES = 200, 12
 _LEAST_CHANCE, _LARGEST_MISFIT = 0.01, 12.0
 # A category's mean label is drawn toward the table's, as if it had this many more rows.
 _SMOOTHING = 20
+_SHARPNESSES = (0.4, 0.55, 0.7, 0.85, 1.0, 1.3, 1.7, 2.5)
 _TREES = {
     "max_iter": 40,
     "learning_rate": 0.2,
@@ -132,15 +134,7 @@ class Reference:
             errors = errors - np.interp(expected, other._knots, other._bias)
             other.sharpness = 1 / max(float(errors.std()), 1e-3)
             return other
-        shares = (np.bincount(raw.labels, minlength=self.n_classes) + 0.5) / len(rows)
-        tried = []
-        for sharpness in (0.4, 0.55, 0.7, 0.85, 1.0, 1.3, 1.7, 2.5):
-            bias = np.zeros(self.n_classes)
-            for _ in range(4):  # Iterative proportional fitting of the classes' shares.
-                bias += np.log(shares / _sharpened(raw.expected, sharpness, bias).mean(axis=0))
-            fit = Fit(_sharpened(raw.expected, sharpness, bias), raw.labels)
-            tried.append((fit.misfit.mean(), sharpness, bias))
-        _, other.sharpness, other._bias = min(tried, key=lambda own: own[0])
+        other.sharpness, other._bias = calibration(raw, _SHARPNESSES)
         return other
 
     def fit_of(self, rows: Dataset) -> Fit:
@@ -156,7 +150,7 @@ class Reference:
             )
         chances = np.zeros((len(table), self.n_classes))
         chances[:, self._model.classes_] = self._model.predict_proba(inputs)
-        return _sharpened(chances, self.sharpness, self._bias)
+        return sharpened(chances, self.sharpness, self._bias)
 
     def scaled(self, targets: Array) -> Array:
         """`Fit.labels` for these targets."""
@@ -195,6 +189,26 @@ class Reference:
         return stack([scalars, normalize(points[table.index])])
 
 
-def _sharpened(chances: Floats, sharpness: float, bias: Floats) -> Floats:
+def sharpened(chances: Floats, sharpness: float, bias: Floats) -> Floats:
     weights = np.maximum(chances, 1e-6) ** sharpness * np.exp(bias)
     return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+
+
+def calibration(fit: Fit, sharpnesses: Sequence[float]) -> tuple[float, Floats]:
+    """The arguments of `sharpened` with which these rows' classes fit best."""
+    size = fit.expected.shape[1]
+    shares, tried = (np.bincount(fit.labels, minlength=size) + 0.5) / len(fit.labels), []
+    for sharpness in sharpnesses:
+        bias = np.zeros(size)
+        for _ in range(4):  # Iterative proportional fitting of the classes' shares.
+            bias += np.log(shares / sharpened(fit.expected, sharpness, bias).mean(axis=0))
+        misfit = Fit(sharpened(fit.expected, sharpness, bias), fit.labels).misfit.mean()
+        tried.append((misfit, sharpness, bias))
+    return min(tried, key=lambda own: own[0])[1:]
+
+
+def divergence(right: Floats, wrong: Floats) -> Floats:
+    """(rows,): the loss to expect from predicting `wrong` for `right`, which needs no labels."""
+    if right.shape[1] > 1:
+        return np.asarray((right * (log_losses(wrong) - log_losses(right))).sum(axis=1))
+    return np.asarray(np.minimum((right - wrong)[:, 0] ** 2 / 2, _LARGEST_MISFIT))

@@ -5,13 +5,16 @@ be sure of them: `judge` compares them all.
 """
 
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
-from modelblame.contract.diagnoses import Fault
+from modelblame.contract.diagnoses import Fault, Side
 from modelblame.diagnosis.case import Case, Explanation
 from modelblame.diagnosis.faults import (
+    drift,
     duplicates,
     immature,
     labels,
+    leak,
     missing,
     offset,
     recoded,
@@ -19,17 +22,33 @@ from modelblame.diagnosis.faults import (
     shifted,
     stuck,
     swapped,
+    uncovered,
 )
 
-FAULTS: dict[Fault, Callable[[Case], Iterable[Explanation]]] = {
-    "labels": labels.explain,
-    "shifted": shifted.explain,
-    "immature": immature.explain,
-    "missing": missing.explain,
-    "duplicates": duplicates.explain,
-    "scaled": scaled.explain,
-    "offset": offset.explain,
-    "swapped": swapped.explain,
-    "recoded": recoded.explain,
-    "stuck": stuck.explain,
+
+class Kind(NamedTuple):
+    explain: Callable[[Case], Iterable[Explanation]]
+    #: The side that is at fault if training rows show it, and if served rows do. None if they cannot.
+    in_training: Side | None
+    in_served: Side | None
+
+
+FAULTS: dict[Fault, Kind] = {
+    "labels": Kind(labels.explain, "training", None),
+    "shifted": Kind(shifted.explain, "training", None),
+    "immature": Kind(immature.explain, "training", None),
+    "missing": Kind(missing.explain, "training", None),
+    "duplicates": Kind(duplicates.explain, "training", None),
+    "leak": Kind(leak.explain, None, "training"),
+    "scaled": Kind(scaled.explain, "training", "serving"),
+    "offset": Kind(offset.explain, "training", "serving"),
+    "swapped": Kind(swapped.explain, "training", "serving"),
+    "recoded": Kind(recoded.explain, "training", "serving"),
+    "stuck": Kind(stuck.explain, "training", "serving"),
+    "drift": Kind(drift.explain, None, "world"),
+    "uncovered": Kind(uncovered.explain, None, "world"),
 }
+
+
+def side_of(fault: Fault, case: Case) -> Side | None:
+    return FAULTS[fault].in_served if case.group.served else FAULTS[fault].in_training

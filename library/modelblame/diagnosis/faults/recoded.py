@@ -65,6 +65,9 @@ def _recodings(case: Case, name: str, cells: pd.Series) -> Iterator[Explanation]
         repair = Repair(where={}, recode={name: changes})
         shares = ours.reindex(list(pairs), fill_value=0)
         evident = shares[alike].sum() > _MOSTLY * shares.sum() and set(pairs) <= set(new)
+        # In traffic, no honest change replaces nearly all of a column's values one for one.
+        replaced = set(pairs) <= set(new) and len(pairs) > 1 and shares.sum() > _MOSTLY
+        evident |= case.group.served and replaced
         for own in undone_by(case, repair, "recoded", _said(name, pairs), complexity, name):
             yield replace(own, evident=bool(evident))
 
@@ -95,8 +98,10 @@ def _misfits(case: Case, name: str, shares: pd.Series, levels: Ints) -> Floats:
     """(tried rows, values): how badly each value would suit a row, less the row's mean."""
     table = case.rows.table.iloc[case.tried_rows]
     chances = case.columns.chances(table, name)[:, levels] / shares.to_numpy()
-    fits = case.fits_with(name, [np.full(len(case.rows), value) for value in shares.index])
-    misfits = np.column_stack([fit.misfit for fit in fits]) - np.log(np.maximum(chances, 0.1))
+    misfits = -np.log(np.maximum(chances, 0.1))
+    if case.group.labelled:
+        fits = case.fits_with(name, [np.full(len(case.rows), value) for value in shares.index])
+        misfits += np.column_stack([fit.misfit for fit in fits])
     return np.asarray(misfits - misfits.mean(axis=1, keepdims=True))
 
 

@@ -12,8 +12,10 @@ from modelblame.diagnosis.expectations.yardsticks import Amounts
 QUANTILES = np.linspace(0.1, 0.9, 17)
 # No linear map gives back the values of a column that is this much coarser than it should be.
 _COARSEST = 8
-# In nats for a row: the luck of a table whose labels rise and fall with the season.
+# In nats for a row: the luck of a table whose values rise and fall with the season.
 _SEASONS = 0.05
+# No season makes this share of a column's values strange.
+_STRANGE = 0.4
 # Two maps are near if they differ by this share of what they do.
 _NEAR = 0.04
 _MOST_TRIED, _MOST_ROWS_COUNTED = 10, 200
@@ -61,7 +63,7 @@ CONVERSIONS = [
 def amounts_of(case: Case) -> list[str]:
     """The odd amounts, and a regressor's label."""
     odd = [name for name in case.odd_columns if name in case.columns.amounts]
-    of_values = not case.fit.has_classes and case.labels_are_biased
+    of_values = not (case.fit.has_classes or case.group.served) and case.labels_are_biased
     return [*odd, case.layout.label_column] if of_values else odd
 
 
@@ -98,10 +100,11 @@ def best_of(case: Case, name: str, maps: Iterable[Map]) -> Map | None:
         for own, left in zip(cheapest.values(), oddness, strict=True)
         if case.restores(name, left)
     }
-    if yardstick.is_label and case.group.is_period and case.group.luck > _SEASONS:
+    strange = not yardstick.is_label and yardstick.strange_share(values) > _STRANGE
+    if case.group.is_period and case.group.luck > _SEASONS and not strange:
         costs = {own: cost for own, cost in costs.items() if _is_gross(own, yardstick)}
     tried = sorted(costs, key=costs.__getitem__)[:_MOST_TRIED]
-    if len(tried) < 2:
+    if len(tried) < 2 or not case.group.labelled:
         return next(iter(tried), None)
     misfits = np.array([fit.misfit for fit in case.fits_with(name, [own(values) for own in tried])])
     worse = misfits - misfits[misfits.mean(axis=1).argmin()]
@@ -117,10 +120,10 @@ def best_of(case: Case, name: str, maps: Iterable[Map]) -> Map | None:
     return min(near, key=costs.__getitem__)
 
 
-def _is_gross(own: Map, labels: Amounts) -> bool:
-    """Whether it moves the labels by more than a season, a heat wave or a holiday would."""
-    values, spread = labels.values[0], np.ptp(labels.known.scores.inverse(np.array([-1, 1]))) / 2
+def _is_gross(own: Map, amounts: Amounts) -> bool:
+    """Whether it moves the values by more than a season, a heat wave or a holiday would."""
+    values, spread = amounts.values[0], np.ptp(amounts.known.scores.inverse(np.array([-1, 1]))) / 2
     if own.factor == 1:
         return bool(abs(own.amount) > 1.2 * spread)
-    moved = np.abs(own(values) - values).mean()
-    return bool(not own.amount and not 1 / 1.5 < own.factor < 1.5 and moved > 0.4 * spread)
+    plain = bool(own.units or not own.amount) and not 1 / 1.5 < own.factor < 1.5
+    return plain and bool(np.nanmean(np.abs(own(values) - values)) > 0.4 * spread)

@@ -36,7 +36,7 @@ class Ruling:
         """Proven causes first, by the share of the holdout's loss that their repair leaves."""
         holdout = self.outcome and self.outcome.verification.holdout
         if self.doubt or not holdout:
-            return True, True, -self.suspect.excess
+            return True, not self.suspect.evident, -self.suspect.excess
         return False, self.stacked, holdout.loss_after / holdout.loss_before
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from modelblame.arrays import Mask
 from modelblame.contract.conditions import Where
 from modelblame.diagnosis.case import CLEAR, Case
-from modelblame.diagnosis.judge import Verdict, evidence
+from modelblame.diagnosis.judge import Verdict, evidence, judge
 from modelblame.diagnosis.search.axes import Axis, Group, members
 from modelblame.diagnosis.search.sample import Sample
 from modelblame.diagnosis.search.scan import Scan
@@ -50,15 +50,31 @@ class Hearing:
     @property
     def large_excess(self) -> float:
         """The rows' excess loss in nats, or 0 unless it is far too high to be luck."""
+        if not self.case.group.labelled:
+            return 0.0
         excess, error = self.case.excess(self.case.fit)
         large = excess > max(2 * CLEAR * error, 3 * self.case.group.luck, LARGE_EXCESS)
         return float(large * excess * self.inside.sum())
 
+    def verdicts(self) -> Iterator[tuple[Case, Verdict]]:
+        """Its own, and those on any further faults of the same rows, which show once it is mended."""
+        case, verdict = self.case, self.verdict
+        while verdict is not None:
+            yield case, verdict
+            explanation = verdict.explanation
+            if not explanation.columns or explanation.last_resort:
+                return
+            group = replace(case.group, named_by=(*case.group.named_by, *explanation.columns))
+            case = replace(case, rows=explanation.mended or case.rows, group=group)
+            admits = names_a_column_beyond_doubt if explanation.mended else _is_stuck
+            verdict = judge(case, admits, features_only=True)
+
     def precedence(self) -> float:
         """Most faults also look like wrong labels, in a group that is nearly the same."""
         assert self.verdict is not None
-        mechanical = not self.verdict.of_labels or self.verdict.explanation.fault == "shifted"
-        return -self.strength * (3 if mechanical else 1)
+        explanation = self.verdict.explanation
+        mechanical = not self.verdict.of_labels or explanation.fault == "shifted"
+        return -self.strength * (0.3 if explanation.last_resort else 3 if mechanical else 1)
 
 
 class Search(ABC):
@@ -68,6 +84,8 @@ class Search(ABC):
         self.open = sample.training.copy()
         #: The ways to cut the rows by columns that are no features, and by time.
         self.provenance: list[Axis] = []
+        #: The hearings behind `findings.other_rule`.
+        self.with_another_rule: list[Hearing] = []
         #: The groups that were found honest, and with them all that this round has judged.
         self._cleared: list[Mask] = []
         self._heard: list[Mask] = []
@@ -111,6 +129,7 @@ class Search(ABC):
         if len(self.findings.suspects) + len(self.findings.unexplained) >= MOST_SUSPECTS:
             return False
         self.findings.other_rule.clear()
+        self.with_another_rule.clear()
         self._heard, faulty, unexplained = [*self._cleared], [], []
         for group, admits in candidates:
             if (hearing := self.hear(group, admits)) is None:
@@ -135,6 +154,7 @@ class Search(ABC):
                 self._cleared += [first.inside, hearing.inside]
             elif self.follows_another_rule(hearing):
                 self.findings.other_rule.append((hearing.where, hearing.strength))
+                self.with_another_rule.append(hearing)
             elif hearing.strength > _LEAST_STRENGTH * self.open.sum():
                 self.record(hearing)
                 return True
@@ -178,7 +198,8 @@ class Search(ABC):
         assert hearing.verdict is not None
         case, explanation, clock = hearing.case, hearing.verdict.explanation, self.sample.clock
         linear = explanation.fault in ("scaled", "offset")
-        if clock is None or not (linear and case.group.is_period):
+        # Traffic that is asked about may have been faulty from its first row on.
+        if clock is None or not (linear and case.group.is_period) or (case.group.served and hearing.verdict.evident):
             return True
         order = np.flatnonzero(self.open & (clock.days >= 0))
         order = order[np.argsort(clock.axis.codes[order], kind="stable")]
@@ -208,6 +229,22 @@ class Search(ABC):
             for rows in (self.sample[witnesses], case.rows, case.peers)
         )
         return bool(theirs - usual > share * (ours - usual))
+
+
+def names_a_column_beyond_doubt(verdict: Verdict) -> bool:
+    explanation = verdict.explanation
+    if not explanation.columns or explanation.complexity > 5 or verdict.of_labels:
+        return False
+    if explanation.mended is None:
+        return verdict.evident and verdict.z > CLEAR
+    if verdict.evident:
+        return verdict.z > CLEAR or explanation.complexity <= 2.5
+    return verdict.share > 0.8 and verdict.gain > LARGE_EXCESS
+
+
+def _is_stuck(verdict: Verdict) -> bool:
+    """Beside a column that is lost, the others all look odd. Only another lost one is sure."""
+    return verdict.evident and verdict.explanation.mended is None
 
 
 def jaccard(one: Mask, other: Mask) -> float:

@@ -22,7 +22,7 @@ def seam_evidence(before: Floats, after: Floats, inside: Mask, times: Ints) -> f
     and a number that is the same for rows of one time.
     """
     known = np.isfinite(before) & np.isfinite(after)
-    before, after, inside, times = (own[known] for own in (before, after, inside, times))
+    before, after, inside, times = before[known], after[known], inside[known], times[known]
     edges, steps = np.flatnonzero(np.diff(inside)) + 1, np.flatnonzero(np.diff(times)) + 1
     clearest, evidence = 0.0, 0.0
     for width in _WIDTHS if len(edges) else ():

@@ -27,10 +27,10 @@ def serving_fault(search: TrainingSearch, witness: Witness) -> Suspect | None:
     if len(rows) < _FEWEST_ROWS or not sample.layout.scalars:
         return None
     peers = np.flatnonzero(some_of(search.others, 0.25))
-    layout, group = sample.layout, Group()
+    layout, group = sample.layout, Group(served=True, is_all_served=witness == "bugs")
     if (clock := sample.clock) is not None:  # They may all be from one later season.
         luck = luck_of(search.fit, clock.days, search.others, clock.count, search.others)
-        layout, group = layout.without(clock.trends), Group(luck=luck, named_by=(*clock.calendar,))
+        layout, group = layout.without(clock.trends), replace(group, luck=luck, named_by=(*clock.calendar,))
     rows, peers = (own[spaced(len(own), _MOST_ROWS)] for own in (rows, peers))
     case = compared(sample, layout, rows, peers, search.others, group)
     verdict = judge(case, lambda own: _shows_in_the_cells(case, own), features_only=True)
@@ -39,11 +39,13 @@ def serving_fault(search: TrainingSearch, witness: Witness) -> Suspect | None:
     suspect = Suspect.of({}, len(rows), case, verdict, witness)
     # A faulty feed is often served too, and its rows are then the bugs. That is one fault, not two.
     known = {own.columns for own in search.findings.suspects if own.side == "training"}
-    return None if suspect.columns in known else replace(suspect, side="serving")
+    return None if suspect.columns in known else suspect
 
 
 def _shows_in_the_cells(case: Case, verdict: Verdict) -> bool:
     explanation = verdict.explanation
+    if explanation.last_resort:
+        return False
     if explanation.mended is None:
         return verdict.evident and explanation.repairs[0].where == {} and verdict.z > 2
     if verdict.evident or explanation.fault == "swapped":

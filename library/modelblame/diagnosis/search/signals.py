@@ -120,7 +120,7 @@ def cross_fitted(sample: Sample, teachers: Mask) -> Fit:
     return Fit(fit.expected / spread, fit.labels / spread)
 
 
-def label_signals(fit: Fit, rows: Mask) -> Iterator[tuple[Kind, None, Array]]:
+def label_signals(fit: Fit, rows: Mask, neighbours: bool = True) -> Iterator[tuple[Kind, None, Array]]:
     """The label's surprise, its residuals, and how much better its neighbours' labels would fit."""
     yield "label", None, fit.surprise
     commonest = np.argsort(-np.bincount(fit.labels[rows])) if fit.has_classes else [0]
@@ -133,7 +133,7 @@ def label_signals(fit: Fit, rows: Mask) -> Iterator[tuple[Kind, None, Array]]:
             None,
             fit.residuals[:, 0].clip(-4, 4) * np.tanh(expected / (expected.std() + 1e-9)),
         )
-    for by in (1, -1):
+    for by in (1, -1) if neighbours else ():
         other = replace(fit, labels=np.roll(fit.labels, by))
         yield "label", None, (fit.misfit - other.misfit).clip(-3, 3)
 
@@ -141,7 +141,7 @@ def label_signals(fit: Fit, rows: Mask) -> Iterator[tuple[Kind, None, Array]]:
 def column_signals(
     sample: Sample, columns: ColumnModel
 ) -> Iterator[tuple[Kind, str | None, Array]]:
-    """Amounts alone and given the other columns, then common values, gaps and repeats."""
+    """Amounts alone and given the other columns, and then common values and gaps."""
     table = sample.rows.table
     for name, residuals in zip(
         columns.amounts, columns.residuals(table).T.clip(-4, 4), strict=True
@@ -160,6 +160,9 @@ def column_signals(
             if counts[code] >= FEWEST_ROWS:
                 yield "value", name, codes == code
         yield "value", name, np.log1p(counts[codes])
+
+
+def row_signals(sample: Sample) -> Iterator[tuple[Kind, None, Array]]:
     yield "value", None, sample.repeated
     if sample.clock is not None:  # Labels that have not arrived make one long run.
         yield "value", None, np.log(runs_of(sample.rows.targets, sample.clock))

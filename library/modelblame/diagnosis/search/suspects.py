@@ -10,11 +10,12 @@ from modelblame.contract.diagnoses import Contrast, Fault, Side
 from modelblame.contract.repairs import Repair
 from modelblame.diagnosis import contrasts
 from modelblame.diagnosis.case import Case
+from modelblame.diagnosis.faults import side_of
 from modelblame.diagnosis.judge import Verdict, evidence
 
 _EXAMPLES = 5
 
-Witness: TypeAlias = Literal["holdout", "bugs"]
+Witness: TypeAlias = Literal["holdout", "bugs", "traffic"]
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,12 @@ class Suspect:
     evident: bool
     #: The rows beyond the training table that showed it, if any did. They cannot prove it as well.
     witness: Witness | None
-    side: Side = "training"
+    side: Side
+
+    @property
+    def is_served(self) -> bool:
+        """Whether it is about how the model is used, and not about wrong training rows."""
+        return self.side != "training" or self.fault == "leak"
 
     @classmethod
     def of(
@@ -55,9 +61,10 @@ class Suspect:
             contrasts.of(case, explanation),
             case.rows.ids_of(plainest),
             size * (max(verdict.gain, 0) + verdict.left),
-            verdict.share,
+            verdict.share if case.group.labelled else 1.0,
             verdict.evident,
             witness,
+            side_of(explanation.fault, case) or "training",
         )
 
 
@@ -66,6 +73,7 @@ class Findings:
     suspects: list[Suspect] = field(default_factory=list)
     #: Groups with a clear excess loss that no fault explains, each with that loss in nats.
     unexplained: list[tuple[Where, float]] = field(default_factory=list)
+    unexplained_traffic: list[tuple[Where, float]] = field(default_factory=list)
     #: The newest or oldest rows, if their labels follow another rule. That may be no fault at all.
     other_rule: list[tuple[Where, float]] = field(default_factory=list)
 

@@ -24,12 +24,13 @@ from modelblame.diagnosis.search.rounds import (
     MOST_SUSPECTS,
     SAME,
     Admits,
+    names_a_column_beyond_doubt,
     Hearing,
     Search,
 )
 from modelblame.diagnosis.search.sample import Sample
 from modelblame.diagnosis.search.scan import SIGNIFICANT, Scan, against_the_rest
-from modelblame.diagnosis.search.signals import Signals, column_signals, cross_fitted, label_signals
+from modelblame.diagnosis.search.signals import Signals, column_signals, cross_fitted, label_signals, row_signals
 from modelblame.diagnosis.search.suspects import Findings, Suspect, Witness
 
 # How many groups each scan may put forward in one round.
@@ -44,6 +45,8 @@ _LARGEST_SOURCE, _FEWEST_WITNESSES = 0.6, 8
 class TrainingSearch(Search):
     def __init__(self, sample: Sample, findings: Findings) -> None:
         super().__init__(sample, findings)
+        #: The witnesses that are newer than the table.
+        self.later = sample.bugs if sample.bugs.any() else sample.later
         self.read_signals()
         self.features = [axis for axis in sample.axes if axis.column in sample.features]
         others = [axis for axis in sample.axes if axis.column not in sample.features]
@@ -67,7 +70,7 @@ class TrainingSearch(Search):
         # A month or a season begins abruptly by nature, and would crowd out the real periods.
         layout = sample.layout.without(sample.clock.calendar if sample.clock else ())
         columns = ColumnModel(layout, sample.rows.table[self.others])
-        found = [*label_signals(self.fit, self.open), *column_signals(sample, columns)]
+        found = [*label_signals(self.fit, self.open), *column_signals(sample, columns), *row_signals(sample)]
         self.signals = Signals.of(found, self.open)
 
     def candidates(self) -> Iterator[tuple[Group, Admits]]:
@@ -131,22 +134,9 @@ class TrainingSearch(Search):
         return Hearing(group, where, inside, case, admits, judge(case, admits))
 
     def record(self, hearing: Hearing, witness: Witness | None = None) -> None:
-        """A second fault of the same rows may show once the first is mended."""
-        case, verdict, size = hearing.case, hearing.verdict, int(hearing.inside.sum())
-        while verdict is not None and len(self.findings.suspects) < MOST_SUSPECTS:
+        size = int(hearing.inside.sum())
+        for case, verdict in islice(hearing.verdicts(), MOST_SUSPECTS - len(self.findings.suspects)):
             self.findings.suspects.append(Suspect.of(hearing.where, size, case, verdict, witness))
-            explanation = verdict.explanation
-            if not explanation.columns:
-                break
-            named = (*case.group.named_by, *explanation.columns)
-            case = replace(
-                case,
-                rows=explanation.mended or case.rows,
-                group=replace(case.group, named_by=named),
-            )
-            verdict = judge(
-                case, names_a_column_beyond_doubt if explanation.mended else _is_stuck, True
-            )
         self.open &= ~hearing.inside
 
     def regrouped(self, hearing: Hearing) -> Group:
@@ -216,9 +206,8 @@ class TrainingSearch(Search):
             factor = abs(explanation.repairs[0].scale.get(case.layout.label_column, 1))
             if case.fit.has_classes or not 0.15 < factor < 6.5:
                 return False
-        later = self.sample.bugs if self.sample.bugs.any() else self.sample.later
-        enough = later.sum() >= _FEWEST_WITNESSES
-        if case.group.is_newest and enough and not self.are_like(later, hearing, 0.35):
+        enough = self.later.sum() >= _FEWEST_WITNESSES
+        if case.group.is_newest and enough and not self.are_like(self.later, hearing, 0.35):
             return False
         return explanation.fault != "labels" or _has_a_rule_of_its_own(case)
 
@@ -244,22 +233,6 @@ class TrainingSearch(Search):
         means = pd.Series(labels).groupby(bins).transform("mean")
         between, overall = (np.cov(expected, own)[0, 1] / own.var() for own in (means, labels))
         return told > 0.9 or (between > 0.6 * overall and _explained_share(residuals, bins) > 0.05)
-
-
-def names_a_column_beyond_doubt(verdict: Verdict) -> bool:
-    explanation = verdict.explanation
-    if not explanation.columns or explanation.complexity > 5 or verdict.of_labels:
-        return False
-    if explanation.mended is None:
-        return verdict.evident and verdict.z > CLEAR
-    if verdict.evident:
-        return verdict.z > CLEAR or explanation.complexity <= 2.5
-    return verdict.share > 0.8 and verdict.gain > LARGE_EXCESS
-
-
-def _is_stuck(verdict: Verdict) -> bool:
-    """Beside a column that is lost, the others all look odd. Only another lost one is sure."""
-    return verdict.evident and verdict.explanation.mended is None
 
 
 def _has_a_rule_of_its_own(case: Case) -> bool:

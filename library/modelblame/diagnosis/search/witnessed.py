@@ -6,6 +6,7 @@ beside witnesses: rows of the holdout, or bugs, that have the same features and 
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -16,12 +17,13 @@ from modelblame.diagnosis.case import CLEAR, Case
 from modelblame.diagnosis.expectations.layout import numbers
 from modelblame.diagnosis.judge import Verdict, distance, judge
 from modelblame.diagnosis.search.axes import FEWEST_ROWS, Axis, Group, members, where_of
-from modelblame.diagnosis.search.comparing import case_of
+from modelblame.diagnosis.search.comparing import case_of, luck_of
 from modelblame.diagnosis.search.rounds import MOST_SUSPECTS, Hearing
 from modelblame.diagnosis.search.scan import Scan, against_the_holdout, crowded_with
 from modelblame.diagnosis.search.signals import Signals, cross_fitted
 from modelblame.diagnosis.search.suspects import Witness
-from modelblame.diagnosis.search.training import TrainingSearch, names_a_column_beyond_doubt
+from modelblame.diagnosis.search.rounds import names_a_column_beyond_doubt
+from modelblame.diagnosis.search.training import TrainingSearch
 
 _MOST_GROUPS = 3
 _FEWEST_BUGS, _FEWEST_PEERS, _FEWEST_TO_LEARN_FROM = 8, 25, 200
@@ -34,7 +36,7 @@ _MOST_PAIRED_FEATURES = 30
 # A value is a heap if it has this many times the rows of the values around it.
 _HEAP = 8
 # In nats for a row. Features honestly matter, so a fault that follows one must be plain.
-_LEAST_GAIN, _GROSS_GAIN = 0.06, 1.0
+_LEAST_GAIN, _GROSS_GAIN, _GROSS_GAIN_OF_CLASSES = 0.06, 1.0, 0.4
 
 
 def search_beside(search: TrainingSearch, witness: Witness) -> None:
@@ -68,6 +70,10 @@ def _hearings(search: TrainingSearch, witness: Witness, rows: Mask) -> Iterator[
         inside = rows & members(group, len(rows))
         if (case := _case(search, group)) is None or inside.sum() < _FEWEST_BUGS:
             continue
+        # A model that never saw a range of amounts is unsure of it, and so the fault must be gross.
+        sure = all(axis in codes for axis in group) and (by_holdout or case.fit.has_classes)
+        gross = _GROSS_GAIN_OF_CLASSES if case.fit.has_classes else _GROSS_GAIN
+        admits = partial(_gains, _LEAST_GAIN if sure else gross)
         peers = search.sample[np.flatnonzero(inside)[spaced(int(inside.sum()), 1500)]]
         if by_holdout and len(peers) >= _FEWEST_PEERS:
             # In a world that has changed, it is the holdout that the other rows disagree with.
@@ -76,12 +82,10 @@ def _hearings(search: TrainingSearch, witness: Witness, rows: Mask) -> Iterator[
                 < distance(case.fit, case.usual) / 2
             ):
                 case = replace(case, peers=peers, reference=case.reference.calibrated_on(peers))
-                yield _hearing(search, group, case, judge(case, _is_plain))
+                yield _hearing(search, group, case, judge(case, admits))
         elif not by_holdout:
-            hearing = _hearing(search, group, case, verdict := judge(case, _is_plain))
-            # Without a holdout to compare with, a model that never saw a range of values is unsure.
-            sure = case.fit.has_classes and all(axis in codes for axis in group)
-            if verdict is not None and verdict.of_labels and (sure or verdict.gain > _GROSS_GAIN):
+            hearing = _hearing(search, group, case, verdict := judge(case, admits))
+            if verdict is not None and verdict.of_labels:
                 yield from [] if search.are_like(inside, hearing, 0.25) else [hearing]
 
 
@@ -139,13 +143,18 @@ def _case(search: TrainingSearch, group: Group) -> Case | None:
     inside, others = search.open & meets, search.others & ~meets
     if not FEWEST_ROWS <= inside.sum() <= others.sum():
         return None
-    return case_of(search.sample, search.fit, where_of(group), inside, others)
+    case = case_of(search.sample, search.fit, where_of(group), inside, others)
+    if (clock := search.sample.clock) is None:
+        return case
+    # Features move with the seasons, and the witnesses may be of another, so periods' luck counts.
+    luck = luck_of(search.fit, clock.days, others, clock.count, others)
+    return replace(case, group=replace(case.group, luck=max(luck, case.group.luck)))
 
 
 def _hearing(search: TrainingSearch, group: Group, case: Case, verdict: Verdict | None) -> Hearing:
     inside = search.open & members(group, len(search.open))
-    return Hearing(group, where_of(group), inside, case, _is_plain, verdict)
+    return Hearing(group, where_of(group), inside, case, partial(_gains, _LEAST_GAIN), verdict)
 
 
-def _is_plain(verdict: Verdict) -> bool:
-    return verdict.gain > _LEAST_GAIN
+def _gains(least: float, verdict: Verdict) -> bool:
+    return verdict.gain > least

@@ -1,0 +1,150 @@
+"""Turn suspects into causes: try each as its side allows, and share the loss out among them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from modelblame.adapters.networks import Network
+from modelblame.arrays import Ints, top
+from modelblame.complaints import Bugs, Complaint
+from modelblame.contract.diagnoses import NO_BUGS, Cause, DiagnosisOptions, DiagnosisResult
+from modelblame.contract.progress import Progress, silent
+from modelblame.data.decisions.standing import apply_to_all
+from modelblame.data.tables.dataset import Dataset
+from modelblame.data.tables.traffic import SERVED_AT, Traffic
+from modelblame.diagnosis import sentences
+from modelblame.diagnosis.examiner import Examiner
+from modelblame.diagnosis.proof.corrections import try_correction
+from modelblame.diagnosis.proof.judges import Judges
+from modelblame.diagnosis.proof.refits import Proof
+from modelblame.diagnosis.proof.trial import Ruling, Trial
+from modelblame.diagnosis.search import find_suspects
+from modelblame.diagnosis.search.baseline import Baseline
+from modelblame.diagnosis.search.changes import within_changes
+from modelblame.diagnosis.search.suspects import Findings, Suspect
+from modelblame.diagnosis.search.traffic import TrafficSearch
+from modelblame.diagnosis.search.training import TrainingSearch
+from modelblame.diagnosis.witnesses import Witnesses, read, unread
+from modelblame.errors import InputError
+from modelblame.model.deployed import Model
+from modelblame.retraining.outcomes import on_holdout
+from modelblame.retraining.retrainer import NOT_REPRODUCED, Retrainer
+
+_NO_REMEDY = "only newer or other training data can put it right, so there is nothing to try"
+
+
+@dataclass(frozen=True)
+class Court:
+    examiner: Examiner
+    witnesses: Witnesses
+    proof: Proof
+    #: The training table's column of times.
+    clock: str | None
+    #: It adds why a cause is not proven.
+    warnings: list[str]
+
+    def causes(self, findings: Findings) -> list[Cause]:
+        """What shows in the served rows comes first. The training table's faults share the rest."""
+        served = [own for own in findings.suspects if own.is_served]
+        weights = np.array([own.excess + 1e-9 for own in served])
+        weights /= weights.sum() + sum(loss for _, loss in findings.unexplained_traffic)
+        causes = [*filter(None, map(self._served_cause, served, weights))]
+        room = 1 - sum(cause.explains or 0 for cause in causes)
+        rulings = self._trial().rulings([own for own in findings.suspects if not own.is_served])
+        total = sum(own.suspect.excess for own in rulings) + findings.loss_without_cause
+        for ruling in rulings:
+            explains = room * ruling.suspect.share * ruling.suspect.excess / max(total, 1e-9)
+            causes.append(self._repaired(ruling, explains))
+        # A serving fault is on its way to the model now, and so it outranks even a proven repair.
+        urgent = {id(cause) for cause in causes if cause.side == "serving" and room < 0.5}
+        return sorted(causes, key=lambda cause: (id(cause) not in urgent, not cause.proven))
+
+    def _trial(self) -> Trial:
+        """On the holdout, or on labelled traffic if there is none."""
+        examiner, witnesses, clock = self.examiner, self.witnesses, self.clock
+        if examiner.holdout is None and witnesses.labelled_traffic is not None:
+            examiner, clock = replace(examiner, holdout=witnesses.labelled_traffic), SERVED_AT
+        days, left = witnesses.days(examiner.holdout, clock), unread(len(examiner.holdout or ()))
+        return Trial(self.proof, examiner.columns, examiner.decisions, examiner.judges, days, left)
+
+    def _served_cause(self, suspect: Suspect, weight: float) -> Cause | None:
+        if suspect.side != "serving" and suspect.repairs:
+            return self._for_the_served(suspect, weight)
+        witnesses, rows = self.witnesses, 0
+        if suspect.witness == "traffic":
+            rows = witnesses.count(suspect.repairs[0].where if suspect.repairs else suspect.where)
+        if not suspect.repairs:
+            return replace(self._cause(suspect, weight * suspect.share, _NO_REMEDY), rows=rows)
+        served, correction = witnesses.served(suspect), suspect.repairs[0]
+        tried = try_correction(self.examiner.index.model, correction, served)
+        if tried.doubt and not suspect.evident and suspect.witness != "traffic":
+            return None  # Bugs are picked for their loss, so some change always seems to suit them.
+        explains = weight * (suspect.share if tried.share is None else tried.share)
+        return replace(
+            self._cause(suspect, explains, tried.doubt, of_loss=bool(served.labelled.any())),
+            where=correction.where,
+            rows=rows or len(served.labelled),
+            helps=[*tried.helps] if suspect.witness == "bugs" else [],
+            correction=correction,
+            verification=tried.verification,
+        )
+
+    def _for_the_served(self, suspect: Suspect, weight: float) -> Cause | None:
+        """A leak or a drift. Its repair is judged on rows as they are served, which it is meant for."""
+        examiner, witnesses = self.examiner, self.witnesses
+        rows = witnesses.labelled_traffic
+        if rows is not None:
+            rows = rows.subset(np.flatnonzero(unread(len(rows))))
+        elif examiner.holdout is not None and suspect.repairs[0].fill:
+            rows = apply_to_all(suspect.repairs[0], witnesses.columns_of(examiner.holdout))
+        size = len(rows or ())
+        judges = rows and Judges(rows, np.arange(size), np.zeros(size, dtype=bool))
+        trial = Trial(
+            self.proof,
+            examiner.columns,
+            examiner.decisions,
+            lambda repairs: judges or None,
+            witnesses.days(rows, SERVED_AT),
+            np.ones(size, dtype=bool),
+        )
+        suspect = replace(suspect, witness=None)
+        for ruling in trial.rulings([suspect]):
+            return self._repaired(ruling, weight * suspect.share)
+        # Say what it is, even if the table cannot take the repair.
+        return self._cause(suspect, weight * suspect.share, "its repair cannot be trained on")
+
+    def _repaired(self, ruling: Ruling, explains: float) -> Cause:
+        suspect, outcome, repair = ruling.suspect, ruling.outcome, ruling.repair
+        if ruling.stacked:
+            self.warnings.append("A later cause was measured with the first one's repair in place.")
+        where = suspect.where if suspect.side == "world" else repair.where
+        return replace(
+            self._cause(suspect, explains, ruling.doubt),
+            where=where,
+            rows=int(self.examiner.columns.meet(where).sum()),
+            helps=outcome.helps if outcome else [],
+            repair=repair,
+            contrast=replace(suspect.contrast, after=None) if repair.remove else suspect.contrast,
+            verification=outcome.verification if outcome else None,
+        )
+
+    def _cause(self, suspect: Suspect, explains: float, doubt: str | None, of_loss: bool = True) -> Cause:
+        if doubt:
+            self.warnings.append(sentences.doubt(suspect, doubt))
+        return Cause(
+            where=suspect.where,
+            rows=0,
+            fault=suspect.fault,
+            column=next(iter(suspect.columns), None),
+            evidence=sentences.evidence(suspect, explains, proven=not doubt, of_loss=of_loss),
+            examples=suspect.examples,
+            helps=[],
+            repair=None,
+            proven=not doubt,
+            verification=None,
+            contrast=suspect.contrast,
+            side=suspect.side,
+            explains=float(explains),
+        )
