@@ -24,8 +24,15 @@ from benchmarks.report import table
 from modelblame import Debugger
 
 SERVING = ("scaled", "offset", "swapped", "recoded", "stuck")
-SIDES = dict.fromkeys(SERVING, "serving") | {"leak": "training", "drift": "world", "uncovered": "world"}
-REPORTED, TUNING = ("bike_sharing", "electricity", "flights", "california_housing"), ("new_york", "new_york_late", "temperature", "hotel")
+SIDES = dict.fromkeys(SERVING, "serving") | {
+    "leak": "training",
+    "drift": "world",
+    "uncovered": "world",
+}
+REPORTED, TUNING = (
+    ("bike_sharing", "electricity", "flights", "california_housing"),
+    ("new_york", "new_york_late", "temperature", "hotel"),
+)
 HARM, WEEK, HONEST_WEEKS = 0.05, pd.Timedelta(days=7), 3
 
 
@@ -63,7 +70,9 @@ class Scene:
         X = rows[model.feature_names_in_]
         if not hasattr(model, "classes_"):
             return ((model.predict(X) - rows.label) ** 2).mean()
-        given = model.predict_proba(X)[np.arange(len(X)), np.searchsorted(model.classes_, rows.label)]
+        given = model.predict_proba(X)[
+            np.arange(len(X)), np.searchsorted(model.classes_, rows.label)
+        ]
         return -np.log(given.clip(1e-6)).mean()
 
     def incident(self, fault, in_segment):
@@ -82,8 +91,14 @@ class Scene:
         elif in_segment:
             return None
         elif fault == "leak":
-            labels = pd.factorize(self.rows.label, sort=True)[0] if hasattr(model, "classes_") else self.rows.label
-            leaking = self.rows.assign(late=labels + random.normal(0, 0.3 * labels.std(), len(labels)))
+            labels = (
+                pd.factorize(self.rows.label, sort=True)[0]
+                if hasattr(model, "classes_")
+                else self.rows.label
+            )
+            leaking = self.rows.assign(
+                late=labels + random.normal(0, 0.3 * labels.std(), len(labels))
+            )
             model, debugger = self.trained(leaking, [*self.features, "late"])
             rows, columns = clean.assign(late=0.0), ["late"]
         elif fault == "uncovered":  # The training table lacks the high values, and so did traffic.
@@ -115,7 +130,9 @@ def evidently_flags(rows, last, features):
     from evidently import Report
     from evidently.presets import DataDriftPreset
 
-    run = Report([DataDriftPreset()], include_tests=True).run(rows[last][features], rows[~last][features])
+    run = Report([DataDriftPreset()], include_tests=True).run(
+        rows[last][features], rows[~last][features]
+    )
     failed = (test for test in run.dict()["tests"] if test["status"] == "FAIL")
     return sorted({own["metric_config"]["params"].get("column") for own in failed} - {None})
 
@@ -137,11 +154,16 @@ def outcomes(scene, faults, with_evidently):
                 "labelled": labelled,
                 "harm": harm,
                 "columns": [*map(str, columns)],
-                "right": any(own == (SIDES.get(fault), fault, n) for own in told for n in columns or [None]),
+                "right": any(
+                    own == (SIDES.get(fault), fault, n) for own in told for n in columns or [None]
+                ),
                 "any": bool(causes),
                 "repaired": fault in SERVING and any(own.proven and own.repair for own in causes),
                 "flags": flags,
-                "said": [f"{own.side} {own.fault} {own.proven} {own.where} {own.evidence[:130]}" for own in causes],
+                "said": [
+                    f"{own.side} {own.fault} {own.proven} {own.where} {own.evidence[:130]}"
+                    for own in causes
+                ],
             }
 
 
@@ -152,11 +174,22 @@ def report(found):
     def line(title, own, name):
         flagged = own[own.labelled & own["flags"].notna()]
         counts = [f"{flagged['flags'].map(len).median():.0f}" if len(flagged) else ""]
-        hits = sum(bool(set(a) & set(b)) if a else bool(b) for a, b in zip(flagged["columns"], flagged["flags"], strict=True))
-        return [title, cell(own[own.labelled], name), cell(own[~own.labelled], name), f"{hits} of {len(flagged)}", *counts]
+        hits = sum(
+            bool(set(a) & set(b)) if a else bool(b)
+            for a, b in zip(flagged["columns"], flagged["flags"], strict=True)
+        )
+        return [
+            title,
+            cell(own[own.labelled], name),
+            cell(own[~own.labelled], name),
+            f"{hits} of {len(flagged)}",
+            *counts,
+        ]
 
     faulty = found[found.fault != "honest"]
-    lines = [line(fault, own, "right") for fault, own in (*faulty.groupby("fault"), ("All", faulty))]
+    lines = [
+        line(fault, own, "right") for fault, own in (*faulty.groupby("fault"), ("All", faulty))
+    ]
     lines.append(line("Honest weeks with any cause", found[found.fault == "honest"], "any"))
     table(["Incident", "With labels", "Without", "Evidently flags", "Columns flagged"], lines)
     print(f"{found.repaired.sum()} serving incidents got a proven training repair.")

@@ -51,6 +51,8 @@ class Contrast:
     group: list[float]
     rest: list[float]
     after: list[float] | None = None
+    #: Whether the other rows are the same segment's earlier traffic.
+    rest_is_earlier: bool = False
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,8 @@ class Cause:
     #: None in a result that an earlier release stored.
     explains: float | None = None
     correction: Repair | None = None
+    #: Whether it was found in traffic. Its `examples` are then ids of traffic.
+    in_traffic: bool = False
 
 
 @dataclass(frozen=True, repr=False)

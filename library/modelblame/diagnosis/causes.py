@@ -1,7 +1,6 @@
 """Answer a diagnosis: find the suspects, prove their remedies, and say what is left unexplained."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -9,25 +8,21 @@ import numpy as np
 from modelblame.adapters.networks import Network
 from modelblame.arrays import Ints, top
 from modelblame.complaints import Bugs, Complaint
-from modelblame.contract.diagnoses import NO_BUGS, Cause, DiagnosisOptions, DiagnosisResult
+from modelblame.contract.diagnoses import NO_BUGS, DiagnosisOptions, DiagnosisResult
 from modelblame.contract.progress import Progress, silent
-from modelblame.data.decisions.standing import apply_to_all
 from modelblame.data.tables.dataset import Dataset
-from modelblame.data.tables.traffic import SERVED_AT, Traffic
+from modelblame.data.tables.traffic import Traffic
 from modelblame.diagnosis import sentences
 from modelblame.diagnosis.court import Court
 from modelblame.diagnosis.examiner import Examiner
-from modelblame.diagnosis.proof.corrections import try_correction
-from modelblame.diagnosis.proof.judges import Judges
 from modelblame.diagnosis.proof.refits import Proof
-from modelblame.diagnosis.proof.trial import Ruling, Trial
 from modelblame.diagnosis.search import find_suspects
 from modelblame.diagnosis.search.baseline import Baseline
 from modelblame.diagnosis.search.changes import within_changes
-from modelblame.diagnosis.search.suspects import Findings, Suspect
+from modelblame.diagnosis.search.suspects import Findings
 from modelblame.diagnosis.search.traffic import TrafficSearch
 from modelblame.diagnosis.search.training import TrainingSearch
-from modelblame.diagnosis.witnesses import Witnesses, read, unread
+from modelblame.diagnosis.witnesses import Witnesses, read
 from modelblame.errors import InputError
 from modelblame.model.deployed import Model
 from modelblame.retraining.outcomes import on_holdout
@@ -71,7 +66,9 @@ def diagnose(
     edits = examiner.decisions.edits_to(columns)
     kept = None if changes is None else changes[edits.kept(len(changes))]
     served = witnesses.labelled_traffic
-    sample = examiner.sample(edits.apply(index.training), read(served or holdout), read(witnesses.bugs), kept)
+    sample = examiner.sample(
+        edits.apply(index.training), read(served or holdout), read(witnesses.bugs), kept
+    )
     in_traffic = None if traffic is None else partial(_search_of_traffic, examiner, witnesses)
     findings = find_suspects(sample, in_traffic, holdout_is_traffic=served is not None)
     if changes is not None:
@@ -107,8 +104,12 @@ def worst_errors(model: Model, holdout: Dataset) -> Bugs | None:
     return Bugs(holdout.subset(rows)) if len(rows) else None
 
 
-def _search_of_traffic(examiner: Examiner, witnesses: Witnesses, search: TrainingSearch) -> TrafficSearch:
+def _search_of_traffic(
+    examiner: Examiner, witnesses: Witnesses, search: TrainingSearch
+) -> TrafficSearch:
     traffic = witnesses.traffic
     assert traffic is not None
     baseline = Baseline(search, partial(examiner.sample_of_traffic, traffic.rows))
-    return TrafficSearch(baseline, Findings(), traffic.labelled & ~witnesses.unread_traffic, traffic.asked)
+    return TrafficSearch(
+        baseline, Findings(), traffic.labelled & ~witnesses.unread_traffic, traffic.asked
+    )

@@ -1,36 +1,20 @@
 """Turn suspects into causes: try each as its side allows, and share the loss out among them."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
-from modelblame.adapters.networks import Network
-from modelblame.arrays import Ints, top
-from modelblame.complaints import Bugs, Complaint
-from modelblame.contract.diagnoses import NO_BUGS, Cause, DiagnosisOptions, DiagnosisResult
-from modelblame.contract.progress import Progress, silent
+from modelblame.contract.diagnoses import Cause
 from modelblame.data.decisions.standing import apply_to_all
-from modelblame.data.tables.dataset import Dataset
-from modelblame.data.tables.traffic import SERVED_AT, Traffic
+from modelblame.data.tables.traffic import SERVED_AT
 from modelblame.diagnosis import sentences
 from modelblame.diagnosis.examiner import Examiner
 from modelblame.diagnosis.proof.corrections import try_correction
 from modelblame.diagnosis.proof.judges import Judges
 from modelblame.diagnosis.proof.refits import Proof
 from modelblame.diagnosis.proof.trial import Ruling, Trial
-from modelblame.diagnosis.search import find_suspects
-from modelblame.diagnosis.search.baseline import Baseline
-from modelblame.diagnosis.search.changes import within_changes
 from modelblame.diagnosis.search.suspects import Findings, Suspect
-from modelblame.diagnosis.search.traffic import TrafficSearch
-from modelblame.diagnosis.search.training import TrainingSearch
-from modelblame.diagnosis.witnesses import Witnesses, read, unread
-from modelblame.errors import InputError
-from modelblame.model.deployed import Model
-from modelblame.retraining.outcomes import on_holdout
-from modelblame.retraining.retrainer import NOT_REPRODUCED, Retrainer
+from modelblame.diagnosis.witnesses import Witnesses, unread
 
 _NO_REMEDY = "only newer or other training data can put it right, so there is nothing to try"
 
@@ -109,7 +93,6 @@ class Court:
             witnesses.days(rows, SERVED_AT),
             np.ones(size, dtype=bool),
         )
-        suspect = replace(suspect, witness=None)
         for ruling in trial.rulings([suspect]):
             return self._repaired(ruling, weight * suspect.share)
         # Say what it is, even if the table cannot take the repair.
@@ -130,7 +113,9 @@ class Court:
             verification=outcome.verification if outcome else None,
         )
 
-    def _cause(self, suspect: Suspect, explains: float, doubt: str | None, of_loss: bool = True) -> Cause:
+    def _cause(
+        self, suspect: Suspect, explains: float, doubt: str | None, of_loss: bool = True
+    ) -> Cause:
         if doubt:
             self.warnings.append(sentences.doubt(suspect, doubt))
         return Cause(
@@ -147,4 +132,5 @@ class Court:
             contrast=suspect.contrast,
             side=suspect.side,
             explains=float(explains),
+            in_traffic=suspect.witness == "traffic",
         )

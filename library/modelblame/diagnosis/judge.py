@@ -120,7 +120,8 @@ def holds(case: Case, verdict: Verdict) -> bool:
         return False  # A feature that is wrong makes labels surprising.
     # No storm or holiday makes labels fit their neighbours' rows better.
     luck = 0.0 if explanation.fault == "shifted" else case.group.luck
-    least = max(_BEYOND_LUCK * luck, _HONEST_GAIN) if verdict.of_labels else 1.5 * luck
+    vague = verdict.of_labels or explanation.last_resort
+    least = max(_BEYOND_LUCK * luck, _HONEST_GAIN) if vague else 1.5 * luck
     clear = verdict.z > CLEAR + _BY_CHOICE * case.group.freedom
     most = (
         _NEARLY_ALL if case.group.is_period and verdict.of_labels and explanation.columns else _MOST

@@ -28,11 +28,17 @@ def evidence(suspect: Suspect, explains: float, proven: bool, of_loss: bool) -> 
 
 def doubt(suspect: Suspect, reason: str) -> str:
     """It names its cause, as a result may have several leads."""
-    which = f"'{suspect.fault}' where {describe_where(suspect.where)}" if suspect.where else f"'{suspect.fault}'"
+    which = (
+        f"'{suspect.fault}' where {describe_where(suspect.where)}"
+        if suspect.where
+        else f"'{suspect.fault}'"
+    )
     return f"The cause {which} is not proven: {reason[0].lower()}{reason[1:].rstrip('.')}."
 
 
-def advice(findings: Findings, has_causes: bool, awaits_refit: bool, traffic: Traffic | None) -> str | None:
+def advice(
+    findings: Findings, has_causes: bool, awaits_refit: bool, traffic: Traffic | None
+) -> str | None:
     said = [NEEDS_REFIT] if awaits_refit else []
     said += [
         f"The labels follow another rule where {describe_where(where)}. Either the world changed "

@@ -54,7 +54,9 @@ class Witnesses:
             rows = self.bugs if suspect.witness == "bugs" else self.holdout
             assert rows is not None
             ordinary = self._ordinary(None if suspect.witness == "holdout" else self.holdout)
-            return Served(self.columns_of(rows), np.ones(len(rows), bool), unread(len(rows)), None, ordinary)
+            return Served(
+                self.columns_of(rows), np.ones(len(rows), bool), unread(len(rows)), None, ordinary
+            )
         traffic = self.traffic
         assert traffic is not None
         where = suspect.repairs[0].where if suspect.side == "serving" else suspect.where
@@ -75,7 +77,9 @@ class Witnesses:
         """How many of the traffic's asked rows meet a condition, if `traffic` is only a sample too."""
         traffic = self.traffic
         assert traffic is not None
-        return round(self.columns_of(traffic.rows).meet(where)[traffic.asked].mean() * traffic.total)
+        return round(
+            self.columns_of(traffic.rows).meet(where)[traffic.asked].mean() * traffic.total
+        )
 
     def days(self, rows: Dataset | None, column: str | None) -> Ints | None:
         """The day of each row, if the rows have this column of times."""

@@ -32,6 +32,13 @@ def diagnose(
         changes = versions.kinds * ~corrected
         warnings += on_corrections(corrected)
     result = causes.diagnose(
-        model.examiner, model.retrainer, complaint, options, warnings, progress, changes, question.traffic
+        model.examiner,
+        model.retrainer,
+        complaint,
+        options,
+        warnings,
+        progress,
+        changes,
+        question.traffic,
     )
     return result if versions is None else replace(result, diff=versions.diff)

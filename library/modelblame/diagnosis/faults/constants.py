@@ -107,7 +107,9 @@ def _is_a_limit(case: Case, name: str, value: Any) -> bool:
     if len(others) <= (1 - ALL) * len(values) or not (peers != value).any():
         return False
     sides = np.less, np.greater
-    clipped = any(side(others, value).mean() < side(peers, value).mean() / 4 - 0.01 for side in sides)
+    clipped = any(
+        side(others, value).mean() < side(peers, value).mean() / 4 - 0.01 for side in sides
+    )
     coarse = 3 * len(np.unique(others)) < len(np.unique(peers[spaced(len(peers), len(others))]))
     return clipped or coarse or _has_a_hole(others, peers, value)
 

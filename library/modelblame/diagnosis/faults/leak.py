@@ -19,7 +19,11 @@ def explain(case: Case) -> Iterator[Explanation]:
             yield Explanation(
                 "leak",
                 f"the model leans on {own.name}, which is {own.shown} whenever it is served",
-                (Repair(where={}, fill={own.name: None if pd.isna(own.value) else plain(own.value)}),),
+                (
+                    Repair(
+                        where={}, fill={own.name: None if pd.isna(own.value) else plain(own.value)}
+                    ),
+                ),
                 complexity=0,
                 columns=(own.name,),
                 accounts_for=own.accounts_for,

@@ -32,7 +32,15 @@ def explain(case: Case) -> Iterator[Explanation]:
         # New amounts come with every new season, so only their loss can make them a cause.
         evident = name not in case.columns.known
         yield Explanation(
-            "uncovered", said, (), 8, (name,), accounts_for=0.7, evident=evident, shows=is_new, last_resort=True
+            "uncovered",
+            said,
+            (),
+            8,
+            (name,),
+            accounts_for=0.7,
+            evident=evident,
+            shows=is_new,
+            last_resort=True,
         )
 
 

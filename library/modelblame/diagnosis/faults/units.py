@@ -101,7 +101,8 @@ def best_of(case: Case, name: str, maps: Iterable[Map]) -> Map | None:
         if case.restores(name, left)
     }
     strange = not yardstick.is_label and yardstick.strange_share(values) > _STRANGE
-    if case.group.is_period and case.group.luck > _SEASONS and not strange:
+    seasonal = case.group.is_period and case.group.luck > _SEASONS
+    if (seasonal or (case.group.column_luck or {}).get(name, 0) > 2 * _SEASONS) and not strange:
         costs = {own: cost for own, cost in costs.items() if _is_gross(own, yardstick)}
     tried = sorted(costs, key=costs.__getitem__)[:_MOST_TRIED]
     if len(tried) < 2 or not case.group.labelled:

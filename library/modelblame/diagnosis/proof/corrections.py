@@ -77,14 +77,19 @@ def _by_its_gain(model: Model, correction: Repair, served: Served) -> Correction
 
 def _by_its_cost(model: Model, correction: Repair, served: Served) -> Correction:
     """Lost values cannot be put back, so the same value is put into the ordinary rows."""
-    usual, spoilt = (_losses(model, own) for own in (served.ordinary, _stuck_alike(correction, served)))
+    usual, spoilt = (
+        _losses(model, own) for own in (served.ordinary, _stuck_alike(correction, served))
+    )
     losses = _losses(model, served.columns.dataset.subset(np.flatnonzero(served.labelled)))
     unread, cost = losses[served.unread[served.labelled]], (spoilt - usual).mean()
     share = float(np.clip(cost / max(losses.mean() - usual.mean(), 1e-300), 0, 1))
     if len(unread) < _FEWEST_ROWS:
         return Correction(_TOO_FEW, share)
     raised = paired_z(unread, np.full(len(unread), usual.mean())) > CLEAR
-    return Correction(None if raised and paired_z(spoilt, usual) > CLEAR and share >= _MOST else _TOO_LITTLE, share)
+    return Correction(
+        None if raised and paired_z(spoilt, usual) > CLEAR and share >= _MOST else _TOO_LITTLE,
+        share,
+    )
 
 
 def _share_of_the_change(model: Model, correction: Repair, served: Served) -> float:
@@ -106,7 +111,9 @@ def _share_of_the_change(model: Model, correction: Repair, served: Served) -> fl
 def _stuck_alike(correction: Repair, served: Served) -> Dataset:
     """The ordinary rows, with the value that the served ones are stuck at."""
     table, stuck = served.ordinary.table, served.columns.dataset.table
-    values = {name: stuck[name].mode(dropna=False).iloc[[0] * len(table)] for name in correction.fill}
+    values = {
+        name: stuck[name].mode(dropna=False).iloc[[0] * len(table)] for name in correction.fill
+    }
     return replace(served.ordinary, table=table.assign(**{n: v.array for n, v in values.items()}))
 
 

@@ -58,9 +58,13 @@ def find_suspects(
 def _drift(hearing: Hearing) -> Suspect:
     """The newest training rows follow another rule, and so does the traffic: the rule has changed."""
     assert hearing.verdict is not None
-    suspect = Suspect.of(hearing.where, int(hearing.inside.sum()), hearing.case, hearing.verdict, "traffic")
+    suspect = Suspect.of(
+        hearing.where, int(hearing.inside.sum()), hearing.case, hearing.verdict, None
+    )
     old = {
-        name: Bounds(below=own.min) for name, own in hearing.where.items() if isinstance(own, Bounds)
+        name: Bounds(below=own.min)
+        for name, own in hearing.where.items()
+        if isinstance(own, Bounds)
     }
     return replace(
         suspect,
@@ -68,6 +72,8 @@ def _drift(hearing: Hearing) -> Suspect:
         fault="drift",
         columns=(),
         mechanism="the newest training rows and the traffic follow another rule than the older rows",
-        repairs=(Repair(where=old, weight=_OLD_WEIGHT), Repair(where=old, remove=True)) if old else (),
+        repairs=(Repair(where=old, weight=_OLD_WEIGHT), Repair(where=old, remove=True))
+        if old
+        else (),
         contrast=replace(suspect.contrast, after=None),
     )

@@ -199,7 +199,11 @@ class Search(ABC):
         case, explanation, clock = hearing.case, hearing.verdict.explanation, self.sample.clock
         linear = explanation.fault in ("scaled", "offset")
         # Traffic that is asked about may have been faulty from its first row on.
-        if clock is None or not (linear and case.group.is_period) or (case.group.served and hearing.verdict.evident):
+        if (
+            clock is None
+            or not (linear and case.group.is_period)
+            or (case.group.served and hearing.verdict.evident)
+        ):
             return True
         order = np.flatnonzero(self.open & (clock.days >= 0))
         order = order[np.argsort(clock.axis.codes[order], kind="stable")]

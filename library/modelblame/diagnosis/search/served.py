@@ -30,7 +30,10 @@ def serving_fault(search: TrainingSearch, witness: Witness) -> Suspect | None:
     layout, group = sample.layout, Group(served=True, is_all_served=witness == "bugs")
     if (clock := sample.clock) is not None:  # They may all be from one later season.
         luck = luck_of(search.fit, clock.days, search.others, clock.count, search.others)
-        layout, group = layout.without(clock.trends), replace(group, luck=luck, named_by=(*clock.calendar,))
+        layout, group = (
+            layout.without(clock.trends),
+            replace(group, luck=luck, named_by=(*clock.calendar,)),
+        )
     rows, peers = (own[spaced(len(own), _MOST_ROWS)] for own in (rows, peers))
     case = compared(sample, layout, rows, peers, search.others, group)
     verdict = judge(case, lambda own: _shows_in_the_cells(case, own), features_only=True)

@@ -120,7 +120,9 @@ def cross_fitted(sample: Sample, teachers: Mask) -> Fit:
     return Fit(fit.expected / spread, fit.labels / spread)
 
 
-def label_signals(fit: Fit, rows: Mask, neighbours: bool = True) -> Iterator[tuple[Kind, None, Array]]:
+def label_signals(
+    fit: Fit, rows: Mask, neighbours: bool = True
+) -> Iterator[tuple[Kind, None, Array]]:
     """The label's surprise, its residuals, and how much better its neighbours' labels would fit."""
     yield "label", None, fit.surprise
     commonest = np.argsort(-np.bincount(fit.labels[rows])) if fit.has_classes else [0]

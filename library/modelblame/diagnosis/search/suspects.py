@@ -1,6 +1,6 @@
 """A group of rows with the explanation that won its case: a cause that has yet to be proven."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -50,6 +50,7 @@ class Suspect:
         """`size` counts the group's rows in the sample."""
         explanation = verdict.explanation
         plainest = np.argsort(-evidence(case, verdict, case.rows), kind="stable")[:_EXAMPLES]
+        earlier = case.group.served and case.group.is_period
         return cls(
             where,
             explanation.fault,
@@ -58,7 +59,7 @@ class Suspect:
             tuple(
                 own.model_copy(update={"where": where | own.where}) for own in explanation.repairs
             ),
-            contrasts.of(case, explanation),
+            replace(contrasts.of(case, explanation), rest_is_earlier=earlier),
             case.rows.ids_of(plainest),
             size * (max(verdict.gain, 0) + verdict.left),
             verdict.share if case.group.labelled else 1.0,

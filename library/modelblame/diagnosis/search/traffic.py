@@ -5,15 +5,12 @@ and so has seen no traffic. A group is compared with its own traffic from before
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 import pandas as pd
 
 from modelblame.arrays import Floats, Ints, Mask, spaced
-from modelblame.contract.conditions import Where
-from modelblame.diagnosis.case import Case
 from modelblame.diagnosis.case import Group as Facts
 from modelblame.diagnosis.expectations.layout import numbers
 from modelblame.diagnosis.judge import Verdict, evidence, judge
@@ -21,7 +18,6 @@ from modelblame.diagnosis.search.axes import FEWEST_ROWS, Axis, Group, members, 
 from modelblame.diagnosis.search.baseline import Baseline
 from modelblame.diagnosis.search.periods import bins_of, periods
 from modelblame.diagnosis.search.rounds import Admits, Hearing, Search
-from modelblame.diagnosis.search.sample import Sample
 from modelblame.diagnosis.search.scan import Scan, against_the_rest
 from modelblame.diagnosis.search.signals import Signals, column_signals, label_signals
 from modelblame.diagnosis.search.suspects import Findings, Suspect
@@ -37,9 +33,7 @@ _AGAINST = 3.0
 
 
 class TrafficSearch(Search):
-    def __init__(
-        self, baseline: Baseline, findings: Findings, labelled: Mask, asked: Mask
-    ) -> None:
+    def __init__(self, baseline: Baseline, findings: Findings, labelled: Mask, asked: Mask) -> None:
         """The masks have a place for each of the traffic's rows."""
         super().__init__(sample := baseline.sample, findings)
         self.baseline = baseline
@@ -80,7 +74,15 @@ class TrafficSearch(Search):
             found += islice(periods(signals, self.clock), _MOST_PERIODS)
             bins = np.append(bins_of(self.clock, clock.days >= 0), -1)
             signals = signals.within(bins[self.clock.codes])
-        scan = Scan(signals, ~self.open, against_the_rest, self.segments, [*filter(None, [self.clock])], [], 1)
+        scan = Scan(
+            signals,
+            ~self.open,
+            against_the_rest,
+            self.segments,
+            [*filter(None, [self.clock])],
+            [],
+            1,
+        )
         for group in (*found, *islice(self.scanned(scan), _MOST_SEGMENTS)):
             yield group
             (axis, chosen), *more = group.items()
@@ -93,8 +95,13 @@ class TrafficSearch(Search):
         found, columns = [], self.baseline.columns
         for axis in (axis for axis in self.sample.axes if axis.column in columns.names):
             if axis.ordered and axis.column in columns.known:
-                values, known = numbers(pd.Series(axis.values)), columns.known[axis.column].scores.knots
-                found += [{axis: np.append(own, False)} for own in (values < known[0], values > known[-1])]
+                values, known = (
+                    numbers(pd.Series(axis.values)),
+                    columns.known[axis.column].scores.knots,
+                )
+                found += [
+                    {axis: np.append(own, False)} for own in (values < known[0], values > known[-1])
+                ]
             elif not axis.ordered and axis.column in columns.levels:
                 unknown = columns.is_unknown(axis.column, pd.Series(axis.values))
                 found.append({axis: np.append(unknown, False)})
@@ -110,10 +117,14 @@ class TrafficSearch(Search):
         labelled = bool((inside & self.labelled).sum() >= _FEWEST_LABELLED)
         rows = np.flatnonzero(inside & self.labelled if labelled else inside)
         rows = rows[spaced(len(rows), _MOST_ROWS)]
-        by_new_values = admits is _is_about_new_values
-        segment = {} if by_new_values else {a: own for a, own in group.items() if a is not self.clock}
+        by_new_values = (
+            admits is _is_about_new_values and len(group) == 1 and self.clock not in group
+        )
+        segment = (
+            {} if by_new_values else {a: own for a, own in group.items() if a is not self.clock}
+        )
         days = None if self.sample.clock is None else self.sample.clock.days
-        peers, is_period = self._peers(inside, segment, days, labelled)
+        peers, is_period = self._peers(inside, None if by_new_values else segment, days, labelled)
         length = None if days is None else int(np.ptp(days[rows])) + 1
         facts = Facts(
             days=None if days is None else days[rows],
@@ -130,23 +141,26 @@ class TrafficSearch(Search):
         return Hearing(group, where, inside, case, admits, verdict)
 
     def _peers(
-        self, inside: Mask, segment: Group, days: Ints | None, labelled: bool
+        self, inside: Mask, segment: Group | None, days: Ints | None, labelled: bool
     ) -> tuple[Ints, bool]:
         """Its own segment's traffic from before, else other traffic of its time, else training rows.
 
-        The second result is whether it is the first of these.
+        The second result is whether it is the first of these. Rows with new values have no `segment`.
         """
         usable = self.open & ~inside & (self.labelled | (not labelled))
-        alike, by_features = members(segment, len(inside)), False
+        alike = members(segment or {}, len(inside))
         if days is not None:
             first, last = days[inside].min(), days[inside].max()
-            if (earlier := usable & alike & (days <= first)).sum() >= _FEWEST_PEERS:
+            earlier = usable & alike & (days <= first)
+            if segment is not None and earlier.sum() >= _FEWEST_PEERS:
                 reach = max(2 * (last - first + 1), 7)
                 recent = earlier & (days >= first - reach)
-                return np.flatnonzero(recent if recent.sum() >= 4 * _FEWEST_PEERS else earlier), True
+                return np.flatnonzero(
+                    recent if recent.sum() >= 4 * _FEWEST_PEERS else earlier
+                ), True
             usable &= (first <= days) & (days <= last)
-        by_features = any(axis.column in self.sample.features for axis in segment)
-        if segment and not by_features and usable.sum() >= _FEWEST_PEERS:
+        by_features = any(axis.column in self.sample.features for axis in segment or {})
+        if segment != {} and not by_features and usable.sum() >= _FEWEST_PEERS:
             return np.flatnonzero(usable), False
         peers = self.baseline.peers
         enough = by_features and (peers & alike).sum() >= _FEWEST_PEERS
@@ -155,27 +169,37 @@ class TrafficSearch(Search):
     def regrouped(self, hearing: Hearing) -> Group:
         """Choose its segment and its time in turn, to take in the rows that speak for it."""
         assert hearing.verdict is not None
-        if hearing.admits is _is_about_new_values and hearing.verdict.explanation.fault == "uncovered":
+        if (
+            hearing.admits is _is_about_new_values
+            and hearing.verdict.explanation.fault == "uncovered"
+        ):
             return hearing.group
         case, rows = hearing.case, np.flatnonzero(self.open)
         values = evidence(case, hearing.verdict, self.sample[rows], self.labelled[rows]).clip(-4, 4)
         ours, usual = values[hearing.inside[rows]], evidence(case, hearing.verdict, case.peers)
         scores = np.zeros(len(self.open))
-        scores[rows] = np.nan_to_num(values - (np.nanmean(ours) + np.nanmean(usual.clip(-4, 4))) / 2)
+        scores[rows] = np.nan_to_num(
+            values - (np.nanmean(ours) + np.nanmean(usual.clip(-4, 4))) / 2
+        )
         spread = max(float(np.nanstd(usual.clip(-4, 4))), float(np.nanstd(ours)), 0.1)
         time = {axis: own for axis, own in hearing.group.items() if axis is self.clock}
         segment: Group = {}
+        columns = hearing.verdict.explanation.columns
         for _ in range(2):
-            segment = self._segment(scores * members(time, len(scores)), spread)
+            segment = self._segment(scores * members(time, len(scores)), spread, columns)
             time = self._time(scores * members(segment, len(scores)), spread)
         inside = self.open & members(group := segment | time, len(scores))
-        return group if scores[inside].sum() >= 0.9 * scores[hearing.inside].sum() else hearing.group
+        least = 0.5 if hearing.admits is _is_about_new_values else 0.9
+        better = scores[inside].sum() >= least * scores[hearing.inside].sum()
+        return group if better and inside[hearing.inside].any() else hearing.group
 
-    def _segment(self, scores: Floats, spread: float) -> Group:
+    def _segment(self, scores: Floats, spread: float, faulty: tuple[str, ...]) -> Group:
         """The column whose other values speak most clearly against the explanation, if any do."""
         best: tuple[float, Group] = 0.0, {}
-        for axis in self.segments:
-            sums, sizes = (np.bincount(axis.codes, own, len(axis.values) + 1) for own in (scores, scores != 0))
+        for axis in (axis for axis in self.segments if axis.column not in faulty):
+            sums, sizes = (
+                np.bincount(axis.codes, own, len(axis.values) + 1) for own in (scores, scores != 0)
+            )
             chosen = np.append(sums[:-1] > 0, False)
             against, size = -sums[~chosen].sum(), sizes[~chosen].sum()
             noise = spread * (_AGAINST * np.sqrt(size) + np.sqrt(sizes).sum() / 2)

@@ -5,32 +5,36 @@ Each group that stands out is judged. When one is found faulty, the search start
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 import pandas as pd
 
 from modelblame.arrays import Floats, Ints, Mask
-from modelblame.diagnosis.case import CLEAR, Case
+from modelblame.diagnosis.case import Case
 from modelblame.diagnosis.expectations.columns import ColumnModel
 from modelblame.diagnosis.expectations.reference import Reference
-from modelblame.diagnosis.judge import Verdict, evidence, judge
+from modelblame.diagnosis.judge import evidence, judge
 from modelblame.diagnosis.search.axes import FEWEST_ROWS, Axis, Group, members, where_of
 from modelblame.diagnosis.search.comparing import case_of
 from modelblame.diagnosis.search.periods import bins_of, periods
 from modelblame.diagnosis.search.rounds import (
-    LARGE_EXCESS,
     MOST_SUSPECTS,
     SAME,
     Admits,
-    names_a_column_beyond_doubt,
     Hearing,
     Search,
+    names_a_column_beyond_doubt,
 )
 from modelblame.diagnosis.search.sample import Sample
 from modelblame.diagnosis.search.scan import SIGNIFICANT, Scan, against_the_rest
-from modelblame.diagnosis.search.signals import Signals, column_signals, cross_fitted, label_signals, row_signals
+from modelblame.diagnosis.search.signals import (
+    Signals,
+    column_signals,
+    cross_fitted,
+    label_signals,
+    row_signals,
+)
 from modelblame.diagnosis.search.suspects import Findings, Suspect, Witness
 
 # How many groups each scan may put forward in one round.
@@ -70,7 +74,11 @@ class TrainingSearch(Search):
         # A month or a season begins abruptly by nature, and would crowd out the real periods.
         layout = sample.layout.without(sample.clock.calendar if sample.clock else ())
         columns = ColumnModel(layout, sample.rows.table[self.others])
-        found = [*label_signals(self.fit, self.open), *column_signals(sample, columns), *row_signals(sample)]
+        found = [
+            *label_signals(self.fit, self.open),
+            *column_signals(sample, columns),
+            *row_signals(sample),
+        ]
         self.signals = Signals.of(found, self.open)
 
     def candidates(self) -> Iterator[tuple[Group, Admits]]:
@@ -135,7 +143,9 @@ class TrainingSearch(Search):
 
     def record(self, hearing: Hearing, witness: Witness | None = None) -> None:
         size = int(hearing.inside.sum())
-        for case, verdict in islice(hearing.verdicts(), MOST_SUSPECTS - len(self.findings.suspects)):
+        for case, verdict in islice(
+            hearing.verdicts(), MOST_SUSPECTS - len(self.findings.suspects)
+        ):
             self.findings.suspects.append(Suspect.of(hearing.where, size, case, verdict, witness))
         self.open &= ~hearing.inside
 

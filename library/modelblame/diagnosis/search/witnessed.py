@@ -18,11 +18,10 @@ from modelblame.diagnosis.expectations.layout import numbers
 from modelblame.diagnosis.judge import Verdict, distance, judge
 from modelblame.diagnosis.search.axes import FEWEST_ROWS, Axis, Group, members, where_of
 from modelblame.diagnosis.search.comparing import case_of, luck_of
-from modelblame.diagnosis.search.rounds import MOST_SUSPECTS, Hearing
+from modelblame.diagnosis.search.rounds import MOST_SUSPECTS, Hearing, names_a_column_beyond_doubt
 from modelblame.diagnosis.search.scan import Scan, against_the_holdout, crowded_with
 from modelblame.diagnosis.search.signals import Signals, cross_fitted
 from modelblame.diagnosis.search.suspects import Witness
-from modelblame.diagnosis.search.rounds import names_a_column_beyond_doubt
 from modelblame.diagnosis.search.training import TrainingSearch
 
 _MOST_GROUPS = 3
