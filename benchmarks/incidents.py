@@ -49,8 +49,8 @@ def _bikes():
 
 
 def _electricity():
-    """From the day on which Victoria's columns stop being constant."""
-    rows = read("electricity")[17_424:][: 48 * 300]
+    """From the day on which the last of Victoria's columns stops being constant."""
+    rows = read("electricity")[17_760:][: 48 * 300]
     days = pd.to_timedelta(rows.pop("meta_day"), "D")
     return rows.assign(date=pd.Timestamp("1996-05-07") + days)
 

@@ -76,7 +76,7 @@ class Court:
         )
 
     def _for_the_served(self, suspect: Suspect, weight: float) -> Cause | None:
-        """A leak or a drift. Its repair is judged on rows as they are served, which it is meant for."""
+        """A leak or a drift. Its repair is meant for rows as they are served, so those judge it."""
         examiner, witnesses = self.examiner, self.witnesses
         rows = witnesses.labelled_traffic
         if rows is not None:
@@ -102,7 +102,9 @@ class Court:
         suspect, outcome, repair = ruling.suspect, ruling.outcome, ruling.repair
         if ruling.stacked:
             self.warnings.append("A later cause was measured with the first one's repair in place.")
-        where = suspect.where if suspect.side == "world" else repair.where
+        # A repair may be of other rows than the cause: the older ones, or a class's whole segment.
+        where = suspect.repairs[0].where if suspect.fault == "missing" else repair.where
+        where = suspect.where if suspect.side == "world" else where
         return replace(
             self._cause(suspect, explains, ruling.doubt),
             where=where,

@@ -74,12 +74,11 @@ class Witnesses:
         )
 
     def count(self, where: Where) -> int:
-        """How many of the traffic's asked rows meet a condition, if `traffic` is only a sample too."""
+        """How many of the asked rows meet a condition. It is an estimate if they are a sample."""
         traffic = self.traffic
         assert traffic is not None
-        return round(
-            self.columns_of(traffic.rows).meet(where)[traffic.asked].mean() * traffic.total
-        )
+        share = float(self.columns_of(traffic.rows).meet(where)[traffic.asked].mean())
+        return round(share * traffic.total)
 
     def days(self, rows: Dataset | None, column: str | None) -> Ints | None:
         """The day of each row, if the rows have this column of times."""

@@ -106,7 +106,9 @@ CASES = {
 
 
 def test_every_fault_has_a_case():
-    assert {fault for fault, cases in CASES.items() if cases} == set(FAULTS)
+    assert {fault for fault, cases in CASES.items() if cases} == {
+        f for f, kind in FAULTS.items() if kind.in_training
+    }
 
 
 def distance(model, other, rows):

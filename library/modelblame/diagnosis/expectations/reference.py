@@ -105,7 +105,8 @@ class Reference:
         # Trees refuse a column that has only gaps.
         self._ordered = [n for n in layout.ordered if not np.isnan(numbers(rows.table[n])).all()]
         # Calibration changes these: an exponent for probabilities, or the size of the usual error.
-        self.sharpness, self._bias = 1.0, np.zeros(self.n_classes or 1)
+        self.sharpness = 1.0
+        self._bias: Floats = np.zeros(self.n_classes or 1)
         self._knots = np.zeros(1)
         self._narrow = (
             layout.width <= _MOST_NARROW_COLUMNS and self.n_classes <= _MOST_BOOSTED_CLASSES

@@ -28,7 +28,7 @@ from modelblame.diagnosis.faults import (
 
 class Kind(NamedTuple):
     explain: Callable[[Case], Iterable[Explanation]]
-    #: The side that is at fault if training rows show it, and if served rows do. None if they cannot.
+    #: The side at fault if training rows show it, and if served rows do. None if they cannot.
     in_training: Side | None
     in_served: Side | None
 

@@ -1,4 +1,4 @@
-"""`leak`: the model leans on a column that is known only in training, and never when it is served."""
+"""`leak`: the model leans on a column that is known in training, but never when it is served."""
 
 from collections.abc import Iterator
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from modelblame.contract.conditions import Bounds
+from modelblame.contract.conditions import Bounds, Where
 from modelblame.contract.repairs import Repair
 from modelblame.diagnosis.search.changes import SearchOfChanges
 from modelblame.diagnosis.search.rounds import Hearing
@@ -56,12 +56,12 @@ def find_suspects(
 
 
 def _drift(hearing: Hearing) -> Suspect:
-    """The newest training rows follow another rule, and so does the traffic: the rule has changed."""
+    """The newest training rows follow another rule, and so does the traffic."""
     assert hearing.verdict is not None
     suspect = Suspect.of(
         hearing.where, int(hearing.inside.sum()), hearing.case, hearing.verdict, None
     )
-    old = {
+    old: Where = {
         name: Bounds(below=own.min)
         for name, own in hearing.where.items()
         if isinstance(own, Bounds)
@@ -71,7 +71,7 @@ def _drift(hearing: Hearing) -> Suspect:
         side="world",
         fault="drift",
         columns=(),
-        mechanism="the newest training rows and the traffic follow another rule than the older rows",
+        mechanism="the newest training rows and the traffic follow another rule than older rows",
         repairs=(Repair(where=old, weight=_OLD_WEIGHT), Repair(where=old, remove=True))
         if old
         else (),

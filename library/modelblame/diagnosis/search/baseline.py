@@ -1,4 +1,4 @@
-"""What the training table leads one to expect of traffic, and how far honest periods stray from it."""
+"""What the training table leads one to expect of traffic, and how far honest periods stray."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -23,7 +23,7 @@ _A_WEEK = 7
 
 class Baseline:
     def __init__(self, search: TrainingSearch, draw: Callable[[Dataset, Dataset], Sample]) -> None:
-        """`draw` makes a sample of the traffic, with the two sets of training rows that it is given."""
+        """`draw` makes a sample of the traffic, beside the two sets of training rows it gets."""
         self._search, training, clock = search, search.sample, search.sample.clock
         # Traffic comes from other days, so whole days are left out to stand for it.
         left_out = some_of(search.others, 0.25) if clock is None else clock.days % 4 == 3
@@ -56,7 +56,7 @@ class Baseline:
         """
         search, clock, days = self._search, self._search.sample.clock, length or _A_WEEK
         peers, luck = peers[spaced(len(peers), _MOST_PEERS)], 0.0
-        strays = [np.zeros(len(self.columns.amounts))]
+        strays: list[Floats] = [np.zeros(len(self.columns.amounts))]
         if clock is not None:
             luck = luck_of(search.fit, clock.days, search.others, days, search.others)
             strays.append(_strays(self._training_residuals, clock.days[search.others] // days))

@@ -18,10 +18,11 @@ from modelblame.diagnosis.case import CLEAR, Case
 from modelblame.diagnosis.judge import Verdict, judge
 from modelblame.diagnosis.search.axes import FEWEST_ROWS, Axis, Group, members, where_of
 from modelblame.diagnosis.search.comparing import case_of
+from modelblame.diagnosis.search.rounds import Admits, Hearing
 from modelblame.diagnosis.search.sample import Sample
 from modelblame.diagnosis.search.scan import Scan, against_the_rest
 from modelblame.diagnosis.search.suspects import Findings, Suspect
-from modelblame.diagnosis.search.training import Admits, Hearing, TrainingSearch
+from modelblame.diagnosis.search.training import TrainingSearch
 
 # The name of the axis of kinds of change. It is no column, and no condition can name it.
 _CHANGE = "\0change"

@@ -57,7 +57,7 @@ class Hearing:
         return float(large * excess * self.inside.sum())
 
     def verdicts(self) -> Iterator[tuple[Case, Verdict]]:
-        """Its own, and those on any further faults of the same rows, which show once it is mended."""
+        """Its own, and those on further faults of the same rows, which show once it is mended."""
         case, verdict = self.case, self.verdict
         while verdict is not None:
             yield case, verdict

@@ -143,9 +143,9 @@ class TrafficSearch(Search):
     def _peers(
         self, inside: Mask, segment: Group | None, days: Ints | None, labelled: bool
     ) -> tuple[Ints, bool]:
-        """Its own segment's traffic from before, else other traffic of its time, else training rows.
+        """Its segment's earlier traffic, else other traffic of its time, else training rows.
 
-        The second result is whether it is the first of these. Rows with new values have no `segment`.
+        The second result is whether it is the first. Rows with new values have no `segment`.
         """
         usable = self.open & ~inside & (self.labelled | (not labelled))
         alike = members(segment or {}, len(inside))
