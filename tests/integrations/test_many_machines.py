@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import psutil
 import pytest
+import s3fs
 from lightgbm import LGBMClassifier
 
 from tests.integrations import stores
@@ -24,8 +25,9 @@ from tests.support.servers import (
     environment,
     free_port,
     modelblame_process,
+    until,
 )
-from tests.support.tickets import FEATURES, ticket_bugs, ticket_model, tickets
+from tests.support.tickets import FEATURES, served_tickets, ticket_bugs, ticket_model, tickets
 
 OLDER = TOOLS / "older-scikit-learn/bin/python"
 OWN_CODE = "def halve(frame):\n    return frame[['hours']].fillna(0) / 2\n"
@@ -70,7 +72,13 @@ def cluster(tmp_path_factory):
             server.wait_for(lambda api=api: answers(f"{api.url}/readyz"))
         for worker in workers:
             worker.wait_for(lambda worker=worker: "worker ready" in worker.log.read_text())
-        yield SimpleNamespace(apis=apis, workers=workers, folder=folder)
+        objects = s3fs.S3FileSystem(
+            key=bucket["AWS_ACCESS_KEY_ID"],
+            secret=bucket["AWS_SECRET_ACCESS_KEY"],
+            endpoint_url=bucket["AWS_ENDPOINT_URL"],
+            use_listings_cache=False,
+        )
+        yield SimpleNamespace(apis=apis, workers=workers, folder=folder, bucket=objects)
 
 
 def test_many_machines_rank_as_one_does(cluster, tmp_path):
@@ -104,6 +112,24 @@ def test_the_loop_runs_across_both_apis(cluster, tmp_path):
     assert 'modelblame_open_bugs{model_id="loop:1"} 3' in second.http.get("/metrics").text
     first.client.delete("models", refit.id)
     assert second.http.get(f"/v1/models/{refit.id}").status_code == 404
+
+
+def test_traffic_is_sent_labelled_merged_and_forgotten_across_both_apis(cluster):
+    first, second = (api.client for api in cluster.apis)
+    model_id, log = register_tickets(cluster.apis[0], "served"), served_tickets(200, days=2)
+    for start in range(0, 200, 5):
+        for client in (first, second):
+            client.send_traffic(model_id, log.drop(columns="label")[start : start + 5])
+    wrong = log.label != log.prediction
+    assert second.send_traffic(model_id, log[["ticket", "label"]]).added == wrong.sum()
+    until(lambda: len(cluster.bucket.glob("modelblame/traffic-*/*")) <= 2 * 16, pause=0.5)
+    days = first.traffic(model_id).periods
+    assert [(day.rows, day.labelled_rows) for day in days] == [(100, 100)] * 2
+    assert second.forget_traffic(model_id, {"team": "ops"}).rows == (log.team == "ops").sum()
+    assert first.traffic(model_id).total.error_rate == wrong[log.team != "ops"].mean()
+    assert not list(cluster.folder.glob("*/cache/traffic-*"))
+    first.delete("models", model_id)
+    assert not cluster.bucket.glob("modelblame/traffic-*/*")
 
 
 def test_of_two_reviewers_who_decide_the_same_rows_at_once_one_is_told_of_the_other(cluster):

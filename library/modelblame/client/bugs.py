@@ -82,9 +82,10 @@ class BugCalls(ModelCalls):
             except ServiceError as error:
                 if not start:
                     raise
+                caveat = "" if route == "bugs" else " if they have ids"
                 raise ServiceError(
                     f"In the batch from row {start:,}: {error} The rows before it were stored, "
-                    "and sending them again is harmless.",
+                    f"and sending them again is harmless{caveat}.",
                     error.status,
                 ) from error
         return BugReport(

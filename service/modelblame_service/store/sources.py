@@ -11,9 +11,12 @@ from typing import IO, Any
 import fsspec
 
 from modelblame.contract.locations import Location
-from modelblame.data.files.readers.folders import is_ignored, refuse_logged_tables
+from modelblame.data.files.readers.folders import is_ignored, join_parts, refuse_logged_tables
+from modelblame.data.files.readers.limits import TableLimits
 from modelblame.errors import InputError, show
-from modelblame_service.problems import Forbidden, Unavailable
+from modelblame.pieces import scratch_folder
+from modelblame_service.problems import Forbidden, Unavailable, within_limit
+from modelblame_service.settings import Settings
 from modelblame_service.store.artifacts import remote_trouble
 
 _BLOCK_BYTES = 2**24
@@ -53,6 +56,23 @@ class Source:
             if files and files[0].part:
                 self._refuse_logged_tables()
             return files
+
+    def copy_table(self, path: Path, settings: Settings) -> None:
+        """Copy the file, or join a folder's parts into one."""
+        field, files = self.field, self.files()
+        if not (size := sum(file.size for file in files)):
+            raise InputError(
+                f"{field} is empty. Name a table, or a folder of Parquet parts.", field
+            )
+        within_limit(size, settings.max_upload_bytes, "bytes", field, "MAX_UPLOAD_BYTES")
+        if not files[0].part:
+            return self.copy(files[0], path)
+        with scratch_folder() as scratch:
+            folder = scratch / field
+            for file in files:
+                (folder / file.part).parent.mkdir(parents=True, exist_ok=True)
+                self.copy(file, folder / file.part)
+            return join_parts(folder, path, field, table_limits(settings))
 
     def copy(self, file: File, path: Path) -> None:
         with self._reading(file.location), self._open(file) as content, path.open("wb") as copy:
@@ -158,6 +178,10 @@ class Source:
                 "that the workers can read it.",
                 self.field,
             ) from error
+
+
+def table_limits(settings: Settings) -> TableLimits:
+    return TableLimits(settings.max_rows, settings.max_columns, settings.max_unpacked_bytes)
 
 
 def _real(location: Location) -> Location:

@@ -7,12 +7,12 @@ from pathlib import Path
 import joblib
 import pytest
 
-from modelblame import InputError
+from modelblame import InputError, ServiceError
 from modelblame_service.problems import Forbidden, Unavailable
 from modelblame_service.settings import load_settings
 from modelblame_service.store.sources import Source
 from tests.support.sources import Lake, TablesByUri
-from tests.support.tickets import ticket_model, tickets
+from tests.support.tickets import served_tickets, ticket_model, tickets
 
 
 @pytest.fixture(scope="module")
@@ -38,6 +38,18 @@ def test_a_link_is_followed_only_within_the_prefixes(lake, name):
     for leaving in ("file", "folder", "folder/a.parquet", "folder/absent.parquet", "linked"):
         problem = lake.refusal(ok / leaving)
         assert (problem.status, "leads outside" in str(problem)) == (403, True), leaving
+
+
+def test_traffic_by_uri_keeps_its_partitions(lake, name):
+    lake.register(name, lake.put("ok/training.parquet", tickets()))
+    log = served_tickets(40, days=2)
+    for source, rows in log.groupby("source"):
+        part = lake.put(f"ok/log/source={source}/0.parquet", rows.drop(columns="source"))
+    assert lake.service.client.send_traffic(name, data_uri=str(Path(part).parents[1])).rows == 40
+    by_phone = lake.service.client.traffic(name, where={"source": "phone"})
+    assert by_phone.total.rows == (log.source == "phone").sum()
+    with pytest.raises(ServiceError, match="leads outside"):
+        lake.service.client.send_traffic(name, data_uri=lake.put("out/log.parquet", log))
 
 
 def test_a_prefix_may_itself_be_a_link_and_a_loop_is_refused(tmp_path):

@@ -122,6 +122,23 @@ def test_late_labels_join_their_rows_and_make_bugs(service, backend, model_id, n
     assert kept(backend, name).label.fillna("").tolist() == [other, *log.label[1:60], *[""] * 30]
 
 
+def test_a_label_may_follow_its_row_in_one_batch(service, model_id):
+    rows = {"id": 7, "features": ROW, "probability": 0.9}, {"id": "7", "label": "late"}
+    report = send(service, model_id, *rows).json()
+    assert (report["rows"], report["labels"], report["bug_ids"]) == (1, 1, ["7"])
+
+
+def test_a_reported_table_gives_its_times_and_is_not_refused_for_another_column(
+    service, backend, model_id, name
+):
+    log = served_tickets(10, days=2).assign(probability=85).drop(columns="ticket")
+    for _ in range(2):
+        service.client.report_predictions(model_id, log)
+    frame = kept(backend, name)
+    assert frame.served_at.tolist() == log.served_at.tolist()
+    assert (frame["features.probability"] == 85).all()
+
+
 def test_rows_without_ids_or_times_are_a_retry_only_under_the_same_key(service, model_id):
     for key in ("a", "a", "b", None, None):
         assert send(service, model_id, {"features": ROW}, key=key).json()["rows"] == 1

@@ -14,7 +14,6 @@ from modelblame.contract.spelling import match_columns
 from modelblame.data.cells.images.packs import PackWriter
 from modelblame.data.files.parquet import read_parquet, write_parquet
 from modelblame.data.files.readers.cells import Hint, hints_from, label_hints, typed
-from modelblame.data.files.readers.folders import join_parts
 from modelblame.data.files.readers.formats import RawTable, read_table
 from modelblame.data.files.readers.limits import TableLimits
 from modelblame.data.files.readers.text import is_unnamed
@@ -26,11 +25,9 @@ from modelblame.errors import InputError, listing, show
 from modelblame.evaluation.screening import Screened, screen
 from modelblame.index.parts import Index
 from modelblame.model.tasks.classification import own_classes
-from modelblame.pieces import scratch_folder
 from modelblame_service.domain.versions import holdouts, models
 from modelblame_service.domain.versions.training_data import HOLDOUT, ROLES
-from modelblame_service.problems import within_limit
-from modelblame_service.store.sources import Source
+from modelblame_service.store.sources import Source, table_limits
 from modelblame_worker.context import JobContext
 
 _UPLOADS = ("training_data", "holdout_data")
@@ -41,23 +38,10 @@ def copy_sources(job: JobContext, prefix: str = "") -> None:
     for field, uri in job.request.get("uris", {}).items():
         if not job.backend.artifacts.exists(name := job.model.artifact(prefix + field)):
             job.progress(0.0, f"copying {field}")
-            _copy(job, Source(job.backend.settings.data_sources, uri, f"{field}_uri"), name)
-
-
-def _copy(job: JobContext, source: Source, name: str) -> None:
-    field, files = source.field, source.files()
-    if not (size := sum(file.size for file in files)):
-        raise InputError(f"{field} is empty. Name a table, or a folder of Parquet parts.", field)
-    within_limit(size, job.backend.settings.max_upload_bytes, "bytes", field, "MAX_UPLOAD_BYTES")
-    with job.backend.artifacts.writing(name) as path:
-        if not files[0].part:
-            return source.copy(files[0], path)
-        with scratch_folder() as scratch:
-            folder = scratch / field
-            for file in files:
-                (folder / file.part).parent.mkdir(parents=True, exist_ok=True)
-                source.copy(file, folder / file.part)
-            return join_parts(folder, path, field, limits_of(job))
+            settings = job.backend.settings
+            source = Source(settings.data_sources, uri, f"{field}_uri")
+            with job.backend.artifacts.writing(name) as path:
+                source.copy_table(path, settings)
 
 
 def read_training(job: JobContext, model: Any) -> Table:
@@ -135,8 +119,7 @@ def _bind(job: JobContext, index: Index, table: pd.DataFrame, checked: bool = Fa
 
 
 def limits_of(job: JobContext) -> TableLimits:
-    settings = job.backend.settings
-    return TableLimits(settings.max_rows, settings.max_columns, settings.max_unpacked_bytes)
+    return table_limits(job.backend.settings)
 
 
 def roles(job: JobContext) -> list[str]:

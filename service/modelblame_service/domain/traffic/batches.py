@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -61,7 +62,8 @@ def from_records(
         within_limit(cells, settings.max_json_bytes, "cells", field, "MAX_JSON_BYTES")
         inputs = {name: columns.of_values([row.get(name) for row in rows]) for name in names}
         roles = {role: inputs.pop(role) for role in ROLES if role in inputs}
-        batches.append(Batch(len(rows), roles, inputs, lambda n: f"{field}[{served[n]}]"))
+        batch = Batch(len(rows), roles, inputs, lambda n: f"{field}[{served[n]}]")
+        batches.append(_with_roles_among_features(batch, model))
     if late:
         roles = {
             role: columns.of_values([records[n].get(role) for n in late])
@@ -77,11 +79,11 @@ def _flattened(records: Sequence[Mapping[str, Any]], model: ModelResult) -> list
     for record in records:
         features = record["features"]
         if (names := renamings.get(given := tuple(features))) is None:
-            names = renamings[given] = stored_names(given, model, ("served_at", "probability"))
+            names = renamings[given] = stored_names(given, model)
         row = dict(zip(names, features.values(), strict=True))
         for name, value in record.items():
             if name in ROLES:
-                row[name] = row.get(name) if value is None else value
+                row[name] = value
             elif name != "features":
                 is_taken = name in row or name != columns.stored_name(name)
                 row[f"row.{name}" if is_taken else name] = value
@@ -89,15 +91,26 @@ def _flattened(records: Sequence[Mapping[str, Any]], model: ModelResult) -> list
     return rows
 
 
-def stored_names(given: Sequence[str], model: ModelResult, roles: Sequence[str] = ()) -> list[str]:
-    """In the model's own spelling. One of `roles` keeps its meaning, unless it is a feature."""
-    own = {
-        sent: name for name, sent in match_columns((f.name for f in model.features), given).items()
-    }
-    return [
-        name if name in roles and name not in own else columns.stored_name(own.get(name, name))
-        for name in given
-    ]
+def _with_roles_among_features(batch: Batch, model: ModelResult) -> Batch:
+    """A flat table's `served_at` and `probability` come among its features.
+
+    Each takes its role if the model has no such feature, and its cells can be read as that.
+    """
+    roles, inputs = dict(batch.roles), dict(batch.inputs or {})
+    for role, read in (("served_at", _times), ("probability", _probabilities)):
+        name, is_feature = columns.stored_name(role), any(f.name == role for f in model.features)
+        if name in inputs and not is_feature and _is_gap(batch.role(role)).all():
+            with suppress(InputError):
+                read(replace(batch, roles={role: inputs[name]}))
+                roles[role] = inputs.pop(name)
+    return replace(batch, roles=roles, inputs=inputs)
+
+
+def stored_names(given: Sequence[str], model: ModelResult) -> list[str]:
+    """Features take the model's own spelling."""
+    found = match_columns((feature.name for feature in model.features), given)
+    own = {sent: name for name, sent in found.items()}
+    return [columns.stored_name(own.get(name, name)) for name in given]
 
 
 @dataclass

@@ -2,10 +2,9 @@
 
 import secrets
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -92,11 +91,12 @@ def keep_json(
     records = [vars(row) | (row.model_extra or {}) for row in request.predictions]
     # Equal rows with neither an id nor a time may have been served twice. Any others are a retry.
     unnamed = [row for row in records if row["id"] is None]
-    is_timed = bool(unnamed) and all(row["served_at"] for row in unnamed)
+    times = [row["served_at"] or (row["features"] or {}).get("served_at") for row in unnamed]
+    is_timed = bool(times) and all(times)
     stem = digest(records)[:16] if is_timed else secrets.token_hex(8)
-    sent = [row["features"] for row in records if row["features"] is not None]
-    arrival = _Arrival(backend, version, Intake(model, version.id, caller.name, stem), caller, most)
-    arrival.as_sent = sent.__getitem__
+    sent = [row for row in records if row["features"] is not None]
+    intake = Intake(model, version.id, caller.name, stem)
+    arrival = _Arrival(backend, version, intake, caller, most, sent)
     read = batches.from_records(records, "predictions", model, backend.settings)
     return arrival.keep(read, receipt)
 
@@ -115,10 +115,10 @@ def keep_file(
     version, model = _ready(backend, request.model_id, patience)
     reader = uploads.Reader(model, version.fields, request, backend.settings)
     with backend.workspace(), scratch_folder() as folder:
-        paths, content = uploads.copy(given, folder, backend.settings)
+        content = uploads.copy(given, folder / "data", backend.settings)
         intake = Intake(model, version.id, caller.name, content[:16])
         arrival = _Arrival(backend, version, intake, caller, _MOST_BUGS_OF_A_FILE)
-        return arrival.keep(chain.from_iterable(map(reader.batches, paths)), receipt)
+        return arrival.keep(reader.batches(folder / "data"), receipt)
 
 
 def _ready(
@@ -139,8 +139,8 @@ class _Arrival:
     intake: Intake
     caller: Caller
     most_bugs: int
-    #: A served row's features as they were sent, by its position, if they came as JSON.
-    as_sent: Callable[[int], dict[str, Any]] | None = None
+    #: The served rows, if they came as JSON. A bug holds exactly what was sent.
+    as_sent: Sequence[dict[str, Any]] = ()
     bugs: dict[str, Content] = field(default_factory=dict)
     labels: int = 0
 
@@ -149,7 +149,7 @@ class _Arrival:
         name = self.version.name
         with files.drafts(self.backend) as written:
             for batch in read:
-                tables = self._late(batch) if batch.inputs is None else self._served(batch)
+                tables = self._late(batch, written) if batch.inputs is None else self._served(batch)
                 for day, rows in tables:
                     written.append(files.write(self.backend, name, day, rows))
             added, is_new = self._commit(written, receipt)
@@ -190,10 +190,10 @@ class _Arrival:
         for day in distinct:
             yield day.as_py(), rows if len(distinct) == 1 else rows.filter(pc.equal(days, day))
 
-    def _late(self, batch: Batch) -> Iterator[tuple[date, Any]]:
+    def _late(self, batch: Batch, written: list[File]) -> Iterator[tuple[date, Any]]:
         labels = self.intake.late_labels(batch)
         unknown = set(labels["id"].to_pylist())
-        for rows in labelled_rows(self.backend, self.version.name, labels, self.caller):
+        for rows in labelled_rows(self.backend, self.version.name, labels, self.caller, written):
             self._find_bugs(rows)
             self.labels += len(rows)
             unknown -= set(rows["id"].to_pylist())
@@ -207,7 +207,7 @@ class _Arrival:
                 "Those labels were not kept."
             )
 
-    def _find_bugs(self, rows: Any, as_sent: Callable[[int], dict[str, Any]] | None = None) -> None:
+    def _find_bugs(self, rows: Any, as_sent: Sequence[dict[str, Any]] = ()) -> None:
         model, warnings = self.intake.model, self.intake.warnings
         wrong = np.flatnonzero(Outcomes.of(rows, model).wrong)
         if len(wrong) > (room := self.most_bugs - len(self.bugs)):
@@ -216,9 +216,12 @@ class _Arrival:
                 f"Only the first {self.most_bugs:,} wrong rows became bugs. All rows are kept."
             )
         chosen, signature = rows.take(wrong), model.signature
-        inputs = map(as_sent, wrong.tolist()) if as_sent else _features(chosen, model)
-        named = zip(chosen["id"].to_pylist(), columns.values_of(chosen["label"]), strict=True)
-        for (row_id, label), features in zip(named, inputs, strict=True):
+        contents: Iterable[Content]
+        if as_sent:
+            contents = (Content(as_sent[row]["features"], as_sent[row]["label"]) for row in wrong)
+        else:
+            contents = map(Content, _features(chosen, model), columns.values_of(chosen["label"]))
+        for row_id, (features, label) in zip(chosen["id"].to_pylist(), contents, strict=True):
             try:
                 signature.check_features(features, "features")
             except InputError as error:

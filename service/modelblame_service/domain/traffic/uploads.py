@@ -19,15 +19,14 @@ from modelblame.data.cells.values import as_objects, records
 from modelblame.data.files.parquet import open_part
 from modelblame.data.files.readers.cells import Hint, as_number, typed
 from modelblame.data.files.readers.formats import RawTable, read_table
-from modelblame.data.files.readers.limits import TableLimits, batch_rows
+from modelblame.data.files.readers.limits import batch_rows
 from modelblame.errors import InputError, cause, listing, show
 from modelblame_service.domain.traffic import batches, columns
 from modelblame_service.domain.traffic.batches import Batch
 from modelblame_service.domain.versions import models
 from modelblame_service.domain.versions.given import Given
-from modelblame_service.problems import within_limit
 from modelblame_service.settings import Settings
-from modelblame_service.store.sources import Source
+from modelblame_service.store.sources import Source, table_limits
 
 _BATCH_BYTES, _BATCH_ROWS = 2**26, 200_000
 
@@ -42,26 +41,16 @@ class ColumnNames(Options):
     probability_column: models.Column | None = None
 
 
-def copy(given: Given, folder: Path, settings: Settings) -> tuple[list[Path], str]:
-    """The upload, or the file or parts that the URI names, as local files; and their digest."""
+def copy(given: Given, path: Path, settings: Settings) -> str:
+    """Save the upload, or the table that the URI names. Returns a digest of it."""
     if "data" in given.files:
-        paths = [folder / "0"]
-        with paths[0].open("wb") as file:
+        with path.open("wb") as file:
             shutil.copyfileobj(given.files["data"], file, 2**20)
     else:
         source = Source(settings.data_sources, given.uris["data"], "data_uri")
-        if not (parts := source.files()):
-            raise InputError("data_uri names a folder without files.", "data_uri")
-        size = sum(part.size for part in parts)
-        within_limit(size, settings.max_upload_bytes, "bytes", "data_uri", "MAX_UPLOAD_BYTES")
-        paths = [folder / str(number) for number in range(len(parts))]
-        for part, path in zip(parts, paths, strict=True):
-            source.copy(part, path)
-    content = hashlib.sha256()
-    for path in paths:
-        with path.open("rb") as copied:
-            content.update(hashlib.file_digest(copied, "sha256").digest())
-    return paths, content.hexdigest()
+        source.copy_table(path, settings)
+    with path.open("rb") as copied:
+        return hashlib.file_digest(copied, "sha256").hexdigest()
 
 
 @dataclass(frozen=True)
@@ -90,21 +79,18 @@ class Reader:
             yield self._batch(table, start)
             start += len(table)
 
-    @property
-    def _limits(self) -> TableLimits:
-        settings = self.settings
-        return TableLimits(settings.max_rows, settings.max_columns, settings.max_unpacked_bytes)
-
     def _parquet(self, path: Path) -> Iterator[Any]:
         """Memory follows the batch, however large the file is."""
         try:
             file, held, size = open_part(path), list[Any](), 0
-            self._limits.enforce_footers("data", [file.metadata])
+            table_limits(self.settings).enforce_footers("data", [file.metadata])
             if len(set(names := file.schema_arrow.names)) < len(names):
                 raise InputError("data has two columns of the same name. Rename one.", "data")
             kept = [name for name in names if not name.startswith("__index_level_")]
             for part in file.iter_batches(min(batch_rows(path), _BATCH_ROWS), columns=kept):
-                self._limits.enforce("data", unpacked_bytes=(size := size + part.nbytes))
+                table_limits(self.settings).enforce(
+                    "data", unpacked_bytes=(size := size + part.nbytes)
+                )
                 held.append(part)
                 if len(held) * part.nbytes >= _BATCH_BYTES:
                     yield _stored_types(held)
@@ -125,11 +111,11 @@ class Reader:
         ]
         for landmark in others:
             try:
-                return read_table(path, landmark, "data", self._limits)
+                return read_table(path, landmark, "data", table_limits(self.settings))
             except InputError as error:
                 if error.value != landmark:
                     raise
-        return read_table(path, last, "data", self._limits)
+        return read_table(path, last, "data", table_limits(self.settings))
 
     def _is_nested(self, frame: pd.DataFrame) -> bool:
         """Whether the rows are in the API's own form."""
