@@ -139,6 +139,19 @@ def test_a_reported_table_gives_its_times_and_is_not_refused_for_another_column(
     assert (frame["features.probability"] == 85).all()
 
 
+def test_an_id_that_recurs_is_another_row_only_with_other_features(
+    service, backend, model_id, name
+):
+    send(service, model_id, {"id": "a", "features": ROW | {"hours": 2}})
+    both = [{"id": "a", "features": ROW | {"hours": hours}} for hours in (2.0, 2.5)]
+    send(service, model_id, *both, {"id": "b", "features": dict.fromkeys(ROW)})
+    send(service, model_id, {"id": "b", "features": dict.fromkeys(ROW)})
+    send(service, model_id, {"id": "a", "label": "late"})
+    frame = kept(backend, name)
+    assert frame.id.tolist() == ["a", "a", "b"]
+    assert frame.hours[frame.label.notna()].tolist() == [2.5]
+
+
 def test_rows_without_ids_or_times_are_a_retry_only_under_the_same_key(service, model_id):
     for key in ("a", "a", "b", None, None):
         assert send(service, model_id, {"features": ROW}, key=key).json()["rows"] == 1

@@ -134,11 +134,11 @@ class Intake:
         inputs = batch.inputs or {}
         self._check_features(batch, inputs)
         self.rows += batch.size
-        keys = self._keys(ids, times)
+        keys = self._keys(ids, times, inputs)
         if repeats := batch.size - len(pd.unique(keys)):
             self.warnings["repeats"] = (
-                f"{repeats:,} rows repeat the id and served_at of another, which they replace. "
-                "Give each served row an id or a time of its own."
+                f"{repeats:,} rows repeat the id, features and served_at of another, which they "
+                "replace. Give each served row an id or a time of its own."
             )
         return pa.table(
             {
@@ -168,11 +168,13 @@ class Intake:
             self._check_label(batch, "label", unknown)
         return pa.table({"id": ids, "label": self._labels(batch, "label")})
 
-    def _keys(self, ids: Any, times: Any) -> Any:
-        """A row is known by its sender, its id and the time that was sent with it."""
+    def _keys(self, ids: Any, times: Any, inputs: Mapping[str, Any]) -> Any:
+        """A row is known by its sender, its id, its features and the time sent with it."""
         texts = ids.to_numpy(zero_copy_only=False)
         hashes = pd.util.hash_array(texts, hash_key=digest(self.sender)[:16], categorize=False)
         hashes ^= pd.util.hash_array(times.cast(pa.int64()).fill_null(0).to_numpy())
+        for name in sorted({columns.stored_name(own.name) for own in self.model.features}):
+            hashes = pd.util.hash_array(hashes ^ _hashes(inputs.get(name, pa.nulls(len(ids)))))
         return (hashes % np.uint64(columns.KEY_SPACE)).astype(np.int64)
 
     def _labels(self, batch: Batch, role: str) -> Any:
@@ -241,6 +243,17 @@ def _probabilities(batch: Batch) -> Any:
     within = chances.between(0, 1).to_numpy()
     _refuse(batch, "probability", ~within & ~_is_gap(given), "a number from 0 to 1")
     return pa.array(chances.to_numpy(np.float64), from_pandas=True)
+
+
+def _hashes(array: Any) -> Any:
+    """Of each cell. A gap's is 0, and 3 has that of 3.0, since a batch's types are chance."""
+    if array.type in (pa.int64(), pa.float32(), pa.float64()):
+        numbers = array.cast(pa.float64(), safe=False).fill_null(0.0)
+        return numbers.to_numpy().view(np.uint64) ^ ~_is_gap(array)
+    coded = pc.dictionary_encode(array)
+    texts = np.array([str(value) for value in coded.dictionary.to_pylist()], dtype=object)
+    known = np.append(pd.util.hash_array(texts, categorize=False), np.uint64(0))
+    return known[coded.indices.fill_null(-1).to_numpy()]
 
 
 def _is_gap(array: Any) -> Mask:

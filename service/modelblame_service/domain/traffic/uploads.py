@@ -83,14 +83,13 @@ class Reader:
         """Memory follows the batch, however large the file is."""
         try:
             file, held, size = open_part(path), list[Any](), 0
-            table_limits(self.settings).enforce_footers("data", [file.metadata])
+            limits = table_limits(self.settings)
+            limits.enforce_footers("data", [file.metadata])
             if len(set(names := file.schema_arrow.names)) < len(names):
                 raise InputError("data has two columns of the same name. Rename one.", "data")
             kept = [name for name in names if not name.startswith("__index_level_")]
             for part in file.iter_batches(min(batch_rows(path), _BATCH_ROWS), columns=kept):
-                table_limits(self.settings).enforce(
-                    "data", unpacked_bytes=(size := size + part.nbytes)
-                )
+                limits.enforce("data", unpacked_bytes=(size := size + part.nbytes))
                 held.append(part)
                 if len(held) * part.nbytes >= _BATCH_BYTES:
                     yield _stored_types(held)
