@@ -91,8 +91,10 @@ def _check_values(value: Any, place: _Place, depth: int) -> None:
         raise _too_deep()
     if isinstance(value, dict):
         for key, item in value.items():
-            _check_values(key, place, depth)
-            _check_values(item, (*place, key), depth - 1)
+            if "\0" in key or not key.isascii():
+                _check_values(key, place, depth)
+            if not (type(item) is float and math.isfinite(item)):  # Most cells are spared a call.
+                _check_values(item, (*place, key), depth - 1)
     elif isinstance(value, list):
         for number, item in enumerate(value):
             _check_values(item, (*place, number), depth - 1)
