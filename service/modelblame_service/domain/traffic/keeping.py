@@ -218,7 +218,8 @@ class _Arrival:
         chosen, signature = rows.take(wrong), model.signature
         contents: Iterable[Content]
         if as_sent:
-            contents = (Content(as_sent[row]["features"], as_sent[row]["label"]) for row in wrong)
+            sent = (as_sent[row] for row in wrong.tolist())
+            contents = (Content(row["features"], row["label"]) for row in sent)
         else:
             contents = map(Content, _features(chosen, model), columns.values_of(chosen["label"]))
         for row_id, (features, label) in zip(chosen["id"].to_pylist(), contents, strict=True):
