@@ -1,6 +1,6 @@
 """The library's front door: the service's job, with no server."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +12,7 @@ from modelblame.adapters.networks import opened
 from modelblame.complaints import Bugs
 from modelblame.contract.actions import WEIGHT_COLUMN
 from modelblame.contract.checks import EvaluationOptions
+from modelblame.contract.complaints import IN_PLACE_OF_BUGS, AboutTraffic
 from modelblame.contract.diagnoses import DiagnosisOptions, DiagnosisResult
 from modelblame.contract.evaluations import EvaluationResult
 from modelblame.contract.options import (
@@ -31,7 +32,7 @@ from modelblame.contract.results import (
     RefitOutcome,
     TableCheck,
 )
-from modelblame.data.cells.values import as_given
+from modelblame.data.cells.values import as_given, plain
 from modelblame.data.decisions.standing import Decisions
 from modelblame.data.files.table import Table
 from modelblame.data.ledger import Ledger, Removals, Repairs, Reviews, with_label_column
@@ -48,6 +49,7 @@ from modelblame.jobs.diagnosis import diagnose
 from modelblame.jobs.fix import fix
 from modelblame.jobs.holdout import compare, evaluate
 from modelblame.jobs.registered import RegisteredModel
+from modelblame.jobs.traffic import about_mean, about_wrong_rows, with_traffic
 from modelblame.model.native import NativeBooster
 from modelblame.reporting.progress_bar import reporting_to
 from modelblame.reporting.wording import count
@@ -218,6 +220,8 @@ class Debugger:
         X: Any = None,
         y: Any = None,
         *,
+        traffic: Any = None,
+        complaint: Mapping[str, Any] | None = None,
         since: "Debugger | None" = None,
         ids: Sequence[Any] | None = None,
         reviews: Reviews = None,
@@ -230,6 +234,10 @@ class Debugger:
         Rows that have been decided on, with `record` or here, are not ranked again, and their
         corrections count toward the bugs.
 
+        In place of bugs, `traffic` gives rows that the model was served. Of `(X_live, y_live)`, the
+        wrong ones are the bugs. Or `complaint={"where": ..., "expected": 0.2, "class": ...}` says
+        what the mean prediction of some of `X_live` should be; by default, what it was before.
+
         `since` is an earlier version's Debugger. Only rows that differ from its rows are blamed,
         and the bugs may be left out: they are then the holdout's rows that only it gets right.
 
@@ -237,7 +245,10 @@ class Debugger:
         `include_rows`, `norm`, `penalty`, `bounded`, `verify`, `controls`, `max_refits` and `seed`.
         """
         chosen, model = parse(FixOptions, options), self._model(reviews, removals, repairs)
-        question = self._question(X, y, ids, since, required=True)
+        if traffic is None and complaint is None:
+            question = self._question(X, y, ids, since, required=True)
+        else:
+            question = self._about_traffic(model, X, y, ids, since, traffic, complaint)
         with reporting_to(chosen.verify != "none" and self._progress) as report:
             return fix(model, question, chosen, report)
 
@@ -247,6 +258,7 @@ class Debugger:
         y: Any = None,
         *,
         traffic: Any = None,
+        complaint: Mapping[str, Any] | None = None,
         since: "Debugger | None" = None,
         ids: Sequence[Any] | None = None,
         reviews: Reviews = None,
@@ -261,12 +273,18 @@ class Debugger:
 
         `traffic` is the rows that the model was served, as `X_live` or `(X_live, y_live)`, whose
         labels may have gaps. A column `served_at` dates a change. It needs no bugs or holdout.
+        `complaint` is as for `fix`.
 
         With `since`, as for `fix`, causes are sought only among the rows that have changed.
         """
         chosen, model = parse(DiagnosisOptions, options), self._model(reviews, removals, repairs)
-        served = None if traffic is None else self._traffic(traffic, ids if X is None else None)
-        question = replace(self._question(X, y, ids, since), traffic=served)
+        if complaint is not None:
+            question = self._about_traffic(model, X, y, ids, since, traffic, complaint)
+        else:
+            question = self._question(X, y, ids, since)
+            if traffic is not None:
+                served = self._traffic(traffic, ids if X is None else None)
+                question = with_traffic(question, served)
         with reporting_to(self._progress) as report:
             return diagnose(model, question, chosen, report)
 
@@ -392,9 +410,7 @@ class Debugger:
         required: bool = False,
     ) -> Question:
         """With `required`, bugs must be given unless `since` can find them."""
-        if since is not None and (not isinstance(since, Debugger) or since is self):
-            raise InputError("since must be the Debugger of another version.", "since")
-        versions = None if since is None else Versions(since._version, self._version)
+        versions = self._versions(since)
         if X is None and y is None:
             if versions is not None:
                 found = self._require_holdout()
@@ -403,6 +419,32 @@ class Debugger:
                 return Question(None)
         bugs, warnings = self._bind(X, y, ids)
         return ask(Bugs(bugs), warnings, versions)
+
+    def _about_traffic(
+        self,
+        model: RegisteredModel,
+        X: Any,
+        y: Any,
+        ids: Sequence[Any] | None,
+        since: "Debugger | None",
+        traffic: Any,
+        complaint: Mapping[str, Any] | None,
+    ) -> Question:
+        """A question that has traffic in place of bugs."""
+        if X is not None or y is not None:
+            raise InputError(IN_PLACE_OF_BUGS, "bugs")
+        if traffic is None:
+            raise InputError("A complaint is about served rows; give them as traffic.", "traffic")
+        stated = parse(AboutTraffic, {"complaint": plain(complaint)}).complaint
+        served, versions = self._traffic(traffic, ids), self._versions(since)
+        if stated is None:
+            return about_wrong_rows(model, served, versions)
+        return about_mean(model, served, stated, versions)
+
+    def _versions(self, since: "Debugger | None") -> Versions | None:
+        if since is not None and (not isinstance(since, Debugger) or since is self):
+            raise InputError("since must be the Debugger of another version.", "since")
+        return None if since is None else Versions(since._version, self._version)
 
     def _bind(self, X: Any, y: Any, ids: Sequence[Any] | None) -> tuple[Dataset, list[str]]:
         if X is None or y is None:

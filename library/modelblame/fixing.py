@@ -99,7 +99,8 @@ def _ranking(query: Query, signature: Signature, proposal: Proposal, rows: Ints)
     training, label = query.training, signature.label
     doubts = query.beliefs.doubt(rows, training.targets)
     contents = training.contents(rows) if query.options.include_rows else None
-    bug_ids = np.array(query.complaint.rows.ids_of(), dtype=object)
+    bugs = query.complaint.bugs
+    bug_ids = None if bugs is None else np.array(bugs.ids_of(), dtype=object)
     return [
         RankedRow(
             training_id=training_id,
@@ -108,7 +109,7 @@ def _ranking(query: Query, signature: Signature, proposal: Proposal, rows: Ints)
             doubt=float(doubts[place]),
             label=label(training.targets[rows[place]]),
             suggested_label=label(assessed.suggested[place]),
-            helps=bug_ids[assessed.helps[place]].tolist(),
+            helps=[] if bug_ids is None else bug_ids[assessed.helps[place]].tolist(),
             row=None if contents is None else contents[place],
         )
         for place, training_id in enumerate(training.ids_of(rows))
@@ -132,7 +133,8 @@ def _fix(query: Query, signature: Signature, proposal: Proposal, loss_before: fl
     outputs = proposal.estimate_outputs(chosen)
     fixed = query.unmet & ~query.unmet_by(outputs)
     loss_after = max(float(query.losses(outputs).sum()), 0.0)
-    return Fix(changes, loss_before, loss_after, int(fixed.sum()))
+    gap = query.complaint.gap(query.predictions.outputs, outputs)
+    return Fix(changes, loss_before, loss_after, None if gap else int(fixed.sum()), gap)
 
 
 def _warnings(query: Query, influence: Influence, method: Method, count: int) -> list[str]:
@@ -140,7 +142,9 @@ def _warnings(query: Query, influence: Influence, method: Method, count: int) ->
     shortfall = next((m.shortfall for m in influence.members if m.shortfall), None)
     if options.method == "auto" and shortfall:
         warnings.append(f"{shortfall} The ranking uses the {method} heuristic.")
-    if not query.unmet.all():
+    if query.complaint.bugs is None and not query.unmet.any():
+        warnings.append("The mean is already as expected. Ranked the rows that it rests on.")
+    elif not query.unmet.all():
         right = listing(query.complaint.rows.ids_of(np.flatnonzero(~query.unmet)))
         allowed = wording.tolerance(query.task.tolerance, query.task.relative_tolerance)
         how = "" if query.task.is_classifier else f" (within the tolerance of {allowed})"

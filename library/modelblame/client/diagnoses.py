@@ -6,6 +6,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from modelblame.client.bugs import BugCalls
+from modelblame.client.fixes import about_traffic
 from modelblame.client.transport import path_of
 from modelblame.contract.repairs import NO_REPAIR, Repair
 from modelblame.contract.resources import DiagnosisJob, StoredRepair
@@ -22,6 +23,8 @@ class DiagnosisCalls(BugCalls):
         *,
         label_column: str | None = None,
         id_column: str | None = None,
+        traffic: Mapping[str, Any] | None = None,
+        complaint: Mapping[str, Any] | None = None,
         wait: bool = True,
         **options: Any,
     ) -> DiagnosisJob:
@@ -29,7 +32,11 @@ class DiagnosisCalls(BugCalls):
 
         `bugs` is as for `fix`. Left out, it is the open bugs, or else the holdout's errors.
         `options` are the other fields of `POST /v1/diagnoses`, such as `since`.
+
+        `traffic={"where": ...}` chooses served rows to diagnose, and `complaint` is as for `fix`.
+        Given nothing, it takes the newest week's traffic as well as the open bugs.
         """
+        options |= about_traffic(traffic, complaint)
         body = plain(options | self._with_bugs(model_id, bugs, labels, label_column, id_column))
         return self._transport.job(DiagnosisJob, "POST", path_of("diagnoses"), wait, json=body)
 

@@ -1,11 +1,29 @@
 """Calls on fixes and comparisons."""
 
+from collections.abc import Mapping
 from typing import Any
+
+from pydantic_core import to_jsonable_python
 
 from modelblame.client.bugs import BugCalls
 from modelblame.client.transport import path_of
 from modelblame.contract.resources import ComparisonJob, FixJob
 from modelblame.data.cells.values import plain
+from modelblame.errors import InputError
+
+
+def about_traffic(traffic: Any, complaint: Any) -> dict[str, Any]:
+    """The fields of a fix or a diagnosis that ask about traffic, where they are given."""
+    if not (traffic is None or isinstance(traffic, Mapping)):
+        raise InputError(
+            'traffic chooses among the rows that the service has, as in {"where": ...}. '
+            "Send the rows themselves with send_traffic.",
+            "traffic",
+        )
+    given = {"traffic": traffic, "complaint": complaint}
+    return {
+        n: to_jsonable_python(own, fallback=plain) for n, own in given.items() if own is not None
+    }
 
 
 class FixCalls(BugCalls):
@@ -17,6 +35,8 @@ class FixCalls(BugCalls):
         *,
         label_column: str | None = None,
         id_column: str | None = None,
+        traffic: Mapping[str, Any] | None = None,
+        complaint: Mapping[str, Any] | None = None,
         wait: bool = True,
         **options: Any,
     ) -> FixJob:
@@ -26,7 +46,11 @@ class FixCalls(BugCalls):
         rows whose `labels` come apart, or a list of `{"id", "features", "label"}`. Left out, it
         is the model's open bugs. `options` are the other fields of `POST /v1/fixes`. With
         `since`, an earlier version's id, the bugs left out are those that are new.
+
+        In place of bugs, `traffic={"where": ...}` takes the wrong ones of some served rows, or
+        `complaint={"where": ..., "expected": 0.2, "class": ...}` says what their mean should be.
         """
+        options |= about_traffic(traffic, complaint)
         body = plain(options | self._with_bugs(model_id, bugs, labels, label_column, id_column))
         return self._transport.job(FixJob, "POST", path_of("fixes"), wait, json=body)
 

@@ -2,7 +2,8 @@
 
 from modelblame.complaints.bugs import Bugs
 from modelblame.complaints.complaint import Complaint, Measurement
+from modelblame.complaints.mean import Mean
 
-__all__ = ["KINDS", "Bugs", "Complaint", "Measurement"]
+__all__ = ["KINDS", "Bugs", "Complaint", "Mean", "Measurement"]
 
-KINDS: tuple[type[Complaint], ...] = (Bugs,)
+KINDS: tuple[type[Complaint], ...] = (Bugs, Mean)

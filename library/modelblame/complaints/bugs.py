@@ -17,7 +17,7 @@ class Bugs(Complaint):
     def losses(self, task: Task, outputs: Floats) -> Floats:
         return task.losses(outputs, self.rows.targets)
 
-    def cotangents(self, task: Task, link: Link, margins: Floats) -> Floats:
+    def cotangents(self, task: Task, link: Link, margins: Floats, outputs: Floats) -> Floats:
         if isinstance(link, ClassLink):
             return link.loss_gradient(margins, task.encode(self.rows.targets))
         return task.gradients(margins, self.rows.targets)

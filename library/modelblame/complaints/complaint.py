@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 from modelblame.arrays import Array, Floats, Mask
+from modelblame.contract.complaints import Gap
 from modelblame.data.tables.dataset import Dataset
 from modelblame.model.deployed import Model
 from modelblame.model.links import Link
@@ -47,10 +48,11 @@ class Complaint(ABC):
         """(..., rows): shares of the loss, from (..., rows, classes or 1) outputs."""
 
     @abstractmethod
-    def cotangents(self, task: Task, link: Link, margins: Floats) -> Floats:
+    def cotangents(self, task: Task, link: Link, margins: Floats, outputs: Floats) -> Floats:
         """(rows, K): the summed loss's derivative by the margins, which `link` makes outputs of.
 
         For a model of values, the link is the identity: the ranking applies the model's own.
+        `outputs` are the whole model's, which a calibration may have changed after the link.
         """
 
     @abstractmethod
@@ -60,6 +62,22 @@ class Complaint(ABC):
     @abstractmethod
     def wanted(self, task: Task, predictions: Predictions) -> Array:
         """(rows,): the class or value that each prediction should move toward."""
+
+    def pooled(self, values: Floats) -> Floats:
+        """(groups, ...): the means of (rows, ...) values over the rows that are judged together."""
+        return values
+
+    def unpooled(self, values: Floats) -> Floats:
+        """(rows,): the transpose of `pooled`, for (groups,) values."""
+        return values
+
+    def gap(self, before: Floats, after: Floats) -> Gap | None:
+        """For a complaint about one number: how that moved between two models' outputs."""
+        return None
+
+    def for_ranking(self, model: Model) -> "Complaint":
+        """The same complaint on few enough rows to rank for, with the same loss under `model`."""
+        return self
 
     def measure(self, model: Model, field: str = "bugs") -> Measurement:
         """Run a model on the rows. Its failure is an `InputError` on `field`."""

@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 
 from pydantic import Field
 
+from modelblame.contract.complaints import ComplaintResult, Gap, TrafficUsed
 from modelblame.contract.conditions import Where
 from modelblame.contract.options import Options
 from modelblame.contract.repairs import Repair
@@ -67,6 +68,8 @@ class CauseVerification:
     holdout_rows_left_out: int = 0
     retrained: Retrained = "whole"
     holdout_rows_mended: int = 0
+    #: For a complaint about a mean.
+    gap: Gap | None = None
 
 
 @dataclass(frozen=True)
@@ -114,3 +117,5 @@ class DiagnosisResult(Result):
     advice: str | None = None
     #: The share of the excess loss that no cause accounts for.
     unexplained: float | None = None
+    traffic: TrafficUsed | None = None
+    complaint: ComplaintResult | None = None

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import Field
 
+from modelblame.contract.complaints import ComplaintResult, Gap, TrafficUsed
 from modelblame.contract.options import Label, Method, RankBy
 from modelblame.contract.result import Result
 from modelblame.contract.versions import Diff, RowChange
@@ -69,12 +70,13 @@ class Change:
 
 @dataclass(frozen=True)
 class Fix:
-    """A small set of label changes. `loss_after` and `bugs_fixed` are estimates."""
+    """A small set of label changes. `loss_after`, `bugs_fixed` and `gap` are estimates."""
 
     changes: list[Change]
     loss_before: float
     loss_after: float | None
     bugs_fixed: int | None
+    gap: Gap | None = None
 
 
 @dataclass(frozen=True)
@@ -155,6 +157,8 @@ class Verification:
     false_alarm_rate: float | None = None
     retrained: Retrained = "whole"
     bugs_right: int | None = None
+    #: For a complaint about a mean, which has no bugs.
+    gap: Gap | None = None
 
 
 @dataclass(frozen=True)
@@ -241,6 +245,8 @@ class FixResult(Result):
     diff: Diff | None = None
     #: The service's id of the version that `diff` starts from.
     since: str | None = None
+    traffic: TrafficUsed | None = None
+    complaint: ComplaintResult | None = None
 
     @property
     def reviewable(self) -> list[RankedRow]:

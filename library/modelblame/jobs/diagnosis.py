@@ -6,6 +6,7 @@ from modelblame.contract.diagnoses import DiagnosisOptions, DiagnosisResult
 from modelblame.contract.progress import Progress, silent
 from modelblame.diagnosis import causes
 from modelblame.jobs.registered import RegisteredModel
+from modelblame.jobs.traffic import in_terms_of_traffic
 from modelblame.since.advice import no_blame, on_corrections
 from modelblame.since.corrections import find_corrections
 from modelblame.since.question import Question
@@ -23,9 +24,10 @@ def diagnose(
         advice = no_blame(versions.diff, complaint is not None)
         warnings = [*model.index.header.warnings, *question.warnings]
         rows = 0 if complaint is None else len(complaint.rows)
-        return DiagnosisResult(
+        result = DiagnosisResult(
             [], rows, 0, warnings, diff=versions.diff, advice=advice, unexplained=1.0
         )
+        return in_terms_of_traffic(result, model, question)
     changes, warnings = None, list(question.warnings)
     if versions is not None:
         corrected = find_corrections(versions)
@@ -41,4 +43,5 @@ def diagnose(
         changes,
         question.traffic,
     )
+    result = in_terms_of_traffic(result, model, question)
     return result if versions is None else replace(result, diff=versions.diff)

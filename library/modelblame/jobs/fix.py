@@ -58,6 +58,8 @@ def fix(
         )
 
     def told(result: FixResult) -> FixResult:
+        used = None if question.traffic is None else question.traffic.used
+        result = replace(result, traffic=used, complaint=question.mean)
         if versions is None:
             return result
         return in_terms_of_change(result, versions, query, question.new, lost)

@@ -67,10 +67,11 @@ def gains_of(query: Query, influence: Influence) -> Floats:
 def _cotangents(linearised: Linearisation) -> Floats:
     """(bugs, submodels, K): the gradient of the complaint's loss by the margins."""
     influence, query = linearised.influence, linearised.query
+    outputs = linearised.outputs()
     if query.explaining:  # A sure prediction has no loss left to differentiate.
-        return -_margin_directions(linearised, linearised.outputs())
+        return -_margin_directions(linearised, outputs)
     each = [
-        query.complaint.cotangents(query.task, member.link, linearised.margins[:, place])
+        query.complaint.cotangents(query.task, member.link, linearised.margins[:, place], outputs)
         for place, member in enumerate(influence.members)
     ]
     return np.stack(each, axis=1) / len(each)

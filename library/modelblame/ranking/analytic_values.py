@@ -31,7 +31,9 @@ def propose(query: Query, influence: Influence) -> Proposal:
         rows, moves = optimal_fix(_problem(query, gradient), slopes, rounds)
     else:
         scores = np.subtract(influence.to_fitted(believed), gradient.fitted, dtype=float)
-        scores = query.expected(np.multiply(scores, gradient.slopes, out=scores))
+        scores = query.expected(
+            np.multiply(scores, scoring.tempered(query, gradient.slopes), out=scores)
+        )
         rows, moves = optimal_fix_among(_problem(query, gradient), top(scores, query.candidates))
     changes = Relabelling(rows, _new_labels(query, influence, gradient.fitted[rows] + moves))
 
@@ -70,7 +72,7 @@ class _Gradient:
         self.residuals = query.wanted - outputs[:, 0]
         self.secants = self._secants()
         # Half the loss's downhill slope. Under squared error, that is the residual.
-        pulls = 0.0 - query.complaint.cotangents(query.task, Link(), outputs)[:, 0] / 2
+        pulls = 0.0 - query.complaint.cotangents(query.task, Link(), outputs, outputs)[:, 0] / 2
         # A perfect prediction has no loss to lower, yet the rows that it rests on explain it.
         self._cotangents = pulls if pulls.any() else np.ones(len(pulls))
 
@@ -109,14 +111,14 @@ class _Gradient:
 
 
 def _problem(query: Query, gradient: _Gradient) -> Problem:
-    options, fitted = query.options, gradient.fitted
+    options, fitted, complaint = query.options, gradient.fitted, query.complaint
     lowest, highest = (fitted.min(), fitted.max()) if options.bounded else (-np.inf, np.inf)
     if isinstance(gradient.influence.first.link, Log):  # It cannot train on a negative label.
         lowest = fitted.min()
     return Problem(
-        residuals=gradient.residuals,
-        columns=lambda rows: (gradient.unit_effects(rows) * gradient.secants).T,
-        correlations=lambda residuals: query.eligible(gradient.vjp(residuals)),
+        residuals=complaint.pooled(gradient.residuals),
+        columns=lambda rows: complaint.pooled((gradient.unit_effects(rows) * gradient.secants).T),
+        correlations=lambda residuals: query.eligible(gradient.vjp(complaint.unpooled(residuals))),
         labels=fitted,
         lowest=lowest,
         highest=highest,

@@ -23,6 +23,7 @@ class Query:
     model: Model
     training: Dataset
     beliefs: Beliefs
+    #: Estimates are made on this, which for a mean has only a sample of the rows.
     complaint: Complaint
     predictions: Predictions
     #: The complaint's rows as each submodel's final estimator sees them.
@@ -30,6 +31,8 @@ class Query:
     options: FixOptions
     #: What people have decided. Those rows are not ranked again.
     edits: Edits
+    #: The complaint with all of its rows, which a refit is judged on.
+    whole: Complaint
     #: (n,): how far each row is suspected before the bugs are seen. One at 0 is never blamed.
     suspicion: Floats | None = None
 
@@ -38,11 +41,14 @@ class Query:
         cls, index: Index, complaint: Complaint, options: FixOptions, edits: Edits | None = None
     ) -> "Query":
         """Run the model on the complaint's rows. Raises `InputError` if it cannot take them."""
-        model, inputs = index.model, complaint.rows.inputs()
+        model, sample = index.model, complaint.for_ranking(index.model)
+        inputs = sample.rows.inputs()
         predictions = model.predict(inputs)
         features = [submodel.transform(inputs) for submodel in submodels_of(model.fitted)]
         training, beliefs, edits = index.training, index.beliefs, edits or Edits()
-        return cls(model, training, beliefs, complaint, predictions, features, options, edits)
+        return cls(
+            model, training, beliefs, sample, predictions, features, options, edits, complaint
+        )
 
     @property
     def task(self) -> Task:

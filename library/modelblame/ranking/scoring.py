@@ -3,6 +3,7 @@
 import numpy as np
 
 from modelblame.arrays import Floats, Ints, Mask, blocks
+from modelblame.complaints import Mean
 from modelblame.doubt.beliefs import rarity
 from modelblame.ranking.query import Query
 from modelblame.ranking.segments import density_ratio
@@ -13,6 +14,8 @@ _NOTABLE = 0.1
 _WORTH_SUGGESTING = 0.25
 # Within a rare class's segment, a gain counts half at this share of the median gain.
 _SATURATION = 0.02
+# For a mean, a gain counts half at this share of a typical one, and this much outside the segment.
+_MEAN_SATURATION, _OUTSIDE = 0.3, 0.25
 # Temporaries of this many rows stay in the processor's cache.
 _BLOCK_ROWS = 8192
 
@@ -41,7 +44,7 @@ def score_classes(query: Query, gains: Floats) -> Floats:
     if query.by_gain:
         return query.eligible(gains.max(axis=0))
     chances = np.asarray(query.beliefs.smoothed)
-    scores = np.einsum("kn,kn->n", gains, chances)
+    scores = np.einsum("kn,kn->n", tempered(query, gains), chances)
     rare = np.flatnonzero(rarity(np.asarray(query.beliefs.prior)))
     if (bugs := query.complaint.bugs) is None:
         return query.expected(scores)
@@ -52,6 +55,20 @@ def score_classes(query: Query, gains: Floats) -> Floats:
             scores[query.training.targets == code] *= np.mean(bugs.targets != code)
             scores += _toward_segment(np.maximum(gains[code], 0), chances[code], ratio)
     return query.expected(scores)
+
+
+def tempered(query: Query, gains: Floats) -> Floats:
+    """(..., n) gains as the ranking weighs them by doubt. For bugs, that is as they are.
+
+    Every row of a segment moves its mean, and those that move it most are no likelier to be wrong.
+    So there a gain saturates, and doubt decides among the segment's rows.
+    """
+    if not isinstance(complaint := query.complaint, Mean) or not (sizes := np.abs(gains)).any():
+        return gains
+    # The mean of the gains, each weighed by its size, so that the many idle rows do not count.
+    typical = np.vdot(sizes, sizes) / sizes.sum()
+    weights = 1.0 if complaint.segment is None else np.where(complaint.segment, 1.0, _OUTSIDE)
+    return np.asarray(weights * gains / (1 + sizes / (_MEAN_SATURATION * typical)))
 
 
 def _toward_segment(gains: Floats, chances: Floats, ratio: Floats) -> Floats:

@@ -72,6 +72,7 @@ def _fix(result: FixResult) -> View:
 @view_of.register
 def _diagnosis(result: DiagnosisResult) -> View:
     sentences = [wording.count_causes(result), *wording.describe_remainder(result), *_diff(result)]
+    sentences += wording.describe_traffic(result)
     for number, cause in enumerate(result.causes, 1):
         sentences.append(f"{number}. {' '.join(wording.describe_cause(cause))}")
     frame = _frame(Cause, result.causes).drop(columns=["verification", "contrast"])

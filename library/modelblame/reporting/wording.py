@@ -5,6 +5,7 @@ from datetime import datetime
 from functools import singledispatch
 from typing import Any
 
+from modelblame.contract.complaints import Expectation, Gap
 from modelblame.contract.conditions import Bounds, Condition, Where
 from modelblame.contract.diagnoses import Cause, CauseVerification, DiagnosisResult, Fault
 from modelblame.contract.evaluations import CheckResult, Estimate, EvaluationResult
@@ -53,6 +54,13 @@ FAULTS: dict[Fault, str] = {
     "recoded": "Other codes",
     "stuck": "A stuck value",
     "duplicates": "Duplicates",
+}
+_EXPECTATIONS: dict[Expectation, str] = {
+    "complaint": "is expected",
+    "earlier_version": "is the earlier version's",
+    "earlier_predictions": "was served before",
+    "earlier_traffic": "is that of the earlier traffic",
+    "training_rows": "is that of the training rows",
 }
 _RAISED_THE_LOSS = "Its repair raised the holdout's loss, so it is not offered."
 _MOST_SETTINGS = 20
@@ -112,10 +120,44 @@ def describe_pattern(pattern: Pattern, among: str = "the table") -> str:
     return f"{name_pattern(pattern)} ({shares})"
 
 
+def name_complaint(result: FixResult) -> str:
+    """What a fix is for, as in `3 bugs`."""
+    if result.complaint is None:
+        return count(len(result.bugs), "bug")
+    return f"the mean of {count(result.complaint.rows, 'served row')}"
+
+
+def describe_traffic(result: FixResult | DiagnosisResult) -> list[str]:
+    """The served rows that it is about, and the complaint about their mean."""
+    if (used := result.traffic) is None:
+        return []
+    line = f"Traffic: {count(used.rows, 'row')}"
+    if used.first_served_at is not None:
+        line += f" from {cell(used.first_served_at)} to {cell(used.last_served_at)}"
+    if segment := {name: own for name, own in used.where.items() if name != "served_at"}:
+        line += f" where {describe_where(segment)}"
+    sample = f" of a sample of {used.sampled:,}" if used.sampled < used.rows else ""
+    lines = [f"{line}; {used.labelled:,}{sample} labelled."]
+    if (said := result.complaint) is not None:
+        what = "prediction" if said.label is None else f"probability of {cell(said.label)}"
+        expected = f"{figure(said.expected)} {_EXPECTATIONS[said.expected_from]}"
+        lines.append(f"Their mean {what} is {figure(said.mean)}; {expected}.")
+    return lines
+
+
+def describe_gap(gap: Gap) -> str:
+    """The end of a sentence, after a verb such as `takes`."""
+    moved = f"the mean from {figure(gap.mean_before)} to {figure(gap.mean_after)}"
+    if gap.closed is None:
+        return moved
+    effect = f"closes {percent(gap.closed)} of" if gap.closed > 0 else "closes none of"
+    return f"{moved}, which {effect} the gap to {figure(gap.expected)}"
+
+
 def describe_method(result: FixResult) -> list[str]:
     rows = count(len(result.ranking), "training row")
     how = f"{result.method} ({result.exactness.replace('_', ' ')}), by {result.rank_by}"
-    lines = [f"Ranked {rows} for {count(len(result.bugs), 'bug')} with {how}."]
+    lines = [f"Ranked {rows} for {name_complaint(result)} with {how}."]
     if result.omits:
         lines.append(f"The estimates leave out {'; '.join(result.omits)}.")
     return lines
@@ -128,6 +170,8 @@ def describe_fix(result: FixResult) -> str:
         return "No label change is proposed."
     if fix.loss_after is None:
         return f"{changing} is proposed; a heuristic gives no estimate of the effect."
+    if fix.gap is not None:
+        return f"{changing} is estimated to take {describe_gap(fix.gap)}."
     return (
         f"{changing} is estimated to correct {fix.bugs_fixed} of {count(len(result.bugs), 'bug')} "
         f"and to take the loss from {figure(fix.loss_before)} to {figure(fix.loss_after)}."
@@ -135,6 +179,8 @@ def describe_fix(result: FixResult) -> str:
 
 
 def describe_bugs_after(proof: Verification) -> str:
+    if proof.gap is not None:
+        return f"takes {describe_gap(proof.gap)}"
     bugs = count(len(proof.bugs), "bug")
     if proof.bugs_right in (None, proof.bugs_fixed):
         return f"fixes {proof.bugs_fixed:,} of {bugs}"
@@ -142,10 +188,12 @@ def describe_bugs_after(proof: Verification) -> str:
 
 
 def describe_verification(proof: Verification) -> list[str]:
-    lines = [
-        f"Retraining{_PART[proof.retrained]} with it {describe_bugs_after(proof)} and takes "
-        f"the loss from {figure(proof.loss_before)} to {figure(proof.loss_after)}."
-    ]
+    effect = describe_bugs_after(proof)
+    if proof.gap is None:
+        effect += (
+            f" and takes the loss from {figure(proof.loss_before)} to {figure(proof.loss_after)}"
+        )
+    lines = [f"Retraining{_PART[proof.retrained]} with it {effect}."]
     if proof.control_losses:
         outcome = "beats" if proof.beats_controls else "does not beat"
         controls = count(len(proof.control_losses), "control")
@@ -214,12 +262,13 @@ def describe_proof(cause: Cause) -> list[str]:
     verdict = "Proven" if cause.proven else "Not proven"
     if (proof := cause.verification) is None:
         return [f"{verdict}: it was not tried."]
+    moved = None if proof.gap is None else f"takes {describe_gap(proof.gap)}"
     if cause.repair is None:
-        fixed = count(proof.bugs_fixed, "wrong prediction")
-        return [f"{verdict}: correcting the served rows fixes {fixed}, with no retraining."]
+        effect = moved or f"fixes {count(proof.bugs_fixed, 'wrong prediction')}"
+        return [f"{verdict}: correcting the served rows {effect}, with no retraining."]
+    effect = moved or f"helps {count(len(cause.helps), 'bug')} and fixes {proof.bugs_fixed:,}"
     lines = [
-        f"{verdict}: retraining{_PART[proof.retrained]} with the repair helps "
-        f"{count(len(cause.helps), 'bug')} and fixes {proof.bugs_fixed:,}.",
+        f"{verdict}: retraining{_PART[proof.retrained]} with the repair {effect}.",
         *_describe_judging(proof),
     ]
     return [*lines, _RAISED_THE_LOSS] if raised_the_loss(cause) else lines
@@ -273,13 +322,14 @@ def describe_remainder(result: DiagnosisResult) -> list[str]:
     lines = [result.advice] if result.advice else []
     if result.unexplained is None:
         return lines
-    return [f"Unexplained: {percent(result.unexplained)} of the excess loss.", *lines]
+    whole = "the excess loss" if result.complaint is None else "the gap"
+    return [f"Unexplained: {percent(result.unexplained)} of {whole}.", *lines]
 
 
 @describe.register
 def describe_diagnosis(result: DiagnosisResult) -> list[str]:
     first = describe_cause(result.causes[0]) if result.causes else []
-    return [count_causes(result), *first, *describe_remainder(result)]
+    return [count_causes(result), *first, *describe_remainder(result), *describe_traffic(result)]
 
 
 def describe_carried(carried: Carried) -> list[str]:
@@ -322,11 +372,12 @@ def describe_refit(refit: RefitOutcome) -> list[str]:
 
 @describe.register
 def findings(result: FixResult) -> list[str]:
-    if not result.bugs:
+    if not result.bugs and result.complaint is None:
         return [result.advice or ""]
-    readings = Counter(bug.triage.reading for bug in result.bugs).most_common()
-    causes = "; ".join(f"{READINGS[name][0]} ({number:,})" for name, number in readings)
-    lines = [*describe_method(result), f"Triage: {causes}."]
+    lines = [*describe_method(result), *describe_traffic(result)]
+    if readings := Counter(bug.triage.reading for bug in result.bugs).most_common():
+        causes = "; ".join(f"{READINGS[name][0]} ({number:,})" for name, number in readings)
+        lines.append(f"Triage: {causes}.")
     if result.patterns:
         among = "the table" if result.diff is None else "the changed rows"
         shared = (describe_pattern(pattern, among) for pattern in result.patterns[:3])

@@ -38,6 +38,8 @@ def by_rare_values(
     No derivative sees these: their use is that a tree may grow a new split around them. One list
     favours rows that share many rare values, and the other those that share the rarest.
     """
+    if query.complaint.bugs is None:  # A few of a mean's many rows would hardly move it.
+        return []
     targets, lists = query.training.targets, []
     bugs = np.flatnonzero(query.unmet)[:_MOST_BUGS_MATCHED]
     ties = np.maximum(leverage, 0) / (leverage.max() or 1)

@@ -86,7 +86,7 @@ class Search:
             method = index.influence.methods[0]
         except ModelError:
             return nothing
-        query = Query.of(index, self.query.complaint, self.query.options, edits)
+        query = Query.of(index, self.query.whole, self.query.options, edits)
         query = replace(query, beliefs=self.query.beliefs, suspicion=self.query.suspicion)
         if method == "analytic" and query.task.is_classifier:
             undoing = gains_of(query, index.influence)[self.trials.targets[held.rows], held.rows]

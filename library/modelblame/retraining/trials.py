@@ -42,5 +42,5 @@ class Trials:
         return self._measure(changes, self.retrainer.fit(edits.apply(self.query.training), seed))
 
     def _measure(self, changes: Relabelling, model: Model) -> Trial:
-        found = self.query.complaint.measure(model)
+        found = self.query.whole.measure(model)
         return Trial(found.predictions, found.losses, found.unmet, changes, model)

@@ -38,9 +38,9 @@ def verify(
         loss_before=before.loss,
         loss_after=trial.loss,
         bugs_fixed=sum(bug.fixed for bug in bugs),
-        bugs_right=int(np.count_nonzero(~trial.unmet)),
+        bugs_right=int(np.count_nonzero(~trial.unmet)) if bugs else None,
         bugs=bugs,
-        beats_controls=beats(trial.loss, [before.loss, *controls], tries) if controls else None,
+        beats_controls=_beats_controls(trials, trial, controls, tries) if controls else None,
         false_alarm_rate=FALSE_ALARM_RATE if controls else None,
         control_losses=controls,
         holdout=None if holdout is None else holdout_outcome(holdout, before.model, trial.model),
@@ -48,7 +48,16 @@ def verify(
         refits=trials.refits,
         holds_under_fresh_seed=fresh,
         retrained=trials.retrainer.retrained,
+        gap=trials.query.whole.gap(before.predictions.outputs, trial.predictions.outputs),
     )
+
+
+def _beats_controls(trials: Trials, trial: Trial, controls: list[float], tries: int) -> bool:
+    """Changing nothing is one more control, except for a mean, which random changes move too."""
+    if trials.query.whole.bugs is not None or len(controls) < 2:
+        return beats(trial.loss, [trials.before.loss, *controls], tries)
+    distances = np.sqrt(controls).tolist()
+    return trial.loss < trials.before.loss and beats(np.sqrt(trial.loss), distances, tries)
 
 
 def beats(loss: float, others: Sequence[float], tries: int) -> bool:
@@ -107,7 +116,8 @@ def verification_warnings(trials: Trials, trial: Trial, verification: Verificati
             f"{len(trials.failures)} of the search's refits failed. {trials.failures[0]}"
         )
     if trials.query.options.verify == "search" and not trial.met:
-        warnings.append("The search found no changes within the budget that correct every bug.")
+        aim = "correct every bug" if verification.gap is None else "close nine tenths of the gap"
+        warnings.append(f"The search found no changes within the budget that {aim}.")
     if verification.beats_controls is False and len(trial.changes):
         warnings.append(
             "The fix does not beat its controls: changing nothing, or random rows in the same way, "

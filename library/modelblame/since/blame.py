@@ -28,6 +28,10 @@ def among_changes(
     beliefs, suspicion, said = judge_changes(versions, corrected)
     query = replace(query, beliefs=beliefs, suspicion=suspicion)
     warnings += [*said, *on_corrections(corrected)]
+    if query.complaint.bugs is None:
+        if versions.diff.removed or versions.diff.edited:
+            warnings.append("Removed rows, and what edited rows held, are ranked only for bugs.")
+        return query, []
     try:
         return query, lost_rows(versions, query)
     except InputError as reason:
@@ -67,7 +71,8 @@ def in_terms_of_change(
     if new is not None and described:
         described = [_marked(b, bool(n)) for b, n in zip(described, new, strict=True)]
     if 0 < len(ranking) < limit:
-        warnings = [*warnings, f"Only {len(ranking):,} changed rows bear on the bugs."]
+        about = "bugs" if described else "mean"
+        warnings = [*warnings, f"Only {len(ranking):,} changed rows bear on the {about}."]
     return replace(
         result,
         bugs=described,

@@ -11,6 +11,7 @@ import pandas as pd
 
 from modelblame.arrays import Ints, Mask, top
 from modelblame.complaints import Bugs, Complaint
+from modelblame.contract.complaints import ComplaintResult
 from modelblame.data.tables.dataset import Dataset
 from modelblame.data.tables.traffic import Traffic
 from modelblame.errors import InputError, listing
@@ -32,6 +33,8 @@ class Question:
     held: Ints = field(default_factory=lambda: np.empty(0, np.intp))
     #: The served rows, if the question is about them.
     traffic: Traffic | None = None
+    #: What a result says of the complaint, if that is about a mean.
+    mean: ComplaintResult | None = None
 
 
 def ask(complaint: Complaint, warnings: list[str], since: Versions | None = None) -> Question:

@@ -1,6 +1,7 @@
 """What every client command shares: finding the service, showing progress, and `--json`."""
 
 import functools
+import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -33,14 +34,37 @@ plot_option = click.option(
 )
 
 
+def json_object(context: click.Context, option: click.Parameter, text: str | None) -> Any:
+    if text is None:
+        return None
+    try:
+        if isinstance(found := json.loads(text), dict):
+            return found
+    except (ValueError, RecursionError):
+        pass
+    raise click.BadParameter("""Give a JSON object, such as '{"feed": "F", "kg": {"min": 9}}'.""")
+
+
 def column_options(function: Callable[..., Any]) -> Callable[..., Any]:
     click.option("--id-column", help="Default: as at registration, else `id`.")(function)
     return click.option("--label-column", help="Default: as at registration.")(function)
 
 
 def bug_options(function: Callable[..., Any]) -> Callable[..., Any]:
-    """How a fix and a diagnosis are told their bugs."""
+    """How a fix and a diagnosis are told their bugs, or the traffic that stands for them."""
     for option in (
+        click.option(
+            "--complaint",
+            callback=json_object,
+            metavar="JSON",
+            help="""A wrong mean, such as '{"where": {"origin": "JFK"}, "expected": 0.2}'.""",
+        ),
+        click.option(
+            "--traffic",
+            callback=json_object,
+            metavar="JSON",
+            help="""Served rows: '{"where": {"origin": "JFK"}}', or '{}' for the newest week's.""",
+        ),
         click.option(
             "--since", metavar="ID", help="Blame only what differs from this earlier version."
         ),

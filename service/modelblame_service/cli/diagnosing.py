@@ -1,6 +1,5 @@
 """The client commands for diagnoses and repairs."""
 
-import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ from modelblame.reporting import wording
 from modelblame_service.cli.connection import (
     bug_options,
     client_command,
+    json_object,
     listing_command,
     no_wait_option,
     plot_option,
@@ -37,28 +37,18 @@ def _option(name: str) -> str:
     return f"--{name.replace('_', '-')}"
 
 
-def _where(context: click.Context, option: click.Parameter, text: str | None) -> Any:
-    if text is None:
-        return None
-    try:
-        if isinstance(where := json.loads(text), dict):
-            return where
-    except (ValueError, RecursionError):
-        pass
-    raise click.BadParameter("""Give a JSON object, such as '{"feed": "F", "kg": {"min": 9}}'.""")
-
-
 @client_command()
 @click.argument("model_id")
 @bug_options
-@click.option("--where", callback=_where, metavar="JSON", help="Take only these open bugs.")
+@click.option("--where", callback=json_object, metavar="JSON", help="Take only these open bugs.")
 @click.option("--max-refits", type=int, help="The most trainings. Default: 8.")
 @plot_option
 @no_wait_option
 def diagnose(client: Client, model_id: str, plot: Path | None = None, **options: Any) -> Any:
     """Name what went wrong in the training table or in serving, and prove the remedy.
 
-    BUGS is as for `fix`. Left out, it is the model's open bugs, or else the holdout's errors.
+    BUGS is as for `fix`. Given nothing, it takes the newest traffic and the open bugs, or with no
+    open bug the holdout's errors.
     """
     job = client.diagnose(model_id, **options)
     if plot is not None and job.result is not None and job.result.causes:
@@ -74,7 +64,7 @@ diagnoses = listing_command("diagnoses", Client.diagnoses, Client.get_diagnosis)
 @click.option("--diagnosis", metavar="ID", help="Accept the repair of one of its causes.")
 @click.option("--cause", type=click.IntRange(min=1), help="That cause's number. Default: 1.")
 @click.option("--again", metavar="REPAIR", help="Repeat a carried repair, for the new rows.")
-@click.option("--where", callback=_where, metavar="JSON", help="The rows. {} is all of them.")
+@click.option("--where", callback=json_object, metavar="JSON", help="The rows. {} is all of them.")
 @_action_options
 def repair(
     client: Client,

@@ -122,6 +122,7 @@ def _fix(result: FixResult, job: Job) -> None:
 @_print_result.register
 def _diagnosis(result: DiagnosisResult, job: DiagnosisJob) -> None:
     _diff(result)
+    say_all(wording.describe_traffic(result))
     say(wording.count_causes(result))
     for number, cause in enumerate(result.causes, 1):
         group, *details = wording.describe_cause(cause)

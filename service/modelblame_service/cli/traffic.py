@@ -9,8 +9,12 @@ from modelblame import Client
 from modelblame.contract.figures import figure
 from modelblame.contract.traffic import ForgottenTraffic, Period, TrafficReport, TrafficSummary
 from modelblame.reporting.wording import count
-from modelblame_service.cli.connection import FILE_OR_FOLDER, client_command, column_options
-from modelblame_service.cli.diagnosing import _where
+from modelblame_service.cli.connection import (
+    FILE_OR_FOLDER,
+    client_command,
+    column_options,
+    json_object,
+)
 from modelblame_service.cli.output import print_readably
 from modelblame_service.cli.terminal import print_table, say
 
@@ -31,7 +35,7 @@ def send_traffic(client: Client, model_id: str, file: Path | None = None, **opti
 @client_command()
 @click.argument("model_id")
 @click.option("--by", type=click.Choice(get_args(Period)), help="Default: day.")
-@click.option("--where", callback=_where, metavar="JSON", help="Count only these rows.")
+@click.option("--where", callback=json_object, metavar="JSON", help="Count only these rows.")
 def traffic(client: Client, model_id: str, **options: Any) -> Any:
     """Show a model's traffic over time, with its mean prediction and loss."""
     return client.traffic(model_id, **options)
@@ -40,7 +44,11 @@ def traffic(client: Client, model_id: str, **options: Any) -> Any:
 @client_command("forget-traffic")
 @click.argument("model_id")
 @click.option(
-    "--where", callback=_where, metavar="JSON", required=True, help="The rows. {} is all of them."
+    "--where",
+    callback=json_object,
+    metavar="JSON",
+    required=True,
+    help="The rows. {} is all of them.",
 )
 def forget_traffic(client: Client, model_id: str, where: Any) -> Any:
     """Delete rows of a model's traffic, for good."""

@@ -1,10 +1,12 @@
 """What every kind of complaint must do. A new kind needs a row in `EXAMPLES`."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from modelblame.complaints import KINDS, Bugs
+from modelblame.complaints import KINDS, Bugs, Mean
 from modelblame.data.tables.dataset import Dataset
 from modelblame.model.links import Link, Logit, Normalised, Share, widen
 from modelblame.model.tasks import Predictions
@@ -13,7 +15,10 @@ from tests.support.tasks import task_with
 
 ROWS = 6
 #: For each kind, a complaint about these labelled rows.
-EXAMPLES = {Bugs: Bugs}
+EXAMPLES = {
+    Bugs: Bugs,
+    Mean: lambda rows: Mean(replace(rows, targets=0 * rows.targets), 1.0, 0.01),
+}
 #: A task, a link, and the number of margins.
 MODELS = {
     "values": (SquaredError(tolerance=0.01), Link(), 1),
@@ -54,7 +59,9 @@ def case(request):
 def test_cotangents_match_a_finite_difference_of_the_loss(case):
     steps = 1e-6 * np.eye(case.margins.size).reshape(-1, *case.margins.shape)
     slopes = (case.loss(case.margins + steps) - case.loss(case.margins - steps)) / 2e-6
-    cotangents = case.complaint.cotangents(case.task, case.link, case.margins)
+    cotangents = case.complaint.cotangents(
+        case.task, case.link, case.margins, case.outputs(case.margins)
+    )
     assert cotangents.any()
     np.testing.assert_allclose(cotangents, slopes.reshape(case.margins.shape), atol=1e-6)
 

@@ -10,12 +10,15 @@ from modelblame.errors import InputError
 from modelblame.jobs.diagnosis import diagnose
 from modelblame.jobs.holdout import scored_holdout
 from modelblame.jobs.registered import RegisteredModel
+from modelblame.jobs.traffic import about_mean, with_traffic
 from modelblame.reporting.wording import count, describe_where
 from modelblame.since.question import Question
+from modelblame.since.versions import Versions
 from modelblame_service.domain.bugs.choice import NoOpenBugs
 from modelblame_service.domain.questions import diagnoses
 from modelblame_service.domain.questions.diagnoses import DiagnosisOrder
 from modelblame_service.domain.versions import models
+from modelblame_worker.artifacts import traffic
 from modelblame_worker.context import JobContext
 from modelblame_worker.questions import open_both, question_of, with_final_choice
 
@@ -26,16 +29,40 @@ def run(job: JobContext) -> DiagnosisResult:
     job = with_final_choice(job)
     order = DiagnosisOrder.model_validate(job.request)
     model, versions = open_both(job, order.since)
+    question = _question(job, model, versions, order)
+    return replace(diagnose(model, question, order, job.progress), since=order.since)
+
+
+def _question(
+    job: JobContext, model: RegisteredModel, versions: Versions | None, order: DiagnosisOrder
+) -> Question:
+    header = model.index.header
+    if order.complaint is not None:
+        return about_mean(model, traffic.read(job, header, order), order.complaint, versions)
+    question = _about_bugs(job, model, versions, order)
+    if order.traffic is None and not order.tries_traffic:
+        return question
     try:
-        question = question_of(job, model, versions, order)
+        return with_traffic(question, traffic.read(job, header, order))
+    except InputError as reason:
+        if not order.tries_traffic or (question.complaint is None and model.holdout is None):
+            raise
+        said = f"The traffic was not used. {reason}"
+        return replace(question, warnings=[*question.warnings, said])
+
+
+def _about_bugs(
+    job: JobContext, model: RegisteredModel, versions: Versions | None, order: DiagnosisOrder
+) -> Question:
+    try:
+        return question_of(job, model, versions, order)
     except NoOpenBugs:
         if versions is not None or not order.unnamed:
             raise
-        question = Question(None, order.warnings)
-        if where := order.alert_where:
-            warnings = [*order.warnings, _STAND_IN.format(describe_where(where))]
-            question = Question(_holdout_errors(job, model, where), warnings)
-    return replace(diagnose(model, question, order, job.progress), since=order.since)
+    if where := order.alert_where:
+        warnings = [*order.warnings, _STAND_IN.format(describe_where(where))]
+        return Question(_holdout_errors(job, model, where), warnings)
+    return Question(None, order.warnings)
 
 
 def _holdout_errors(job: JobContext, model: RegisteredModel, where: Where) -> Bugs:

@@ -6,8 +6,10 @@ from modelblame.contract.results import FixResult
 from modelblame.data.tables.dataset import Dataset
 from modelblame.data.tables.excerpts import with_previews
 from modelblame.jobs.fix import fix
+from modelblame.jobs.traffic import about_mean, about_wrong_rows
 from modelblame_service.domain.questions import evaluations
 from modelblame_service.domain.questions.fixes import Order
+from modelblame_worker.artifacts import traffic
 from modelblame_worker.context import JobContext
 from modelblame_worker.questions import open_both, question_of, with_final_choice
 
@@ -16,9 +18,16 @@ def run(job: JobContext) -> FixResult:
     job = with_final_choice(job)
     order = Order.model_validate(job.request)
     model, versions = open_both(job, order.since)
-    question = question_of(job, model, versions, order)
-    if question.complaint is not None and not order.bugs:
-        _keep_inputs(job, question.complaint.rows)
+    if order.complaint is not None:
+        served = traffic.read(job, model.index.header, order)
+        question = about_mean(model, served, order.complaint, versions)
+    elif order.traffic is not None:
+        served = traffic.read(job, model.index.header, order, for_bugs=True)
+        question = about_wrong_rows(model, served, versions, job.backend.settings.max_bugs)
+    else:
+        question = question_of(job, model, versions, order)
+    if question.complaint is not None and question.complaint.bugs and not order.bugs:
+        _keep_inputs(job, question.complaint.bugs)
     result = fix(
         model,
         question,

@@ -5,13 +5,14 @@ Bugs and holdouts are refused when a cell is wrong. Traffic is not, since that m
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from modelblame.arrays import Array, Ints, Mask
+from modelblame.contract.complaints import TrafficUsed
 from modelblame.contract.conditions import Where
 from modelblame.contract.signature import LARGEST_NUMBER, Feature, Signature
 from modelblame.contract.spelling import find_value, match_columns, read_number
@@ -42,6 +43,18 @@ class Traffic:
     #: How many rows were asked about. It passes `asked.sum()` if `rows` is a sample.
     total: int
     warnings: Sequence[str] = ()
+    #: The conditions that chose the rows which were asked about.
+    where: Where = field(default_factory=dict)
+
+    @property
+    def used(self) -> TrafficUsed:
+        """What a result says of it."""
+        first = last = None
+        if (times := self.times) is not None and len(times := times[self.asked].dropna()):
+            first, last = (own.floor("us").to_pydatetime() for own in (times.min(), times.max()))
+        counts = (int(own.sum()) for own in (self.asked, self.asked & self.labelled, ~self.asked))
+        sampled, labelled, compared = counts
+        return TrafficUsed(self.where, self.total, sampled, labelled, compared, first, last)
 
     @property
     def times(self) -> pd.Series | None:
@@ -52,14 +65,20 @@ class Traffic:
 
     def subset(self, rows: Ints) -> "Traffic":
         """These rows, with `total` cut in proportion."""
-        asked = self.asked[rows]
-        total = round(self.total * asked.sum() / max(self.asked.sum(), 1))
-        return Traffic(self.rows.subset(rows), self.labelled[rows], asked, total, self.warnings)
+        asked, labelled = self.asked[rows], self.labelled[rows]
+        total, own = self._in_all(asked), self.rows.subset(rows)
+        return replace(self, rows=own, labelled=labelled, asked=asked, total=total)
 
-    def narrowed(self, rows: Mask) -> "Traffic":
-        """The same rows, asking only about those of the asked ones that are marked."""
-        total = self.subset(np.flatnonzero(rows)).total
-        return replace(self, asked=self.asked & rows, total=total)
+    def narrowed(self, where: Where, signature: Signature, field: str) -> "Traffic":
+        """The same rows, asking only about those that also meet a condition. Some must."""
+        new = {name: own for name, own in where.items() if (name, own) not in self.where.items()}
+        if not (asked := self.asked & self.meet(new, signature, field)).any():
+            raise InputError(f"No row of that traffic meets {field}.", field)
+        return replace(self, asked=asked, total=self._in_all(asked), where=self.where | where)
+
+    def _in_all(self, asked: Mask) -> int:
+        """How many served rows some of the asked ones stand for."""
+        return round(self.total * int(asked.sum()) / max(int(self.asked.sum()), 1))
 
     def meet(self, where: Where, signature: Signature, field: str = "where") -> Mask:
         """(rows,): those that meet a condition. To it, an unlabelled row's label is a gap."""

@@ -1,5 +1,6 @@
 """Prove a repair by retraining with it, judged on the holdout."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 from modelblame.arrays import Floats, Ints
 from modelblame.complaints import Complaint
+from modelblame.contract.complaints import Gap
 from modelblame.contract.diagnoses import CauseVerification
 from modelblame.contract.progress import Progress
 from modelblame.data.decisions.edits import Edits
@@ -84,12 +86,11 @@ class Proof:
         before = self._before if base is None else base.model
         after = self._fit(edits)
         fixed, helps = helped(self.complaint, before, after)
-        retrained = self.retrainer.retrained
+        retrained, gap = self.retrainer.retrained, gap_closed(self.complaint, before, after)
+        verification = CauseVerification(fixed, None, retrained=retrained, gap=gap)
         if judges is None or len(judges.rows) < _FEWEST_JUDGES:
             doubt: str | None = "too few holdout rows are free of it" if judges else _NO_HOLDOUT
-            return Outcome(
-                after, CauseVerification(fixed, None, retrained=retrained), helps, doubt=doubt
-            )
+            return Outcome(after, verification, helps, doubt=doubt)
         try:
             old, new = (losses_of(model, judges) for model in (before, after))
         except InputError as error:
@@ -109,7 +110,9 @@ class Proof:
         else:
             doubt = self._doubt_from_noise(judges, old, new)
         outcome = holdout_outcome(judges.rows, before, after)
-        verification = CauseVerification(fixed, outcome, judges.left_out, retrained, judges.mended)
+        verification = CauseVerification(
+            fixed, outcome, judges.left_out, retrained, judges.mended, gap
+        )
         return Outcome(after, verification, helps, z, doubt)
 
     @cached_property
@@ -157,8 +160,8 @@ class Proof:
 
 
 def helped(complaint: Complaint | None, before: Model, after: Model) -> tuple[int, list[str]]:
-    """How many of the complaint's rows are put right, and the ids of those whose loss falls."""
-    if complaint is None:
+    """How many bugs are put right, and the ids of those whose loss falls."""
+    if complaint is None or complaint.bugs is None:
         return 0, []
     try:
         old, new = complaint.measure(before), complaint.measure(after)
@@ -167,6 +170,15 @@ def helped(complaint: Complaint | None, before: Model, after: Model) -> tuple[in
     fixed = old.unmet & ~new.unmet
     better = fixed | (new.losses < (1 - _HELPS) * old.losses)
     return int(fixed.sum()), complaint.rows.ids_of(np.flatnonzero(better))
+
+
+def gap_closed(complaint: Complaint | None, before: Model, after: Model) -> Gap | None:
+    """How the mean moved, if the complaint is about one and both models can take its rows."""
+    if complaint is not None and complaint.bugs is None:
+        with suppress(InputError):
+            old, new = (complaint.measure(own).predictions.outputs for own in (before, after))
+            return complaint.gap(old, new)
+    return None
 
 
 def losses_of(model: Model, judges: Judges) -> Floats:

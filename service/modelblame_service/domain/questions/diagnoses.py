@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from modelblame.contract.complaints import IN_PLACE_OF_BUGS, AboutTraffic
 from modelblame.contract.conditions import Where
 from modelblame.contract.diagnoses import NO_BUGS, DiagnosisOptions
 from modelblame.contract.resources import DiagnosisJob
@@ -11,6 +12,7 @@ from modelblame.reporting.wording import describe_where
 from modelblame_service.domain.bugs.choice import BugChoice, ChosenBugs, NoOpenBugs
 from modelblame_service.domain.bugs.narrowing import holdout_columns
 from modelblame_service.domain.questions.since import Since, choose_since
+from modelblame_service.domain.questions.traffic import check_traffic, has_traffic
 from modelblame_service.domain.versions import models
 from modelblame_service.domain.versions.registry import resolve
 from modelblame_service.jobs import access
@@ -19,18 +21,20 @@ from modelblame_service.store.receipts import Receipt
 from modelblame_service.store.tables import JobRecord
 
 
-class DiagnosisRequest(BugChoice, DiagnosisOptions):
-    """With no bugs named or open, the holdout's errors are the bugs."""
+class DiagnosisRequest(AboutTraffic, BugChoice, DiagnosisOptions):
+    """Given nothing, it takes the newest traffic, and the open bugs or the holdout's errors."""
 
     model_id: models.ModelId
     since: Since = None
 
 
-class DiagnosisOrder(ChosenBugs, DiagnosisOptions):
+class DiagnosisOrder(AboutTraffic, ChosenBugs, DiagnosisOptions):
     """A diagnosis as its job holds it."""
 
     #: True when the caller named no bugs, so that the holdout's errors may stand in.
     unnamed: bool
+    #: True when traffic that was not asked for is to be used too, if it can be.
+    tries_traffic: bool = False
 
 
 def request_diagnosis(
@@ -43,16 +47,26 @@ def request_diagnosis(
     if job := access.repeated(backend, receipt):
         return job
     registration = resolve(backend, request.model_id)
-    unnamed = not request.names_bugs
+    if request.complaint is not None and request.names_bugs:
+        raise InputError(IN_PLACE_OF_BUGS, "bugs")
+    check_traffic(backend, registration, request)
+    unnamed, of_traffic = not request.names_bugs, request.names_traffic
+    is_bare = unnamed and not of_traffic and request.since is None
+    tries_traffic = is_bare and has_traffic(backend, registration)
     try:
-        chosen = choose_since(backend, registration, request, request.since)
+        chosen = choose_since(backend, registration, request, request.since, not of_traffic)
     except NoOpenBugs:
         if not unnamed:
             raise
-        require_holdout_errors(backend, registration, {})
+        if not tries_traffic:
+            require_holdout_errors(backend, registration, {})
         chosen = ChosenBugs(bugs=[])
-    chosen = chosen.with_warnings(warnings)
-    order = DiagnosisOrder(**dict(chosen), max_refits=request.max_refits, unnamed=unnamed)
+    order = DiagnosisOrder(
+        **request.model_dump(include={*DiagnosisOptions.model_fields, *AboutTraffic.model_fields}),
+        **dict(chosen.with_warnings(warnings)),
+        unnamed=unnamed,
+        tries_traffic=tries_traffic,
+    )
     content = order.model_dump(mode="json")
     return models.start_job(
         backend, registration, "diagnosis", "slow", content, receipt, alert=None

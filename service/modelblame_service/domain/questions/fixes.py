@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
+from modelblame.contract.complaints import IN_PLACE_OF_BUGS, AboutTraffic
 from modelblame.contract.options import FixOptions, choose_method
 from modelblame.contract.resources import FixJob
+from modelblame.errors import InputError
 from modelblame_service.domain.bugs.choice import BugChoice, ChosenBugs
 from modelblame_service.domain.questions.since import Since, choose_since
+from modelblame_service.domain.questions.traffic import check_traffic
 from modelblame_service.domain.versions import models
 from modelblame_service.domain.versions.registry import resolve
 from modelblame_service.jobs import access
@@ -17,12 +20,12 @@ from modelblame_service.store.receipts import Receipt
 from modelblame_service.store.tables import JobRecord
 
 
-class FixRequest(BugChoice, FixOptions):
+class FixRequest(AboutTraffic, BugChoice, FixOptions):
     model_id: models.ModelId
     since: Since = None
 
 
-class Order(ChosenBugs, FixOptions):
+class Order(AboutTraffic, ChosenBugs, FixOptions):
     """A fix as its job holds it."""
 
     @property
@@ -51,10 +54,14 @@ def request_fix(
     registration = resolve(backend, request.model_id)
     if (result := models.result_of(registration)) is not None:
         choose_method(request.method, result.methods)
-    chosen = choose_since(backend, registration, request, request.since).with_warnings(warnings)
-    order = Order(**request.model_dump(include=set(FixOptions.model_fields)), **dict(chosen))
+    if (of_traffic := request.names_traffic) and request.names_bugs:
+        raise InputError(IN_PLACE_OF_BUGS, "bugs")
+    check_traffic(backend, registration, request)
+    chosen = choose_since(backend, registration, request, request.since, not of_traffic)
+    given = request.model_dump(include={*FixOptions.model_fields, *AboutTraffic.model_fields})
+    order = Order(**given, **dict(chosen.with_warnings(warnings)))
     quick = request.verify == "none" and chosen.since is None and chosen.choose_again is None
-    lane: Lane = "quick" if quick else "slow"
+    lane: Lane = "quick" if quick and not of_traffic else "slow"
     content = order.model_dump(mode="json")
     return models.start_job(backend, registration, "fix", lane, content, receipt, alert=None)
 
@@ -69,9 +76,9 @@ def order_of(backend: Backend, fix_id: str) -> Order:
 
 def same_bugs(job: JobRecord, order: Order) -> dict[str, Any]:
     """The fields of a request, for a fix or a diagnosis, that name this fix's bugs again."""
-    inputs = order.inputs
-    bugs = [
-        {"id": bug.id, "features": inputs[bug.id], "label": bug.label}
-        for bug in access.require_result(describe(job).result).bugs
-    ]
-    return {"model_id": job.model.id, "since": order.since, "bugs": bugs if order.bugs else None}
+    result, inputs = access.require_result(describe(job).result), order.inputs
+    same = {"model_id": job.model.id, "since": order.since}
+    if result.traffic is not None:  # By now, the newest week may be another.
+        return same | {"traffic": {"where": result.traffic.where}, "complaint": order.complaint}
+    bugs = [{"id": bug.id, "features": inputs[bug.id], "label": bug.label} for bug in result.bugs]
+    return same | {"bugs": bugs if order.bugs else None}

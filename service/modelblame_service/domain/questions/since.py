@@ -67,16 +67,21 @@ def require_comparable(earlier: JobRecord, later: JobRecord) -> None:
 
 
 def choose_since(
-    backend: Backend, registration: JobRecord, choice: BugChoice, since: str | None
+    backend: Backend,
+    registration: JobRecord,
+    choice: BugChoice,
+    since: str | None,
+    needs_bugs: bool,
 ) -> ChosenBugs:
     """Check the choice and `since`, then choose the bugs as `choose` does.
 
-    Only a worker can tell which bugs are new, so those are left to the job.
+    Only a worker can tell which bugs are new, so those are left to the job. Without
+    `needs_bugs`, only those that the choice names are taken.
     This may read every stored bug, so it holds no lock.
     """
     choice.check(models.result_of(registration), most := backend.settings.max_bugs)
     since = _earlier_version(backend, registration, since)
-    if since is not None and not choice.names_bugs:
+    if (since is not None or not needs_bugs) and not choice.names_bugs:
         return ChosenBugs(bugs=[], since=since)
     with backend.database.reading() as session:
         chosen = choose(session, registration.model, choice, most)

@@ -28,7 +28,7 @@ from modelblame_service.store.backend import Backend
 from modelblame_service.store.tables import TrafficFileRecord as File
 from modelblame_service.store.tables import now
 
-__all__ = ["Window", "column_names", "newest", "window"]
+__all__ = ["Window", "column_names", "newest", "newest_week", "window"]
 
 _NEWEST, _EARLIER = timedelta(weeks=1), timedelta(weeks=4)
 _NO_ROWS = pa.schema({KEY: pa.int64(), ORDER: pa.int64(), "served_at": TIME}).empty_table()
@@ -63,6 +63,11 @@ def newest(backend: Backend, name: str) -> datetime | None:
         return session.scalar(past) or session.scalar(query)
 
 
+def newest_week(backend: Backend, name: str) -> Where:
+    last = newest(backend, name) or now()
+    return {"served_at": Bounds(above=(last - _NEWEST).isoformat(), max=last.isoformat())}
+
+
 def window(
     backend: Backend, name: str, where: Where | None, most: int, most_earlier: int
 ) -> Window:
@@ -71,10 +76,7 @@ def window(
     With it come at most `most_earlier` others, from four weeks before the first of those rows up
     to the last. The same traffic always gives the same sample.
     """
-    if where is None:
-        last = newest(backend, name) or now()
-        where = {"served_at": Bounds(above=(last - _NEWEST).isoformat(), max=last.isoformat())}
-    selection = Selection.of(backend, name, where)
+    selection = Selection.of(backend, name, newest_week(backend, name) if where is None else where)
     if (census := _census(backend, name, selection, most)) is None:
         return Window(as_frame(_NO_ROWS), np.zeros(0, bool), 0)
     asked, others = _sample(backend, name, selection, census, most_earlier)

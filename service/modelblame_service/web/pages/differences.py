@@ -72,6 +72,8 @@ def closest_pair(
     row: Mapping[str, Any], bugs: Mapping[str, Mapping[str, Any]], features: Sequence[str]
 ) -> Pair:
     """Columns that are not features come first, since they can name a cause."""
+    if not bugs:  # A complaint about a mean has none.
+        return Pair("", _fields(row, {}, features))
     pairs = (Pair(name, _fields(row, bug, features)) for name, bug in bugs.items())
     used = set(features)
     return min(pairs, key=lambda pair: sum(_distance(f) for f in pair.fields if f.name in used))
