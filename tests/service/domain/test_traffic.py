@@ -1,6 +1,7 @@
 """Traffic is kept whole and once, and reads back as pandas and scikit-learn would count it."""
 
 import json
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -296,3 +297,56 @@ def test_the_commands_send_show_and_forget(service, model_id, tmp_path):
     assert "Kept 30 rows" in sent.stdout
     assert "2025-03-01 23:00" in service.command("traffic", model_id, "--by=hour").stdout
     assert "Forgot 30 rows" in service.command("forget-traffic", model_id, "--where={}").stdout
+
+
+def test_columns_of_any_type_and_odd_conditions_cause_no_server_error(service, model_id):
+    times = pd.to_datetime(["2025-03-01 10:00", None])
+    odd = {
+        "time": times,
+        "zoned": times.tz_localize("Asia/Tokyo"),
+        "date": [times[0].date(), None],
+        "span": times - times[0],
+        "decimal": [Decimal("1.5"), None],
+        "bytes": [b"\xff", None],
+        "list": [[1.0, 2.0], None],
+        "struct": [{"a": 1}, None],
+        "category": pd.Categorical(["a", None]),
+        "huge": np.array([2**64 - 1, 0], np.uint64),
+        "long": pd.array([2**60 + 1, None], "Int64"),
+        "half": np.array([1, np.inf], np.float16),
+        "truth": [True, None],
+        "nothing": [None, None],
+    }
+    answers = []
+    for name, cells in odd.items():
+        roles = ["hours", "id", "served_at", "label", "prediction", "probability"]
+        for role in roles:
+            files = {"data": pd.DataFrame({"team": "ops", name: cells, role: cells}).to_parquet()}
+            form = {"model_id": model_id}
+            answers.append(service.http.post("/v1/predictions", data=form, files=files))
+        assert answers[-len(roles)].status_code == 201, name
+    for content in (b"", b"PAR1 cut short", b"\xff\x00", b"a,b\n1,2\n", b"[1, 2]", b"team\n"):
+        answers.append(service.http.post("/v1/predictions", data=form, files={"data": content}))
+        assert answers[-1].status_code == 422, content
+    compaction.compact(Backend.connect(Settings(data_dir=service.folder)))
+    for column in ("hours", "served_at", "label", "zoned", "truth", "nothing", "long"):
+        for condition in (None, "a", [], {"min": 1}, {"max": "2025"}, {"contains": "1"}):
+            query = {"where": json.dumps({column: condition})}
+            answers.append(service.http.get(f"/v1/models/{model_id}/traffic", params=query))
+    for text in ("", "[]", "{", '{"hours": NaN}', '{"hours": {}}'):
+        answers.append(service.http.get(f"/v1/models/{model_id}/traffic", params={"where": text}))
+    failed = [(n, own.url) for n, own in enumerate(answers) if own.status_code >= 500]
+    assert not failed
+    assert service.client.traffic(model_id, where={"long": 2**60}).total.rows == 0
+    assert service.client.traffic(model_id, where={"long": 2**60 + 1}).total.rows > 0
+
+
+def test_a_wrong_row_with_a_vector_becomes_a_bug(service, name):
+    vectors = np.random.default_rng(0).normal(size=(60, 3))
+    table = pd.DataFrame({"embedding": list(vectors), "label": vectors[:, 0] > 0})
+    service.register(
+        LogisticRegression().fit(vectors, table.label), table, name=name, feature_columns="embedding"
+    )
+    service.client.send_traffic(name, table[:2].drop(columns="label").assign(id=["a", "b"], probability=1))
+    assert service.client.report_predictions(name, [{"id": "b", "label": False}]).bug_ids == ["b"]
+    assert service.client.bugs(name)[0].features == {"embedding": vectors[1].tolist()}
