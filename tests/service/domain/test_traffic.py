@@ -345,8 +345,13 @@ def test_a_wrong_row_with_a_vector_becomes_a_bug(service, name):
     vectors = np.random.default_rng(0).normal(size=(60, 3))
     table = pd.DataFrame({"embedding": list(vectors), "label": vectors[:, 0] > 0})
     service.register(
-        LogisticRegression().fit(vectors, table.label), table, name=name, feature_columns="embedding"
+        LogisticRegression().fit(vectors, table.label),
+        table,
+        name=name,
+        feature_columns="embedding",
     )
-    service.client.send_traffic(name, table[:2].drop(columns="label").assign(id=["a", "b"], probability=1))
+    service.client.send_traffic(
+        name, table[:2].drop(columns="label").assign(id=["a", "b"], probability=1)
+    )
     assert service.client.report_predictions(name, [{"id": "b", "label": False}]).bug_ids == ["b"]
     assert service.client.bugs(name)[0].features == {"embedding": vectors[1].tolist()}

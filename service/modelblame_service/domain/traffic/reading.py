@@ -1,7 +1,8 @@
 """A bounded sample of some traffic, with other traffic to compare it with."""
 
+from collections import Counter
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from typing import Any
 
 import numpy as np
@@ -48,7 +49,8 @@ class Window:
 class _Census:
     """What a pass over a few columns tells of the rows that were asked about."""
 
-    total: int
+    #: How many there are on each day.
+    counts: Counter[date]
     first: datetime
     last: datetime
     #: The rows with a key under this are the sample.
@@ -83,19 +85,21 @@ def window(
     asked, others = _lowest_keys(asked, most), _lowest_keys(others, most_earlier)
     rows = stacked([asked, others])
     order = pc.sort_indices(rows, [("served_at", "ascending"), (ORDER, "ascending")])
-    return Window(as_frame(rows.take(order)), order.to_numpy() < len(asked), census.total)
+    return Window(as_frame(rows.take(order)), order.to_numpy() < len(asked), census.counts.total())
 
 
 def _census(backend: Backend, name: str, selection: Selection, most: int) -> _Census | None:
-    total, times, lowest = 0, [], np.empty(0, np.int64)
+    counts, times, lowest = Counter[date](), [], np.empty(0, np.int64)
     for day in selection.days:
         for rows in slices(backend, name, day, ["served_at", *selection.where]):
             if len(met := rows.filter(selection.meets(rows))):
-                total += len(met)
+                counts[day] += len(met)
                 times += pc.min_max(met["served_at"]).as_py().values()
                 lowest = np.concatenate([lowest, met[KEY].to_numpy()])
                 lowest = np.partition(lowest, most)[:most] if len(lowest) > most else lowest
-    return _Census(total, min(times), max(times), int(lowest.max(initial=0)) + 1) if total else None
+    if not counts:
+        return None
+    return _Census(counts, min(times), max(times), int(lowest.max(initial=0)) + 1)
 
 
 def _sample(
@@ -106,12 +110,17 @@ def _sample(
     near = files.listed(
         backend, name, ~File.only_labels, File.day.between(start.date(), census.last.date())
     )
-    share = 1.05 * most_others / max(sum(file.rows for file in near) - census.total, 1)
-    others_limit = int(min(share, 1) * KEY_SPACE)
+    other_counts = Counter[date]()
+    for file in near:
+        other_counts[file.day] += file.rows
+    other_counts -= census.counts
+    others_limit = int(min(1.05 * most_others / max(other_counts.total(), 1), 1) * KEY_SPACE)
     asked, others = [], []
-    for day in sorted({file.day for file in near}):
-        has_asked = day >= census.first.date() and day in selection.days
-        limit = max(others_limit, census.key_limit if has_asked else 0)
+    for day in sorted({*census.counts, *other_counts}):
+        has_asked = day in census.counts
+        limit = max(
+            others_limit if day in other_counts else 0, census.key_limit if has_asked else 0
+        )
         for rows in slices(backend, name, day, keys=range(limit)):
             keys, times = rows[KEY].to_numpy(), rows["served_at"].to_pandas()
             met = selection.meets(rows) if has_asked else np.zeros(len(rows), bool)

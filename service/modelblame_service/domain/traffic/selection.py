@@ -12,6 +12,7 @@ from modelblame.arrays import Mask
 from modelblame.contract.conditions import Bounds, Condition, Where
 from modelblame.contract.options import Options, parse
 from modelblame.contract.spelling import match_columns
+from modelblame.data.cells.values import as_objects
 from modelblame.data.comparing.ranges import SIDES
 from modelblame.data.tables.conditions import meets
 from modelblame.errors import InputError, listing, show
@@ -86,7 +87,8 @@ def _meets(cells: pd.Series, condition: Condition, field: str) -> Mask:
     if cells.dtype.kind != "O":
         return meets(cells, condition, field)
     if cells.dtype == object:
-        cells = cells.map(lambda cell: str(cell) if isinstance(cell, list | dict) else cell)
+        flat = (str(cell) if isinstance(cell, list | dict) else cell for cell in cells)
+        cells = as_objects(flat, cells)
     if isinstance(condition, Bounds) and (sides := condition.model_dump(include=_SIDES)):
         # A stray "n/a" among numbers or times lies within no bounds.
         if all(isinstance(bound, str) for bound in sides.values()):
