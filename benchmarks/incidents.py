@@ -56,7 +56,10 @@ def _electricity():
 
 
 def _flights():
-    rows = _some(load("flights_1m")[0]).drop(columns="meta_arr_delay")
+    """Between the twenty busiest airports."""
+    rows = load("flights_1m")[0].drop(columns="meta_arr_delay")
+    busiest = rows.origin.value_counts().index[:20]
+    rows = _some(rows[rows.origin.isin(busiest) & rows.destination.isin(busiest)])
     dates = pd.to_datetime(rows[["month", "day"]].assign(year=2001))
     return rows.assign(date=dates).sort_values("date", kind="stable")
 

@@ -54,6 +54,8 @@ class Group:
     column_luck: Mapping[str, float] | None = None
     #: The columns that name them. A fault in one of those would be no finding.
     named_by: tuple[str, ...] = ()
+    #: The column whose values they were picked for. It may be faulty, but is sure to vary little.
+    picked_by: tuple[str, ...] = ()
     #: For each peer, which other source or period it is of.
     siblings: Ints | None = None
     #: For each row of the sample, whether another training row is the same.

@@ -54,7 +54,8 @@ def constants(case: Case) -> Iterator[Constant]:
         value = values[np.bincount(codes).argmax()]
         share, usual = (_holds(own, name, value).mean() for own in (case.rows, case.peers))
         enough = share >= (_LEAST_SHARE if usual < _RARE * share else ALL)
-        honest = usual > _LARGEST_USUAL_SHARE or not enough
+        picked = name in case.group.picked_by and name not in case.amounts and not pd.isna(value)
+        honest = usual > _LARGEST_USUAL_SHARE or picked or not enough
         if not (honest or _is_natural(case, name, share) or _is_a_limit(case, name, value)):
             yield from _costed(case, name, value, share, usual)
 
@@ -76,7 +77,7 @@ def _costed(case: Case, name: str, value: Any, share: float, usual: float) -> It
         least = _LEAST_COST if rare else _LEAST_COST_OF_A_CODE
         evident, shown = (unknown and rare) or (share >= ALL and loss > least), figure(value)
     else:
-        lost = pd.isna(value) and usual < _RARE * share
+        lost = (pd.isna(value) and usual < _RARE * share) or (share >= ALL and not usual)
         evident = case.group.served and (lost or (share >= ALL and loss > _LEAST_COST_OF_A_CODE))
         shown = show(plain(value), 40)
     shown = "empty" if pd.isna(value) else shown

@@ -83,7 +83,8 @@ def _truths(fit: Fit, confusion: Floats) -> Floats:
 def _noisy_values(case: Case) -> Iterator[Explanation]:
     """A label is wrong if its error is one that honest rows seldom have."""
     errors, usual = (np.abs(fit.residuals[:, 0]) for fit in (case.fit, case.usual))
-    if case.group.is_period and _is_mostly_by_day(case):
+    by_day = case.group.is_period and _is_mostly_by_day(case)
+    if by_day and not case.group.is_newest:
         return
     far, honest = (errors > _FAR).mean(), (usual > _FAR).mean()
     # Some honest sources are just harder to predict. But their labels still follow the features.
@@ -105,6 +106,7 @@ def _noisy_values(case: Case) -> Iterator[Explanation]:
         (*_reviews(case, doubts, np.array([float(f"{own:.4g}") for own in expected])), _REMOVAL),
         complexity=6,
         accounts_for=0.6,
+        last_resort=by_day,
     )
 
 

@@ -46,7 +46,11 @@ def find_suspects(
         search_beside(search, "bugs")
         if holdout_is_traffic and findings.suspects[known:]:
             world = [own for own in world if own.fault != "drift"]
-    newest = [own for own in search.with_another_rule if own.case.group.is_newest]
+    newest = [
+        own
+        for own in search.with_another_rule
+        if own.case.group.is_newest and search.are_like(search.later, own, 0.35)
+    ]
     if holdout_is_traffic and newest and not served:
         world = [_drift(newest[0]), *(own for own in world if own.fault != "drift")]
         findings.other_rule.clear()

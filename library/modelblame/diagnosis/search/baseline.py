@@ -59,10 +59,11 @@ class Baseline:
         strays: list[Floats] = [np.zeros(len(self.columns.amounts))]
         if clock is not None:
             luck = luck_of(search.fit, clock.days, search.others, days, search.others)
-            strays.append(_strays(self._training_residuals, clock.days[search.others] // days))
+            windows = clock.days[search.others] // days
+            strays.append(_strays(self._training_residuals, windows, group.is_period))
         if length is not None and group.is_period:
             luck = max(luck, luck_of(self.fit, self._days, judged, days, judged))
-            strays.append(_strays(self._residuals[other], self._days[other] // days))
+            strays.append(_strays(self._residuals[other], self._days[other] // days, True))
         group = replace(
             group,
             luck=luck,
@@ -89,9 +90,15 @@ class Baseline:
         return bool(after <= before + 0.1)
 
 
-def _strays(residuals: Floats, windows: Ints) -> Floats:
-    """(amounts,): the most that a window's residuals are off in their mean and spread, squared."""
+def _strays(residuals: Floats, windows: Ints, from_the_last: bool) -> Floats:
+    """(amounts,): how far the worst windows' residuals are off in their mean and spread, squared.
+
+    They are set against the window before if `from_the_last`, and else against the typical one.
+    """
     by_window = pd.DataFrame(residuals).groupby(windows)
-    means, spreads = by_window.mean(), by_window.std()
-    strays = (means - means.median()) ** 2 + (spreads - spreads.median()) ** 2
-    return np.asarray(strays[by_window.size() >= _FEWEST_IN_A_WINDOW].max().fillna(0))
+    sizable = by_window.size() >= _FEWEST_IN_A_WINDOW
+    means, spreads = (
+        own.diff() if from_the_last else own - own.median()
+        for own in (by_window.mean()[sizable], by_window.std()[sizable])
+    )
+    return np.asarray((means**2 + spreads**2).quantile(0.95).fillna(0))

@@ -23,6 +23,7 @@ _MOST_SCANNED, _FEWEST_WITNESSES = 8, 8
 SAME = 0.8
 #: In nats for a row: an excess loss that is worth telling, though nothing explains it.
 LARGE_EXCESS = 0.3
+_BEYOND_LUCK = 6
 # In nats for each row of the table. A fault that costs less is not worth anyone's time.
 _LEAST_STRENGTH = 0.001
 
@@ -53,8 +54,12 @@ class Hearing:
         if not self.case.group.labelled:
             return 0.0
         excess, error = self.case.excess(self.case.fit)
-        large = excess > max(2 * CLEAR * error, 3 * self.case.group.luck, LARGE_EXCESS)
+        large = excess > max(2 * CLEAR * error, _BEYOND_LUCK * self.case.group.luck, LARGE_EXCESS)
         return float(large * excess * self.inside.sum())
+
+    def is_faint_beside(self, loss: float) -> bool:
+        assert self.verdict is not None
+        return not self.verdict.evident and 3 * self.strength < loss
 
     def verdicts(self) -> Iterator[tuple[Case, Verdict]]:
         """Its own, and those on further faults of the same rows, which show once it is mended."""
@@ -141,8 +146,9 @@ class Search(ABC):
                 unexplained.append((hearing, loss))
             else:
                 self._cleared.append(hearing.inside)
-        worst = max(unexplained, key=lambda own: own[1], default=None)
-        if worst is not None and all(own.strength * 3 < worst[1] for own in faulty) and faulty:
+        sources = [own for own in unexplained if not own[0].case.group.is_period]
+        worst = max(sources, key=lambda own: own[1], default=None)
+        if worst and faulty and all(own.is_faint_beside(worst[1]) for own in faulty):
             self.open &= ~worst[0].inside  # It would mislead the reference about all the others.
             self.findings.unexplained.append((worst[0].where, worst[1]))
             return True

@@ -5,6 +5,7 @@ and so has seen no traffic. A group is compared with its own traffic from before
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -47,7 +48,12 @@ class TrafficSearch(Search):
             if not (axis.ordered or axis.column in skipped or len(axis.values) > _MOST_VALUES)
         ]
         self.provenance = [*self.segments, *filter(None, [self.clock])]
-        self.read_signals()
+
+    def run(self) -> None:
+        while (self.open & self.asked).sum() >= FEWEST_ROWS:
+            self.read_signals()
+            if not self.settle(self.candidates()):
+                return
 
     def read_signals(self) -> None:
         sample = self.sample
@@ -59,7 +65,7 @@ class TrafficSearch(Search):
 
     def candidates(self) -> Iterator[tuple[Group, Admits]]:
         groups: list[Group] = [{}]
-        if (clock := self.clock) is not None and (self.open & self.asked).any():
+        if (clock := self.clock) is not None:
             groups.append({clock: _between(clock, clock.codes[self.open & self.asked].min(), None)})
         for kinds in (("amount", "value"), ("label",)):
             if (signals := self.signals.of_kind(*kinds)).kinds:
@@ -131,6 +137,7 @@ class TrafficSearch(Search):
             freedom=len(group),
             is_period=is_period,
             named_by=(*where_of(segment), *self.baseline.calendar),
+            picked_by=tuple(where) if by_new_values else (),
             served=True,
             labelled=labelled,
             is_all_served=bool(inside.sum() >= 0.97 * self.sample.training.sum()),
@@ -182,7 +189,10 @@ class TrafficSearch(Search):
             values - (np.nanmean(ours) + np.nanmean(usual.clip(-4, 4))) / 2
         )
         spread = max(float(np.nanstd(usual.clip(-4, 4))), float(np.nanstd(ours)), 0.1)
-        time = {axis: own for axis, own in hearing.group.items() if axis is self.clock}
+        time: Group = {}
+        if (clock := self.clock) is not None:
+            codes = clock.codes[hearing.inside]
+            time = {clock: _between(clock, codes.min(), min(codes.max() + 1, len(clock.values)))}
         segment: Group = {}
         columns = hearing.verdict.explanation.columns
         for _ in range(2):
@@ -224,6 +234,9 @@ class TrafficSearch(Search):
         return {clock: _between(clock, low if starts else 0, high if ends else None)}
 
     def record(self, hearing: Hearing) -> None:
+        group = self.regrouped(hearing)
+        if (self.open & members(group, len(self.open)) == hearing.inside).all():
+            hearing = replace(hearing, where=where_of(group))  # By its segment, not by its values.
         size = int((hearing.inside & self.asked).sum())
         for case, verdict in hearing.verdicts():
             where = {} if verdict.explanation.fault == "leak" else hearing.where
@@ -244,5 +257,5 @@ def _is_about_new_values(verdict: Verdict) -> bool:
     """Rows that were picked for their values can be moved into range by almost any map."""
     explanation = verdict.explanation
     if explanation.fault in ("scaled", "offset"):
-        return verdict.evident and explanation.complexity <= 2.5
+        return verdict.evident and explanation.complexity <= 1.5
     return explanation.fault != "drift"

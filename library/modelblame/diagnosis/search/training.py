@@ -212,6 +212,8 @@ class TrainingSearch(Search):
         mechanical = explanation.fault in ("shifted", "immature", "duplicates")
         if not (case.group.is_newest or case.group.is_oldest) or not of_labels or mechanical:
             return False
+        if explanation.last_resort:
+            return True
         if explanation.mended is not None:
             factor = abs(explanation.repairs[0].scale.get(case.layout.label_column, 1))
             if case.fit.has_classes or not 0.15 < factor < 6.5:
