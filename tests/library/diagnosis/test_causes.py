@@ -73,7 +73,6 @@ def test_labels_scaled_beyond_a_features_value_show_against_the_holdout_and_are_
     assert np.isclose(repaired.label, TRAIN.label).mean() > 0.995
 
 
-@pytest.mark.xfail(reason="The range leaves out the four faulty rows at its edge.", strict=True)
 def test_a_range_of_a_feature_is_named_to_its_edge():
     debugger = debugger_of(spoiled(TRAIN, "age > 9", "label", lambda label: label * 10), HOLDOUT)
     [cause] = diagnosed(debugger).causes

@@ -118,9 +118,7 @@ def distance(model, other, rows):
 
 
 @pytest.mark.parametrize(("fault", "case"), [(f, case) for f in CASES for case in CASES[f]])
-def test_a_planted_fault_is_named_proven_and_repaired(fault, case, request):
-    if (fault, case) == ("recoded", "exchanged"):
-        request.applymarker(pytest.mark.xfail(reason="It is taken for wrong labels.", strict=True))
+def test_a_planted_fault_is_named_proven_and_repaired(fault, case):
     planted = CASES[fault][case]()
     train = planted.train.reset_index(drop=True)
     debugger = debugger_of(train, planted.holdout)

@@ -27,7 +27,6 @@ def test_a_source_of_honestly_small_values_is_not_scaled_up():
     assert diagnosed(debugger_of(train, parcels(600, 5, 2))).causes == []
 
 
-@pytest.mark.xfail(reason="Half of the wave is taken for a faulty period.", strict=True)
 def test_a_season_is_no_cause():
     def in_season(rows):
         wave = np.sin(rows.day.dt.day / 30 * 2 * np.pi)
@@ -36,7 +35,6 @@ def test_a_season_is_no_cause():
     assert diagnosed(debugger_of(in_season(TRAIN), in_season(HOLDOUT))).causes == []
 
 
-@pytest.mark.xfail(reason="The commonest value is taken for a stuck one.", strict=True)
 @pytest.mark.parametrize(
     "change", [lambda own: own.clip(upper=9), lambda own: own.round(-1)], ids=["clipped", "rounded"]
 )

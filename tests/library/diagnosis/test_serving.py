@@ -24,13 +24,12 @@ UNDONE = [{"value": own.upper(), "new_value": own} for own in ("fast", "usual")]
         (
             "scaled",
             lambda rows: rows.assign(weight=rows.weight * 100),
-            {"scale": {"weight": pytest.approx(0.01, rel=0.03)}},
+            {"scale": {"weight": 0.01}},
         ),
-        pytest.param(
+        (
             "scaled",
             lambda rows: rows.assign(weight=rows.weight * 1000),
             {"scale": {"weight": 0.001}},
-            marks=pytest.mark.xfail(reason="The factor is given as 1,024.", strict=True),
         ),
         (
             "swapped",

@@ -75,12 +75,12 @@ def _costed(case: Case, name: str, value: Any, share: float, usual: float) -> It
         unknown = pd.isna(value) or case.columns.is_unknown(name, spoilt[name].iloc[:1])[0]
         rare = usual < _RARE * share
         least = _LEAST_COST if rare else _LEAST_COST_OF_A_CODE
-        evident, shown = (unknown and rare) or (share >= ALL and loss > least), figure(value)
+        evident = (unknown and rare) or (share >= ALL and loss > least)
     else:
         lost = (pd.isna(value) and usual < _RARE * share) or (share >= ALL and not usual)
         evident = case.group.served and (lost or (share >= ALL and loss > _LEAST_COST_OF_A_CODE))
-        shown = show(plain(value), 40)
-    shown = "empty" if pd.isna(value) else shown
+    spell = figure if name in case.columns.amounts else show
+    shown = "empty" if pd.isna(value) else spell(plain(value))
     yield Constant(name, value, shown, share, usual, loss, accounts_for, bool(evident))
 
 

@@ -181,27 +181,29 @@ class TrafficSearch(Search):
             and hearing.verdict.explanation.fault == "uncovered"
         ):
             return hearing.group
-        case, rows = hearing.case, np.flatnonzero(self.open)
-        values = evidence(case, hearing.verdict, self.sample[rows], self.labelled[rows]).clip(-4, 4)
-        ours, usual = values[hearing.inside[rows]], evidence(case, hearing.verdict, case.peers)
-        scores = np.zeros(len(self.open))
-        scores[rows] = np.nan_to_num(
-            values - (np.nanmean(ours) + np.nanmean(usual.clip(-4, 4))) / 2
-        )
-        spread = max(float(np.nanstd(usual.clip(-4, 4))), float(np.nanstd(ours)), 0.1)
-        time: Group = {}
-        if (clock := self.clock) is not None:
-            codes = clock.codes[hearing.inside]
-            time = {clock: _between(clock, codes.min(), min(codes.max() + 1, len(clock.values)))}
-        segment: Group = {}
-        columns = hearing.verdict.explanation.columns
-        for _ in range(2):
+        case, columns = hearing.case, hearing.verdict.explanation.columns
+        values = evidence(case, hearing.verdict, self.sample.rows, self.labelled).clip(-4, 4)
+        values[~self.open] = np.nan
+        usual = evidence(case, hearing.verdict, case.peers).clip(-4, 4)
+        group, inside, time = hearing.group, hearing.inside, self._span(hearing.inside)
+        for _ in range(3):  # The purer the group gets, the higher the bar for its rows.
+            scores = np.nan_to_num(values - (np.nanmean(values[inside]) + np.nanmean(usual)) / 2)
+            spread = max(float(np.nanstd(usual)), float(np.nanstd(values[inside])), 0.1)
             segment = self._segment(scores * members(time, len(scores)), spread, columns)
             time = self._time(scores * members(segment, len(scores)), spread)
-        inside = self.open & members(group := segment | time, len(scores))
-        least = 0.5 if hearing.admits is _is_about_new_values else 0.9
-        better = scores[inside].sum() >= least * scores[hearing.inside].sum()
-        return group if better and inside[hearing.inside].any() else hearing.group
+            rows = self.open & members(segment | time, len(scores))
+            # Rows that were picked by their values are the purest, but a segment says more.
+            least = 0.5 if group is hearing.group and case.group.picked_by else 0.9
+            if scores[rows].sum() <= least * max(scores[inside].sum(), 0):
+                break
+            group, inside = segment | time, rows
+        return group
+
+    def _span(self, rows: Mask) -> Group:
+        if (clock := self.clock) is None:
+            return {}
+        codes = clock.codes[rows]
+        return {clock: _between(clock, codes.min(), min(codes.max() + 1, len(clock.values)))}
 
     def _segment(self, scores: Floats, spread: float, faulty: tuple[str, ...]) -> Group:
         """The column whose other values speak most clearly against the explanation, if any do."""
