@@ -79,7 +79,9 @@ class Hearing:
         assert self.verdict is not None
         explanation = self.verdict.explanation
         mechanical = not self.verdict.of_labels or explanation.fault == "shifted"
-        return -self.strength * (0.3 if explanation.last_resort else 3 if mechanical else 1)
+        weight = 0.3 if explanation.last_resort else 3 if mechanical else 1
+        # A segment says more than the faulty values themselves, if both name the same rows.
+        return -self.strength * weight * (0.7 if self.case.group.picked_by else 1)
 
 
 class Search(ABC):
