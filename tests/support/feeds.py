@@ -55,3 +55,16 @@ def register_with_useful_copies(service, name):
     table = pd.concat([table, *[table[table.feed == FAULTY]] * 3], ignore_index=True)
     model = tabular(LogisticRegression(C=0.002)).fit(table[FEATURES], table.label)
     return service.register(model, table, name=name, holdout=parcels(800, seed=1))
+
+
+def register_with_traffic(service, name):
+    """A sound model and three weeks of unlabelled traffic. From 18 March, one feed sends grams."""
+    table, log = parcels(1200, seed=0), parcels(4200, seed=3).drop(columns="label")
+    model = tabular(LogisticRegression()).fit(table[FEATURES], table.label)
+    model_id = service.register(model, table, name=name)
+    log["id"] = [f"<i>{number}" for number in log.index]
+    log["served_at"] = pd.date_range("2025-03-01", periods=len(log), freq="432s", tz="UTC")
+    log.loc[(log.feed == FAULTY) & (log.served_at >= "2025-03-18"), "weight"] *= 1000
+    log["probability"] = model.predict_proba(log[FEATURES])[:, 1]
+    service.client.send_traffic(model_id, log)
+    return model_id

@@ -14,7 +14,7 @@ from modelblame.contract.diagnoses import Cause
 from modelblame.contract.evaluations import Charts, Confusion, Curve
 from modelblame.contract.options import ImageFormat
 from modelblame.contract.results import CurvePoint
-from modelblame.reporting.wording import printable, shorten
+from modelblame.reporting.wording import name_sides, printable, shorten
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -88,12 +88,12 @@ def causes(found: Sequence[Cause]) -> list[Panel]:
 
 
 def _contrast(cause: Cause, axes: Axes) -> None:
-    contrast, served = cause.contrast, cause.side == "serving"
+    contrast, (group, after, rest) = cause.contrast, name_sides(cause)
     places, few = np.arange(len(contrast.bins)), len(contrast.bins) <= _MOST_BINS_WITH_ZEROS
     series = (
-        ("Served rows" if served else "These rows", contrast.group, "#d55e00"),
-        ("Corrected" if served else "Repaired", contrast.after, "#0072b2"),
-        ("Training rows" if served else "The other rows", contrast.rest, "#999999"),
+        (group, contrast.group, "#d55e00"),
+        (after, contrast.after, "#0072b2"),
+        (rest, contrast.rest, "#999999"),
     )
     drawn = [(name, shares, colour) for name, shares, colour in series if shares is not None]
     height = 0.8 / len(drawn)

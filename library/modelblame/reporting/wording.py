@@ -1,7 +1,7 @@
 """Results in plain sentences, for the command line and for people who read a callback."""
 
 from collections import Counter
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import singledispatch
 from typing import Any
 
@@ -23,6 +23,7 @@ from modelblame.contract.results import (
 )
 from modelblame.contract.versions import Carried, Diff
 from modelblame.data.tables.excerpts import in_brief
+from modelblame.data.tables.traffic import SERVED_AT
 from modelblame.errors import InputError, describe_value, listing
 from modelblame.reporting.verdicts import VERDICTS, raised_the_loss, verdict_on
 
@@ -49,8 +50,8 @@ FAULTS: dict[Fault, str] = {
     "swapped": "Swapped columns",
     "leak": "A leak",
     "drift": "Drift",
-    "uncovered": "Rows unlike the training rows",
-    "settings": "Other settings",
+    "uncovered": "Values new to the model",
+    "settings": "A change",
     "recoded": "Other codes",
     "stuck": "A stuck value",
     "duplicates": "Duplicates",
@@ -62,6 +63,7 @@ _EXPECTATIONS: dict[Expectation, str] = {
     "earlier_traffic": "is that of the earlier traffic",
     "training_rows": "is that of the training rows",
 }
+_LEAVE_THE_TABLE = "Leave the training table alone."
 _RAISED_THE_LOSS = "Its repair raised the holdout's loss, so it is not offered."
 _MOST_SETTINGS = 20
 _BOUNDS = {
@@ -207,9 +209,9 @@ def describe_verification(proof: Verification) -> list[str]:
     return lines
 
 
-def describe_holdout(holdout: HoldoutOutcome) -> str:
+def describe_holdout(holdout: HoldoutOutcome, noun: str = "holdout row") -> str:
     return (
-        f"Of {count(holdout.rows, 'holdout row')}, {holdout.newly_right:,} became right and "
+        f"Of {count(holdout.rows, noun)}, {holdout.newly_right:,} became right and "
         f"{holdout.newly_wrong:,} wrong; their mean loss went from "
         f"{figure(holdout.loss_before)} to {figure(holdout.loss_after)}."
     )
@@ -239,43 +241,111 @@ def describe_action(repair: Repair | StoredRepair) -> str:
 
 def name_cause(cause: Cause) -> str:
     """Its heading, without its condition. Only a proven cause is stated as a fact."""
-    rows = count(cause.rows, "served row" if cause.side == "serving" else "row")
-    found = f"{FAULTS[cause.fault]} in {rows}"
+    found = FAULTS[cause.fault]
+    if cause.fault == "settings":
+        found += f" of {cause.column or 'settings'}"
+    elif cause.fault == "leak":  # It is about a whole column, and no group of rows.
+        found += f" through {cause.column}"
+    else:
+        is_served = cause.side == "serving" or cause.in_traffic
+        found += f" in {count(cause.rows, 'served row' if is_served else 'row')}"
+    if cause.in_traffic and (period := _describe_period(cause.where.get(SERVED_AT))):
+        found += f" {period}"
     return found if cause.proven else f"Lead: possibly {found[0].lower()}{found[1:]}"
 
 
+def segment_of(cause: Cause) -> Where:
+    """Its condition, without the time that its heading tells."""
+    is_dated = cause.in_traffic and _describe_period(cause.where.get(SERVED_AT))
+    return {name: own for name, own in cause.where.items() if not (is_dated and name == SERVED_AT)}
+
+
+def _describe_period(times: Condition) -> str | None:
+    """As in `since Tuesday 2025-03-18 06:00 UTC`."""
+    if not isinstance(times, Bounds):
+        return None
+    start, end = _moment(times.min or times.above), _moment(times.max or times.below)
+    if start and end:
+        return f"from {start} to {end}"
+    return f"since {start}" if start else f"until {end}" if end else None
+
+
+def _moment(bound: object) -> str | None:
+    """None unless it is a time with a zone."""
+    try:
+        moment = datetime.fromisoformat(str(bound))
+    except ValueError:
+        return None
+    return f"{moment.astimezone(UTC):%A %Y-%m-%d %H:%M} UTC" if moment.tzinfo else None
+
+
 def describe_correction(cause: Cause) -> str:
-    """What to do about a cause that has no repair."""
-    leave = "Leave the training table alone."
-    if cause.correction is None:
-        return leave
-    if cause.fault == "stuck":  # No action on the served rows can bring their values back.
-        change = f"send the real values of {cause.column}"
+    """What to do about a cause, besides any repair. It is empty if the repair is all."""
+    where = f" where {describe_where(segment)}" if (segment := segment_of(cause)) else ""
+    column, leave = cause.column, ""
+    if cause.side == "settings":
+        advice = f"set {column} back" if column else "go back to the earlier version's settings"
+        leave = _LEAVE_THE_TABLE
+    elif cause.fault == "leak":
+        advice = f"train without {column}, or serve its real values if they are known by then"
+    elif cause.fault == "uncovered":
+        like = where or f" with such values of {column}"
+        advice = f"collect labelled rows{like}, and train on them too"
+    elif cause.fault == "drift":
+        like = where if cause.in_traffic else ""
+        advice = f"collect labelled rows from after the change{like}, and train on them"
+    elif cause.correction is None:
+        return "" if cause.repair else _LEAVE_THE_TABLE
     else:
-        change = describe_action(cause.correction)
-    opening = "Change upstream" if cause.proven else "If it holds, change upstream"
-    return f"{opening}: {change}. {leave}"
+        # No action on the served rows can bring stuck values back.
+        is_lost = cause.fault == "stuck"
+        change = (
+            f"send the real values of {column}" if is_lost else describe_action(cause.correction)
+        )
+        advice, leave = f"change upstream: {change}{where}", _LEAVE_THE_TABLE
+    said = f"{advice[0].upper()}{advice[1:]}" if cause.proven else f"If it holds, {advice}"
+    return f"{said}. {leave}".rstrip()
+
+
+def describe_repair(cause: Cause) -> str:
+    """Its action, and its rows where those are not the cause's own, as for a drift."""
+    assert cause.repair is not None
+    action, where = describe_action(cause.repair), cause.repair.where
+    if cause.side == "training" or not where:
+        return action
+    return f"for the training rows where {describe_where(where)}, {action}"
 
 
 def describe_proof(cause: Cause) -> list[str]:
-    """What came of trying its repair or its correction."""
+    """What came of trying its repair, its correction or the earlier setting."""
     verdict = "Proven" if cause.proven else "Not proven"
     if (proof := cause.verification) is None:
+        if cause.proven and cause.fault == "stuck":
+            return [
+                f"{verdict}: the same value, put into sound rows, raises their loss about as much."
+            ]
         return [f"{verdict}: it was not tried."]
     moved = None if proof.gap is None else f"takes {describe_gap(proof.gap)}"
-    if cause.repair is None:
+    if cause.side == "serving":
         effect = moved or f"fixes {count(proof.bugs_fixed, 'wrong prediction')}"
         return [f"{verdict}: correcting the served rows {effect}, with no retraining."]
     effect = moved or f"helps {count(len(cause.helps), 'bug')} and fixes {proof.bugs_fixed:,}"
+    if not (moved or cause.helps or proof.bugs_fixed) and cause.proven and proof.holdout:
+        effect = "makes the model better"  # There may have been no bugs to help.
+    # Labelled traffic judges a leak or a drift, if there is any.
+    noun = "unseen row" if cause.fault in ("leak", "drift") else "holdout row"
+    trial = f"retraining{_PART[proof.retrained]} with the repair"
     lines = [
-        f"{verdict}: retraining{_PART[proof.retrained]} with the repair {effect}.",
-        *_describe_judging(proof),
+        f"{verdict}: {'going back' if cause.side == 'settings' else trial} {effect}.",
+        *_describe_judging(proof, noun),
     ]
-    return [*lines, _RAISED_THE_LOSS] if raised_the_loss(cause) else lines
+    return [*lines, _RAISED_THE_LOSS] if cause.repair and raised_the_loss(cause) else lines
 
 
-def _describe_judging(judged: CauseVerification | RefitOutcome) -> list[str]:
-    lines = [] if judged.holdout is None else [describe_holdout(judged.holdout)]
+def _describe_judging(
+    judged: CauseVerification | RefitOutcome, noun: str = "holdout row"
+) -> list[str]:
+    lines = [] if judged.holdout is None else [describe_holdout(judged.holdout, noun)]
     fates = {"mended": judged.holdout_rows_mended, "left out": judged.holdout_rows_left_out}
     if said := " and ".join(f"{rows:,} {fate}" for fate, rows in fates.items() if rows):
         lines.append(f"Holdout rows that have a repaired fault too: {said}.")
@@ -284,13 +354,33 @@ def _describe_judging(judged: CauseVerification | RefitOutcome) -> list[str]:
 
 def describe_cause(cause: Cause) -> list[str]:
     """Its group, its evidence, what to do, and its proof."""
-    where = f" where {describe_where(cause.where)}" if cause.where else ""
-    if cause.repair is None:
-        remedy = describe_correction(cause)
-    else:
+    where = f" where {describe_where(segment)}" if (segment := segment_of(cause)) else ""
+    remedy = describe_correction(cause)
+    if cause.repair is not None:
         kind = "Repair" if cause.proven else "Possible repair"
-        remedy = f"{kind}: {describe_action(cause.repair)}."
+        remedy = f"{kind}: {describe_repair(cause)}. {remedy}".rstrip()
     return [f"{name_cause(cause)}{where}.", cause.evidence, remedy, *describe_proof(cause)]
+
+
+def name_examples(cause: Cause) -> str:
+    """What kind of rows its `examples` are."""
+    if cause.in_traffic:
+        return "served rows"
+    is_served = cause.side == "serving" or cause.fault == "leak"
+    return "bugs or holdout rows" if is_served else "rows"
+
+
+def name_sides(cause: Cause) -> tuple[str, str, str]:
+    """For its contrast: the group, the group after its action, and what it is compared with."""
+    if cause.side == "settings":
+        return "This version", "Set back", "Earlier version"
+    if cause.contrast.rest_is_earlier:
+        return "After the change", "Corrected", "Before"
+    if cause.in_traffic:
+        return "Served rows", "Corrected", "Usual rows"
+    if cause.side == "serving":
+        return "Served rows", "Corrected", "Training rows"
+    return "These rows", "Repaired", "The other rows"
 
 
 def repair_to_accept(cause: Cause) -> Repair:

@@ -126,8 +126,11 @@ def _diagnosis(result: DiagnosisResult, job: DiagnosisJob) -> None:
     say(wording.count_causes(result))
     for number, cause in enumerate(result.causes, 1):
         group, *details = wording.describe_cause(cause)
-        source = " (bug or holdout ids)" if cause.side == "serving" else ""
-        details.append(f"Examples{source}: {', '.join(cause.examples)}")
+        if cause.examples:
+            kind = wording.name_examples(cause)
+            details.append(
+                f"Examples{f' ({kind})' * (kind != 'rows')}: {', '.join(cause.examples)}"
+            )
         if is_offered(cause):
             accept = f"modelblame repair {job.model_id} --diagnosis {job.id} --cause {number}"
             details.append(f"Accept: {accept}")

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import sign_in
-from tests.support.feeds import FEATURES, parcels, register_feeds
+from tests.support.feeds import FEATURES, parcels, register_feeds, register_with_traffic
 from tests.support.gated import Gate
 from tests.support.media import on_images, pictured
 from tests.support.servers import ROOT, TOKEN, as_bugs
@@ -34,9 +34,13 @@ def screens(service, tmp_path_factory):
     photos = pictured(100)
     seeing = on_images(photos.photo, photos.label)
     pictures = service.register(seeing, photos, name="pictures", feature_columns="photo")
+    served = register_with_traffic(service, f"{LONG}-served")
     paths = [
         *("/", f"/?name={LONG}", "/?search=nothing", "/models/none", "/docs"),
-        *(f"/models/{own}" for own in (model_id, client.refit(model_id).id, new)),
+        *(f"/models/{own}" for own in (model_id, client.refit(model_id).id, new, served)),
+        *(f"/models/{own}/traffic" for own in (model_id, served)),
+        f"/models/{served}/traffic?start=2025-03-20T12:00&column=feed&value=A",
+        f"/diagnoses/{client.diagnose(served, complaint={'expected': 0.5}).id}",
         f"/models/{model_id}/reviews",
         f"/fixes/{fix.id}",
         f"/fixes/{client.fix(new, since=old).id}",

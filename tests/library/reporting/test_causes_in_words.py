@@ -71,3 +71,77 @@ def test_a_value_that_is_lost_in_serving_is_asked_for_and_never_filled(fill):
     heading, _, remedy, _ = wording.describe_cause(stored(SERVING | lost).causes[0])
     assert heading == "Lead: possibly a stuck value in 12 served rows."
     assert "send the real values of kg" in remedy
+
+
+SINCE = {"feed": "F", "served_at": {"min": "2025-03-18T07:30:00+01:00"}}
+IN_TRAFFIC = SERVING | {"where": SINCE, "in_traffic": True}
+IN_THE_WORLD = IN_TRAFFIC | {"side": "world", "correction": None, "verification": None}
+OLD_ROWS = {"where": {"day": {"below": 30}}, "remove": True}
+
+
+@pytest.mark.parametrize(
+    ("cause", "heading", "remedy", "proof"),
+    [
+        (
+            IN_TRAFFIC,
+            "A wrong unit in 12 served rows since Tuesday 2025-03-18 06:30 UTC where feed is F.",
+            "Change upstream: multiply kg by 0.000001 where feed is F. Leave the training table",
+            "Proven: correcting the served rows fixes 2",
+        ),
+        (
+            IN_TRAFFIC | {"fault": "stuck", "where": {}, "verification": None},
+            "A stuck value in 12 served rows.",
+            "Change upstream: send the real values of kg.",
+            "Proven: the same value, put into sound rows,",
+        ),
+        (
+            RELEASED | {"fault": "leak", "where": {}, "repair": {"where": {}, "fill": {"kg": 0}}},
+            "A leak through kg.",
+            ". Train without kg, or serve its real values",
+            "Proven: retraining with the repair",
+        ),
+        (
+            IN_THE_WORLD | {"fault": "uncovered", "where": {"kg": {"min": 90}}, "proven": False},
+            "Lead: possibly values new to the model in 12 served rows where kg is at least 90.",
+            "If it holds, collect labelled rows where kg is at least 90, and train on them too.",
+            "Not proven: it was not tried.",
+        ),
+        (
+            IN_THE_WORLD | {"fault": "drift", "proven": False},
+            "Lead: possibly drift in 12 served rows since Tuesday 2025-03-18 06:30 UTC "
+            "where feed is F.",
+            "collect labelled rows from after the change where feed is F, and train on them.",
+            "Not proven: it was not tried.",
+        ),
+        (
+            RELEASED
+            | {
+                "side": "world",
+                "fault": "drift",
+                "where": {"day": {"min": 30}},
+                "repair": OLD_ROWS,
+            },
+            "Drift in 12 rows where day is at least 30.",
+            "Repair: for the training rows where day is below 30, remove them. Collect",
+            "Proven: retraining with the repair",
+        ),
+        (
+            SERVING | {"side": "settings", "fault": "settings", "column": "C", "correction": None},
+            "A change of C.",
+            "Set C back. Leave the training table alone.",
+            "Proven: going back helps",
+        ),
+    ],
+)
+def test_each_side_has_its_own_heading_remedy_and_proof(cause, heading, remedy, proof):
+    said = wording.describe_cause((result := stored(cause)).causes[0])
+    assert said[0] == heading
+    assert remedy in said[2]
+    assert said[3].startswith(proof)
+    assert heading in result._repr_html_()
+
+
+def test_the_plot_says_what_served_rows_are_compared_with():
+    earlier = {"contrast": SERVING["contrast"] | {"rest_is_earlier": True}}
+    assert legend(stored(IN_TRAFFIC | earlier)) == ["After the change", "Corrected", "Before"]
+    assert legend(stored(IN_TRAFFIC))[-1] == "Usual rows"

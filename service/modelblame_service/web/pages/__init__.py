@@ -20,6 +20,7 @@ from modelblame_service.web.pages import (  # noqa: F401 - importing a module de
     pictures,
     reports,
     sign_in,
+    traffic,
 )
 from modelblame_service.web.pages.routing import (
     by_script,

@@ -1,25 +1,40 @@
 """A diagnosis, and the decisions that a person makes on its repairs."""
 
+import re
 from collections.abc import Iterable, Sequence
+from datetime import date, timedelta
+from functools import lru_cache
+from itertools import islice
 from typing import Any
 
+import pandas as pd
 from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from modelblame.contract.complaints import TrafficUsed
+from modelblame.contract.conditions import Bounds, Where
 from modelblame.contract.diagnoses import Cause
 from modelblame.contract.options import parse
 from modelblame.contract.repairs import Repair, actions_in
 from modelblame.contract.resources import StoredRepair
 from modelblame.data.tables.excerpts import excerpt
+from modelblame.errors import InputError
 from modelblame.reporting.verdicts import is_offered
-from modelblame.reporting.wording import describe_action, describe_where, repair_to_accept
+from modelblame.reporting.wording import (
+    describe_action,
+    describe_where,
+    name_examples,
+    repair_to_accept,
+)
 from modelblame_service.domain.decisions import decided, repairs
 from modelblame_service.domain.questions import diagnoses, fixes
+from modelblame_service.domain.traffic import examples
+from modelblame_service.domain.traffic.columns import OWN, stored_name
 from modelblame_service.domain.versions import models
 from modelblame_service.domain.versions.training_data import TrainingData
 from modelblame_service.jobs import access
 from modelblame_service.problems import NotFound
-from modelblame_service.store.tables import RepairRecord
+from modelblame_service.store.tables import JobRecord, RepairRecord
 from modelblame_service.web.context import backend, caller
 from modelblame_service.web.pages import bugs
 from modelblame_service.web.pages.routing import back_to, page, receipt
@@ -31,14 +46,14 @@ _EXAMPLES, _COLUMNS_SHOWN = 5, 12
 @page("POST", "/models/<model_id>/diagnoses", "reviewer")
 def start_diagnosis(model_id: str) -> ResponseReturnValue:
     since = request.form.get("since") or None
-    return _start({"model_id": model_id, "bug_ids": bugs.chosen(model_id), "since": since})
+    return start({"model_id": model_id, "bug_ids": bugs.chosen(model_id), "since": since})
 
 
 @page("POST", "/fixes/<job_id>/diagnoses", "reviewer")
 def diagnose_fix(job_id: str) -> ResponseReturnValue:
     """Diagnose the bugs of a fix, which need not be stored ones."""
     record, order = access.get(backend(), job_id, "fix"), fixes.order_of(backend(), job_id)
-    return _start(fixes.same_bugs(record, order), order.warnings)
+    return start(fixes.same_bugs(record, order), order.warnings)
 
 
 @page("GET", "/diagnoses/<job_id>", "reviewer")
@@ -49,11 +64,23 @@ def show_diagnosis(job_id: str) -> str:
         return render_template("diagnosis.html", job=job, steps=steps)
     table = TrainingData.of(backend(), models.get(backend(), record.model.id))
     causes = [
-        (cause, _examples(cause, table), _accepted(cause.repair, steps.repairs), is_offered(cause))
-        for cause in job.result.causes
+        (
+            cause,
+            _served_examples(record, place, cause)
+            if cause.in_traffic
+            else _training_examples(cause, table),
+            _accepted(cause.repair, steps.repairs),
+            is_offered(cause),
+        )
+        for place, cause in enumerate(job.result.causes)
     ]
     return render_template(
-        "diagnosis.html", job=job, steps=steps, causes=causes, label_column=table.label_column
+        "diagnosis.html",
+        job=job,
+        steps=steps,
+        causes=causes,
+        label_column=table.label_column,
+        window=_window(job.result.traffic),
     )
 
 
@@ -83,10 +110,18 @@ def undo_repair(model_id: str, repair_id: str) -> str:
     return f'Took back "{describe_action(repair)}" for {rows}.'
 
 
-def _start(asked: dict[str, Any], warnings: Sequence[str] = ()) -> ResponseReturnValue:
+def start(asked: dict[str, Any], warnings: Sequence[str] = ()) -> ResponseReturnValue:
     wanted = parse(diagnoses.DiagnosisRequest, asked)
     job = diagnoses.request_diagnosis(backend(), wanted, receipt(), warnings)
     return redirect(url_for(".show_diagnosis", job_id=job.id), 303)
+
+
+def _window(used: TrafficUsed | None) -> dict[str, str]:
+    """The query by which the traffic's screen shows the time of these rows."""
+    if used is None or used.first_served_at is None or used.last_served_at is None:
+        return {}
+    ends = {"start": used.first_served_at, "end": used.last_served_at + timedelta(minutes=1)}
+    return {name: f"{own:%Y-%m-%dT%H:%M}" for name, own in ends.items()}
 
 
 def _accepted(repair: Repair | None, standing: Iterable[StoredRepair]) -> StoredRepair | None:
@@ -103,13 +138,52 @@ def _accepted(repair: Repair | None, standing: Iterable[StoredRepair]) -> Stored
     return next((s for s in standing if not s.carried and content(s) == content(repair)), None)
 
 
-def _examples(cause: Cause, table: TrainingData) -> dict[str, dict[str, Any]]:
-    """By training id, some rows as registered. The columns that tell the cause come first."""
-    if cause.side != "training":
-        return {}  # Its examples are not training rows, though they may have the same ids.
+def _training_examples(cause: Cause, table: TrainingData) -> list[tuple[str, dict[str, Any]]]:
+    """Some rows as registered, each with its training id."""
+    if name_examples(cause) != "rows" or not cause.examples:
+        return []  # Bugs and holdout rows may have the ids of training rows.
     ids = cause.examples[:_EXAMPLES]
     rows = table.take(table.find(ids, "examples"))
+    rows = rows.drop(columns=[own for own in rows.columns if own == table.id_column])
     telling = [*cause.where, cause.column or table.label_column, table.label_column]
-    others = (str(name) for name in rows.columns if name != table.id_column)
-    names = [name for name in dict.fromkeys([*telling, *others]) if name in rows.columns]
-    return dict(zip(ids, excerpt(rows[names[:_COLUMNS_SHOWN]]), strict=True))
+    return list(zip(ids, _shown(rows, telling), strict=True))
+
+
+def _served_examples(
+    record: JobRecord, place: int, cause: Cause
+) -> list[tuple[str, dict[str, Any]]]:
+    """Some rows as they were served, each with its id."""
+    rows = examples.rows_at(backend(), record.model.name, _served_places(record.id, place))
+    if rows.empty:
+        return []
+    ids = rows.pop("id")
+    rows["model_id"] = rows.pop("model_id")  # Last, as it seldom tells anything.
+    telling = [stored_name(cause.column or ""), *cause.where, "served_at"]
+    blank = [name for name in OWN if name in rows.columns and rows[name].isna().all()]
+    return list(zip(ids, _shown(rows.drop(columns=blank), telling), strict=True))
+
+
+@lru_cache(maxsize=256)  # The page refreshes itself, and must not scan the traffic each time.
+def _served_places(job_id: str, place: int) -> list[tuple[date, int]]:
+    """An id may repeat, so the row must also be of the group, and no newer than the diagnosis."""
+    record = access.get(backend(), job_id, "diagnosis")
+    result = access.require_result(diagnoses.describe(record).result)
+    cause, used = result.causes[place], result.traffic
+    if used is None or used.last_served_at is None:
+        return []
+    # A result tells the rows of one id apart by a number, as in `a1#25`.
+    ids = [*cause.examples, *(re.sub(r"#\d+$", "", own) for own in cause.examples)]
+    named: Where = {"id": [*ids], "served_at": Bounds(max=used.last_served_at.isoformat())}
+    try:
+        found = examples.places(backend(), record.model.name, named, cause.where)
+        return list(islice(found, _EXAMPLES))
+    except InputError:  # All the traffic that had one of those columns is gone.
+        return []
+
+
+def _shown(rows: pd.DataFrame, telling: Sequence[str]) -> list[dict[str, Any]]:
+    """The columns that tell the cause come first."""
+    names = [
+        name for name in dict.fromkeys([*telling, *map(str, rows.columns)]) if name in rows.columns
+    ]
+    return excerpt(rows[names[:_COLUMNS_SHOWN]])

@@ -28,7 +28,7 @@ _BUGS_COMPARED = 10
 def start_fix(model_id: str) -> ResponseReturnValue:
     asked = {"model_id": model_id, "bug_ids": bugs.chosen(model_id)}
     verify, since = request.form.get("verify", "none"), request.form.get("since") or None
-    return _start(asked | {"verify": verify, "since": since})
+    return start(asked | {"verify": verify, "since": since})
 
 
 @page("POST", "/fixes/<job_id>/next", "reviewer")
@@ -36,7 +36,7 @@ def next_rows(job_id: str) -> ResponseReturnValue:
     """The same fix again, which leaves out the rows that have been decided meanwhile."""
     record, order = access.get(backend(), job_id, "fix"), fixes.order_of(backend(), job_id)
     asked = order.options.model_dump(exclude_defaults=True) | fixes.same_bugs(record, order)
-    return _start(asked, order.warnings)
+    return start(asked, order.warnings)
 
 
 @page("POST", "/evaluations/<job_id>/checks/<int:place>", "reviewer")
@@ -75,7 +75,7 @@ def show_fix(job_id: str) -> str:
     )
 
 
-def _start(asked: dict[str, Any], warnings: Sequence[str] = ()) -> ResponseReturnValue:
+def start(asked: dict[str, Any], warnings: Sequence[str] = ()) -> ResponseReturnValue:
     job = fixes.request_fix(backend(), parse(fixes.FixRequest, asked), receipt(), warnings)
     return redirect(url_for(".show_fix", job_id=job.id), 303)
 

@@ -10,6 +10,7 @@ from modelblame_service.domain.bugs import access as bugs
 from modelblame_service.domain.bugs import verdicts
 from modelblame_service.domain.decisions import exports, refits, repairs
 from modelblame_service.domain.kinds import describe, kind_in
+from modelblame_service.domain.traffic import reading
 from modelblame_service.domain.versions import catalogue, holdouts, models
 from modelblame_service.domain.versions.given import Given
 from modelblame_service.jobs import access
@@ -52,6 +53,7 @@ def show_model(model_id: str) -> str:
         tickable=TICKABLE,
         bugs=bugs.page(backend(), model, listing, listing.order),
         jobs=jobs,
+        last_served=reading.newest(backend(), model.name),
     )
 
 
