@@ -20,14 +20,18 @@ def diagnose(
 ) -> DiagnosisResult:
     versions, complaint = question.since, question.complaint
     model = model.judged_as_in(versions)
-    if versions is not None and (complaint is None or not versions.difference.changed.any()):
+    # Traffic may show a fault in serving, which needs no new bug and no changed row.
+    if (
+        versions is not None
+        and question.traffic is None
+        and (complaint is None or not versions.difference.changed.any())
+    ):
         advice = no_blame(versions.diff, complaint is not None)
         warnings = [*model.index.header.warnings, *question.warnings]
         rows = 0 if complaint is None else len(complaint.rows)
-        result = DiagnosisResult(
+        return DiagnosisResult(
             [], rows, 0, warnings, diff=versions.diff, advice=advice, unexplained=1.0
         )
-        return in_terms_of_traffic(result, model, question)
     changes, warnings = None, list(question.warnings)
     if versions is not None:
         corrected = find_corrections(versions)

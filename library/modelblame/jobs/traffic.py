@@ -127,7 +127,9 @@ def _with_its_share(cause: Cause, model: RegisteredModel, mean: Mean) -> Cause:
 def _corrected(cause: Cause, model: RegisteredModel, mean: Mean) -> Gap | None:
     """How the mean moves if a serving fault is undone in its rows. That takes no labels."""
     correction, deployed = cause.correction, model.index.model
-    if correction is None or not correction.action.mends_other_tables or correction.fill:
+    if correction is None or not cause.in_traffic:
+        return None
+    if correction.fill or not correction.action.mends_other_tables:  # The real values are lost.
         return None
     columns = Columns(mean.rows, model.index.signature, "the traffic")
     with suppress(InputError):

@@ -31,9 +31,7 @@ def propose(query: Query, influence: Influence) -> Proposal:
         rows, moves = optimal_fix(_problem(query, gradient), slopes, rounds)
     else:
         scores = np.subtract(influence.to_fitted(believed), gradient.fitted, dtype=float)
-        scores = query.expected(
-            np.multiply(scores, scoring.tempered(query, gradient.slopes), out=scores)
-        )
+        scores = query.expected(np.multiply(scores, gradient.slopes, out=scores))
         rows, moves = optimal_fix_among(_problem(query, gradient), top(scores, query.candidates))
     changes = Relabelling(rows, _new_labels(query, influence, gradient.fitted[rows] + moves))
 

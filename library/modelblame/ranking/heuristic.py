@@ -94,7 +94,7 @@ def _rank_values(query: Query, similarity: Similarity) -> tuple[Floats, _Decide]
     else:
         up, down = _localised(query, similarity, similarity.pooled(weights), groups)
         up -= down
-        aims, scores = believed, query.expected(scoring.tempered(query, up) * (believed - labels))
+        aims, scores = believed, query.expected(up * (believed - labels))
 
     def decide(rows: Ints) -> tuple[Array, Array, Mask]:
         served = (aims[rows] - labels[rows])[:, None] * residuals > 0

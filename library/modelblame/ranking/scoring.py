@@ -44,7 +44,7 @@ def score_classes(query: Query, gains: Floats) -> Floats:
     if query.by_gain:
         return query.eligible(gains.max(axis=0))
     chances = np.asarray(query.beliefs.smoothed)
-    scores = np.einsum("kn,kn->n", tempered(query, gains), chances)
+    scores = np.einsum("kn,kn->n", _tempered(query, gains), chances)
     rare = np.flatnonzero(rarity(np.asarray(query.beliefs.prior)))
     if (bugs := query.complaint.bugs) is None:
         return query.expected(scores)
@@ -57,8 +57,8 @@ def score_classes(query: Query, gains: Floats) -> Floats:
     return query.expected(scores)
 
 
-def tempered(query: Query, gains: Floats) -> Floats:
-    """(..., n) gains as the ranking weighs them by doubt. For bugs, that is as they are.
+def _tempered(query: Query, gains: Floats) -> Floats:
+    """(classes, n) gains as the ranking weighs them by doubt. For bugs, that is as they are.
 
     Every row of a segment moves its mean, and those that move it most are no likelier to be wrong.
     So there a gain saturates, and doubt decides among the segment's rows.

@@ -16,6 +16,8 @@ from sklearn.svm import LinearSVC
 from modelblame import Debugger, DiagnosisResult, FixResult, InputError
 from modelblame.reporting import wording
 from tests.support.changes import positions
+from tests.support.zoo import cases, draw
+from tests.support.zoo import fitted as in_the_zoo
 
 JFK = {"origin": "JFK"}
 
@@ -198,6 +200,29 @@ def test_a_cause_explains_the_share_of_the_gap_that_its_repair_closes():
     assert result.unexplained == pytest.approx(1 - gap.closed)
     assert "of the gap to" in " ".join(wording.describe_cause(cause))
     assert DiagnosisResult.from_json(result.to_json()).complaint == result.complaint
+
+
+def test_a_serving_fault_closes_its_gap_without_labels():
+    model = fitted(Ridge(), X, DELAYS)
+    in_km = SERVED.assign(miles=SERVED["miles"] * 1.609344)
+    complaint = {"expected": model.predict(SERVED).mean()}
+    debugger = Debugger(model, X, DELAYS)
+    [cause] = debugger.diagnose(traffic=in_km, complaint=complaint).causes
+    assert (cause.side, cause.column, cause.proven) == ("serving", "miles", False)
+    assert cause.verification.gap.mean_before == pytest.approx(model.predict(in_km).mean())
+    assert cause.explains == cause.verification.gap.closed > 0.9
+
+
+@pytest.mark.slow
+@cases()
+def test_every_kind_of_model_ranks_for_a_mean_by_each_of_its_methods(name):
+    zoo = in_the_zoo(name)
+    served, is_value = draw(zoo.case.task, 60, zoo.case.wide, seed=3)[0], zoo.y.dtype.kind == "f"
+    complaint = {"expected": zoo.y.min()} if is_value else {"expected": 0, "class": 1}
+    for method in zoo.debugger.methods:
+        changes = zoo.debugger.fix(traffic=served, complaint=complaint, method=method).fix.changes
+        lowered = [own.new_label < own.label if is_value else own.label == 1 for own in changes]
+        assert np.mean(lowered) > 0.6, method
 
 
 @pytest.mark.parametrize(
