@@ -53,7 +53,9 @@ def constants(case: Case) -> Iterator[Constant]:
         codes, values = pd.factorize(cells, use_na_sentinel=False)
         value = values[np.bincount(codes).argmax()]
         share, usual = (_holds(own, name, value).mean() for own in (case.rows, case.peers))
-        enough = share >= (_LEAST_SHARE if usual < _RARE * share else ALL)
+        # A source may honestly favour one of a column's usual codes.
+        rare = usual < _RARE * share and (name in case.amounts or pd.isna(value) or not usual)
+        enough = share >= (_LEAST_SHARE if rare else ALL)
         picked = name in case.group.picked_by and name not in case.amounts and not pd.isna(value)
         honest = usual > _LARGEST_USUAL_SHARE or picked or not enough
         if not (honest or _is_natural(case, name, share) or _is_a_limit(case, name, value)):

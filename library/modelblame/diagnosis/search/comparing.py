@@ -52,7 +52,7 @@ def case_of(
                 near = pool & (first - reach <= clock.days) & (clock.days <= last + reach)
                 near &= clock.days // max(reach // 8, 1) % 2 == 0
                 peers = near if _FEWEST_PEERS <= near.sum() <= others.sum() / 2 else peers
-                layout, dated = layout.without(clock.trends), clock.days[sample.training]
+                layout, dated = layout.without(clock.trends), clock.days[inside | others]
                 group = replace(
                     group,
                     is_period=True,

@@ -78,7 +78,8 @@ class Hearing:
         """Most faults also look like wrong labels, in a group that is nearly the same."""
         assert self.verdict is not None
         explanation = self.verdict.explanation
-        mechanical = not self.verdict.of_labels or explanation.fault == "shifted"
+        mechanical = self.verdict.evident or not self.verdict.of_labels
+        mechanical |= explanation.fault == "shifted"
         weight = 0.3 if explanation.last_resort else 3 if mechanical else 1
         # A segment says more than the faulty values themselves, if both name the same rows.
         return -self.strength * weight * (0.7 if self.case.group.picked_by else 1)
