@@ -7,6 +7,7 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 from modelblame.client import Client
+from modelblame.client.logger import TrafficLogger
 from modelblame.client.tracking import log_to_mlflow
 from modelblame.contract.diagnoses import DiagnosisResult
 from modelblame.contract.evaluations import EvaluationResult
@@ -30,6 +31,7 @@ __all__ = [
     "ModelblameError",
     "RefitOutcome",
     "ServiceError",
+    "TrafficLogger",
     "log_to_mlflow",
 ]
 

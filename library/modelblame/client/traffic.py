@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from modelblame.client.logger import TrafficLogger
 from modelblame.client.models import ModelCalls
 from modelblame.client.transport import path_of
 from modelblame.client.uploads import as_file
@@ -33,6 +34,16 @@ class TrafficCalls(ModelCalls):
         with as_file(data, "data") as file:
             files = {"data": ("data", file)}
             return self._transport.resource(TrafficReport, "POST", path, data=fields, files=files)
+
+    def traffic_logger(
+        self, model_id: str, *, max_bytes: int = 64 * 2**20, flush_seconds: float = 5
+    ) -> TrafficLogger:
+        """A logger for a serving process. It needs no running service, and outlives this client.
+
+        Rows wait for a full batch or for `flush_seconds`. Up to `max_bytes` of them, as JSON, are
+        kept while the service is away. Later ones are dropped, and counted.
+        """
+        return TrafficLogger(self._transport.twin, model_id, max_bytes, flush_seconds)
 
     def traffic(
         self, model_id: str, *, by: Period = "day", where: Mapping[str, Any] | None = None

@@ -4,6 +4,7 @@ import os
 import time
 import uuid
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 from urllib.parse import quote
@@ -37,12 +38,16 @@ class Transport:
         headers = {"Authorization": f"Bearer {token.strip()}"} if token else {}
         self.http = httpx.Client(base_url=url, headers=headers, timeout=timeout)
         self.watcher = watcher
+        #: Makes one with connections of its own, as for another process.
+        self.twin = partial(Transport, url, token, timeout, None)
 
-    def send(self, method: str, path: str, wait: int = 0, **content: Any) -> httpx.Response:
+    def send(
+        self, method: str, path: str, wait: int = 0, key: str | None = None, **content: Any
+    ) -> httpx.Response:
         """Retry what the service did not answer or was too busy for. The key makes that safe."""
         headers = {"Prefer": f"wait={wait}"} if wait else {}
         if method == "POST":
-            headers["Idempotency-Key"] = uuid.uuid4().hex
+            headers["Idempotency-Key"] = key or uuid.uuid4().hex
         for tries_left in reversed(range(_TRIES)):
             try:
                 response = self.http.request(method, path, headers=headers, **content)
