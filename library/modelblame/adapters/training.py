@@ -1,5 +1,6 @@
 """Train another model with a fitted one's settings, through its adapters."""
 
+from collections.abc import Mapping, Sequence
 from inspect import signature
 from typing import Any
 
@@ -24,10 +25,13 @@ from modelblame.model.native import NativeBooster
 _SEEDS = ("random_state", "seed", "random_seed")
 
 
-def train(fitted: Estimator, data: FitData, seed: int | None) -> Estimator:
-    """A model of the same class, fitted on `data`. A `seed` replaces the model's own."""
+def train(
+    fitted: Estimator, data: FitData, seed: int | None, parameters: Mapping[str, Any] | None = None
+) -> Estimator:
+    """A model of the same class, fitted on `data`. `seed` and `parameters` replace its own."""
     labels = np.asarray(fitted.classes_)[data.targets] if data.task.is_classifier else data.targets
-    unfitted = _seeded(_template(fitted), seed)
+    unfitted = _template(fitted)
+    unfitted = _seeded(unfitted.set_params(**parameters) if parameters else unfitted, seed)
     arguments = _fit_arguments(fitted, data.weights)
     try:
         unfitted.fit(data.features, labels, **arguments)
@@ -38,6 +42,29 @@ def train(fitted: Estimator, data: FitData, seed: int | None) -> Estimator:
         unfitted = clone(unfitted)
         unfitted.fit(data.features, labels, **arguments)
     return unfitted
+
+
+def earlier_parameters(
+    old: Estimator, new: Estimator, settings: Sequence[str]
+) -> dict[str, Any] | None:
+    """What `train` needs to set these of `new`'s settings back. None unless all are parameters.
+
+    Settings are named as in a diff: `estimator.model.C` is the parameter `model__C`.
+    """
+    names = [own.removeprefix("estimator.").replace(".", "__") for own in settings]
+    if not (hasattr(old, "get_params") and hasattr(new, "get_params")):
+        return None
+    try:
+        before, after = (_template(own).get_params() for own in (old, new))
+    except (TypeError, RuntimeError, AttributeError):  # It cannot be cloned.
+        return None
+    if not all(name in before or name in after for name in names):
+        return None
+    return {name: before.get(name) for name in names}
+
+
+def is_seed(setting: str) -> bool:
+    return setting.rpartition(".")[2] in _SEEDS
 
 
 def native_trainer(estimator: Estimator, trained_on: OwnTable) -> Trainer | None:

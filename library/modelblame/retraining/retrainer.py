@@ -1,6 +1,6 @@
 """Train the model again on an edited dataset, provided that doing so reproduces it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
@@ -147,6 +147,15 @@ class Retrainer:
         same_rows = dataset.table is self.training.table
         return self._checked_fit(dataset, seed, shortcut=same_rows and self.baseline.shortcut)
 
+    def fit_with(self, parameters: Mapping[str, Any]) -> Model:
+        """A model of the unchanged table, with these parameters in place of the model's own."""
+        if self._own_training is not None:
+            raise CannotRetrain("The settings of retrain cannot be changed from outside.")
+        self._whole_baseline.accepted()
+        self.fits += 1
+        data = self._fit_data(self.training, self.training.inputs())
+        return self._guarded(lambda: train(self.model.fitted, data, None, parameters))
+
     def fit_whole(self, dataset: Dataset) -> Any:
         """A model to keep, of the same kind as the original."""
         if self._own_training is not None:
@@ -249,8 +258,11 @@ class Retrainer:
         )
 
     def _attempt(self, dataset: Dataset, seed: int | None, shortcut: bool) -> Model:
+        return self._guarded(partial(self._final if shortcut else self._whole, dataset, seed))
+
+    def _guarded(self, training: Callable[[], Estimator]) -> Model:
         try:
-            fitted = self._final(dataset, seed) if shortcut else self._whole(dataset, seed)
+            fitted = training()
         except MemoryError:
             raise
         except Exception as error:
