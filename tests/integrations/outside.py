@@ -1,4 +1,4 @@
-"""MLflow, Label Studio, Alertmanager and nginx on loopback, with their telemetry off."""
+"""MLflow, Label Studio, Prometheus, Alertmanager and nginx: on loopback, with no telemetry."""
 
 import getpass
 import os
@@ -49,6 +49,14 @@ def alertmanager(folder, configuration):
     (folder / "alertmanager.yml").write_text(configuration)
     flags = ["--config.file=alertmanager.yml", "--storage.path=.", "--cluster.listen-address="]
     command = ["prometheus-alertmanager", *flags, f"--web.listen-address=127.0.0.1:{port}"]
+    return Server(command, folder, port, "/-/ready").ready()
+
+
+def prometheus(folder, configuration):
+    port = free_port()
+    (folder / "prometheus.yml").write_text(configuration)
+    flags = ["--config.file=prometheus.yml", "--storage.tsdb.path=series"]
+    command = ["prometheus", *flags, f"--web.listen-address=127.0.0.1:{port}"]
     return Server(command, folder, port, "/-/ready").ready()
 
 

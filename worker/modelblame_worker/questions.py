@@ -13,7 +13,7 @@ from modelblame.since.question import Question, ask, new_bugs
 from modelblame.since.versions import Versions
 from modelblame_service.domain.bugs import verdicts
 from modelblame_service.domain.bugs.choice import BugChoice, ChosenBugs, NoOpenBugs, choose
-from modelblame_service.domain.bugs.narrowing import narrow
+from modelblame_service.domain.questions.narrowing import narrow
 from modelblame_service.domain.questions.since import blaming, require_comparable
 from modelblame_service.domain.versions import models
 from modelblame_service.jobs import lifecycle

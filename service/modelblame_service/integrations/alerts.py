@@ -1,7 +1,8 @@
 """A firing alert from Alertmanager or Grafana starts one fix, or one diagnosis, on its model.
 
-Nothing in the answer to a reporter depends on the stored bugs. A reporter's alert starts its job
-whether or not any bug matches, and the job, which only reviewers can read, says if none does.
+Nothing in the answer to a reporter depends on the stored bugs or traffic. A reporter's alert
+starts its job whether or not any row matches. The job, which only reviewers can read, says if none
+does.
 """
 
 from contextlib import suppress
@@ -14,8 +15,9 @@ from modelblame_service.domain.access.visibility import error_for
 from modelblame_service.domain.bugs import verdicts
 from modelblame_service.domain.bugs.access import open_bugs
 from modelblame_service.domain.bugs.choice import ChosenBugs, NoOpenBugs
-from modelblame_service.domain.bugs.narrowing import narrow
 from modelblame_service.domain.questions import diagnoses, fixes
+from modelblame_service.domain.questions.narrowing import narrow
+from modelblame_service.domain.traffic.alerted import LOOKBACK_LABEL, AlertTime, alerted_rows
 from modelblame_service.domain.versions import models
 from modelblame_service.domain.versions.registry import resolve
 from modelblame_service.jobs import lifecycle
@@ -24,7 +26,7 @@ from modelblame_service.store.backend import Backend
 from modelblame_service.store.receipts import Receipt, digest, issued
 from modelblame_service.store.tables import JobRecord
 
-_OWN_LABELS = ("model_id", "modelblame", "alertname")
+_OWN_LABELS = ("model_id", "modelblame", "alertname", LOOKBACK_LABEL)
 # Grafana sends these with all the labels of the rule that it could not evaluate.
 _ABOUT_THE_DATA_SOURCE = ("DatasourceNoData", "DatasourceError")
 _NOUNS = {"fix": "fix", "diagnose": "diagnosis", "diagnosis": "diagnosis"}
@@ -40,6 +42,10 @@ class Alert(BaseModel):
     def about_rows(self) -> dict[str, str]:
         """The labels that may say which rows it is about."""
         return {name: value for name, value in self.labels.items() if name not in _OWN_LABELS}
+
+    @property
+    def time(self) -> AlertTime:
+        return AlertTime.of(self.starts_at, self.labels.get(LOOKBACK_LABEL))
 
 
 class Notification(BaseModel):
@@ -94,17 +100,19 @@ def _start(backend: Backend, alert: Alert, caller: Caller) -> JobRecord:
 
 
 def _start_late(backend: Backend, alert: Alert, first: JobRecord) -> None:
-    """The alert's job found no bugs. If some have been reported since, start one more, once.
+    """The alert's job found no rows. If some have been reported since, start one more, once.
 
-    The caller is not told, as that would say that there are such bugs.
+    The caller is not told, as that would say that there are such rows.
     """
     with suppress(InputError, Busy):
         registration = models.get(backend, first.model.id)
-        _require_work(backend, alert, registration, "fix")
+        _require_work(backend, alert, registration, first.kind, or_holdout=False)
         _submit(backend, alert, registration, first.kind, Receipt(digest("late", first.id)))
 
 
-def _require_work(backend: Backend, alert: Alert, registration: JobRecord, kind: str) -> None:
+def _require_work(
+    backend: Backend, alert: Alert, registration: JobRecord, kind: str, or_holdout: bool = True
+) -> None:
     """Raise now if the job would find nothing to work on."""
     ready, model = registration.status == "succeeded", registration.model
     where = narrow(backend, registration, alert.about_rows)[0] if ready else {}
@@ -113,7 +121,18 @@ def _require_work(backend: Backend, alert: Alert, registration: JobRecord, kind:
             return
     if kind == "fix":
         raise NoOpenBugs(model.id, where)
-    diagnoses.require_holdout_errors(backend, registration, where)
+    time, unused = alert.time, ""
+    try:
+        if alerted_rows(backend, model.name, where, time):
+            return
+    except InputError as reason:
+        unused = f" {reason}"
+    if not or_holdout:
+        raise NoOpenBugs(model.id, where)
+    try:
+        diagnoses.require_holdout_errors(backend, registration, where)
+    except InputError as reason:
+        raise InputError(f"{reason}{unused}", reason.field) from reason
 
 
 def _submit(
@@ -124,6 +143,7 @@ def _submit(
         order: ChosenBugs = fixes.Order(**dict(chosen))
         lane = verdicts.lane_for(backend, registration.model) or "quick"
     else:
-        order, lane = diagnoses.DiagnosisOrder(**dict(chosen), unnamed=True), "slow"
+        order = diagnoses.DiagnosisOrder(**dict(chosen), unnamed=True, alert_time=alert.time)
+        lane = "slow"
     content, name = order.model_dump(mode="json"), alert.labels.get("alertname", "alert")
     return models.start_job(backend, registration, kind, lane, content, receipt, alert=name)

@@ -7,7 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 from standardwebhooks.webhooks import Webhook
 
-from modelblame.contract.resources import Job
+from modelblame.contract.resources import DiagnosisJob, Job
 from modelblame.reporting import wording
 from modelblame_service.domain.kinds import KINDS, describe
 from modelblame_service.jobs import lifecycle
@@ -51,8 +51,19 @@ def _body(settings: Settings, ended: JobRecord) -> dict[str, Any]:
             "summary": wording.summary(job, kind.noun, ended.model.id),
             "url": settings.link(f"/v1{path}"),
             "page_url": settings.link(page),
+            "alert": getattr(job, "alert", None),
+            "cause": _first_cause(job),
         },
     }
+
+
+def _first_cause(job: Job) -> dict[str, Any] | None:
+    """What a receiver needs to route a diagnosis to the team that can act on it."""
+    if not (isinstance(job, DiagnosisJob) and job.result and job.result.causes):
+        return None
+    cause = job.result.causes[0]
+    facts = {name: getattr(cause, name) for name in ("side", "fault", "column", "proven")}
+    return facts | {"sentence": cause.evidence}
 
 
 def deliver_next(backend: Backend) -> bool:

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from modelblame.contract.resources import ENDED
 from modelblame_service.domain.bugs import verdicts
+from modelblame_service.runtime.traffic_metrics import TrafficMetrics
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.tables import JobRecord
 
@@ -24,6 +25,7 @@ _REQUEST_SECONDS = Histogram(
 _JOB_SECONDS = Histogram(
     "modelblame_job_seconds", "Time that a job's last try ran", ["kind", "status"], buckets=_SECONDS
 )
+_TRAFFIC = TrafficMetrics()
 
 
 def count_request(method: str, route: str, status: int, seconds: float) -> None:
@@ -36,20 +38,23 @@ def count_job(job: JobRecord) -> None:
     _JOB_SECONDS.labels(job.kind, job.status).observe(ran or 0)
 
 
-def exposition(backend: Backend, with_bugs: bool) -> bytes:
-    """Without `with_bugs`, the metrics that tell of stored bugs are left out."""
-    return generate_latest(_Metrics(backend, () if with_bugs else _ABOUT_BUGS))
+def exposition(backend: Backend, for_reviewer: bool) -> bytes:
+    """Only a reviewer gets the metrics that tell of stored bugs and traffic."""
+    return generate_latest(_Metrics(backend, for_reviewer))
 
 
 @dataclass
 class _Metrics(Collector):
     backend: Backend
-    hidden: tuple[str, ...]
+    for_reviewer: bool
 
     def collect(self) -> list[Metric]:
         counts = multiprocess.MultiProcessCollector(None).collect()  # type: ignore[no-untyped-call]
         with self.backend.database.reading() as session:
-            return [one for one in (*counts, *_levels(session)) if one.name not in self.hidden]
+            found = [*counts, *_levels(session)]
+        if self.for_reviewer:
+            return [*found, *_TRAFFIC.gauges(self.backend)]
+        return [one for one in found if one.name not in _ABOUT_BUGS]
 
 
 def _levels(session: Session) -> Iterator[GaugeMetricFamily]:

@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from modelblame.complaints import Bugs
+from modelblame.contract.complaints import AboutTraffic, TrafficChoice
 from modelblame.contract.conditions import Where
-from modelblame.contract.diagnoses import DiagnosisResult
+from modelblame.contract.diagnoses import NO_BUGS, DiagnosisResult
 from modelblame.diagnosis.causes import worst_errors
 from modelblame.errors import InputError
 from modelblame.jobs.diagnosis import diagnose
@@ -17,6 +18,7 @@ from modelblame.since.versions import Versions
 from modelblame_service.domain.bugs.choice import NoOpenBugs
 from modelblame_service.domain.questions import diagnoses
 from modelblame_service.domain.questions.diagnoses import DiagnosisOrder
+from modelblame_service.domain.traffic.alerted import AlertTime, alerted_rows
 from modelblame_service.domain.versions import models
 from modelblame_worker.artifacts import traffic
 from modelblame_worker.context import JobContext
@@ -37,6 +39,8 @@ def _question(
     job: JobContext, model: RegisteredModel, versions: Versions | None, order: DiagnosisOrder
 ) -> Question:
     header = model.index.header
+    if order.alert_time is not None:
+        return _about_alert(job, model, order, order.alert_time)
     if order.complaint is not None:
         return about_mean(model, traffic.read(job, header, order), order.complaint, versions)
     question = _about_bugs(job, model, versions, order)
@@ -49,6 +53,39 @@ def _question(
             raise
         said = f"The traffic was not used. {reason}"
         return replace(question, warnings=[*question.warnings, said])
+
+
+def _about_alert(
+    job: JobContext, model: RegisteredModel, order: DiagnosisOrder, time: AlertTime
+) -> Question:
+    """The traffic and the open bugs that meet its labels."""
+    try:
+        if (where := alerted_rows(job.backend, job.model.name, order.alert_where, time)) is None:
+            served = None
+        else:
+            about = AboutTraffic(traffic=TrafficChoice(where=where))
+            served = traffic.read(job, model.index.header, about)
+    except InputError as reason:
+        return _without_traffic(job, model, order, f"The traffic was not used. {reason}")
+    if served is None:
+        return _about_bugs(job, model, None, order)
+    try:
+        return with_traffic(question_of(job, model, None, order), served)
+    except NoOpenBugs:
+        return with_traffic(Question(None, order.warnings), served)
+
+
+def _without_traffic(
+    job: JobContext, model: RegisteredModel, order: DiagnosisOrder, why: str
+) -> Question:
+    """The result, or the error, says why."""
+    try:
+        question = _about_bugs(job, model, None, order.with_warnings([why]))
+    except InputError as error:
+        raise InputError(f"{error} {why}", error.field) from error
+    if question.complaint is None and model.holdout is None:
+        raise InputError(f"{NO_BUGS} {why}", "bugs")
+    return question
 
 
 def _about_bugs(

@@ -10,9 +10,10 @@ from modelblame.contract.spelling import match_columns
 from modelblame.errors import InputError, listing
 from modelblame.reporting.wording import describe_where
 from modelblame_service.domain.bugs.choice import BugChoice, ChosenBugs, NoOpenBugs
-from modelblame_service.domain.bugs.narrowing import holdout_columns
+from modelblame_service.domain.questions.narrowing import holdout_columns
 from modelblame_service.domain.questions.since import Since, choose_since
 from modelblame_service.domain.questions.traffic import check_traffic, has_traffic
+from modelblame_service.domain.traffic.alerted import AlertTime
 from modelblame_service.domain.versions import models
 from modelblame_service.domain.versions.registry import resolve
 from modelblame_service.jobs import access
@@ -35,6 +36,8 @@ class DiagnosisOrder(AboutTraffic, ChosenBugs, DiagnosisOptions):
     unnamed: bool
     #: True when traffic that was not asked for is to be used too, if it can be.
     tries_traffic: bool = False
+    #: Set for an alert's job, which takes the traffic of that time that meets the alert's labels.
+    alert_time: AlertTime | None = None
 
 
 def request_diagnosis(

@@ -17,7 +17,7 @@ from modelblame_service.domain.versions import models
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.tables import TrafficDropRecord
 
-_READ = ("served_at", "label", "prediction", "probability")
+SUMMED = ("served_at", "label", "prediction", "probability")
 
 
 def summary(
@@ -28,12 +28,12 @@ def summary(
     model, name = models.ready(registration), registration.model.name
     selection, parts = Selection.of(backend, name, where or {}), []
     for day in selection.days:
-        for rows in slices(backend, name, day, [*_READ, *selection.where]):
+        for rows in slices(backend, name, day, [*SUMMED, *selection.where]):
             if len(met := rows.filter(selection.meets(rows))):
                 parts.append(_sums(met, model, by))
     sums = pd.concat(parts).groupby(level=0).sum() if parts else pd.DataFrame()
     total = sums.sum()
-    has_loss = model.classes is None or bool(total.get("with_loss"))
+    has_loss = _has_loss(total, model)
     return TrafficSummary(
         model_id=registration.model.id,
         by=by,
@@ -42,6 +42,16 @@ def summary(
         periods=[_period(start, own, model, has_loss) for start, own in sums.iterrows()],
         warnings=_dropped(backend, name),
     )
+
+
+def total_of(rows: Any, model: ModelResult) -> TrafficPeriod:
+    """The figures of stored rows that have the columns `SUMMED`."""
+    total = (_sums(rows, model, "day") if len(rows) else pd.DataFrame()).sum()
+    return _period(None, total, model, _has_loss(total, model))
+
+
+def _has_loss(total: pd.Series, model: ModelResult) -> bool:
+    return model.classes is None or bool(total.get("with_loss"))
 
 
 def _sums(rows: Any, model: ModelResult, by: Period) -> pd.DataFrame:

@@ -44,5 +44,5 @@ def readiness() -> Health:
 @routes.on("GET", "/metrics", "reporter", {200: {"content": {"text/plain": {}}}})
 def metrics() -> Response:
     """Prometheus metrics"""
-    content = monitoring.exposition(backend(), with_bugs=caller().may("reviewer"))
+    content = monitoring.exposition(backend(), for_reviewer=caller().may("reviewer"))
     return Response(content, content_type="text/plain; version=0.0.4")

@@ -1,7 +1,7 @@
 """Turn an alert's labels into a condition on rows.
 
 Most labels, such as `cluster`, say where an alert came from. One that names a column of the
-training table, the holdout or any stored bug says which rows it is about.
+training table, the holdout, the traffic or any stored bug says which rows it is about.
 """
 
 import re
@@ -13,6 +13,8 @@ from sqlalchemy import select
 from modelblame.contract.conditions import Where
 from modelblame.contract.spelling import column_key
 from modelblame.errors import InputError, listing, show
+from modelblame_service.domain.traffic.columns import OWN
+from modelblame_service.domain.traffic.files import column_names
 from modelblame_service.domain.versions import holdouts, models
 from modelblame_service.domain.versions.training_data import TRAINING
 from modelblame_service.store.backend import Backend
@@ -28,6 +30,9 @@ def narrow(
 ) -> tuple[Where, list[str]]:
     """The condition, and warnings of the labels that narrow nothing. The model must be ready."""
     columns = _columns_of(backend, registration, TRAINING) | holdout_columns(backend, registration)
+    # A label such as prediction="late" says what the rule counted. To take only those rows would
+    # make honest traffic look odd.
+    columns |= set(column_names(backend, registration.model.name)) - set(OWN)
     if any(name not in _RESERVED and not _column_for(name, columns) for name in labels):
         columns |= _fields_of_bugs(backend, registration.model.name)
     where: Where = {}
@@ -49,7 +54,7 @@ def narrow(
     if unknown:
         warnings.append(
             f"The alert's labels {listing(unknown, len(unknown))} name no column of the training "
-            "table, the holdout or the bugs, so they narrow nothing."
+            "table, the holdout, the traffic or the bugs, so they narrow nothing."
         )
     return where, warnings
 
