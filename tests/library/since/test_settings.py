@@ -1,11 +1,14 @@
 """The same table, trained another way."""
 
 import pytest
+from lightgbm import LGBMRegressor
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.tree import DecisionTreeClassifier
+from xgboost import XGBRegressor
 
+from modelblame import Debugger
 from modelblame.reporting import wording
 from tests.support.feeds import FEATURES
 from tests.support.weeks import debugger, fitted, holdout, weeks
@@ -73,3 +76,16 @@ def test_a_setting_is_found_among_honest_new_rows_and_is_not_blamed_for_faulty_o
     assert [(cause.column, cause.proven) for cause in honest.causes] == [(C, True)]
     faulty = debugger(weeks("added")[1], LogisticRegression(C=0.5)).diagnose(since=old)
     assert [cause.fault for cause in faulty.causes] == ["labels"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", [LGBMRegressor, XGBRegressor])
+def test_a_boosters_parameter_is_set_back(kind):
+    def version(**settings):
+        model = kind(n_estimators=30, n_jobs=1, **settings).fit(TABLE[inputs], TABLE.weight)
+        return Debugger(model, TABLE[inputs], TABLE.weight, holdout=(held[inputs], held.weight))
+
+    inputs, held = ["volume", "distance"], holdout()
+    new = version(learning_rate=0.005, reg_alpha=0.01, max_depth=5)
+    [cause] = new.diagnose(since=version()).causes
+    assert (cause.column, cause.proven) == ("estimator.learning_rate", True)

@@ -2,7 +2,7 @@
 
 import pytest
 from click.testing import CliRunner
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.tree import DecisionTreeClassifier
 
 from modelblame_service.cli import main
@@ -118,3 +118,15 @@ def test_rows_that_were_reviewed_on_an_earlier_version_are_not_offered_again(ser
     later = service.client.fix(third, since=first).result.ranking
     assert {row.change for row in later} >= {"edited"}
     assert not {row.training_id for row in later} & {row.training_id for row in ranking}
+
+
+@pytest.mark.slow
+def test_a_harmful_setting_is_a_cause_in_the_api_and_on_the_page(service, name):
+    table = weeks(None)[0]
+    register(service, name, table)
+    new = register(service, name, table, LogisticRegression(C=0.001, max_iter=500))
+    job = service.client.diagnose(new, since="@previous")
+    [cause] = job.result.causes
+    assert (cause.column, cause.proven) == ("estimator.logisticregression.C", True)
+    assert cause.evidence in Visitor(service, TOKEN).get(f"/diagnoses/{job.id}").text
+    assert "<svg" in service.http.get(f"/v1/diagnoses/{job.id}/plot?format=svg").text
