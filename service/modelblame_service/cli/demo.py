@@ -1,4 +1,4 @@
-"""`modelblame demo`: plant a labelling mistake, then find and repair it over HTTP."""
+"""`modelblame demo`: plant a labelling mistake and a serving fault, then find them over HTTP."""
 
 import os
 import secrets
@@ -17,6 +17,7 @@ import pandas as pd
 from modelblame import Client
 from modelblame.contract.results import FixResult
 from modelblame.reporting import wording
+from modelblame_service.cli import demo_traffic
 from modelblame_service.cli.terminal import print_table, say, say_all
 from modelblame_service.runtime.processes import die_with_parent
 
@@ -26,7 +27,7 @@ _TRAINING_ROWS = 1300
 @click.command()
 @click.option("--keep", is_flag=True, help="Go on serving, to try the review page.")
 def demo(keep: bool) -> None:
-    """Serve, plant a mistake in real data, blame the rows, name the cause, repair it and refit."""
+    """Serve, find and repair planted wrong labels, then trace an alert to a serving fault."""
     token = secrets.token_urlsafe()
     with _service(token) as client:
         model, table, holdout, truth = _mislabelled_digits()
@@ -59,6 +60,9 @@ def demo(keep: bool) -> None:
         say(f"Accepted the repair, which touches {wording.count(repair.rows, 'row')}.")
         refit = client.refit(registered.id).result
         say_all(wording.describe_refit(refit.refit) if refit and refit.refit else ())
+
+        say("")
+        demo_traffic.tell(client, token)
         if not keep:
             click.echo(f"\nThe review page at {client.url}/ stops now; --keep leaves it running.")
             return

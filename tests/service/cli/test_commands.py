@@ -62,3 +62,7 @@ def test_the_demo_finds_what_it_planted_and_fixes_its_bugs():
     assert "Proven:" in said
     before, after = map(float, re.findall(r"loss went from ([\d.]+) to ([\d.]+)\.", said)[-1])
     assert after < before
+    alert = said.partition("An alert fires")[2]
+    assert re.search(r"wrong unit in [\d,]+ served rows since Tuesday", alert)
+    assert "in kilometres for miles" in alert
+    assert "multiply distance by 0.621" in alert
