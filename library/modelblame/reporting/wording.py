@@ -324,7 +324,9 @@ def describe_proof(cause: Cause) -> list[str]:
             return [
                 f"{verdict}: the same value, put into sound rows, raises their loss about as much."
             ]
-        return [f"{verdict}: it was not tried."]
+        if cause.side == "serving":
+            return [f"{verdict}: no labelled rows have shown that the correction helps."]
+        return [f"{verdict}: {'it was not tried' if cause.repair else 'it has no repair to try'}."]
     moved = None if proof.gap is None else f"takes {describe_gap(proof.gap)}"
     if cause.side == "serving":
         effect = moved or f"fixes {count(proof.bugs_fixed, 'wrong prediction')}"

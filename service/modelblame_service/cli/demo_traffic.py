@@ -50,11 +50,11 @@ def _deliveries_in_another_unit() -> tuple[Any, pd.DataFrame, pd.DataFrame, pd.T
     table = _deliveries(_TRAINING_ROWS, random)
     model = Ridge().fit(table[_FEATURES], table["minutes"])
 
-    today = pd.Timestamp.now("UTC").normalize()
-    tuesday = today - pd.offsets.Week(weekday=1)  # The last one before today.
+    # The log ends with the last whole Tuesday, so the story is the same on any day of the week.
+    tuesday = pd.Timestamp.now("UTC").normalize() - pd.offsets.Week(weekday=1)
     log = _deliveries(_SERVED_ROWS, random).drop(columns="minutes")
     ages = pd.to_timedelta(np.linspace(_DAYS, 0, len(log), endpoint=False), "D")
-    log["served_at"] = (today - ages).round("s")
+    log["served_at"] = (tuesday + pd.Timedelta(days=1) - ages).round("s")
     log.loc[log["served_at"] >= tuesday, "distance"] *= _KILOMETRES_IN_A_MILE
     log["id"] = [f"delivery-{number}" for number in range(len(log))]
     return model, table, log.assign(prediction=model.predict(log[_FEATURES])), tuesday

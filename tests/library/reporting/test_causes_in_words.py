@@ -104,14 +104,14 @@ OLD_ROWS = {"where": {"day": {"below": 30}}, "remove": True}
             IN_THE_WORLD | {"fault": "uncovered", "where": {"kg": {"min": 90}}, "proven": False},
             "Lead: possibly values new to the model in 12 served rows where kg is at least 90.",
             "If it holds, collect labelled rows where kg is at least 90, and train on them too.",
-            "Not proven: it was not tried.",
+            "Not proven: it has no repair to try.",
         ),
         (
             IN_THE_WORLD | {"fault": "drift", "proven": False},
             "Lead: possibly drift in 12 served rows since Tuesday 2025-03-18 06:30 UTC "
             "where feed is F.",
             "collect labelled rows from after the change where feed is F, and train on them.",
-            "Not proven: it was not tried.",
+            "Not proven: it has no repair to try.",
         ),
         (
             RELEASED
