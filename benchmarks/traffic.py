@@ -139,7 +139,8 @@ def evidently_flags(rows, last, features):
 
 def outcomes(scene, faults, with_evidently):
     honest = [(f"honest {n}", False) for n in range(HONEST_WEEKS * ("honest" in faults))]
-    for fault, in_segment in [*honest, *product(set(faults) & set(SIDES), (False, True))]:
+    planted = product([own for own in SIDES if own in faults], (False, True))
+    for fault, in_segment in [*honest, *planted]:
         incident = scene.incident(fault, in_segment)
         if incident is None or (fault in SIDES and incident[-1] < HARM):
             continue

@@ -280,11 +280,14 @@ class Debugger:
         chosen, model = parse(DiagnosisOptions, options), self._model(reviews, removals, repairs)
         if complaint is not None:
             question = self._about_traffic(model, X, y, ids, since, traffic, complaint)
-        else:
+        elif traffic is None:
             question = self._question(X, y, ids, since)
-            if traffic is not None:
-                served = self._traffic(traffic, ids if X is None else None)
-                question = with_traffic(question, served)
+        elif X is None and y is None:
+            versions = self._versions(since)
+            question = Question(None) if versions is None else new_bugs(versions, model.holdout)
+            question = with_traffic(question, self._traffic(traffic, ids))
+        else:
+            question = with_traffic(self._question(X, y, ids, since), self._traffic(traffic, None))
         with reporting_to(self._progress) as report:
             return diagnose(model, question, chosen, report)
 

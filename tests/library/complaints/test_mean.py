@@ -202,15 +202,16 @@ def test_a_cause_explains_the_share_of_the_gap_that_its_repair_closes():
     assert DiagnosisResult.from_json(result.to_json()).complaint == result.complaint
 
 
-def test_a_serving_fault_closes_its_gap_without_labels():
+def test_a_serving_fault_closes_its_gap_without_labels_or_a_changed_row():
     model = fitted(Ridge(), X, DELAYS)
     in_km = SERVED.assign(miles=SERVED["miles"] * 1.609344)
     complaint = {"expected": model.predict(SERVED).mean()}
-    debugger = Debugger(model, X, DELAYS)
+    debugger, earlier = Debugger(model, X, DELAYS), Debugger(model, X, DELAYS)
     [cause] = debugger.diagnose(traffic=in_km, complaint=complaint).causes
     assert (cause.side, cause.column, cause.proven) == ("serving", "miles", False)
     assert cause.verification.gap.mean_before == pytest.approx(model.predict(in_km).mean())
     assert cause.explains == cause.verification.gap.closed > 0.9
+    assert debugger.diagnose(traffic=in_km, since=earlier).causes[0].column == "miles"
 
 
 @pytest.mark.slow

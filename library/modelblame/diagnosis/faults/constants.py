@@ -56,7 +56,9 @@ def constants(case: Case) -> Iterator[Constant]:
         # A source may honestly favour one of a column's usual codes.
         rare = usual < _RARE * share and (name in case.amounts or pd.isna(value) or not usual)
         enough = share >= (_LEAST_SHARE if rare else ALL)
-        picked = name in case.group.picked_by and name not in case.amounts and not pd.isna(value)
+        # Rows that were picked for their values share others too, as those of a hot day do.
+        lost = name in case.group.picked_by and (name in case.amounts or pd.isna(value))
+        picked = bool(case.group.picked_by) and not lost
         honest = usual > _LARGEST_USUAL_SHARE or picked or not enough
         if not (honest or _is_natural(case, name, share) or _is_a_limit(case, name, value)):
             yield from _costed(case, name, value, share, usual)

@@ -37,7 +37,7 @@ def explain(case: Case) -> Iterator[Explanation]:
             (),
             8,
             (name,),
-            accounts_for=0.7,
+            accounts_for=0.9,
             evident=evident,
             shows=is_new,
             last_resort=True,

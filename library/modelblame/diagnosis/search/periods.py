@@ -23,8 +23,8 @@ _ABRUPT = 3.0
 _FLAT = 1.4
 
 
-def periods(signals: Signals, axis: Axis) -> Iterator[Group]:
-    """For each signal its strongest period, the strongest first."""
+def periods(signals: Signals, axis: Axis, lasting: bool = False) -> Iterator[Group]:
+    """For each signal its strongest period, the strongest first. A `lasting` one has no end."""
     rows = (axis.codes < len(axis.values)) & signals.weights.any(axis=1)
     bins = bins_of(axis, rows)
     if not rows.any() or bins.max() < 1:
@@ -42,7 +42,8 @@ def periods(signals: Signals, axis: Axis) -> Iterator[Group]:
     )
     lows, highs = np.triu_indices(len(sums), 1)
     inside, size = sums[highs] - sums[lows], sizes[highs] - sizes[lows]
-    z = _z(inside, size, sums[-1] - inside, sizes[-1] - size) * (size <= sizes[-1] / 2)
+    z = _z(inside, size, sums[-1] - inside, sizes[-1] - size)
+    z *= (highs == highs[-1])[:, None] if lasting else size <= sizes[-1] / 2
 
     jumps, spreads = _jumps(sums, sizes)
     widest = np.searchsorted(_WIDTHS, highs - lows, "right") - 1

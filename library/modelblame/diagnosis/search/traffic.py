@@ -25,7 +25,7 @@ from modelblame.diagnosis.search.suspects import Findings, Suspect
 
 #: Columns of traffic that record what happened to a row, and so name no segment.
 OUTCOMES = ("id", "prediction", "probability")
-_MOST_SEGMENTS, _MOST_PERIODS, _MOST_NOVELTIES, _MOST_VALUES = 3, 3, 3, 60
+_MOST_SEGMENTS, _MOST_PERIODS, _MOST_NOVELTIES, _MOST_VALUES = 3, 2, 3, 60
 _MOST_ROWS, _FEWEST_PEERS, _FEWEST_LABELLED = 3000, 60, 30
 # The share of the traffic from which rows that the training table lacks are worth telling.
 _LEAST_NEW = 0.02
@@ -77,7 +77,8 @@ class TrafficSearch(Search):
         """Periods and segments. Where two sides differ, either may be the faulty one."""
         found: list[Group] = []
         if self.clock is not None and (clock := self.sample.clock) is not None:
-            found += islice(periods(signals, self.clock), _MOST_PERIODS)
+            for lasting in (True, False):
+                found += islice(_distinct(periods(signals, self.clock, lasting)), _MOST_PERIODS)
             bins = np.append(bins_of(self.clock, clock.days >= 0), -1)
             signals = signals.within(bins[self.clock.codes])
         scan = Scan(
@@ -244,6 +245,11 @@ class TrafficSearch(Search):
             where = {} if verdict.explanation.fault == "leak" else hearing.where
             self.findings.suspects.append(Suspect.of(where, size, case, verdict, "traffic"))
         self.open &= ~hearing.inside
+
+
+def _distinct(groups: Iterator[Group]) -> Iterator[Group]:
+    """Many signals may point to one period."""
+    return iter({b"".join(map(bytes, own.values())): own for own in groups}.values())
 
 
 def _between(axis: Axis, low: int, high: int | None) -> Mask:
