@@ -185,7 +185,10 @@ class Case:
             names = [name for name in names if self.yardstick(name).is_suspect]
         oddness = {name: self.yardstick(name).largest_oddness for name in names}
         odd = [name for name in names if oddness[name] > _LEAST_ODDNESS]
-        return sorted(odd, key=lambda name: -oddness[name])[:_MOST_ODD_COLUMNS]
+        odd.sort(key=lambda name: -oddness[name])
+        if self.group.served:  # In a new season, many columns are merely different.
+            odd.sort(key=lambda name: not self.yardstick(name).is_suspect)
+        return odd[:_MOST_ODD_COLUMNS]
 
     def values(self, name: str, rows: Dataset) -> Floats:
         """An amount's values, or a regressor's labels."""

@@ -63,12 +63,16 @@ def _noisy_classes(case: Case) -> Iterator[Explanation]:
         return
     mistakes = counts * (1 - np.eye(size))
     spoilt = np.flatnonzero(mistakes.sum(axis=0) > 0.2 * given.sum(axis=0) + 1).tolist()
-    repairs = [Repair(where=_of_classes(case, spoilt), remove=True)]
+    where = _of_classes(case, spoilt)
+    repairs = [Repair(where=where, remove=True)]
     rivals = (truths * (1 - given)).argmax(axis=1)
     yield Explanation(
         "labels",
         f"about {doubts.mean():.0%} of the labels are wrong for their features",
-        (*_reviews(case, doubts, rivals), *repairs),
+        (
+            *_reviews(case, doubts * (np.isin(fit.labels, spoilt) | (not where)), rivals, where),
+            *repairs,
+        ),
         complexity=2 + 2 * int((mistakes > 0.1 * counts.sum(axis=1)[:, None] + 1).sum()),
         channel=lambda chances: chances @ confusion,
     )
@@ -103,14 +107,17 @@ def _noisy_values(case: Case) -> Iterator[Explanation]:
         "labels",
         f"{far:.0%} of the labels are far from what their features imply, against {honest:.0%} "
         "elsewhere",
-        (*_reviews(case, doubts, np.array([float(f"{own:.4g}") for own in expected])), _REMOVAL),
+        (
+            *_reviews(case, doubts, np.array([float(f"{own:.4g}") for own in expected]), {}),
+            _REMOVAL,
+        ),
         complexity=6,
         accounts_for=0.6,
         last_resort=by_day,
     )
 
 
-def _reviews(case: Case, doubts: Floats, targets: Array) -> list[Repair]:
+def _reviews(case: Case, doubts: Floats, targets: Array, where: Where) -> list[Repair]:
     """New labels for the rows that are thought to be wrong, if we can tell which those are.
 
     Changing every row that is more likely wrong than right would make the model too sure. So of the
@@ -124,7 +131,7 @@ def _reviews(case: Case, doubts: Floats, targets: Array) -> list[Repair]:
         return []
     labels = map(case.layout.signature.label, targets[doubted])
     each = zip(case.rows.ids_of(doubted), labels, strict=True)
-    return [Repair(where={}, reviews=[{"training_id": row, "label": own} for row, own in each])]
+    return [Repair(where=where, reviews=[{"training_id": row, "label": own} for row, own in each])]
 
 
 def _of_classes(case: Case, codes: list[int]) -> Where:

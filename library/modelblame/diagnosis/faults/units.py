@@ -16,6 +16,8 @@ _COARSEST = 8
 _SEASONS = 0.05
 # No season makes this share of a column's values strange.
 _STRANGE = 0.4
+# In standard deviations: a change of the labels that is worth naming.
+_LEAST_MOVE = 0.15
 # Two maps are near if they differ by this share of what they do.
 _NEAR = 0.04
 _MOST_TRIED, _MOST_ROWS_COUNTED = 10, 200
@@ -101,9 +103,12 @@ def best_of(case: Case, name: str, maps: Iterable[Map]) -> Map | None:
         if case.restores(name, left)
     }
     strange = not yardstick.is_label and yardstick.strange_share(values) > _STRANGE
-    seasonal = case.group.is_period and case.group.luck > _SEASONS
+    seasonal = (case.group.is_period or yardstick.is_label) and case.group.luck > _SEASONS
     if (seasonal or (case.group.column_luck or {}).get(name, 0) > 2 * _SEASONS) and not strange:
         costs = {own: cost for own, cost in costs.items() if _is_gross(own, yardstick)}
+    if yardstick.is_label:
+        least = _LEAST_MOVE * yardstick.values[1].std()
+        costs = {own: c for own, c in costs.items() if np.abs(own(values) - values).mean() > least}
     tried = sorted(costs, key=costs.__getitem__)[:_MOST_TRIED]
     if len(tried) < 2 or not case.group.labelled:
         return next(iter(tried), None)

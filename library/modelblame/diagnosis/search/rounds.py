@@ -14,7 +14,7 @@ from modelblame.diagnosis.judge import Verdict, evidence, judge
 from modelblame.diagnosis.search.axes import Axis, Group, members
 from modelblame.diagnosis.search.sample import Sample
 from modelblame.diagnosis.search.scan import Scan
-from modelblame.diagnosis.search.seams import REAL, seam_evidence
+from modelblame.diagnosis.search.seams import BEYOND_DOUBT, REAL, seam_evidence
 from modelblame.diagnosis.search.suspects import Findings
 
 MOST_SUSPECTS = 5
@@ -221,13 +221,11 @@ class Search(ABC):
             case.residuals(name, own) for own in (rows, case.mended(explanation.repairs[0], rows))
         )
         new = np.where(inside, new, old)
-        return (
-            max(
-                seam_evidence(a, b, inside, clock.axis.codes[order])
-                for a, b in zip(old, new, strict=True)
-            )
-            > REAL
-        )
+        times = clock.axis.codes[order]
+        found = max(seam_evidence(a, b, inside, times) for a, b in zip(old, new, strict=True))
+        # Labels are what seasons move most, and by just such factors.
+        factor = abs(explanation.repairs[0].scale.get(case.layout.label_column, 0))
+        return found > (BEYOND_DOUBT if 1 / 3 < factor < 3 else REAL)
 
     def are_like(
         self, witnesses: Mask, hearing: Hearing, share: float, fewest: int = _FEWEST_WITNESSES

@@ -12,7 +12,7 @@ from modelblame.arrays import Floats, Ints, Mask
 _WIDTHS = (2, 6, 24, 96, 384)
 _FEWEST_STEPS = 8
 #: In nats: evidence that the seams are real, beyond what picking the best edges gives.
-REAL = 3.0
+REAL, BEYOND_DOUBT = 3.0, 8.0
 
 
 def seam_evidence(before: Floats, after: Floats, inside: Mask, times: Ints) -> float:
