@@ -1,6 +1,6 @@
 """Plant a fault in a later week's traffic. Are its side, its kind and its column named?
 
-python -m benchmarks.traffic [--tuning] [--seeds N ...] [--evidently] [--save FILE] [TABLE ...]
+python -m benchmarks.traffic [--tuning] [--seeds N ...] [--evidently PYTHON] [TABLE ...]
 
 The model is trained on a table's first 60%. The traffic is a later week, and the two weeks before
 it. A fault starts with that week, in all rows or in one source of three, and a leak is in all three
@@ -10,10 +10,13 @@ weeks. Each incident is asked with labels and without. The thresholds were chose
 
 import argparse
 import json
+import subprocess
 import sys
 import warnings
 import zlib
 from itertools import product
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -125,19 +128,15 @@ def drifted(rows, marked, column, random):
     return rows.assign(label=rows.label.mask(moved, np.where(push > 0, high, low)))
 
 
-def evidently_flags(rows, last, features):
-    """The columns that Evidently's drift preset flags in the last week, against the two before."""
-    from evidently import Report
-    from evidently.presets import DataDriftPreset
-
-    run = Report([DataDriftPreset()], include_tests=True).run(
-        rows[last][features], rows[~last][features]
+def evidently_flags(python, files):
+    script, quiet = Path(__file__).with_name("evidently_flags.py"), {"DO_NOT_TRACK": "1"}
+    done = subprocess.run(
+        [python, "-I", script, *files], check=True, stdout=subprocess.PIPE, env=quiet
     )
-    failed = (test for test in run.dict()["tests"] if test["status"] == "FAIL")
-    return sorted({own["metric_config"]["params"].get("column") for own in failed} - {None})
+    return dict(zip(files, json.loads(done.stdout), strict=True))
 
 
-def outcomes(scene, faults, with_evidently):
+def outcomes(scene, faults, folder):
     honest = [(f"honest {n}", False) for n in range(HONEST_WEEKS * ("honest" in faults))]
     planted = product([own for own in SIDES if own in faults], (False, True))
     for fault, in_segment in [*honest, *planted]:
@@ -145,7 +144,8 @@ def outcomes(scene, faults, with_evidently):
         if incident is None or (fault in SIDES and incident[-1] < HARM):
             continue
         debugger, rows, last, columns, harm = incident
-        flags = evidently_flags(rows, last, scene.features) if with_evidently else None
+        file = f"{folder}/{scene.name} {scene.kind} {scene.seed} {fault} {in_segment}.parquet"
+        rows[[*scene.features, *columns[: fault == "leak"]]].assign(is_last=last).to_parquet(file)
         for labelled in (True, False)[: 1 if SIDES.get(fault) == "world" else 2]:
             causes = scene.ask(debugger, rows, labelled)
             told = [(own.side, own.fault, own.column) for own in causes[:1]]
@@ -160,7 +160,7 @@ def outcomes(scene, faults, with_evidently):
                 ),
                 "any": bool(causes),
                 "repaired": fault in SERVING and any(own.proven and own.repair for own in causes),
-                "flags": flags,
+                "file": file,
                 "said": [
                     f"{own.side} {own.fault} {own.proven} {own.where} {own.evidence[:130]}"
                     for own in causes
@@ -201,15 +201,18 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("tables", nargs="*")
     parser.add_argument("--tuning", action="store_true")
-    parser.add_argument("--evidently", action="store_true")
+    parser.add_argument("--evidently", metavar="PYTHON", help="of an environment that has it")
     parser.add_argument("--seeds", type=int, nargs="+", default=[11])
     parser.add_argument("--kinds", nargs="+", default=["linear", "boosted"])
     parser.add_argument("--faults", nargs="+", default=["honest", *SIDES])
     parser.add_argument("--save", type=argparse.FileType("a"), default=sys.stderr)
     asked, found = parser.parse_args(), []
     names = asked.tables or (TUNING if asked.tuning else REPORTED)
-    for seed, name, kind in product(asked.seeds, names, asked.kinds):
-        for own in outcomes(Scene(name, kind, seed), asked.faults, asked.evidently):
-            found.append({"table": name, "kind": kind, "seed": seed} | own)
-            print(json.dumps(found[-1], default=float), file=asked.save, flush=True)
-    report(pd.DataFrame(found))
+    with TemporaryDirectory() as folder:
+        for seed, name, kind in product(asked.seeds, names, asked.kinds):
+            for own in outcomes(Scene(name, kind, seed), asked.faults, folder):
+                found.append({"table": name, "kind": kind, "seed": seed} | own)
+                print(json.dumps(found[-1], default=float), file=asked.save, flush=True)
+        files = sorted({own["file"] for own in found})
+        flags = evidently_flags(asked.evidently, files) if asked.evidently else {}
+    report(pd.DataFrame([own | {"flags": flags.get(own["file"])} for own in found]))
