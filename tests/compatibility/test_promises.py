@@ -1,8 +1,10 @@
 """What a release stored still opens."""
 
 import json
+import re
 import shutil
 from contextlib import ExitStack
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -24,32 +26,55 @@ def known_part(answer, recorded):
     return answer
 
 
-#: In the folder 0005, these rows were relabelled and also removed by a repair. The release dropped
-#: them, but a review outranks a repair. By id: the row as reviewed, and its review's microsecond.
+#: CHANGELOG.md: "A row that a person relabelled or kept comes back if a repair had removed it."
+#: In the folders that have repairs, these are such rows, by id and as they were reviewed.
 REVIEWED = {
-    10: ("-0.13,1.37,F,0", 956770),
-    11: ("-0.67,0.35,F,0", 956771),
-    20: ("-1.26,1.51,F,0", 956779),
-    44: ("-0.75,1.69,F,0", 956799),
-    45: ("-0.29,1.57,F,0", 956800),
-    46: ("-0.43,-0.74,F,0", 956801),
+    10: "-0.13,1.37,F,0",
+    11: "-0.67,0.35,F,0",
+    20: "-1.26,1.51,F,0",
+    44: "-0.75,1.69,F,0",
+    45: "-0.29,1.57,F,0",
+    46: "-0.43,-0.74,F,0",
 }
-COME_BACK = {
-    "/v1/models/repaired:1/training-data?corrected=true": [10, 11, 20, 44, 45, 46],
-    "/v1/models/repaired:3/training-data?corrected=true": [20, 44, 45, 46],
-}
+COME_BACK = {"repaired:1": [10, 11, 20, 44, 45, 46], "repaired:3": [20, 44, 45, 46]}
 
 
-def as_the_release_gave_it(path, table):
-    """Take the reviewed rows out of today's table, which must have each of them once."""
-    lines = table.split("\r\n")
-    for row in COME_BACK.get(path, []):
-        lines.remove(REVIEWED[row][0])
-    if path == "/v1/models/repaired:1/corrections":
-        for row, (_, micro) in REVIEWED.items():
-            place = lines.index(f"{row},1,0.0,admin,2026-12-29 04:18:10.{micro}+00:00,relabel,,")
-            lines[place] = f"{row},1,,admin,2026-12-29 04:18:10.858185+00:00,remove,,"
-    return "\r\n".join(lines)
+def version_in(path):
+    return path.removeprefix("/v1/models/").split("/")[0]
+
+
+def removal_in(repairs):
+    [removal] = (own for own in repairs["items"] if own["where"]["feed"] == "F")
+    return removal
+
+
+def resource_as_released(path, resource):
+    """Count the rows that come back among those of the repair that had removed them."""
+    if path.endswith("/repairs"):
+        removal_in(resource)["rows"] += len(COME_BACK.get(version_in(path), []))
+    return resource
+
+
+def table_as_released(path, table, recorded):
+    """Undo the announced differences in today's table. Each must be there, and only once."""
+    lines, rows = table.split("\r\n"), COME_BACK.get(version_in(path), [])
+    if not path.endswith("/corrections"):
+        for row in rows:
+            lines.remove(REVIEWED[row])
+        return "\r\n".join(lines)
+
+    def author(decision):
+        return f"admin,{datetime.fromisoformat(decision['created_at']).isoformat()}"
+
+    reviews, repairs = (
+        recorded["resources"][path.replace("corrections", part)] for part in ("reviews", "repairs")
+    )
+    for row in rows:
+        [review] = (own for own in reviews["items"] if own["training_id"] == str(row))
+        place = lines.index(f"{row},1,0.0,{author(review)},relabel,,")
+        lines[place] = f"{row},1,,{author(removal_in(repairs))},remove,,"
+    # CHANGELOG.md: "Expect ISO 8601 times with a `T` in CSV".
+    return re.sub(r"(,admin,[\d-]{10})T", r"\1 ", "\r\n".join(lines))
 
 
 OLDEST, *LATER = sorted((HERE / "folders").iterdir())
@@ -68,15 +93,13 @@ def test_a_stored_folder_opens_whole(folder, tmp_path):
             assert [row["training_id"] for row in ranking] == recorded["ranking"]
             service.http.delete(queued)
         for path, resource in recorded["resources"].items():
-            assert known_part(service.get(path), resource) == resource, path
+            found = resource_as_released(path, service.get(path))
+            assert known_part(found, resource) == resource, path
         for version in ("stored:1", "stored:2"):
             count = len(service.client.bugs(version, "open"))
             assert f'{{model_id="{version}"}} {count}.0' in service.http.get("/metrics").text
         for path, table in recorded["tables"].items():
-            found = service.http.get(path).text
-            assert (
-                as_the_release_gave_it(path, found) if folder.name == "0005" else found
-            ) == table
+            assert table_as_released(path, service.http.get(path).text, recorded) == table, path
         ranking = service.client.fix("stored:1", budget=3).result.ranking
         assert [row.training_id for row in ranking] == recorded["ranking"]
         assert service.client.refit("stored:2").id == "stored:3"

@@ -62,4 +62,8 @@ def loading(settings: Settings) -> Iterator[None]:
 
 
 def _migrate(settings: Settings) -> None:
-    Backend.connect(settings).database.migrate()
+    from modelblame_service.domain.decisions.upgrading import upgrade_repairs
+
+    backend = Backend.connect(settings)
+    backend.database.migrate()
+    upgrade_repairs(backend)

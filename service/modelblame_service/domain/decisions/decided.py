@@ -94,8 +94,13 @@ def changing(
     yield
     after = standing_in(session, model, table.signature)
     after.require_trainable(before, table.labels_and_ids, field)
+    recount(session, model, after, table)
+
+
+def recount(session: Session, model: ModelRecord, standing: Decisions, table: TrainingData) -> None:
+    """Bring each repair's count of the rows that it changes up to date."""
     pending = pending_repairs(session, model)
-    for record, effect in zip(pending, after.effects(table.label_column), strict=True):
+    for record, effect in zip(pending, standing.effects(table.label_column), strict=True):
         record.rows = len(effect.rows)
 
 
