@@ -53,6 +53,7 @@ from modelblame.jobs.traffic import about_mean, about_wrong_rows, with_traffic
 from modelblame.model.native import NativeBooster
 from modelblame.reporting.progress_bar import reporting_to
 from modelblame.reporting.wording import count
+from modelblame.retraining.gaps import GaplessFeatures
 from modelblame.retraining.limits import limits_of
 from modelblame.retraining.own_training import OwnTraining, Retrain
 from modelblame.retraining.retrainer import Retrainer
@@ -140,7 +141,10 @@ class Debugger:
         self._retrainer = Retrainer(self._index.model, training, own_training=own)
         self._columns = with_label_column(training, header.signature)
         limits = limits_of(self._index.model, training.targets)
-        limits = limits if own is None else replace(limits, takes_weights=True)
+        if own is None:
+            limits = replace(limits, gapless=GaplessFeatures(self._index.model, training))
+        else:
+            limits = replace(limits, takes_weights=True)
         self._ledger = Ledger(self._columns, decisions=Decisions(limits=limits))
         self._screened = None if holdout is None else self._screen(*holdout)
         if (found := self._screened) is not None:

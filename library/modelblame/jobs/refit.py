@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from modelblame.complaints import Complaint
+from modelblame.complaints import Bugs, Complaint
 from modelblame.contract.actions import Action, Fill, Recode, Scale, Swap, Weight
 from modelblame.contract.progress import Progress, between, silent
 from modelblame.contract.results import BugOutcome, Change, Learning, RefitOutcome
@@ -15,6 +15,7 @@ from modelblame.fixing import describe_changes
 from modelblame.jobs.registered import RegisteredModel
 from modelblame.model.deployed import Model
 from modelblame.retraining.learning import learn_from_reviews
+from modelblame.retraining.lost_values import refused_rows
 from modelblame.retraining.outcomes import bug_outcomes, holdout_outcome
 from modelblame.retraining.retrainer import NOT_REPRODUCED
 
@@ -52,21 +53,34 @@ def refit(model: RegisteredModel, learning: bool, progress: Progress = silent) -
 
 
 def judge(model: RegisteredModel, refitted: Model, complaint: Complaint | None) -> RefitOutcome:
-    """The verdict, on the rows that judge a diagnosis. It lists the bugs that either gets wrong."""
+    """The verdict, on the rows that judge a diagnosis. It lists the bugs that either gets wrong.
+
+    Rows with a value that the refit no longer takes, such as a spelling that was recoded, are left
+    out of the holdout. Such a bug counts as wrong, and is not listed, since it has no prediction.
+    """
     index, edits, judges = model.index, model.edits, model.examiner.judges()
-    holdout = judges.rows if judges is not None and len(judges.rows) else None
     refitted = replace(refitted, task=index.model.task)
-    bugs, newly_wrong = list[BugOutcome](), 0
+    if judges is not None:
+        kept = np.flatnonzero(~refused_rows(refitted, judges.rows, index.training, edits))
+        judges = replace(judges, rows=judges.rows.subset(kept), places=judges.places[kept])
+    holdout = judges.rows if judges is not None and len(judges.rows) else None
+    bugs, newly_wrong, omitted = list[BugOutcome](), 0, 0
+    if complaint is not None and (rows := complaint.bugs) is not None:
+        refused = refused_rows(refitted, rows, index.training, edits)
+        if omitted := int(refused.sum()):
+            newly_wrong = int(np.count_nonzero(refused & ~complaint.measure(index.model).unmet))
+            complaint = None if refused.all() else Bugs(rows.subset(np.flatnonzero(~refused)))
     if complaint is not None:
         before, after = complaint.measure(index.model), complaint.measure(refitted)
         outcomes = bug_outcomes(index.signature, complaint, before, after)
         bugs = list(compress(outcomes, before.unmet | after.unmet))
-        newly_wrong = int(np.count_nonzero(after.unmet & ~before.unmet)) if outcomes else 0
+        newly_wrong += int(np.count_nonzero(after.unmet & ~before.unmet)) if outcomes else 0
     return RefitOutcome(
         corrections=len(edits.corrections(index.training.targets)),
         bugs_fixed=sum(bug.fixed for bug in bugs),
         bugs_newly_wrong=newly_wrong,
         bugs=bugs,
+        bugs_omitted=omitted,
         holdout=None if holdout is None else holdout_outcome(holdout, index.model, refitted),
         removed=len(edits.removed),
         scaled=_rewritten_by(edits, Scale),

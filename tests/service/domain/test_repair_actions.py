@@ -13,7 +13,7 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
-from modelblame import InputError, ServiceError
+from modelblame import Debugger, InputError, ServiceError
 from modelblame.contract.versions import Carried
 from modelblame_service.domain.decisions.deletion import delete_version
 from tests.support.office import Office
@@ -79,6 +79,7 @@ def export(service, model_id, part, **query):
 
 
 @pytest.mark.parametrize("action", CASES)
+@pytest.mark.slow_except("add", "weight", "shift_labels")
 def test_an_action_is_recorded_exported_trained_with_carried_and_undone(service, name, action):
     (fields, mended), client = CASES[action], service.client
 
@@ -134,3 +135,35 @@ def test_a_model_that_takes_no_weights_refuses_them(tmp_path):
     office, model = Office(tmp_path), KNeighborsRegressor().fit(TABLE[["heat"]], TABLE.label)
     with pytest.raises(InputError, match="cannot be trained with any"):
         office.repair(office.register(model, TABLE), where=WHERE, weight=2.0)
+
+
+def test_gaps_are_refused_only_where_the_model_cannot_be_trained_with_them(tmp_path):
+    office = Office(tmp_path)
+    model_id = office.register(fitted(TABLE), TABLE)
+    with pytest.raises(InputError, match="leave gaps in 'wind'"):
+        office.repair(model_id, where=WHERE, fill={"wind": None})
+    with pytest.raises(InputError, match="leave gaps in 'wind'"):
+        Debugger(fitted(TABLE), TABLE, TABLE.label).record(
+            repairs={"where": WHERE, "fill": {"wind": None}}
+        )
+    office.repair(model_id, where=WHERE, fill={"sky": None, "who": None})
+    assert list(office.corrected(office.refit(model_id)).sky.isna()) == list(MET)
+
+
+def test_a_refit_outlasts_bugs_and_holdout_rows_with_a_spelling_that_was_recoded(service, name):
+    table, client = changed(sky=TABLE.sky.str.upper()), service.client
+    holdout = table.assign(heat=table.heat + 1, feed="G").drop(columns="who")
+    first = service.register(fitted(table), table, name=name, holdout=holdout)
+    bugs = table[:2].assign(label=99.0)
+    client.report_bugs(first, bugs)
+    changes = [{"value": sky.upper(), "new_value": sky} for sky in SKIES]
+    client.repair(first, where=WHERE, recode={"sky": changes})
+    refit = client.refit(first).result
+    assert refit.holdout_rows == refit.refit.holdout.rows == refit.refit.holdout_rows_left_out == 20
+    assert any("holdout lacks 20 rows" in warning for warning in refit.warnings)
+    assert len(refit.refit.bugs) == len(client.bugs(f"{name}:2", "unusable")) == 1
+
+    debugger = Debugger(fitted(table), table.drop(columns="label"), table.label)
+    debugger.record(repairs={"where": WHERE, "recode": {"sky": changes}})
+    outcome = debugger.judge(debugger.refit(), bugs, bugs.label)
+    assert (len(outcome.bugs), outcome.bugs_omitted, outcome.bugs_newly_wrong) == (1, 1, 0)

@@ -33,6 +33,7 @@ from modelblame.index.parts import FORMATS, Header, Index
 from modelblame.index.registration import bind, build_index
 from modelblame.jobs.registered import RegisteredModel
 from modelblame.model.deployed import Model
+from modelblame.retraining.gaps import GaplessFeatures
 from modelblame.retraining.limits import limits_of
 from modelblame.retraining.retrainer import Retrainer
 from modelblame.since.versions import Version
@@ -77,6 +78,7 @@ def save(job: JobContext, index: Index) -> None:
 def _save_limits(job: JobContext, index: Index) -> None:
     """The API checks decisions against these, as it never loads a model."""
     limits = asdict(limits_of(index.model, index.training.targets))
+    limits["gapless"] = list(GaplessFeatures(index.model, index.training))
     with job.backend.database.writing() as session:
         session.execute(update(ModelRecord).filter_by(key=job.model.key).values(limits=limits))
     job.model.limits = limits

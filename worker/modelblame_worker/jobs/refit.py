@@ -5,12 +5,16 @@ from itertools import compress
 
 import pandas as pd
 
+from modelblame.arrays import Mask
 from modelblame.complaints import Bugs
 from modelblame.contract.progress import between
 from modelblame.contract.resources import ModelResult
 from modelblame.data.files.table import Table
 from modelblame.index.parts import Header
-from modelblame.jobs.refit import caveats, judge, refit
+from modelblame.jobs.refit import Refit, caveats, judge, refit
+from modelblame.jobs.registered import RegisteredModel
+from modelblame.reporting.wording import count
+from modelblame.retraining.lost_values import refused_rows
 from modelblame_service.domain.bugs import verdicts
 from modelblame_service.domain.versions import models
 from modelblame_service.domain.versions.training_data import LEARNED, TrainingData
@@ -40,8 +44,16 @@ def run(job: JobContext) -> ModelResult:
     tables.save(job, "training_data", table.edited(trained.edits))
     uploads = ["model", "training_data"]
     if name := tables.holdout_name(parent):
-        tables.save(job, "holdout_data", tables.load(parent, name))
-        uploads.append("holdout_data")
+        holdout, refused = tables.load(parent, name), _refused(parent, name, model, trained)
+        if refused.any():
+            holdout = replace(holdout, frame=holdout.frame[~refused].reset_index(drop=True))
+            warnings.append(
+                f"This version's holdout lacks {count(int(refused.sum()), 'row')} of its parent's, "
+                "for a value that the corrected table no longer has and the refit does not take."
+            )
+        if not refused.all():
+            tables.save(job, "holdout_data", holdout)
+            uploads.append("holdout_data")
     new, result = register(replace(job, request={"uploads": uploads}, done=0.6))
 
     outcome = judge(model, new.model, _bugs(job, model.index.header, new.header))
@@ -58,6 +70,14 @@ def run(job: JobContext) -> ModelResult:
             f"GET /v1/models/{job.model.id}/bugs has them all."
         )
     return result.model_copy(update={"refit": outcome, "warnings": [*result.warnings, *warnings]})
+
+
+def _refused(parent: JobContext, name: str, model: RegisteredModel, trained: Refit) -> Mask:
+    """Of the parent's holdout, the rows that the refit cannot predict."""
+    index = model.index
+    rows = tables.screened_holdout(parent, index, name).given
+    refitted = replace(index.model, fitted=trained.fitted)
+    return refused_rows(refitted, rows, index.training, trained.edits)
 
 
 def _bugs(job: JobContext, old: Header, new: Header) -> Bugs | None:

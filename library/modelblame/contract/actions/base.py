@@ -103,6 +103,10 @@ class Action(Options):
         """The columns whose values it changes. They may include the label's, and `WEIGHTS`."""
         return []
 
+    def empties(self, column: str) -> bool:
+        """Whether it puts a gap in every cell that it writes in this column."""
+        return False
+
     def given_targets(self, table: Table, rows: Ints) -> Floats | None:
         """For labels that do not follow from a row's own: one for each of all its rows, in order.
 

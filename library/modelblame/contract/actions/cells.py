@@ -193,6 +193,9 @@ class Fill(Action):
     def writes(self, label_column: str) -> list[str]:
         return list(self.fill)
 
+    def empties(self, column: str) -> bool:
+        return self.fill[column] is None
+
     def new_cells(self, column: str, old: pd.DataFrame) -> pd.Series:
         return pd.Series(np.full(len(old), self.fill[column], dtype=object), dtype=object)
 

@@ -1,6 +1,6 @@
 """What a table must be like for its model to be trained on it."""
 
-from collections.abc import Hashable
+from collections.abc import Container, Hashable
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +22,8 @@ class TrainingLimits:
     #: More than 1 for a model that cross-validates while it trains.
     fewest_of_a_class: int = 1
     takes_weights: bool = True
+    #: The features in which it takes no gaps.
+    gapless: Container[str] = ()
 
     def allow(self, labels: Array) -> Mask:
         """Which of a regressor's labels it can be trained on."""
@@ -40,6 +42,12 @@ class TrainingLimits:
             found["rows"] = f"leave {len(left):,} rows, and the model needs {self.fewest_rows:,}"
         if edits.reweights and not self.takes_weights:
             found["weights"] = "give rows weights, but this model cannot be trained with any"
+        for own in edits.rewrites:
+            empties = own.action.empties(own.column) and not np.isin(own.rows, edits.removed).all()
+            if empties and own.column in self.gapless:
+                found["gaps", own.column] = (
+                    f"leave gaps in {show(own.column)}, but this model cannot be trained with any"
+                )
         if signature.classes is None:
             changes = edits.corrections(targets)
             bad = changes[~self.allow(changes.targets)]
