@@ -94,7 +94,11 @@ def size_of(item: Any) -> int:
     if isinstance(item, tuple):
         return sum(map(size_of, item))
     if isinstance(item, pd.DataFrame):
-        return int(item.memory_usage(index=False).sum())
+        return sum(size_of(cells.array) for _, cells in item.items())
+    if isinstance(item, pd.Series | pd.CategoricalIndex):
+        return size_of(item.array)
+    if isinstance(item, pd.Categorical):  # Its own `nbytes` warns of zoned times and periods.
+        return int(item.codes.nbytes + item.categories.array.nbytes)
     return int(getattr(item, "nbytes", 0))
 
 
