@@ -17,6 +17,19 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_pycollect_makeitem():
+    variants = yield
+    if isinstance(variants, list) and variants:
+        for mark in variants[0].iter_markers("slow_except"):
+            by_id = {variant.callspec.id: variant for variant in variants}
+            if unknown := set(mark.args) - by_id.keys():
+                pytest.fail(f"{variants[0].originalname} has no variants {sorted(unknown)}")
+            for name in by_id.keys() - set(mark.args):
+                by_id[name].add_marker("slow")
+    return variants
+
+
 def pytest_collection_finish():
     # The tests run in parallel on small data, where native thread pools only fight each other.
     threadpool_limits(1)

@@ -172,6 +172,15 @@ def check(setting, task):
 
 @pytest.mark.parametrize("task", CLASSES)
 @pytest.mark.parametrize("name", QUICK)
+@pytest.mark.slow_except(
+    "categories-value",
+    "l1-binary",
+    "init_score-multi",
+    "schedule-value",
+    "base_margin-binary",
+    "scheduler-multi",
+    "baseline-value",
+)
 def test_a_verdict_is_right_or_is_not_given(name, task):
     check(QUICK[name], task)
 
@@ -196,6 +205,9 @@ def test_that_holds_over_a_wide_grid(setting, task):
         *((library, "value") for library in ("lightgbm", "catboost", "hist", "gb")),
         ("xgboost", "multi"),
     ],
+)
+@pytest.mark.slow_except(
+    "lightgbm-binary", "hist-binary", "catboost-value", "gb-value", "xgboost-multi"
 )
 def test_shuffled_labels_are_a_mismatch_where_no_starting_margins_could_explain_them(library, task):
     model, data = trained(Setting(library), task)

@@ -84,6 +84,7 @@ MODELS = {
 
 
 @pytest.mark.parametrize("name", MODELS)
+@pytest.mark.slow_except("class", "function", "column")
 def test_each_row_is_embedded_once_whatever_is_asked(name):
     (X, y), (held, truth), (bugs, labels) = notes(300, 0), notes(60, 1), notes(5, 2)
     if name not in ("column", "nested"):

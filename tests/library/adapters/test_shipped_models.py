@@ -46,6 +46,7 @@ MODELS = {
 
 
 @pytest.mark.parametrize("name", MODELS)
+@pytest.mark.slow_except("columns", "text", "text and columns", "sparse boosting")
 def test_raw_rows_bind_by_name_and_the_fix_holds_on_retraining(name):
     model, columns = MODELS[name]
     table, fresh = (tickets(300, seed).astype({"team": "category"}) for seed in (0, 1))

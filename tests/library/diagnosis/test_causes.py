@@ -24,6 +24,7 @@ from tests.library.diagnosis.parcels import (
 )
 
 
+@pytest.mark.slow
 def test_swapped_classes_in_one_feed_on_some_days_are_relabelled():
     clean, query = parcels(2000, 0, 3), "source == 'A' and '2026-01-10' <= day <= '2026-01-19'"
     train = spoiled(clean, query, "label", lambda label: 2 - label)

@@ -118,6 +118,18 @@ def distance(model, other, rows):
 
 
 @pytest.mark.parametrize(("fault", "case"), [(f, case) for f in CASES for case in CASES[f]])
+@pytest.mark.slow_except(
+    "labels-exchanged",
+    "shifted-by one",
+    "immature-newest days",
+    "missing-one class",
+    "duplicates-many copies",
+    "scaled-pounds",
+    "offset-feature",
+    "swapped-two amounts",
+    "recoded-upper case",
+    "stuck-zero",
+)
 def test_a_planted_fault_is_named_proven_and_repaired(fault, case):
     planted = CASES[fault][case]()
     train = planted.train.reset_index(drop=True)

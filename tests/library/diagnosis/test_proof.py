@@ -79,6 +79,7 @@ def test_a_holdout_that_shares_the_fault_does_not_vote_for_it(spoil, mended, lef
     ],
     ids=["honestly heavy source", "large source"],
 )
+@pytest.mark.slow_except("honestly heavy source")
 def test_a_false_repair_by_hand_is_not_called_better(repair):
     debugger = debugger_of(TRAIN, HOLDOUT)
     debugger.record(repairs=[{"where": {}, "add": {"height": 0.001}}])  # It must hide nothing.
@@ -88,6 +89,7 @@ def test_a_false_repair_by_hand_is_not_called_better(repair):
 
 
 @pytest.mark.parametrize("column", ["label", "weight"])
+@pytest.mark.slow_except("weight")
 def test_a_repair_of_every_row_is_judged_only_by_a_holdout_that_needs_none(column):
     repair = {"where": {}, "scale": {column: 0.5}}
     assert verdict_on(debugger_of(TRAIN, HOLDOUT), repair) is None

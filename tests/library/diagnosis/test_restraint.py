@@ -16,6 +16,7 @@ from tests.library.diagnosis.parcels import (
 
 
 @pytest.mark.parametrize("classes", [0, 2])
+@pytest.mark.slow_except("2")
 def test_honest_sources_and_a_column_that_records_the_outcome_are_no_cause(classes):
     train = parcels(1500, 2, classes).assign(invoiced=parcels(1500, 2).label.round())
     assert diagnosed(debugger_of(train, parcels(600, 3, classes))).causes == []
@@ -38,6 +39,7 @@ def test_a_season_is_no_cause():
 @pytest.mark.parametrize(
     "change", [lambda own: own.clip(upper=9), lambda own: own.round(-1)], ids=["clipped", "rounded"]
 )
+@pytest.mark.slow_except("clipped")
 def test_a_column_that_lost_its_detail_gets_no_false_story(change):
     result = diagnosed(debugger_of(spoiled(TRAIN, FEED, "weight", change), HOLDOUT))
     assert [found for found in named(result) if found[-1]] == []

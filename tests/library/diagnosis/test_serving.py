@@ -44,6 +44,7 @@ UNDONE = [{"value": own.upper(), "new_value": own} for own in ("fast", "usual")]
     ],
     ids=["unit", "grams", "swap", "recoding"],
 )
+@pytest.mark.slow_except("unit", "swap")
 def test_bugs_that_were_served_wrongly_get_a_correction_and_no_repair(fault, spoil, action):
     train, served = with_service(TRAIN), spoil(with_service(parcels(300, 2)))
     bugs = served.loc[

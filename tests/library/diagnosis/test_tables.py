@@ -68,12 +68,14 @@ FORMS = {
 
 
 @pytest.mark.parametrize("form", FORMS)
+@pytest.mark.slow_except("categorical", "arrow")
 def test_the_cause_is_the_same_whatever_the_types(form):
     train, holdout = (FORMS[form](in_pounds(rows)) for rows in (TRAIN[:700], HOLDOUT[:300]))
     assert named(diagnosed(debugger_of(train, holdout))) == [FEED_IN_POUNDS]
 
 
 @pytest.mark.parametrize("form", ["arrow", "arrow dates", "zoned times", "dates as text"])
+@pytest.mark.slow_except("zoned times")
 def test_a_period_is_named_whatever_the_type_of_its_times(form):
     week = "'2026-01-10' <= day <= '2026-01-16'"
     train = FORMS[form](in_pounds(TRAIN[TRAIN.index % 7 > 0], week)).rename(columns={"day": "sent"})
@@ -91,6 +93,7 @@ def as_numbers(table):
 
 
 @pytest.mark.parametrize("form", ["categorical", "zoned times", "idle columns"])
+@pytest.mark.slow_except("idle columns")
 def test_such_columns_may_be_features(form):
     train, holdout = (FORMS[form](rows) for rows in (POUNDS[:700], HOLDOUT[:300]))
     model = make_pipeline(FunctionTransformer(as_numbers), LinearRegression())
@@ -99,6 +102,7 @@ def test_such_columns_may_be_features(form):
 
 
 @pytest.mark.parametrize("kind", ["category", "string[pyarrow]"])
+@pytest.mark.slow_except("category")
 def test_a_category_of_any_type_is_recoded(kind):
     train = spoiled(with_service(TRAIN), FEED, "service", lambda service: service.str.upper())
     train, holdout = (rows.astype({"service": kind}) for rows in (train, with_service(HOLDOUT)))
@@ -109,6 +113,7 @@ def test_a_category_of_any_type_is_recoded(kind):
 @pytest.mark.parametrize(
     ("kind", "value"), [("Int64", pd.NA), ("int64[pyarrow]", -999), ("float64", np.inf)]
 )
+@pytest.mark.slow_except("Int64-value0")
 def test_a_column_of_any_type_may_be_stuck(kind, value):
     train, holdout = (
         rows.round({"weight": 0}).astype({"weight": kind}) for rows in (TRAIN, HOLDOUT)
@@ -183,6 +188,7 @@ def test_texts_that_one_annotator_labels_backwards_are_named():
 
 @pytest.mark.parametrize("classes", [0, 2, 3])
 @pytest.mark.parametrize(("rows", "held"), [(39, 10), (40, 10), (60, 30), (130, 25)])
+@pytest.mark.slow_except("39-10-0", "40-10-2", "60-30-3")
 def test_a_tiny_table_gets_no_false_cause(rows, held, classes):
     train = spoiled(parcels(rows, 0, classes), FEED, "label", lambda label: label.max() - label)
     result = diagnosed(debugger_of(train, parcels(held, 1, classes)))
@@ -190,6 +196,7 @@ def test_a_tiny_table_gets_no_false_cause(rows, held, classes):
 
 
 @pytest.mark.parametrize("rare", [1, 3])
+@pytest.mark.slow_except("1")
 def test_a_class_of_a_few_rows_hides_nothing(rare):
     train = spoiled(parcels(800, 0, 2), FEED, "label", lambda label: 1 - label)
     train.loc[train.index[train.source == "A"][:rare], "label"] = 2
@@ -230,6 +237,7 @@ def test_decisions_that_leave_too_few_rows_are_said_to():
 
 
 @pytest.mark.parametrize("faulty", [False, True])
+@pytest.mark.slow_except("True")
 def test_a_holdout_needs_no_provenance(faulty):
     holdout = (in_pounds(HOLDOUT) if faulty else HOLDOUT)[[*FEATURES, "label"]]
     [cause] = diagnosed(debugger_of(POUNDS, holdout)).causes

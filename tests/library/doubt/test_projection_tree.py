@@ -12,6 +12,7 @@ MISSES = pytest.mark.xfail(reason="Neighbours beyond a cell's edge are missed.",
 @pytest.mark.parametrize(
     ("rows", "least"), [(2000, 0.99), (60_000, 0.7), pytest.param(60_000, 0.8, marks=MISSES)]
 )
+@pytest.mark.slow_except("2000-0.99-asarray", "2000-0.99-csr_matrix", "60000-0.7-asarray")
 def test_cells_find_most_of_the_true_neighbours(form, rows, least):
     points = np.random.default_rng(0).normal(size=(rows + 50, 4)).astype(np.float32)
     places, distances = (cells := RandomProjectionTree(form(points[50:]))).nearest(

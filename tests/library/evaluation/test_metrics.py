@@ -34,6 +34,7 @@ def echoing(predictions, labels, **columns):
 
 @pytest.mark.filterwarnings("ignore:Precision is ill-defined")
 @pytest.mark.parametrize(("task", "count"), [("binary", 9), ("multi", 9), ("value", 5)])
+@pytest.mark.slow_except("binary-9", "value-5")
 def test_values_and_baselines_are_scikit_learns(task, count, monkeypatch):
     monkeypatch.setattr("modelblame.evaluation.intervals._RESAMPLES", 40)
     (X, y), holdout = draw(task, 200), draw(task, 150, seed=1)

@@ -31,6 +31,7 @@ def payments(rows, seed):
     ],
     ids=["linear", "forest", "boosted"],
 )
+@pytest.mark.slow_except("linear-None", "forest-balanced", "boosted-balanced")
 def test_the_ranking_nearly_matches_a_sort_that_is_told_the_shop(estimator, weight):
     (X, truth), (rows, labels) = payments(12_000, 0), payments(12_000, 1)
     planted = truth & (X.shop == "q").to_numpy() & (np.arange(len(X)) % 5 > 0)

@@ -42,6 +42,7 @@ def bug_at(a, b, c=0.0):
 
 
 @pytest.mark.parametrize("name", MODELS)
+@pytest.mark.slow_except("forest", "boosting")
 def test_doubt_finds_flipped_labels_even_when_the_model_has_memorised_them(name):
     debugger, _, y, flipped = noisy(name)
     doubts = debugger._index.beliefs.doubt(np.arange(len(y)), y.astype(int))

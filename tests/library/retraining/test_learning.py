@@ -51,6 +51,7 @@ class Scene:
 @pytest.mark.parametrize(
     ("classes", "form"), [(2, np.asarray), (4, sparse.csr_matrix), (0, np.asarray)]
 )
+@pytest.mark.slow_except("2-asarray", "0-asarray")
 def test_it_closes_most_of_the_gap_that_the_plain_refit_leaves(classes, form):
     scene = Scene(classes, form)
     new, learning = scene.learn(reviews := scene.reviews())

@@ -110,6 +110,7 @@ def test_xgboost_keeps_its_schedule_of_learning_rates():
 
 @pytest.mark.parametrize("saved", [False, True])
 @pytest.mark.parametrize("stopping", [{"early_stopping_rounds": 3}, {"od_pval": 0.01}])
+@pytest.mark.slow_except("stopping0-False", "stopping1-True")
 def test_catboost_that_stopped_early_keeps_the_defaults_of_its_longer_run(
     stopping, saved, tmp_path
 ):

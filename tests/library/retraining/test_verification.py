@@ -153,6 +153,7 @@ def test_a_model_that_stopped_early_is_retrained_to_the_same_length(library):
 
 
 @pytest.mark.parametrize("bug", range(4))
+@pytest.mark.slow_except("0")
 def test_the_search_returns_few_changes_that_really_correct_the_bug(bug):
     debugger, X, y = debugged(model := lightgbm.LGBMClassifier(**LGBM))
     bugs, labels = (each[bug : bug + 1] for each in errors(model, count=4))

@@ -17,6 +17,7 @@ def spoilt(table, fault, feeds):
 
 @pytest.mark.parametrize("fault", ["unit", "labels"])
 @pytest.mark.parametrize("feeds", [[FAULTY], [FAULTY, "A", "B", "C"]])
+@pytest.mark.slow_except("feeds0-unit", "feeds1-labels")
 def test_a_correction_is_not_blamed_though_the_holdout_has_the_old_fault(fault, feeds):
     (old, new, _), held = weeks(None), spoilt(holdout(), fault, feeds)
     mended = set(map(str, new.index[new.feed.isin(feeds) & (new.week == 1)]))

@@ -22,6 +22,7 @@ def diagnosis(old, new, **options):
         ("edited", {"feed": FAULTY, "week": 1}, "scaled"),
     ],
 )
+@pytest.mark.slow_except("added-where0-labels", "edited-where2-scaled")
 def test_a_cause_names_the_changed_rows_that_are_at_fault(fault, where, kind):
     old, new, planted = weeks(fault)
     [cause] = diagnosis(old, new).causes
@@ -81,6 +82,7 @@ def dated_causes(table, first_new_day):
 
 
 @pytest.mark.parametrize("fault", ["offset", "shifted", "immature"])
+@pytest.mark.slow_except("offset")
 def test_a_fault_that_arrives_with_a_new_week_is_named(fault):
     table = by_day(1750, 35, seed=0)
     planted = table.date >= "2026-02-02"

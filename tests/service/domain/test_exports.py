@@ -36,7 +36,7 @@ def test_a_csv_export_that_needs_the_guard_must_say_what_it_is_for(service, name
     client.save_training_data(name, path, spreadsheet=True)
     assert pd.read_csv(path).id[0] == "'@r0"
     client.save_training_data(name, path, corrected=False, spreadsheet=False)
-    pd.testing.assert_frame_equal(pd.read_csv(path, float_precision="round_trip"), table)
+    pd.testing.assert_frame_equal(pd.read_csv(path, engine="pyarrow"), table)
     client.save_training_data(name, path := tmp_path / "table.xlsx", corrected=False)
     assert list(load_workbook(path).active.values)[1:] == list(table.itertuples(index=False))
 
@@ -51,6 +51,7 @@ def test_the_client_registers_a_feature_from_cut(service, name):
 
 
 @pytest.mark.parametrize("library", LIBRARIES)
+@pytest.mark.slow_except("pandas")
 def test_every_type_is_registered_blamed_and_exported(service, name, tmp_path, library):
     client, rows = service.client, table_of_every_type(library, X, features=True)
     table = table_of_every_type(library, X, features=True, y=Y)

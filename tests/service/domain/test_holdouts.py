@@ -60,6 +60,7 @@ def test_results_say_which_holdout_judged_them(service, model_id):
         "no table",
     ],
 )
+@pytest.mark.slow_except("no label", "one row", "training table", "no table")
 def test_a_bad_holdout_leaves_the_old_one(service, shared_model, table):
     standing = service.client.model(shared_model).holdout
     job = put(service, shared_model, table, Prefer="wait=60").json()

@@ -63,6 +63,7 @@ def photos(service):
 
 
 @pytest.mark.parametrize("kind", ["parquet", "csv", "jsonl"])
+@pytest.mark.slow_except("csv")
 def test_an_export_of_vectors_registers_and_ranks_as_loose_columns_do(
     service, vectors, name, tmp_path, kind
 ):
@@ -118,6 +119,7 @@ def test_a_repair_a_refit_and_since_keep_the_vectors(service, name):
 
 
 @pytest.mark.parametrize("kind", ["parquet", "csv", "jsonl"])
+@pytest.mark.slow_except("parquet")
 def test_an_export_of_images_registers_and_ranks_alike(service, photos, name, tmp_path, kind):
     service.client.save_training_data(photos, path := tmp_path / f"table.{kind}")
     again = service.register(PHOTO_MODEL, path.read_bytes(), name=name, feature_columns="photo")

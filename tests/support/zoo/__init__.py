@@ -17,6 +17,18 @@ from tests.support.zoo.scikit_learn import SCIKIT_LEARN
 
 ROWS = 400
 CASES = SCIKIT_LEARN | BOOSTING | NETWORKS
+#: Each is another task, setting or wrapper of a family that also has a quick case.
+SLOW = {
+    *("ols-origin", "ols-wide", "lasso-cv", "gamma", "tweedie-normal", "logistic-wide-binary"),
+    *("logistic-balanced-multi", "logistic-l1-multi", "calibrated-multi", "calibrated-forest"),
+    *("sgd-huber", "sgd-wide", "linear-svc-wide", "knn-multi", "mlp-binary", "tree-binary"),
+    *("forest-binary", "forest-multi", "svm-multi", "gb-multi", "gb-subsampled", "gb-value"),
+    *("hist-binary", "hist-multi", "hist-poisson", "lightgbm-balanced", "lightgbm-native-multi"),
+    *("lightgbm-multi", "lightgbm-cross-entropy", "lightgbm-large", "xgboost-binary"),
+    *("xgboost-sparse", "xgboost-native-multi", "xgboost-dart", "xgboost-poisson"),
+    *("catboost-multi", "catboost-ordered", "catboost-ten-steps", "catboost-median"),
+    *("tuned-threshold",),
+}
 
 
 @dataclass
@@ -79,7 +91,9 @@ def fitted(name):
 
 
 def cases(condition=lambda case: True):
+    def variant(name):
+        slow = [pytest.mark.slow] if name in SLOW else []
+        return pytest.param(name, marks=[pytest.mark.xdist_group(name), *slow])
+
     chosen = [name for name, case in CASES.items() if condition(case)]
-    return pytest.mark.parametrize(
-        "name", [pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in chosen]
-    )
+    return pytest.mark.parametrize("name", [*map(variant, chosen)])

@@ -9,6 +9,7 @@ from tests.support.tickets import ticket_bugs, ticket_model, tickets
 
 
 @pytest.mark.parametrize("part", sorted(FORMATS.keys() - {"embeddings"}))
+@pytest.mark.slow_except("index", "derivative")
 def test_a_stale_part_is_built_again_and_gives_the_same_result(service, name, part):
     before = set(service.folder.glob("artifacts/*"))
     service.register(ticket_model(), tickets(), name=name)

@@ -35,6 +35,7 @@ def saved(kind, folder):
 
 
 @pytest.mark.parametrize("kind", ["skops", "txt", "json", "ubj", "cbm"])
+@pytest.mark.slow_except("skops", "txt")
 def test_each_model_format_registers_and_is_fixed(service, name, tmp_path, kind):
     table = TABLE.to_json(orient="records", lines=True, double_precision=15)
     job = service.post_model(saved(kind, tmp_path), table, name=name, classes=["no", "yes"]).json()
@@ -81,6 +82,12 @@ def from_another_version():
         (from_another_version, "scikit-learn==0.24.2"),
         (lambda: skops.io.dumps(FunctionTransformer(as_bytes)), "does not trust"),
     ],
+)
+@pytest.mark.slow_except(
+    "<lambda>-damaged0",
+    "needs_a_missing_module-house_style",
+    "from_another_version-scikit-learn==0.24.2",
+    "<lambda>-does not trust",
 )
 def test_a_model_that_does_not_load_fails_alone(service, model_id, name, model, words):
     job = service.post_model(model(), TABLE, name=name).json()

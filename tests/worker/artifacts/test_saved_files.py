@@ -81,6 +81,7 @@ def assert_same_ranking(found, expected):
 
 
 @pytest.mark.parametrize("how", SAVED)
+@pytest.mark.slow_except("semicolons and decimal commas", "gzip", "day first", "xlsx", "JSON Lines")
 def test_tables_and_bug_files_give_the_clean_ranking(service, name, tmp_path, how):
     content = SAVED[how](BUGS)
     (bugs := tmp_path / "bugs").write_bytes(

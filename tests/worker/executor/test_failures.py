@@ -55,6 +55,7 @@ VICTIMS = {
 
 
 @pytest.mark.parametrize("victim", VICTIMS)
+@pytest.mark.slow_except("worker", "redis")
 def test_running_and_queued_jobs_each_end_once_after_a_kill(service, tmp_path, name, victim):
     gate = Gate(service, tmp_path, name)
     paths = [gate.start(), gate.start()]

@@ -90,6 +90,7 @@ def test_quick_jobs_share_a_process_and_get_the_same_answer(service):
         ("change a library", None),
     ],
 )
+@pytest.mark.slow_except("cancel-cancelled", "kill-succeeded", "change the model-None")
 def test_the_job_after_a_harmed_one_is_right(service, tmp_path, name, harm, status):
     order = register_trap(service, tmp_path, name)
     expected, process = service.fix("plain", ticket_bugs()), warm_process(service)
