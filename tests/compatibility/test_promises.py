@@ -71,10 +71,11 @@ def table_as_released(path, table, recorded):
     )
     for row in rows:
         [review] = (own for own in reviews["items"] if own["training_id"] == str(row))
-        place = lines.index(f"{row},1,0.0,{author(review)},relabel,,")
+        place = lines.index(f"{row},1,0,{author(review)},relabel,,")
         lines[place] = f"{row},1,,{author(removal_in(repairs))},remove,,"
-    # CHANGELOG.md: "Expect ISO 8601 times with a `T` in CSV".
-    return re.sub(r"(,admin,[\d-]{10})T", r"\1 ", "\r\n".join(lines))
+    # CHANGELOG.md: "ISO 8601 times with a `T` in CSV" and "whole labels without `.0`".
+    table = re.sub(r"(,admin,[\d-]{10})T", r"\1 ", "\r\n".join(lines))
+    return re.sub(r"(?m)^(\d+,[01],[01]),admin,", r"\1.0,admin,", table)
 
 
 OLDEST, *LATER = sorted((HERE / "folders").iterdir())

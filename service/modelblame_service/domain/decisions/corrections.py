@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from modelblame.arrays import Ints
-from modelblame.data.files.readers.numbers import LARGEST_EXACT_FLOAT
 from modelblame_service.domain.decisions import decided, reviews
 from modelblame_service.domain.versions.training_data import TrainingData
 from modelblame_service.store.backend import Backend
@@ -68,10 +67,3 @@ def corrections(backend: Backend, registration: JobRecord) -> pd.DataFrame:
     found = pd.concat([part for part in parts if len(part)]).sort_index(kind="stable")
     names = dict.fromkeys([*_COLUMNS, "action", "column", "factor", *found.columns])
     return found.reindex(columns=list(names))
-
-
-def for_csv(table: pd.DataFrame) -> pd.DataFrame:
-    """In CSV, whole labels beside gaps are spelt as floats, unless a float would round them."""
-    labels = table["new_label"]
-    whole = (type(own) is int and abs(own) <= LARGEST_EXACT_FLOAT for own in labels.dropna())
-    return table.astype({"new_label": float}) if labels.hasnans and all(whole) else table

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from modelblame.contract.repairs import Repair
 from modelblame.contract.resources import Review, StoredRepair
 from modelblame_service.domain.decisions import decided, exports, repairs, reviews
-from modelblame_service.domain.decisions.corrections import corrections, for_csv
+from modelblame_service.domain.decisions.corrections import corrections
 from modelblame_service.domain.versions import models
 from modelblame_service.domain.versions.training_data import TrainingData
 from modelblame_service.store.pages import Page, PageQuery
@@ -120,7 +120,7 @@ def get_image(path: ModelPath, query: CellQuery) -> Response:
 def export_corrections(path: ModelPath, query: exports.ExportQuery) -> Response:
     """Download only the edits that the reviews and repairs make"""
     table = corrections(backend(), models.get(backend(), path.id))
-    return attachment(for_csv(table) if query.format == "csv" else table, "corrections", query)
+    return attachment(table, "corrections", query)
 
 
 @review_routes.on("GET", "/models/<id>/learned-edits", "admin", {200: _TABLE})
