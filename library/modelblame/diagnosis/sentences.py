@@ -1,6 +1,6 @@
 """What a diagnosis says of a cause, and of the loss that has none."""
 
-from modelblame.contract.diagnoses import Side
+from modelblame.contract.diagnoses import Cause, Side
 from modelblame.data.tables.traffic import Traffic
 from modelblame.diagnosis.search.suspects import Findings, Suspect
 from modelblame.reporting.wording import describe_where, percent
@@ -24,6 +24,15 @@ def evidence(suspect: Suspect, explains: float, proven: bool, of_loss: bool) -> 
     if proven:
         return f"{place.capitalize()}, {mechanism}; that explains {share}."
     return f"A lead, not proven: {place}, {mechanism}; that would explain {share}."
+
+
+def of_a_gap(cause: Cause, share: float | None) -> str:
+    """Its evidence, with the share of a complaint's gap in place of that of the loss."""
+    story, found, _ = cause.evidence.rpartition("; that ")
+    if not found:
+        return cause.evidence
+    verb = "explains" if cause.proven else "would explain"
+    return f"{story}." if share is None else f"{story}; that {verb} {percent(share)} of the gap."
 
 
 def doubt(suspect: Suspect, reason: str) -> str:

@@ -18,6 +18,7 @@ from modelblame.data.tables.columns import as_numbers
 from modelblame.data.tables.conditions import Columns
 from modelblame.data.tables.dataset import Dataset
 from modelblame.data.tables.traffic import SERVED_AT, Traffic
+from modelblame.diagnosis.sentences import of_a_gap
 from modelblame.errors import InputError
 from modelblame.jobs.registered import RegisteredModel
 from modelblame.model.deployed import Model
@@ -121,7 +122,8 @@ def _with_its_share(cause: Cause, model: RegisteredModel, mean: Mean) -> Cause:
     if (gap := _corrected(cause, model, mean)) is not None:
         tried = replace(tried or CauseVerification(0, None), gap=gap)
     closed = tried.gap.closed if tried and tried.gap else None
-    return replace(cause, verification=tried, explains=closed and max(closed, 0.0))
+    explains = closed and max(closed, 0.0)
+    return replace(cause, verification=tried, explains=explains, evidence=of_a_gap(cause, explains))
 
 
 def _corrected(cause: Cause, model: RegisteredModel, mean: Mean) -> Gap | None:
