@@ -406,12 +406,16 @@ components:
       title: Carried
       type: object
     Cause:
-      description: 'A group of training rows, with what is wrong with them.
+      description: 'A group of rows, with what is wrong with them.
 
 
-        `examples` holds training ids, and `helps` the ids of bugs whose loss the repair lowers.
+        On the `training` side, `examples` holds training ids and `repair` mends the table. On the
 
-        `proven` means that it helps some bugs, and improves the holdout beyond the noise of retraining.'
+        `serving` side the rows are served ones, the table is to be left alone, and `correction` says
+
+        what to undo upstream. `helps` holds the ids of bugs whose loss that lowers, and `explains` is
+
+        the cause''s share of the excess loss. A cause that is not `proven` is only a lead.'
       properties:
         column:
           anyOf:
@@ -420,6 +424,10 @@ components:
           title: Column
         contrast:
           $ref: '#/components/schemas/Contrast'
+        correction:
+          anyOf:
+          - $ref: '#/components/schemas/Repair'
+          - type: 'null'
         evidence:
           title: Evidence
           type: string
@@ -428,12 +436,27 @@ components:
             type: string
           title: Examples
           type: array
+        explains:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Explains
         fault:
           enum:
           - labels
-          - scaled
-          - stuck
+          - shifted
+          - immature
+          - missing
           - duplicates
+          - scaled
+          - offset
+          - swapped
+          - recoded
+          - stuck
+          - leak
+          - drift
+          - uncovered
+          - settings
           title: Fault
           type: string
         helps:
@@ -441,14 +464,29 @@ components:
             type: string
           title: Helps
           type: array
+        in_traffic:
+          default: false
+          title: In Traffic
+          type: boolean
         proven:
           title: Proven
           type: boolean
         repair:
-          $ref: '#/components/schemas/Repair'
+          anyOf:
+          - $ref: '#/components/schemas/Repair'
+          - type: 'null'
         rows:
           title: Rows
           type: integer
+        side:
+          default: training
+          enum:
+          - training
+          - serving
+          - world
+          - settings
+          title: Side
+          type: string
         verification:
           anyOf:
           - $ref: '#/components/schemas/CauseVerification'
@@ -487,12 +525,18 @@ components:
       title: Cause
       type: object
     CauseVerification:
-      description: What retraining with the repair did. `holdout` leaves out rows that have the fault
-        too.
+      description: 'What retraining with the repair did, or for a serving fault what its correction did.
+
+
+        Holdout rows that show the fault are mended, or left out where the action cannot mend them.'
       properties:
         bugs_fixed:
           title: Bugs Fixed
           type: integer
+        gap:
+          anyOf:
+          - $ref: '#/components/schemas/Gap'
+          - type: 'null'
         holdout:
           anyOf:
           - $ref: '#/components/schemas/HoldoutOutcome'
@@ -500,6 +544,10 @@ components:
         holdout_rows_left_out:
           default: 0
           title: Holdout Rows Left Out
+          type: integer
+        holdout_rows_mended:
+          default: 0
+          title: Holdout Rows Mended
           type: integer
         retrained:
           default: whole
@@ -837,6 +885,73 @@ components:
       - warnings
       title: ComparisonResult
       type: object
+    ComplaintResult:
+      description: 'A complaint about a mean, as the model stands: of values, or of the probability of
+        `label`.
+
+
+        Unless the complaint gave it, `expected` is the first of these that there is: the
+
+        `earlier_version`''s mean on the same rows, with `since`; that of the `earlier_predictions` that
+
+        were logged for the segment; this model''s on the segment''s `earlier_traffic`, or on its
+
+        `training_rows`.'
+      properties:
+        expected:
+          title: Expected
+          type: number
+        expected_from:
+          enum:
+          - complaint
+          - earlier_version
+          - earlier_predictions
+          - earlier_traffic
+          - training_rows
+          title: Expected From
+          type: string
+        label:
+          anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+          - type: 'null'
+          title: Label
+        mean:
+          title: Mean
+          type: number
+        rows:
+          title: Rows
+          type: integer
+        where:
+          additionalProperties:
+            anyOf:
+            - $ref: '#/components/schemas/Bounds'
+            - items:
+                anyOf:
+                - type: boolean
+                - type: integer
+                - type: number
+                - type: string
+                - type: 'null'
+              type: array
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+            - type: 'null'
+          title: Where
+          type: object
+      required:
+      - where
+      - label
+      - rows
+      - mean
+      - expected
+      - expected_from
+      title: ComplaintResult
+      type: object
     Confusion:
       description: '`counts[i][j]` rows have the label `labels[i]` and the prediction `labels[j]`.'
       properties:
@@ -862,8 +977,18 @@ components:
       title: Confusion
       type: object
     Contrast:
-      description: 'The evidence as a histogram: the group''s and the other rows'' shares in each bin.'
+      description: 'The evidence as a histogram: the group''s and the other rows'' shares in each bin.
+
+
+        `after` has the group''s once its action is made, if that changes its values or labels.'
       properties:
+        after:
+          anyOf:
+          - items:
+              type: number
+            type: array
+          - type: 'null'
+          title: After
         bins:
           items:
             type: string
@@ -879,6 +1004,10 @@ components:
             type: number
           title: Rest
           type: array
+        rest_is_earlier:
+          default: false
+          title: Rest Is Earlier
+          type: boolean
         title:
           title: Title
           type: string
@@ -1093,7 +1222,7 @@ components:
       type: object
     DiagnosisRequest:
       additionalProperties: false
-      description: With no bugs named or open, the holdout's errors are the bugs.
+      description: Given nothing, it takes the newest traffic, and the open bugs or the holdout's errors.
       properties:
         bug_ids:
           anyOf:
@@ -1113,6 +1242,11 @@ components:
           - type: 'null'
           description: 'Left out: the model''s open stored bugs.'
           title: Bugs
+        complaint:
+          anyOf:
+          - $ref: '#/components/schemas/MeanComplaint'
+          - type: 'null'
+          description: In place of bugs. Without `traffic`, it is about the newest week's.
         max_refits:
           default: 8
           description: The most trainings. With 0, nothing is proven.
@@ -1136,6 +1270,11 @@ components:
             is blamed. With no bugs named, the bugs are the stored bugs and holdout rows that it got right
             and this version gets wrong.
           title: Since
+        traffic:
+          anyOf:
+          - $ref: '#/components/schemas/TrafficChoice'
+          - type: 'null'
+          description: Served rows. Without `complaint`, a fix takes the wrong ones as bugs.
         where:
           additionalProperties:
             anyOf:
@@ -1178,6 +1317,10 @@ components:
             $ref: '#/components/schemas/Cause'
           title: Causes
           type: array
+        complaint:
+          anyOf:
+          - $ref: '#/components/schemas/ComplaintResult'
+          - type: 'null'
         diff:
           anyOf:
           - $ref: '#/components/schemas/Diff'
@@ -1195,6 +1338,15 @@ components:
           - type: string
           - type: 'null'
           title: Since
+        traffic:
+          anyOf:
+          - $ref: '#/components/schemas/TrafficUsed'
+          - type: 'null'
+        unexplained:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Unexplained
         warnings:
           items:
             type: string
@@ -1588,7 +1740,7 @@ components:
       title: Feature
       type: object
     Fix:
-      description: A small set of label changes. `loss_after` and `bugs_fixed` are estimates.
+      description: A small set of label changes. `loss_after`, `bugs_fixed` and `gap` are estimates.
       properties:
         bugs_fixed:
           anyOf:
@@ -1600,6 +1752,10 @@ components:
             $ref: '#/components/schemas/Change'
           title: Changes
           type: array
+        gap:
+          anyOf:
+          - $ref: '#/components/schemas/Gap'
+          - type: 'null'
         loss_after:
           anyOf:
           - type: number
@@ -1736,6 +1892,11 @@ components:
           - type: 'null'
           description: 'Left out: the model''s open stored bugs.'
           title: Bugs
+        complaint:
+          anyOf:
+          - $ref: '#/components/schemas/MeanComplaint'
+          - type: 'null'
+          description: In place of bugs. Without `traffic`, it is about the newest week's.
         controls:
           default: 5
           description: Refits that make the same changes to random rows.
@@ -1823,6 +1984,11 @@ components:
             is blamed. With no bugs named, the bugs are the stored bugs and holdout rows that it got right
             and this version gets wrong.
           title: Since
+        traffic:
+          anyOf:
+          - $ref: '#/components/schemas/TrafficChoice'
+          - type: 'null'
+          description: Served rows. Without `complaint`, a fix takes the wrong ones as bugs.
         verify:
           default: none
           description: '`refit` retrains with the fix applied. `search` uses several refits to find the
@@ -1872,6 +2038,10 @@ components:
             $ref: '#/components/schemas/BugResult'
           title: Bugs
           type: array
+        complaint:
+          anyOf:
+          - $ref: '#/components/schemas/ComplaintResult'
+          - type: 'null'
         diff:
           anyOf:
           - $ref: '#/components/schemas/Diff'
@@ -1924,6 +2094,10 @@ components:
           - type: string
           - type: 'null'
           title: Since
+        traffic:
+          anyOf:
+          - $ref: '#/components/schemas/TrafficUsed'
+          - type: 'null'
         verification:
           anyOf:
           - $ref: '#/components/schemas/Verification'
@@ -1943,6 +2117,43 @@ components:
       - fix
       - patterns
       title: FixResult
+      type: object
+    ForgottenTraffic:
+      properties:
+        rows:
+          description: How many were forgotten.
+          title: Rows
+          type: integer
+      required:
+      - rows
+      title: ForgottenTraffic
+      type: object
+    Gap:
+      description: 'How a complaint''s mean moved. The gap is its distance from `expected`.
+
+
+        `closed` is the share of the gap that went: negative if it grew, and null if there was none.'
+      properties:
+        closed:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Closed
+        expected:
+          title: Expected
+          type: number
+        mean_after:
+          title: Mean After
+          type: number
+        mean_before:
+          title: Mean Before
+          type: number
+      required:
+      - mean_before
+      - mean_after
+      - expected
+      - closed
+      title: Gap
       type: object
     GapCheck:
       additionalProperties: false
@@ -2380,6 +2591,49 @@ components:
       - reason
       title: Learning
       type: object
+    MeanComplaint:
+      additionalProperties: false
+      description: The mean prediction of some served rows is not as expected.
+      properties:
+        class:
+          anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+          - type: 'null'
+          description: 'Default: the positive class.'
+          title: Class
+        expected:
+          anyOf:
+          - type: number
+          - type: 'null'
+          description: 'The mean that they should have: a value, or the probability of `class`. Left out:
+            the mean before the change.'
+          title: Expected
+        where:
+          additionalProperties:
+            anyOf:
+            - $ref: '#/components/schemas/Bounds'
+            - items:
+                anyOf:
+                - type: boolean
+                - type: integer
+                - type: number
+                - type: string
+                - type: 'null'
+              type: array
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+            - type: 'null'
+          default: {}
+          description: Only the rows of the traffic that meet these.
+          title: Where
+          type: object
+      title: MeanComplaint
+      type: object
     ModelJob:
       description: One immutable version of a model. Its id is `name:version`.
       properties:
@@ -2689,20 +2943,25 @@ components:
       type: object
     Prediction:
       additionalProperties: true
-      description: An input, what the deployed model said of it, and its true label.
+      description: 'A row that the model was served, or else `id` and `label` alone, for an earlier row.
+
+
+        Other fields are kept as columns.'
       properties:
         features:
-          additionalProperties: true
-          description: By name, in any order. `null` is a gap.
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+          description: By name. `null` is a gap.
           title: Features
-          type: object
         id:
           anyOf:
           - maxLength: 200
             minLength: 1
             type: string
           - type: 'null'
-          description: 'Default: its position in a fix, or a digest of its content when stored.'
+          description: For a later label.
           title: Id
         label:
           anyOf:
@@ -2710,6 +2969,7 @@ components:
           - type: integer
           - type: number
           - type: string
+          - type: 'null'
           title: Label
         prediction:
           anyOf:
@@ -2717,30 +2977,85 @@ components:
           - type: integer
           - type: number
           - type: string
+          - type: 'null'
+          description: The class or value that was served.
           title: Prediction
-      required:
-      - features
-      - label
-      - prediction
+        probability:
+          anyOf:
+          - type: number
+          - type: 'null'
+          description: Of the positive class, if there are two.
+          title: Probability
+        served_at:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: 'ISO 8601 or Unix seconds. Default: now.'
+          title: Served At
       title: Prediction
       type: object
     PredictionsRequest:
       additionalProperties: false
       properties:
+        data_uri:
+          anyOf:
+          - maxLength: 2000
+            type: string
+          - type: 'null'
+          description: 'In place of the upload: a file or a folder of Parquet parts, as a path, file://
+            or s3://, under a prefix in MODELBLAME_DATA_SOURCES.'
+          title: Data Uri
+        id_column:
+          anyOf:
+          - maxLength: 1000
+            minLength: 1
+            type: string
+          - type: 'null'
+          title: Id Column
+        label_column:
+          anyOf:
+          - maxLength: 1000
+            minLength: 1
+            type: string
+          - type: 'null'
+          title: Label Column
         model_id:
           description: '`name:version`, a name for its newest registration, or an MLflow URI.'
           maxLength: 500
           minLength: 1
           title: Model Id
           type: string
+        prediction_column:
+          anyOf:
+          - maxLength: 1000
+            minLength: 1
+            type: string
+          - type: 'null'
+          title: Prediction Column
         predictions:
-          items:
-            $ref: '#/components/schemas/Prediction'
+          anyOf:
+          - items:
+              $ref: '#/components/schemas/Prediction'
+            type: array
+          - type: 'null'
+          description: Send this or data_uri.
           title: Predictions
-          type: array
+        probability_column:
+          anyOf:
+          - maxLength: 1000
+            minLength: 1
+            type: string
+          - type: 'null'
+          title: Probability Column
+        served_at_column:
+          anyOf:
+          - maxLength: 1000
+            minLength: 1
+            type: string
+          - type: 'null'
+          title: Served At Column
       required:
       - model_id
-      - predictions
       title: PredictionsRequest
       type: object
     Problem:
@@ -2864,6 +3179,14 @@ components:
           anyOf:
           - $ref: '#/components/schemas/HoldoutOutcome'
           - type: 'null'
+        holdout_rows_left_out:
+          default: 0
+          title: Holdout Rows Left Out
+          type: integer
+        holdout_rows_mended:
+          default: 0
+          title: Holdout Rows Mended
+          type: integer
         learning:
           anyOf:
           - $ref: '#/components/schemas/Learning'
@@ -2879,9 +3202,17 @@ components:
           - last_layer
           title: Retrained
           type: string
+        rewritten:
+          default: 0
+          title: Rewritten
+          type: integer
         scaled:
           default: 0
           title: Scaled
+          type: integer
+        weighted:
+          default: 0
+          title: Weighted
           type: integer
       required:
       - corrections
@@ -3049,11 +3380,39 @@ components:
       additionalProperties: false
       description: A condition and exactly one action.
       properties:
+        add:
+          additionalProperties:
+            type: number
+          default: {}
+          description: By column, an amount to add. It may come with `scale`, and follows it.
+          title: Add
+          type: object
         deduplicate:
           default: false
           description: Remove each row whose features and label repeat another's, keeping one.
           title: Deduplicate
           type: boolean
+        fill:
+          additionalProperties:
+            anyOf:
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+            - type: 'null'
+          default: {}
+          description: By column, the value that the rows get. null empties the cells.
+          title: Fill
+          type: object
+        recode:
+          additionalProperties:
+            items:
+              $ref: '#/components/schemas/ValueChange'
+            type: array
+          default: {}
+          description: By column. All are made at once, so two values can swap.
+          title: Recode
+          type: object
         relabel:
           default: []
           description: All are made at once, so two labels can swap.
@@ -3065,6 +3424,15 @@ components:
           default: false
           title: Remove
           type: boolean
+        reviews:
+          default: []
+          description: New labels for just these rows, which must meet `where`. A person's review outranks
+            them.
+          items:
+            $ref: '#/components/schemas/RowLabel'
+          maxItems: 20000
+          title: Reviews
+          type: array
         scale:
           additionalProperties:
             type: number
@@ -3072,6 +3440,28 @@ components:
           description: By column, a factor. A regressor's label may be one.
           title: Scale
           type: object
+        shift_labels:
+          default: 0
+          description: Each row takes the label of the row this many places before it, among those that
+            meet `where`; after it, if negative. Rows with no label to take are removed.
+          exclusiveMaximum: 2147483648.0
+          exclusiveMinimum: -2147483648.0
+          title: Shift Labels
+          type: integer
+        swap:
+          default: []
+          description: Two columns, whose values change places.
+          items:
+            type: string
+          title: Swap
+          type: array
+        weight:
+          default: 0.0
+          description: A factor for the rows' weights in training.
+          maximum: 1000000.0
+          minimum: 0.0
+          title: Weight
+          type: number
         where:
           additionalProperties:
             anyOf:
@@ -3204,6 +3594,24 @@ components:
       required:
       - decisions
       title: ReviewsRequest
+      type: object
+    RowLabel:
+      additionalProperties: false
+      properties:
+        label:
+          anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+          title: Label
+        training_id:
+          title: Training Id
+          type: string
+      required:
+      - training_id
+      - label
+      title: RowLabel
       type: object
     RuleCheck:
       additionalProperties: false
@@ -3432,6 +3840,13 @@ components:
     StoredRepair:
       description: A person's decision on a group of training rows. It has one action.
       properties:
+        add:
+          additionalProperties:
+            type: number
+          default: {}
+          description: By column, an amount to add. It may come with `scale`, and follows it.
+          title: Add
+          type: object
         carried:
           default: false
           description: It came from an earlier version, by row identity.
@@ -3446,6 +3861,18 @@ components:
           description: Remove each row whose features and label repeat another's, keeping one.
           title: Deduplicate
           type: boolean
+        fill:
+          additionalProperties:
+            anyOf:
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+            - type: 'null'
+          default: {}
+          description: By column, the value that the rows get. null empties the cells.
+          title: Fill
+          type: object
         id:
           title: Id
           type: string
@@ -3453,6 +3880,15 @@ components:
           description: The version that it was made on.
           title: Model Id
           type: string
+        recode:
+          additionalProperties:
+            items:
+              $ref: '#/components/schemas/ValueChange'
+            type: array
+          default: {}
+          description: By column. All are made at once, so two values can swap.
+          title: Recode
+          type: object
         relabel:
           default: []
           description: All are made at once, so two labels can swap.
@@ -3467,6 +3903,15 @@ components:
         reviewer:
           title: Reviewer
           type: string
+        reviews:
+          default: []
+          description: New labels for just these rows, which must meet `where`. A person's review outranks
+            them.
+          items:
+            $ref: '#/components/schemas/RowLabel'
+          maxItems: 20000
+          title: Reviews
+          type: array
         rows:
           description: How many rows it changes or removes.
           title: Rows
@@ -3478,6 +3923,21 @@ components:
           description: By column, a factor. A regressor's label may be one.
           title: Scale
           type: object
+        shift_labels:
+          default: 0
+          description: Each row takes the label of the row this many places before it, among those that
+            meet `where`; after it, if negative. Rows with no label to take are removed.
+          exclusiveMaximum: 2147483648.0
+          exclusiveMinimum: -2147483648.0
+          title: Shift Labels
+          type: integer
+        swap:
+          default: []
+          description: Two columns, whose values change places.
+          items:
+            type: string
+          title: Swap
+          type: array
         undone_at:
           anyOf:
           - format: date-time
@@ -3489,6 +3949,13 @@ components:
           - type: string
           - type: 'null'
           title: Undone By
+        weight:
+          default: 0.0
+          description: A factor for the rows' weights in training.
+          maximum: 1000000.0
+          minimum: 0.0
+          title: Weight
+          type: number
         where:
           additionalProperties:
             anyOf:
@@ -3693,6 +4160,288 @@ components:
       - role
       title: TokenRequest
       type: object
+    TrafficChoice:
+      additionalProperties: false
+      properties:
+        where:
+          anyOf:
+          - additionalProperties:
+              anyOf:
+              - $ref: '#/components/schemas/Bounds'
+              - items:
+                  anyOf:
+                  - type: boolean
+                  - type: integer
+                  - type: number
+                  - type: string
+                  - type: 'null'
+                type: array
+              - type: boolean
+              - type: integer
+              - type: number
+              - type: string
+              - type: 'null'
+            type: object
+          - type: 'null'
+          description: 'Take the served rows that meet these. It may name `served_at`, `label`, `prediction`,
+            features and other columns. Left out: the newest week of traffic.'
+          title: Where
+      title: TrafficChoice
+      type: object
+    TrafficForm:
+      additionalProperties: false
+      properties:
+        data:
+          anyOf:
+          - format: binary
+            type: string
+          - type: 'null'
+          description: Parquet, CSV, JSON Lines or xlsx. Send this or data_uri.
+          title: Data
+        data_uri:
+          anyOf:
+          - maxLength: 2000
+            type: string
+          - type: 'null'
+          description: 'In place of the upload: a file or a folder of Parquet parts, as a path, file://
+            or s3://, under a prefix in MODELBLAME_DATA_SOURCES.'
+          title: Data Uri
+        id_column:
+          anyOf:
+          - maxLength: 1000
+            minLength: 1
+            type: string
+          - type: 'null'
+          title: Id Column
+        label_column:
+          anyOf:
+          - maxLength: 1000
+            minLength: 1
+            type: string
+          - type: 'null'
+          title: Label Column
+        model_id:
+          description: '`name:version`, a name for its newest registration, or an MLflow URI.'
+          maxLength: 500
+          minLength: 1
+          title: Model Id
+          type: string
+        prediction_column:
+          anyOf:
+          - maxLength: 1000
+            minLength: 1
+            type: string
+          - type: 'null'
+          title: Prediction Column
+        probability_column:
+          anyOf:
+          - maxLength: 1000
+            minLength: 1
+            type: string
+          - type: 'null'
+          title: Probability Column
+        served_at_column:
+          anyOf:
+          - maxLength: 1000
+            minLength: 1
+            type: string
+          - type: 'null'
+          title: Served At Column
+      required:
+      - model_id
+      title: TrafficForm
+      type: object
+    TrafficPeriod:
+      description: The traffic of an hour or a day. A figure is null if no row has what it needs.
+      properties:
+        class_shares:
+          anyOf:
+          - additionalProperties:
+              type: number
+            type: object
+          - type: 'null'
+          description: How often each is predicted.
+          title: Class Shares
+        error_rate:
+          anyOf:
+          - type: number
+          - type: 'null'
+          description: The share of labelled rows that are wrong.
+          title: Error Rate
+        labelled_rows:
+          title: Labelled Rows
+          type: integer
+        loss:
+          anyOf:
+          - type: number
+          - type: 'null'
+          description: The mean over the labelled rows. See `loss_name`.
+          title: Loss
+        mean_prediction:
+          anyOf:
+          - type: number
+          - type: 'null'
+          description: The mean value. For two classes, the mean probability of the positive one, where
+            a row without a probability counts as 0 or 1. Null for more classes.
+          title: Mean Prediction
+        rows:
+          title: Rows
+          type: integer
+        start:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+          description: In UTC. Null for the total.
+          title: Start
+      required:
+      - start
+      - rows
+      - labelled_rows
+      - mean_prediction
+      - loss
+      - error_rate
+      - class_shares
+      title: TrafficPeriod
+      type: object
+    TrafficReport:
+      description: What became of one batch of traffic.
+      properties:
+        added:
+          description: How many of them are new.
+          title: Added
+          type: integer
+        bug_ids:
+          description: The bugs that were kept, new or not.
+          items:
+            type: string
+          title: Bug Ids
+          type: array
+        labels:
+          description: How many earlier rows it gave a label.
+          title: Labels
+          type: integer
+        model_id:
+          title: Model Id
+          type: string
+        rows:
+          description: How many served rows the batch held.
+          title: Rows
+          type: integer
+        warnings:
+          items:
+            type: string
+          title: Warnings
+          type: array
+      required:
+      - model_id
+      - bug_ids
+      - added
+      - warnings
+      - rows
+      - labels
+      title: TrafficReport
+      type: object
+    TrafficSummary:
+      properties:
+        by:
+          enum:
+          - hour
+          - day
+          title: By
+          type: string
+        loss_name:
+          description: '`mean_squared_error`, `log_loss`, or `error_rate` for a classifier whose labelled
+            rows have no probability.'
+          title: Loss Name
+          type: string
+        model_id:
+          description: The version whose classes and tolerances were used.
+          title: Model Id
+          type: string
+        periods:
+          description: Those that have rows, oldest first.
+          items:
+            $ref: '#/components/schemas/TrafficPeriod'
+          title: Periods
+          type: array
+        total:
+          $ref: '#/components/schemas/TrafficPeriod'
+        warnings:
+          items:
+            type: string
+          title: Warnings
+          type: array
+      required:
+      - model_id
+      - by
+      - loss_name
+      - total
+      - periods
+      - warnings
+      title: TrafficSummary
+      type: object
+    TrafficUsed:
+      description: 'The served rows that a result is about: `rows` of them meet `where`.
+
+
+        `sampled` of those were read, and `labelled` of these have a label. `compared` counts the rows
+
+        of earlier traffic and of other segments that were read beside them.'
+      properties:
+        compared:
+          title: Compared
+          type: integer
+        first_served_at:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+          title: First Served At
+        labelled:
+          title: Labelled
+          type: integer
+        last_served_at:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+          title: Last Served At
+        rows:
+          title: Rows
+          type: integer
+        sampled:
+          title: Sampled
+          type: integer
+        where:
+          additionalProperties:
+            anyOf:
+            - $ref: '#/components/schemas/Bounds'
+            - items:
+                anyOf:
+                - type: boolean
+                - type: integer
+                - type: number
+                - type: string
+                - type: 'null'
+              type: array
+            - type: boolean
+            - type: integer
+            - type: number
+            - type: string
+            - type: 'null'
+          title: Where
+          type: object
+      required:
+      - where
+      - rows
+      - sampled
+      - labelled
+      - compared
+      - first_served_at
+      - last_served_at
+      title: TrafficUsed
+      type: object
     TransferJob:
       description: Something sent to, or fetched from, MLflow or Label Studio.
       properties:
@@ -3858,6 +4607,28 @@ components:
       - near_ids
       title: Triage
       type: object
+    ValueChange:
+      additionalProperties: false
+      properties:
+        new_value:
+          anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+          title: New Value
+        value:
+          anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+          title: Value
+      required:
+      - value
+      - new_value
+      title: ValueChange
+      type: object
     Verification:
       description: 'What really happened on retraining.
 
@@ -3903,6 +4674,10 @@ components:
           - type: number
           - type: 'null'
           title: False Alarm Rate
+        gap:
+          anyOf:
+          - $ref: '#/components/schemas/Gap'
+          - type: 'null'
         holdout:
           anyOf:
           - $ref: '#/components/schemas/HoldoutOutcome'
@@ -11207,6 +11982,222 @@ paths:
       tags:
       - evaluations
       x-role: admin
+  /v1/models/{id}/traffic:
+    delete:
+      deprecated: false
+      operationId: forget_traffic
+      parameters:
+      - description: '`name:version`, or a name for its newest registration.'
+        in: path
+        name: id
+        required: true
+        schema:
+          description: '`name:version`, or a name for its newest registration.'
+          title: Id
+          type: string
+      - description: 'A condition in JSON, such as `{"served_at": {"min": "2024-01-31"}, "origin": "JFK"}`.
+          `{}` is every row.'
+        in: query
+        name: where
+        required: true
+        schema:
+          description: 'A condition in JSON, such as `{"served_at": {"min": "2024-01-31"}, "origin": "JFK"}`.
+            `{}` is every row.'
+          title: Where
+          type: string
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ForgottenTraffic'
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '431':
+          content:
+            text/html: {}
+          description: Request Header Fields Too Large
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Forget the rows of traffic that meet a condition
+      tags:
+      - traffic
+      x-role: admin
+    get:
+      deprecated: false
+      operationId: get_traffic
+      parameters:
+      - description: '`name:version`, or a name for its newest registration.'
+        in: path
+        name: id
+        required: true
+        schema:
+          description: '`name:version`, or a name for its newest registration.'
+          title: Id
+          type: string
+      - in: query
+        name: by
+        required: false
+        schema:
+          default: day
+          enum:
+          - hour
+          - day
+          title: By
+          type: string
+      - description: 'A condition in JSON, such as `{"served_at": {"min": "2024-01-31"}, "origin": "JFK"}`.'
+        in: query
+        name: where
+        required: false
+        schema:
+          default: '{}'
+          description: 'A condition in JSON, such as `{"served_at": {"min": "2024-01-31"}, "origin": "JFK"}`.'
+          title: Where
+          type: string
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/TrafficSummary'
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '431':
+          content:
+            text/html: {}
+          description: Request Header Fields Too Large
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Count the traffic of a model's name by hour or day, with its mean prediction and loss
+      tags:
+      - traffic
+      x-role: reviewer
   /v1/models/{id}/training-data:
     get:
       deprecated: false
@@ -11351,18 +12342,12 @@ paths:
           - type: 'null'
           description: Sending the same request with the same key again changes nothing.
           title: Idempotency-Key
-      requestBody:
-        content:
-          application/json:
-            schema:
-              $ref: '#/components/schemas/PredictionsRequest'
-        required: true
       responses:
         '201':
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/BugReport'
+                $ref: '#/components/schemas/TrafficReport'
           description: Created
         '400':
           content:
@@ -11434,9 +12419,9 @@ paths:
           description: Service Unavailable
       security:
       - bearer: []
-      summary: Keep the wrong ones among logged predictions as bugs
+      summary: Keep the rows that a model was served as traffic, and the wrong ones as bugs too
       tags:
-      - bugs
+      - traffic
       x-role: reporter
   /v1/tokens:
     get:
@@ -12127,6 +13112,7 @@ tags:
 - name: fixes
 - name: diagnoses
 - name: bugs
+- name: traffic
 - name: reviews
 - name: repairs
 - name: comparisons
