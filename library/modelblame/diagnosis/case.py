@@ -1,7 +1,6 @@
 """Some rows that stand out, with all that a fault needs to explain them."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -9,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from modelblame.arrays import Array, Floats, Ints, Mask, spaced
-from modelblame.contract.diagnoses import Fault
 from modelblame.contract.repairs import Repair
 from modelblame.data.decisions.standing import apply_to_all
 from modelblame.data.tables.conditions import Columns
@@ -18,7 +16,6 @@ from modelblame.diagnosis.expectations.columns import ColumnModel, KnownValues
 from modelblame.diagnosis.expectations.layout import Layout, numbers
 from modelblame.diagnosis.expectations.reference import Fit, Reference, bins_of
 from modelblame.diagnosis.expectations.yardsticks import Amounts, Codes
-from modelblame.errors import InputError
 
 #: In standard errors: a difference that chance does not give.
 CLEAR = 3.5
@@ -29,14 +26,14 @@ _FEWEST_DAYS, _MOST_TRIED_ROWS = 5, 500
 
 
 @dataclass(frozen=True)
-class Group:
+class GroupFacts:
     """What is known of the odd rows, beyond their cells."""
 
     #: Their day, or None if they have no time. Rows of one day share their luck.
     days: Ints | None = None
     #: Whether they are all the rows of some days, and so can only be compared with other days.
     is_period: bool = False
-    #: The most loss for a row that another period of time has had in excess. 0 if it is no period.
+    #: The most excess loss for a row that other periods have had. 0 if time is no matter.
     luck: float = 0.0
     #: Whether they are a period that reaches the table's end, or its start.
     is_newest: bool = False
@@ -71,7 +68,7 @@ class Case:
     peers: Dataset
     reference: Reference
     columns: ColumnModel
-    group: Group = field(default_factory=Group)
+    group: GroupFacts = field(default_factory=GroupFacts)
 
     @property
     def layout(self) -> Layout:
@@ -203,7 +200,7 @@ class Case:
         return np.array([own[:, place] for own in ways])
 
     def oddness(self, name: str, rows: Dataset) -> float:
-        """How unlike what it should be a column is in these rows. See `Yardstick`."""
+        """How unlike what it should be a column is in these rows. See `yardsticks`."""
         is_label = name == self.layout.label_column
         return self.yardstick(name).oddness(
             pd.Series(rows.targets) if is_label else rows.table[name]
@@ -258,38 +255,3 @@ class Case:
             name: Codes(shares.index, self.rows.table[name], self.peers.table[name])
             for name, shares in self.columns.shares.items()
         }
-
-
-@dataclass(frozen=True)
-class Explanation:
-    """One fault's account of a case."""
-
-    fault: Fault
-    #: What went wrong, as a clause: "temp is in Celsius, where the other rows have Fahrenheit".
-    mechanism: str
-    #: What would put it right, if anything, the gentlest first. A `where` narrows the group's own.
-    repairs: tuple[Repair, ...]
-    #: What its parameters cost, in nats: about 2 for a usual mistake, 5 for each free number.
-    complexity: float
-    #: The columns that it finds faulty.
-    columns: tuple[str, ...] = ()
-    #: The rows as they should have been, for a fault that can be undone.
-    mended: Dataset | None = None
-    #: For a fault of class labels that cannot: from the probabilities of honest labels, theirs.
-    channel: Callable[[Floats], Floats] | None = None
-    #: For any other fault: the share of the rows' excess loss that it accounts for.
-    accounts_for: float = 0.0
-    #: Whether the cells alone show the fault, as when a column holds -999 and nothing else.
-    evident: bool = False
-    #: For any rows of the sample, which of them show such an evident fault.
-    shows: Callable[[Dataset], Mask] | None = None
-    #: It only describes the rows, and so gives way to any fault that says how they came about.
-    last_resort: bool = False
-
-
-def undone_by(
-    case: Case, repair: Repair, fault: Fault, mechanism: str, complexity: float, *columns: str
-) -> Iterator[Explanation]:
-    """The explanation of a fault that this repair undoes, if the table can take the repair."""
-    with suppress(InputError):
-        yield Explanation(fault, mechanism, (repair,), complexity, columns, case.mended(repair))

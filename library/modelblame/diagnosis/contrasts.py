@@ -10,7 +10,8 @@ from modelblame.contract.diagnoses import Contrast
 from modelblame.contract.figures import figure
 from modelblame.data.cells.values import plain
 from modelblame.data.tables.dataset import Dataset
-from modelblame.diagnosis.case import Case, Explanation
+from modelblame.diagnosis.case import Case
+from modelblame.diagnosis.explanation import Explanation
 from modelblame.reporting.wording import cell
 
 _BINS, _DRAWN_ROWS = 12, 1000

@@ -7,8 +7,9 @@ import numpy as np
 
 from modelblame.arrays import Floats, Mask
 from modelblame.data.tables.dataset import Dataset
-from modelblame.diagnosis.case import CLEAR, Case, Explanation
+from modelblame.diagnosis.case import CLEAR, Case
 from modelblame.diagnosis.expectations.reference import Fit, divergence
+from modelblame.diagnosis.explanation import Explanation
 from modelblame.diagnosis.faults import FAULTS, side_of
 
 # In standard errors: a loss that speaks against a repair, and what a free choice gives by chance.

@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from modelblame.contract.diagnoses import Fault, Side
-from modelblame.diagnosis.case import Case, Explanation
+from modelblame.diagnosis.case import Case
+from modelblame.diagnosis.explanation import Explanation
 from modelblame.diagnosis.faults import (
     drift,
     duplicates,

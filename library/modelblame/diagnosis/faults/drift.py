@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from modelblame.arrays import Floats
-from modelblame.diagnosis.case import Case, Explanation
+from modelblame.diagnosis.case import Case
 from modelblame.diagnosis.expectations.reference import calibration, sharpened
+from modelblame.diagnosis.explanation import Explanation
 from modelblame.errors import show
 
 # A new rule is seldom all that differs in a new period.

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from modelblame.contract.repairs import Repair
-from modelblame.diagnosis.case import Case, Explanation
+from modelblame.diagnosis.case import Case
+from modelblame.diagnosis.explanation import Explanation
 
 _LEAST_SHARE, _LEAST_RISE = 0.35, 0.3
 # From this share, rows repeat by nature, as group bookings do. Other groups then set the bar.

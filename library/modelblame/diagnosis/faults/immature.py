@@ -6,7 +6,8 @@ import numpy as np
 
 from modelblame.arrays import Floats
 from modelblame.contract.repairs import Repair
-from modelblame.diagnosis.case import Case, Explanation
+from modelblame.diagnosis.case import Case
+from modelblame.diagnosis.explanation import Explanation
 from modelblame.errors import show
 
 # The other labels are at most this share as frequent as they should be.

@@ -10,8 +10,9 @@ from modelblame.arrays import Array, Floats
 from modelblame.contract.actions import LabelChange
 from modelblame.contract.conditions import Where
 from modelblame.contract.repairs import Repair
-from modelblame.diagnosis.case import Case, Explanation, undone_by
+from modelblame.diagnosis.case import Case
 from modelblame.diagnosis.expectations.reference import Fit, log_losses
+from modelblame.diagnosis.explanation import Explanation, undone_by
 from modelblame.errors import show
 
 _REMOVAL = Repair(where={}, remove=True)

@@ -6,7 +6,8 @@ import pandas as pd
 
 from modelblame.contract.repairs import Repair
 from modelblame.data.cells.values import plain
-from modelblame.diagnosis.case import Case, Explanation
+from modelblame.diagnosis.case import Case
+from modelblame.diagnosis.explanation import Explanation
 from modelblame.diagnosis.faults.constants import ALL, constants
 
 # In nats for a row: what the model loses without a column that it leans on.

@@ -11,7 +11,8 @@ import numpy as np
 
 from modelblame.arrays import Floats
 from modelblame.contract.repairs import Repair
-from modelblame.diagnosis.case import Case, Explanation
+from modelblame.diagnosis.case import Case
+from modelblame.diagnosis.explanation import Explanation
 from modelblame.diagnosis.faults.units import rounded
 from modelblame.errors import show
 

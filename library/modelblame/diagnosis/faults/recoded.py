@@ -12,7 +12,8 @@ from scipy.optimize import linear_sum_assignment
 from modelblame.arrays import Floats, Ints
 from modelblame.contract.repairs import Repair
 from modelblame.data.cells.values import plain
-from modelblame.diagnosis.case import Case, Explanation, undone_by
+from modelblame.diagnosis.case import Case
+from modelblame.diagnosis.explanation import Explanation, undone_by
 from modelblame.errors import show
 
 _MOST_VALUES, _MOST_PERMUTED, _MOST_SHOWN, _MOST_COLUMNS = 500, 12, 3, 6

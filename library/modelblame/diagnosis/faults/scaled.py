@@ -7,7 +7,8 @@ import numpy as np
 from modelblame.arrays import Floats
 from modelblame.contract.figures import figure
 from modelblame.contract.repairs import Repair
-from modelblame.diagnosis.case import Case, Explanation, undone_by
+from modelblame.diagnosis.case import Case
+from modelblame.diagnosis.explanation import Explanation, undone_by
 from modelblame.diagnosis.faults import units
 from modelblame.diagnosis.faults.units import QUANTILES, Map, rounded
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from modelblame.contract.repairs import Repair
-from modelblame.diagnosis.case import Case, Explanation
+from modelblame.diagnosis.case import Case
+from modelblame.diagnosis.explanation import Explanation
 
 _SHIFTS = (1, -1, 2, -2, 3, -3, 4, -4, 5, -5)
 

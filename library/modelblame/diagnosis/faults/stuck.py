@@ -7,7 +7,8 @@ import pandas as pd
 from modelblame.contract.conditions import Where
 from modelblame.contract.repairs import Repair
 from modelblame.data.cells.values import plain
-from modelblame.diagnosis.case import Case, Explanation
+from modelblame.diagnosis.case import Case
+from modelblame.diagnosis.explanation import Explanation
 from modelblame.diagnosis.faults.constants import ALL, constants
 
 

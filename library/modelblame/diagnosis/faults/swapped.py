@@ -6,7 +6,8 @@ from itertools import combinations
 import numpy as np
 
 from modelblame.contract.repairs import Repair
-from modelblame.diagnosis.case import Case, Explanation, undone_by
+from modelblame.diagnosis.case import Case
+from modelblame.diagnosis.explanation import Explanation, undone_by
 
 _MOST_COLUMNS, _MOST_PAIRS, _MOST_OFFERED = 12, 20, 3
 

@@ -9,7 +9,8 @@ from modelblame.arrays import Mask
 from modelblame.contract.figures import figure
 from modelblame.data.cells.values import plain
 from modelblame.data.tables.dataset import Dataset
-from modelblame.diagnosis.case import Case, Explanation
+from modelblame.diagnosis.case import Case
+from modelblame.diagnosis.explanation import Explanation
 from modelblame.errors import listing
 
 _MOST = 0.8

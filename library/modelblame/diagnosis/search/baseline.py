@@ -8,7 +8,7 @@ import pandas as pd
 
 from modelblame.arrays import Floats, Ints, Mask, spaced
 from modelblame.data.tables.dataset import Dataset
-from modelblame.diagnosis.case import Case, Group
+from modelblame.diagnosis.case import Case, GroupFacts
 from modelblame.diagnosis.expectations.columns import ColumnModel
 from modelblame.diagnosis.expectations.reference import Reference
 from modelblame.diagnosis.judge import Verdict
@@ -48,7 +48,13 @@ class Baseline:
         self._training_residuals = self.columns.residuals(training.rows.table[search.others])
 
     def case_of(
-        self, rows: Ints, peers: Ints, group: Group, length: int | None, judged: Mask, other: Mask
+        self,
+        rows: Ints,
+        peers: Ints,
+        group: GroupFacts,
+        length: int | None,
+        judged: Mask,
+        other: Mask,
     ) -> Case:
         """`other` marks traffic that shows how periods differ, and `judged` its rows with labels.
 
@@ -91,7 +97,7 @@ class Baseline:
 
 
 def _strays(residuals: Floats, windows: Ints, from_the_last: bool) -> Floats:
-    """(amounts,): how far the worst windows' residuals are off in their mean and spread, squared.
+    """(amounts,): the most that a window's residuals are off in their mean and spread, squared.
 
     They are set against the window before if `from_the_last`, and else against the typical one.
     """
@@ -101,4 +107,4 @@ def _strays(residuals: Floats, windows: Ints, from_the_last: bool) -> Floats:
         own.diff() if from_the_last else own - own.median()
         for own in (by_window.mean()[sizable], by_window.std()[sizable])
     )
-    return np.asarray((means**2 + spreads**2).quantile(0.95).fillna(0))
+    return np.asarray((means**2 + spreads**2).max().fillna(0))

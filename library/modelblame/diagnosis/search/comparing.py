@@ -7,7 +7,7 @@ import pandas as pd
 
 from modelblame.arrays import Ints, Mask, spaced
 from modelblame.contract.conditions import Bounds, Where
-from modelblame.diagnosis.case import Case, Group
+from modelblame.diagnosis.case import Case, GroupFacts
 from modelblame.diagnosis.chance import generator
 from modelblame.diagnosis.expectations.columns import ColumnModel
 from modelblame.diagnosis.expectations.layout import Layout
@@ -34,7 +34,7 @@ def case_of(
     pool = others if like is None or (others & like).sum() < 2 * _FEWEST_PEERS else others & like
     peers, places = some_of(pool, 0.25 if pool is others else 0.5), np.flatnonzero(inside)
     freedom = sum(2 if isinstance(own, Bounds) else 1 for own in where.values()) - 1
-    group = Group(freedom=freedom, named_by=tuple(where), repeated=sample.repeated)
+    group = GroupFacts(freedom=freedom, named_by=tuple(where), repeated=sample.repeated)
     siblings = pd.factorize(sample.rows.table[next(iter(where))])[0] if where else None
     if clock is not None and (days := clock.days[inside & (clock.days >= 0)]).size:
         first, last = days.min(), days.max()
@@ -75,7 +75,7 @@ def case_of(
 
 
 def compared(
-    sample: Sample, layout: Layout, rows: Ints, peers: Ints, others: Mask, group: Group
+    sample: Sample, layout: Layout, rows: Ints, peers: Ints, others: Mask, group: GroupFacts
 ) -> Case:
     """The reference learns from the `others`, but for the peers."""
     teachers = others.copy()

@@ -24,6 +24,8 @@ SAME = 0.8
 #: In nats for a row: an excess loss that is worth telling, though nothing explains it.
 LARGE_EXCESS = 0.3
 _BEYOND_LUCK = 6
+# Served rows need no seam if this share of their values cannot be honest.
+_IMPOSSIBLE = 0.4
 # In nats for each row of the table. A fault that costs less is not worth anyone's time.
 _LEAST_STRENGTH = 0.001
 
@@ -199,6 +201,9 @@ class Search(ABC):
         inside = self.open & members(group, len(self.open))
         if (inside == hearing.inside).all() or (other := self.hear(group, hearing.admits)) is None:
             return hearing
+        assert hearing.verdict is not None
+        if hearing.verdict.evident and hearing.verdict.of_labels:
+            return other if other.verdict and other.verdict.evident else hearing
         # If the rows that bear an explanation out best refute it, it only fitted their mixture.
         return other if other.verdict or jaccard(inside, hearing.inside) < 0.7 else hearing
 
@@ -207,12 +212,10 @@ class Search(ABC):
         assert hearing.verdict is not None
         case, explanation, clock = hearing.case, hearing.verdict.explanation, self.sample.clock
         linear = explanation.fault in ("scaled", "offset")
-        # Traffic that is asked about may have been faulty from its first row on.
-        if (
-            clock is None
-            or not (linear and case.group.is_period)
-            or (case.group.served and hearing.verdict.evident)
-        ):
+        bounded = clock is not None and case.group.served and clock.axis in hearing.group
+        if clock is None or not (linear and (case.group.is_period or bounded)):
+            return True
+        if case.group.served and case.strange_share(explanation.columns[0]) > _IMPOSSIBLE:
             return True
         order = np.flatnonzero(self.open & (clock.days >= 0))
         order = order[np.argsort(clock.axis.codes[order], kind="stable")]

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from modelblame.arrays import spaced
-from modelblame.diagnosis.case import CLEAR, Case, Group
+from modelblame.diagnosis.case import CLEAR, Case, GroupFacts
 from modelblame.diagnosis.judge import Verdict, judge
 from modelblame.diagnosis.search.comparing import compared, luck_of, some_of
 from modelblame.diagnosis.search.suspects import Suspect, Witness
@@ -27,7 +27,7 @@ def serving_fault(search: TrainingSearch, witness: Witness) -> Suspect | None:
     if len(rows) < _FEWEST_ROWS or not sample.layout.scalars:
         return None
     peers = np.flatnonzero(some_of(search.others, 0.25))
-    layout, group = sample.layout, Group(served=True, is_all_served=witness == "bugs")
+    layout, group = sample.layout, GroupFacts(served=True, is_all_served=witness == "bugs")
     if (clock := sample.clock) is not None:  # They may all be from one later season.
         luck = luck_of(search.fit, clock.days, search.others, clock.count, search.others)
         layout, group = (

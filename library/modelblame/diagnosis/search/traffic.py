@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from modelblame.arrays import Floats, Ints, Mask, spaced
-from modelblame.diagnosis.case import Group as Facts
+from modelblame.diagnosis.case import GroupFacts
 from modelblame.diagnosis.expectations.layout import numbers
 from modelblame.diagnosis.judge import Verdict, evidence, judge
 from modelblame.diagnosis.search.axes import FEWEST_ROWS, Axis, Group, members, where_of
@@ -64,14 +64,27 @@ class TrafficSearch(Search):
         self.signals = Signals.of(found, self.open).only(self.open)
 
     def candidates(self) -> Iterator[tuple[Group, Admits]]:
-        groups: list[Group] = [{}]
-        if (clock := self.clock) is not None:
-            groups.append({clock: _between(clock, clock.codes[self.open & self.asked].min(), None)})
+        groups: list[Group] = [{}, *self._as_asked()]
         for kinds in (("amount", "value"), ("label",)):
             if (signals := self.signals.of_kind(*kinds)).kinds:
                 groups += self._odd_groups(signals)
         yield from ((own, _always) for own in groups if self.is_unheard(own))
         yield from ((own, _is_about_new_values) for own in self._novelties())
+
+    def _as_asked(self) -> list[Group]:
+        """The time that was asked about: in all segments, and in the one that was asked about."""
+        asked = self.open & self.asked
+        time: Group = {}
+        if (clock := self.clock) is not None:
+            time = {clock: _between(clock, clock.codes[asked].min(), None)}
+        segment = {
+            axis: np.arange(len(axis.values) + 1) == codes[0]
+            for axis in self.segments
+            if len(codes := np.unique(axis.codes[asked])) == 1
+            and codes[0] < len(axis.values)
+            and (axis.codes[self.open & members(time, len(asked))] != codes[0]).any()
+        }
+        return [time, segment | time]
 
     def _odd_groups(self, signals: Signals) -> Iterator[Group]:
         """Periods and segments. Where two sides differ, either may be the faulty one."""
@@ -133,7 +146,7 @@ class TrafficSearch(Search):
         days = None if self.sample.clock is None else self.sample.clock.days
         peers, is_period = self._peers(inside, None if by_new_values else segment, days, labelled)
         length = None if days is None else int(np.ptp(days[rows])) + 1
-        facts = Facts(
+        facts = GroupFacts(
             days=None if days is None else days[rows],
             freedom=len(group),
             is_period=is_period,
@@ -145,6 +158,9 @@ class TrafficSearch(Search):
         )
         before = self.open & ~inside & members(segment, len(inside))
         case = self.baseline.case_of(rows, peers, facts, length, before & self.labelled, before)
+        if days is not None and days[rows].max() < days[self.asked].max() - 1:
+            # Weather comes and goes too. What has passed must show in the labels, or be impossible.
+            case = replace(case, group=replace(case.group, column_luck=None))
         verdict = judge(case, lambda own: admits(own) and self.baseline.is_nearer(case, own))
         return Hearing(group, where, inside, case, admits, verdict)
 
@@ -265,5 +281,6 @@ def _is_about_new_values(verdict: Verdict) -> bool:
     """Rows that were picked for their values can be moved into range by almost any map."""
     explanation = verdict.explanation
     if explanation.fault in ("scaled", "offset"):
-        return verdict.evident and explanation.complexity <= 1.5
+        factors = np.abs([*explanation.repairs[0].scale.values()])
+        return verdict.evident and bool((np.abs(np.log10(factors)) > 1.5).any())
     return explanation.fault != "drift"
