@@ -83,7 +83,10 @@ class Debugger:
         threshold: The probability from which the deployed model predicts that class.
         tolerance: Regression: the error that makes a bug.
         relative_tolerance: The same, as a share of the label. With both, a bug passes both. With
-            neither, the training RMSE, or for a log target the typical share.
+            no tolerance, the model's typical error or loss in training.
+        loss: Regression: what to judge it by, such as `absolute_error` or `quantile:0.9`.
+            Default: the loss that the model records, or else squared error.
+        loss_tolerance: The loss of one row that makes it a bug.
         base_model: A network as it was before fine-tuning, which judges the labels better.
         retrain: Your own training, to judge fixes and repairs by. It gets the edited `X`, `y` and
             weights, and returns a fitted model. Without it, a network retrains its last layer.
@@ -111,6 +114,8 @@ class Debugger:
         threshold: float | None = None,
         tolerance: float | None = None,
         relative_tolerance: float | None = None,
+        loss: str | None = None,
+        loss_tolerance: float | None = None,
         base_model: Any = None,
         retrain: Retrain | None = None,
         device: str | None = None,
@@ -126,6 +131,8 @@ class Debugger:
             "threshold": threshold,
             "tolerance": tolerance,
             "relative_tolerance": relative_tolerance,
+            "loss": loss,
+            "loss_tolerance": loss_tolerance,
         }
         if sparse.issparse(X):
             table = sparse.csr_matrix(X)

@@ -146,7 +146,8 @@ def _warnings(query: Query, influence: Influence, method: Method, count: int) ->
         warnings.append("The mean is already as expected. Ranked the rows that it rests on.")
     elif not query.unmet.all():
         right = listing(query.complaint.rows.ids_of(np.flatnonzero(~query.unmet)))
-        allowed = wording.tolerance(query.task.tolerance, query.task.relative_tolerance)
+        task = query.task
+        allowed = wording.tolerance(task.tolerance, task.relative_tolerance, task.loss_tolerance)
         how = "" if query.task.is_classifier else f" (within the tolerance of {allowed})"
         ranked = "the rows that support the prediction" if query.explaining else "all the same"
         warnings.append(f"The model already gets {right} right{how}. Ranked {ranked}.")

@@ -15,12 +15,15 @@ from modelblame.influence.trees.source import TreeSource
 from modelblame.influence.whole_model import Influence
 from modelblame.model.fit_data import FitData
 from modelblame.model.submodel import Submodel
+from modelblame.model.tasks.regression import Regression
 
 NO_DERIVATIVE = "no derivative is known for it"
 #: Makes the template of an estimator inside a wrapper, whatever its library.
 Template: TypeAlias = Callable[[Estimator], Estimator]
 #: Reads a model inside a vote, whatever its library, given the data that it was fitted on.
 Reader: TypeAlias = Callable[[Estimator, FitData], Influence]
+#: Reads the loss of a regressor inside an ensemble, whatever its library.
+LossReader: TypeAlias = Callable[[Estimator], Regression]
 #: Gives the table that an estimator was trained on, which takes work and memory.
 OwnTable: TypeAlias = Callable[[], FitData]
 #: Trains a model of the same settings on other data. A seed replaces the model's own.
@@ -81,6 +84,12 @@ class DeclaresColumns(Protocol):
 class IsToldClasses(Protocol):
     def is_told_classes(self, estimator: Estimator) -> bool:
         """True if its classes were a setting, so that one may have had no training rows."""
+
+
+@runtime_checkable
+class NamesLoss(Protocol):
+    def loss(self, estimator: Estimator, inner: LossReader) -> Regression:
+        """A final regressor's task. Raises `Unsupported`, naming an objective that is not known."""
 
 
 @runtime_checkable

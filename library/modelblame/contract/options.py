@@ -23,6 +23,10 @@ class Options(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
+#: The fields that say how far off a regressor may be.
+TOLERANCES = ("tolerance", "relative_tolerance", "loss_tolerance")
+
+
 class Deployment(Options):
     """How the model is used, beyond what its file records."""
 
@@ -32,6 +36,12 @@ class Deployment(Options):
     threshold: float | None = Field(None, gt=0, lt=1)
     tolerance: float | None = Field(None, ge=0)
     relative_tolerance: float | None = Field(None, ge=0)
+    loss: str | None = None
+    loss_tolerance: float | None = Field(None, ge=0)
+
+    @property
+    def states_tolerance(self) -> bool:
+        return any(getattr(self, name) is not None for name in TOLERANCES)
 
 
 class FixOptions(Options):

@@ -71,6 +71,11 @@ class ModelResult(Result, Resource):
     relative_tolerance: float | None = Field(
         None, description="A share of the label. An error is a bug when it passes both tolerances."
     )
+    loss: str | None = Field(
+        None,
+        description="What a regressor is judged by, such as `squared_error` or `quantile:0.9`.",
+    )
+    loss_tolerance: float | None = Field(None, description="A bug's own loss passes this too.")
     methods: list[Method] = Field(description="Best first.")
     table_check: TableCheck
     refit: RefitOutcome | None = None

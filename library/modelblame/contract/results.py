@@ -119,6 +119,9 @@ class HoldoutOutcome:
     newly_right: int
     metrics_before: dict[str, float]
     metrics_after: dict[str, float]
+    #: The fall in the loss, in standard errors. Only a regressor with a loss other than squared
+    #: error has it, and is judged by it.
+    loss_z: float | None = None
 
 
 @dataclass(frozen=True)

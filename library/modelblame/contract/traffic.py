@@ -30,14 +30,17 @@ class TrafficPeriod(Resource):
     loss: float | None = Field(description="The mean over the labelled rows. See `loss_name`.")
     error_rate: float | None = Field(description="The share of labelled rows that are wrong.")
     class_shares: dict[str, float] | None = Field(description="How often each is predicted.")
+    coverage: float | None = Field(
+        None, description="For a quantile: the share of labels at or under their predictions."
+    )
 
 
 class TrafficSummary(Resource):
     model_id: str = Field(description="The version whose classes and tolerances were used.")
     by: Period
     loss_name: str = Field(
-        description="`mean_squared_error`, `log_loss`, or `error_rate` for a classifier whose "
-        "labelled rows have no probability."
+        description="The model's own, such as `mean_squared_error`, `mean_pinball_loss` or "
+        "`log_loss`; or `error_rate` for a classifier whose labelled rows have no probability."
     )
     total: TrafficPeriod
     periods: list[TrafficPeriod] = Field(description="Those that have rows, oldest first.")

@@ -97,7 +97,11 @@ def _violations(check: InvariantCheck, before: Scored, after: Scored, field: str
         slack += task.tolerances(old)
     slack += _ROUNDING * float(np.abs(old).max())
     if sideways:
-        return np.asarray((np.abs(new - old) > slack).any(axis=1) == (check.expect == "same"))
+        moved = (np.abs(new - old) > slack).any(axis=1)
+        if check.tolerance is None and check.noise and task.loss_tolerance:
+            one, other = before.predictions.decided, after.predictions.decided
+            moved &= task.wrong(one, other) | task.wrong(other, one)
+        return np.asarray(moved == (check.expect == "same"))
     return np.asarray(((old - new if check.expect == "increase" else new - old) > slack)[:, 0])
 
 

@@ -37,7 +37,7 @@ def metrics_for(task: Task) -> dict[str, Metric]:
         False,
         lambda t, p, limit: task.losses(p.outputs, t) > limit,
     )
-    others = _for_classes(task) if task.is_classifier else _for_values()
+    others = _for_classes(task) if task.is_classifier else _for_values(task)
     known = {task.loss_name: own_loss} | others
     return {name: known[name] for name in task.metrics}
 
@@ -48,7 +48,7 @@ def headline_metrics(task: Task, predictions: Predictions, targets: Array) -> di
     return {name: value for name, value in values.items() if value is not None}
 
 
-def _for_values() -> dict[str, Metric]:
+def _for_values(task: Task) -> dict[str, Metric]:
     def percentage_error(targets: Array, values: Array) -> Any:
         return metrics.mean_absolute_percentage_error(targets, values) if targets.all() else np.nan
 
@@ -57,10 +57,21 @@ def _for_values() -> dict[str, Metric]:
 
     return {
         "mean_absolute_error": error(metrics.mean_absolute_error, culprits.error_above),
+        "mean_squared_error": error(
+            metrics.mean_squared_error, lambda t, p, limit: (p.decided - t) ** 2 > limit
+        ),
+        "coverage": _coverage(upper=task.loss_parameter >= 0.5),
         "root_mean_squared_error": error(metrics.root_mean_squared_error, culprits.error_above),
         "mean_absolute_percentage_error": error(percentage_error, culprits.relative_error_above),
         "r2": Metric(_decided(metrics.r2_score, force_finite=False), blames=culprits.r2_below),
     }
+
+
+def _coverage(upper: bool) -> Metric:
+    """The share of labels up to the prediction. Those on the rare side count against it."""
+    return Metric(
+        lambda t, p: np.mean(t <= p.decided), upper, lambda t, p, _: (t > p.decided) == upper
+    )
 
 
 def _for_classes(task: Task) -> dict[str, Metric]:

@@ -29,7 +29,7 @@ from modelblame.pieces import require_memory, size_of
 #: Raise a part's number when what it holds, or how that is computed, changes. Stored copies of
 #: that part are then built again.
 FORMATS = {
-    "index": 2,
+    "index": 3,
     "table": 2,
     "derivative": 2,
     "doubts": 4,

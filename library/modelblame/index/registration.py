@@ -12,9 +12,10 @@ from modelblame.adapters import adapter_of
 from modelblame.adapters.embedders import embeds, has_content, remember, with_memory
 from modelblame.adapters.inspection import as_estimator, submodels_of
 from modelblame.adapters.networks import Network, as_network, has_network
+from modelblame.adapters.objectives import own_task
 from modelblame.adapters.protocols import IsToldClasses
 from modelblame.arrays import Estimator, Floats, Ints, count_rows, spaced, take
-from modelblame.contract.options import Deployment, Label
+from modelblame.contract.options import TOLERANCES, Deployment, Label
 from modelblame.contract.progress import Progress, between, silent
 from modelblame.contract.signature import Signature
 from modelblame.contract.spelling import find_value, read_number
@@ -30,7 +31,7 @@ from modelblame.index.type_inference import infer_types, sample_inputs
 from modelblame.influence.whole_model import Influence
 from modelblame.model.deployed import Model
 from modelblame.model.fit_data import FitData
-from modelblame.model.tasks import task_of
+from modelblame.model.tasks import Task
 from modelblame.model.tasks.classification import own_classes
 from modelblame.model.tasks.regression import Regression
 from modelblame.pieces import mapped, require_memory, size_of
@@ -38,7 +39,7 @@ from modelblame.pieces import mapped, require_memory, size_of
 _PROOF_ROWS = 2000
 _APPLIES_TO = {
     **dict.fromkeys(("threshold", "positive_label"), "a model with two classes"),
-    **dict.fromkeys(("tolerance", "relative_tolerance"), "regression"),
+    **dict.fromkeys(TOLERANCES, "regression"),
 }
 _MISMATCH = (
     "The model's parameters do not follow from this table's labels and weights, so it was probably "
@@ -73,12 +74,13 @@ def bind(
         _check_classes_occur(fitted, classes, targets)
     if weights is not None:
         weights = mapped(check_weights(as_column(weights, rows, "weights"), ids))
+    task = own_task(fitted, targets, deployment.loss)
     schema, warnings = None, list[str]()
     if not sparse.issparse(table):
-        judge = Model(fitted, task_of(fitted))
+        judge = Model(fitted, task)
         table, schema, warnings = infer_types(judge, table, targets, deployment.feature_columns)
     signature = Signature([] if schema is None else schema.features, classes)
-    header = Header(_deploy(fitted, signature, deployment), signature, schema, warnings)
+    header = Header(_deploy(fitted, task, signature, deployment), signature, schema, warnings)
     return header, Dataset(table, schema, targets, ids, weights)
 
 
@@ -109,8 +111,7 @@ def build_index(
     progress(0.8, "judging the labels")
     index.parts()
 
-    stated = deployment.tolerance is not None or deployment.relative_tolerance is not None
-    if isinstance(task, Regression) and not stated:
+    if isinstance(task, Regression) and not deployment.states_tolerance:
         model = replace(model, task=with_typical_error(task, model, index.influence, training))
     encoded = task.encode(training.targets[checked])
     warnings = [*header.warnings, *_table_warnings(index.influence, outputs, encoded)]
@@ -215,8 +216,7 @@ def _check_order(own: Sequence[object], names: Sequence[Label]) -> None:
             )
 
 
-def _deploy(fitted: Estimator, signature: Signature, deployment: Deployment) -> Model:
-    task = task_of(fitted)
+def _deploy(fitted: Estimator, task: Task, signature: Signature, deployment: Deployment) -> Model:
     for name, models in _APPLIES_TO.items():
         if (value := getattr(deployment, name)) is not None and name not in task.settings:
             raise InputError(f"{name} applies only to {models}.", name, value)
@@ -241,6 +241,7 @@ def _deploy(fitted: Estimator, signature: Signature, deployment: Deployment) -> 
         threshold=threshold,
         tolerance=absolute,
         relative_tolerance=relative,
+        loss_tolerance=deployment.loss_tolerance or 0.0,
     )
     names = tuple(feature.name for feature in signature.features)
     return Model(fitted, task, deployment.threshold is not None, names)

@@ -2,8 +2,12 @@
 
 The solver works on the scale that the final estimator was fitted on, where margins are linear in
 the labels. A log link or a target transform is bridged by its secant from prediction to label.
+
+Under a loss other than squared error, the same solver runs on weighted bugs, and the weights are
+found again from its answer: iteratively reweighted least squares.
 """
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -12,11 +16,16 @@ from modelblame.arrays import Floats, Ints, top
 from modelblame.data.decisions.edits import Relabelling
 from modelblame.influence.family import reconcile
 from modelblame.influence.whole_model import Influence
-from modelblame.model.links import Link, Log
+from modelblame.model.links import Log
+from modelblame.model.tasks.squared_error import SquaredError
 from modelblame.ranking import scoring
 from modelblame.ranking.linearisation import Linearisation
 from modelblame.ranking.optimum.selection import Problem, optimal_fix, optimal_fix_among
 from modelblame.ranking.query import Assessment, Proposal, Query
+
+_REWEIGHTINGS = 8
+#: Gives the rows to change, and how far.
+_Solver = Callable[[Problem], tuple[Ints, Floats]]
 
 
 def propose(query: Query, influence: Influence) -> Proposal:
@@ -28,11 +37,12 @@ def propose(query: Query, influence: Influence) -> Proposal:
         scores = query.eligible(np.abs(gradient.slopes))
         rounds = 30 if influence.exact else 1
         slopes = query.eligible(gradient.slopes / 2)
-        rows, moves = optimal_fix(_problem(query, gradient), slopes, rounds)
+        rows, moves = _fix(query, gradient, lambda problem: optimal_fix(problem, slopes, rounds))
     else:
         scores = np.subtract(influence.to_fitted(believed), gradient.fitted, dtype=float)
         scores = query.expected(np.multiply(scores, gradient.slopes, out=scores))
-        rows, moves = optimal_fix_among(_problem(query, gradient), top(scores, query.candidates))
+        pool = top(scores, query.candidates)
+        rows, moves = _fix(query, gradient, lambda problem: optimal_fix_among(problem, pool))
     changes = Relabelling(rows, _new_labels(query, influence, gradient.fitted[rows] + moves))
 
     def assess(rows: Ints) -> Assessment:
@@ -69,8 +79,7 @@ class _Gradient:
         query, outputs = self.linearised.query, self.linearised.outputs()
         self.residuals = query.wanted - outputs[:, 0]
         self.secants = self._secants()
-        # Half the loss's downhill slope. Under squared error, that is the residual.
-        pulls = 0.0 - query.complaint.cotangents(query.task, Link(), outputs, outputs)[:, 0] / 2
+        pulls = query.pulls(outputs)
         # A perfect prediction has no loss to lower, yet the rows that it rests on explain it.
         self._cotangents = pulls if pulls.any() else np.ones(len(pulls))
 
@@ -108,15 +117,41 @@ class _Gradient:
         return np.asarray(moves @ self.unit_effects(changes.rows))[:, None, None]
 
 
-def _problem(query: Query, gradient: _Gradient) -> Problem:
+def _fix(query: Query, gradient: _Gradient, solve: _Solver) -> tuple[Ints, Floats]:
+    """The rows and moves with the lowest estimated loss of the complaint's own kind."""
+    residuals = gradient.residuals
+    if isinstance(query.task, SquaredError) or query.complaint.bugs is None or not residuals.any():
+        return solve(_problem(query, gradient, np.ones(len(residuals))))
+    options, least, tried = query.options, 1e-3 * np.abs(residuals).mean(), []
+    for _ in range(_REWEIGHTINGS):
+        # With these weights, squared error has the loss's own slope at the present residuals.
+        residuals = np.copysign(np.maximum(np.abs(residuals), least), residuals)
+        weights = np.abs(query.pulls((query.wanted - residuals)[:, None]) / residuals)
+        if not weights.any():
+            break
+        rows, moves = solve(_problem(query, gradient, np.sqrt(weights)))
+        residuals = gradient.residuals - moves @ gradient.unit_effects(rows) * gradient.secants
+        loss = query.losses((query.wanted - residuals)[:, None]).sum()
+        size = np.linalg.norm(moves, 1 if options.norm == "l1" else 2) if len(rows) else 0
+        tried.append((loss + (options.penalty or 0) * size, rows, moves))
+    if not tried:  # Every bug lies where its loss is flat.
+        return np.empty(0, np.intp), np.empty(0)
+    return min(tried, key=lambda each: each[0])[1:]
+
+
+def _problem(query: Query, gradient: _Gradient, roots: Floats) -> Problem:
+    """`roots` are the (bugs,) square roots of the bugs' weights."""
+    scales = gradient.secants * roots
     options, fitted, complaint = query.options, gradient.fitted, query.complaint
     lowest, highest = (fitted.min(), fitted.max()) if options.bounded else (-np.inf, np.inf)
     if isinstance(gradient.influence.first.link, Log):  # It cannot train on a negative label.
         lowest = fitted.min()
     return Problem(
-        residuals=complaint.pooled(gradient.residuals),
-        columns=lambda rows: complaint.pooled((gradient.unit_effects(rows) * gradient.secants).T),
-        correlations=lambda residuals: query.eligible(gradient.vjp(complaint.unpooled(residuals))),
+        residuals=complaint.pooled(gradient.residuals * roots),
+        columns=lambda rows: complaint.pooled((gradient.unit_effects(rows) * scales).T),
+        correlations=lambda residuals: query.eligible(
+            gradient.vjp(complaint.unpooled(residuals) * roots)
+        ),
         labels=fitted,
         lowest=lowest,
         highest=highest,

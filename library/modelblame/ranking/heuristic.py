@@ -78,7 +78,8 @@ def _rank_values(query: Query, similarity: Similarity) -> tuple[Floats, _Decide]
     wanted = query.wanted
     labels, believed = query.training.targets, query.beliefs.outputs[:, 0]
     residuals = wanted - query.predictions.decided
-    sizes = np.abs(residuals) if residuals.any() else np.ones(len(residuals))
+    pulls = query.pulls(query.predictions.outputs)
+    sizes = np.abs(pulls) if pulls.any() else np.ones(len(pulls))
     groups = np.column_stack([residuals >= 0, residuals < 0])
     weights = groups * (sizes / sizes.mean())[:, None]
     if query.by_gain:

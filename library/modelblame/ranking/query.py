@@ -13,6 +13,7 @@ from modelblame.data.tables.dataset import Dataset
 from modelblame.doubt.beliefs import Beliefs
 from modelblame.index.parts import Index
 from modelblame.model.deployed import Model
+from modelblame.model.links import Link
 from modelblame.model.tasks import Predictions, Task
 
 
@@ -67,6 +68,13 @@ class Query:
     def losses(self, outputs: Floats) -> Floats:
         """(..., rows): the complaint's losses under estimated outputs."""
         return self.complaint.losses(self.task, outputs)
+
+    def pulls(self, outputs: Floats) -> Floats:
+        """(rows,): half the loss's downhill slope at a regressor's (rows, 1) outputs.
+
+        For bugs under squared error, that is the residual.
+        """
+        return 0.0 - self.complaint.cotangents(self.task, Link(), outputs, outputs)[:, 0] / 2
 
     def unmet_by(self, outputs: Floats) -> Mask:
         """(rows,): as `unmet`, under estimated outputs."""

@@ -22,9 +22,12 @@ def verdict_on(holdout: HoldoutOutcome | None) -> Verdict:
     """The rows that changed sides must pass McNemar's test, with continuity correction, at 5%.
 
     A result keeps no single rows' losses, so their mean may count against a model, never for it.
+    A regressor with a loss other than squared error is judged by a paired test of that loss.
     """
     if holdout is None:
         return "unjudged"
+    if (z := holdout.loss_z) is not None:
+        return "better" if z > _Z else "worse" if z < -_Z else "level"
     gained = holdout.newly_right - holdout.newly_wrong
     clear = abs(gained) - 1 > _Z * math.sqrt(holdout.newly_right + holdout.newly_wrong)
     loss_rose = holdout.loss_after > holdout.loss_before * (1 + _CLEAR_LOSS_CHANGE)

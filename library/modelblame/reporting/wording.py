@@ -542,8 +542,11 @@ def span(measured: Estimate | CheckResult) -> str:
     return "" if measured.low is None else f"{figure(measured.low)} to {figure(measured.high)}"
 
 
-def tolerance(absolute: float, relative: float | None) -> str:
+def tolerance(absolute: float, relative: float | None, loss: float | None = None) -> str:
     """The error that a regression may make, as in `10% of the label`."""
+    if loss:
+        own = f"a loss of {tolerance(loss, None)}"
+        return f"{own} and {tolerance(absolute, relative)}" if absolute or relative else own
     amount = f"{float(f'{absolute:.4g}'):,.12g}"
     if not relative:
         return amount

@@ -2,12 +2,15 @@
 
 import numpy as np
 
+from modelblame.arrays import Floats
 from modelblame.complaints import Bugs, Complaint, Measurement
 from modelblame.contract.results import BugOutcome, HoldoutOutcome
 from modelblame.contract.signature import Signature
 from modelblame.data.tables.dataset import Dataset
 from modelblame.evaluation.metrics import headline_metrics
 from modelblame.model.deployed import Model
+from modelblame.model.tasks.regression import Regression
+from modelblame.model.tasks.squared_error import SquaredError
 
 _MOST_REPEATS = 200
 
@@ -39,10 +42,12 @@ def holdout_outcome(holdout: Dataset, before: Model, after: Model) -> HoldoutOut
 
     A row with a weight counts as that many rows, to the nearest whole number.
     """
+    distinct = len(holdout)
     if holdout.weights is not None:
         times = np.rint(holdout.weights / holdout.weights.min()).clip(max=_MOST_REPEATS)
         holdout = holdout.subset(np.repeat(np.arange(len(holdout)), times.astype(int)))
     old, new = on_holdout(before, holdout), on_holdout(after, holdout)
+    by_loss = isinstance(before.task, Regression) and not isinstance(before.task, SquaredError)
     return HoldoutOutcome(
         rows=len(holdout),
         loss_before=float(old.losses.mean()),
@@ -51,4 +56,11 @@ def holdout_outcome(holdout: Dataset, before: Model, after: Model) -> HoldoutOut
         newly_right=int(np.count_nonzero(old.unmet & ~new.unmet)),
         metrics_before=headline_metrics(before.task, old.predictions, holdout.targets),
         metrics_after=headline_metrics(before.task, new.predictions, holdout.targets),
+        loss_z=_z(old.losses - new.losses, distinct) if by_loss else None,
     )
+
+
+def _z(drops: Floats, distinct: int) -> float:
+    """The mean of (rows,) drops in standard errors, if only `distinct` rows are not repeats."""
+    spread = max(drops.std(), 1e-6 * abs(drops.mean()), 1e-300)
+    return float(drops.mean() * np.sqrt(distinct - 1) / spread)

@@ -11,6 +11,7 @@ from modelblame.arrays import Floats, Ints, Mask
 from modelblame.complaints import Bugs, Complaint, Measurement
 from modelblame.contract.diagnoses import Cause, CauseVerification, Contrast
 from modelblame.contract.figures import figure
+from modelblame.contract.options import TOLERANCES
 from modelblame.contract.progress import Progress
 from modelblame.contract.results import HoldoutOutcome
 from modelblame.data.tables.dataset import Dataset
@@ -24,8 +25,6 @@ from modelblame.retraining.retrainer import Retrainer
 from modelblame.retraining.verification import beats
 from modelblame.since.versions import OTHER_ROWS, Versions
 
-#: These say how a model is judged, and change none of its predictions.
-_OF_JUDGING = ("tolerance", "relative_tolerance")
 _NOISE_REFITS, _FIRST_SEED = 2, 2_000_003
 _FEWEST_JUDGES, _MOST_NAMED, _BINS = 20, 4, 8
 #: The share of the excess loss that setting something back must remove.
@@ -53,7 +52,7 @@ class _Trial:
 def changed_settings_of(versions: Versions) -> list[str]:
     """Those that may be a cause. Another seed is only other luck."""
     changed = versions.diff.settings
-    names = [name for name in changed if name not in _OF_JUDGING and not is_seed(name)]
+    names = [name for name in changed if name not in TOLERANCES and not is_seed(name)]
     if "threshold" in changed:
         names = [name for name in names if name != "positive_label"]
     if "features" in changed:  # A pipeline's lists of columns follow from that.

@@ -10,13 +10,14 @@ import numpy as np
 from modelblame.adapters.settings import changed_settings
 from modelblame.arrays import Ints, Mask
 from modelblame.complaints import Complaint
-from modelblame.contract.options import Deployment
+from modelblame.contract.options import TOLERANCES, Deployment
 from modelblame.contract.versions import Diff, SettingChange, require_same_task
 from modelblame.data.tables.conditions import Columns
 from modelblame.data.tables.dataset import Dataset
 from modelblame.data.versions.matching import Difference, Pairing
 from modelblame.errors import InputError, show
 from modelblame.index.parts import Index
+from modelblame.model.tasks.regression import Regression
 from modelblame.reporting import wording
 
 OTHER_ROWS = "the other version's rows"
@@ -34,19 +35,24 @@ class Version:
         return Columns(self.index.training, self.index.signature, id_column=self.id_column)
 
     @property
-    def states_tolerance(self) -> bool:
-        return (self.deployment.tolerance, self.deployment.relative_tolerance) != (None, None)
+    def loss(self) -> str | None:
+        """A regressor's. An amount in it is left out, since that may be fitted to the table."""
+        if not isinstance(task := self.index.model.task, Regression):
+            return None
+        return task.loss if task.parameter and task.parameter.is_amount else task.spelt
 
     @property
     def tolerance(self) -> str:
         task = self.index.model.task
-        return wording.tolerance(task.tolerance, task.relative_tolerance)
+        return wording.tolerance(task.tolerance, task.relative_tolerance, task.loss_tolerance)
 
     def judged_as(self, other: "Version") -> "Version":
-        """This version, with the other's tolerance."""
+        """This version, with the other's tolerance and, for a regressor, its loss."""
         index, model, theirs = copy(self.index), self.index.model, other.index.model.task
         absolute, relative = theirs.tolerance, theirs.relative_tolerance
         task = replace(model.task, tolerance=absolute, relative_tolerance=relative)
+        if self.loss and other.loss:
+            task = theirs
         index.header = replace(index.header, model=replace(model, task=task))
         return replace(self, index=index)
 
@@ -66,7 +72,8 @@ class Version:
 class Versions:
     """`old` and `new` share one tolerance: the new one's if it was stated, else the old one's.
 
-    A fault in the new table would widen a tolerance that was derived from it.
+    A fault in the new table would widen a tolerance that was derived from it. If their losses
+    differ, the new one's loss and tolerance judge both.
     """
 
     def __init__(self, old: Version, new: Version) -> None:
@@ -75,9 +82,11 @@ class Versions:
         if not self.pairing.comparable:
             raise InputError("The two versions share no feature to compare them by.", "since")
         self._settings = _settings(old, new)
-        judge = new if new.states_tolerance else old
+        judge = new if new.deployment.states_tolerance or new.loss != old.loss else old
         self.old, self.new = old.judged_as(judge), new.judged_as(judge)
         self.warnings = []
+        if old.loss != new.loss:
+            self.warnings.append(f"Both versions are judged by this version's loss, {new.loss}.")
         if old.tolerance != new.tolerance:
             whose = "this" if judge is new else "the earlier"
             self.warnings.append(
@@ -134,7 +143,7 @@ def _settings(old: Version, new: Version) -> dict[str, SettingChange]:
     pairs = changed_settings(old.index.model.fitted, new.index.model.fitted)
     before, after = _deployed(old), _deployed(new)
     if old.tolerance == new.tolerance:  # One may only state what the other derived.
-        del before["tolerance"], before["relative_tolerance"]
+        before = {name: value for name, value in before.items() if name not in TOLERANCES}
     pairs |= {name: (value, after[name]) for name, value in before.items() if value != after[name]}
     return {name: SettingChange(*pair) for name, pair in pairs.items()}
 
@@ -147,6 +156,5 @@ def _deployed(version: Version) -> dict[str, Any]:
         "classes": signature.classes,
         "threshold": task.threshold,
         "positive_label": None if task.threshold is None else classes[task.positive],
-        "tolerance": version.deployment.tolerance,
-        "relative_tolerance": version.deployment.relative_tolerance,
+        **{name: getattr(version.deployment, name) for name in TOLERANCES},
     }

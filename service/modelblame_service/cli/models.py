@@ -27,6 +27,8 @@ _URI = "In place of {}: a path, file:// or s3:// that the service reads by itsel
 @click.option("--threshold", type=float)
 @click.option("--tolerance", type=float, help="Regression: the error that makes a bug.")
 @click.option("--relative-tolerance", type=float, help="The same, as a share of the label.")
+@click.option("--loss", help="Regression: as in quantile:0.9. Default: the model's own.")
+@click.option("--loss-tolerance", type=float, help="The loss of one row that makes it a bug.")
 @click.option("--holdout-data", type=FILE_OR_FOLDER)
 @click.option("--holdout-data-uri", help=_URI.format("--holdout-data"))
 @click.option("--base-model", type=FILE_OR_FOLDER, help="A network before its fine-tuning.")

@@ -88,8 +88,10 @@ def _print_result(result: Any, job: Job) -> None:
 def _model(model: ModelResult, job: Job) -> None:
     say(f"{model.estimator}, {model.task}: {model.rows:,} rows, {len(model.features)} features")
     say(f"Methods: {', '.join(model.methods)}. Table check: {model.table_check}.")
+    if model.loss is not None:
+        say(f"Its loss is {model.loss}.")
     if model.tolerance is not None:
-        allowed = wording.tolerance(model.tolerance, model.relative_tolerance)
+        allowed = wording.tolerance(model.tolerance, model.relative_tolerance, model.loss_tolerance)
         say(f"A bug is an error past {allowed}.")
     say_all(wording.describe_refit(model.refit) if model.refit else ())
     say_all(wording.describe_carried(model.carried) if model.carried else ())

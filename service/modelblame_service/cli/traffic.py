@@ -77,6 +77,8 @@ def _summary(summary: TrafficSummary) -> None:
             for own in (*summary.periods, summary.total)
         ),
     )
+    if (coverage := summary.total.coverage) is not None:
+        say(f"{coverage:.1%} of the labels are at or under their predictions.")
     for warning in summary.warnings:
         say(f"Warning: {warning}", "yellow")
 

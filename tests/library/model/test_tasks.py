@@ -1,18 +1,23 @@
-"""What every row of `TASKS` must do. A new task adds its case to `CASES`."""
+"""What every row of `TASKS` and `LOSSES` must do. A new task adds its case to `CASES`."""
 
 import pickle
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from typing import get_args
 
 import numpy as np
 import pytest
+from scipy import special, stats
 from sklearn import metrics
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.neighbors import KNeighborsRegressor
 
+from modelblame.adapters.objectives import own_task
 from modelblame.contract.resources import ModelResult
 from modelblame.evaluation.metrics import metrics_for
-from modelblame.model.tasks import TASKS, task_of
+from modelblame.model.tasks import TASKS
+from modelblame.model.tasks.losses import LOSSES
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(120, 3))
@@ -25,6 +30,8 @@ class Case:
     targets: np.ndarray
     #: The mean loss by an independent implementation, given targets and outputs.
     mean_loss: object
+    #: As the field `loss` would state it. Each library's own is in test_objectives.py.
+    loss: str | None = None
 
 
 CASES = {
@@ -34,7 +41,34 @@ CASES = {
 }
 
 
-@pytest.fixture(params=TASKS)
+def of_shares(loss, mean_loss):
+    """Labels from 0 to 1 suit every loss, and a mean of neighbours stays among them."""
+    targets = special.expit(SIGNAL - 1)
+    return Case(KNeighborsRegressor(), targets, lambda t, o: mean_loss(t, o[:, 0]), loss)
+
+
+CASES |= {
+    loss.partition(":")[0]: of_shares(loss, mean_loss)
+    for loss, mean_loss in {
+        "squared_error": metrics.mean_squared_error,
+        "squared_log_error": metrics.mean_squared_log_error,
+        "quantile:0.9": partial(metrics.mean_pinball_loss, alpha=0.9),
+        "absolute_error": metrics.mean_absolute_error,
+        "epsilon_insensitive:1e-4": lambda t, p: np.mean(abs(t - p) - 1e-4),
+        "percentage_error": metrics.mean_absolute_error,  # No label is over 1.
+        "huber:0.1": lambda t, p: special.huber(0.1, t - p).mean(),
+        "pseudo_huber:0.1": lambda t, p: special.pseudo_huber(0.1, t - p).mean(),
+        "fair:0.1": lambda t, p: np.mean(0.1 * abs(t - p) - 0.01 * np.log(1 + 10 * abs(t - p))),
+        "poisson": metrics.mean_poisson_deviance,
+        "gamma": metrics.mean_gamma_deviance,
+        "tweedie:1.5": partial(metrics.mean_tweedie_deviance, power=1.5),
+        "cross_entropy": lambda t, p: 2 * stats.entropy([t, 1 - t], [p, 1 - p]).mean(),
+    }.items()
+}
+KINDS = TASKS | LOSSES
+
+
+@pytest.fixture(params=KINDS)
 def name(request):
     assert request.param in CASES, f"Add a case for the task {request.param}."
     return request.param
@@ -51,8 +85,8 @@ def fitted(name, targets):
 
 
 @pytest.fixture
-def task(fitted):
-    return task_of(fitted)
+def task(name, fitted, targets):
+    return own_task(fitted, targets, CASES[name].loss)
 
 
 @pytest.fixture
@@ -65,8 +99,8 @@ def test_the_api_names_every_task():
 
 
 def test_a_fitted_model_gets_its_own_task(name, task):
-    assert type(task) is TASKS[name]
-    assert task.name == name
+    assert type(task) is KINDS[name]
+    assert task.name == (name if name in TASKS else "regression")
     assert pickle.loads(pickle.dumps(task)) == task
 
 
@@ -112,7 +146,7 @@ def test_no_constant_beats_the_best(task, predictions, targets):
 
     best = task.best_constant(targets)
     nearby = 0.99 * best + 0.01 * predictions.outputs
-    assert loss(best) <= min(map(loss, nearby))
+    assert loss(best) <= min(map(loss, nearby)) + 1e-12  # Absolute error is flat around a median.
 
 
 def test_predicts_mean_says_whether_the_best_constant_is_the_mean(task, targets):

@@ -22,7 +22,7 @@ from sqlalchemy import update
 from modelblame.adapters import ADAPTERS, HEAVY_LIBRARIES
 from modelblame.adapters.embedders import run_on
 from modelblame.adapters.inspection import declared_by, submodels_of
-from modelblame.contract.options import Deployment
+from modelblame.contract.options import TOLERANCES, Deployment
 from modelblame.contract.spelling import match_columns
 from modelblame.data.files.table import Table
 from modelblame.data.tables.conditions import Columns
@@ -119,7 +119,7 @@ def open_version(job: JobContext) -> Version:
     with suppress(NotFound):
         while origin.parent is not None:
             origin = models.get(job.backend, origin.parent).model
-    stated = {name: origin.fields.get(name) for name in ("tolerance", "relative_tolerance")}
+    stated = {name: origin.fields.get(name) for name in TOLERANCES}
     deployment = _deployment(job).model_copy(update=stated)
     # Ids that come from positions say nothing about the rows of another version.
     id_column = job.model.fields["id_column"] or f"position in {job.model.id}"

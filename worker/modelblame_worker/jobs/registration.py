@@ -7,6 +7,7 @@ from modelblame.contract.progress import between
 from modelblame.contract.resources import ModelResult
 from modelblame.index.parts import Index
 from modelblame.model.lineage import name_of
+from modelblame.model.tasks.regression import Regression
 from modelblame_service.domain.decisions.carrying import carry_into
 from modelblame_service.domain.versions.training_data import HOLDOUT, TRAINING
 from modelblame_worker import stored_bugs
@@ -49,6 +50,7 @@ def _describe(index: Index, holdout_rows: int) -> ModelResult:
         "threshold": task.threshold,
         "tolerance": task.tolerance,
         "relative_tolerance": task.relative_tolerance,
+        "loss_tolerance": task.loss_tolerance or None,
     }
     return ModelResult(
         estimator=_estimator_name(index),
@@ -58,6 +60,7 @@ def _describe(index: Index, holdout_rows: int) -> ModelResult:
         features=signature.features,
         classes=signature.classes,
         **{name: value if name in task.settings else None for name, value in settings.items()},
+        loss=task.spelt if isinstance(task, Regression) else None,
         methods=index.influence.methods,
         table_check=index.influence.table_check,
         warnings=index.header.warnings,

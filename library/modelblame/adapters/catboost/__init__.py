@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Any
 
+from modelblame.adapters.catboost.losses import loss_of
 from modelblame.adapters.catboost.trees import CatBoostTrees
-from modelblame.adapters.protocols import Template
+from modelblame.adapters.protocols import LossReader, Template
 from modelblame.arrays import Estimator
 from modelblame.data.files.readers.cells import Hint
 from modelblame.influence.boosting import Boosting
@@ -12,6 +13,7 @@ from modelblame.influence.family import Family
 from modelblame.influence.trees.source import TreeSource
 from modelblame.influence.vector_boosting import VectorBoosting
 from modelblame.model.fit_data import FitData
+from modelblame.model.tasks.regression import Regression
 
 # Other names for what a template sets itself, and the settings of early stopping.
 _NOT_REUSED = (
@@ -42,6 +44,9 @@ class CatBoost:
         # It hashes the category 7 as it does "7".
         codes = {names[place]: Hint("any") for place in estimator.get_cat_feature_indices()}
         return codes | {names[p]: Hint("text") for p in estimator.get_text_feature_indices()}
+
+    def loss(self, estimator: Estimator, inner: LossReader) -> Regression:
+        return loss_of(estimator)
 
     def trees(self, estimator: Estimator) -> TreeSource:
         return CatBoostTrees(estimator)

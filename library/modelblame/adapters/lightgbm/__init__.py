@@ -9,9 +9,10 @@ from modelblame.adapters.lightgbm.booster import (
     categorical_columns,
     settings_in,
 )
+from modelblame.adapters.lightgbm.losses import loss_of
 from modelblame.adapters.lightgbm.training import BinnedTrainer, template
 from modelblame.adapters.lightgbm.trees import LightGBMTrees
-from modelblame.adapters.protocols import OwnTable, Template, Trainer
+from modelblame.adapters.protocols import LossReader, OwnTable, Template, Trainer
 from modelblame.arrays import Estimator
 from modelblame.data.files.readers.cells import Hint
 from modelblame.influence.boosting import Boosting
@@ -19,6 +20,7 @@ from modelblame.influence.family import Family
 from modelblame.influence.trees.source import TreeSource
 from modelblame.model.fit_data import FitData
 from modelblame.model.lineage import is_a
+from modelblame.model.tasks.regression import Regression
 
 
 class LightGBM:
@@ -55,6 +57,9 @@ class LightGBM:
 
     def is_told_classes(self, estimator: Estimator) -> bool:
         return isinstance(estimator, NativeLightGBM)
+
+    def loss(self, estimator: Estimator, inner: LossReader) -> Regression:
+        return loss_of(estimator)
 
     def trees(self, estimator: Estimator) -> TreeSource:
         return LightGBMTrees(estimator)

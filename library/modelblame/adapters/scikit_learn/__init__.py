@@ -4,11 +4,12 @@ from collections.abc import Callable
 
 from sklearn.base import clone
 
-from modelblame.adapters.protocols import NO_DERIVATIVE, Reader, Template
+from modelblame.adapters.protocols import NO_DERIVATIVE, LossReader, Reader, Template
 from modelblame.adapters.scikit_learn import forest, linear, margins, naive_bayes, perceptron
 from modelblame.adapters.scikit_learn.combined import COMBINATIONS
 from modelblame.adapters.scikit_learn.histogram import HistogramTrees
 from modelblame.adapters.scikit_learn.kernel import GaussianProcess, KernelRidge
+from modelblame.adapters.scikit_learn.losses import loss_of
 from modelblame.adapters.scikit_learn.templates import SETTLERS
 from modelblame.adapters.scikit_learn.trees import ScikitBoostedTrees, ScikitTrees
 from modelblame.adapters.scikit_learn.wrappers import WRAPPERS
@@ -21,6 +22,7 @@ from modelblame.influence.trees.source import TreeSource
 from modelblame.model.fit_data import FitData
 from modelblame.model.lineage import lookup
 from modelblame.model.submodel import Submodel
+from modelblame.model.tasks.regression import Regression
 
 #: For each class of estimator, what reads its derivative.
 FAMILIES: dict[str, Callable[[Estimator, FitData], Family]] = {
@@ -64,6 +66,9 @@ class ScikitLearn:
     def unwrap(self, submodel: Submodel) -> list[Submodel] | None:
         opener = lookup(WRAPPERS, submodel.estimator)
         return None if opener is None else opener(submodel)
+
+    def loss(self, estimator: Estimator, inner: LossReader) -> Regression:
+        return loss_of(estimator, inner)
 
     def differentiate(self, estimator: Estimator, data: FitData) -> Family:
         if (read := lookup(FAMILIES, estimator)) is None:

@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from modelblame.adapters.protocols import OwnTable, Template, Trainer
+from modelblame.adapters.protocols import LossReader, OwnTable, Template, Trainer
 from modelblame.adapters.xgboost import training
 from modelblame.adapters.xgboost.booster import NativeXGBoost, booster_of
+from modelblame.adapters.xgboost.losses import loss_of
 from modelblame.adapters.xgboost.trees import XGBoostTrees
 from modelblame.arrays import Estimator
 from modelblame.data.files.readers.cells import Hint
@@ -14,6 +15,7 @@ from modelblame.influence.family import Family
 from modelblame.influence.trees.source import TreeSource
 from modelblame.model.fit_data import FitData
 from modelblame.model.lineage import is_a
+from modelblame.model.tasks.regression import Regression
 
 
 class XGBoost:
@@ -49,6 +51,9 @@ class XGBoost:
 
     def is_told_classes(self, estimator: Estimator) -> bool:
         return isinstance(estimator, NativeXGBoost)
+
+    def loss(self, estimator: Estimator, inner: LossReader) -> Regression:
+        return loss_of(estimator)
 
     def trees(self, estimator: Estimator) -> TreeSource:
         return XGBoostTrees(estimator)

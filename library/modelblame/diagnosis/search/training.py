@@ -193,9 +193,7 @@ class TrainingSearch(Search):
         if more or closed or hearing.verdict is None or hearing.verdict.explanation.mended is None:
             return hearing
         if hearing.verdict.of_labels and hearing.case.group.is_period:
-            return (
-                hearing  # Later rows that are like it make it a new rule, not the others wrong.
-            )
+            return hearing  # Later rows that are like it make it a new rule, not the others wrong.
         witnesses = self.sample.holdout & ~self.sample.meets(hearing.where)
         if witnesses.sum() < _FEWEST_WITNESSES and self._size(hearing.group) > 1 / 3:
             witnesses = self.sample.bugs

@@ -1,35 +1,39 @@
-"""A value's mean, judged by squared error."""
-
-from typing import Self
+"""A value's mean, judged by squared error, or that of its logarithm."""
 
 import numpy as np
 
-from modelblame.arrays import Array, Estimator, Floats
-from modelblame.model.tasks.regression import Regression
+from modelblame.arrays import Array, Floats
+from modelblame.model.tasks.regression import ERRORS, Regression
+
+# A value must be over -1 to have a logarithm. This is XGBoost's own floor.
+_LOWEST = -1 + 1e-6
 
 
 class SquaredError(Regression):
-    name = "regression"
+    loss = "squared_error"
     predicts_mean = True
     loss_name = "mean_squared_error"
-    metrics = (
-        *("mean_absolute_error", "mean_squared_error", "root_mean_squared_error"),
-        *("mean_absolute_percentage_error", "r2"),
-    )
-
-    @classmethod
-    def of(cls, fitted: Estimator) -> Self:
-        """Every model that no other task has claimed."""
-        return cls()
-
-    def best_constant(self, targets: Array) -> Floats:
-        return np.array([targets.mean()])
-
-    def typical_error(self, errors: Floats) -> float:
-        return float(np.sqrt(np.mean(errors**2)))
+    metrics = ERRORS
 
     def losses(self, outputs: Floats, targets: Array) -> Floats:
         return np.asarray((outputs[..., 0] - targets) ** 2)
 
     def gradients(self, outputs: Floats, targets: Array) -> Floats:
         return np.asarray(2 * (outputs - targets[:, None]))
+
+
+class SquaredLogError(Regression):
+    loss = "squared_log_error"
+    loss_name = "mean_squared_log_error"
+    metrics = (*ERRORS, loss_name)
+
+    def losses(self, outputs: Floats, targets: Array) -> Floats:
+        return np.asarray((_logged(outputs[..., 0]) - _logged(targets)) ** 2)
+
+    def gradients(self, outputs: Floats, targets: Array) -> Floats:
+        logged = _logged(outputs)
+        return np.asarray(2 * (logged - _logged(targets)[:, None]) * np.exp(-logged))
+
+
+def _logged(values: Array) -> Floats:
+    return np.asarray(np.log1p(np.maximum(values, _LOWEST)))

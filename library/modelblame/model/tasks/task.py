@@ -53,6 +53,10 @@ class Task(ABC):
     tolerance: float = 0.0
     #: A share of the label. An error is wrong when it passes both tolerances.
     relative_tolerance: float = 0.0
+    #: A wrong row's own loss passes this too.
+    loss_tolerance: float = 0.0
+    #: The number in a loss that has one, such as the 0.9 of a quantile.
+    loss_parameter: float = 0.0
 
     @classmethod
     @abstractmethod

@@ -4,7 +4,7 @@ from pydantic import Field, StrictBool
 from sqlalchemy.orm import Session
 
 from modelblame.contract.actions import WEIGHTS
-from modelblame.contract.options import Options
+from modelblame.contract.options import TOLERANCES, Options
 from modelblame_service.domain.decisions import decided
 from modelblame_service.domain.versions import catalogue, models
 from modelblame_service.domain.versions.training_data import column_for_weights
@@ -39,8 +39,8 @@ def request_refit(
         parent, result = registration.model, models.ready(registration)
         if reuse and (same := up_to_date(session, parent).get(request.learn_from_reviews)):
             return same
-        # A tolerance of its own would change what counts as a bug.
-        fields = parent.fields | result.model_dump(include={"tolerance", "relative_tolerance"})
+        # A loss or a tolerance of its own would change what counts as a bug.
+        fields = parent.fields | result.model_dump(include={"loss", *TOLERANCES})
         effects = decided.standing_repairs(session, parent).effects(fields["label_column"])
         if any(len(own.written.get(WEIGHTS, ())) for own in effects):
             fields["weight_column"] = column_for_weights(fields["weight_column"], result.signature)

@@ -1,6 +1,6 @@
 """What a model said of some rows and what was true, as numbers. No model is loaded for this."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -12,17 +12,21 @@ from modelblame.contract.resources import ModelResult
 from modelblame.contract.signature import LARGEST_NUMBER, is_number
 from modelblame.contract.spelling import find_value
 from modelblame.model.tasks import TASKS, Task
+from modelblame.model.tasks.losses import parse_loss
 from modelblame_service.domain.traffic.columns import values_of
 
 
 def task_of(model: ModelResult) -> Task:
     classes = model.classes or []
-    return TASKS[model.task](
-        len(classes),
+    kind = TASKS[model.task]() if model.loss is None else parse_loss(model.loss)
+    return replace(
+        kind,
+        n_classes=len(classes),
         positive=1 if model.positive_label is None else classes.index(model.positive_label),
         threshold=model.threshold,
         tolerance=model.tolerance or 0.0,
         relative_tolerance=model.relative_tolerance or 0.0,
+        loss_tolerance=model.loss_tolerance or 0.0,
     )
 
 

@@ -10,6 +10,7 @@ from sqlalchemy import select
 from modelblame.contract.conditions import Where
 from modelblame.contract.resources import ModelResult
 from modelblame.contract.traffic import Period, TrafficPeriod, TrafficSummary
+from modelblame.model.tasks.quantile import Quantile
 from modelblame_service.domain.traffic.outcomes import Outcomes, task_of
 from modelblame_service.domain.traffic.scanning import slices
 from modelblame_service.domain.traffic.selection import Selection
@@ -71,6 +72,8 @@ def _sums(rows: Any, model: ModelResult, by: Period) -> pd.DataFrame:
     }
     starts = pd.DatetimeIndex(rows["served_at"].to_pandas()).floor("h" if by == "hour" else "D")
     sums = pd.DataFrame(terms).groupby(starts).sum()
+    if isinstance(outcomes.task, Quantile):
+        sums["covered"] = pd.Series(outcomes.labels <= outcomes.predictions).groupby(starts).sum()
     if model.classes is None:
         return sums
     by_class = pd.Series(outcomes.predictions).groupby(starts).value_counts().unstack()
@@ -95,6 +98,7 @@ def _period(
         loss=ratio("loss", "with_loss") if has_loss else ratio("wrong", "judged"),
         error_rate=ratio("wrong", "judged"),
         class_shares=shares if any(shares.values()) else None,
+        coverage=ratio("covered", "judged") if "covered" in sums else None,
     )
 
 

@@ -60,7 +60,7 @@ class Registration(Options):
     tolerance: float | None = Field(
         None,
         ge=0,
-        description="Regression: the error that makes a bug. With neither tolerance, the model's "
+        description="Regression: the error that makes a bug. With no tolerance, the model's "
         "typical training error.",
     )
     relative_tolerance: float | None = Field(
@@ -68,6 +68,14 @@ class Registration(Options):
         ge=0,
         description="Regression: the share of the label that makes an error a bug, such as 0.1. "
         "With `tolerance` too, a bug passes both.",
+    )
+    loss: str | None = Field(
+        None,
+        description="Regression: the loss to judge it by, such as `absolute_error` or "
+        "`quantile:0.9`. Default: the one that the model records, or else squared error.",
+    )
+    loss_tolerance: float | None = Field(
+        None, ge=0, description="Regression: the loss of one row that makes it a bug."
     )
     runtime: Name | None = Field(None, description="Only workers of this runtime serve the model.")
     carry_reviews: bool = Field(
