@@ -1,6 +1,7 @@
 """A row in our batches gets what the model's own pipeline gives for it alone."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from modelblame import Debugger, InputError, ModelError
@@ -121,3 +122,58 @@ def test_shares_under_a_sigmoid_are_not_taken_for_raw_values():
 def test_several_outputs_that_are_no_classes_are_refused(given, reason):
     with pytest.raises(ModelError, match=reason):
         Debugger(pipeline(**given), TEXTS, LABELS)
+
+
+PAIRS = pd.DataFrame({"answer": TEXTS[::-1], "source": "web", "question": TEXTS})
+IN_ORDER = ["question", "answer"]
+
+
+def as_pairs(table):
+    return [{"text": first, "text_pair": second} for first, second in table[IN_ORDER].to_numpy()]
+
+
+@pytest.mark.parametrize(
+    ("given", "cut"),
+    [
+        ({}, {"truncation": True, "max_length": 20}),
+        ({"truncation": True, "max_length": 9}, {}),
+        ({"truncation": "only_second"}, {"max_length": 20}),
+        ({"family": "xlnet"}, {}),
+    ],
+    ids=["too long", "max_length", "only_second", "xlnet"],
+)
+def test_a_pair_is_judged_and_refitted_as_its_pipeline_predicts_it(given, cut):
+    table = PAIRS.assign(answer=PAIRS.answer.mask(PAIRS.index == 3, ""))
+    debugger = Debugger(own := pipeline(**given), table, LABELS, feature_columns=IN_ORDER)
+    expected = scores(own, as_pairs(table), **cut)
+    assert chances(debugger, table) == pytest.approx(expected, abs=1e-4)
+    refit = debugger.refit(reviews={0: 1, 2: 1})
+    after = scores(refit, as_pairs(table), **cut)
+    assert after != pytest.approx(expected, abs=1e-3)
+    again = Debugger(refit, table, LABELS, feature_columns=IN_ORDER)
+    assert chances(again, table) == pytest.approx(after, abs=1e-4)
+
+
+@pytest.mark.parametrize("chosen", [None, [*IN_ORDER, "source"]])
+def test_two_columns_are_a_pair_only_if_they_are_named(chosen):
+    table = PAIRS if chosen else PAIRS[["question", "source"]]
+    with pytest.raises(InputError, match="or the first and the second of a pair"):
+        Debugger(pipeline(), table, LABELS, feature_columns=chosen)
+
+
+def test_half_a_pair_is_refused_with_its_row_and_column():
+    gappy = PAIRS.assign(answer=PAIRS.answer.mask(PAIRS.index == 7))
+    with pytest.raises(InputError, match=r"Row 7 .* has a gap .* 'answer'"):
+        Debugger(pipeline(), gappy, LABELS, feature_columns=IN_ORDER)
+    debugger = Debugger(pipeline(), PAIRS, LABELS, feature_columns=IN_ORDER)
+    with pytest.raises(InputError, match=r"Row 7 .* has a gap .* 'answer'"):
+        debugger.fix(gappy, LABELS)
+
+
+def test_a_pipeline_that_scores_pairs_in_its_own_way_is_refused():
+    class Symmetric(transformers.TextClassificationPipeline):
+        def __call__(self, pair, **settings):
+            return super().__call__(dict(zip(pair, sorted(pair.values()), strict=True)), **settings)
+
+    with pytest.raises(ModelError, match="The model's pipeline gives"):
+        Debugger(pipeline(kind=Symmetric), PAIRS, LABELS, feature_columns=IN_ORDER)

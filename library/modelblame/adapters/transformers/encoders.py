@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from modelblame.adapters.pytorch.encoder import Encoder, Runner, Task
-from modelblame.adapters.transformers.feeding import Feed, cells_of, reads_text
+from modelblame.adapters.transformers.feeding import Feed, cells_of, reads_text, texts_of
 from modelblame.arrays import Features, Floats, Ints, spaced
 from modelblame.data.files.pipelines import settings_of
 from modelblame.errors import ModelError, cause
@@ -63,7 +63,7 @@ class Classifier(_Fed, Encoder):
         cells = cells_of(inputs)
         rows = spaced(len(cells), _CHECKED_ROWS)
         if not self.takes_images:
-            lengths = [len(text) for text in cells]
+            lengths = [sum(map(len, texts_of(cell))) for cell in cells]
             rows = np.union1d(rows, [np.argmin(lengths), np.argmax(lengths)])
         outputs = predict(rows)[:, -self.outputs :]
         for row, ours in zip(rows, outputs, strict=True):

@@ -1,4 +1,4 @@
-"""Turn texts or images into a model's inputs, as its own pipeline does for one row at a time."""
+"""Turn texts, pairs of texts or images into a model's inputs, as its pipeline does for one row."""
 
 import io
 from collections import defaultdict
@@ -18,7 +18,19 @@ def reads_text(module: Any) -> bool:
 
 
 def cells_of(inputs: Features) -> list[Any]:
-    return list(np.asarray(inputs, dtype=object).ravel().tolist())
+    """Each row's text or image, or the tuple of its two texts."""
+    cells = np.asarray(inputs, dtype=object)
+    if cells.ndim == 2 and cells.shape[1] == 2:
+        return list(map(tuple, cells.tolist()))
+    return list(cells.ravel().tolist())
+
+
+def texts_of(cell: Any) -> tuple[str, ...]:
+    """A row's one text, or its pair."""
+    texts = cell if isinstance(cell, tuple) else (cell,)
+    if not all(isinstance(text, str) for text in texts):
+        raise TypeError(f"it takes {'two texts' if len(texts) == 2 else 'a text'} for every row")
+    return texts
 
 
 class Feed:
@@ -48,7 +60,7 @@ class Feed:
         """A cell as the pipeline takes it, and the cut that it needs if it is too long."""
         if not reads_text(self.pipeline.model):
             return _picture(cell, "RGB"), {}
-        return cell, self._cut(self._tokens(cell))
+        return _as_argument(cell), self._cut(self._tokens(cell))
 
     def _tensors(self, cell: Any) -> Any:
         if reads_text(self.pipeline.model):
@@ -64,13 +76,20 @@ class Feed:
         return getattr(self.pipeline.model.config, "num_channels", 3) == 1
 
     def _tokens(self, cell: Any, **cut: Any) -> Any:
-        if not isinstance(cell, str):
-            raise TypeError("it takes a text for every row")
-        return self.pipeline.preprocess(cell, **self._settings | cut)
+        return self.pipeline.preprocess(_as_argument(cell), **self._settings | cut)
 
     def _cut(self, tokens: Any) -> dict[str, Any]:
         too_long = self._most_tokens and tokens["input_ids"].shape[1] > self._most_tokens
-        return {"truncation": True, "max_length": self._most_tokens} if too_long else {}
+        # A pipeline may say which text of a pair is to lose its end.
+        own = self._settings.get("truncation")
+        way = own if own in ("only_first", "only_second") else True
+        return {"truncation": way, "max_length": self._most_tokens} if too_long else {}
+
+
+def _as_argument(cell: Any) -> Any:
+    """A text or a pair, as a pipeline takes it."""
+    first, *second = texts_of(cell)
+    return {"text": first, "text_pair": second[0]} if second else first
 
 
 def _most_tokens(module: Any, truncates: bool) -> int | None:
