@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 from scipy import sparse
 
-from modelblame.adapters.inspection import declared_by
+from modelblame.adapters.inspection import declared_by, is_function
 from modelblame.adapters.networks import opened
 from modelblame.complaints import Bugs
 from modelblame.contract.actions import WEIGHT_COLUMN
@@ -50,6 +50,7 @@ from modelblame.jobs.fix import fix
 from modelblame.jobs.holdout import compare, evaluate
 from modelblame.jobs.registered import RegisteredModel
 from modelblame.jobs.traffic import about_mean, about_wrong_rows, with_traffic
+from modelblame.model.function import as_function
 from modelblame.model.native import NativeBooster
 from modelblame.reporting.progress_bar import reporting_to
 from modelblame.reporting.wording import count
@@ -69,7 +70,9 @@ class Debugger:
 
     Args:
         model: A fitted estimator or pipeline, a boosting library's own booster, a PyTorch module
-            that ends in a linear layer, or a `transformers` classifier's folder or pipeline.
+            that ends in a linear layer, or a `transformers` classifier's folder or pipeline. Or
+            a function, which gets rows in the form of `X`. It gives a value for each or, with
+            `classes`, their probabilities.
         X: The rows that it was trained on, in the same order: a pandas, polars or Arrow table,
             an array, a sparse matrix or a list of texts. Other columns are kept and shown.
         y: Their labels.
@@ -78,7 +81,7 @@ class Debugger:
         holdout: `(X, y)` that it was not trained on, to show what a fix does to other rows.
             A small sample of the training rows serves only for `since` to find new bugs in.
         feature_columns: Default: the names that it was fitted with, else every column.
-        classes: The labels in order, for a model that knows its classes only as integers.
+        classes: The labels in order, for a function or a model that knows only integers.
         positive_label: The class that `threshold` applies to. Default: the second.
         threshold: The probability from which the deployed model predicts that class.
         tolerance: Regression: the error that makes a bug.
@@ -89,7 +92,8 @@ class Debugger:
         loss_tolerance: The loss of one row that makes it a bug.
         base_model: A network as it was before fine-tuning, which judges the labels better.
         retrain: Your own training, to judge fixes and repairs by. It gets the edited `X`, `y` and
-            weights, and returns a fitted model. Without it, a network retrains its last layer.
+            weights, and returns a fitted model. Without it, a network retrains its last layer,
+            and a function is not retrained.
         device: Where a network runs, such as `cuda`. Default: where it is.
         progress: Whether long work shows a bar. Default: in a terminal or a notebook. A function
             gets the share that is done and the stage instead.
@@ -134,11 +138,13 @@ class Debugger:
             "loss": loss,
             "loss_tolerance": loss_tolerance,
         }
+        deployed = parse(Deployment, deployment)
+        if is_function(model):
+            model = as_function(model, X, deployed.classes)
         if sparse.issparse(X):
             table = sparse.csr_matrix(X)
         else:
             table = Table(as_frame(X, declared_by(model).names, "X"), isinstance(X, pd.DataFrame))
-        deployed = parse(Deployment, deployment)
         header, training = bind(model, table, y, deployed, ids, sample_weight, device)
         self._progress = progress
         with reporting_to(progress) as report:

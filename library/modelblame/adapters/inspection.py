@@ -21,6 +21,7 @@ from modelblame.adapters.protocols import (
 )
 from modelblame.adapters.scikit_learn.inputs import declared_inputs
 from modelblame.adapters.scikit_learn.wrappers import is_known_subclass
+from modelblame.adapters.transformers.feeding import reads_text
 from modelblame.arrays import Estimator
 from modelblame.data.tables.declared import Declared
 from modelblame.errors import ModelblameError, ModelError, Unsupported, cause
@@ -28,7 +29,8 @@ from modelblame.influence.ensemble import Trees, ensemble_of
 from modelblame.influence.family import Family
 from modelblame.influence.whole_model import Influence, Member
 from modelblame.model.fit_data import FitData
-from modelblame.model.lineage import PREDICTING, name_of, overrides, reading
+from modelblame.model.function import Function
+from modelblame.model.lineage import PREDICTING, is_a, name_of, overrides, reading
 from modelblame.model.submodel import Chain, Submodel
 
 
@@ -36,6 +38,11 @@ def as_estimator(model: Any) -> Estimator:
     """The model with scikit-learn's interface. Raises `ModelError` if it cannot predict."""
     adapter = adapter_of(model)
     fitted = adapter.as_estimator(model) if isinstance(adapter, WrapsNative) else model
+    if is_function(fitted):
+        raise ModelError(
+            f"The model is a {name_of(fitted)}, which has no predict method. Send the fitted "
+            "model itself. Only a Debugger takes a plain function, as its first argument."
+        )
     if isinstance(fitted, type) or not hasattr(fitted, "predict"):
         raise ModelError(
             f"The model is a {name_of(fitted)}, which has no predict method. Send the fitted "
@@ -47,6 +54,12 @@ def as_estimator(model: Any) -> Estimator:
     except NotFittedError:
         raise ModelError(f"The {name_of(fitted)} has not been fitted. Fit it first.") from None
     return fitted
+
+
+def is_function(model: Any) -> bool:
+    """True for anything that can only be called, such as a lambda or a model's `predict` method."""
+    is_model = isinstance(model, type) or hasattr(model, "predict") or is_network(model)
+    return callable(model) and not is_model
 
 
 def is_network(model: Any) -> bool:
@@ -88,9 +101,13 @@ def _overridden(estimator: Estimator) -> str:
 
 def declared_by(model: Any) -> Declared:
     """What a model records about its input columns."""
+    if isinstance(model, Function):
+        return Declared(None, None, {}, [], layouts=model.form.layouts)
     if is_network(model):
-        one_input = library_of(model) == "transformers"
-        return Declared(None, 1 if one_input else None, {}, [], takes_images=one_input)
+        if library_of(model) != "transformers":
+            return Declared(None, None, {}, [])
+        pairs = reads_text(model.model if is_a(model, "transformers.Pipeline") else model)
+        return Declared(None, 1, {}, [], takes_images=True, takes_pairs=pairs)
     first = submodels_of(as_estimator(model))[0]
     adapter = adapter_of(first.estimator)
     with reading(model):

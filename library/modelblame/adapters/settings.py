@@ -14,6 +14,7 @@ from modelblame.adapters.networks import Network
 from modelblame.adapters.protocols import RecordsSettings
 from modelblame.arrays import Estimator
 from modelblame.model.embedding import Remembered
+from modelblame.model.function import Function
 from modelblame.model.native import NativeBooster
 
 # These change how training runs or reports, and not what it learns.
@@ -59,6 +60,8 @@ def _parts(value: Any) -> Mapping[Any, Any] | None:
     if isinstance(value, NativeBooster):
         adapter = adapter_of(value)
         return adapter.native_settings(value) if isinstance(adapter, RecordsSettings) else {}
+    if isinstance(value, Function):
+        return {}  # Whatever it was trained with is hidden inside it.
     if isinstance(value, Network):
         steps = {f"step {n}": step for n, step in enumerate(value.submodel.steps[:-1])}
         return steps | value.encoder.settings()

@@ -31,6 +31,7 @@ from modelblame.index.type_inference import infer_types, sample_inputs
 from modelblame.influence.whole_model import Influence
 from modelblame.model.deployed import Model
 from modelblame.model.fit_data import FitData
+from modelblame.model.function import Function
 from modelblame.model.tasks import Task
 from modelblame.model.tasks.classification import own_classes
 from modelblame.model.tasks.regression import Regression
@@ -69,6 +70,8 @@ def bind(
     labels = as_column(labels, rows, "labels")
     fitted = _estimator(model, table, labels, deployment, device)
     classes = _classes(fitted, deployment.classes, labels)
+    if isinstance(fitted, Function) and not classes:
+        _require_values(labels)
     targets = mapped(check_labels(labels, classes, ids, "label_column"))
     if classes:
         _check_classes_occur(fitted, classes, targets)
@@ -167,11 +170,22 @@ def _estimator(
     return with_memory(fitted, sample_inputs(fitted, table, deployment.feature_columns))
 
 
+def _require_values(labels: pd.Series) -> None:
+    """Only `classes` tells a function of probabilities from one of values."""
+    known = labels.dropna()
+    if len(known) and pd.to_numeric(known.astype(object), errors="coerce").isna().all():
+        raise InputError(
+            f"The labels, such as {show(plain(known.iloc[0]))}, are not numbers. Give classes, in "
+            "the order of the function's probabilities.",
+            "classes",
+        )
+
+
 def _check_classes_occur(fitted: Estimator, classes: list[Label], targets: Ints) -> None:
     """A model that learned its classes from its labels had rows of each. Any had rows of two."""
     present = np.bincount(targets, minlength=len(classes)) > 0
     adapter = adapter_of(final := submodels_of(fitted)[0].estimator)
-    told = isinstance(fitted, Network) or (
+    told = isinstance(fitted, Network | Function) or (
         isinstance(adapter, IsToldClasses) and adapter.is_told_classes(final)
     )
     if present.sum() < (2 if told else len(classes)):
@@ -244,7 +258,9 @@ def _deploy(fitted: Estimator, task: Task, signature: Signature, deployment: Dep
         loss_tolerance=deployment.loss_tolerance or 0.0,
     )
     names = tuple(feature.name for feature in signature.features)
-    return Model(fitted, task, deployment.threshold is not None, names)
+    # A function has no decisions of its own, so asking for them would only run it twice.
+    thresholded = deployment.threshold is not None or isinstance(fitted, Function)
+    return Model(fitted, task, thresholded, names)
 
 
 def _table_warnings(influence: Influence, outputs: Floats, encoded: Floats) -> list[str]:

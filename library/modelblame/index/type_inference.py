@@ -41,7 +41,7 @@ from modelblame.data.tables.readings import (
     telling_rows,
 )
 from modelblame.data.tables.schema import Column, Schema, lay_out
-from modelblame.errors import InputError, cause, listing, show
+from modelblame.errors import InputError, ModelError, cause, listing, show
 from modelblame.index.round_trip import differing, rows_to_try
 from modelblame.model.deployed import Model
 from modelblame.model.failures import fails, locate_failure
@@ -109,7 +109,7 @@ def _infer(
     forms = _image_forms(declared, images)
     for form in forms:
         trials = _Trials(model, table, hints, fitted_names, form)
-        if (accepted := trials.first_accepted(_layouts(declared, trials.given))) is not None:
+        if (accepted := trials.first_accepted(declared)) is not None:
             break
     else:
         trials = _Trials(model, table, hints, fitted_names, forms[0])
@@ -191,9 +191,12 @@ class _Trials:
         if len(self.model.fitted.predict(self.present(frame, layout))) != len(frame):
             raise ValueError("it does not give one prediction for each row")
 
-    def first_accepted(self, layouts: list[str]) -> tuple[Choice, str] | None:
-        arrays = ["polars with arrays"] if _has_vectors(self.given) else []
-        for group in (layouts, [*_OTHER_LIBRARIES, *arrays]):
+    def first_accepted(self, declared: Declared) -> tuple[Choice, str] | None:
+        groups = [_layouts(declared, self.given)]
+        if not declared.layouts:
+            arrays = ["polars with arrays"] if _has_vectors(self.given) else []
+            groups.append([*_OTHER_LIBRARIES, *arrays])
+        for group in groups:
             for choice in islice(self._choices(), _MOST_TRIALS):
                 frame = self.read(choice, self.screened)
                 for layout in group:
@@ -364,6 +367,8 @@ def _has_vectors(features: pd.DataFrame) -> bool:
 
 def _layouts(declared: Declared, features: pd.DataFrame) -> list[str]:
     """The pandas and NumPy layouts that the model might take, likeliest first."""
+    if declared.layouts:
+        return list(declared.layouts)
     if declared.names:
         return ["frame" if len(declared.names) == features.shape[1] else "spread"]
     alone = ["text"] if features.shape[1] == 1 else []
@@ -390,6 +395,8 @@ def _why_unusable(trials: _Trials, declared: Declared) -> str:
     message = "The model cannot predict the table's rows."
     try:
         predict(sample)
+    except ModelError:
+        raise
     except Exception as error:  # noqa: BLE001 - the user's model may raise anything
         message = f"The model cannot predict the table's rows ({cause(error)})."
     for name, hint in trials.hints.items():
@@ -411,6 +418,10 @@ def _why_unusable(trials: _Trials, declared: Declared) -> str:
         message += (
             f" If {listing(serials)} should hold dates, a spreadsheet has saved them as day "
             f"numbers, such as {sample[serials[0]].dropna().iloc[0]}."
+        )
+    if declared.layouts:
+        return (
+            f"{message} It was given many rows at once, with the columns {listing(frame.columns)}."
         )
     if not declared.names:
         return (

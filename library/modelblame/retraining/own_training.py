@@ -9,6 +9,7 @@ from sklearn.utils import _safe_indexing
 
 from modelblame.arrays import Array, Floats
 from modelblame.contract.signature import Signature
+from modelblame.data.cells.values import is_compound
 from modelblame.data.tables.dataset import Dataset
 
 #: Takes `X`, `y` and the rows' weights, and gives a fitted model.
@@ -34,13 +35,13 @@ class OwnTraining:
         rows = X[kept] if hasattr(X, "detach") else _safe_indexing(X, kept)
         if edited.schema is None or edited.table is training.table:
             return rows
-        scaled = {
-            name: cells.to_numpy()
-            for name, cells in edited.table.select_dtypes("floating").items()
-            if not cells.equals(training.table[name].iloc[kept])
+        rewritten = {
+            name: cells.array
+            for name, cells in edited.table.items()
+            if not is_compound(cells.dtype) and not cells.equals(training.table[name].iloc[kept])
         }
-        if not scaled:
+        if not rewritten:
             return rows
-        if isinstance(rows, pd.DataFrame) and set(scaled) <= set(rows.columns):
-            return rows.assign(**scaled)
+        if isinstance(rows, pd.DataFrame) and set(rewritten) <= set(rows.columns):
+            return rows.assign(**rewritten)
         return X.new_tensor(edited.inputs()) if hasattr(X, "detach") else edited.inputs()

@@ -10,7 +10,7 @@ from typing import Any, cast
 import numpy as np
 
 from modelblame.adapters.embedders import as_shipped
-from modelblame.adapters.inspection import as_estimator, influence_of, submodels_of
+from modelblame.adapters.inspection import as_estimator, influence_of, is_function, submodels_of
 from modelblame.adapters.networks import Network
 from modelblame.adapters.protocols import Trainer
 from modelblame.adapters.training import assumed_settings, lacks_seed, native_trainer, train
@@ -22,6 +22,7 @@ from modelblame.errors import InputError, ModelError, cause
 from modelblame.index.parts import Fetch, build_now
 from modelblame.model.deployed import Model
 from modelblame.model.fit_data import FitData
+from modelblame.model.function import Function
 from modelblame.model.native import NativeBooster
 from modelblame.model.submodel import Chain
 from modelblame.model.tasks import Task
@@ -44,6 +45,10 @@ _UNEXPLAINED = (
 _OWN_TRAINING_DIFFERS = (
     "On the unchanged table, retrain gives another model than this one. Results describe the "
     "models that retrain gives."
+)
+_NO_TRAINING = (
+    "A function cannot be trained again. Give the Debugger your training as retrain, or take the "
+    "corrected table and train on that yourself."
 )
 LAST_LAYER_ONLY = (
     "Only the network's last layer is retrained. Training all of it on the corrected table can "
@@ -203,6 +208,8 @@ class Retrainer:
     def _find_whole_baseline(self) -> Baseline:
         if self.retrained == "last_layer":
             return Baseline()  # A head's refit is made to leave it where it is.
+        if isinstance(self.model.fitted, Function) and self._own_training is None:
+            return Baseline(refusal=_NO_TRAINING)
         refit = self._attempt(self.training, None, shortcut=False)
         probe = Probe(self.model, self.training)
         try:
@@ -285,8 +292,11 @@ class Retrainer:
 
     def _like_the_model(self, trained: Any) -> Estimator:
         fitted = self.model.fitted
+        other: Estimator
         if isinstance(fitted, Network):
             other = fitted.sibling(trained, self.training.inputs(slice(2)))
+        elif isinstance(fitted, Function) and is_function(trained):
+            other = fitted.like(trained)
         else:
             other = as_estimator(trained)
         ours, theirs = own_classes(fitted), own_classes(other)

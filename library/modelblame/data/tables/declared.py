@@ -24,6 +24,10 @@ class Declared:
     single_precision: bool = False
     #: True when its first step takes `Image`s, and not cells as a table gave them.
     takes_images: bool = False
+    #: True when it takes one text, or two if `feature_columns` names two.
+    takes_pairs: bool = False
+    #: The only layouts to try, for a model whose user has shown what it takes.
+    layouts: tuple[str, ...] = ()
 
 
 def feature_columns_of(
@@ -44,6 +48,14 @@ def feature_columns_of(
         if chosen and lacking and len(columns) < width == len(declared.names):
             return columns, declared.names
         return _require(declared.names, columns, "The model was fitted with"), declared.names
+    if declared.takes_pairs and len(columns) > 1:
+        if chosen and len(columns) == 2:
+            return columns, columns
+        raise InputError(
+            f"The model takes one text or a pair of texts, but is offered {listing(columns)}. "
+            "Name the text in feature_columns, or the first and the second of a pair.",
+            "feature_columns",
+        )
     if not columns or declared.width not in (None, len(columns), width, *_lengths(table[columns])):
         raise InputError(
             f"The model takes {declared.width or 'some'} features and records no names, but the "
