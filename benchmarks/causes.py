@@ -164,7 +164,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("tables", nargs="*")
     parser.add_argument("--tuning", action="store_true")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[21, 22, 23])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[31, 32, 33])
     parser.add_argument("--kinds", nargs="+", default=["linear", "boosted"])
     parser.add_argument("--faults", nargs="+", choices=everything, default=everything)
     parser.add_argument("--save", type=argparse.FileType("a"), default=sys.stderr)

@@ -191,7 +191,8 @@ def report(found):
     lines = [
         line(fault, own, "right") for fault, own in (*faulty.groupby("fault"), ("All", faulty))
     ]
-    lines.append(line("Honest weeks with any cause", found[found.fault == "honest"], "any"))
+    for name, own in found[found.fault == "honest"].groupby("table"):
+        lines.append(line(f"Untouched weeks of {name} with any cause", own, "any"))
     table(["Incident", "With labels", "Without", "Evidently flags", "Columns flagged"], lines)
     print(f"{found.repaired.sum()} serving incidents got a proven training repair.")
 
@@ -202,7 +203,7 @@ if __name__ == "__main__":
     parser.add_argument("tables", nargs="*")
     parser.add_argument("--tuning", action="store_true")
     parser.add_argument("--evidently", metavar="PYTHON", help="of an environment that has it")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[12])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[13])
     parser.add_argument("--kinds", nargs="+", default=["linear", "boosted"])
     parser.add_argument("--faults", nargs="+", default=["honest", *SIDES])
     parser.add_argument("--save", type=argparse.FileType("a"), default=sys.stderr)

@@ -23,6 +23,7 @@ CLEAR = 3.5
 _RESTORED = 0.55
 _MOST_ODD_COLUMNS, _LEAST_ODDNESS = 4, 2.5
 _FEWEST_DAYS, _MOST_TRIED_ROWS = 5, 500
+_MANY_GAPS = 0.25
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,13 @@ class GroupFacts:
     labelled: bool = True
     #: For traffic: by amount, the most that an honest period's residuals have been off, squared.
     column_luck: Mapping[str, float] | None = None
+    #: For traffic: whether they are of a period that is over. Weather comes and goes too, so their
+    #: fault must show in the labels, or in impossible values.
+    has_passed: bool = False
+    #: For traffic: whether a column that is no feature picks them out from others of their time.
+    is_source: bool = False
+    #: Features that the day decides. Their values differ between periods for honest reasons.
+    calendar: tuple[str, ...] = ()
     #: The columns that name them. A fault in one of those would be no finding.
     named_by: tuple[str, ...] = ()
     #: The column whose values they were picked for. It may be faulty, but is sure to vary little.
@@ -113,6 +121,8 @@ class Case:
 
     def restores(self, name: str, oddness: float) -> bool:
         """Whether this much oddness is little, or little of what a column had."""
+        if name in self.group.calendar:
+            return True  # Another period's values say nothing of what it should hold.
         return oddness <= max(_RESTORED * self.yardstick(name).largest_oddness, _LEAST_ODDNESS)
 
     def fits_with(self, name: str, versions: list[Array]) -> list[Fit]:
@@ -178,7 +188,8 @@ class Case:
         While the labels fit, a column that is merely different is honest. It must be impossible.
         """
         names = [name for name in self.columns.names if name not in self.group.named_by]
-        if not self.labels_are_odd and self.group.column_luck is None:
+        names = [n for n in names if n not in self.group.calendar or self._defies_the_calendar(n)]
+        if not self.labels_are_odd and (self.group.column_luck is None or self.group.has_passed):
             names = [name for name in names if self.yardstick(name).is_suspect]
         oddness = {name: self.yardstick(name).largest_oddness for name in names}
         odd = [name for name in names if oddness[name] > _LEAST_ODDNESS]
@@ -186,6 +197,14 @@ class Case:
         if self.group.served:  # In a new season, many columns are merely different.
             odd.sort(key=lambda name: not self.yardstick(name).is_suspect)
         return odd[:_MOST_ODD_COLUMNS]
+
+    def _defies_the_calendar(self, name: str) -> bool:
+        """Whether a calendar column is empty, or changes in the course of a day."""
+        cells = self.rows.table[name]
+        if cells.isna().mean() > self.peers.table[name].isna().mean() + _MANY_GAPS:
+            return True
+        days = self.group.days
+        return days is not None and bool(cells.groupby(days).nunique().median() > 1)
 
     def values(self, name: str, rows: Dataset) -> Floats:
         """An amount's values, or a regressor's labels."""
@@ -217,7 +236,10 @@ class Case:
     def strange_share(self, name: str) -> float:
         """How many more of the odd rows than of their peers hold a value that cannot be honest."""
         if name in self.amounts:
-            return self.amounts[name].strange_share(self.values(name, self.rows))
+            amounts, values = self.amounts[name], self.values(name, self.rows)
+            # Related columns honestly part for days, as two markets' prices do.
+            by_time = self.group.served and self.group.is_period and not self.group.is_source
+            return amounts.impossible_share if by_time else amounts.strange_share(values)
         return self._codes[name].unknown_share
 
     def yardstick(self, name: str) -> Amounts | Codes:

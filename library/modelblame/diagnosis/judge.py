@@ -64,7 +64,12 @@ def judge(
     held = [own for own in verdicts if holds(case, own) and not (features_only and own.of_labels)]
     held = [own for own in held if not own.explanation.last_resort] or held
     # Nothing can mend a value that was lost, so such a fault must not be outbid for its loss.
+    # But a value that is in another column is not lost.
+    swapped = {
+        n for own in held if own.explanation.fault == "swapped" for n in own.explanation.columns
+    }
     lost = [own for own in held if own.evident and own.explanation.mended is None]
+    lost = [own for own in lost if swapped.isdisjoint(own.explanation.columns)]
     ranked = sorted(lost or held, key=lambda verdict: verdict.cost)
     best = next((own for own in ranked if not _misses_the_column(case, own)), None)
     return best if best is not None and admits(best) else None
@@ -103,6 +108,8 @@ def weigh(case: Case, explanation: Explanation) -> Verdict:
     restores = all(case.restores(name, new[name]) for name in explanation.columns)
     evident = explanation.evident or _mends_strange_values(case, explanation)
     evident = evident or (gain > _LEAST_MOVE and _restores_the_fit(case, explanation))
+    if explanation.fault == "recoded" and explanation.columns[0] in case.group.calendar:
+        evident = explanation.evident or (evident and z > CLEAR)  # A holiday week has other shares.
     of_labels = set(explanation.columns) <= {case.layout.label_column}
     return Verdict(explanation, gain, z, left, cost, restores, evident, of_labels)
 
@@ -122,7 +129,9 @@ def holds(case: Case, verdict: Verdict) -> bool:
     # No storm or holiday makes labels fit their neighbours' rows better.
     luck = 0.0 if explanation.fault == "shifted" else case.group.luck
     vague = verdict.of_labels or explanation.last_resort
-    least = max(_BEYOND_LUCK * luck, _HONEST_GAIN) if vague else 1.5 * luck
+    # That rows are unlike the training rows is a fact. Their loss only says that it matters.
+    beyond = 0.75 if explanation.fault == "uncovered" else _BEYOND_LUCK
+    least = max(beyond * luck, _HONEST_GAIN) if vague else 1.5 * luck
     clear = verdict.z > CLEAR + _BY_CHOICE * case.group.freedom
     most = (
         _NEARLY_ALL if case.group.is_period and verdict.of_labels and explanation.columns else _MOST
@@ -182,10 +191,11 @@ def _restores_the_fit(case: Case, explanation: Explanation) -> bool:
     An amount is set against the rest of its row, since seasons move related columns together.
     """
     mended, luck = explanation.mended, case.group.column_luck
-    if mended is None or luck is None or explanation.complexity > 6:
+    if mended is None or luck is None or case.group.has_passed or explanation.complexity > 6:
         return False
     before = after = least = 0.0
-    for name in explanation.columns:
+    names = [name for name in explanation.columns if name not in case.group.calendar]
+    for name in names or explanation.columns:
         if name not in luck:  # Categories that stand for each other.
             odd = case.yardstick(name).largest_oddness > _GROSS_ODDNESS
             return odd and case.oddness(name, mended) < _GROSS_ODDNESS / 4

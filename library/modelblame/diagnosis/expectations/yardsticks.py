@@ -26,6 +26,8 @@ _FAR = 3.5
 _PREDICTABLE = 0.7
 # In normal scores past the end of its range: about half of the range. A new season goes less far.
 _FAR_BEYOND = 1.2
+# In normal scores. Few rows lie beyond, so a column's fixed values are not all known there.
+_TAILS = 2.0
 # A column is suspect in itself if this share more of its values are strange, or are one value.
 _MANY = 0.25
 # It is spoilt if its values are this much coarser than the peers', or farther from the expected.
@@ -93,6 +95,12 @@ class Amounts:
         return self._strange(values, expected) - self._usually_strange
 
     @cached_property
+    def impossible_share(self) -> float:
+        """As `strange_share`, without the values that only do not go with their rows."""
+        ours, theirs = (self._strange(own, None) for own in self.values)
+        return ours - theirs
+
+    @cached_property
     def is_suspect(self) -> bool:
         """Whether the values are strange, or are one value, whatever the labels say."""
         ours, theirs = (pd.Series(own).value_counts(True, dropna=False) for own in self.values)
@@ -119,13 +127,13 @@ class Amounts:
         )
         return bool(self.coarseness > _COARSER or ours > _FARTHER * theirs)
 
-    def _strange(self, values: Floats, expected: Floats) -> float:
+    def _strange(self, values: Floats, expected: Floats | None) -> float:
         """Of the values but 0, which is the same in every unit."""
         scores, ends = self.known.scores(values), self.known.scores.scores[[0, -1]]
         beyond = np.abs(scores - scores.clip(*ends))
-        far = np.abs(scores.clip(-3, 3) - expected.clip(-3, 3)) > _FAR * self.spread
-        strange = (beyond > _FAR_BEYOND) | (self.known.lack(values) & (beyond == 0))
-        strange |= far & (self.spread < _PREDICTABLE)
+        strange = (beyond > _FAR_BEYOND) | (self.known.lack(values) & (np.abs(scores) < _TAILS))
+        if expected is not None and self.spread < _PREDICTABLE:
+            strange |= np.abs(scores.clip(-3, 3) - expected.clip(-3, 3)) > _FAR * self.spread
         telling = ~np.isnan(values) & (values != 0)
         return float(strange[telling].sum() / max(telling.sum(), 1))
 

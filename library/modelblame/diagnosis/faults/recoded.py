@@ -32,7 +32,7 @@ def explain(case: Case) -> Iterator[Explanation]:
         if len(case.columns.shares.get(name, ())) <= _MOST_PERMUTED
     ]
     unseen = [name for name in few if name in case.columns.levels and case.labels_are_odd]
-    for name in dict.fromkeys([*case.odd_columns, *unseen[:_MOST_COLUMNS]]):
+    for name in dict.fromkeys([*case.odd_columns, *unseen[:_MOST_COLUMNS], *case.group.calendar]):
         cells = case.rows.table[name]
         if name in case.columns.levels and cells.dtype.kind != "M" and cells.nunique() > 1:
             yield from _recodings(case, name, cells)
@@ -59,6 +59,8 @@ def _recodings(case: Case, name: str, cells: pd.Series) -> Iterator[Explanation]
     ):  # Codes that are each one place off.
         in_order = sorted(theirs.index, key=lambda value: (isinstance(value, str), value))
         tried += [dict(zip(in_order, in_order[by:] + in_order[:by], strict=True)) for by in (1, -1)]
+    if name in case.group.calendar and not (case.labels_are_odd and _same_values(case, name)):
+        del tried[1:]  # A new month is no new code for the last one.
     for pairs in (own for place, own in enumerate(tried) if own and own not in tried[:place]):
         changes = [{"value": plain(old), "new_value": plain(new)} for old, new in pairs.items()]
         alike = [_likeness(old, new) > 0 for old, new in pairs.items()]
@@ -71,6 +73,10 @@ def _recodings(case: Case, name: str, cells: pd.Series) -> Iterator[Explanation]
         evident |= case.group.served and replaced
         for own in undone_by(case, repair, "recoded", _said(name, pairs), complexity, name):
             yield replace(own, evident=bool(evident))
+
+
+def _same_values(case: Case, name: str) -> bool:
+    return set(case.rows.table[name].dropna()) == set(case.peers.table[name].dropna())
 
 
 def _respelling(value: Any, known: pd.Index) -> Any:

@@ -59,6 +59,12 @@ class Hearing:
         large = excess > max(2 * CLEAR * error, _BEYOND_LUCK * self.case.group.luck, LARGE_EXCESS)
         return float(large * excess * self.inside.sum())
 
+    def is_the_end_of(self, changing: Mask) -> bool:
+        """Whether its only fault is odd labels in the newest of rows that have been changing."""
+        assert self.verdict is not None
+        vague = self.verdict.explanation.fault == "labels" and self.case.group.is_newest
+        return vague and bool(changing[self.inside].all())
+
     def is_faint_beside(self, loss: float) -> bool:
         assert self.verdict is not None
         return not self.verdict.evident and 3 * self.strength < loss
@@ -71,7 +77,9 @@ class Hearing:
             explanation = verdict.explanation
             if not explanation.columns or explanation.last_resort:
                 return
-            group = replace(case.group, named_by=(*case.group.named_by, *explanation.columns))
+            # No seam vouches for a further fault, so straying more than usual is not enough.
+            named = (*case.group.named_by, *explanation.columns)
+            group = replace(case.group, named_by=named, column_luck=None)
             case = replace(case, rows=explanation.mended or case.rows, group=group)
             admits = names_a_column_beyond_doubt if explanation.mended else _is_stuck
             verdict = judge(case, admits, features_only=True)
@@ -99,6 +107,8 @@ class Search(ABC):
         #: The groups that were found honest, and with them all that this round has judged.
         self._cleared: list[Mask] = []
         self._heard: list[Mask] = []
+        #: The rows whose labels have moved with the times.
+        self._changing = np.zeros_like(self.open)
 
     @abstractmethod
     def read_signals(self) -> None:
@@ -163,7 +173,8 @@ class Search(ABC):
                 unexplained.append((hearing, hearing.large_excess))
             elif not self.is_abrupt(hearing):
                 self._cleared += [first.inside, hearing.inside]
-            elif self.follows_another_rule(hearing):
+                self._changing |= hearing.inside & hearing.verdict.of_labels
+            elif hearing.is_the_end_of(self._changing) or self.follows_another_rule(hearing):
                 self.findings.other_rule.append((hearing.where, hearing.strength))
                 self.with_another_rule.append(hearing)
             elif hearing.strength > _LEAST_STRENGTH * self.open.sum():

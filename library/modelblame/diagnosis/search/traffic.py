@@ -26,7 +26,7 @@ from modelblame.diagnosis.search.suspects import Findings, Suspect
 #: Columns of traffic that record what happened to a row, and so name no segment.
 OUTCOMES = ("id", "prediction", "probability")
 _MOST_SEGMENTS, _MOST_PERIODS, _MOST_NOVELTIES, _MOST_VALUES = 3, 2, 3, 60
-_MOST_ROWS, _FEWEST_PEERS, _FEWEST_LABELLED = 3000, 60, 30
+_MOST_ROWS, _FEWEST_PEERS, _FEWEST_LABELLED = 3000, 60, 20
 # The share of the traffic from which rows that the training table lacks are worth telling.
 _LEAST_NEW = 0.02
 # Rows are left out of a group if they speak against its explanation by this many standard errors.
@@ -58,6 +58,7 @@ class TrafficSearch(Search):
     def read_signals(self) -> None:
         sample = self.sample
         found = list(column_signals(sample, self.baseline.columns))
+        found = [own for own in found if own[1] not in self.baseline.calendar]
         if (known := self.open & self.labelled).sum() >= _FEWEST_LABELLED:
             signals = label_signals(self.baseline.fit, known, neighbours=False)
             found += [(kind, name, np.where(known, own, np.nan)) for kind, name, own in signals]
@@ -150,7 +151,10 @@ class TrafficSearch(Search):
             days=None if days is None else days[rows],
             freedom=len(group),
             is_period=is_period,
-            named_by=(*where_of(segment), *self.baseline.calendar),
+            has_passed=days is not None and days[rows].max() < days[self.asked].max() - 1,
+            is_source=bool(segment) and not self._names_a_feature(segment),
+            calendar=tuple(self.baseline.calendar),
+            named_by=tuple(where_of(segment)),
             picked_by=tuple(where) if by_new_values else (),
             served=True,
             labelled=labelled,
@@ -158,11 +162,25 @@ class TrafficSearch(Search):
         )
         before = self.open & ~inside & members(segment, len(inside))
         case = self.baseline.case_of(rows, peers, facts, length, before & self.labelled, before)
-        if days is not None and days[rows].max() < days[self.asked].max() - 1:
-            # Weather comes and goes too. What has passed must show in the labels, or be impossible.
-            case = replace(case, group=replace(case.group, column_luck=None))
+        if labelled and is_period and facts.is_source:
+            luck = min(case.group.luck, self._luck_beside(inside, segment))
+            case = replace(case, group=replace(case.group, luck=luck))
         verdict = judge(case, lambda own: admits(own) and self.baseline.is_nearer(case, own))
         return Hearing(group, where, inside, case, admits, verdict)
+
+    def _names_a_feature(self, segment: Group) -> bool:
+        return any(axis.column in self.sample.features for axis in segment)
+
+    def _luck_beside(self, inside: Mask, segment: Group) -> float:
+        """How much the other segments' loss changed at that time. A storm would hit them too."""
+        assert self.sample.clock is not None
+        days, surprise = self.sample.clock.days, self.baseline.fit.surprise
+        others = self.open & self.labelled & ~members(segment, len(inside))
+        first, last = days[inside].min(), days[inside].max()
+        before, during = others & (days < first), others & (first <= days) & (days <= last)
+        if min(before.sum(), during.sum()) < _FEWEST_PEERS:
+            return np.inf
+        return float(abs(surprise[during].mean() - surprise[before].mean()))
 
     def _peers(
         self, inside: Mask, segment: Group | None, days: Ints | None, labelled: bool
@@ -183,7 +201,7 @@ class TrafficSearch(Search):
                     recent if recent.sum() >= 4 * _FEWEST_PEERS else earlier
                 ), True
             usable &= (first <= days) & (days <= last)
-        by_features = any(axis.column in self.sample.features for axis in segment or {})
+        by_features = self._names_a_feature(segment or {})
         if segment != {} and not by_features and usable.sum() >= _FEWEST_PEERS:
             return np.flatnonzero(usable), False
         peers = self.baseline.peers
