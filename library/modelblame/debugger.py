@@ -80,6 +80,8 @@ class Debugger:
         sample_weight: The weights that it was trained with.
         holdout: `(X, y)` that it was not trained on, to show what a fix does to other rows.
             A small sample of the training rows serves only for `since` to find new bugs in.
+        group_column: For a ranker, the column of `X` that names each row's query. Bugs and the
+            holdout have it too, and their labels are grades.
         feature_columns: Default: the names that it was fitted with, else every column.
         classes: The labels in order, for a function or a model that knows only integers.
         positive_label: The class that `threshold` applies to. Default: the second.
@@ -112,6 +114,7 @@ class Debugger:
         ids: Any = None,
         sample_weight: Any = None,
         holdout: tuple[Any, Any] | None = None,
+        group_column: str | None = None,
         feature_columns: Sequence[str] | None = None,
         classes: Sequence[Label] | None = None,
         positive_label: Label | None = None,
@@ -130,6 +133,7 @@ class Debugger:
         model = opened(model)
         deployment = {
             "feature_columns": None if feature_columns is None else list(feature_columns),
+            "group_column": group_column,
             "classes": None if classes is None else as_labels(classes),
             "positive_label": as_labels(positive_label)[0],
             "threshold": threshold,

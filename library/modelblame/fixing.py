@@ -17,6 +17,7 @@ from modelblame.contract.results import (
 from modelblame.contract.signature import Signature
 from modelblame.data.decisions.edits import Relabelling
 from modelblame.data.tables.dataset import Dataset
+from modelblame.diagnosis.in_query import placings, remarks_on, rows_in_queries
 from modelblame.diagnosis.patterns import find_patterns, points_to_a_fault
 from modelblame.diagnosis.triage import triage
 from modelblame.errors import listing
@@ -55,8 +56,10 @@ def report(
     losses = query.losses(query.predictions.outputs).tolist()
     patterns = find_patterns(index.facets, ranked) if query.suspicion is None else []
     targets = query.training.targets
-    faulty = query.suspicion is None and points_to_a_fault(
-        index.facets, ranked, np.arange(len(targets)), query.beliefs, targets
+    faulty = (
+        query.suspicion is None
+        and not query.task.ranks
+        and points_to_a_fault(index.facets, ranked, np.arange(len(targets)), query.beliefs, targets)
     )
     return FixResult(
         method=method,
@@ -85,7 +88,11 @@ def exactness_of(influence: Influence, method: Method) -> Exactness:
 def _bugs(index: Index, query: Query, losses: list[float]) -> list[BugResult]:
     if (bugs := query.complaint.bugs) is None:
         return []
-    readings, label = triage(query, index.neighbours, index.facets), index.signature.label
+    label = index.signature.label
+    if query.task.ranks:
+        readings = placings(query.model, bugs, query.predictions.decided)
+    else:
+        readings = triage(query, index.neighbours, index.facets)
     return [
         BugResult(name, label(target), label(decided), loss, reading)
         for name, target, decided, loss, reading in zip(
@@ -99,6 +106,9 @@ def _ranking(query: Query, signature: Signature, proposal: Proposal, rows: Ints)
     training, label = query.training, signature.label
     doubts = query.beliefs.doubt(rows, training.targets)
     contents = training.contents(rows) if query.options.include_rows else None
+    in_queries = (
+        rows_in_queries(query.model, training, rows) if contents and query.task.ranks else None
+    )
     bugs = query.complaint.bugs
     bug_ids = None if bugs is None else np.array(bugs.ids_of(), dtype=object)
     return [
@@ -111,6 +121,7 @@ def _ranking(query: Query, signature: Signature, proposal: Proposal, rows: Ints)
             suggested_label=label(assessed.suggested[place]),
             helps=[] if bug_ids is None else bug_ids[assessed.helps[place]].tolist(),
             row=None if contents is None else contents[place],
+            query=None if in_queries is None else in_queries[place],
         )
         for place, training_id in enumerate(training.ids_of(rows))
     ]
@@ -144,6 +155,8 @@ def _warnings(query: Query, influence: Influence, method: Method, count: int) ->
         warnings.append(f"{shortfall} The ranking uses the {method} heuristic.")
     if query.complaint.bugs is None and not query.unmet.any():
         warnings.append("The mean is already as expected. Ranked the rows that it rests on.")
+    elif query.task.ranks:
+        warnings += remarks_on(query.complaint.rows, query.unmet)
     elif not query.unmet.all():
         right = listing(query.complaint.rows.ids_of(np.flatnonzero(~query.unmet)))
         task = query.task

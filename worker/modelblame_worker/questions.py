@@ -97,10 +97,11 @@ def _stored(job: JobContext, versions: Versions) -> tuple[Dataset | None, list[s
     old, new = versions.old.index.header, versions.new.index.header
     query = verdicts.bugs_of(job.model, BugRecord, verdicts.STATUS).order_by(BugRecord.key)
     found, taken, unknown, last = list[BugRecord](), list[str](), 0, -1
+    size = None if new.model.task.ranks else _BATCH  # A batch would cut a query in two.
     while True:
         with job.backend.database.reading() as session:
             batch: Sequence[Any] = session.execute(
-                query.where(BugRecord.key > last).limit(_BATCH)
+                query.where(BugRecord.key > last).limit(size)
             ).all()
         if not batch:
             break

@@ -13,7 +13,7 @@ from modelblame.data.tables.binding import bind_bugs
 from modelblame.data.tables.dataset import Dataset
 from modelblame.errors import InputError, listing
 from modelblame.index.parts import Header
-from modelblame_service.domain.bugs import verdicts
+from modelblame_service.domain.bugs import access, verdicts
 from modelblame_service.domain.bugs.choice import ChosenBugs, NoOpenBugs
 from modelblame_service.domain.bugs.reports import Bug
 from modelblame_service.store.tables import BugRecord
@@ -36,6 +36,17 @@ def bind(header: Header, bugs: Sequence[Bug | BugRecord]) -> Dataset:
 
 
 def examine(header: Header, bugs: Sequence[Bug | BugRecord]) -> list[Finding]:
+    """For a ranker, each row gets the status of its query, so pass all of that query's rows."""
+    findings = _examine(header, bugs)
+    if header.model.task.ranks:  # A row that the model cannot take may have split its query.
+        usable = [place for place, own in enumerate(findings) if own.status != "unusable"]
+        if len(usable) < len(bugs):
+            for place, own in zip(usable, _examine(header, [bugs[n] for n in usable]), strict=True):
+                findings[place] = own
+    return findings
+
+
+def _examine(header: Header, bugs: Sequence[Bug | BugRecord]) -> list[Finding]:
     if not bugs:
         return []
     try:
@@ -44,8 +55,8 @@ def examine(header: Header, bugs: Sequence[Bug | BugRecord]) -> list[Finding]:
     except InputError as error:
         if len(bugs) == 1:
             return [Finding("unusable", problem=str(error).replace("bugs[0].", ""))]
-        return examine(header, bugs[: len(bugs) // 2]) + examine(header, bugs[len(bugs) // 2 :])
-    wrong = header.model.task.wrong(decided, bound.targets)
+        return _examine(header, bugs[: len(bugs) // 2]) + _examine(header, bugs[len(bugs) // 2 :])
+    wrong = header.model.task.within(bound.queries).wrong(decided, bound.targets)
     return [
         Finding("open" if is_wrong else "fixed", header.signature.label(prediction))
         for is_wrong, prediction in zip(wrong, decided, strict=True)
@@ -64,9 +75,10 @@ def check(job: JobContext, header: Header) -> int:
 
 
 def _check(job: JobContext, header: Header, keys: Sequence[int]) -> int:
-    query = select(BugRecord).where(BugRecord.key.in_(keys))
     with job.backend.database.reading() as session:
-        bugs = session.scalars(query).all()
+        unchecked = session.scalars(select(BugRecord).where(BugRecord.key.in_(keys))).all()
+        bugs = access.whole_queries(session, job.model, unchecked)
+    query = select(BugRecord).where(BugRecord.key.in_([bug.key for bug in bugs]))
     found = {bug.key: (bug, f) for bug, f in zip(bugs, examine(header, bugs), strict=True)}
     with job.backend.database.writing() as session:
         # A bug may have been deleted or reported anew meanwhile, and its key given to another.

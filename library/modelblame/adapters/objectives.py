@@ -5,6 +5,7 @@ import numpy as np
 from modelblame.adapters import adapter_of
 from modelblame.adapters.inspection import submodels_of
 from modelblame.adapters.protocols import NamesLoss
+from modelblame.adapters.rankers import ranking_of
 from modelblame.arrays import Array, Estimator
 from modelblame.errors import InputError, ModelError, Unsupported
 from modelblame.model.lineage import name_of, reading
@@ -20,7 +21,7 @@ from modelblame.model.tasks.squared_error import SquaredError
 
 def own_task(fitted: Estimator, labels: Array, stated: str | None = None) -> Task:
     """`stated` is the caller's `loss`, which takes the place of whatever the model records."""
-    task = task_of(fitted)
+    task = ranking_of(submodels_of(fitted)[0].estimator) or task_of(fitted)
     if type(task) is SquaredError:
         return regression_task(fitted, labels) if stated is None else parse_loss(stated)
     if stated is not None:

@@ -93,6 +93,21 @@ class NamesLoss(Protocol):
 
 
 @runtime_checkable
+class Ranks(Protocol):
+    """The library has rankers, which the methods take."""
+
+    @property
+    def weighs_queries(self) -> bool:
+        """True if training takes a weight for each query, and False if one for each row."""
+
+    def ranking_objective(self, ranker: Estimator) -> str:
+        """Its name, or `custom`."""
+
+    def grade_gains(self, ranker: Estimator) -> tuple[float, ...]:
+        """What each grade from 0 up is worth in its NDCG. Empty if a grade is worth itself."""
+
+
+@runtime_checkable
 class Differentiates(Protocol):
     def differentiate(self, estimator: Estimator, data: FitData) -> Family:
         """A `Differentiable` family. Raises `Unsupported`, with the reason, if there is none."""

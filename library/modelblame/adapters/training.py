@@ -16,8 +16,9 @@ from modelblame.adapters.protocols import (
     Trainer,
     TrainsNatively,
 )
+from modelblame.adapters.rankers import query_arguments, weighs_queries
 from modelblame.adapters.scikit_learn.templates import fit_target
-from modelblame.arrays import Estimator, Floats
+from modelblame.arrays import Estimator
 from modelblame.model.fit_data import FitData
 from modelblame.model.native import NativeBooster
 
@@ -29,10 +30,11 @@ def train(
     fitted: Estimator, data: FitData, seed: int | None, parameters: Mapping[str, Any] | None = None
 ) -> Estimator:
     """A model of the same class, fitted on `data`. `seed` and `parameters` replace its own."""
+    data = data.by_query()
     labels = np.asarray(fitted.classes_)[data.targets] if data.task.is_classifier else data.targets
     unfitted = _template(fitted)
     unfitted = _seeded(unfitted.set_params(**parameters) if parameters else unfitted, seed)
-    arguments = _fit_arguments(fitted, data.weights)
+    arguments = _fit_arguments(fitted, data)
     try:
         unfitted.fit(data.features, labels, **arguments)
     except ValueError:
@@ -81,6 +83,8 @@ def assumed_settings(estimator: Estimator) -> list[str]:
 
 def takes_weights(estimator: Estimator) -> bool:
     """False if a final estimator's `fit` is known to have no place for the rows' weights."""
+    if weighs_queries(estimator):
+        return False
     if library_of(estimator) != DEFAULT_LIBRARY or not hasattr(estimator, "fit"):
         return True
     parameters = signature(estimator.fit).parameters.values()
@@ -102,9 +106,11 @@ def _template(fitted: Estimator) -> Estimator:
     return adapter.template(fitted, _template) if isinstance(adapter, Retrains) else clone(fitted)
 
 
-def _fit_arguments(fitted: Estimator, weights: Floats) -> dict[str, Any]:
-    prefix, target = fit_target(fitted)
+def _fit_arguments(fitted: Estimator, data: FitData) -> dict[str, Any]:
+    (prefix, target), weights = fit_target(fitted), data.weights
     arguments: dict[str, Any] = {} if (weights == 1).all() else {"sample_weight": weights}
+    if data.queries is not None:
+        arguments = query_arguments(target, data)
     if isinstance(adapter := adapter_of(target), RecallsFitArguments):
         arguments |= adapter.fit_arguments(target)
     return {prefix + name: value for name, value in arguments.items()}

@@ -17,7 +17,7 @@ from modelblame.errors import InputError, listing, show
 _FIELDS = (
     *("id_column", "weight_column", "feature_columns", "classes"),
     *("positive_label", "threshold", "tolerance", "relative_tolerance", "runtime"),
-    *("loss", "loss_tolerance", "carry_reviews"),
+    *("group_column", "loss", "loss_tolerance", "carry_reviews"),
 )
 # MLflow cuts a tag short without a word, at 5,000 or 8,000 characters.
 _LONGEST_TAG = 4000

@@ -1,7 +1,7 @@
 """What every kind of complaint gives: a loss, its cotangents, and whether it is met."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from modelblame.arrays import Array, Floats, Mask
 from modelblame.contract.complaints import Gap
@@ -82,4 +82,5 @@ class Complaint(ABC):
     def measure(self, model: Model, field: str = "bugs") -> Measurement:
         """Run a model on the rows. Its failure is an `InputError` on `field`."""
         task, found = model.task, model.predict(self.rows.inputs(), field)
+        found = replace(found, queries=self.rows.queries)
         return Measurement(found, self.losses(task, found.outputs), self.unmet(task, found))

@@ -31,6 +31,7 @@ class Deployment(Options):
     """How the model is used, beyond what its file records."""
 
     feature_columns: list[str] | None = None
+    group_column: str | None = None
     classes: list[Label] | None = None
     positive_label: Label | None = None
     threshold: float | None = Field(None, gt=0, lt=1)

@@ -76,6 +76,7 @@ class ModelResult(Result, Resource):
         description="What a regressor is judged by, such as `squared_error` or `quantile:0.9`.",
     )
     loss_tolerance: float | None = Field(None, description="A bug's own loss passes this too.")
+    group_column: str | None = Field(None, description="A ranker's: the column of queries.")
     methods: list[Method] = Field(description="Best first.")
     table_check: TableCheck
     refit: RefitOutcome | None = None
@@ -86,7 +87,7 @@ class ModelResult(Result, Resource):
 
     @property
     def signature(self) -> Signature:
-        return Signature(self.features, self.classes)
+        return Signature(self.features, self.classes, group_column=self.group_column)
 
 
 class Holdout(Resource):

@@ -44,6 +44,29 @@ class BugResult:
 
 
 @dataclass(frozen=True)
+class QueryRow:
+    """A training row of a ranker's query. Its `place` is by the model's `score`, from 1."""
+
+    training_id: str
+    place: int
+    label: Label
+    score: float
+
+
+@dataclass(frozen=True)
+class RowInQuery:
+    """The query of a ranked row, which stands at `place` of its `size` rows.
+
+    Of a long query, `rows` has only the first ones and those around the ranked row.
+    """
+
+    id: str
+    size: int
+    place: int
+    rows: list[QueryRow]
+
+
+@dataclass(frozen=True)
 class RankedRow:
     """A training row that is worth a look. `helps` holds ids of bugs."""
 
@@ -57,6 +80,8 @@ class RankedRow:
     row: Annotated[dict[str, Any] | None, Field(exclude_if=lambda row: row is None)] = None
     #: With `since`. A `removed` row's id is `removed:` and then its id in that version.
     change: RowChange | None = None
+    #: For a ranker, unless `include_rows` is false.
+    query: Annotated[RowInQuery | None, Field(exclude_if=lambda query: query is None)] = None
 
 
 @dataclass(frozen=True)

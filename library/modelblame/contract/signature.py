@@ -15,7 +15,7 @@ from modelblame.contract.spelling import find_value, match_columns
 from modelblame.errors import InputError, listing, show
 
 #: The names in `model.tasks.TASKS`.
-TaskName: TypeAlias = Literal["regression", "binary", "multiclass"]
+TaskName: TypeAlias = Literal["regression", "binary", "multiclass", "ranking"]
 FeatureType: TypeAlias = Literal["number", "text", "boolean", "datetime", "any", "vector", "image"]
 
 # Its square, summed over many rows, still fits a float64.
@@ -57,6 +57,8 @@ class Signature:
 
     features: list[Feature]
     classes: list[Label] | None
+    #: For a ranker, the column that names each row's query.
+    group_column: str | None = None
 
     def check_features(self, values: Mapping[str, Any], field: str) -> dict[str, Any]:
         """Return a value for every feature, under the model's own names. None is a gap."""
@@ -78,11 +80,33 @@ class Signature:
             checked[feature.name] = value
         return checked
 
+    def check_query(self, values: Mapping[str, Any], field: str) -> None:
+        """A ranker's bug is the rows of one query, so each row must name that."""
+        if (name := self.group_column) is None:
+            return
+        given = match_columns([name], values).get(name)
+        if given is None or not isinstance(values[given], str | int | float | date):
+            raise InputError(
+                f"{field} names no query in {show(name)}. A ranker's bug is the rows of one "
+                "query, each with that column and with its grade as the label.",
+                f"{field}.{name}",
+            )
+
+    def check_takes_traffic(self) -> None:
+        if self.group_column is not None:
+            raise InputError(
+                "A ranker takes no traffic, since served rows are judged one by one. Report a "
+                "wrongly ordered query's rows as bugs, or send graded queries as a holdout.",
+                "traffic",
+            )
+
     def check_label(self, label: Any, field: str) -> float:
         """Return the label's class code, or its value for regression."""
         if self.classes is None:
             if not is_number(label):
                 raise InputError(f"{field} is {show(label)}; send a finite number.", field, label)
+            if self.group_column is not None and label < 0:
+                raise InputError(f"{field} is {show(label)}; send a grade from 0 up.", field, label)
             return float(label)
         code = None if label is None else find_value(label, self.classes)
         if code is None:

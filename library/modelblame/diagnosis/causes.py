@@ -100,7 +100,7 @@ def worst_errors(model: Model, holdout: Dataset) -> Bugs | None:
     losses, wrong = found.losses, found.unmet
     if not (wrong.any() or model.task.is_classifier):
         wrong = losses >= np.quantile(losses, 0.9)
-    rows = top(losses * wrong, _MOST_BUGS)
+    rows = holdout.whole_queries(top(losses * wrong, _MOST_BUGS))
     return Bugs(holdout.subset(rows)) if len(rows) else None
 
 

@@ -31,6 +31,11 @@ class Examiner:
     @cached_property
     def obstacle(self) -> str | None:
         """Why no group of rows can be named, if none can."""
+        if self.index.model.task.ranks:
+            return (
+                "A ranker gets no diagnosis, since a cause is proven row by row and a ranker is "
+                "judged by its queries. Ask for a fix, whose patterns say what its rows share."
+            )
         if self.index.schema is None:
             return "A sparse matrix has no named columns, so no group of rows can be named."
         kept = np.delete(self.index.training.sample_weights(), self.decisions.removed)

@@ -11,12 +11,12 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.model_selection import KFold
 from sklearn.preprocessing import normalize
 
 from modelblame.arrays import Array, Estimator, Floats, Ints, Matrix, dense, spaced
 from modelblame.doubt.feature_space import FeatureSpace
 from modelblame.doubt.label_noise import LabelNoise
+from modelblame.model.folds import folds_of
 from modelblame.model.tasks import Task
 from modelblame.pieces import allocate, batches, by_rows, map_rows, mapped, width_of
 
@@ -62,9 +62,13 @@ class Beliefs:
         return cls(mapped(values), LabelNoise.fit(values[:, 0], targets))
 
     @classmethod
-    def from_features(cls, space: FeatureSpace, targets: Array, task: Task) -> "Beliefs":
+    def from_features(
+        cls, space: FeatureSpace, targets: Array, task: Task, queries: Ints | None = None
+    ) -> "Beliefs":
         """By a model of our own, where the deployed one cannot predict its rows out of sample."""
         matrix = space.standardised()
+        if queries is not None:
+            return cls.about(_out_of_query(matrix, targets, task, queries), targets, task)
         beliefs = cls.about(_out_of_sample(matrix, targets, task), targets, task)
         if task.width <= 2 or not _is_narrow(matrix) or rarity(_prior(targets, task)).any():
             return beliefs
@@ -234,10 +238,25 @@ def _out_of_bag(matrix: Matrix, targets: Array, task: Task) -> Floats:
     return outputs
 
 
-def _out_of_fold(matrix: Matrix, targets: Array, task: Task) -> Floats:
+def _out_of_query(matrix: Matrix, grades: Array, task: Task, queries: Ints) -> Floats:
+    """(n, 1): each row's grade as the other queries predict it, so no query vouches for itself."""
+    if not _is_narrow(matrix):
+        return _out_of_fold(map_rows(normalize, matrix), grades, task, queries)
+    outputs = mapped(np.tile(_prior(grades, task), (len(grades), 1)))
+    forest = RandomForestRegressor(20, max_features=0.5, min_samples_leaf=5, random_state=0)
+    for fitting, judged in folds_of(len(grades), queries):
+        fitting = _at_most(fitting)
+        forest.set_params(n_jobs=-1 if len(fitting) > 2000 else 1)
+        forest.fit(dense(matrix[fitting]), grades[fitting])
+        for batch in batches(len(judged), width_of(matrix)):
+            outputs[judged[batch]] = outputs_of(forest, dense(matrix[judged[batch]]), task)
+    return outputs
+
+
+def _out_of_fold(matrix: Matrix, targets: Array, task: Task, queries: Ints | None = None) -> Floats:
     """(n, classes) or (n, 1): a linear model's predictions under five-fold cross-validation."""
     outputs = mapped(np.tile(_prior(targets, task), (len(targets), 1)))
-    for fitting, judged in KFold(min(5, len(targets)), shuffle=True, random_state=0).split(targets):
+    for fitting, judged in folds_of(len(targets), queries):
         fitting = _at_most(fitting)
         if np.ptp(targets[fitting]):
             model = LogisticRegression(max_iter=300) if task.is_classifier else Ridge()

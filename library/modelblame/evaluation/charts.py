@@ -14,6 +14,8 @@ _MOST_CURVES, _MOST_CLASSES = 8, 100
 
 def charts(scored: Scored) -> Charts:
     targets, predictions = scored.examples.targets, scored.predictions
+    if scored.model.task.ranks:  # A score is no estimate of its grade.
+        return Charts()
     if not (classes := scored.signature.classes):
         return Charts(scatter=_curve(None, targets, predictions.decided, _SCATTERED))
     confusion = None

@@ -21,7 +21,9 @@ def estimates(
 ) -> tuple[dict[str, Estimate], list[str]]:
     """Also returns warnings."""
     task, targets = scored.model.task, scored.examples.targets
-    trivial = _trivial(training.targets, task, len(scored))
+    trivial = replace(
+        _trivial(training.targets, task, len(scored)), queries=scored.examples.queries
+    )
     found, undefined = {}, []
     for name, metric in scored.metrics.items():
         if (value := metric(targets, scored.predictions)) is None:

@@ -10,6 +10,7 @@ from modelblame.contract.progress import Progress, silent
 from modelblame.contract.results import CheckOutcome
 from modelblame.contract.signature import Signature
 from modelblame.data.tables.dataset import Dataset
+from modelblame.errors import InputError, show
 from modelblame.evaluation import invariant_checks, labelled_checks
 from modelblame.evaluation.charts import charts
 from modelblame.evaluation.estimates import estimates
@@ -37,7 +38,7 @@ def score(
     label_column: str = "label",
     id_column: str | None = None,
 ) -> Scored:
-    predictions = model.predict(holdout.inputs(), "holdout_data")
+    predictions = replace(model.predict(holdout.inputs(), "holdout_data"), queries=holdout.queries)
     return Scored(model, signature, holdout, predictions, label_column, id_column)
 
 
@@ -49,6 +50,12 @@ def evaluate(
     warnings: Sequence[str] = (),
 ) -> tuple[EvaluationResult, list[list[Dataset]]]:
     """Also returns, for each check, the failing inputs whose correct label is known."""
+    if (own := holdout.signature.group_column) is not None:
+        if options.group_column not in (None, own):
+            raise InputError(
+                f"This ranker's queries are in {show(own)}; leave out group_column.", "group_column"
+            )
+        options = options.model_copy(update={"group_column": own})
     progress(0.05, "running the checks")
     findings = list(_run(holdout, options, thorough=True))
     warnings = [*warnings, *leaks(training, holdout, options)]
@@ -58,7 +65,7 @@ def evaluate(
     if options.group_column is not None:
         groups = holdout.columns.cells(options.group_column, "group_column")
         ranking, remarks = ranking_estimates(holdout, groups, options.k, options.seed)
-        metrics, warnings = metrics | ranking, warnings + remarks
+        metrics, warnings = metrics | ranking | metrics, warnings + remarks
     default = next(iter(holdout.metrics))
     checks = [_result(*pair, default) for pair in zip(options.checks, findings, strict=True)]
     passed = all(check.passed or check.stretch for check in checks)
@@ -85,6 +92,12 @@ def before_and_after(
 def _run(holdout: Scored, options: EvaluationOptions, thorough: bool) -> Iterator[Finding]:
     for place, check in enumerate(options.checks):
         setting = Setting(holdout, options.seed, f"checks[{place}]", thorough)
+        if holdout.model.task.ranks and check.kind in ("invariant", "rule"):
+            raise InputError(
+                f"{setting.field} is of the kind {check.kind}, which is about single predictions. "
+                "For a ranker, use examples, slice or gap.",
+                f"{setting.field}.kind",
+            )
         yield CHECKS[check.kind](check, setting)
 
 

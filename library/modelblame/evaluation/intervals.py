@@ -18,6 +18,9 @@ _MOST_DRAWN = 10_000
 
 def interval(metric: Metric, targets: Array, predictions: Predictions, seed: int) -> Interval:
     """Wilson's score interval (1927) for a share of rows, else a percentile bootstrap."""
+    if metric.by_query is not None:
+        each = metric.by_query(targets, predictions)
+        return bootstrap(lambda own: float(each[own].mean()) if len(own) else None, len(each), seed)
     if metric.counted is None:
         return bootstrap(lambda rows: metric(targets[rows], predictions[rows]), len(targets), seed)
     right = (targets == predictions.decided)[metric.counted(targets, predictions)]

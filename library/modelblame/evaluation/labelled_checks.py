@@ -62,7 +62,8 @@ def gap(check: GapCheck, setting: Setting) -> Finding:
     metric, field = _metric(check.metric, setting), f"{setting.field}.by"
     scored = _narrowed(setting.holdout, check, setting)
     codes, names = pd.factorize(scored.columns.cells(check.by, field), use_na_sentinel=False)
-    members = pd.Series(codes).groupby(codes).indices
+    grouped = pd.Series(codes).groupby(codes).indices
+    members = {code: scored.examples.whole_queries(rows) for code, rows in grouped.items()}
     large = {code: rows for code, rows in members.items() if len(rows) >= check.min_rows}
     if len(large) > _MOST_GROUPS:
         raise InputError(f"{field} makes more than {_MOST_GROUPS:,} groups. Raise min_rows.", field)
@@ -99,7 +100,7 @@ def _behind(
         rows[metric.blames(scored.examples.targets[rows], scored.predictions[rows], limit)]
         for rows in behind or [groups[0][1]]
     ]
-    return np.sort(np.concatenate(blamed))
+    return np.unique(np.concatenate(blamed))
 
 
 def _narrowed(scored: Scored, check: BaseCheck, setting: Setting) -> Scored:

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from sklearn import config_context, metrics
 
-from modelblame.arrays import Array, Mask
+from modelblame.arrays import Array, Floats, Mask
 from modelblame.evaluation import culprits
 from modelblame.model.tasks import Predictions, Task
+from modelblame.model.tasks.ranking import Ranking
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,8 @@ class Metric:
     blames: culprits.Culprits = culprits.misclassified
     #: For a metric that is a plain share of right rows: which rows it counts.
     counted: Callable[[Array, Predictions], Mask] | None = None
+    #: For a mean over a ranker's queries: their values. An interval resamples these.
+    by_query: Callable[[Array, Predictions], Floats] | None = None
 
     def __call__(self, targets: Array, predictions: Predictions) -> float | None:
         """None where it is not defined, as recall is on rows without a positive."""
@@ -32,6 +35,8 @@ class Metric:
 
 def metrics_for(task: Task) -> dict[str, Metric]:
     """The first is the default for a check."""
+    if isinstance(task, Ranking):
+        return _for_queries(task)
     own_loss = Metric(
         lambda t, p: task.losses(p.outputs, t).mean(),
         False,
@@ -72,6 +77,32 @@ def _coverage(upper: bool) -> Metric:
     return Metric(
         lambda t, p: np.mean(t <= p.decided), upper, lambda t, p, _: (t > p.decided) == upper
     )
+
+
+def _for_queries(task: Ranking) -> dict[str, Metric]:
+    """Each is a mean over the queries, and blames whole ones."""
+
+    def ndcg(targets: Array, predictions: Predictions) -> Floats:
+        return task.within(predictions.queries).ndcg(predictions.decided, targets)
+
+    def loss(targets: Array, predictions: Predictions) -> Floats:
+        own = task.within(predictions.queries)
+        return own.losses(predictions.outputs, targets)[
+            np.unique(own.numbered(), return_index=True)[1]
+        ]
+
+    def over_queries(each: Callable[[Array, Predictions], Floats], sign: int) -> Metric:
+        def defined(targets: Array, predictions: Predictions) -> Floats:
+            values = each(targets, predictions)
+            return values[~np.isnan(values)]
+
+        def blames(targets: Array, predictions: Predictions, limit: float) -> Mask:
+            worse = sign * each(targets, predictions) < sign * limit
+            return np.asarray(worse[task.within(predictions.queries).numbered()])
+
+        return Metric(lambda t, p: defined(t, p).mean(), sign > 0, blames, by_query=defined)
+
+    return {"ndcg": over_queries(ndcg, 1), task.loss_name: over_queries(loss, -1)}
 
 
 def _for_classes(task: Task) -> dict[str, Metric]:

@@ -13,6 +13,7 @@ from modelblame.arrays import Floats, Ints
 from modelblame.contract.evaluations import Estimate
 from modelblame.evaluation.intervals import bootstrap
 from modelblame.evaluation.scored import Scored
+from modelblame.model.tasks.ranking import Ranking
 
 _FEW_GROUPS = 30
 
@@ -48,6 +49,8 @@ def ranking_estimates(
     if task.width > 2 or targets.min() < 0:
         return {}, ["Ranking metrics need two classes, or labels from 0 up."]
     relevance = (targets == task.positive) * 1.0 if task.is_classifier else targets
+    if isinstance(task, Ranking):
+        relevance = task.gains(targets)
     scores = outputs[:, task.positive if task.is_classifier else 0]
     members: list[Ints] = list(groups.groupby(groups, observed=True, sort=False).indices.values())
     if not (useful := [rows for rows in members if relevance[rows].any()]):

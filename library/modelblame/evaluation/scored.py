@@ -29,7 +29,9 @@ class Scored:
 
     @property
     def wrong(self) -> Mask:
-        return self.model.task.wrong(self.predictions.decided, self.examples.targets)
+        return self.model.task.within(self.examples.queries).wrong(
+            self.predictions.decided, self.examples.targets
+        )
 
     @property
     def metrics(self) -> dict[str, Metric]:
@@ -46,7 +48,9 @@ class Scored:
 
     def on(self, examples: Dataset, field: str) -> "Scored":
         """The same model on other rows."""
-        predictions = self.model.predict(examples.inputs(), field)
+        predictions = replace(
+            self.model.predict(examples.inputs(), field), queries=examples.queries
+        )
         return replace(self, examples=examples, predictions=predictions)
 
     @property
@@ -56,4 +60,5 @@ class Scored:
         )
 
     def rows_where(self, where: Where, field: str) -> Ints:
-        return np.flatnonzero(self.columns.meet(where, field))
+        """For a ranker, every row of the queries in which some row meets the condition."""
+        return self.examples.whole_queries(np.flatnonzero(self.columns.meet(where, field)))

@@ -91,6 +91,8 @@ def screen(training: Dataset, holdout: Dataset) -> Screened:
         # The holdout's own rate matters where the training table was deduplicated.
         chance = max(_share(sample_in_training > 1), float(np.mean(counts[places] > 1)))
         copied = _beyond_chance(repeats, chance)
+    if (queries := holdout.queries) is not None:  # A query is a copy if most of its rows are.
+        repeats = (2 * np.bincount(queries, repeats) > np.bincount(queries))[queries]
     return Screened(holdout, repeats & copied)
 
 

@@ -136,6 +136,7 @@ class Index:
             submodel.rescale("transform", training.targets),
             training.sample_weights(),
             self.model.task,
+            training.queries,
         )
 
     def _features(self, submodel: Submodel) -> Features:
@@ -173,7 +174,9 @@ class Index:
             spaces = self._label_free_space(), self._words()
             return Beliefs.about_network(*spaces, targets, data.task)
         if (outputs := self.influence.out_of_sample(data)) is None:
-            beliefs = Beliefs.from_features(self._label_free_space(), targets, data.task)
+            beliefs = Beliefs.from_features(
+                self._label_free_space(), targets, data.task, data.queries
+            )
         else:
             beliefs = Beliefs.about(outputs, targets, data.task)
         if data.task.is_classifier and self.influence.votes_locally:
@@ -187,7 +190,8 @@ class Index:
             return FeatureSpace(self.header.base_embeddings)
         if not submodel.supervised:
             return self.neighbours.space
-        return FeatureSpace(label_free_features(submodel, training.inputs(), training.targets))
+        labelled = training.inputs(), training.targets, training.queries
+        return FeatureSpace(label_free_features(submodel, *labelled))
 
     def _words(self) -> FeatureSpace | None:
         """The training rows' word counts, if the model's one input is a free text."""

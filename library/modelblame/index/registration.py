@@ -25,6 +25,7 @@ from modelblame.data.tables.dataset import Dataset
 from modelblame.data.tables.identity import check_ids
 from modelblame.errors import InputError, ModelError, listing, show
 from modelblame.index.parts import Header, Index
+from modelblame.index.queries import bind_queries, feature_columns_beside
 from modelblame.index.round_trip import prove_round_trip
 from modelblame.index.tolerance import with_typical_error
 from modelblame.index.type_inference import infer_types, sample_inputs
@@ -78,11 +79,17 @@ def bind(
     if weights is not None:
         weights = mapped(check_weights(as_column(weights, rows, "weights"), ids))
     task = own_task(fitted, targets, deployment.loss)
+    table, queries = bind_queries(task, table, targets, deployment.group_column)
     schema, warnings = None, list[str]()
     if not sparse.issparse(table):
-        judge = Model(fitted, task)
-        table, schema, warnings = infer_types(judge, table, targets, deployment.feature_columns)
-    signature = Signature([] if schema is None else schema.features, classes)
+        judge, chosen = Model(fitted, task.within(queries)), deployment.feature_columns
+        if deployment.group_column is not None:
+            chosen = chosen or feature_columns_beside(deployment.group_column, fitted, table)
+        table, schema, warnings = infer_types(judge, table, targets, chosen)
+        schema = replace(schema, group_column=deployment.group_column)
+    signature = Signature(
+        [] if schema is None else schema.features, classes, deployment.group_column
+    )
     header = Header(_deploy(fitted, task, signature, deployment), signature, schema, warnings)
     return header, Dataset(table, schema, targets, ids, weights)
 

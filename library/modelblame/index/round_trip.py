@@ -1,6 +1,7 @@
 """Check that a row gets the same prediction whether it comes in the table or as a bug's JSON."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -32,7 +33,8 @@ def prove_round_trip(model: Model, signature: Signature, training: Dataset) -> N
     if not len(rows := np.array(list(sent), dtype=np.intp)):
         return
     labels = [signature.label(target) for target in training.targets[rows]]
-    bugs = bind_bugs(signature, schema, list(sent.values()), labels, field="training_data")[0]
+    alone = replace(signature, group_column=None)  # No prediction depends on a row's query.
+    bugs = bind_bugs(alone, schema, list(sent.values()), labels, field="training_data")[0]
     own, arrived = features.iloc[rows], bugs.table.set_axis(rows)
 
     def outputs(frame: pd.DataFrame) -> Floats:

@@ -288,7 +288,7 @@ class _Trials:
             gaps[spaced(len(gaps), _WEIGHED_ROWS)], spaced(len(targets), _WEIGHED_ROWS)
         )
         losses = [
-            (self.model.task.losses(outputs, targets[rows]), rival)
+            (self.model.task.at(rows).losses(outputs, targets[rows]), rival)
             for rival in rivals
             if (outputs := self._outputs(rival, layout, rows)) is not None
         ]

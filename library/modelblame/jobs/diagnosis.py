@@ -29,7 +29,8 @@ def diagnose(
     result = _among_rows(model, question, options, progress)
     if versions is not None:
         result = replace(result, diff=versions.diff)
-        if changed_settings_of(versions) and not any(cause.proven for cause in result.causes):
+        settled = model.index.model.task.ranks or any(cause.proven for cause in result.causes)
+        if changed_settings_of(versions) and not settled:
             result = _with_settings(result, model, question, versions, options, progress)
     return in_terms_of_traffic(result, model, question)
 

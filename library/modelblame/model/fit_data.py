@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from modelblame.arrays import Array, Estimator, Features, Floats, Ints, take
+from modelblame.errors import InputError
 from modelblame.model.tasks import Task
 from modelblame.pieces import require_memory, size_of, width_of
 
@@ -17,6 +18,8 @@ class FitData:
     targets: Array
     weights: Floats
     task: Task
+    #: For a ranker, each row's query, numbered in the order of training.
+    queries: Ints | None = None
 
     @property
     def encoded(self) -> Floats:
@@ -27,7 +30,37 @@ class FitData:
         if not isinstance(rows, slice):
             require_memory(size_of(self.features), "Calibration by cross-validation")
         features = take(self.features, rows)
-        return FitData(features, self.targets[rows], self.weights[rows], self.task)
+        queries = None if self.queries is None else self.queries[rows]
+        return FitData(features, self.targets[rows], self.weights[rows], self.task, queries)
+
+    def query_order(self) -> Ints:
+        """(n,): the rows' positions, query by query. A query's rows keep their order."""
+        assert self.queries is not None
+        return np.argsort(self.queries, kind="stable")
+
+    def query_sizes(self) -> Ints:
+        """(queries,): how many rows each has."""
+        assert self.queries is not None
+        return np.unique(self.queries, return_counts=True)[1]
+
+    def query_weights(self) -> Floats:
+        """(queries,): the weight that each one's rows share."""
+        assert self.queries is not None
+        _, first, own = np.unique(self.queries, return_index=True, return_inverse=True)
+        if (self.weights != self.weights[first][own]).any():
+            raise InputError(
+                "This ranker takes one weight for each query, but rows of one query have "
+                "different weights. Give every row the weight of its query.",
+                "weight_column",
+            )
+        return self.weights[first]
+
+    def by_query(self) -> "FitData":
+        """The same rows as a ranker trains on them: query by query. Others stay as they are."""
+        if self.queries is None or (np.diff(self.queries) >= 0).all():
+            return self
+        require_memory(size_of(self.features), "A table that is not sorted by query")
+        return self.subset(self.query_order())
 
     def require_memory(self, copies: float, subject: str) -> None:
         """Refuse a table whose features will not fit so many times, in double precision."""

@@ -8,7 +8,7 @@ import numpy as np
 from modelblame.arrays import Array, Features, Floats
 from modelblame.errors import ModelError
 
-_UNSUPPORTED = ("rank", "lambdarank", "survival", "binary:logitraw", "binary:hinge", "custom")
+_UNSUPPORTED = ("survival", "binary:logitraw", "binary:hinge", "custom")
 
 
 class NativeBooster(ABC):

@@ -11,7 +11,7 @@ import numpy as np
 
 from modelblame.arrays import Array, Floats, Ints, Mask, largest, top
 from modelblame.data.decisions.edits import Relabelling
-from modelblame.ranking import scoring
+from modelblame.ranking import grades, scoring
 from modelblame.ranking.query import Assessment, Proposal, Query
 
 # Nearness falls to a quarter at this rank, and to zero past NEIGHBOURHOOD.
@@ -41,6 +41,8 @@ def nearness(distances: Floats, bugs: int = 1) -> Floats:
 
 def propose(query: Query, similarity: Similarity) -> Proposal:
     """Score the rows by a similarity, and change the best of them up to the budget."""
+    if query.task.ranks:
+        return _propose_grades(query, similarity)
     rank = _rank_classes if query.task.is_classifier else _rank_values
     scores, decide = rank(query, similarity)
 
@@ -53,6 +55,21 @@ def propose(query: Query, similarity: Similarity) -> Proposal:
     changes = Relabelling(rows, decide(rows)[1])
     changes = changes[changes.targets != query.training.targets[rows]]
     return Proposal(scores, changes[: query.options.budget], assess)
+
+
+def _propose_grades(query: Query, similarity: Similarity) -> Proposal:
+    """A row's slope is its similarity to bugs that should rise, less that to those to fall."""
+    pulls = grades.pulls(query, query.predictions.outputs)
+    groups = np.column_stack([pulls > 0, pulls < 0])
+    weights = groups * (np.abs(pulls) / (np.abs(pulls).mean() or 1))[:, None]
+    up, down = _localised(query, similarity, similarity.pooled(weights), groups)
+
+    def assess(changes: Relabelling) -> Assessment:
+        served = np.outer(changes.targets - query.training.targets[changes.rows], pulls) > 0
+        helps = scoring.notable((similarity.between(changes.rows) + 1e-300) * served)
+        return Assessment(changes.targets, None, helps)
+
+    return grades.propose(query, up - down, assess)
 
 
 #: For the ranked rows: suggested labels, new labels, and the (rows, bugs) that they would serve.

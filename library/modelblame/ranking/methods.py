@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from modelblame.contract.options import Method
 from modelblame.index.parts import Index
-from modelblame.ranking import analytic_classes, analytic_values, heuristic
+from modelblame.ranking import analytic_classes, analytic_values, grades, heuristic
 from modelblame.ranking.euclidean import Euclidean
 from modelblame.ranking.jaccard import Jaccard
 from modelblame.ranking.query import Proposal, Query
@@ -12,6 +12,8 @@ from modelblame.ranking.witnesses import with_bugs_as_witnesses
 
 
 def _analytic(query: Query, index: Index) -> Proposal:
+    if query.task.ranks:
+        return grades.analytic(query, index.influence)
     if not query.task.is_classifier:
         return analytic_values.propose(query, index.influence)
     labelled = query.complaint.bugs is not None

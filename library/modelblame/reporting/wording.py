@@ -542,6 +542,12 @@ def span(measured: Estimate | CheckResult) -> str:
     return "" if measured.low is None else f"{figure(measured.low)} to {figure(measured.high)}"
 
 
+def wrong_query(group_column: str, tolerance: float | None) -> str:
+    """What a bug is for a ranker."""
+    how = f"has an NDCG under {1 - tolerance:g}" if tolerance else "is in the wrong order"
+    return f"a query (a value of {group_column}) that {how}"
+
+
 def tolerance(absolute: float, relative: float | None, loss: float | None = None) -> str:
     """The error that a regression may make, as in `10% of the label`."""
     if loss:

@@ -40,6 +40,8 @@ def by_rare_values(
     """
     if query.complaint.bugs is None:  # A few of a mean's many rows would hardly move it.
         return []
+    if query.task.ranks:  # A bug's grade means something only beside those of its own query.
+        return []
     targets, lists = query.training.targets, []
     bugs = np.flatnonzero(query.unmet)[:_MOST_BUGS_MATCHED]
     ties = np.maximum(leverage, 0) / (leverage.max() or 1)

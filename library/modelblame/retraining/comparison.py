@@ -52,7 +52,7 @@ class Experiment:
             kind: random.permutation(rows)[: options.trials]
             for kind, rows in self._errors().items()
         }
-        self._others = np.sort(random.permutation(len(holdout))[:_MOST_BYSTANDERS])
+        self._others = np.sort(holdout.first_of(random.permutation(len(holdout)), _MOST_BYSTANDERS))
         self._bystanders = holdout.subset(self._others)
         self._before = on_holdout(retrainer.unchanged, self._bystanders)
 
@@ -67,6 +67,9 @@ class Experiment:
             wrong &= on_holdout(model, self.holdout).unmet
         if not wrong.any():
             raise InputError("The model gets the whole holdout right, so there is no bug to try.")
+        if (queries := self.holdout.queries) is not None:  # A query is drawn by its first row.
+            firsts = np.unique(queries, return_index=True)[1]
+            return {"all": firsts[wrong[firsts]]}
         if task.n_classes != 2:
             return {"all": np.flatnonzero(wrong)}
         positive = targets == task.positive
@@ -83,8 +86,9 @@ class Experiment:
                     yield from self._observe(kind, rows[trial])
 
     def _observe(self, kind: BugKind, row: int) -> Iterator[Observation]:
-        query = Query.of(self.index, Bugs(self.holdout.subset(np.array([row]))), FixOptions())
-        trials, rest = Trials(query, self.retrainer, 1, silent), self._others != row
+        bug = self.holdout.whole_queries(np.array([row]))
+        query = Query.of(self.index, Bugs(self.holdout.subset(bug)), FixOptions())
+        trials, rest = Trials(query, self.retrainer, 1, silent), ~np.isin(self._others, bug)
         for method, budget in product(self.methods, self.budgets):
             trial = trials.run(by_method(query, self.index, method, budget)[0], "")
             old, new = self._before, on_holdout(trial.model, self._bystanders)

@@ -69,6 +69,8 @@ def learn_from_reviews(
     def plain(why: str) -> tuple[Relabelling, Learning]:
         return nothing, Learning("plain", 0, f"Kept the plain refit, because {why}.")
 
+    if index.model.task.ranks:
+        return plain("a ranker's grades are not learned from reviews")
     if holdout is None or len(holdout) < _FEWEST_HOLDOUT_ROWS:
         return plain(f"judging new labels takes a holdout of {_FEWEST_HOLDOUT_ROWS} rows or more")
     if len(reviewed) < FEWEST_REVIEWS:

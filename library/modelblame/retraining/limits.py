@@ -17,6 +17,7 @@ from modelblame.model.deployed import Model
 from modelblame.model.lineage import is_a
 from modelblame.model.native import NativeBooster
 from modelblame.model.submodel import Submodel
+from modelblame.model.tasks.ranking import Ranking
 
 _ABOVE_ZERO = math.nextafter(0, 1)
 #: The labels that a loss takes, under its names in scikit-learn and the boosting libraries.
@@ -39,6 +40,10 @@ def limits_of(model: Model, targets: Array) -> TrainingLimits:
     )
     if model.task.is_classifier:
         return replace(limits, fewest_of_a_class=folds)
+
+    if isinstance(task := model.task, Ranking):
+        highest = len(task.grade_gains) - 1 if task.grade_gains else limits.highest
+        return replace(limits, lowest=0.0, highest=highest, whole=bool((targets % 1 == 0).all()))
 
     first = submodels[0]
     allows = partial(_allows, first, *_RANGES.get(_loss(first.estimator), (-math.inf, math.inf)))

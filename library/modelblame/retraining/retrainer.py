@@ -18,6 +18,7 @@ from modelblame.arrays import Estimator, Features
 from modelblame.contract.results import Retrained
 from modelblame.data.decisions.edits import Edits
 from modelblame.data.tables.dataset import Dataset
+from modelblame.data.tables.queries import lie_together
 from modelblame.errors import InputError, ModelError, cause
 from modelblame.index.parts import Fetch, build_now
 from modelblame.model.deployed import Model
@@ -231,6 +232,8 @@ class Retrainer:
         """Whether the model's own training would give another model every time."""
         if lacks_seed(self.model.fitted):
             return True
+        if (queries := self.training.queries) is not None and not lie_together(queries):
+            return True  # Its training sorted the rows by query, and may have broken ties anyhow.
         again = self._attempt(self.training, None, shortcut=False)
         return not Probe(refit, self.training).is_exact(again)
 
@@ -305,7 +308,8 @@ class Retrainer:
         return other
 
     def _fit_data(self, dataset: Dataset, features: Features) -> FitData:
-        return FitData(features, dataset.targets, dataset.sample_weights(), self.model.task)
+        weights = dataset.sample_weights()
+        return FitData(features, dataset.targets, weights, self.model.task, dataset.queries)
 
     def _after_steps(self, dataset: Dataset) -> FitData:
         """The dataset as the final estimator takes it. The training table is transformed once."""

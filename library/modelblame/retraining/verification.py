@@ -77,15 +77,16 @@ def _control(trials: Trials, changes: Relabelling, random: np.random.Generator) 
     free = trials.query.eligible(np.ones(len(targets))) > 0
     free[changes.rows] = False
     suspected = True if trials.query.suspicion is None else trials.query.suspicion > 0
-    is_classifier, rows = trials.query.task.is_classifier, changes.rows.copy()
-    # A class's changes go to rows of the same class. Values form one group.
-    groups = targets if is_classifier else np.zeros(len(targets))
+    task, rows = trials.query.task, changes.rows.copy()
+    discrete = task.is_classifier or task.ranks
+    # A class's changes go to rows of the same class, and a grade's likewise. Values form one group.
+    groups = targets if discrete else np.zeros(len(targets))
     for group in np.unique(groups[changes.rows]):
         wanted, alike = groups[changes.rows] == group, (groups == group) & suspected
         # On a small table the fix's own rows may have to make up the number.
         pool = np.flatnonzero(alike & free if (alike & free).sum() >= wanted.sum() else alike)
         rows[wanted] = random.choice(pool, wanted.sum(), replace=False)
-    if is_classifier:
+    if discrete:
         return Relabelling(rows, changes.targets)
     shifted = targets[rows] + changes.targets - old
     bounded = trials.query.options.bounded

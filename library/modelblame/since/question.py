@@ -80,7 +80,7 @@ def new_bugs(
                 "since",
             ) from reason
         if (seen := versions.left_training(holdout.subset(held))).any():
-            held = held[~seen]
+            held = np.setdiff1d(held, holdout.whole_queries(held[seen]))
             warnings.append(
                 f"The earlier version was trained on {seen.sum():,} of the holdout rows that only "
                 "it gets right, so those are not taken as new bugs."
@@ -93,7 +93,7 @@ def new_bugs(
     if not parts:
         return Question(None, warnings, versions)
     found = _joined(parts)
-    worst = top(Bugs(found).measure(model).losses + 1, most)
+    worst = found.first_of(top(Bugs(found).measure(model).losses + 1, len(found)), most)
     if len(found) > most:
         warnings.append(f"Only the worst {most:,} of {len(found):,} new bugs were taken.")
     places = worst - len(stored or ())

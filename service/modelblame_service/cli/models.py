@@ -19,6 +19,7 @@ _URI = "In place of {}: a path, file:// or s3:// that the service reads by itsel
 @click.option("--label-column", required=True)
 @click.option("--id-column")
 @click.option("--weight-column")
+@click.option("--group-column", help="For a ranker: the column that names each row's query.")
 @click.option("--feature-column", "feature_columns", multiple=True, help="Repeat, in order.")
 @click.option(
     "--class", "classes", multiple=True, help="Repeat, in order, to name integer classes."

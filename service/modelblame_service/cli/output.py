@@ -90,7 +90,9 @@ def _model(model: ModelResult, job: Job) -> None:
     say(f"Methods: {', '.join(model.methods)}. Table check: {model.table_check}.")
     if model.loss is not None:
         say(f"Its loss is {model.loss}.")
-    if model.tolerance is not None:
+    if model.group_column is not None:
+        say(f"A bug is {wording.wrong_query(model.group_column, model.tolerance)}.")
+    elif model.tolerance is not None:
         allowed = wording.tolerance(model.tolerance, model.relative_tolerance, model.loss_tolerance)
         say(f"A bug is an error past {allowed}.")
     say_all(wording.describe_refit(model.refit) if model.refit else ())

@@ -7,6 +7,7 @@ from typing import get_args
 
 import numpy as np
 import pytest
+from lightgbm import LGBMRanker
 from scipy import special, stats
 from sklearn import metrics
 from sklearn.base import clone
@@ -34,10 +35,28 @@ class Case:
     loss: str | None = None
 
 
+QUERIES = np.arange(len(X)) // 10
+
+
+def pairwise_loss(grades, outputs):
+    """Log loss on every query's pairs, each as an example of the class "in order"."""
+    losses = []
+    for own, scores in zip(grades.reshape(-1, 10), outputs.reshape(-1, 10), strict=True):
+        high, low = np.nonzero(own[:, None] > own)
+        chances, weights = special.expit(scores[high] - scores[low]), 2 ** own[high] - 2 ** own[low]
+        losses.append(metrics.log_loss(high >= 0, chances, sample_weight=weights, labels=[0, 1]))
+    return np.mean(losses)
+
+
 CASES = {
     "binary": Case(LogisticRegression(), (SIGNAL > 0).astype(int), metrics.log_loss),
     "multiclass": Case(LogisticRegression(), np.digitize(SIGNAL, [-1, 1]), metrics.log_loss),
     "regression": Case(Ridge(), SIGNAL, metrics.mean_squared_error),
+    "ranking": Case(
+        LGBMRanker(n_estimators=3, learning_rate=0.01, min_child_samples=5, n_jobs=1, verbose=-1),
+        np.digitize(SIGNAL, [-1, 1]).astype(float),
+        pairwise_loss,
+    ),
 }
 
 
@@ -81,17 +100,18 @@ def targets(name):
 
 @pytest.fixture
 def fitted(name, targets):
-    return clone(CASES[name].estimator).fit(X, targets)
+    groups = {"group": np.bincount(QUERIES)} if KINDS[name].ranks else {}
+    return clone(CASES[name].estimator).fit(X, targets, **groups)
 
 
 @pytest.fixture
 def task(name, fitted, targets):
-    return own_task(fitted, targets, CASES[name].loss)
+    return own_task(fitted, targets, CASES[name].loss).within(QUERIES)
 
 
 @pytest.fixture
 def predictions(task, fitted):
-    return task.predict(fitted, X, thresholded=False)
+    return replace(task.predict(fitted, X, thresholded=False), queries=QUERIES)
 
 
 def test_the_api_names_every_task():
@@ -117,9 +137,11 @@ def test_the_loss_agrees_with_an_independent_one(name, task, predictions, target
 
 
 def test_the_derivative_agrees_with_a_finite_difference(task, predictions, targets):
-    outputs, steps = predictions.outputs, 1e-7 * np.eye(task.width)
-    rises = [task.losses(outputs + s, targets) - task.losses(outputs - s, targets) for s in steps]
-    expected = np.column_stack(rises) / 2e-7
+    """One output of one row moves at a time, since a ranker's rows are in each other's loss."""
+    outputs = predictions.outputs
+    steps = 1e-7 * np.eye(outputs.size).reshape(-1, *outputs.shape)
+    rises = task.losses(outputs + steps, targets) - task.losses(outputs - steps, targets)
+    expected = rises.sum(axis=1).reshape(outputs.shape) / 2e-7
     np.testing.assert_allclose(task.gradients(outputs, targets), expected, rtol=1e-5, atol=1e-6)
 
 
@@ -137,7 +159,10 @@ def test_an_encoded_label_is_a_perfect_prediction(task, predictions, targets):
 
 def test_another_label_is_wrong(task, targets):
     others = np.roll(targets, 1)
-    np.testing.assert_array_equal(task.wrong(others, targets), others != targets)
+    differs = others != targets
+    if task.ranks:  # The rows of a query are wrong together.
+        differs = np.isin(QUERIES, QUERIES[differs])
+    np.testing.assert_array_equal(task.wrong(others, targets), differs)
 
 
 def test_no_constant_beats_the_best(task, predictions, targets):

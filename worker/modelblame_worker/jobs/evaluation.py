@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 from pydantic_core import to_jsonable_python
 
 from modelblame.arrays import spaced
@@ -79,12 +80,16 @@ def _fair_shares(needs: dict[int, int], total: int) -> dict[int, int]:
 
 def _as_bugs(signature: Signature, parts: list[Dataset], most: int) -> list[reports.Bug]:
     bugs = [bug for rows in parts for bug in _sample(signature, rows, most)]
-    return list({bugs[place].id: bugs[place] for place in spaced(len(bugs), most)}.values())
+    places = range(len(bugs)) if signature.group_column else spaced(len(bugs), most)
+    return list({bugs[place].id: bugs[place] for place in places}.values())
 
 
 def _sample(signature: Signature, rows: Dataset, most: int) -> list[reports.Bug]:
     """Their ids come from their features and labels, so a row that fails twice is one bug."""
     chosen, names = spaced(len(rows), most), [f.name for f in signature.features]
+    if signature.group_column is not None:
+        chosen = rows.first_of(np.arange(len(rows)), most)
+        names = list(dict.fromkeys([*names, signature.group_column]))
     labels = map(signature.label, rows.targets[chosen])
     return [
         reports.Bug(id=reports.id_of({n: row[n] for n in names}, label), features=row, label=label)

@@ -61,6 +61,7 @@ def _describe(index: Index, holdout_rows: int) -> ModelResult:
         classes=signature.classes,
         **{name: value if name in task.settings else None for name, value in settings.items()},
         loss=task.spelt if isinstance(task, Regression) else None,
+        group_column=signature.group_column,
         methods=index.influence.methods,
         table_check=index.influence.table_check,
         warnings=index.header.warnings,

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from modelblame.adapters.lightgbm import ranking
 from modelblame.adapters.lightgbm.booster import (
     NativeLightGBM,
     booster_of,
@@ -28,8 +29,10 @@ class LightGBM:
     skops_types = (
         "lightgbm.basic.Booster",
         "lightgbm.sklearn.LGBMClassifier",
+        "lightgbm.sklearn.LGBMRanker",
         "lightgbm.sklearn.LGBMRegressor",
     )
+    weighs_queries = False
 
     def load(self, path: Path) -> Any:
         import lightgbm
@@ -65,7 +68,15 @@ class LightGBM:
         return LightGBMTrees(estimator)
 
     def differentiate(self, estimator: Estimator, data: FitData) -> Family:
+        if data.task.ranks:
+            return ranking.derivative(estimator, data)
         return Boosting(self.trees(estimator), data)
+
+    def ranking_objective(self, ranker: Estimator) -> str:
+        return ranking.settings_of(ranker).get("objective", "custom")
+
+    def grade_gains(self, ranker: Estimator) -> tuple[float, ...]:
+        return ranking.grade_gains(ranker)
 
     def template(self, fitted: Estimator, inner: Template) -> Estimator:
         return template(fitted)

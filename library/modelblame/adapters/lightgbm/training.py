@@ -61,8 +61,9 @@ class BinnedTrainer:
     def __call__(self, data: FitData, seed: int | None) -> NativeLightGBM:
         import lightgbm
 
-        if data.features is not self._features:
-            self._features, self._binned = data.features, self._bin(data.features, self.settings)
+        given, data = data.features, data.by_query()
+        if given is not self._features:
+            self._features, self._binned = given, self._bin(data.features, self.settings)
         settings, binned = self.settings, self._binned
         if seed is not None:  # It also decides which rows the bins are drawn from.
             settings = {k: v for k, v in settings.items() if "seed" not in k} | {"seed": seed}
@@ -71,6 +72,8 @@ class BinnedTrainer:
         # `set_weight` ignores weights that are all 1, and would leave those of the last refit.
         binned.set_label(data.targets).construct()
         binned.set_field("weight", None if (weights == 1).all() else weights.astype(np.float32))
+        if data.queries is not None:
+            binned.set_group(data.query_sizes())
         fitted = NativeLightGBM(lightgbm.train(settings, binned, self.rounds))
         vars(fitted).pop("classes_", None)  # The task is the estimator's, whatever its objective.
         if data.task.is_classifier:

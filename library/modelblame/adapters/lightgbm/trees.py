@@ -15,10 +15,11 @@ from modelblame.model.links import Link, Log, Logit, widen
 Section: TypeAlias = dict[str, str]
 _LINKS = {
     **dict.fromkeys(("regression", "regression_l1", "huber", "fair", "quantile", "mape"), Link()),
+    **dict.fromkeys(("lambdarank", "rank_xendcg"), Link()),
     **dict.fromkeys(("poisson", "gamma", "tweedie"), Log()),
     **dict.fromkeys(("binary", "cross_entropy", "multiclass"), Logit()),
 }
-_DIFFERENTIABLE = ("regression", "binary", "cross_entropy", "multiclass")
+_DIFFERENTIABLE = ("regression", "binary", "cross_entropy", "multiclass", "lambdarank")
 
 
 class LightGBMTrees:
@@ -47,7 +48,8 @@ class LightGBMTrees:
     def parameters(self, data: FitData) -> EnsembleParameters:
         objective, boosting = self.settings.get("objective"), self.settings.get("boosting")
         reshaped = self._number("linear_tree") or self._number("reg_sqrt")
-        plain = not reshaped and boosting != "rf" and self._number("sigmoid", 1) == 1
+        scaled = self._number("sigmoid", 1) != 1 and not data.task.ranks
+        plain = not reshaped and boosting != "rf" and not scaled
         link = _LINKS.get(objective or "") if plain else None
         obstacle = in_effect(
             {
@@ -66,7 +68,11 @@ class LightGBMTrees:
         rates = np.array([float(tree["shrinkage"]) for tree in trees])
         # Adding the starting score to a tree overwrites its rate with 1. An init_score replaces
         # that score, and so leaves the rate.
-        started = self._number("boost_from_average") and (rates[: self.width] == 1).any()
+        started = (
+            not data.task.ranks
+            and self._number("boost_from_average")
+            and (rates[: self.width] == 1).any()
+        )
         start, values = self._unfold_start(link, data, balance, bool(started))
         rate, rows = self._number("learning_rate"), sum(_numbers(trees[0], "leaf_count"))
         recorded = (rates != 1) & (self.splits > 0)

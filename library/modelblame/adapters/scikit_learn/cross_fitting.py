@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.base import clone
-from sklearn.model_selection import KFold
 from sklearn.utils import _safe_indexing
 
 from modelblame.adapters.scikit_learn.wrappers import (
@@ -16,14 +15,15 @@ from modelblame.adapters.scikit_learn.wrappers import (
     learns_from_labels,
     transformers_in,
 )
-from modelblame.arrays import Array, Estimator, Features, take
+from modelblame.arrays import Array, Estimator, Features, Ints, take
+from modelblame.model.folds import folds_of
 from modelblame.model.lineage import is_a
 from modelblame.model.submodel import Submodel
 
-_FOLDS = 5
 
-
-def label_free_features(submodel: Submodel, inputs: Features, targets: Array) -> Features:
+def label_free_features(
+    submodel: Submodel, inputs: Features, targets: Array, queries: Ints | None = None
+) -> Features:
     """The rows after as many of the steps as can be taken without each row's own label.
 
     Encoders are cross-fitted (Chernozhukov et al. 2018): each fold is encoded by what the other
@@ -35,7 +35,7 @@ def label_free_features(submodel: Submodel, inputs: Features, targets: Array) ->
     steps = tuple(takewhile(_can_cross_fit, submodel.steps[len(plain) :]))
     if not steps:
         return inputs
-    folds = list(KFold(min(_FOLDS, len(targets)), shuffle=True, random_state=0).split(targets))
+    folds = folds_of(len(targets), queries)
     try:
         pieces = []
         for fitting, held in folds:

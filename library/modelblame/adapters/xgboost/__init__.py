@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from modelblame.adapters.protocols import LossReader, OwnTable, Template, Trainer
-from modelblame.adapters.xgboost import training
+from modelblame.adapters.xgboost import ranking, training
 from modelblame.adapters.xgboost.booster import NativeXGBoost, booster_of
 from modelblame.adapters.xgboost.losses import loss_of
 from modelblame.adapters.xgboost.trees import XGBoostTrees
@@ -26,7 +26,9 @@ class XGBoost:
         "xgboost.sklearn.XGBRegressor",
         "xgboost.sklearn.XGBRFClassifier",
         "xgboost.sklearn.XGBRFRegressor",
+        "xgboost.sklearn.XGBRanker",
     )
+    weighs_queries = True
 
     def load(self, path: Path) -> Any:
         import xgboost
@@ -59,7 +61,15 @@ class XGBoost:
         return XGBoostTrees(estimator)
 
     def differentiate(self, estimator: Estimator, data: FitData) -> Family:
+        if data.task.ranks:
+            return ranking.derivative(estimator, data)
         return Boosting(self.trees(estimator), data)
+
+    def ranking_objective(self, ranker: Estimator) -> str:
+        return "custom" if callable(ranker.objective) else ranking.objective_of(ranker)
+
+    def grade_gains(self, ranker: Estimator) -> tuple[float, ...]:
+        return ranking.grade_gains(ranker)
 
     def template(self, fitted: Estimator, inner: Template) -> Estimator:
         return training.template(fitted)

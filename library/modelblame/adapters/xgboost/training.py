@@ -102,6 +102,11 @@ class BoosterTrainer:
 def _matrix(data: FitData) -> Any:
     import xgboost
 
+    if data.queries is not None:
+        data = data.by_query()
+        shared = None if (data.weights == 1).all() else data.query_weights()
+        queries = {"group": data.query_sizes(), "weight": shared}
+        return xgboost.DMatrix(data.features, data.targets, enable_categorical=True, **queries)
     # XGBoost finds a weighted median or quantile in another way, even under weights of 1.
     weights = None if (data.weights == 1).all() else data.weights
     return xgboost.DMatrix(data.features, data.targets, weight=weights, enable_categorical=True)
@@ -129,7 +134,7 @@ def _kept_by_file(learner: dict[str, Any]) -> dict[str, Any]:
     objective, model = dict(learner["objective"]), learner["learner_model_param"]
     settings = {"objective": objective.pop("name")}
     for group in objective.values():
-        settings |= {name: json.loads(value) for name, value in group.items()}
+        settings |= {name: _parsed(value) for name, value in group.items()}
     booster = learner["gradient_booster"]
     forest = booster.get("gbtree", booster).get("gbtree_model_param", {})
     if (trees := int(forest.get("num_parallel_tree", 1))) > 1:
@@ -137,6 +142,11 @@ def _kept_by_file(learner: dict[str, Any]) -> dict[str, Any]:
     start = np.ravel(json.loads(model["base_score"])).tolist()
     fixed = start[0] if len(set(start)) == 1 else start
     return settings | {"base_score": None if model["boost_from_average"] == "1" else fixed}
+
+
+def _parsed(value: str) -> Any:
+    """A setting's number or list. A word, such as a ranker's `topk`, stays as it is."""
+    return value if value.isalpha() else json.loads(value)
 
 
 def _recovered(fitted: Estimator) -> dict[str, Any]:

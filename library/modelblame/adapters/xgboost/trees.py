@@ -20,6 +20,7 @@ from modelblame.model.links import Link, Log, Logit
 
 _DIFFERENTIABLE = {
     "reg:squarederror": Link(),
+    **dict.fromkeys(("rank:ndcg", "rank:pairwise", "rank:map"), Link()),
     **dict.fromkeys(
         ("binary:logistic", "reg:logistic", "multi:softprob", "multi:softmax"), Logit()
     ),

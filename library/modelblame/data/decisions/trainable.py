@@ -18,6 +18,8 @@ class TrainingLimits:
     #: A regressor's labels must lie between these, both included.
     lowest: float = -LARGEST_NUMBER
     highest: float = LARGEST_NUMBER
+    #: True for a ranker whose grades are whole numbers.
+    whole: bool = False
     fewest_rows: int = 2
     #: More than 1 for a model that cross-validates while it trains.
     fewest_of_a_class: int = 1
@@ -27,7 +29,8 @@ class TrainingLimits:
 
     def allow(self, labels: Array) -> Mask:
         """Which of a regressor's labels it can be trained on."""
-        return np.asarray((labels >= self.lowest) & (labels <= self.highest))
+        inside = (labels >= self.lowest) & (labels <= self.highest)
+        return np.asarray(inside & (labels % 1 == 0) if self.whole else inside)
 
     def breaches(self, edits: Edits, targets: Array, signature: Signature) -> dict[Hashable, str]:
         """Why the model could not be trained once these edits are made to the (n,) targets.
@@ -69,6 +72,8 @@ class TrainingLimits:
         """The reason for a label that is not allowed."""
         if abs(label) > LARGEST_NUMBER:
             return "make labels too large to train on"
+        if self.whole and label % 1:
+            return f"give a row the grade {label:g}, but this ranker's grades are whole numbers"
         low = label < self.lowest
         limit = self.lowest if low else self.highest
         # A limit just inside a round number, such as the first float above 0, excludes that number.

@@ -13,6 +13,7 @@ from modelblame.data.tables.categories import unknown_categories
 from modelblame.data.tables.columns import as_column, check_labels
 from modelblame.data.tables.dataset import Dataset
 from modelblame.data.tables.identity import check_ids
+from modelblame.data.tables.queries import with_queries
 from modelblame.data.tables.schema import Schema
 from modelblame.errors import InputError
 
@@ -40,6 +41,8 @@ def bind_bugs(
     named = None if ids is None else pd.Series(ids, dtype=object)
     if schema is None:
         return Dataset(rows, None, typed, named), []
+    for n, row in enumerate(rows):
+        signature.check_query(row, f"{field}[{n}].features")
     records = [
         signature.check_features(row, f"{field}[{n}].features") for n, row in enumerate(rows)
     ]
@@ -66,6 +69,8 @@ def bind_holdout(
     if schema is None:
         return Dataset(table, None, targets, named)
     table = schema.conform(table, field)
+    if schema.group_column is not None:
+        table = with_queries(table, schema.group_column, field)
     for feature in () if checked else schema.features:
         if feature.required and feature.type == "image":
             check_images(table[feature.name], field)

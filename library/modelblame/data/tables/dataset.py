@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from modelblame.data.cells.values import plain
 from modelblame.data.comparing.equality import combined, keys
 from modelblame.data.tables.excerpts import excerpt
 from modelblame.data.tables.identity import find_rows, row_keys
+from modelblame.data.tables.queries import first_queries, number_queries, query_name
 from modelblame.data.tables.schema import Schema
 from modelblame.pieces import mapped, width_of
 
@@ -38,6 +40,30 @@ class Dataset:
     def width(self) -> float:
         """How many numbers a row of the table holds."""
         return width_of(self.table) if self.schema is None else vectors.width_of(self.table)
+
+    @cached_property
+    def queries(self) -> Ints | None:
+        """(n,): for a ranker, each row's query as a number from 0."""
+        if self.schema is None or self.schema.group_column is None:
+            return None
+        return number_queries(self.table[self.schema.group_column])
+
+    def query_names(self, rows: Ints | slice = slice(None)) -> Array:
+        """For a ranker: these rows' queries, as text."""
+        assert self.schema is not None
+        return np.array([*map(query_name, self.table[self.schema.group_column].iloc[rows])], object)
+
+    def whole_queries(self, rows: Ints) -> Ints:
+        """These rows, or for a ranker every row of their queries, in the table's order."""
+        if self.queries is None:
+            return rows
+        return np.flatnonzero(np.isin(self.queries, self.queries[rows]))
+
+    def first_of(self, rows: Ints, most: int) -> Ints:
+        """At most so many of these rows. For a ranker, as many of their queries as fit whole."""
+        if self.queries is None:
+            return rows[:most]
+        return rows[first_queries(self.queries[rows], most)]
 
     def inputs(self, rows: Ints | slice = slice(None)) -> Features:
         return (

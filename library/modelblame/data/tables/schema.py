@@ -205,6 +205,8 @@ class Schema:
     image_form: Form = "image"
     #: The table's other columns, which are only shown.
     others: tuple[str, ...] = ()
+    #: For a ranker, the column that names each row's query.
+    group_column: str | None = None
 
     @property
     def features(self) -> list[Feature]:

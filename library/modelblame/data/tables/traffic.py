@@ -102,6 +102,7 @@ def bind_traffic(
     total: int | None = None,
 ) -> Traffic:
     """`table` is a frame, or a sparse matrix if there is no schema. `labels` may have gaps."""
+    signature.check_takes_traffic()
     size, warnings = table.shape[0], list[str]()
     if not size:
         raise InputError("The traffic has no rows.", _FIELD)

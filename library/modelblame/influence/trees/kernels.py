@@ -24,7 +24,7 @@ LANES = 8
 _USUAL: dict[Any, tuple[Any, ...]] = {}
 
 
-def _kernel(writes: str, usual: str | None = None) -> Callable[[F], F]:
+def kernel(writes: str, usual: str | None = None) -> Callable[[F], F]:
     """Compile on first use, or in `compile_all` for the `usual` types of the arguments.
 
     Arrays that `writes` does not name are passed read-only. So no kernel can change an index, and
@@ -32,12 +32,12 @@ def _kernel(writes: str, usual: str | None = None) -> Callable[[F], F]:
     """
 
     def wrap(function: F) -> F:
-        kernel = numba.njit(nogil=True, cache=True, error_model="numpy", no_cfunc_wrapper=True)(
+        compiled = numba.njit(nogil=True, cache=True, error_model="numpy", no_cfunc_wrapper=True)(
             function
         )
         written = [name in writes.split() for name in inspect.signature(function).parameters]
         if usual:
-            _USUAL[kernel] = tuple(
+            _USUAL[compiled] = tuple(
                 kind.copy(readonly=not out) if isinstance(kind, numba.types.Array) else kind
                 for kind, out in zip(normalize_signature(f"({usual})")[0], written, strict=True)
             )
@@ -45,7 +45,7 @@ def _kernel(writes: str, usual: str | None = None) -> Callable[[F], F]:
         @wraps(function)
         def call(*arguments: Any) -> None:
             each = zip(arguments, written, strict=True)
-            kernel(*(argument if out else _read_only(argument) for argument, out in each))
+            compiled(*(argument if out else _read_only(argument) for argument, out in each))
 
         return cast(F, call)
 
@@ -60,11 +60,11 @@ def _read_only(argument: Any) -> Any:
 
 def compile_all() -> None:
     """Compile or load what most boosted models need: one margin, and up to 256 nodes a tree."""
-    for kernel, signature in _USUAL.items():
-        kernel.compile(signature)
+    for compiled, signature in _USUAL.items():
+        compiled.compile(signature)
 
 
-@_kernel("out", "u1[:, ::1], i8[::1], f8[::1], u1[:, ::1], f8[::1], i8, i8")
+@kernel("out", "u1[:, ::1], i8[::1], f8[::1], u1[:, ::1], f8[::1], i8, i8")
 def look_up(
     leaves: Ints, starts: Ints, table: Floats, draws: Array, out: Floats, low: int, high: int
 ) -> None:
@@ -86,7 +86,7 @@ def look_up(
                 out[i] += table[a + leaves[p, i]] * (draws[p, i] if draws.size else 1)
 
 
-@_kernel("out", "u1[:, ::1], i8[::1], f8[:, ::1], u1[:, ::1], f8[:, ::1]")
+@kernel("out", "u1[:, ::1], i8[::1], f8[:, ::1], u1[:, ::1], f8[:, ::1]")
 def total(leaves: Ints, starts: Ints, values: Floats, draws: Array, out: Floats) -> None:
     """The transpose of `look_up`: `out[g, leaf] += values[g, i]` over the rows."""
     for group in range(values.shape[0]):
@@ -100,7 +100,7 @@ def total(leaves: Ints, starts: Ints, values: Floats, draws: Array, out: Floats)
                     totals[np.uint64(starts[tree]) + leaves[tree, i]] += value
 
 
-@_kernel("values", "i8[::1], f8[::1]")
+@kernel("values", "i8[::1], f8[::1]")
 def gather_up(parents: Ints, values: Floats) -> None:
     """Add every node's value to its ancestors'."""
     for node in range(len(parents) - 1, -1, -1):
@@ -108,7 +108,7 @@ def gather_up(parents: Ints, values: Floats) -> None:
             values[parents[node]] += values[node]
 
 
-@_kernel("values", "i8[::1], f8[::1]")
+@kernel("values", "i8[::1], f8[::1]")
 def gather_down(parents: Ints, values: Floats) -> None:
     """Add to every node's value its ancestors'."""
     for node in range(len(parents)):
@@ -116,7 +116,7 @@ def gather_down(parents: Ints, values: Floats) -> None:
             values[node] += values[parents[node]]
 
 
-@_kernel("shared out", "i8[::1], i8[::1], f8[::1], f8[::1], f8[::1], f8[::1]")
+@kernel("shared out", "i8[::1], i8[::1], f8[::1], f8[::1], f8[::1], f8[::1]")
 def overlaps(
     starts: Ints, parents: Ints, paths: Floats, weights: Floats, shared: Floats, out: Floats
 ) -> None:
@@ -143,7 +143,7 @@ def overlaps(
                 out[node] += weights[leaf] * overlap
 
 
-@_kernel(
+@kernel(
     "margins sums",
     "u1[:, ::1], i8[::1], f8[::1], f8[:, ::1], f8[::1], b1, f8[:, ::1], f8[:, ::1], i8, i8",
 )
@@ -203,7 +203,7 @@ def replay(
                 margins[at + i, k] = scores[k, i]
 
 
-@_kernel(
+@kernel(
     "odds adjoints by_gradient earlier",
     "u1[:, ::1], i8[::1], i8, f4[:, ::1], f4[::1], f4[::1], f4[::1], f4[::1], f4[::1], f8[::1], "
     "i8, i8",
@@ -261,7 +261,7 @@ def step_back(
                 earlier[leaves[tree - 1, i] * lanes] += adjoints[i]
 
 
-@_kernel("odds adjoints by_gradient earlier")
+@kernel("odds adjoints by_gradient earlier")
 def step_back_softmax(
     leaves: Ints,
     starts: Ints,
@@ -300,7 +300,7 @@ def step_back_softmax(
                 earlier[starts[tree] - starts[first - width] + leaves[tree, i]] += adjoints[i, k]
 
 
-@_kernel("scores gradients hessians")
+@kernel("scores gradients hessians")
 def replay_vectors(
     leaves: Ints,
     starts: Ints,
@@ -329,7 +329,7 @@ def replay_vectors(
                 scores[i, k] += values[node, k]
 
 
-@_kernel("odds by_value by_label")
+@kernel("odds by_value by_label")
 def step_back_vectors(
     leaves: Ints,
     starts: Ints,

@@ -2,13 +2,16 @@
 
 from modelblame.arrays import Estimator
 from modelblame.model.tasks.classification import Binary, Classification
+from modelblame.model.tasks.ranking import Ranking
 from modelblame.model.tasks.squared_error import SquaredError
 from modelblame.model.tasks.task import Predictions, Task
 
 __all__ = ["TASKS", "Predictions", "Task", "task_of"]
 
 #: By name. The first that recognises a model is its task, so the special ones come first.
-TASKS: dict[str, type[Task]] = {kind.name: kind for kind in (Binary, Classification, SquaredError)}
+TASKS: dict[str, type[Task]] = {
+    kind.name: kind for kind in (Ranking, Binary, Classification, SquaredError)
+}
 
 
 def task_of(fitted: Estimator) -> Task:

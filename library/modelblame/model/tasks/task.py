@@ -17,9 +17,12 @@ class Predictions:
 
     outputs: Floats
     decided: Array
+    #: For a ranker's labelled rows, each row's query.
+    queries: Ints | None = None
 
     def __getitem__(self, rows: Ints) -> "Predictions":
-        return Predictions(self.outputs[rows], self.decided[rows])
+        queries = None if self.queries is None else self.queries[rows]
+        return Predictions(self.outputs[rows], self.decided[rows], queries)
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,8 @@ class Task(ABC):
     is_classifier: ClassVar[bool]
     #: Whether the outputs estimate the encoded label's mean, as a quantile, say, does not.
     predicts_mean: ClassVar[bool]
+    #: Whether rows are judged query by query, by the order of their outputs.
+    ranks: ClassVar[bool] = False
     #: The fields of `Deployment` that say how its answers are judged.
     settings: ClassVar[tuple[str, ...]] = ()
     #: The name of the mean of `losses`, as a metric.
@@ -62,6 +67,14 @@ class Task(ABC):
     @abstractmethod
     def of(cls, fitted: Estimator) -> Self | None:
         """This task as a fitted model has it, or None if the model has another."""
+
+    def within(self, queries: Ints | None) -> Self:
+        """The task for rows of these (rows,) queries. A ranker's judges no rows without them."""
+        return self
+
+    def at(self, rows: Ints) -> Self:
+        """The task for some of the rows that `within` was told of."""
+        return self
 
     @property
     def width(self) -> int:

@@ -11,6 +11,7 @@ from sqlalchemy.orm import InstrumentedAttribute, Session
 from modelblame.contract.conditions import Where
 from modelblame.contract.resources import BugStatus, StoredBug
 from modelblame.data.tables.conditions import records_meet
+from modelblame.data.tables.queries import query_of
 from modelblame.errors import listing, show
 from modelblame_service.domain.bugs import verdicts
 from modelblame_service.domain.versions import models
@@ -79,6 +80,19 @@ def named(session: Session, model: ModelRecord, bug_ids: Sequence[str]) -> list[
     return [found[name] for name in dict.fromkeys(bug_ids)]
 
 
+def whole_queries(
+    session: Session, model: ModelRecord, bugs: Sequence[BugRecord]
+) -> list[BugRecord]:
+    """These bugs, or for a ranker every stored row of their queries, in the order reported."""
+    if (column := model.fields.get("group_column")) is None:
+        return list(bugs)
+    keys, queries = {bug.key for bug in bugs}, {query_of(bug.features, column) for bug in bugs}
+    queries.discard(None)
+    stored = select(BugRecord).filter_by(name=model.name).order_by(BugRecord.key)
+    with session.scalars(stored.execution_options(yield_per=500)) as found:
+        return [b for b in found if b.key in keys or query_of(b.features, column) in queries]
+
+
 def still_stored(backend: Backend, model: ModelRecord, bug_ids: Sequence[str]) -> list[str]:
     query = select(BugRecord.id).filter_by(name=model.name).where(BugRecord.id.in_(bug_ids))
     with backend.database.reading() as session:
@@ -121,7 +135,10 @@ def set_closed(
 
 def delete(backend: Backend, model_id: str, bug_id: str) -> None:
     with backend.database.writing() as session:
-        [bug] = named(session, models.find(session, model_id).model, [bug_id])
+        model = models.find(session, model_id).model
+        [bug] = named(session, model, [bug_id])
+        # The rest of a ranker's query may be in order without this row.
+        verdicts.forget(session, [b.key for b in whole_queries(session, model, [bug]) if b != bug])
         with verdicts.changing(session, [bug.key]):
             session.delete(bug)
         verdicts.add_to_total(session, bug.name, -1)

@@ -13,7 +13,7 @@ from modelblame.contract.signature import require_unique
 from modelblame.errors import InputError
 from modelblame.reporting.wording import describe_where
 from modelblame_service.domain.bugs import reports, verdicts
-from modelblame_service.domain.bugs.access import named, open_bugs
+from modelblame_service.domain.bugs.access import named, open_bugs, whole_queries
 from modelblame_service.domain.bugs.reports import Bug
 from modelblame_service.problems import within_limit
 from modelblame_service.store.tables import ModelRecord
@@ -94,7 +94,10 @@ def choose(session: Session, model: ModelRecord, choice: BugChoice, most: int) -
     warning = f"Only the newest {most:,} open bugs were taken (MODELBLAME_MAX_BUGS)."
     crowded = cut and verdicts.counts(session, model)["unchecked"]
     return ChosenBugs(
-        bugs=[Bug(id=bug.id, features=bug.features, label=bug.label) for bug in stored[-most:]],
+        bugs=[
+            Bug(id=bug.id, features=bug.features, label=bug.label)
+            for bug in whole_queries(session, model, stored[-most:])
+        ],
         only_wrong=not choice.bug_ids,
         choose_again=choice.where if crowded else None,
         warnings=[warning] if cut else [],

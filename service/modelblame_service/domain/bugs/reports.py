@@ -42,6 +42,7 @@ def check(bugs: Sequence[Bug], model: ModelResult, field: str = "bugs") -> None:
     signature = model.signature
     for place, bug in enumerate(bugs):
         signature.check_features(bug.features, f"{field}[{place}].features")
+        signature.check_query(bug.features, f"{field}[{place}].features")
         signature.check_label(bug.label, f"{field}[{place}].label")
 
 

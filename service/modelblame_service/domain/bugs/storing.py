@@ -4,14 +4,14 @@ import secrets
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from sqlalchemy import select, update
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from modelblame.arrays import blocks
 from modelblame.contract.options import Label
 from modelblame_service.domain.bugs import verdicts
 from modelblame_service.store.search import searchable_text
-from modelblame_service.store.tables import BugRecord, BugReportRecord, VerdictRecord
+from modelblame_service.store.tables import BugRecord, BugReportRecord
 
 _BATCH = 500
 #: Of an id that gets a suffix, so that the whole stays within the 200 characters of any id.
@@ -121,7 +121,4 @@ def _replace(session: Session, pairs: Sequence[tuple[BugRecord, Content]], repor
             bug.features, bug.label, bug.reporter = content.features, content.label, reporter
             bug.text = searchable_text(bug.id, content.label, content.features)
             keys.append(bug.key)
-    if keys:
-        with verdicts.changing(session, keys):
-            stale = update(VerdictRecord).where(VerdictRecord.bug_key.in_(keys))
-            session.execute(stale.values(finding=None, prediction=None, problem=None))
+    verdicts.forget(session, keys)

@@ -107,6 +107,14 @@ def changing(
             session.execute(own.values({_COUNTS[name]: _COUNTS[name] + change}))
 
 
+def forget(session: Session, keys: Sequence[int]) -> None:
+    """Have every version check these bugs again."""
+    if keys:
+        with changing(session, keys):
+            stale = update(VerdictRecord).where(VerdictRecord.bug_key.in_(keys))
+            session.execute(stale.values(finding=None, prediction=None, problem=None))
+
+
 def of(session: Session, model: ModelRecord, keys: Sequence[int]) -> dict[int, VerdictRecord]:
     """This version's verdicts on some bugs, by the bugs' keys. Those that it lacks are blank."""
     query = select(VerdictRecord).filter_by(model_key=model.key)

@@ -127,6 +127,7 @@ def _ready(
     registration = access.wait(backend, resolve(backend, model_id).id, patience)
     if (model := models.result_of(registration)) is None:
         raise Busy(f"{registration.model.id} is still being registered. Send these again shortly.")
+    model.signature.check_takes_traffic()
     return registration.model, model
 
 

@@ -46,6 +46,9 @@ class Registration(Options):
     label_column: Column
     id_column: Column | None = Field(None, description="Default: a row's id is its position.")
     weight_column: Column | None = None
+    group_column: Column | None = Field(
+        None, description="A ranker needs it: the column that names each row's query."
+    )
     feature_columns: list[Column] = Field(
         [],
         description="Default: the names that the model was fitted with, else every other column.",

@@ -66,6 +66,7 @@ def show_fix(job_id: str) -> str:
         job=job,
         steps=steps,
         classes=table.signature.classes,
+        ranks=table.signature.group_column is not None,
         rows=list(zip(shown, pairs, strict=True)),
         step=ROWS_AT_A_TIME,
         bugs=by_id,
