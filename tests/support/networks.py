@@ -30,6 +30,12 @@ def spoilt_texts():
     return table.assign(label=labels, source=np.where(by_vendor, "vendor", "staff"))
 
 
+def pairs(rows, seed=0):
+    """The label is the second text's topic, so the pair's order matters."""
+    first, second = texts(rows, seed + 100), texts(rows, seed)
+    return pd.DataFrame({"reply": second.text, "post": first.text, "label": second.label})
+
+
 def losses(pipeline, inputs, labels):
     scores = (pipeline(one, top_k=3) for one in inputs)
     return [
@@ -73,7 +79,8 @@ def save_text_classifier(folder, table, family="bert", base=None):
         **sizes,
     )
     model = transformers.AutoModelForSequenceClassification.from_config(config)
-    inputs = tokenizer(list(table.text), padding=True, return_tensors="pt")
+    columns = ["text"] if "text" in table else ["post", "reply"]
+    inputs = tokenizer(*(list(table[name]) for name in columns), padding=True, return_tensors="pt")
     return _train_and_save(folder, model, tokenizer, inputs, table.label, base)
 
 
