@@ -9,6 +9,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import log_loss, mean_squared_error
 
 from modelblame import Debugger, InputError, ModelError
+from tests.support.documented import blocks
 
 RANDOM = np.random.default_rng(0)
 X = pd.DataFrame(RANDOM.normal(size=(300, 2)), columns=["a", "b"])
@@ -194,3 +195,35 @@ def test_two_functions_differ_by_their_rows(fixed):
     blamed = [int(row.training_id) for row in fixed.fix(since=earlier).ranking]
     assert blamed
     assert (TRUTH[:200] != LABELS)[blamed].all()
+
+
+def test_a_stated_loss_judges_a_function():
+    debugger = Debugger(lambda rows: 2 * rows.a, TRAIN, VALUES[:200], loss="quantile:0.9")
+    bugs = debugger.fix(pd.DataFrame({"a": [1, 1], "b": 0}), [12, -8]).bugs
+    assert [bug.loss for bug in bugs] == pytest.approx([9, 1])
+
+
+@pytest.mark.slow
+def test_the_manual_s_program_runs():
+    def train(rows, labels, weights=None):
+        return LogisticRegression().fit(rows, labels, sample_weight=weights)
+
+    names = {"train": train, "model": train(TRAIN, LABELS), "X": TRAIN, "y": LABELS}
+    names |= {"X_bugs": BUGS[0], "y_bugs": BUGS[1]}
+    exec(*blocks("functions", "python"), names)
+    assert names["result"].verification.reproduced
+
+
+def test_bugs_that_share_one_column_of_many_find_their_segment():
+    random = np.random.default_rng(1)
+    rows = pd.DataFrame(random.random((600, 12))).add_prefix("c")
+    inside = rows.c0.between(0.4, 0.55)
+    truth = 3 * rows.c1 + random.normal(size=600)
+    planted = inside & (random.random(600) < 0.7)
+    labels, bugs = truth - 3 * planted, rows[500:][inside[500:]]
+
+    def predict(own):
+        return 3 * own.c1 - 2 * own.c0.between(0.4, 0.55)
+
+    ranking = Debugger(predict, rows[:500], labels[:500]).fix(bugs, 3 * bugs.c1, limit=15).ranking
+    assert planted[[int(row.training_id) for row in ranking]].mean() >= 0.8

@@ -11,12 +11,16 @@ import numpy as np
 
 from modelblame.arrays import Array, Floats, Ints, Mask, largest, top
 from modelblame.data.decisions.edits import Relabelling
+from modelblame.doubt.beliefs import rarity
 from modelblame.ranking import grades, scoring
 from modelblame.ranking.query import Assessment, Proposal, Query
+from modelblame.ranking.segments import density_ratio
 
 # Nearness falls to a quarter at this rank, and to zero past NEIGHBOURHOOD.
 _NEAR = 50
 NEIGHBOURHOOD = 4096
+# Once the bugs have shown their segment, nearness counts only to this power.
+_FLATTENING = 0.25
 
 
 class Similarity(Protocol):
@@ -87,7 +91,7 @@ def _rank_classes(query: Query, similarity: Similarity) -> tuple[Floats, _Decide
         suggested = scoring.suggest_classes(query, gains, rows)
         return suggested, suggested, (suggested[:, None] == wanted) & (not query.explaining)
 
-    return scoring.score_classes(query, gains), decide
+    return scoring.score_classes(query, _in_segment(query, similarity, gains)), decide
 
 
 def _rank_values(query: Query, similarity: Similarity) -> tuple[Floats, _Decide]:
@@ -111,7 +115,7 @@ def _rank_values(query: Query, similarity: Similarity) -> tuple[Floats, _Decide]
         scores = np.abs(up - down) * room
     else:
         up, down = _localised(query, similarity, similarity.pooled(weights), groups)
-        up -= down
+        up = _in_segment(query, similarity, up - down)
         aims, scores = believed, query.expected(up * (believed - labels))
 
     def decide(rows: Ints) -> tuple[Array, Array, Mask]:
@@ -119,6 +123,23 @@ def _rank_values(query: Query, similarity: Similarity) -> tuple[Floats, _Decide]
         return believed[rows], aims[rows], served
 
     return query.eligible(scores), decide
+
+
+def _in_segment(query: Query, similarity: Similarity, gains: Floats) -> Floats:
+    """(..., n) gains by distance, leaning toward any segment that the bugs crowd into.
+
+    A distance over many columns blurs a segment that one of them defines, such as the evening
+    hours. Inside it, a row is suspect though it differs from the bugs in the other columns, so
+    doubt has the larger say. Trees need none of this, and a rare class has its own segment.
+    """
+    bugs, prior = query.complaint.bugs, query.beliefs.prior
+    if query.by_gain or not similarity.local or bugs is None:
+        return gains
+    if prior is not None and rarity(prior)[bugs.targets].any():
+        return gains
+    if (ratio := density_ratio(query.training, bugs)) is None:
+        return gains
+    return np.asarray(np.sign(gains) * np.abs(gains) ** _FLATTENING * ratio)
 
 
 def _localised(query: Query, similarity: Similarity, pooled: Floats, groups: Mask) -> Floats:

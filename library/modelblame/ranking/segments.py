@@ -1,4 +1,4 @@
-"""Where the labels of a rare class go missing.
+"""The segment that bugs crowd into, such as where the labels of a rare class go missing.
 
 If a class loses its labels in one segment, the bugs that want it crowd there, and the rows that
 still have it do not. The ratio of the two densities is then the odds that a member lost its label,
@@ -28,19 +28,24 @@ _TRIMS = (0.0, 0.1, 0.25)
 Test: TypeAlias = Callable[[pd.Series], Mask]
 
 
-def density_ratio(training: Dataset, bugs: Dataset, code: int) -> Floats | None:
+def density_ratio(training: Dataset, bugs: Dataset, code: int | None = None) -> Floats | None:
     """(n,): how much likelier each row's place is for a bug of class `code` than for a member.
+
+    With no `code`, all the bugs are set against all the rows.
 
     It is a product over up to two conditions on features, each passing a G-test with a Bonferroni
     correction. None if no condition does.
     """
     if training.schema is None:
         return None
-    members = np.flatnonzero(training.targets == code)
+    members = np.arange(len(training))
+    if code is not None:
+        members = members[training.targets == code]
+        bugs = bugs.subset(np.flatnonzero(bugs.targets == code))
     used = [f.name for f in training.schema.features if f.required and _can_be_cut(f)]
     if not used:
         return None
-    table, missed = _loose(training, used), _loose(bugs, used)[bugs.targets == code]
+    table, missed = _loose(training, used), _loose(bugs, used)
     known, names = table.iloc[members[spaced(len(members), _MOST_MEMBERS)]], list(table.columns)
     ratio, inside = np.ones(len(training)), np.ones(len(training), dtype=bool)
     for _ in range(_MOST_CONDITIONS):
