@@ -1,10 +1,11 @@
 """A cross-encoder that tells whether two texts belong together. It needs the extra `torch`.
 
-Half of the training pairs have another row's second text, and half are of the segment. Only the
-last layer is trained, so that is also what is trained again.
+Half of the training pairs have another row's second text, and half are of the segment. Its top two
+blocks are fine-tuned once. Its last layer is then fitted, and that is what is trained again.
 """
 
 import sys
+from copy import deepcopy
 from importlib.util import find_spec
 
 import numpy as np
@@ -36,6 +37,29 @@ def scenes():
     yield scene("e2e_restaurants, facts and text", pd.DataFrame(described))
 
 
+def tokens(pipeline, rows):
+    texts = (rows[column].tolist() for column in PAIR)
+    return pipeline.tokenizer(*texts, padding=True, return_tensors="pt", **CUT)
+
+
+def fine_tune(pipeline, rows, labels):
+    """Three epochs of AdamW. It leaves every weight frozen."""
+    import torch
+
+    torch.manual_seed(0)
+    model = pipeline.model.requires_grad_(requires_grad=False)
+    top = torch.nn.ModuleList([*model.bert.encoder.layer[-2:], model.bert.pooler, model.classifier])
+    optimiser = torch.optim.AdamW(top.requires_grad_().parameters(), 3e-4)
+    for _ in range(3):
+        for batch in torch.randperm(len(rows)).split(16):
+            optimiser.zero_grad()
+            margins = model(**tokens(pipeline, rows.iloc[batch.numpy()])).logits[:, 0]
+            targets = torch.tensor(labels)[batch].float()
+            torch.nn.functional.binary_cross_entropy_with_logits(margins, targets).backward()
+            optimiser.step()
+    top.requires_grad_(requires_grad=False)
+
+
 def scene(name, table):
     """Most of the segment's true pairs are labelled false. The bugs are errors on unseen ones."""
     import torch
@@ -51,20 +75,18 @@ def scene(name, table):
     labels = (truth & ~planted).astype(int)
 
     pipeline = transformers.pipeline("text-classification", MODEL, device="cpu", **CUT)
-    pipeline.model.requires_grad_(requires_grad=False)
-
-    def embedded(rows):
-        texts = (rows[column].tolist() for column in PAIR)
-        tokens = pipeline.tokenizer(*texts, padding=True, return_tensors="pt", **CUT)
-        return pipeline.model.bert(**tokens).pooler_output.numpy()
-
-    seen, others = embedded(train), embedded(unseen)
-    head = LogisticRegression(C=10, max_iter=2000).fit(seen, labels)
+    base = deepcopy(pipeline.model)
+    fine_tune(pipeline, train, labels)
+    seen, others = (
+        pipeline.model.bert(**tokens(pipeline, rows)).pooler_output.numpy()
+        for rows in (train, unseen)
+    )
+    head = LogisticRegression(max_iter=2000).fit(seen, labels)
     pipeline.model.classifier.weight.copy_(torch.tensor(head.coef_))
     pipeline.model.classifier.bias.copy_(torch.tensor(head.intercept_))
     wrong = np.flatnonzero(head.predict(others) == 0)[:BUGS]
     wanted = np.ones(len(wrong), int)
-    debugger = Debugger(pipeline, train[PAIR], labels, feature_columns=PAIR)
+    debugger = Debugger(pipeline, train[PAIR], labels, feature_columns=PAIR, base_model=base)
     ranking = debugger.fix(unseen[PAIR].iloc[wrong], wanted).ranking
 
     def loss_after(rows):
