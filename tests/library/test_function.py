@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 from scipy import sparse
@@ -123,6 +124,8 @@ def test_a_function_of_values_may_change_the_rows_that_it_gets():
         (lambda t: [f"is {a}" for a in t.a], lambda rows: [float(row[3:]) for row in rows]),
         (lambda t: t.set_axis([0, 1], axis=1), lambda rows: rows[0]),
         (lambda t: t.a, lambda rows: rows),
+        (pl.from_pandas, lambda rows: rows["a"]),
+        (lambda t: pl.from_pandas(t.a), lambda rows: rows),
         (pa.Table.from_pandas, lambda rows: rows["a"]),
         (lambda t: sparse.csr_matrix(t.to_numpy()), lambda rows: rows[:, 0].toarray()),
     ],
