@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NoReturn, Self, cast
 
 import pandas as pd
 from scipy import sparse
 
 from modelblame.adapters.inspection import declared_by, is_function
 from modelblame.adapters.networks import opened
+from modelblame.adapters.outputs import views_of
 from modelblame.complaints import Bugs
 from modelblame.contract.actions import WEIGHT_COLUMN
 from modelblame.contract.checks import EvaluationOptions
@@ -32,22 +33,43 @@ from modelblame.contract.results import (
     RefitOutcome,
     TableCheck,
 )
+from modelblame.contract.signature import Signature, only_for_one_output
 from modelblame.data.cells.values import as_given, plain
+from modelblame.data.decisions.edits import Edits
 from modelblame.data.decisions.standing import Decisions
 from modelblame.data.files.table import Table
-from modelblame.data.ledger import Ledger, Removals, Repairs, Reviews, with_label_column
+from modelblame.data.ledger import (
+    Ledger,
+    Removals,
+    Repairs,
+    Reviews,
+    with_entries,
+    with_label_column,
+)
 from modelblame.data.tables.binding import bind_bugs, bind_holdout
 from modelblame.data.tables.dataset import Dataset
 from modelblame.data.tables.frames import as_frame, as_labels, as_records
+from modelblame.data.tables.outputs import (
+    bind_by_output,
+    has_several_columns,
+    label_frame,
+    label_mappings,
+)
 from modelblame.data.tables.traffic import Traffic, bind_traffic
-from modelblame.data.versions.handover import Handover, hand_over
+from modelblame.data.versions.handover import (
+    Handover,
+    hand_over,
+    hand_over_outputs,
+    merged_arguments,
+)
 from modelblame.errors import InputError
 from modelblame.evaluation.screening import Screened, screen
-from modelblame.index.registration import bind, build_index
+from modelblame.index.registration import bind, build_index, shared_methods, shared_table_check
 from modelblame.jobs import refit as refitting
 from modelblame.jobs.diagnosis import diagnose
 from modelblame.jobs.fix import fix
 from modelblame.jobs.holdout import compare, evaluate
+from modelblame.jobs.outputs import Views, fix_outputs, joined, judge_outputs, refit_outputs
 from modelblame.jobs.registered import RegisteredModel
 from modelblame.jobs.traffic import about_mean, about_wrong_rows, with_traffic
 from modelblame.model.function import as_function
@@ -60,6 +82,8 @@ from modelblame.retraining.own_training import OwnTraining, Retrain
 from modelblame.retraining.retrainer import Retrainer
 from modelblame.since.question import Question, ask, new_bugs
 from modelblame.since.versions import Version, Versions
+
+_DECISIONS = ("reviews", "removals", "repairs")
 
 
 class Debugger:
@@ -75,7 +99,8 @@ class Debugger:
             `classes`, their probabilities.
         X: The rows that it was trained on, in the same order: a pandas, polars or Arrow table,
             an array, a sparse matrix or a list of texts. Other columns are kept and shown.
-        y: Their labels.
+        y: Their labels. For a model with several outputs, a frame with a column for each. A bug's
+            label and a review then map some of those columns to values.
         ids: An id for each row. Default: its position from 0.
         sample_weight: The weights that it was trained with.
         holdout: `(X, y)` that it was not trained on, to show what a fix does to other rows.
@@ -104,6 +129,9 @@ class Debugger:
         InputError: The data does not fit the model.
         ModelError: The model's behaviour cannot be reproduced.
     """
+
+    def __new__(cls, model: Any = None, X: Any = None, y: Any = None, **options: Any) -> Self:
+        return super().__new__(cast(Any, _SeveralOutputs) if has_several_columns(y) else cls)
 
     def __init__(
         self,
@@ -327,6 +355,8 @@ class Debugger:
         """
         if not isinstance(earlier, Debugger):
             raise InputError("earlier must be the Debugger of another version.", "earlier")
+        if isinstance(earlier, _SeveralOutputs):
+            raise InputError("earlier has several outputs, and this model has one.", "earlier")
         decisions = earlier._model(reviews, removals, repairs).decisions
         return hand_over(earlier._columns, decisions, self._columns)
 
@@ -339,7 +369,11 @@ class Debugger:
         It is indexed by the rows' ids, or else by their positions in `X`. If a repair changes
         weights, all the rows' weights are in `modelblame_weight`.
         """
-        edits, training = self._model(reviews, removals, repairs).edits, self._index.training
+        edits = self._model(reviews, removals, repairs).edits
+        return self._table_after(edits, self._columns.label_column)
+
+    def _table_after(self, edits: Edits, label_column: str | None = None) -> pd.DataFrame:
+        training = self._index.training
         edited, kept = edits.apply(training), edits.kept(len(training))
         table = (
             pd.DataFrame.sparse.from_spmatrix(edited.table)
@@ -347,7 +381,7 @@ class Debugger:
             else as_given(edited.table)
         )
         labels = self._columns.labels(edited.targets).infer_objects().array
-        table = table.assign(**{self._columns.label_column: labels})
+        table = table.assign(**{label_column: labels} if label_column else {})
         if edits.reweights:
             table[WEIGHT_COLUMN] = edited.weights
         return table.set_axis(kept if training.ids is None else edited.ids_of())
@@ -468,12 +502,24 @@ class Debugger:
     def _versions(self, since: "Debugger | None") -> Versions | None:
         if since is not None and (not isinstance(since, Debugger) or since is self):
             raise InputError("since must be the Debugger of another version.", "since")
+        if isinstance(since, _SeveralOutputs):
+            raise only_for_one_output("since", "since")
         return None if since is None else Versions(since._version, self._version)
 
     def _bind(self, X: Any, y: Any, ids: Sequence[Any] | None) -> tuple[Dataset, list[str]]:
         if X is None or y is None:
             raise InputError("Give the bugs as X, with their labels as y.", "bugs")
         labels, training = as_labels(y), self._index.training
+        rows, named = self._bug_rows(X, labels, ids)
+        return bind_bugs(
+            self._index.signature, training.schema, rows, labels, named, training=training
+        )
+
+    def _bug_rows(
+        self, X: Any, labels: Sequence[Any], ids: Sequence[Any] | None
+    ) -> tuple[Any, list[str] | None]:
+        """The bugs' features and ids, as `bind_bugs` takes them."""
+        training = self._index.training
         if ids is not None and len(ids) != len(labels):
             raise InputError(f"There are {len(ids):,} ids but {len(labels):,} labels.", "ids")
         if training.schema is None:
@@ -483,7 +529,137 @@ class Debugger:
         else:
             features = self._index.signature.features
             rows = as_records(X.toarray() if sparse.issparse(X) else X, len(labels), features)
-        named = None if ids is None else list(map(str, ids))
-        return bind_bugs(
-            self._index.signature, training.schema, rows, labels, named, training=training
-        )
+        return rows, None if ids is None else list(map(str, ids))
+
+
+class _SeveralOutputs(Debugger):
+    """What `Debugger` gives for a model with several outputs. It holds one for each of them."""
+
+    def __init__(
+        self,
+        model: Any,
+        X: Any,
+        y: Any,
+        *,
+        holdout: tuple[Any, Any] | None = None,
+        retrain: Retrain | None = None,
+        **options: Any,
+    ) -> None:
+        labels = label_frame(y)
+        held = None if holdout is None else label_frame(holdout[1], list(labels), "holdout")
+        self._fitted, self._parts = model, dict[str, Debugger]()
+        for name, view in views_of(model, list(labels)).items():
+            own = None if holdout is None or held is None else (holdout[0], held[name])
+            part = Debugger(view, X, labels[name], holdout=own, retrain=retrain, **options)
+            self._parts[name] = part
+        self._first, self._progress = part, options.get("progress")
+        training, signature = part._index.training, part._index.signature
+        each = [replace(own._index.signature, output=name) for name, own in self._parts.items()]
+        self._signature = Signature(signature.features, None, outputs=each)
+        self._own_training = retrain and OwnTraining(retrain, X, training, signature).with_labels
+
+    def __repr__(self) -> str:
+        decided = self.decisions
+        reviews = sum(map(len, decided["reviews"].values())) + len(decided["removals"])
+        rows, outputs = len(self._first._index.training), len(self._parts)
+        return f"<Debugger: {count(rows, 'row')}, {outputs} outputs, {count(reviews, 'review')}>"
+
+    @property
+    def methods(self) -> list[Method]:
+        return shared_methods(part._index for part in self._parts.values())
+
+    @property
+    def table_check(self) -> TableCheck:
+        return shared_table_check(part._index for part in self._parts.values())
+
+    @property
+    def decisions(self) -> dict[str, Any]:
+        return merged_arguments({name: part.decisions for name, part in self._parts.items()})
+
+    def set_holdout(self, X: Any, y: Any) -> None:
+        labels = label_frame(y, list(self._parts), "holdout")
+        found = {part: part._screen(X, labels[name]) for name, part in self._parts.items()}
+        for screened in found.values():
+            screened.require_usable()
+        for part, screened in found.items():
+            part._screened = screened
+
+    def record(self, **decisions: Any) -> None:
+        for name, ledger in self._ledgers(**decisions).items():
+            self._parts[name]._ledger = ledger
+
+    def undo(self) -> None:
+        for part in self._parts.values():
+            part.undo()
+
+    def fix(
+        self, X: Any = None, y: Any = None, *, ids: Sequence[Any] | None = None, **options: Any
+    ) -> FixResult:
+        for name in ("since", "traffic", "complaint"):
+            if options.pop(name, None) is not None:
+                raise only_for_one_output(name, name)
+        decisions = {name: options.pop(name) for name in _DECISIONS if name in options}
+        chosen, (bugs, warnings) = parse(FixOptions, options), self._bugs(X, y, ids)
+        with reporting_to(chosen.verify != "none" and self._progress) as report:
+            return fix_outputs(self._views(**decisions), bugs, chosen, warnings, report)
+
+    def carry(self, earlier: Debugger, **decisions: Any) -> Handover:
+        if not isinstance(earlier, _SeveralOutputs):
+            raise InputError("earlier must be the Debugger of a version with outputs.", "earlier")
+        old = {name: (v.columns, v.decisions) for name, v in earlier._views(**decisions).items()}
+        return hand_over_outputs(old, {name: part._columns for name, part in self._parts.items()})
+
+    def corrected(self, **decisions: Any) -> pd.DataFrame:
+        views, training = self._views(**decisions), self._first._index.training
+        features = {own.name for own in self._signature.features if own.required}
+        table = self._first._table_after(next(iter(views.values())).edits)
+        for name, view in views.items():
+            targets = view.edits.apply(view.index.training).targets
+            column = f"label_{name}" if name in features and training.schema else name
+            table[column] = view.columns.labels(targets).infer_objects().array
+        return table
+
+    def refit(self, *, learn_from_reviews: bool = False, **decisions: Any) -> Any:
+        if learn_from_reviews:
+            self.learn()
+        return refit_outputs(self._views(**decisions))[0]
+
+    def judge(self, refitted: Any, X: Any = None, y: Any = None) -> RefitOutcome:
+        bugs = {} if X is None and y is None else self._bugs(X, y, None)[0]
+        return judge_outputs(self._views(), refitted, bugs)
+
+    def diagnose(self, *arguments: Any, **options: Any) -> NoReturn:
+        raise only_for_one_output("A diagnosis")
+
+    def learn(self, **decisions: Any) -> NoReturn:
+        raise only_for_one_output("Learning from reviews")
+
+    def compare(self, **options: Any) -> NoReturn:
+        raise only_for_one_output("A comparison")
+
+    def evaluate(self, **options: Any) -> NoReturn:
+        raise only_for_one_output("An evaluation")
+
+    def _ledgers(
+        self, reviews: Reviews = None, removals: Removals = (), repairs: Repairs = ()
+    ) -> dict[str, Ledger]:
+        if repairs:
+            raise only_for_one_output("A repair", "repairs")
+        ledgers = {name: part._ledger for name, part in self._parts.items()}
+        return with_entries(ledgers, self._signature, reviews, removals)
+
+    def _views(self, **decisions: Any) -> Views:
+        views = {
+            name: replace(self._parts[name]._model(), decisions=ledger.decisions)
+            for name, ledger in self._ledgers(**decisions).items()
+        }
+        return joined(views, lambda: self._fitted, self._own_training)
+
+    def _bugs(
+        self, X: Any, y: Any, ids: Sequence[Any] | None
+    ) -> tuple[dict[str, Dataset], list[str]]:
+        if X is None or y is None:
+            raise InputError("Give the bugs as X, with their labels as y.", "bugs")
+        labels, training = label_mappings(y, list(self._parts)), self._first._index.training
+        rows, named = self._first._bug_rows(X, labels, ids)
+        return bind_by_output(self._signature, training.schema, rows, labels, named, training)

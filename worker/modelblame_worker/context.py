@@ -1,6 +1,6 @@
 """What a job's code is given."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
@@ -24,6 +24,18 @@ class JobContext:
     done: float = 0.0
     #: The ids of the holdouts that the job has loaded, by their models' ids. Its copies share it.
     holdouts_used: dict[str, str] = field(default_factory=dict)
+    #: Of a model with several outputs: the one that this part of the job is about.
+    output: str | None = None
+
+    @property
+    def parts(self) -> list["JobContext"]:
+        """The job as it concerns each of the model's outputs."""
+        return [replace(self, output=name) for name in self.model.outputs] or [self]
+
+    @property
+    def label_column(self) -> str:
+        """Of several outputs, the first's unless the job is about another."""
+        return self.output or self.model.fields["label_column"] or self.model.outputs[0]
 
     def progress(self, share: float, stage: str) -> None:
         share = self.done + (1 - self.done) * share

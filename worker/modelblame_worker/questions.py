@@ -20,7 +20,7 @@ from modelblame_service.jobs import lifecycle
 from modelblame_service.problems import NotFound
 from modelblame_service.store.tables import BugRecord, JobRecord
 from modelblame_worker import stored_bugs
-from modelblame_worker.artifacts.indexes import open_index, open_model, open_version
+from modelblame_worker.artifacts.indexes import open_headers, open_model, open_version
 from modelblame_worker.context import JobContext
 
 _BATCH = 1000
@@ -31,7 +31,7 @@ def with_final_choice(job: JobContext) -> JobContext:
     where, labels = job.request.get("choose_again"), job.request.get("alert_labels")
     if where is None and labels is None:
         return job
-    stored_bugs.check(job, open_index(job).header)
+    stored_bugs.check(job, open_headers(job))
     request, warnings = dict(job.request), list[str]()
     if labels is not None:
         where, warnings = narrow(job.backend, models.get(job.backend, job.model.id), labels)
@@ -108,9 +108,9 @@ def _stored(job: JobContext, versions: Versions) -> tuple[Dataset | None, list[s
         last = batch[-1][0].key
         taken += [bug.id for bug, _ in batch]
         bugs = [bug for bug, status in batch if status not in ("closed", "unusable")]
-        now = zip(bugs, stored_bugs.examine(new, bugs), strict=True)
+        now = zip(bugs, stored_bugs.examine([new], bugs), strict=True)
         wrong = [bug for bug, finding in now if finding.status == "open"]
-        before = [finding.status for finding in stored_bugs.examine(old, wrong)]
+        before = [finding.status for finding in stored_bugs.examine([old], wrong)]
         found += [bug for bug, status in zip(wrong, before, strict=True) if status == "fixed"]
         unknown += before.count("unusable")
     said = f"The earlier version cannot take {unknown:,} of the stored bugs, which are left out."

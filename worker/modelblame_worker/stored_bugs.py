@@ -3,14 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
+from typing import Any
 
 from sqlalchemy import select
 
 from modelblame.arrays import blocks
-from modelblame.contract.options import Label
+from modelblame.contract.options import Labels
 from modelblame.contract.resources import BugStatus
+from modelblame.contract.signature import Signature
 from modelblame.data.tables.binding import bind_bugs
 from modelblame.data.tables.dataset import Dataset
+from modelblame.data.tables.outputs import bind_by_output
 from modelblame.errors import InputError, listing
 from modelblame.index.parts import Header
 from modelblame_service.domain.bugs import access, verdicts
@@ -25,7 +28,7 @@ _BATCH = 1000
 @dataclass(frozen=True)
 class Finding:
     status: BugStatus
-    prediction: Label | None = None
+    prediction: Labels | None = None
     problem: str | None = None
 
 
@@ -35,27 +38,61 @@ def bind(header: Header, bugs: Sequence[Bug | BugRecord]) -> Dataset:
     return bind_bugs(header.signature, header.schema, rows, labels, ids)[0]
 
 
-def examine(header: Header, bugs: Sequence[Bug | BugRecord]) -> list[Finding]:
-    """For a ranker, each row gets the status of its query, so pass all of that query's rows."""
-    findings = _examine(header, bugs)
-    if header.model.task.ranks:  # A row that the model cannot take may have split its query.
+def bind_outputs(
+    headers: Sequence[Header],
+    bugs: Sequence[Bug | BugRecord],
+    ids: Sequence[str] | None = None,
+    training: Dataset | None = None,
+) -> tuple[dict[str, Dataset], list[str]]:
+    """For each of several outputs, the bugs that name it, and warnings. Default ids: positions."""
+    first, each = headers[0], [header.signature for header in headers]
+    rows, labels = [bug.features for bug in bugs], [bug.label for bug in bugs]
+    whole = Signature(first.signature.features, None, outputs=each)
+    return bind_by_output(whole, first.schema, rows, labels, ids, training)
+
+
+def examine(headers: Sequence[Header], bugs: Sequence[Bug | BugRecord]) -> list[Finding]:
+    """`headers` has one for each output. A bug is open if any output that it names is wrong.
+
+    For a ranker, each row gets the status of its query, so pass all of that query's rows.
+    """
+    findings = _examine(headers, bugs)
+    if headers[0].model.task.ranks:  # A row that the model cannot take may have split its query.
         usable = [place for place, own in enumerate(findings) if own.status != "unusable"]
         if len(usable) < len(bugs):
-            for place, own in zip(usable, _examine(header, [bugs[n] for n in usable]), strict=True):
+            for place, own in zip(
+                usable, _examine(headers, [bugs[n] for n in usable]), strict=True
+            ):
                 findings[place] = own
     return findings
 
 
-def _examine(header: Header, bugs: Sequence[Bug | BugRecord]) -> list[Finding]:
+def _examine(headers: Sequence[Header], bugs: Sequence[Bug | BugRecord]) -> list[Finding]:
     if not bugs:
         return []
     try:
-        bound = bind(header, bugs)
-        decided = header.model.predict(bound.inputs()).decided
+        if len(headers) == 1:
+            return _findings(headers[0], bind(headers[0], bugs))
+        return _of_outputs(headers, bugs)
     except InputError as error:
         if len(bugs) == 1:
             return [Finding("unusable", problem=str(error).replace("bugs[0].", ""))]
-        return _examine(header, bugs[: len(bugs) // 2]) + _examine(header, bugs[len(bugs) // 2 :])
+        return _examine(headers, bugs[: len(bugs) // 2]) + _examine(headers, bugs[len(bugs) // 2 :])
+
+
+def _of_outputs(headers: Sequence[Header], bugs: Sequence[Bug | BugRecord]) -> list[Finding]:
+    by_name = {header.signature.output: header for header in headers}
+    predictions, wrong = [dict[str, Any]() for _ in bugs], set[int]()
+    for name, rows in bind_outputs(headers, bugs)[0].items():
+        for place, own in zip(map(int, rows.ids_of()), _findings(by_name[name], rows), strict=True):
+            predictions[place][name] = own.prediction
+            if own.status == "open":
+                wrong.add(place)
+    return [Finding("open" if n in wrong else "fixed", own) for n, own in enumerate(predictions)]
+
+
+def _findings(header: Header, bound: Dataset) -> list[Finding]:
+    decided = header.model.predict(bound.inputs()).decided
     wrong = header.model.task.within(bound.queries).wrong(decided, bound.targets)
     return [
         Finding("open" if is_wrong else "fixed", header.signature.label(prediction))
@@ -63,7 +100,7 @@ def _examine(header: Header, bugs: Sequence[Bug | BugRecord]) -> list[Finding]:
     ]
 
 
-def check(job: JobContext, header: Header) -> int:
+def check(job: JobContext, headers: Sequence[Header]) -> int:
     """Give a verdict on every bug that lacks one. Returns how many there were."""
     total = 0
     while True:
@@ -71,15 +108,15 @@ def check(job: JobContext, header: Header) -> int:
             keys = verdicts.unchecked(session, job.model)
         if not keys:
             return total
-        total += sum(_check(job, header, keys[batch]) for batch in blocks(len(keys), _BATCH))
+        total += sum(_check(job, headers, keys[batch]) for batch in blocks(len(keys), _BATCH))
 
 
-def _check(job: JobContext, header: Header, keys: Sequence[int]) -> int:
+def _check(job: JobContext, headers: Sequence[Header], keys: Sequence[int]) -> int:
     with job.backend.database.reading() as session:
         unchecked = session.scalars(select(BugRecord).where(BugRecord.key.in_(keys))).all()
         bugs = access.whole_queries(session, job.model, unchecked)
     query = select(BugRecord).where(BugRecord.key.in_([bug.key for bug in bugs]))
-    found = {bug.key: (bug, f) for bug, f in zip(bugs, examine(header, bugs), strict=True)}
+    found = {bug.key: (bug, f) for bug, f in zip(bugs, examine(headers, bugs), strict=True)}
     with job.backend.database.writing() as session:
         # A bug may have been deleted or reported anew meanwhile, and its key given to another.
         keys = [
@@ -100,22 +137,30 @@ def _same(one: BugRecord, other: BugRecord) -> bool:
     return (one.features, one.label) == (other.features, other.label)
 
 
-def bind_chosen(
-    header: Header, chosen: ChosenBugs, model_id: str, training: Dataset | None = None
-) -> tuple[Dataset, list[str]]:
-    """A job's bugs, and warnings. Raises `NoOpenBugs` if none is left.
+def still_open(
+    headers: Sequence[Header], chosen: ChosenBugs, model_id: str
+) -> tuple[list[Bug], list[str], list[str]]:
+    """A job's bugs, their ids, and warnings. Raises `NoOpenBugs` if none is left.
 
     A bug counts as open until it has been checked, and the job may come first.
     """
     bugs, ids, warnings = chosen.bugs, chosen.bug_ids, list(chosen.warnings)
     if chosen.only_wrong:
-        statuses = [finding.status for finding in examine(header, bugs)]
+        statuses = [finding.status for finding in examine(headers, bugs)]
         if unusable := [n for n, status in zip(ids, statuses, strict=True) if status == "unusable"]:
             warnings.append(f"This version cannot take the bugs {listing(unusable)}.")
-        still_open = [status == "open" for status in statuses]
-        bugs, ids = list(compress(bugs, still_open)), list(compress(ids, still_open))
+        is_open = [status == "open" for status in statuses]
+        bugs, ids = list(compress(bugs, is_open)), list(compress(ids, is_open))
     if not bugs:
         raise NoOpenBugs(model_id, chosen.alert_where)
+    return bugs, ids, warnings
+
+
+def bind_chosen(
+    header: Header, chosen: ChosenBugs, model_id: str, training: Dataset | None = None
+) -> tuple[Dataset, list[str]]:
+    """Those of a job's bugs that are `still_open`, and warnings."""
+    bugs, ids, warnings = still_open([header], chosen, model_id)
     rows, labels = [bug.features for bug in bugs], [bug.label for bug in bugs]
     bound, remarks = bind_bugs(
         header.signature, header.schema, rows, labels, ids, training=training

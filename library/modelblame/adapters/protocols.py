@@ -18,6 +18,7 @@ from modelblame.model.submodel import Submodel
 from modelblame.model.tasks.regression import Regression
 
 NO_DERIVATIVE = "no derivative is known for it"
+NO_VIEWS = "modelblame does not know how to take it apart"
 #: Makes the template of an estimator inside a wrapper, whatever its library.
 Template: TypeAlias = Callable[[Estimator], Estimator]
 #: Reads a model inside a vote, whatever its library, given the data that it was fitted on.
@@ -72,6 +73,14 @@ class Embeds(Protocol):
 class Unwraps(Protocol):
     def unwrap(self, submodel: Submodel) -> list[Submodel] | None:
         """What lies one level inside a wrapper, or None if this is a final estimator."""
+
+
+@runtime_checkable
+class SplitsOutputs(Protocol):
+    def split(
+        self, estimator: Estimator, inner: Callable[[Estimator], list[Estimator]]
+    ) -> list[Estimator]:
+        """For each of several outputs, a model of that one alone. It may raise `Unsupported`."""
 
 
 @runtime_checkable

@@ -18,7 +18,7 @@ from modelblame.adapters.protocols import (
 )
 from modelblame.adapters.rankers import query_arguments, weighs_queries
 from modelblame.adapters.scikit_learn.templates import fit_target
-from modelblame.arrays import Estimator
+from modelblame.arrays import Array, Estimator
 from modelblame.model.fit_data import FitData
 from modelblame.model.native import NativeBooster
 
@@ -27,11 +27,21 @@ _SEEDS = ("random_state", "seed", "random_seed")
 
 
 def train(
-    fitted: Estimator, data: FitData, seed: int | None, parameters: Mapping[str, Any] | None = None
+    fitted: Estimator,
+    data: FitData,
+    seed: int | None,
+    parameters: Mapping[str, Any] | None = None,
+    labels: Array | None = None,
 ) -> Estimator:
-    """A model of the same class, fitted on `data`. `seed` and `parameters` replace its own."""
+    """A model of the same class, fitted on `data`. `seed` and `parameters` replace its own.
+
+    For a model with several outputs, `labels` has a column for each, and replaces the targets.
+    """
     data = data.by_query()
-    labels = np.asarray(fitted.classes_)[data.targets] if data.task.is_classifier else data.targets
+    if labels is None:
+        labels = (
+            np.asarray(fitted.classes_)[data.targets] if data.task.is_classifier else data.targets
+        )
     unfitted = _template(fitted)
     unfitted = _seeded(unfitted.set_params(**parameters) if parameters else unfitted, seed)
     arguments = _fit_arguments(fitted, data)

@@ -14,6 +14,7 @@ from modelblame.contract.resources import BugReport, BugStatus, ModelResult, Sto
 from modelblame.data.cells.values import plain
 from modelblame.data.files.readers.bug_files import Columns, bugs_in, read_bugs
 from modelblame.data.tables.frames import as_labels, as_records, in_pandas
+from modelblame.data.tables.outputs import label_mappings
 from modelblame.errors import ServiceError
 
 _BATCH, _BATCH_BYTES = 1000, 2**23
@@ -121,7 +122,8 @@ class BugCalls(ModelCalls):
         model = self.model(model_id, wait=True)
         signature = ModelResult.model_validate(model.result).signature
         if labels is not None:
-            wanted = as_labels(labels)
+            names = signature.output_names
+            wanted = label_mappings(labels, names) if names else as_labels(labels)
             rows = as_records(bugs, len(wanted), signature.features)
             return model.id, [
                 {"features": r, "label": w} for r, w in zip(rows, wanted, strict=True)

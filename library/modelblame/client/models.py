@@ -27,7 +27,8 @@ class ModelCalls:
         training_data: Any = None,
         *,
         name: str,
-        label_column: str,
+        label_column: str | None = None,
+        label_columns: Sequence[str] | None = None,
         holdout_data: Any = None,
         base_model: Any = None,
         training_data_uri: FilePath | None = None,
@@ -41,11 +42,14 @@ class ModelCalls:
         path of a file. A URI stands in for a table that the service reads by itself. `fields` are
         the other fields of `POST /v1/models`, such as `id_column` and `threshold`.
 
+        A model with several outputs has `label_columns`, in the order that it was trained with.
+
         The model may also be a PyTorch module, or the folder of a `transformers` classifier.
         `base_model` is that network before its fine-tuning, which judges the labels better.
         """
         uris = {"training_data_uri": training_data_uri, "holdout_data_uri": holdout_data_uri}
-        fields = {"name": name, "label_column": label_column, **uris, **fields}
+        labels = {"label_column": label_column, "label_columns": label_columns}
+        fields = {"name": name, **labels, **uris, **fields}
         uploads = {"model": model, "training_data": training_data, "holdout_data": holdout_data}
         with _form(fields, uploads | {"base_model": base_model}) as form:
             return self._transport.job(ModelJob, "POST", path_of("models"), wait, **form)

@@ -17,14 +17,22 @@ class ReviewCalls(ModelCalls):
         model_id: str,
         labels: Mapping[Any, Any],
         *,
-        supersedes: Mapping[Any, str | None] | None = None,
+        supersedes: Mapping[Any, Any] | None = None,
     ) -> list[Review]:
         """Record a label for each training id: a new one, or the old one confirmed.
 
         `supersedes` gives, by training id, the review that was seen, or None for none. If another
         stands, nothing is recorded.
+
+        For a model with several outputs, a row's label maps some of them to values, and each is a
+        review of its own. A row's entry in `supersedes` may be such a mapping too.
         """
-        return self._decide(model_id, {row: {"label": x} for row, x in labels.items()}, supersedes)
+        decided = [
+            (row, {"label": own} if output is None else {"label": own, "output": output})
+            for row, label in labels.items()
+            for output, own in (label if isinstance(label, Mapping) else {None: label}).items()
+        ]
+        return self._decide(model_id, decided, supersedes)
 
     def remove_rows(
         self,
@@ -35,19 +43,23 @@ class ReviewCalls(ModelCalls):
     ) -> list[Review]:
         """Record that these rows are to be left out. Each is a review, and is undone as one."""
         rows = [training_ids] if isinstance(training_ids, str) else training_ids
-        return self._decide(model_id, {row: {"remove": True} for row in rows}, supersedes)
+        return self._decide(
+            model_id, [(row, {"remove": True}) for row in dict.fromkeys(rows)], supersedes
+        )
 
     def _decide(
         self,
         model_id: str,
-        decided: Mapping[Any, dict[str, Any]],
-        seen: Mapping[Any, str | None] | None,
+        decided: Iterable[tuple[Any, dict[str, Any]]],
+        seen: Mapping[Any, Any] | None,
     ) -> list[Review]:
-        checks = {str(row): {"supersedes": review} for row, review in (seen or {}).items()}
-        decisions = [
-            {"training_id": str(row), **what, **checks.get(str(row), {})}
-            for row, what in decided.items()
-        ]
+        checks, decisions = {str(row): review for row, review in (seen or {}).items()}, []
+        for row, what in decided:
+            decisions.append(decision := {"training_id": str(row), **what})
+            if str(row) in checks:
+                review = checks[str(row)]
+                by_output = isinstance(review, Mapping)
+                decision["supersedes"] = review.get(what.get("output")) if by_output else review
         path = self._model_path(model_id, "reviews")
         answer = self._transport.send("POST", path, json=plain({"decisions": decisions}))
         return [*map(Review.model_validate, answer.json()["items"])]

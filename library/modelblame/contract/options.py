@@ -8,6 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field, StrictBool, ValidationError
 from modelblame.errors import InputError, listing, show
 
 Label: TypeAlias = bool | int | float | str
+#: A label, or for a model with several outputs, some of their labels by name.
+Labels: TypeAlias = Label | dict[str, Label | None]
 Method: TypeAlias = Literal["analytic", "weighted_jaccard", "jaccard", "euclidean"]
 RankBy: TypeAlias = Literal["expected_gain", "gain"]
 ImageFormat: TypeAlias = Literal["svg", "png"]

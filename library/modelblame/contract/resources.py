@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from modelblame.contract.conditions import Where
 from modelblame.contract.diagnoses import DiagnosisResult
 from modelblame.contract.evaluations import EvaluationResult
-from modelblame.contract.options import Label, Method
+from modelblame.contract.options import Label, Labels, Method
 from modelblame.contract.repairs import with_action_fields
 from modelblame.contract.result import Result
 from modelblame.contract.results import ComparisonResult, FixResult, RefitOutcome, TableCheck
@@ -56,6 +56,20 @@ class Job(Resource):
         return result._repr_html_() if isinstance(result, Result) else None
 
 
+class Output(Resource):
+    """One of a model's several outputs, named after its column of labels."""
+
+    name: str
+    task: TaskName
+    classes: list[Label] | None
+    positive_label: Label | None
+    threshold: float | None
+    tolerance: float | None
+    relative_tolerance: float | None
+    loss: str | None
+    loss_tolerance: float | None
+
+
 class ModelResult(Result, Resource):
     """What registration found."""
 
@@ -79,6 +93,11 @@ class ModelResult(Result, Resource):
     group_column: str | None = Field(None, description="A ranker's: the column of queries.")
     methods: list[Method] = Field(description="Best first.")
     table_check: TableCheck
+    outputs: list[Output] | None = Field(
+        None,
+        description="If there are several. Each has its own classes and tolerances, and the "
+        "model's `task` is that of the first.",
+    )
     refit: RefitOutcome | None = None
     carried: Carried | None = Field(
         None, description="Earlier versions' decisions. Null if none were looked for."
@@ -87,7 +106,8 @@ class ModelResult(Result, Resource):
 
     @property
     def signature(self) -> Signature:
-        return Signature(self.features, self.classes, group_column=self.group_column)
+        each = [Signature(self.features, o.classes, output=o.name) for o in self.outputs or ()]
+        return Signature(self.features, self.classes, self.group_column, each or None)
 
 
 class Holdout(Resource):
@@ -106,6 +126,7 @@ class ModelJob(Job):
     parent: str | None = Field(description="The version that this one is a refit of.")
     source: str | None = Field(description="Its URI in an outside registry.")
     label_column: str | None = Field(description="Null until an import has read its tags.")
+    label_columns: list[str] = Field([], description="In its place, for several outputs.")
     id_column: str | None
     weight_column: str | None
     runtime: str | None
@@ -153,8 +174,8 @@ class StoredBug(Resource):
         description="`fixed`: this version gets it right. `unusable`: it cannot take this input."
     )
     features: dict[str, Any]
-    label: Label
-    prediction: Label | None = Field(description="Null until a worker has run this version on it.")
+    label: Labels
+    prediction: Labels | None = Field(description="Null until a worker has run this version on it.")
     problem: str | None = Field(description="Why it is unusable.")
     reporter: str
     created_at: datetime
@@ -179,6 +200,7 @@ class Review(Resource):
     created_at: datetime
     undone_at: datetime | None
     undone_by: str | None
+    output: str | None = Field(None, description="Of several: the one that the labels are of.")
     remove: bool = Field(False, description="The row is left out. Its label stays as it was.")
     carried: bool = Field(False, description="It came from an earlier version, by row identity.")
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 from pydantic import Field
 
 from modelblame.contract.complaints import ComplaintResult, Gap, TrafficUsed
-from modelblame.contract.options import Label, Method, RankBy
+from modelblame.contract.options import Label, Labels, Method, RankBy
 from modelblame.contract.result import Result
 from modelblame.contract.versions import Diff, RowChange
 
@@ -32,11 +32,11 @@ class Triage:
 
 @dataclass(frozen=True)
 class BugResult:
-    """A bug as the model sees it today."""
+    """A bug as the model sees it today. Of several outputs, it has those that are wrong."""
 
     id: str
-    label: Label
-    prediction: Label
+    label: Labels
+    prediction: Labels
     loss: float
     triage: Triage
     #: With `since`: true if that version got it right, and this one gets it wrong.
@@ -82,6 +82,13 @@ class RankedRow:
     change: RowChange | None = None
     #: For a ranker, unless `include_rows` is false.
     query: Annotated[RowInQuery | None, Field(exclude_if=lambda query: query is None)] = None
+    #: Of a model with several outputs: the one whose label is to blame.
+    output: str | None = None
+
+    @property
+    def key(self) -> tuple[str, str | None]:
+        """Which label it is about. A row has one for each output."""
+        return self.training_id, self.output
 
 
 @dataclass(frozen=True)
@@ -91,6 +98,13 @@ class Change:
     training_id: str
     label: Label
     new_label: Label
+    #: Of a model with several outputs: the one that gets it.
+    output: str | None = None
+
+    @property
+    def key(self) -> tuple[str, str | None]:
+        """Which label it is about. A row has one for each output."""
+        return self.training_id, self.output
 
 
 @dataclass(frozen=True)
@@ -126,8 +140,8 @@ class BugOutcome:
     """One bug under two models. `fixed` means wrong before, and right after."""
 
     id: str
-    prediction_before: Label
-    prediction_after: Label
+    prediction_before: Labels
+    prediction_after: Labels
     loss_before: float
     loss_after: float
     fixed: bool

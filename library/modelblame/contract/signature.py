@@ -59,6 +59,47 @@ class Signature:
     classes: list[Label] | None
     #: For a ranker, the column that names each row's query.
     group_column: str | None = None
+    #: Of a model with several outputs: the signature of each. It then has no `classes` of its own.
+    outputs: "list[Signature] | None" = None
+    #: Of one of those: its name.
+    output: str | None = None
+
+    @property
+    def parts(self) -> "list[Signature]":
+        """The signature of each output. A model with one has just its own."""
+        return self.outputs or [self]
+
+    @property
+    def output_names(self) -> list[str]:
+        """Empty for a model with one output."""
+        return [str(own.output) for own in self.outputs or ()]
+
+    def part(self, output: str | None, field: str) -> "Signature":
+        """The signature of the output with this name, which is None if there is only one."""
+        for own in self.parts:
+            if own.output == output:
+                return own
+        if not self.outputs:
+            raise InputError(f"The model has only one output, so leave out {field}.", field, output)
+        given = "missing" if output is None else show(output)
+        names = listing(self.output_names, 20)
+        raise InputError(f"{field} is {given}; name one of the outputs {names}.", field, output)
+
+    def by_output(self, label: Any, field: str) -> dict[str | None, Label]:
+        """A bug's label for each output that it names. The only output of a model is named None."""
+        if not self.outputs:
+            return {self.output: self.spelt(label, field)}
+        given = label.items() if isinstance(label, Mapping) else ()
+        if not (named := {name: own for name, own in given if own is not None}):
+            raise InputError(
+                f"{field} is {show(label)}; map one or more of the outputs "
+                f"{listing(self.output_names, 20)} to their correct values.",
+                field,
+            )
+        return {
+            name: self.part(name, f"An output in {field}").spelt(own, f"{field}.{name}")
+            for name, own in named.items()
+        }
 
     def check_features(self, values: Mapping[str, Any], field: str) -> dict[str, Any]:
         """Return a value for every feature, under the model's own names. None is a gap."""
@@ -102,6 +143,8 @@ class Signature:
 
     def check_label(self, label: Any, field: str) -> float:
         """Return the label's class code, or its value for regression."""
+        if isinstance(label, Mapping):
+            raise InputError(f"{field} is {show(label)}; send one class, or one number.", field)
         if self.classes is None:
             if not is_number(label):
                 raise InputError(f"{field} is {show(label)}; send a finite number.", field, label)
@@ -145,6 +188,15 @@ class Signature:
         for keys in {tuple(row) for row in rows}:
             extra |= set(keys) - set(match_columns(names, keys).values())
         return [f"Ignored fields that are not features: {listing(sorted(extra))}."] if extra else []
+
+
+def only_for_one_output(what: str, field: str | None = None) -> InputError:
+    """The refusal of something that a model with several outputs does not have."""
+    return InputError(
+        f"{what} is not available for a model with several outputs. Ask for a fix, review its "
+        "rows, and refit.",
+        field,
+    )
 
 
 def require_unique(bug_ids: Sequence[str]) -> None:

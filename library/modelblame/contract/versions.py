@@ -28,6 +28,9 @@ class Carried:
     absent: int = 0
     left_alone: int = 0
 
+    def __add__(self, other: "Carried") -> "Carried":
+        return Carried(**{name: own + getattr(other, name) for name, own in vars(self).items()})
+
 
 @dataclass(frozen=True)
 class SettingChange:

@@ -10,6 +10,7 @@ import numpy as np
 from modelblame.contract.options import Label, parse
 from modelblame.contract.repairs import NO_REPAIR, Repair
 from modelblame.contract.signature import Signature
+from modelblame.data.cells.values import plain
 from modelblame.data.comparing.equality import equal
 from modelblame.data.decisions.edits import Edits
 from modelblame.data.decisions.standing import Decisions
@@ -19,7 +20,7 @@ from modelblame.data.tables.frames import as_labels
 from modelblame.data.versions.handover import CarriedRepair
 from modelblame.errors import InputError, listing
 
-Reviews: TypeAlias = Mapping[Any, Label] | None
+Reviews: TypeAlias = Mapping[Any, Any] | None
 Removals: TypeAlias = Iterable[Any]
 Repairs: TypeAlias = Iterable[Repair | CarriedRepair | Mapping[str, Any]]
 
@@ -99,3 +100,23 @@ class Ledger:
                 "removals",
             )
         return labels | dict.fromkeys(gone)
+
+
+def with_entries(
+    ledgers: Mapping[str, Ledger], signature: Signature, reviews: Reviews, removals: Removals
+) -> dict[str, Ledger]:
+    """An entry in each output's ledger. A review maps outputs to labels; a removal is in all."""
+    labels = {
+        str(row): signature.by_output(plain(label), f"reviews[{row!r}]")
+        for row, label in dict({} if reviews is None else reviews).items()
+    }
+    gone = [removals] if isinstance(removals, str) else list(removals)
+    removed = next(iter(ledgers.values())).as_arguments()["removals"]
+    if both := sorted(labels.keys() & set(removed)):
+        raise InputError(f"{listing(both)} cannot be reviewed: undo the removal first.", "reviews")
+    return {
+        name: ledger.with_entry(
+            {r: own[name] for r, own in labels.items() if name in own}, gone, ()
+        )
+        for name, ledger in ledgers.items()
+    }

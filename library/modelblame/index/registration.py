@@ -1,6 +1,6 @@
 """Check a model against its table, and build every part of its index."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,8 +15,9 @@ from modelblame.adapters.networks import Network, as_network, has_network
 from modelblame.adapters.objectives import own_task
 from modelblame.adapters.protocols import IsToldClasses
 from modelblame.arrays import Estimator, Floats, Ints, count_rows, spaced, take
-from modelblame.contract.options import TOLERANCES, Deployment, Label
+from modelblame.contract.options import TOLERANCES, Deployment, Label, Method
 from modelblame.contract.progress import Progress, between, silent
+from modelblame.contract.results import TableCheck
 from modelblame.contract.signature import Signature
 from modelblame.contract.spelling import find_value, read_number
 from modelblame.data.cells.values import plain
@@ -29,6 +30,7 @@ from modelblame.index.queries import bind_queries, feature_columns_beside
 from modelblame.index.round_trip import prove_round_trip
 from modelblame.index.tolerance import with_typical_error
 from modelblame.index.type_inference import infer_types, sample_inputs
+from modelblame.influence.family import all_of
 from modelblame.influence.whole_model import Influence
 from modelblame.model.deployed import Model
 from modelblame.model.fit_data import FitData
@@ -36,6 +38,7 @@ from modelblame.model.function import Function
 from modelblame.model.tasks import Task
 from modelblame.model.tasks.classification import own_classes
 from modelblame.model.tasks.regression import Regression
+from modelblame.model.tasks.task import SEVERAL_OUTPUTS
 from modelblame.pieces import mapped, require_memory, size_of
 
 _PROOF_ROWS = 2000
@@ -110,7 +113,7 @@ def build_index(
     checked = spaced(len(training), _PROOF_ROWS)
     outputs = model.predict(training.inputs(checked), "training_data").outputs
     if len(outputs) != len(checked):
-        raise ModelError("The model predicts several targets for a row; only one is supported.")
+        raise ModelError(SEVERAL_OUTPUTS)
 
     if isinstance(task := model.task, Regression):
         task.refuse_diverged(outputs, training.targets[checked])
@@ -127,6 +130,17 @@ def build_index(
     warnings = [*header.warnings, *_table_warnings(index.influence, outputs, encoded)]
     index.header = replace(header, model=model, warnings=warnings)
     return index
+
+
+def shared_methods(indexes: Iterable[Index]) -> list[Method]:
+    """The methods that every output of a model supports, best first."""
+    first, *others = (index.influence.methods for index in indexes)
+    return [method for method in first if all(method in own for own in others)]
+
+
+def shared_table_check(indexes: Iterable[Index]) -> TableCheck:
+    """The worst of the outputs' checks."""
+    return all_of(index.influence.table_check for index in indexes)
 
 
 def _embedded(header: Header, training: Dataset, base_model: Any, progress: Progress) -> Header:

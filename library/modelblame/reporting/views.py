@@ -62,6 +62,8 @@ def _fix(result: FixResult) -> View:
     ranked = _frame(RankedRow, result.ranking).drop(columns="row")
     if result.diff is None:
         ranked = ranked.drop(columns="change")
+    if ranked["output"].isna().all():
+        ranked = ranked.drop(columns="output")
     contents = pd.DataFrame([row.row or {} for row in result.ranking])
     contents = contents.rename(columns=lambda name: f"row.{name}" if name in ranked else name)
     sentences = [*wording.findings(result), *_diff(result)]

@@ -85,6 +85,13 @@ def cell(value: Any) -> str:
     return "" if value is None else in_brief(value) or str(value)
 
 
+def describe_label(value: Any) -> str:
+    """A label or a prediction. One of several outputs names them, as in `wind 3, rain 0.5`."""
+    if isinstance(value, dict):
+        return ", ".join(f"{name} {cell(own)}" for name, own in value.items() if own is not None)
+    return cell(value)
+
+
 def percent(share: float) -> str:
     """A share that is not quite none, or not quite all, is not rounded to look so."""
     if 0 < share < 0.01:

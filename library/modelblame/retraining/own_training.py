@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import _safe_indexing
 
-from modelblame.arrays import Array, Floats
+from modelblame.arrays import Floats
 from modelblame.contract.signature import Signature
 from modelblame.data.cells.values import is_compound
 from modelblame.data.tables.dataset import Dataset
 
 #: Takes `X`, `y` and the rows' weights, and gives a fitted model.
-Retrain: TypeAlias = Callable[[Any, Array, Floats], Any]
+Retrain: TypeAlias = Callable[[Any, Any, Floats], Any]
 
 
 class OwnTraining:
@@ -25,6 +25,10 @@ class OwnTraining:
         classes = self._signature.classes
         labels = edited.targets if classes is None else np.asarray(classes)[edited.targets]
         return self._retrain(self._rows(edited), labels.copy(), edited.sample_weights().copy())
+
+    def with_labels(self, edited: Dataset, labels: pd.DataFrame) -> Any:
+        """For a model with several outputs, whose `labels` have a column for each."""
+        return self._retrain(self._rows(edited), labels, edited.sample_weights().copy())
 
     def _rows(self, edited: Dataset) -> Any:
         training, X = self._training, self._X

@@ -166,9 +166,13 @@ class Retrainer:
         """A model to keep, of the same kind as the original."""
         if self._own_training is not None:
             return self._own_training(dataset)
-        if self._whole_baseline.unexplained:
-            raise CannotRetrain(_UNEXPLAINED)
+        self.require_replaceable()
         return as_shipped(self._checked_fit(dataset, None, shortcut=False).fitted)
+
+    def require_replaceable(self) -> None:
+        """Raises `CannotRetrain` unless a refit may take the model's place."""
+        if self._own_training is None and self._whole_baseline.accepted().unexplained:
+            raise CannotRetrain(_UNEXPLAINED)
 
     def adopt(self, trained: Any) -> Model:
         """A model that was trained elsewhere, to set beside this one."""

@@ -16,7 +16,13 @@ _URI = "In place of {}: a path, file:// or s3:// that the service reads by itsel
 @click.argument("training_data", type=FILE_OR_FOLDER, required=False)
 @click.option("--training-data-uri", help=_URI.format("TRAINING_DATA"))
 @click.option("--name", required=True)
-@click.option("--label-column", required=True)
+@click.option(
+    "--label-column",
+    "label_columns",
+    multiple=True,
+    required=True,
+    help="Repeat, in order, for a model with several outputs.",
+)
 @click.option("--id-column")
 @click.option("--weight-column")
 @click.option("--group-column", help="For a ranker: the column that names each row's query.")

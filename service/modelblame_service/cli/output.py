@@ -35,7 +35,16 @@ _MOST_ROW_CHARACTERS = 70
 _COLUMNS: dict[type, tuple[str, ...]] = {
     Holdout: ("id", "rows", "created_at"),
     StoredBug: ("id", "status", "label", "prediction", "reporter", "created_at"),
-    Review: ("id", "training_id", "old_label", "label", "reviewer", "created_at", "undone_by"),
+    Review: (
+        "id",
+        "training_id",
+        "output",
+        "old_label",
+        "label",
+        "reviewer",
+        "created_at",
+        "undone_by",
+    ),
     StoredRepair: ("id", "where", "action", "rows", "reviewer", "created_at", "undone_by"),
     Token: ("name", "role", "created_at", "revoked_at"),
 }
@@ -64,8 +73,12 @@ def _cells(item: BaseModel) -> dict[str, Any]:
     cells = dict(item)
     if isinstance(item, StoredRepair):
         cells.update(where=wording.describe_where(item.where), action=wording.describe_action(item))
-    elif isinstance(item, Review) and item.remove:
-        cells.update(label="(removed)")
+    elif isinstance(item, StoredBug):
+        cells |= {name: wording.describe_label(cells[name]) for name in ("label", "prediction")}
+    elif isinstance(item, Review):
+        cells.update(label="(removed)" if item.remove else item.label)
+        if item.output is None:
+            del cells["output"]
     return cells
 
 
@@ -88,6 +101,8 @@ def _print_result(result: Any, job: Job) -> None:
 def _model(model: ModelResult, job: Job) -> None:
     say(f"{model.estimator}, {model.task}: {model.rows:,} rows, {len(model.features)} features")
     say(f"Methods: {', '.join(model.methods)}. Table check: {model.table_check}.")
+    for output in model.outputs or ():
+        say(f"Output {output.name}: {output.loss or output.task}.")
     if model.loss is not None:
         say(f"Its loss is {model.loss}.")
     if model.group_column is not None:
@@ -227,7 +242,13 @@ def _bugs(result: FixResult) -> None:
     print_table(
         ["bug", "label", "prediction", "loss", "triage", "evidence"],
         (
-            [name, b.label, b.prediction, figure(b.loss), b.triage.reading, b.triage.evidence]
+            [
+                name,
+                *map(wording.describe_label, (b.label, b.prediction)),
+                figure(b.loss),
+                b.triage.reading,
+                b.triage.evidence,
+            ]
             for name, b in zip(names, shown, strict=True)
         ),
     )
@@ -236,17 +257,19 @@ def _bugs(result: FixResult) -> None:
 
 
 def _ranking(result: FixResult) -> None:
-    changes = {change.training_id: change.new_label for change in result.fix.changes}
+    changes = {change.key: change.new_label for change in result.fix.changes}
     rows = []
     for row in result.ranking:
         contents = ", ".join(f"{name}={cell(value)}" for name, value in (row.row or {}).items())
         if len(contents) > _MOST_ROW_CHARACTERS:
             contents = contents[: _MOST_ROW_CHARACTERS - 3] + "..."
         numbers = (f"{row.score:.3g}", f"{row.doubt:.2f}")
-        fix = changes.get(row.training_id)
+        fix = changes.get(row.key)
         named = [row.training_id, row.change] if result.diff else [row.training_id]
+        named += [row.output] * bool(row.output)
         rows.append([*named, *numbers, row.label, row.suggested_label, fix, contents])
     header = ["training id", "change"] if result.diff else ["training id"]
+    header += ["output"] * any(row.output for row in result.ranking)
     print_table([*header, "score", "doubt", "label", "suggested", "fix", "row"], rows)
 
 

@@ -51,10 +51,18 @@ def bugs(
 @click.argument("model_id")
 @click.argument("file", type=FILE, required=False)
 @click.option("--set", "pairs", nargs=2, multiple=True, metavar="ID LABEL", help="Repeat for more.")
-def review(client: Client, model_id: str, file: Path | None = None, pairs: Any = ()) -> Any:
+@click.option("--output", help="Of a model with several outputs: the one that --set is about.")
+def review(
+    client: Client,
+    model_id: str,
+    file: Path | None = None,
+    pairs: Any = (),
+    output: str | None = None,
+) -> Any:
     """Record labels for training rows: new ones, or the old ones confirmed.
 
-    FILE is a table with the columns training_id and new_label, or else label.
+    FILE is a table with the columns training_id and new_label, or else label. For a model with
+    several outputs, it also has the column output.
     """
     from modelblame.data.files.readers.cells import as_number
     from modelblame.data.files.readers.decision_files import read_decisions
@@ -64,7 +72,9 @@ def review(client: Client, model_id: str, file: Path | None = None, pairs: Any =
     model = client.model(model_id, wait=True).result
     assert model is not None, "a registration that succeeded has a result"
     labels = {} if file is None else read_decisions(file, model.signature)
-    labels |= {row: label if model.classes else as_number(label) for row, label in pairs}
+    for row, text in pairs:
+        label = text if model.signature.part(output, "--output").classes else as_number(text)
+        labels[row] = label if output is None else labels.get(row, {}) | {output: label}
     return client.review(model_id, labels)
 
 

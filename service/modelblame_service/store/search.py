@@ -18,7 +18,8 @@ _FEW = 1000
 
 def searchable_text(bug_id: str, label: Any, features: Mapping[str, Any]) -> str:
     """Its id, its label and its values, a line each, without vectors and images."""
-    values = [bug_id, label, *features.values()]
+    labels = label.values() if isinstance(label, Mapping) else [label]
+    values = [bug_id, *labels, *features.values()]
     kept = (v for v in values if isinstance(v, str | int | float) and not starts_as_image(v))
     return "\n".join(map(_folded, kept))[:_MOST_CHARACTERS]
 

@@ -141,7 +141,8 @@ class ModelRecord(Record):
     source_identity: Mapped[str | None]
     #: The holdout that has replaced the one it was registered with.
     holdout: Mapped[dict[str, Any] | None]
-    #: The fields of its `TrainingLimits`, once a worker has read them from the model.
+    #: The fields of its `TrainingLimits`, once a worker has read them from the model. With
+    #: several outputs, those of each by its name.
     limits: Mapped[dict[str, Any] | None]
     #: Of a refit without an id column that lacks some rows: the ids that its rows had before.
     row_ids: Mapped[Any] = mapped_column(Positions, deferred=True, nullable=True)
@@ -158,6 +159,11 @@ class ModelRecord(Record):
     @property
     def id(self) -> str:
         return f"{self.name}:{self.version}"
+
+    @property
+    def outputs(self) -> list[str]:
+        """The names of its outputs, if it has several."""
+        return list(self.fields.get("label_columns") or ())
 
     def artifact(self, name: str) -> str:
         return f"{self.folder}/{name}"
@@ -309,6 +315,8 @@ class ReviewRecord(Record):
     remove: Mapped[bool] = mapped_column(default=False, server_default=false())
     #: True for a copy that a registration took from an earlier version.
     carried: Mapped[bool] = mapped_column(default=False, server_default=false())
+    #: Of several outputs: the one that the labels are of. A removal still takes the whole row.
+    output: Mapped[str | None]
     #: The outside annotation that it came from.
     origin: Mapped[str | None]
     undone_at: Mapped[datetime | None]

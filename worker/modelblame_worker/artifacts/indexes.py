@@ -22,6 +22,7 @@ from sqlalchemy import update
 from modelblame.adapters import ADAPTERS, HEAVY_LIBRARIES
 from modelblame.adapters.embedders import run_on
 from modelblame.adapters.inspection import declared_by, submodels_of
+from modelblame.adapters.outputs import views_of
 from modelblame.contract.options import TOLERANCES, Deployment
 from modelblame.contract.spelling import match_columns
 from modelblame.data.files.table import Table
@@ -31,6 +32,7 @@ from modelblame.data.tables.identity import check_ids
 from modelblame.errors import InputError, show
 from modelblame.index.parts import FORMATS, Header, Index
 from modelblame.index.registration import bind, build_index
+from modelblame.jobs.outputs import Views, joined
 from modelblame.jobs.registered import RegisteredModel
 from modelblame.model.deployed import Model
 from modelblame.retraining.gaps import GaplessFeatures
@@ -39,7 +41,7 @@ from modelblame.retraining.retrainer import Retrainer
 from modelblame.since.versions import Version
 from modelblame_service.domain.decisions import decided
 from modelblame_service.domain.versions import models
-from modelblame_service.domain.versions.training_data import ROLES, TRAINING, inherited_ids
+from modelblame_service.domain.versions.training_data import TRAINING, inherited_ids
 from modelblame_service.problems import NotFound
 from modelblame_service.store.tables import ModelRecord
 from modelblame_worker.artifacts import mapped, model_files, tables
@@ -52,6 +54,13 @@ _PICKLED_LIBRARIES = (
     "pyarrow",
     *(n for n in ADAPTERS if n not in HEAVY_LIBRARIES),
 )
+
+
+def views(job: JobContext, loaded: model_files.Loaded) -> list[model_files.Loaded]:
+    """A model for each of the job's parts."""
+    if not (names := job.model.outputs):
+        return [loaded]
+    return [replace(loaded, model=view) for view in views_of(loaded.model, names).values()]
 
 
 def build(job: JobContext, loaded: model_files.Loaded, table: Table) -> tuple[Index, Table]:
@@ -79,6 +88,8 @@ def _save_limits(job: JobContext, index: Index) -> None:
     """The API checks decisions against these, as it never loads a model."""
     limits = asdict(limits_of(index.model, index.training.targets))
     limits["gapless"] = list(GaplessFeatures(index.model, index.training))
+    if job.output is not None:
+        limits = (job.model.limits or {}) | {job.output: limits}
     with job.backend.database.writing() as session:
         session.execute(update(ModelRecord).filter_by(key=job.model.key).values(limits=limits))
     job.model.limits = limits
@@ -86,13 +97,16 @@ def _save_limits(job: JobContext, index: Index) -> None:
 
 def open_index(job: JobContext) -> Index:
     """Its other parts are memory-mapped when they are first used."""
+    if job.output is None:
+        models.require_one_output(job.model, "This kind of job")
     try:
         header: Header = _load(job, "index", [])
     except (FileNotFoundError, mapped.DamagedError):
         models.ready(models.get(job.backend, job.model.id))
         job.cache.spoilt = True  # Loading the model's own file may run any code.
         with job.backend.workspace(), model_files.opened(job) as loaded:
-            save(job, build(job, loaded, tables.load(job, TRAINING))[0])
+            view = views(job, loaded)[_place(job)]
+            save(job, build(job, view, tables.load(job, TRAINING))[0])
         header = _load(job, "index", [])
     run_on(header.model.fitted, job.backend.settings.device)
     shared = _shared(job, header.model)
@@ -111,6 +125,23 @@ def open_index(job: JobContext) -> Index:
     if job.model.limits is None:  # An earlier release registered it.
         _save_limits(job, index)
     return index
+
+
+def open_headers(job: JobContext) -> list[Header]:
+    """One for each output."""
+    return [open_index(part).header for part in job.parts]
+
+
+def open_outputs(job: JobContext, refit: ModelRecord | None = None) -> Views:
+    """As `open_model`, for a model with several outputs. Only a refit loads its own file."""
+
+    @cache
+    def whole() -> Any:
+        job.cache.spoilt = True  # Loading the model's own file may run any code.
+        with job.backend.workspace(), model_files.opened(job) as loaded:
+            return loaded.model
+
+    return joined({str(part.output): open_model(part, refit=refit) for part in job.parts}, whole)
 
 
 def open_version(job: JobContext) -> Version:
@@ -142,7 +173,7 @@ def open_model(
 
 
 def columns_of(job: JobContext, index: Index) -> Columns:
-    names = {role: job.model.fields[role] for role in ("label_column", "id_column")}
+    names = {"label_column": job.label_column, "id_column": job.model.fields["id_column"]}
     return Columns(index.training, index.signature, **names)
 
 
@@ -158,7 +189,16 @@ def environment() -> str:
 def _artifact(job: JobContext, name: str) -> str:
     """Every part may refer to the header's estimators, so it names the header's format too."""
     own = FORMATS[name.partition("@")[0]]
-    return job.model.artifact(f"{name}-{FORMATS['index']}.{own}-{environment()}.npy")
+    return job.model.artifact(f"{_stem(job, name)}-{FORMATS['index']}.{own}-{environment()}.npy")
+
+
+def _stem(job: JobContext, name: str) -> str:
+    """An output goes by its place, so that no column's name ever becomes a path."""
+    return name if job.output is None else f"output{_place(job)}.{name}"
+
+
+def _place(job: JobContext) -> int:
+    return 0 if job.output is None else job.model.outputs.index(job.output)
 
 
 def _load(job: JobContext, name: str, shared: Sequence[object]) -> Any:
@@ -171,7 +211,7 @@ def _save(job: JobContext, name: str, part: Any, shared: Sequence[object]) -> No
     artifacts, own = job.backend.artifacts, _artifact(job, name)
     with artifacts.writing(own) as path:
         mapped.dump(part, path, shared)
-    same = re.compile(rf"{re.escape(name)}-[0-9a-f.-]+\.npy")
+    same = re.compile(rf"{re.escape(_stem(job, name))}-[0-9a-f.-]+\.npy")
     for file in filter(same.fullmatch, artifacts.names(job.model.folder)):
         if job.model.artifact(file) != own:
             artifacts.delete(job.model.artifact(file))
@@ -192,18 +232,18 @@ def _shared(job: JobContext, model: Model) -> list[object]:
 
 
 def _deployment(job: JobContext) -> Deployment:
-    fields = job.model.fields
+    fields = job.model.fields | job.model.fields.get("by_output", {}).get(job.output, {})
     return Deployment(**{n: fields[n] for n in Deployment.model_fields if fields.get(n, []) != []})
 
 
 def _bind(job: JobContext, model: Any, table: Table) -> tuple[Header, Dataset]:
     fields, frame = job.model.fields, table.frame
-    label, id_column, weight = (fields[role] for role in ROLES)
+    label, id_column, weight = job.label_column, fields["id_column"], fields["weight_column"]
     features = declared_by(model).names or fields["feature_columns"]
     if label in features:
         raise InputError(f"label_column is {show(label)}, which is a feature.", "label_column")
     hidden = set(tables.roles(job)) - set(match_columns(features, tables.roles(job)).values())
-    return bind(
+    header, training = bind(
         model,
         replace(table, frame=frame.drop(columns=list(hidden))),
         frame[label],
@@ -212,3 +252,4 @@ def _bind(job: JobContext, model: Any, table: Table) -> tuple[Header, Dataset]:
         frame[weight] if weight else None,
         job.backend.settings.device,
     )
+    return replace(header, signature=replace(header.signature, output=job.output)), training

@@ -44,8 +44,9 @@ def copy_sources(job: JobContext, prefix: str = "") -> None:
                 source.copy_table(path, settings)
 
 
-def read_training(job: JobContext, model: Any) -> Table:
-    declared, fields = declared_by(model), job.model.fields
+def read_training(job: JobContext, *views: Any) -> Table:
+    """`views` has a model for each output."""
+    declared, fields = declared_by(views[0]), job.model.fields
     raw = _read_upload(job, "training_data", ROLES)
     others = [n for n in raw.frame.columns if n not in roles(job) and not is_unnamed(n)]
     features = dict.fromkeys(declared.names or fields["feature_columns"] or others, Hint())
@@ -53,24 +54,30 @@ def read_training(job: JobContext, model: Any) -> Table:
     hints = {fields["weight_column"]: Hint("number")} if fields["weight_column"] else {}
     # A column that the pipeline drops may hold codes, like any other that is not a feature.
     hints |= {name: hint for name, hint in features.items() if name not in declared.dropped}
-    classes = fields["classes"] or (None if is_network(model) else own_classes(as_estimator(model)))
-    hints = label_hints(classes, fields["label_column"], fields["id_column"], hints)
+    for part, model in zip(job.parts, views, strict=True):
+        own = None if is_network(model) else own_classes(as_estimator(model))
+        hints = label_hints(fields["classes"] or own, part.label_column, fields["id_column"], hints)
     table = typed(raw, hints, "training_data")
     if (id_column := fields["id_column"]) and job.model.parent is None:
         require_addressable(table.frame[id_column])
     return table
 
 
-def read_holdout(job: JobContext, index: Index, progress: Progress, prefix: str = "") -> Table:
-    fields = job.model.fields
+def read_holdout(
+    job: JobContext, indexes: Sequence[Index], progress: Progress, prefix: str = ""
+) -> Table:
+    """`indexes` has one for each output."""
+    parts, hints = list(zip(job.parts, indexes, strict=True)), dict[str, Hint]()
     raw = _read_upload(job, "holdout_data", ["label_column"], prefix)
-    hints = hints_from(index.signature, fields["label_column"], fields["id_column"])
+    for part, index in parts:
+        hints |= hints_from(index.signature, part.label_column, job.model.fields["id_column"])
     table = typed(raw, hints, "holdout_data")
-    holdout = _bind(job, index, table.frame)
-    _embed(index, prefix + HOLDOUT, holdout, progress)
-    index.model.predict(holdout.inputs(), "holdout_data")
-    if prefix or job.model.parent is None:  # A refit inherits whatever its parent has.
-        screen(index.training, holdout).require_usable()
+    for part, index in parts:
+        holdout = _bind(part, index, table.frame)
+        _embed(index, prefix + HOLDOUT, holdout, progress)
+        index.model.predict(holdout.inputs(), "holdout_data")
+        if prefix or job.model.parent is None:  # A refit inherits whatever its parent has.
+            screen(index.training, holdout).require_usable()
     return table
 
 
@@ -114,7 +121,7 @@ def _embed(index: Index, name: str, holdout: Dataset, progress: Progress) -> Non
 def _bind(job: JobContext, index: Index, table: pd.DataFrame, checked: bool = False) -> Dataset:
     fields, features = job.model.fields, {feature.name for feature in index.signature.features}
     shown = table.drop(columns=list(set(roles(job)) - features), errors="ignore")
-    labels, ids = table[fields["label_column"]], table.get(fields["id_column"])
+    labels, ids = table[job.label_column], table.get(fields["id_column"])
     return bind_holdout(index.signature, index.schema, shown, labels, ids, checked)
 
 
@@ -124,7 +131,7 @@ def limits_of(job: JobContext) -> TableLimits:
 
 def roles(job: JobContext) -> list[str]:
     """The columns that hold labels, ids and weights."""
-    return [name for role in ROLES if (name := job.model.fields[role])]
+    return [*job.model.outputs, *(name for role in ROLES if (name := job.model.fields[role]))]
 
 
 def save(job: JobContext, name: str, table: Table) -> None:
@@ -144,14 +151,15 @@ def _read_upload(
     """The upload, with the columns that the registration names spelt as it spells them."""
     fields, path = job.model.fields, job.backend.artifacts.path(job.model.artifact(prefix + field))
     with PackWriter(job.backend.artifacts, job.model.artifact(f"{prefix}{field}.images")) as pack:
-        raw = read_table(path, fields["label_column"], field, limits_of(job), pack)
+        raw = read_table(path, job.label_column, field, limits_of(job), pack)
     found = match_columns(roles(job), raw.frame.columns)
-    for role in required:
-        if fields[role] and fields[role] not in found:
+    outputs = [("label_columns", "has", name) for name in job.model.outputs]
+    for role, verb, name in [*outputs, *((role, "is", fields[role]) for role in required)]:
+        if name and name not in found:
             raise InputError(
-                f"{role} is {show(fields[role])}, but {field} has no such column. "
+                f"{role} {verb} {show(name)}, but {field} has no such column. "
                 f"It has {listing(raw.frame.columns, 30)}.",
                 role,
-                fields[role],
+                name,
             )
     return replace(raw, frame=raw.frame.rename(columns={given: n for n, given in found.items()}))

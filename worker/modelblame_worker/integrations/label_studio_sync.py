@@ -38,6 +38,7 @@ def run(job: JobContext) -> TransferResult:
         if (link := find_link(session, project)) is None:
             raise NotFound(f"The project {project} is no longer linked to a model.")
     registration = resolve(job.backend, link.model_id)
+    models.require_one_output(registration.model, "Label Studio")
     if (model := models.result_of(registration)) is None:
         raise Unavailable(f"{registration.model.id} is still being registered.")
     reader = _Reader(replace(job, model=registration.model), registration, model.signature, studio)
@@ -119,7 +120,7 @@ class _Reader:
             known = set(session.scalars(stored.where(BugRecord.id.in_([b.id for b in found]))))
         kept = []
         for bug, finding in zip(
-            found, stored_bugs.examine(open_index(self.job).header, found), strict=True
+            found, stored_bugs.examine([open_index(self.job).header], found), strict=True
         ):
             if finding.status == "unusable":
                 self.warnings.append(f"{bug.id}: {finding.problem}")

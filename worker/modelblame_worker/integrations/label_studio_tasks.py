@@ -19,6 +19,7 @@ from modelblame.data.tables.excerpts import in_brief, is_image
 from modelblame.reporting.wording import count
 from modelblame_service.domain.questions import fixes
 from modelblame_service.domain.versions import transfers
+from modelblame_service.domain.versions.models import require_one_output
 from modelblame_service.jobs.access import require_result
 from modelblame_service.store.tables import ProjectRecord
 from modelblame_worker.artifacts.indexes import open_index, open_model
@@ -33,6 +34,7 @@ _LONGEST_TITLE = 50
 
 def run(job: JobContext) -> TransferResult:
     fix = fixes.describe(transfers.finished_fix(job.backend, job.request["fix_id"]))
+    require_one_output(job.model, "Label Studio")
     ranking, index = require_result(fix.result).reviewable, open_index(job)
     studio, training = LabelStudio(job.backend.settings), index.training
     images = [cells.array for _, cells in training.table.items() if _holds_images(cells)]

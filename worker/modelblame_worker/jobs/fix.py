@@ -6,10 +6,13 @@ from modelblame.contract.results import FixResult
 from modelblame.data.tables.dataset import Dataset
 from modelblame.data.tables.excerpts import with_previews
 from modelblame.jobs.fix import fix
+from modelblame.jobs.outputs import fix_outputs
 from modelblame.jobs.traffic import about_mean, about_wrong_rows
 from modelblame_service.domain.questions import evaluations
 from modelblame_service.domain.questions.fixes import Order
+from modelblame_worker import stored_bugs
 from modelblame_worker.artifacts import traffic
+from modelblame_worker.artifacts.indexes import open_outputs
 from modelblame_worker.context import JobContext
 from modelblame_worker.questions import open_both, question_of, with_final_choice
 
@@ -17,6 +20,8 @@ from modelblame_worker.questions import open_both, question_of, with_final_choic
 def run(job: JobContext) -> FixResult:
     job = with_final_choice(job)
     order = Order.model_validate(job.request)
+    if job.model.outputs:
+        return _of_outputs(job, order)
     model, versions = open_both(job, order.since)
     if order.complaint is not None:
         served = traffic.read(job, model.index.header, order)
@@ -37,6 +42,15 @@ def run(job: JobContext) -> FixResult:
         lambda: evaluations.suite_of(job.backend, job.model),
     )
     return replace(result, since=order.since)
+
+
+def _of_outputs(job: JobContext, order: Order) -> FixResult:
+    views = open_outputs(job)
+    indexes = [view.index for view in views.values()]
+    headers = [index.header for index in indexes]
+    chosen, ids, warnings = stored_bugs.still_open(headers, order, job.model.id)
+    bugs, remarks = stored_bugs.bind_outputs(headers, chosen, ids, indexes[0].training)
+    return fix_outputs(views, bugs, order.options, [*remarks, *warnings], job.progress, job.publish)
 
 
 def _keep_inputs(job: JobContext, bugs: Dataset) -> None:

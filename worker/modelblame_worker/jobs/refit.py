@@ -11,6 +11,7 @@ from modelblame.contract.progress import between
 from modelblame.contract.resources import ModelResult
 from modelblame.data.files.table import Table
 from modelblame.index.parts import Header
+from modelblame.jobs.outputs import judge_outputs, refit_outputs
 from modelblame.jobs.refit import Refit, caveats, judge, refit
 from modelblame.jobs.registered import RegisteredModel
 from modelblame.reporting.wording import count
@@ -21,7 +22,7 @@ from modelblame_service.domain.versions.training_data import LEARNED, TrainingDa
 from modelblame_service.store.tables import BugRecord
 from modelblame_worker import stored_bugs
 from modelblame_worker.artifacts import model_files, tables
-from modelblame_worker.artifacts.indexes import open_model
+from modelblame_worker.artifacts.indexes import open_model, open_outputs
 from modelblame_worker.context import JobContext
 from modelblame_worker.jobs.registration import register
 
@@ -32,19 +33,28 @@ _MOST_BUGS_LISTED = 1000
 def run(job: JobContext) -> ModelResult:
     registration = models.get(job.backend, str(job.model.parent))
     parent = replace(job, model=registration.model)
-    model = open_model(parent, refit=job.model)
     job.progress(0.05, "checking that a refit reproduces the model")
-    warnings, learning = caveats(model), bool(job.request.get("learn_from_reviews"))
-    trained = refit(model, learning, between(job.progress, 0.1, 0.6))
+    if views := open_outputs(parent, job.model) if parent.model.outputs else {}:
+        fitted, warnings = refit_outputs(views)
+        model, edits = next(iter(views.values())), [view.edits for view in views.values()]
+        trained = Refit(fitted, model.edits, None)
+    else:
+        model = open_model(parent, refit=job.model)
+        warnings, learning = caveats(model), bool(job.request.get("learn_from_reviews"))
+        trained = refit(model, learning, between(job.progress, 0.1, 0.6))
+        edits = [trained.edits]
     if learned := trained.learned:
         changes = pd.DataFrame(learned.changes, columns=["training_id", "label", "new_label"])
         tables.save(job, LEARNED, Table(changes.assign(made_by="model"), True))
     model_files.save_refit(job, trained.fitted, parent)
     table = TrainingData.of(job.backend, registration)
-    tables.save(job, "training_data", table.edited(trained.edits))
+    tables.save(job, "training_data", table.edited(*edits))
     uploads = ["model", "training_data"]
     if name := tables.holdout_name(parent):
-        holdout, refused = tables.load(parent, name), _refused(parent, name, model, trained)
+        holdout, refused = (
+            tables.load(parent, name),
+            _refused(parent.parts[0], name, model, trained),
+        )
         if refused.any():
             holdout = replace(holdout, frame=holdout.frame[~refused].reset_index(drop=True))
             warnings.append(
@@ -56,7 +66,14 @@ def run(job: JobContext) -> ModelResult:
             uploads.append("holdout_data")
     new, result = register(replace(job, request={"uploads": uploads}, done=0.6))
 
-    outcome = judge(model, new.model, _bugs(job, model.index.header, new.header))
+    old = [own.index.header for own in views.values() or [model]]
+    stored = _bugs(job, old, [index.header for index in new])
+    if views:
+        bound = stored_bugs.bind_outputs(old, stored, [b.id for b in stored])[0] if stored else {}
+        outcome = judge_outputs(views, trained.fitted, bound)
+    else:
+        complaint = Bugs(stored_bugs.bind(old[0], stored)) if stored else None
+        outcome = judge(model, new[0].model, complaint)
     bugs = outcome.bugs
     outcome = replace(
         outcome,
@@ -76,11 +93,12 @@ def _refused(parent: JobContext, name: str, model: RegisteredModel, trained: Ref
     """Of the parent's holdout, the rows that the refit cannot predict."""
     index = model.index
     rows = tables.screened_holdout(parent, index, name).given
-    refitted = replace(index.model, fitted=trained.fitted)
+    fitted = model.retrainer.adopt(trained.fitted).fitted if parent.output else trained.fitted
+    refitted = replace(index.model, fitted=fitted)
     return refused_rows(refitted, rows, index.training, trained.edits)
 
 
-def _bugs(job: JobContext, old: Header, new: Header) -> Bugs | None:
+def _bugs(job: JobContext, old: list[Header], new: list[Header]) -> list[BugRecord]:
     """The stored bugs that both versions can take, and that either gets wrong."""
     query = verdicts.bugs_of(job.model).where(verdicts.STATUS != "closed").order_by(BugRecord.key)
     with job.backend.database.reading() as session:
@@ -88,5 +106,4 @@ def _bugs(job: JobContext, old: Header, new: Header) -> Bugs | None:
     before, after = ([f.status for f in stored_bugs.examine(h, stored)] for h in (old, new))
     moves = zip(before, after, strict=True)
     wrong = ("open" in move and "unusable" not in move for move in moves)
-    kept = list(compress(stored, wrong))
-    return Bugs(stored_bugs.bind(old, kept)) if kept else None
+    return list(compress(stored, wrong))

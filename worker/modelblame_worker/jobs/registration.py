@@ -4,8 +4,10 @@ from typing import Any
 
 from modelblame.adapters.networks import Network
 from modelblame.contract.progress import between
-from modelblame.contract.resources import ModelResult
+from modelblame.contract.resources import ModelResult, Output
 from modelblame.index.parts import Index
+from modelblame.index.registration import shared_methods, shared_table_check
+from modelblame.jobs.outputs import said_of
 from modelblame.model.lineage import name_of
 from modelblame.model.tasks.regression import Regression
 from modelblame_service.domain.decisions.carrying import carry_into
@@ -16,31 +18,53 @@ from modelblame_worker.context import JobContext
 
 
 def run(job: JobContext) -> ModelResult:
-    index, result = register(job)
+    built, result = register(job)
     if job.model.fields.get("carry_reviews") is False:
         return result
     job.progress(0.95, "carrying reviews and repairs")
-    carried, warnings = carry_into(job.backend, job.model, indexes.columns_of(job, index))
+    columns = map(indexes.columns_of, job.parts, built)
+    carried, warnings = carry_into(job.backend, job.model, *columns)
     return result.model_copy(update={"carried": carried, "warnings": [*result.warnings, *warnings]})
 
 
-def register(job: JobContext) -> tuple[Index, ModelResult]:
+def register(job: JobContext) -> tuple[list[Index], ModelResult]:
+    """There is an index for each output."""
     with job.backend.workspace():
         tables.copy_sources(job)
         job.progress(0.02, "loading the model")
         with model_files.opened(job) as loaded:
             job.progress(0.1, "reading the table")
-            index, table = indexes.build(job, loaded, tables.read_training(job, loaded.model))
+            views, built = indexes.views(job, loaded), []
+            given = tables.read_training(job, *(view.model for view in views))
+            for part, view in zip(job.parts, views, strict=True):
+                index, table = indexes.build(part, view, given)
+                built.append(index)
         holdout = None
         if "holdout_data" in job.request["uploads"]:
-            holdout = tables.read_holdout(job, index, between(job.progress, 0.8, 0.9))
+            holdout = tables.read_holdout(job, built, between(job.progress, 0.8, 0.9))
         job.progress(0.9, "saving")
         tables.save(job, TRAINING, table)
         if holdout is not None:
             tables.save(job, HOLDOUT, holdout)
-        indexes.save(job, index)
-        stored_bugs.check(job, index.header)
-        return index, _describe(index, 0 if holdout is None else len(holdout.frame))
+        for part, index in zip(job.parts, built, strict=True):
+            indexes.save(part, index)
+        stored_bugs.check(job, [index.header for index in built])
+        rows = 0 if holdout is None else len(holdout.frame)
+        return built, _describe_outputs(built, rows) if job.model.outputs else _describe(
+            index, rows
+        )
+
+
+def _describe_outputs(built: list[Index], holdout_rows: int) -> ModelResult:
+    each = {str(index.signature.output): _describe(index, holdout_rows) for index in built}
+    own = dict.fromkeys(Output.model_fields.keys() - {"name", "task"})
+    whole = {
+        "outputs": [Output(name=name, **dict(result)) for name, result in each.items()],
+        "methods": shared_methods(built),
+        "table_check": shared_table_check(built),
+        "warnings": said_of({name: result.warnings for name, result in each.items()}),
+    }
+    return next(iter(each.values())).model_copy(update=own | whole)
 
 
 def _describe(index: Index, holdout_rows: int) -> ModelResult:

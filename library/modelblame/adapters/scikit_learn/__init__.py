@@ -4,12 +4,13 @@ from collections.abc import Callable
 
 from sklearn.base import clone
 
-from modelblame.adapters.protocols import NO_DERIVATIVE, LossReader, Reader, Template
+from modelblame.adapters.protocols import NO_DERIVATIVE, NO_VIEWS, LossReader, Reader, Template
 from modelblame.adapters.scikit_learn import forest, linear, margins, naive_bayes, perceptron
 from modelblame.adapters.scikit_learn.combined import COMBINATIONS
 from modelblame.adapters.scikit_learn.histogram import HistogramTrees
 from modelblame.adapters.scikit_learn.kernel import GaussianProcess, KernelRidge
 from modelblame.adapters.scikit_learn.losses import loss_of
+from modelblame.adapters.scikit_learn.outputs import SPLITTERS, Splitter
 from modelblame.adapters.scikit_learn.templates import SETTLERS
 from modelblame.adapters.scikit_learn.trees import ScikitBoostedTrees, ScikitTrees
 from modelblame.adapters.scikit_learn.wrappers import WRAPPERS
@@ -69,6 +70,11 @@ class ScikitLearn:
 
     def loss(self, estimator: Estimator, inner: LossReader) -> Regression:
         return loss_of(estimator, inner)
+
+    def split(self, estimator: Estimator, inner: Splitter) -> list[Estimator]:
+        if (split := lookup(SPLITTERS, estimator)) is None:
+            raise Unsupported(NO_VIEWS)
+        return split(estimator, inner)
 
     def differentiate(self, estimator: Estimator, data: FitData) -> Family:
         if (read := lookup(FAMILIES, estimator)) is None:

@@ -32,6 +32,10 @@ def _pipeline(submodel: Submodel) -> list[Submodel]:
 
 
 def _through(submodel: Submodel, step: Estimator) -> Submodel:
+    if is_a(step, "modelblame.EarlierOutputs") and step.links:
+        # A link was trained on the earlier outputs' labels, but is served their predictions.
+        held = submodel.omitting("the chain's earlier outputs, which are held fixed")
+        submodel = replace(held, replayable=False)
     for inner in transformers_in(step):
         if learns_from_labels(inner):
             submodel = submodel.omitting(f"what {name_of(inner)} learned from the labels")

@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from modelblame.adapters.protocols import LossReader, OwnTable, Template, Trainer
-from modelblame.adapters.xgboost import ranking, training
+from modelblame.adapters.scikit_learn.outputs import Splitter
+from modelblame.adapters.xgboost import outputs, ranking, training
 from modelblame.adapters.xgboost.booster import NativeXGBoost, booster_of
 from modelblame.adapters.xgboost.losses import loss_of
 from modelblame.adapters.xgboost.trees import XGBoostTrees
@@ -56,6 +57,9 @@ class XGBoost:
 
     def loss(self, estimator: Estimator, inner: LossReader) -> Regression:
         return loss_of(estimator)
+
+    def split(self, estimator: Estimator, inner: Splitter) -> list[Estimator]:
+        return outputs.split(estimator)
 
     def trees(self, estimator: Estimator) -> TreeSource:
         return XGBoostTrees(estimator)

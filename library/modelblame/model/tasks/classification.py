@@ -10,7 +10,7 @@ from modelblame.arrays import Array, Estimator, Features, Floats, Ints, Mask
 from modelblame.contract.signature import TaskName
 from modelblame.errors import ModelError
 from modelblame.model.links import PROBABILITY_FLOOR, Logit, Share, widen
-from modelblame.model.tasks.task import Predictions, Task
+from modelblame.model.tasks.task import SEVERAL_OUTPUTS, Predictions, Task
 
 
 class Classification(Task):
@@ -132,6 +132,8 @@ def own_classes(fitted: Estimator) -> list[object] | None:
     classes = getattr(fitted, "classes_", None)
     if classes is None or not len(classes):
         return None
-    if np.ndim(classes[0]) or len(classes) < 2:
+    if np.ndim(classes[0]):
+        raise ModelError(SEVERAL_OUTPUTS)
+    if len(classes) < 2:
         raise ModelError("The model must predict one label from two or more classes.")
     return list(np.asarray(classes).tolist())

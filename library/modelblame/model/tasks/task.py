@@ -10,6 +10,11 @@ from modelblame.arrays import Array, Estimator, Features, Floats, Ints, Mask
 from modelblame.contract.signature import TaskName
 from modelblame.model.links import Link
 
+SEVERAL_OUTPUTS = (
+    "The model predicts several targets for a row. Give a column of labels for each: a frame as y, "
+    "or label_columns in the service."
+)
+
 
 @dataclass(frozen=True)
 class Predictions:

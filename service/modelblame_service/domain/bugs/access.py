@@ -110,10 +110,14 @@ def statuses(backend: Backend, model: ModelRecord, bug_ids: Sequence[str]) -> di
 def open_bugs(session: Session, model: ModelRecord, where: Where, most: int) -> list[BugRecord]:
     """The newest open bugs whose features and label meet `where`, in the order reported."""
     label = model.fields["label_column"] or "label"
+
+    def cells(bug: BugRecord) -> dict[str, Any]:
+        return (bug.label if isinstance(bug.label, dict) else {label: bug.label}) | bug.features
+
     query = verdicts.bugs_of(model).where(verdicts.STATUS == "open").order_by(BugRecord.key.desc())
     with session.scalars(query.execution_options(yield_per=500)) as found:
         met = (
-            compress(batch, records_meet([{label: b.label} | b.features for b in batch], where))
+            compress(batch, records_meet([*map(cells, batch)], where))
             for batch in found.partitions()
         )
         return list(islice(chain.from_iterable(met), most))[::-1]

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from modelblame.contract.options import Label, Options
+from modelblame.contract.options import Labels, Options
 from modelblame.contract.resources import BugReport, ModelResult
 from modelblame.errors import listing
 from modelblame_service.domain.access.tokens import Caller
@@ -30,7 +30,7 @@ class Bug(BaseModel):
         description="Default: its position in a fix, or a digest of its content when stored.",
     )
     features: dict[str, Any] = Field(description="By name, in any order. `null` is a gap.")
-    label: Label
+    label: Labels = Field(description="Of several outputs: a mapping of some of them to values.")
 
 
 class BugsRequest(Options):
@@ -43,7 +43,7 @@ def check(bugs: Sequence[Bug], model: ModelResult, field: str = "bugs") -> None:
     for place, bug in enumerate(bugs):
         signature.check_features(bug.features, f"{field}[{place}].features")
         signature.check_query(bug.features, f"{field}[{place}].features")
-        signature.check_label(bug.label, f"{field}[{place}].label")
+        signature.by_output(bug.label, f"{field}[{place}].label")
 
 
 def ignored(bugs: Sequence[Bug]) -> list[str]:
@@ -85,6 +85,6 @@ def store(
     return BugReport(model_id=model.id, bug_ids=list(named), added=added, warnings=ignored(bugs))
 
 
-def id_of(features: dict[str, Any], label: Label) -> str:
+def id_of(features: dict[str, Any], label: Labels) -> str:
     """For a bug that comes without one."""
     return digest(features, label)[:16]

@@ -8,7 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from modelblame.arrays import blocks
-from modelblame.contract.options import Label
+from modelblame.contract.options import Labels
 from modelblame_service.domain.bugs import verdicts
 from modelblame_service.store.search import searchable_text
 from modelblame_service.store.tables import BugRecord, BugReportRecord
@@ -20,7 +20,7 @@ _LONGEST_STEM = 180
 
 class Content(NamedTuple):
     features: dict[str, Any]
-    label: Label
+    label: Labels
 
 
 #: Given a model's name, bugs by id and who reports them, it stores them and counts the new ones.

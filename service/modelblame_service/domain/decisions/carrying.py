@@ -8,6 +8,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -50,6 +52,13 @@ class _Holder:
     #: The ids of the decisions that have been undone, on any version.
     undone: set[str]
 
+    def about(self, output: str | None) -> "_Holder":
+        """With only one output's reviews."""
+        reviews = [own for own in self.reviews if own.output == output]
+        return replace(
+            self, reviews=reviews, carried=[o for o in self.carried if o.output == output]
+        )
+
     def places(self, rows: Any) -> Ints:
         """Where rows stand in the table that can still be read: -1 for one that it lacks."""
         rows = np.asarray(rows, np.intp)
@@ -58,8 +67,26 @@ class _Holder:
         return np.asarray(pd.Index(self.model.kept_rows).get_indexer(pd.Index(rows)))
 
 
-def carry_into(backend: Backend, model: ModelRecord, table: Columns) -> tuple[Carried, list[str]]:
-    """Copy what stands now, and return the counts and warnings. A second try replaces the first."""
+def carry_into(backend: Backend, model: ModelRecord, *tables: Columns) -> tuple[Carried, list[str]]:
+    """Copy what stands now, and return the counts and warnings. A second try replaces the first.
+
+    `tables` has the version's table as each of its outputs sees it.
+    """
+    reviews, repairs, counts, said = zip(*(_copies(backend, model, t) for t in tables), strict=True)
+    with backend.database.writing() as session:
+        models.find(session, model.id)
+        for kind in (ReviewRecord, RepairRecord):
+            session.execute(delete(kind).filter_by(model_key=model.key))
+        if copies := sorted(chain(*reviews), key=itemgetter("created_at")):
+            session.execute(insert(ReviewRecord).values(model_key=model.key), copies)
+        session.add_all(chain(*repairs))
+    return sum(counts, Carried()), list(dict.fromkeys(chain(*said)))
+
+
+def _copies(
+    backend: Backend, model: ModelRecord, table: Columns
+) -> tuple[list[dict[str, Any]], list[RepairRecord], Carried, list[str]]:
+    """One output's reviews and repairs, as this version gets them, with counts and warnings."""
     reviews, repairs, found = _follow(backend, model, table)
     copies = _review_copies(reviews, found, table)
     labels = {own["row"]: None if own["remove"] else own["label"] for own in copies}
@@ -69,14 +96,8 @@ def carry_into(backend: Backend, model: ModelRecord, table: Columns) -> tuple[Ca
         same = {name: getattr(repairs[key], name) for name in _AUTHORSHIP}
         copy = decided.record_of(bound, model, rows=len(effect.rows), carried=True, **same)
         repair_copies.append(copy)
-    with backend.database.writing() as session:
-        models.find(session, model.id)
-        for kind in (ReviewRecord, RepairRecord):
-            session.execute(delete(kind).filter_by(model_key=model.key))
-        if copies:
-            session.execute(insert(ReviewRecord).values(model_key=model.key), copies)
-        session.add_all(repair_copies)
-    return found.counts, [*found.warnings, *_untrainable(decisions, model, table)]
+    warnings = [*found.warnings, *_untrainable(decisions, model, table)]
+    return copies, repair_copies, found.counts, warnings
 
 
 def _follow(
@@ -89,16 +110,36 @@ def _follow(
     while True:
         with backend.database.reading() as session:
             deleted = _count_deleted(session, model)
-            holders = list(_holders(session, model))
+            earlier = list(_holders(session, model))
+        output = table.signature.output
+        holders = [own.about(output) for own in earlier if output in _outputs(own.model)]
         reviews = _in_order([review for holder in holders for review in holder.carried])
         repairs = _in_order([r for h in holders for r in h.repairs if r.id not in h.undone])
         keys = {own.id: key for kind in (reviews, repairs) for key, own in enumerate(kind)}
         try:
-            return reviews, repairs, carry((_source(backend, h, keys) for h in holders), table)
+            found = carry((_source(backend, h, keys, output) for h in holders), table)
+            warnings = [*found.warnings, *_other_outputs(earlier, model)]
+            return reviews, repairs, replace(found, warnings=warnings)
         except FileNotFoundError:
             with backend.database.reading() as session:
                 if _count_deleted(session, model) == deleted:
                     raise
+
+
+def _outputs(model: ModelRecord) -> Sequence[str | None]:
+    """As reviews name them."""
+    return model.outputs or [None]
+
+
+def _other_outputs(holders: Sequence[_Holder], model: ModelRecord) -> list[str]:
+    """A warning for each earlier version with decisions on an output that this one lacks."""
+    return [
+        f"{holder.model.id} has other outputs than this version. Its decisions on those are not "
+        "carried."
+        for holder in holders
+        if any(own.output not in _outputs(model) for own in holder.carried)
+        or (model.outputs and holder.repairs)
+    ]
 
 
 def _count_deleted(session: Session, model: ModelRecord) -> int | None:
@@ -159,13 +200,13 @@ def _in_order(records: list[Any]) -> list[Any]:
     return sorted({own.id: own for own in records}.values(), key=lambda own: own.created_at)
 
 
-def _source(backend: Backend, holder: _Holder, keys: dict[str, int]) -> Source:
+def _source(backend: Backend, holder: _Holder, keys: dict[str, int], output: str | None) -> Source:
     model = holder.model
     table = (
         TrainingData.of_deleted(backend, model)
         if holder.registration is None
         else TrainingData.of(backend, holder.registration)
-    )
+    ).part(output)
     places = holder.places([own.row for own in holder.reviews]).tolist()
     rows = {own.id: row for own, row in zip(holder.reviews, places, strict=True)}
     latest = {rows[own.id]: own for own in holder.reviews if own.id not in holder.undone}
@@ -252,7 +293,8 @@ def _review_copies(
 
 def _untrainable(decisions: Decisions, model: ModelRecord, table: Columns) -> list[str]:
     """Decisions that suited the earlier tables can be too much for this one, or for this model."""
-    reasons = replace(decisions, limits=decided.limits_of(model)).breaches(table).values()
+    limits = decided.limits_of(model, table.signature.output)
+    reasons = replace(decisions, limits=limits).breaches(table).values()
     return [
         f"The carried decisions {reason}. Undo one, or review those rows again, before a refit."
         for reason in list(reasons)[:1]

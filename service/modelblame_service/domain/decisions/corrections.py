@@ -10,7 +10,7 @@ from modelblame.arrays import Ints
 from modelblame_service.domain.decisions import decided, reviews
 from modelblame_service.domain.versions.training_data import TrainingData
 from modelblame_service.store.backend import Backend
-from modelblame_service.store.tables import JobRecord, RepairRecord, ReviewRecord
+from modelblame_service.store.tables import JobRecord, ModelRecord, RepairRecord, ReviewRecord
 
 _COLUMNS = ["training_id", "label", "new_label", "reviewer", "reviewed_at"]
 
@@ -18,12 +18,24 @@ _COLUMNS = ["training_id", "label", "new_label", "reviewer", "reviewed_at"]
 def corrections(backend: Backend, registration: JobRecord) -> pd.DataFrame:
     """Each edit that the standing decisions make to this version's table, in the table's order.
 
-    The columns after `reviewed_at` appear only once there is more than new labels to tell.
+    The columns after `reviewed_at` appear only once there is more than new labels to tell. With
+    several outputs, `output` says whose label a line is about, and a removal is listed once.
     """
-    data, model = TrainingData.of(backend, registration), registration.model
+    table, model = TrainingData.of(backend, registration), registration.model
+    first, *others = (_of_output(backend, model, part) for part in table.parts)
+    if not others:
+        return first
+    relabelled = [own[own["action"] == "relabel"] if "action" in own else own for own in others]
+    named = zip(model.outputs, [first, *relabelled], strict=True)
+    found = pd.concat([own.assign(output=name) for name, own in named]).sort_index(kind="stable")
+    return found[["training_id", "output", *first.columns[1:]]]
+
+
+def _of_output(backend: Backend, model: ModelRecord, data: TrainingData) -> pd.DataFrame:
     with backend.database.reading() as session:
         standing = decided.standing_in(session, model, data.signature)
-        reviewed, groups = reviews.standing(session, model), decided.pending_repairs(session, model)
+        reviewed = reviews.standing(session, model, output=data.signature.output)
+        groups = decided.pending_repairs(session, model)
     edits, effects = data.edits(standing), standing.effects(data.label_column)
 
     def lines(

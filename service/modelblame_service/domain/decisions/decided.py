@@ -70,7 +70,7 @@ def undo(
 def table_of(backend: Backend, model_id: str) -> TrainingData:
     """A version's table with its labels read, so that no transaction has to wait for a file."""
     table = TrainingData.of(backend, models.get(backend, model_id, exact=True))
-    _ = table.labels_and_ids
+    _ = [part.labels_and_ids for part in table.parts]
     return table
 
 
@@ -90,10 +90,11 @@ def changing(
     if rows is not None and _is_harmless(session, model, table, rows):
         yield
         return
-    before = standing_in(session, model, table.signature)
+    earlier = [standing_in(session, model, part.signature) for part in table.parts]
     yield
-    after = standing_in(session, model, table.signature)
-    after.require_trainable(before, table.labels_and_ids, field)
+    for part, before in zip(table.parts, earlier, strict=True):
+        after = standing_in(session, model, part.signature)
+        after.require_trainable(before, part.labels_and_ids, field)
     recount(session, model, after, table)
 
 
@@ -112,7 +113,7 @@ def _is_harmless(
     This spares most reviews the reading of all the others. It looks for enough rows that nobody has
     decided on, in each class that the given rows could leave.
     """
-    if len(rows) > _FEW_ROWS:
+    if len(rows) > _FEW_ROWS or model.outputs:
         return False
     standing, untouched = standing_repairs(session, model), np.ones(len(table.targets), dtype=bool)
     for own in standing.repairs:
@@ -196,11 +197,23 @@ def standing_in(
     # Many reviews share a label, so each spelling is decoded once.
     fields = ReviewRecord.row, type_coerce(ReviewRecord.label, Text), ReviewRecord.remove
     query, decode = _standing(ReviewRecord, model, refit), cache(json.loads)
+    query = about_output(query, model, signature.output)
     session.flush()
     reviews = session.connection().execute(query.with_only_columns(*fields))
     labels = {row: None if remove else decode(text) for row, text, remove in reviews if row >= 0}
     edits = Edits.from_reviews(labels, signature)
-    return replace(standing_repairs(session, model, refit), reviews=edits)
+    limits = limits_of(model, signature.output)
+    return replace(standing_repairs(session, model, refit), reviews=edits, limits=limits)
+
+
+def about_output(
+    reviews: Select[ReviewRecord], model: ModelRecord, output: str | None
+) -> Select[ReviewRecord]:
+    """Of several outputs, one's reviews, oldest first, then the removals, which outrank them."""
+    if not model.outputs:
+        return reviews
+    own = reviews.where((ReviewRecord.output == output) | ReviewRecord.remove)
+    return own.order_by(None).order_by(ReviewRecord.remove, ReviewRecord.key)
 
 
 def standing_repairs(
@@ -223,8 +236,9 @@ def pending_repairs(session: Session, model: ModelRecord) -> list[RepairRecord]:
     return [record for record in repair_records(session, model) if is_pending(record, model)]
 
 
-def limits_of(model: ModelRecord) -> TrainingLimits:
-    return TrainingLimits(**model.limits or {})
+def limits_of(model: ModelRecord, output: str | None = None) -> TrainingLimits:
+    stored = model.limits or {}
+    return TrainingLimits(**stored.get(str(output), {}) if model.outputs else stored)
 
 
 def bound(record: RepairRecord) -> BoundRepair:

@@ -31,8 +31,12 @@ class ExportQuery(BaseModel):
 
 def table(backend: Backend, registration: JobRecord, corrected: bool) -> pd.DataFrame:
     data = TrainingData.of(backend, registration)
-    standing = decided.standing(backend, registration.model, data.signature)
-    return data.read(data.edits(standing) if corrected else Edits())
+    with backend.database.reading() as session:
+        standing = [
+            decided.standing_in(session, registration.model, p.signature) for p in data.parts
+        ]
+    each = zip(data.parts, standing, strict=True)
+    return data.edited(*(part.edits(own) if corrected else Edits() for part, own in each)).frame
 
 
 def learned(backend: Backend, registration: JobRecord) -> pd.DataFrame:

@@ -37,10 +37,16 @@ def request_refit(
     def create(session: Session) -> JobRecord:
         registration = models.find(session, model_id)
         parent, result = registration.model, models.ready(registration)
+        if request.learn_from_reviews:
+            models.require_one_output(parent, "Learning from reviews", "learn_from_reviews")
         if reuse and (same := up_to_date(session, parent).get(request.learn_from_reviews)):
             return same
         # A loss or a tolerance of its own would change what counts as a bug.
         fields = parent.fields | result.model_dump(include={"loss", *TOLERANCES})
+        if result.outputs:
+            fields["by_output"] = {
+                o.name: o.model_dump(include={"loss", *TOLERANCES}) for o in result.outputs
+            }
         effects = decided.standing_repairs(session, parent).effects(fields["label_column"])
         if any(len(own.written.get(WEIGHTS, ())) for own in effects):
             fields["weight_column"] = column_for_weights(fields["weight_column"], result.signature)

@@ -27,6 +27,7 @@ def record(
 ) -> StoredRepair:
     """Its rows are found outside the transaction, and again if another repair comes meanwhile."""
     registration = models.get(backend, model_id, exact=True)
+    models.require_one_output(registration.model, "A repair")
     model, table = registration.model, TrainingData.of(backend, registration)
     while True:
         with backend.database.reading() as session:

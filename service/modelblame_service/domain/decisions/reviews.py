@@ -28,6 +28,9 @@ class Decision(Options):
 
     training_id: str
     label: Label | None = Field(None, description="A new label, or the old one to confirm it.")
+    output: str | None = Field(
+        None, description="Of a model with several outputs: the one that gets the label."
+    )
     remove: StrictBool = Field(False, description="Leave the row out, in place of a label.")
     supersedes: str | None = Field(
         None,
@@ -70,7 +73,7 @@ def record(
         model = models.find(session, model_id).model
 
         def decide() -> list[str]:
-            _require_seen(standing(session, model, rows), decisions, drafts)
+            _require_seen(_latest(session, model, drafts), decisions, drafts)
             with decided.changing(session, model, table, rows, "decisions"):
                 return append(session, model, drafts)
 
@@ -89,6 +92,15 @@ def draft(
     """Check decisions against the table. This reads a file, so it comes before the transaction."""
     table, model = TrainingData.of(backend, registration), registration.model
     rows = table.find([decision.training_id for decision in decisions], "decisions")
+    # A removal takes the whole row. It records the first output's label, unless it names another.
+    first = table.parts[0].signature.output
+    parts = [
+        table.part(own.output or (first if own.remove else None), f"decisions[{place}].output")
+        for place, own in enumerate(decisions)
+    ]
+    used = {part.label_column: part for part in parts}
+    labels = {column: part.labels(rows) for column, part in used.items()}
+    olds = [labels[part.label_column][place] for place, part in enumerate(parts)]
     return [
         ReviewRecord(
             id=new_id(),
@@ -99,19 +111,21 @@ def draft(
             old_label=old,
             label=old
             if decision.remove
-            else _trainable(decision.label, table, model, f"decisions[{place}].label"),
+            else _trainable(decision.label, parts[place], model, f"decisions[{place}].label"),
+            output=parts[place].signature.output,
             remove=decision.remove,
             reviewer=reviewer,
         )
         for place, (decision, row, training_id, old) in enumerate(
-            zip(decisions, rows, table.ids_of(np.array(rows)), table.labels(rows), strict=True)
+            zip(decisions, rows, table.ids_of(np.array(rows)), olds, strict=True)
         )
     ]
 
 
 def _trainable(given: Label | None, table: TrainingData, model: ModelRecord, field: str) -> Label:
     """The label as the model spells it. Raises `InputError` if it could not be trained on."""
-    target, limits = table.signature.check_label(given, field), decided.limits_of(model)
+    target = table.signature.check_label(given, field)
+    limits = decided.limits_of(model, table.signature.output)
     if table.signature.classes is None and not limits.allow(np.array(target)):
         raise InputError(f"That would {limits.refusal_of(target)}.", field, given)
     return table.signature.label(target)
@@ -119,24 +133,51 @@ def _trainable(given: Label | None, table: TrainingData, model: ModelRecord, fie
 
 def append(session: Session, model: ModelRecord, drafts: Sequence[ReviewRecord]) -> list[str]:
     """Each review's old label becomes the one that stood just before it."""
-    latest = standing(session, model, [review.row for review in drafts])
+    latest = _latest(session, model, drafts)
+    removed = {row for (row, _), own in latest.items() if own.remove}
     for review in drafts:
-        if review.row in latest:
-            review.old_label = latest[review.row].label
+        if model.outputs and review.row in removed and not review.remove:
+            raise InputError(
+                f"The row {show(review.training_id)} is removed, with all of its outputs. Undo "
+                "the removal first.",
+                "decisions",
+            )
+        before = latest.get((review.row, review.output))
+        if before is not None and before.output == review.output:
+            review.old_label = before.label
             review.label = review.old_label if review.remove else review.label
-        latest[review.row] = review
+        latest[review.row, review.output] = review
+        if review.remove:
+            removed.add(review.row)
     session.add_all(drafts)
     return [review.id for review in drafts]
 
 
+def _latest(
+    session: Session, model: ModelRecord, drafts: Sequence[ReviewRecord]
+) -> dict[tuple[int, str | None], ReviewRecord]:
+    """By row and output, the reviews that stand where these are to go."""
+    rows = [review.row for review in drafts]
+    return {
+        (row, output): own
+        for output in {review.output for review in drafts}
+        for row, own in standing(session, model, rows, output).items()
+    }
+
+
 def standing(
-    session: Session, model: ModelRecord, rows: Sequence[int] | None = None
+    session: Session,
+    model: ModelRecord,
+    rows: Sequence[int] | None = None,
+    output: str | None = None,
 ) -> dict[int, ReviewRecord]:
-    """By row, the review that stands."""
+    """By row, the review that stands. Of a model with several outputs, that on `output`."""
     query = decided.of(ReviewRecord, model).filter_by(undone_at=None).where(ReviewRecord.row >= 0)
     if rows is not None:
         query = query.where(ReviewRecord.row.in_(rows))
-    return {own.row: own for own in sorted(session.scalars(query), key=attrgetter("key"))}
+    found = session.scalars(decided.about_output(query, model, output))
+    ordered = found if model.outputs else sorted(found, key=attrgetter("key"))
+    return {own.row: own for own in ordered}
 
 
 def pending_rows(session: Session, model: ModelRecord, most: int) -> tuple[int, bool]:
@@ -154,23 +195,25 @@ def pending_rows(session: Session, model: ModelRecord, most: int) -> tuple[int, 
     return rows, read < most
 
 
-def undo_standing(backend: Backend, model_id: str, review_id: str, reviewer: str) -> Review | None:
+def undo_standing(
+    backend: Backend, model_id: str, review_id: str, reviewer: str, output: str | None = None
+) -> Review | None:
     """Undo the reviewer's own review, unless another has replaced it.
 
-    Returns the review that then stands on its row.
+    Returns the review that then stands on its row, for `output` if that is not the review's own.
     """
     table = decided.table_of(backend, model_id)
     with backend.database.writing() as session:
         model = models.find(session, model_id).model
         review = decided.require_undoable(session, ReviewRecord, model, review_id, reviewer)
-        other = standing(session, model, [review.row]).get(review.row)
+        other = standing(session, model, [review.row], review.output).get(review.row)
         if other is not None and other is not review:
             if review.undone_at is None or other.key > review.key:
                 raise Conflict(f"{other.reviewer} has decided this row since. Look at it again.")
             return describe(other)
         with decided.changing(session, model, table, [review.row], None):
             decided.withdraw(review, reviewer)
-        other = standing(session, model, [review.row]).get(review.row)
+        other = standing(session, model, [review.row], output or review.output).get(review.row)
         return None if other is None else describe(other)
 
 
@@ -196,12 +239,12 @@ def describe(review: ReviewRecord) -> Review:
 
 
 def _require_seen(
-    latest: Mapping[int, ReviewRecord],
+    latest: Mapping[tuple[int, str | None], ReviewRecord],
     decisions: Sequence[Decision],
     drafts: Sequence[ReviewRecord],
 ) -> None:
     for place, (decision, review) in enumerate(zip(decisions, drafts, strict=True)):
-        other = latest.get(review.row)
+        other = latest.get((review.row, review.output))
         if "supersedes" in decision.model_fields_set and decision.supersedes != (
             other and other.id
         ):

@@ -54,6 +54,9 @@ def request_fix(
     registration = resolve(backend, request.model_id)
     if (result := models.result_of(registration)) is not None:
         choose_method(request.method, result.methods)
+    for name in ("since", "traffic", "complaint"):
+        if getattr(request, name) is not None:
+            models.require_one_output(registration.model, name, name)
     if (of_traffic := request.names_traffic) and request.names_bugs:
         raise InputError(IN_PLACE_OF_BUGS, "bugs")
     check_traffic(backend, registration, request)

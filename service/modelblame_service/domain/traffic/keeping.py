@@ -125,6 +125,7 @@ def _ready(
     backend: Backend, model_id: str, patience: access.Patience
 ) -> tuple[ModelRecord, ModelResult]:
     registration = access.wait(backend, resolve(backend, model_id).id, patience)
+    models.require_one_output(registration.model, "Traffic")
     if (model := models.result_of(registration)) is None:
         raise Busy(f"{registration.model.id} is still being registered. Send these again shortly.")
     model.signature.check_takes_traffic()

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from modelblame.contract.options import Options
 from modelblame.contract.resources import Holdout, ModelJob, ModelResult
+from modelblame.contract.signature import only_for_one_output
 from modelblame.errors import InputError, show
 from modelblame_service.domain.versions.given import Given
 from modelblame_service.jobs import access, lifecycle
@@ -32,6 +33,11 @@ NO_HOLDOUT = (
     "This needs a holdout. Register the model with holdout_data, or give it one with "
     "PUT /v1/models/{id}/holdout."
 )
+_FOR_ONE_OUTPUT = {
+    "diagnosis": "A diagnosis",
+    "comparison": "A comparison",
+    "evaluation": "An evaluation",
+}
 _USABLE = JobRecord.status.not_in(("failed", "cancelled"))
 _REGISTRATIONS = select(JobRecord).join(ModelRecord, ModelRecord.job_id == JobRecord.id)
 _NAMED = _REGISTRATIONS.where(ModelRecord.name == bindparam("name"))
@@ -43,7 +49,10 @@ _ID = re.compile(r"([A-Za-z0-9][A-Za-z0-9._-]*)(?::([0-9]{1,9}))?")
 
 class Registration(Options):
     name: Name
-    label_column: Column
+    label_column: Column | None = Field(None, description="Required, unless `label_columns` is.")
+    label_columns: list[Column] = Field(
+        [], description="One for each of several outputs, in the order that the model has them."
+    )
     id_column: Column | None = Field(None, description="Default: a row's id is its position.")
     weight_column: Column | None = None
     group_column: Column | None = Field(
@@ -89,12 +98,13 @@ class Registration(Options):
 def register(
     backend: Backend, registration: Registration, given: Given, receipt: Receipt | None = None
 ) -> JobRecord:
+    labels = _label_fields(registration)
     given.check(backend, "training_data")
     access.require_room(backend, receipt)
     folder, job = lifecycle.new_id(), None
     try:
         given.store(backend, f"{folder}/")
-        fields = registration.model_dump(include=set(Registration.model_fields))
+        fields = registration.model_dump(include=set(Registration.model_fields)) | labels
         request = given.as_request()
         job = access.submit(
             backend, receipt, lambda session: add(session, "registration", fields, request, folder)
@@ -103,6 +113,23 @@ def register(
     finally:
         if job is None or job.model.folder != folder:
             backend.artifacts.delete(folder)
+
+
+def _label_fields(registration: Registration) -> dict[str, Any]:
+    """A list of one column is stored as `label_column`."""
+    one, several = registration.label_column, registration.label_columns
+    if one is None and not several:
+        raise InputError("label_column is missing; add it.", "label_column")
+    if one is not None and several:
+        raise InputError("Send label_column or label_columns, not both.", "label_columns")
+    if len(set(several)) < len(several):
+        raise InputError("label_columns must name each column once.", "label_columns")
+    return {"label_column": several[0], "label_columns": []} if len(several) == 1 else {}
+
+
+def require_one_output(model: ModelRecord, what: str, field: str = "model_id") -> None:
+    if model.outputs:
+        raise only_for_one_output(what, field)
 
 
 def add(
@@ -226,6 +253,8 @@ def start_job(
     **about: Any,
 ) -> JobRecord:
     """Submit a job on a model, unless the model has been deleted meanwhile."""
+    if kind in _FOR_ONE_OUTPUT:
+        require_one_output(registration.model, _FOR_ONE_OUTPUT[kind])
 
     def create(session: Session) -> JobRecord:
         model = find(session, registration.model.id).model

@@ -51,6 +51,8 @@ ROLES = ("label_column", "id_column", "weight_column")
 
 @dataclass(frozen=True)
 class TrainingData:
+    """Of a model with several outputs, read the labels through `parts`."""
+
     backend: Backend
     name: str
     signature: Signature
@@ -59,13 +61,16 @@ class TrainingData:
     weight_column: str | None
     #: Without an id column: the rows' ids, if they are not their positions.
     row_ids: pd.Series | None
+    #: The columns of all of the model's outputs, if it has several.
+    label_columns: Sequence[str] = ()
 
     @classmethod
     def of(cls, backend: Backend, registration: JobRecord) -> "TrainingData":
         model, signature = registration.model, models.ready(registration).signature
         label, id_column, weight = (model.fields[role] for role in ROLES)
         ids = inherited_ids(backend, model)
-        return cls(backend, model.artifact(TRAINING), signature, label, id_column, weight, ids)
+        roles = label or model.outputs[0], id_column, weight
+        return cls(backend, model.artifact(TRAINING), signature, *roles, ids, model.outputs)
 
     @classmethod
     def of_deleted(cls, backend: Backend, model: ModelRecord) -> "TrainingData":
@@ -73,7 +78,19 @@ class TrainingData:
         signature = TypeAdapter(Signature).validate_python(model.kept_signature)
         label, id_column, weight = (model.fields[role] for role in ROLES)
         ids = _as_ids(model.row_ids[model.kept_rows] if len(model.row_ids) else model.kept_rows)
-        return cls(backend, model.artifact(DECIDED), signature, label, id_column, weight, ids)
+        roles = label or model.outputs[0], id_column, weight
+        return cls(backend, model.artifact(DECIDED), signature, *roles, ids, model.outputs)
+
+    @cached_property
+    def parts(self) -> list["TrainingData"]:
+        """The table as each output has it. With one output, that is this table."""
+        each = self.signature.outputs or ()
+        return [replace(self, signature=own, label_column=str(own.output)) for own in each] or [
+            self
+        ]
+
+    def part(self, output: str | None, field: str = "output") -> "TrainingData":
+        return self.parts[self.signature.parts.index(self.signature.part(output, field))]
 
     @property
     def artifacts(self) -> Artifacts:
@@ -110,7 +127,7 @@ class TrainingData:
     def columns(self) -> Columns:
         """What a repair may name. This reads the whole table, into a mapped file if it is large."""
         ids = None if self.id_column is None else self._keys()[0]
-        roles = {self.label_column, self.id_column, self.weight_column}
+        roles = {self.label_column, *self.label_columns, self.id_column, self.weight_column}
         hidden = roles - {feature.name for feature in self.signature.features}
         whole = self.whole().frame
         table = whole.drop(columns=list(hidden), errors="ignore")
@@ -152,15 +169,15 @@ class TrainingData:
     def edits(self, decisions: Decisions) -> Edits:
         return decisions.edits_to(self.labels_and_ids)
 
-    def read(self, edits: Edits) -> pd.DataFrame:
-        return self.edited(edits).frame
-
-    def edited(self, edits: Edits) -> Table:
-        """The whole table, with the edits made."""
-        whole, classes = self.whole(), self.signature.classes
-        table, targets = whole.frame, edits.labels.applied_to(self.targets)
-        labels = targets if classes is None else pd.Series(classes).array.take(targets)
-        table[self.label_column] = _like(table[self.label_column], pd.Series(labels, copy=False))
+    def edited(self, *each: Edits) -> Table:
+        """The whole table, with the edits of each of `parts` made. They differ only in labels."""
+        whole = self.whole()
+        table = whole.frame
+        for part, edits in zip(self.parts, each, strict=True):
+            classes, targets = part.signature.classes, edits.labels.applied_to(part.targets)
+            labels = targets if classes is None else pd.Series(classes).array.take(targets)
+            column = part.label_column
+            table[column] = _like(table[column], pd.Series(labels, copy=False))
         if edits.reweights:
             weights = self._weights(table)
             name = column_for_weights(self.weight_column, self.signature)

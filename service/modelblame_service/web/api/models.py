@@ -20,7 +20,7 @@ from modelblame_service.web.context import backend
 
 _URIS = {name: f"{name}_uri" for name in ("training_data", "holdout_data", "data")}
 _FILES = ("model", "base_model", *_URIS)
-_LISTS = ("feature_columns", "classes")
+_LISTS = ("label_columns", "feature_columns", "classes")
 _BYTES = "application/octet-stream"
 routes, holdout_routes = Routes("models"), Routes("holdouts")
 

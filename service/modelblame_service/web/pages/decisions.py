@@ -11,6 +11,7 @@ from flask.typing import ResponseReturnValue
 
 from modelblame.contract.options import Label, parse
 from modelblame.contract.resources import Review
+from modelblame.contract.results import RankedRow
 from modelblame.contract.signature import is_number
 from modelblame.data.files.readers.cells import as_number
 from modelblame.errors import InputError, show
@@ -43,17 +44,18 @@ def decide(job_id: str, place: int) -> ResponseReturnValue:
     """Record a label or a removal, or undo one. The script is told which review then stands."""
     record, training_id = access.get(backend(), job_id, "fix"), sent_back("training_id")[0]
     ranked = access.require_result(fixes.describe(record).result).ranking
-    if not (rows := [row for row in ranked if row.training_id == training_id]):
+    output = sent_back("output")[0] if "output" in request.form else None
+    if not (rows := [row for row in ranked if row.key == (training_id, output)]):
         raise Conflict("The ranking has changed, and no longer has this row.")
     if rows[0].change == "removed":
         raise InputError("That row is not in this version, so it cannot be reviewed.")
     seen = request.form.get("seen") or None
     if "undo" not in request.form:
-        stands: Review | None = _review(models.get(backend(), record.model.id), training_id, seen)
+        stands: Review | None = _review(models.get(backend(), record.model.id), rows[0], seen)
     elif seen is None:
         raise InputError("That row has no review to undo.")
     else:
-        stands = reviews.undo_standing(backend(), record.model.id, seen, caller().name)
+        stands = reviews.undo_standing(backend(), record.model.id, seen, caller().name, output)
     shown = place + ROWS_AT_A_TIME if place >= ROWS_AT_A_TIME - 1 else None
     url = url_for(".show_fix", job_id=job_id, rows=shown, _anchor=f"row-{place}")
     return back_to(url, review="" if stands is None else stands.id)
@@ -70,24 +72,26 @@ def list_reviews(model_id: str) -> str:
 def undo_review(model_id: str) -> ResponseReturnValue:
     reviews.undo_standing(backend(), model_id, request.form["undo"], caller().name)
     review = decided.get(backend(), ReviewRecord, model_id, request.form["undo"])
-    what = "Remove" if review.remove else f"label {cell(review.label)}"
+    what = "Remove" if review.remove else f"{review.output or 'label'} {cell(review.label)}"
     message = f'Row {review.training_id}: took back "{what}".'
     start = url_for(".list_reviews", model_id=model_id)
     return back_to(own_path(request.form.get("from", ""), start), message=message)
 
 
-def _review(registration: JobRecord, training_id: str, seen: str | None) -> Review:
-    table, model = TrainingData.of(backend(), registration), registration.model
+def _review(registration: JobRecord, ranked: RankedRow, seen: str | None) -> Review:
+    training_id, output = ranked.key
+    table, model = TrainingData.of(backend(), registration).part(output), registration.model
     choice: dict[str, Any] = (
         {"remove": True} if "remove" in request.form else {"label": _label(table)}
     )
-    decision = parse(reviews.Decision, {"training_id": training_id, "supersedes": seen, **choice})
+    place = {"training_id": training_id, "output": output}
+    decision = parse(reviews.Decision, {**place, "supersedes": seen, **choice})
     try:
         return reviews.record(backend(), model.id, [decision], caller().name, receipt())[0]
     except Conflict as conflict:
         [row] = table.find([training_id], "training_id")
         with backend().database.reading() as session:
-            other = reviews.standing(session, model, [row]).get(row)
+            other = reviews.standing(session, model, [row], output).get(row)
         if other is None:
             gone = "Its review has been undone meanwhile. Look at it again."
             raise Conflict(gone, "seen") from conflict

@@ -65,14 +65,14 @@ def show_fix(job_id: str) -> str:
         "fix.html",
         job=job,
         steps=steps,
-        classes=table.signature.classes,
+        classes={own.output: own.classes for own in table.signature.parts},
         ranks=table.signature.group_column is not None,
         rows=list(zip(shown, pairs, strict=True)),
         step=ROWS_AT_A_TIME,
         bugs=by_id,
         inputs=inputs,
         common={name: common_words(table.path, name) for name in texts},
-        **_decisions(record, table, [row.training_id for row in job.result.reviewable]),
+        **_decisions(record, table, job.result.reviewable),
     )
 
 
@@ -84,17 +84,23 @@ def start(asked: dict[str, Any], warnings: Sequence[str] = ()) -> ResponseReturn
 def _witnesses(row: RankedRow, by_id: Mapping[str, BugResult]) -> list[str]:
     """Bugs that the row helps. Those whose label it is to get explain its suggestion best."""
     helped = row.helps or list(by_id)
-    alike = [name for name in helped if by_id[name].label == row.suggested_label]
+    wanted = row.suggested_label if row.output is None else {row.output: row.suggested_label}
+    alike = [name for name in helped if by_id[name].label == wanted]
     return (alike or helped)[:_BUGS_COMPARED]
 
 
-def _decisions(record: JobRecord, table: TrainingData, ids: list[str]) -> dict[str, Any]:
-    """By training id, the reviews that stand, and the rows that a repair removes."""
-    rows = table.find(ids, "ranking")
+def _decisions(record: JobRecord, table: TrainingData, ranked: list[RankedRow]) -> dict[str, Any]:
+    """By the ranked rows' keys, the reviews that stand, and the rows that a repair removes."""
+    rows = table.find([own.training_id for own in ranked], "ranking")
     with backend().database.reading() as session:
-        standing = reviews.standing(session, record.model, rows)
+        outputs = {own.output for own in ranked}
+        standing = {name: reviews.standing(session, record.model, rows, name) for name in outputs}
         removed = repairs.removed_among(session, record.model, table.signature, rows)
     return {
-        "standing": {n: standing[row] for n, row in zip(ids, rows, strict=True) if row in standing},
-        "removed": {name for name, gone in zip(ids, removed, strict=True) if gone},
+        "standing": {
+            own.key: standing[own.output][row]
+            for own, row in zip(ranked, rows, strict=True)
+            if row in standing[own.output]
+        },
+        "removed": {own.key for own, gone in zip(ranked, removed, strict=True) if gone},
     }

@@ -23,6 +23,8 @@ class Steps:
     own_repairs: list[StoredRepair]
     #: The refits that already have just these decisions, by whether they learn from the reviews.
     refits: dict[bool, JobRecord]
+    #: The names of its outputs, if it has several.
+    outputs: list[str]
 
     @classmethod
     def of(cls, model: ModelRecord) -> "Steps":
@@ -35,4 +37,5 @@ class Steps:
                 standing,
                 [repair for repair in standing if decided.is_pending(repair, model)],
                 refits.up_to_date(session, model),
+                model.outputs,
             )

@@ -36,14 +36,26 @@ def read_bugs(path: Path, signature: Signature, columns: Columns) -> list[dict[s
     if path.is_file() and (nested := _nested(path)) is not None:
         return nested
     hints = hints_from(signature, columns.label, columns.for_model(signature).id)
-    if columns.prediction:
+    if columns.prediction and not signature.outputs:
         hints[columns.prediction] = hints[columns.label]
-    frame = typed(read_table(path, columns.label, path.name), hints, path.name).frame
+    # A column that the file must have. Any of several outputs may be left out.
+    known = next(f.name for f in signature.features if f.required) if signature.outputs else columns.label
+    frame = typed(read_table(path, known, path.name), hints, path.name).frame
     return bugs_in(frame, signature, columns)
 
 
 def bugs_in(frame: pd.DataFrame, signature: Signature, columns: Columns) -> list[dict[str, Any]]:
+    """Of several outputs, each has its labels in the column of its name, where there is one."""
     roles = {role: name for role, name in asdict(columns.for_model(signature)).items() if name}
+    outputs = match_columns(signature.output_names, map(str, frame.columns))
+    if signature.outputs:
+        del roles["label"]
+        if not outputs:
+            raise InputError(
+                f"The rows have no column for any of the outputs {listing(signature.output_names)}."
+                f" They have {listing(frame.columns, 30)}.",
+                "bugs",
+            )
     found = match_columns(roles.values(), map(str, frame.columns))
     for role, name in roles.items():
         if role != "id" and name not in found:
@@ -59,6 +71,8 @@ def bugs_in(frame: pd.DataFrame, signature: Signature, columns: Columns) -> list
         bug = {
             role: row[name] if name in features else row.pop(name) for role, name in given.items()
         }
+        if outputs:
+            bug["label"] = {output: row.pop(name) for output, name in outputs.items()}
         if bug.get("id") is not None:
             bug["id"] = str(bug["id"])
         bugs.append({**bug, "features": row})

@@ -53,7 +53,9 @@ class Hint:
 def hints_from(signature: Signature, label_column: str, id_column: str | None) -> dict[str, Hint]:
     """How to read more rows for a registered model."""
     hints = {f.name: Hint.of_feature(f) for f in signature.features}
-    return label_hints(signature.classes, label_column, id_column, hints)
+    for own in signature.parts:
+        hints = label_hints(own.classes, own.output or label_column, id_column, hints)
+    return hints
 
 
 def label_hints(
