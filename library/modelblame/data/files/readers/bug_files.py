@@ -39,8 +39,9 @@ def read_bugs(path: Path, signature: Signature, columns: Columns) -> list[dict[s
     if columns.prediction and not signature.outputs:
         hints[columns.prediction] = hints[columns.label]
     # A column that the file must have. Any of several outputs may be left out.
-    known = next(f.name for f in signature.features if f.required) if signature.outputs else columns.label
-    frame = typed(read_table(path, known, path.name), hints, path.name).frame
+    required = (feature.name for feature in signature.features if feature.required)
+    landmark = next(required) if signature.outputs else columns.label
+    frame = typed(read_table(path, landmark, path.name), hints, path.name).frame
     return bugs_in(frame, signature, columns)
 
 
