@@ -5,7 +5,11 @@ import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.cross_decomposition import PLSRegression
-from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.ensemble import (
+    GradientBoostingRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
 from sklearn.linear_model import (
     Lasso,
     LinearRegression,
@@ -130,6 +134,41 @@ def test_estimates_equal_a_real_refit_of_the_whole_model(name):
     assert FixResult.from_json(result.to_json()) == result
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("model", "alone", "labels"),
+    [
+        (VALUES["xgboost"], VALUES["xgboost"], False),
+        (VALUES["lasso"], VALUES["lasso"], False),
+        (LABELS["xgboost"], LABELS["xgboost"], True),
+        (LABELS["ridge"], LABELS["ridge"], True),
+        (LABELS["neighbours"], LABELS["neighbours"], True),
+        (OneVsRestClassifier(LogisticRegression()), LogisticRegression(), True),
+    ],
+)
+def test_an_independent_output_has_the_gains_of_a_model_of_its_own(model, alone, labels):
+    data = planted(labels)
+    X, y, bugs = data.X, data.y, data.X_bugs
+    whole = Debugger(clone(model).fit(X, y), X, y).fix(bugs, data.y_bugs[["b"]], rank_by="gain")
+    wrong = [int(bug.id) for bug in whole.bugs]
+    single = Debugger(clone(alone).fit(X, y.b), X, y.b)
+    expected = single.fix(bugs.iloc[wrong], data.y_bugs.b.iloc[wrong], rank_by="gain")
+    assert len(expected.ranking) > 5
+    gains = [[row.gain for row in own.ranking] for own in (whole, expected)]
+    np.testing.assert_allclose(*gains, rtol=1e-3)
+
+
+@pytest.mark.slow
+def test_each_output_is_judged_by_the_loss_that_it_was_trained_with():
+    data = planted(labels=False)
+    inner = GradientBoostingRegressor(loss="quantile", alpha=0.9, n_estimators=10, random_state=0)
+    model = MultiOutputRegressor(inner).fit(data.X, data.y)
+    predicted = model.predict(data.X_bugs[:1])[0]
+    label = {"a": predicted[0] + 10, "c": predicted[2] - 10}
+    result = Debugger(model, data.X, data.y, tolerance=1).fix(data.X_bugs[:1], label)
+    assert result.bugs[0].loss == pytest.approx(0.9 * 10 + 0.1 * 10)
+
+
 def test_an_outputs_unit_does_not_change_the_ranking(case, debugger):
     data, scale = case[0], [1000, 1, 1]
     scaled = Debugger(Ridge().fit(data.X, data.y * scale), data.X, data.y * scale)
@@ -165,6 +204,11 @@ def test_a_review_changes_one_output_through_undo_carry_and_refit(case, debugger
     expected = expected.drop(5)
     pd.testing.assert_frame_equal(debugger.corrected()[NAMES], expected)
     np.testing.assert_allclose(debugger.refit().coef_, Ridge().fit(data.X.drop(5), expected).coef_)
+
+    held = debugger.judge(debugger.refit()).holdout
+    assert (held.rows, held.outputs) == (300, 3)
+    errors = model.predict(data.X_held) - data.y_held
+    assert held.loss_before == pytest.approx((errors**2).mean().sum())
 
     handover = Debugger(model, data.X, data.y).carry(debugger)
     assert (handover.decisions, handover.counts.applied) == (debugger.decisions, 4)

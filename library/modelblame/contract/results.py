@@ -161,6 +161,8 @@ class HoldoutOutcome:
     #: The fall in the loss, in standard errors. Only a regressor with a loss other than squared
     #: error has it, and is judged by it.
     loss_z: float | None = None
+    #: How many outputs the losses and the counts are summed over.
+    outputs: int = 1
 
 
 @dataclass(frozen=True)

@@ -271,11 +271,15 @@ def _holdout(outcomes: Mapping[str, HoldoutOutcome | None]) -> HoldoutOutcome | 
         each = _mapped(parts, field)[field].items()
         return {f"{name}.{metric}": value for name, own in each for metric, value in own.items()}
 
+    # The outputs' falls may be correlated, so their evidence is averaged and not added up.
+    z = _total(own.loss_z for own in parts.values())
     return HoldoutOutcome(
         rows=max(own.rows for own in parts.values()),
         **_summed(parts, "loss_before", "loss_after", "newly_wrong", "newly_right"),
         metrics_before=metrics("metrics_before"),
         metrics_after=metrics("metrics_after"),
+        loss_z=None if z is None else z / len(parts),
+        outputs=len(parts),
     )
 
 

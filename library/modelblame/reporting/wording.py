@@ -217,8 +217,11 @@ def describe_verification(proof: Verification) -> list[str]:
 
 
 def describe_holdout(holdout: HoldoutOutcome, noun: str = "holdout row") -> str:
+    judged = count(holdout.rows, noun)
+    if holdout.outputs > 1:
+        judged = f"the {holdout.rows * holdout.outputs:,} predictions for {judged}"
     return (
-        f"Of {count(holdout.rows, noun)}, {holdout.newly_right:,} became right and "
+        f"Of {judged}, {holdout.newly_right:,} became right and "
         f"{holdout.newly_wrong:,} wrong; their mean loss went from "
         f"{figure(holdout.loss_before)} to {figure(holdout.loss_after)}."
     )

@@ -22,6 +22,7 @@ def register(api, name, data, model=None, **fields):
     return api.register(fitted, table, name=name, **fields)
 
 
+@pytest.mark.slow
 def test_from_registration_to_refit(service, name, tmp_path):
     api, data = service.client, planted(labels=False)
     model = register(api, name, data)
