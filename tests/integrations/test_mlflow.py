@@ -102,14 +102,15 @@ def test_reviews_and_repairs_carry_to_the_next_version(service, mlflow, tmp_path
 
 
 def test_a_refit_goes_back_with_the_fresh_holdout(service, mlflow):
-    log(mlflow, name := "fraud-fresh", holdout_data=TABLE[:30])
+    unseen = TABLE + 0.5
+    log(mlflow, name := "fraud-fresh", holdout_data=unseen[:30])
     refit = service.client.refit(service.client.model(f"models:/{name}/1", wait=True).id)
-    service.client.set_holdout(refit.id, TABLE[:70], wait=False)
+    service.client.set_holdout(refit.id, unseen[:70], wait=False)
     service.client.register_in_mlflow(refit.id)
     run = mlflow.MlflowClient().get_model_version(name, "2").run_id
     place = mlflow.get_run(run).data.tags["modelblame.holdout_data"]
     logged = mlflow.artifacts.download_artifacts(f"runs:/{run}/{place}")
-    assert_frame_equal(pd.read_parquet(logged), TABLE[:70])
+    assert_frame_equal(pd.read_parquet(logged), unseen[:70])
 
 
 def test_an_alias_is_resolved_for_every_request(service, mlflow):

@@ -1,6 +1,7 @@
 """From a model in MLflow to its successor, by the docs' own configuration."""
 
 import httpx
+import pytest
 from sklearn.base import clone
 
 import modelblame
@@ -49,7 +50,10 @@ def test_the_whole_way(service, mlflow, studio, addresses, tmp_path):
         until(lambda: notifications() == 1)
         fire(team="nobody")  # A new alert sends its whole group again.
         until(lambda: notifications() == 2)
-    [fix] = client.fixes("tickets:1")
+    # A reporter is not told that no bug is of that team, so its alert has a job too.
+    nobodys, fix = client.fixes("tickets:1")
+    with pytest.raises(modelblame.ServiceError, match="no open bugs"):
+        client.get_fix(nobodys.id, wait=True)
     fix = client.get_fix(fix.id, wait=True)
     assert len(fix.result.bugs) == len(log.query("team == 'ops' and prediction != label"))
 

@@ -37,6 +37,7 @@ def test_a_worse_refit_is_not_green_and_is_not_made_twice(service, page, other_p
     expect(page.get_by_role("button", name="Refit")).to_have_count(0)
     page.locator("#fix-list a").click()
     expect(page.locator("#newer")).to_contain_text(f"{name}:2 is newer")
+    page.wait_for_load_state()
     page.keyboard.type("jx")
     expect(page.get_by_role("button", name="Refit")).to_be_visible()
 
@@ -155,8 +156,8 @@ def test_the_empty_screens_command_works_as_it_stands(page, tmp_path, monkeypatc
         monkeypatch.chdir(tmp_path)
         table = houses()
         joblib.dump(Ridge().fit(table.drop(columns="label"), table.label), "model.joblib")
-        for file in ("train.csv", "test.csv"):
-            table.to_csv(file, index=False)
+        table.to_csv("train.csv", index=False)
+        table.assign(area=table.area + 0.5).to_csv("test.csv", index=False)
         del service.env["MODELBLAME_DATA_DIR"]
         done = service.command(*shlex.split(page.locator("code").first.inner_text())[1:])
         assert done.returncode == 0, done.stderr
