@@ -18,7 +18,9 @@ from benchmarks.tasks.scene import TOP, Scene
 from modelblame import Debugger
 from tests.support.datasets import read
 
-ROWS, BUGS, SPOILT_SHARE = 4000, 20, 0.4
+ROWS, BUGS = 4000, 20
+#: Of the segment's rows. Flipping under half of a class would seldom change a decision.
+SPOILT_VALUES, FLIPPED_LABELS = 0.4, 0.65
 FOREST = {"n_estimators": 40, "min_samples_leaf": 5, "random_state": 0}
 BOOSTING = {"n_estimators": 60, "max_depth": 4, "learning_rate": 0.15, "n_jobs": 1}
 OF_VALUES = {
@@ -79,16 +81,19 @@ def _measured(model, X, y, segment, task):
     train, test = np.split(random.permutation(len(X)), [ROWS])
     rows, true, spoilt = X.to_numpy(float)[train], y.iloc[train].to_numpy(), y.iloc[train].copy()
     first = true[:, 0]
-    planted = segment[train] & (random.random(ROWS) < SPOILT_SHARE)
+    planted = segment[train] & (
+        random.random(ROWS) < (FLIPPED_LABELS if of_labels else SPOILT_VALUES)
+    )
     planted &= (first == 1) | (not of_labels)
     spoilt.iloc[:, 0] = np.where(planted, 0 if of_labels else first + 3 * first.std(), first)
     fitted = clone(model).fit(rows, spoilt)
 
-    # The bugs are where the spoilt output is furthest off. Their other outputs may be wrong too.
+    # The bugs are wrong on the spoilt output: a missed label, or an error above the median.
+    # Their other outputs may be wrong too.
     test = test[segment[test]]
-    losses = _losses(fitted, X.to_numpy(float)[test], y.to_numpy()[test], of_labels)
-    signed = losses[:, 0] * (y.to_numpy()[test, 0] == 1 if of_labels else 1)
-    test = random.choice(test[signed > np.median(signed[signed > 0])], BUGS, replace=False)
+    errors = y.to_numpy()[test, 0] - fitted.predict(X.to_numpy(float)[test])[:, 0]
+    wrong = errors > 0 if of_labels else np.abs(errors) > np.median(np.abs(errors))
+    test = random.choice(test[wrong], BUGS, replace=False)
     bugs, wanted = X.to_numpy(float)[test], y.iloc[test]
     ranking = Debugger(fitted, rows, spoilt).fix(bugs, wanted, budget=TOP).ranking
     units = 1 if of_labels else true.var(axis=0)
