@@ -79,8 +79,8 @@ def _costed(case: Case, name: str, value: Any, share: float, usual: float) -> It
         unknown = pd.isna(value) or case.columns.is_unknown(name, spoilt[name].iloc[:1])[0]
         rare = usual < _RARE * share
         least = _LEAST_COST if rare else _LEAST_COST_OF_A_CODE
-        if case.group.has_passed and share < ALL and not pd.isna(value):
-            unknown = False  # A line can run at a new limit for hours.
+        if case.group.column_luck is not None and share < ALL and not pd.isna(value):
+            unknown = False  # A line can run at a new limit for hours. A sentinel is its own group.
         evident = (unknown and rare) or (share >= ALL and loss > least)
     else:
         lost = (pd.isna(value) and usual < _RARE * share) or (share >= ALL and not usual)

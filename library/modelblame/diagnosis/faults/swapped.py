@@ -1,6 +1,7 @@
 """`swapped`: two columns hold each other's values."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -23,9 +24,16 @@ def explain(case: Case) -> Iterator[Explanation]:
         pairs = [pairs[place] for place in np.argsort(misfits)]
     for one, other in pairs[:_MOST_OFFERED]:
         said = f"{one} and {other} hold each other's values"
-        yield from undone_by(
-            case, Repair(where={}, swap=[one, other]), "swapped", said, 2, one, other
-        )
+        repair = Repair(where={}, swap=[one, other])
+        evident = case.group.served and _is_impossible(case, one) and _is_impossible(case, other)
+        for own in undone_by(case, repair, "swapped", said, 2, one, other):
+            yield replace(own, evident=evident)
+
+
+def _is_impossible(case: Case, name: str) -> bool:
+    return name in case.odd_columns and (
+        name in case.group.calendar or case.yardstick(name).is_suspect
+    )
 
 
 def _suit_each_other(case: Case, one: str, other: str) -> bool:
@@ -37,6 +45,8 @@ def _suit_each_other(case: Case, one: str, other: str) -> bool:
         return False
     if not (case.labels_are_odd or one in case.odd_columns):
         return False
+    if {one, other} <= set(case.group.calendar):
+        return False  # Nothing says what either should hold.
     return all(
         case.restores(name, case.yardstick(name).oddness(table[source]))
         for name, source in ((one, other), (other, one))

@@ -91,6 +91,8 @@ class Hearing:
         mechanical = self.verdict.evident or not self.verdict.of_labels
         mechanical |= explanation.fault == "shifted"
         weight = 0.3 if explanation.last_resort else 3 if mechanical else 1
+        if self.case.group.is_all_served and explanation.fault in ("scaled", "offset"):
+            weight /= 4  # A period with a seam is surer, and makes the whole look odd too.
         # A segment says more than the faulty values themselves, if both name the same rows.
         return -self.strength * weight * (0.7 if self.case.group.picked_by else 1)
 
