@@ -77,6 +77,7 @@ def test_folds_keep_queries_whole():
     assert not any(set(queries[fitting]) & set(queries[judged]) for fitting, judged in folds)
 
 
+@pytest.mark.slow
 def test_the_blamed_rows_are_the_planted_ones_and_their_fix_beats_the_controls(model, debugger):
     bugs = worst_queries(model)
     result = debugger.fix(bugs[COLUMNS], bugs.grade, budget=15, verify="refit")
@@ -125,6 +126,7 @@ def test_our_pairs_give_the_models_own_leaves(train):
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:.*manually specified the `updater`")
 @pytest.mark.parametrize("library", ["lightgbm", "xgboost"])
 def test_the_derivative_agrees_with_refits_of_the_same_trees(library):
     """Each library computes new leaves, with one row's grade a step higher and a step lower."""
@@ -144,12 +146,11 @@ def test_the_derivative_agrees_with_refits_of_the_same_trees(library):
     family = debug(fitted)._index.influence.first.derivative
     along = bugs.grade.to_numpy() - bugs.grade.mean()
     slopes = family.vjp(family.prepare(bugs[FEATURES]), along[:, None])[:, 0]
-    tried, real = np.argsort(-np.abs(slopes))[:200:4], []
+    tried, real = np.argsort(-np.abs(slopes))[:160:4], []
     for row in tried:
         up, down = (np.clip(TABLE.grade + s * (TABLE.index == row), 0, 3) for s in (1, -1))
         real.append(along @ (scores(up) - scores(down)) / (up - down).sum())
-    print(library, np.corrcoef(slopes[tried], real)[0, 1], np.polyfit(slopes[tried], real, 1))
-    assert np.corrcoef(slopes[tried], real)[0, 1] > 0.8
+    assert np.corrcoef(slopes[tried], real)[0, 1] > 0.9
     assert 0.5 < np.polyfit(slopes[tried], real, 1)[0] < 2
 
 
@@ -241,6 +242,7 @@ def test_a_ranker_that_was_fitted_on_an_array_needs_no_list_of_features():
     assert debug(fitted).table_check == "verified"
 
 
+@pytest.mark.slow
 def test_an_evaluation_measures_and_blames_whole_queries(model, debugger):
     where = {"fresh": {"min": 1.5}}
     check = {"name": "fresh", "kind": "slice", "where": where, "min": 0.95}

@@ -15,6 +15,7 @@ from sklearn.preprocessing import normalize
 
 from modelblame.arrays import Array, Estimator, Floats, Ints, Matrix, dense, spaced
 from modelblame.doubt.feature_space import FeatureSpace
+from modelblame.doubt.grade_noise import MOST_GRADES, GradeNoise
 from modelblame.doubt.label_noise import LabelNoise
 from modelblame.model.folds import folds_of
 from modelblame.model.tasks import Task
@@ -59,7 +60,8 @@ class Beliefs:
             outputs = mapped(np.ascontiguousarray(outputs))
             return cls(outputs, smoothed=_smoothed(outputs, targets), prior=prior)
         values = np.clip(np.nan_to_num(outputs, nan=targets.mean()), targets.min(), targets.max())
-        return cls(mapped(values), LabelNoise.fit(values[:, 0], targets))
+        noise = GradeNoise if task.ranks and len(np.unique(targets)) <= MOST_GRADES else LabelNoise
+        return cls(mapped(values), noise.fit(values[:, 0], targets))
 
     @classmethod
     def from_features(
@@ -239,17 +241,28 @@ def _out_of_bag(matrix: Matrix, targets: Array, task: Task) -> Floats:
 
 
 def _out_of_query(matrix: Matrix, grades: Array, task: Task, queries: Ints) -> Floats:
-    """(n, 1): each row's grade as the other queries predict it, so no query vouches for itself."""
+    """(n, 1): each row's grade as the other queries predict it, so no query vouches for itself.
+
+    A grade may say how a row compares with its rivals, so the forest also sees how far each
+    feature is from its mean in the query.
+    """
     if not _is_narrow(matrix):
         return _out_of_fold(map_rows(normalize, matrix), grades, task, queries)
     outputs = mapped(np.tile(_prior(grades, task), (len(grades), 1)))
     forest = RandomForestRegressor(20, max_features=0.5, min_samples_leaf=5, random_state=0)
+    shares = 1 / np.bincount(queries)[queries]
+    means = sparse.csr_matrix((shares, (queries, np.arange(len(queries))))) @ matrix
+
+    def beside_rivals(rows: Ints) -> Floats:
+        own = dense(matrix[rows])
+        return np.hstack([own, own - dense(means[queries[rows]])])
+
     for fitting, judged in folds_of(len(grades), queries):
         fitting = _at_most(fitting)
         forest.set_params(n_jobs=-1 if len(fitting) > 2000 else 1)
-        forest.fit(dense(matrix[fitting]), grades[fitting])
+        forest.fit(beside_rivals(fitting), grades[fitting])
         for batch in batches(len(judged), width_of(matrix)):
-            outputs[judged[batch]] = outputs_of(forest, dense(matrix[judged[batch]]), task)
+            outputs[judged[batch]] = outputs_of(forest, beside_rivals(judged[batch]), task)
     return outputs
 
 

@@ -6,12 +6,14 @@ A ranker trains only on grades, so every new label is one that the table already
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import cast
 
 import numpy as np
 
-from modelblame.arrays import Floats, Ints, top
+from modelblame.arrays import Floats, top
 from modelblame.data.decisions.edits import Relabelling
 from modelblame.influence.family import reconcile
+from modelblame.influence.lambdamart import LambdaMart
 from modelblame.influence.whole_model import Influence
 from modelblame.model.links import Link
 from modelblame.ranking import scoring
@@ -20,27 +22,25 @@ from modelblame.ranking.query import Assessment, Proposal, Query
 
 
 def analytic(query: Query, influence: Influence) -> Proposal:
-    """The slopes are the derivative of the bugs' pairwise loss by each row's grade."""
-    linearised, family = Linearisation(query, influence), influence.first.derivative
+    """A row's slope is that of the bugs' pairwise loss, from its grade to the one it would get."""
+    linearised, family = Linearisation(query, influence), cast(LambdaMart, influence.first.family)
     prepared, grades = linearised.prepared[0], query.training.targets
-
-    def measure() -> tuple[Floats, Floats]:
-        """(bugs, 1) pulls on the scores, and (n,) slopes."""
-        along = pulls(query, linearised.outputs())[:, None]
-        return along, family.vjp(prepared, along)[:, 0]
 
     def effects(changes: Relabelling) -> Floats:
         """(changes, bugs, 1, 1): how each change alone shifts the scores."""
-        moves = changes.targets - grades[changes.rows]
-        estimate = partial(family.jvp, prepared, changes.rows, moves[:, None])
         if not len(changes):
             return np.zeros((0, *linearised.margins.shape))
+        moves = changes.targets - grades[changes.rows]
+        estimate = partial(family.jvp, prepared, changes.rows, moves[:, None])
         return reconcile(estimate, along, slopes[changes.rows] * moves)[..., None]
 
-    along, slopes = measure()
+    along = pulls(query, linearised.outputs())[:, None]
     if len(query.corrections):  # They move the point of departure.
+        slopes = family.secants(prepared, along, query.corrections.applied_to(grades))
         linearised.margins += effects(query.corrections).sum(axis=0)
-        along, slopes = measure()
+        along = pulls(query, linearised.outputs())[:, None]
+    aims = aims_of(query, lambda: family.vjp(prepared, along)[:, 0])
+    slopes = family.secants(prepared, along, aims)
 
     def assess(changes: Relabelling) -> Assessment:
         now = query.losses(linearised.outputs())
@@ -48,7 +48,7 @@ def analytic(query: Query, influence: Influence) -> Proposal:
         return Assessment(changes.targets, benefits.sum(axis=1), scoring.notable(benefits))
 
     return replace(
-        propose(query, slopes, assess),
+        propose(query, slopes, aims, assess),
         estimate_outputs=lambda changes: linearised.outputs(effects(changes).sum(axis=0)),
     )
 
@@ -58,23 +58,38 @@ def pulls(query: Query, outputs: Floats) -> Floats:
     return 0.0 - query.complaint.cotangents(query.task, Link(), outputs, outputs)[:, 0]
 
 
-def propose(query: Query, slopes: Floats, assess: Callable[[Relabelling], Assessment]) -> Proposal:
-    """`slopes` is (n,): the drop in the bugs' loss for each unit that a row's grade rises."""
+def aims_of(query: Query, slopes: Callable[[], Floats]) -> Floats:
+    """(n,): the grade that each row would get. `slopes` says which way would help.
+
+    By gain, that is the highest or the lowest. Otherwise it is the grade nearest to the row's
+    belief, and at least one step toward that.
+    """
     grades, believed = query.training.targets, query.beliefs.outputs[:, 0]
-    known = np.unique(grades)
+    known, own = np.unique(grades, return_inverse=True)
     if query.by_gain:
-        aims = np.where(slopes > 0, known[-1], known[0])
+        return np.where(slopes() > 0, known[-1], known[0])
+    nearest = np.searchsorted((known[1:] + known[:-1]) / 2, believed)
+    places = np.where(nearest == own, own + np.sign(believed - grades).astype(int), nearest)
+    return np.asarray(known[np.clip(places, 0, len(known) - 1)])
+
+
+def propose(
+    query: Query, slopes: Floats, aims: Floats, assess: Callable[[Relabelling], Assessment]
+) -> Proposal:
+    """`slopes` is (n,): the drop in the bugs' loss for each unit that a row's grade rises.
+
+    A grade is seldom just what its row is believed to deserve, so the gain of the move to its
+    belief counts only as far as the grade is in doubt. That gain saturates, since the few rows
+    that move the bugs most are no likelier to be wrong.
+    """
+    grades = query.training.targets
+    if query.by_gain:
         scores = query.eligible(slopes * (aims - grades))
     else:
-        aims, scores = believed, query.expected(slopes * (believed - grades))
-
-    def toward(rows: Ints, aims: Floats) -> Relabelling:
-        """The known grade that is nearest to each row's aim, and at least one step that way."""
-        own, wanted = np.searchsorted(known, grades[rows]), aims[rows]
-        nearest = np.searchsorted((known[1:] + known[:-1]) / 2, wanted)
-        step = np.sign(wanted - grades[rows]).astype(int)
-        places = np.where(nearest == own, own + step, nearest)
-        return Relabelling(rows, known[np.clip(places, 0, len(known) - 1)])
-
-    changes = toward(top(scores, query.options.budget), aims)
-    return Proposal(scores, changes, lambda rows: assess(toward(rows, aims)))
+        doubts = query.beliefs.doubt(np.arange(len(grades)), grades)
+        gains = slopes * (query.beliefs.outputs[:, 0] - grades)
+        scores = query.expected(scoring.saturated(gains) * doubts)
+    rows = top(scores, query.options.budget)
+    return Proposal(
+        scores, Relabelling(rows, aims[rows]), lambda own: assess(Relabelling(own, aims[own]))
+    )

@@ -73,7 +73,7 @@ def _propose_grades(query: Query, similarity: Similarity) -> Proposal:
         helps = scoring.notable((similarity.between(changes.rows) + 1e-300) * served)
         return Assessment(changes.targets, None, helps)
 
-    return grades.propose(query, up - down, assess)
+    return grades.propose(query, up - down, grades.aims_of(query, lambda: up - down), assess)
 
 
 #: For the ranked rows: suggested labels, new labels, and the (rows, bugs) that they would serve.

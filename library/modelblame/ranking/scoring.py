@@ -63,12 +63,10 @@ def _tempered(query: Query, gains: Floats) -> Floats:
     Every row of a segment moves its mean, and those that move it most are no likelier to be wrong.
     So there a gain saturates, and doubt decides among the segment's rows.
     """
-    if not isinstance(complaint := query.complaint, Mean) or not (sizes := np.abs(gains)).any():
+    if not isinstance(complaint := query.complaint, Mean):
         return gains
-    # The mean of the gains, each weighed by its size, so that the many idle rows do not count.
-    typical = np.vdot(sizes, sizes) / sizes.sum()
     weights = 1.0 if complaint.segment is None else np.where(complaint.segment, 1.0, _OUTSIDE)
-    return np.asarray(weights * gains / (1 + sizes / (_MEAN_SATURATION * typical)))
+    return np.asarray(weights * saturated(gains))
 
 
 def _toward_segment(gains: Floats, chances: Floats, ratio: Floats) -> Floats:
@@ -97,3 +95,12 @@ def suggest_classes(query: Query, gains: Floats, rows: Ints) -> Ints:
 def notable(benefits: Floats) -> Mask:
     """(rows, bugs): which of a row's benefits are worth naming."""
     return np.asarray((benefits > 0) & (benefits >= _NOTABLE * benefits.max(axis=1, keepdims=True)))
+
+
+def saturated(gains: Floats) -> Floats:
+    """Gains of any shape, each counting half where it is three tenths of a typical one."""
+    if not (sizes := np.abs(gains)).any():
+        return gains
+    # The mean of the gains, each weighed by its size, so that the many idle rows do not count.
+    typical = np.vdot(sizes, sizes) / sizes.sum()
+    return np.asarray(gains / (1 + sizes / (_MEAN_SATURATION * typical)))

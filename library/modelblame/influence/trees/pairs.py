@@ -2,13 +2,24 @@
 
 import math
 
+import numba
 import numpy as np
 
 from modelblame.arrays import Floats, Ints
 from modelblame.influence.trees.kernels import kernel
 
 #: The columns that `over_pairs` adds to.
-GRADIENT, HESSIAN, OWN_SLOPE, BY_LABEL, BY_SCORE = range(5)
+GRADIENT, OWN_SLOPE, BY_LABEL, BY_SCORE = range(4)
+
+
+@numba.njit(inline="always")
+def _pull(own: float, other: float, behind: float, by_ndcg: bool) -> tuple[float, float]:
+    """A pair's share in its first row's gradient, and its weight, from the two rows' gains.
+
+    `behind` is the chance that the scores give to the other row being the better one.
+    """
+    weight = abs(own - other) if by_ndcg else (1.0 if own != other else 0.0)
+    return weight * (-behind if own > other else 1 - behind), weight
 
 
 @kernel(writes="out")
@@ -28,56 +39,57 @@ def over_pairs(
 ) -> None:
     """One round, for rows that stand query by query. The queries stop before `ends`.
 
-    `gains` is (n, 3): a row's gain at its own grade, a step higher and a step lower. `scales` has
-    a factor for each query's pairs. `adjoints` is (n, 2): the derivatives of what is being
-    differentiated by each row's gradient and Hessian. The other settings are `PairRules`.
+    `gains` is (n, 3): a row's gain at its own grade and at two other steps. `scales` is
+    the factor of its query's pairs at each of those. `adjoints` is (n, 2): the derivatives of the
+    objective by each row's gradient and Hessian. The other settings are `PairRules`.
 
-    Adds to the (n, 5) `out` each row's gradient and Hessian; the change in its own gradient and
-    in what is being differentiated, from a step lower to a step higher; and the derivative of the
-    latter by its score.
+    Adds to the (n, 4) `out` each row's gradient; the change in that, and in the objective, from the
+    last step to the middle one; and the objective's derivative by its score.
     """
-
-    def pull(own: float, other: float, behind: float) -> tuple[float, float]:
-        """A pair's share in the first row's gradient, and its weight."""
-        weight = abs(own - other) if by_ndcg else float(own != other)
-        return weight * (-behind if own > other else 1 - behind), weight
-
     start = 0
-    for query in range(len(ends)):
-        size = ends[query] - start
-        order = np.argsort(-scores[start : ends[query]], kind="mergesort") + start
+    for end in ends:
+        size = end - start
+        order = np.argsort(-scores[start:end], kind="mergesort") + start
         discounts = 1 / np.log2(2.0 + np.arange(size))
         spread = scores[order[0]] != scores[order[-1]]
-        sums, total = np.zeros((size, 5)), 0.0
+        # By place and step, sums over the row's pairs: its gradient, and their shares of the
+        # objective and of the query's total gradient.
+        sums, by_own_score = np.zeros((size, 3, 3)), np.zeros(size)
         for first in range(min(size - 1, depth)):
             for second in range(first + 1, size):
                 i, j = order[first], order[second]
                 lead = scores[i] - scores[j]
-                unit = sigmoid * scales[query]
-                if by_ndcg:
-                    unit *= discounts[first] - discounts[second]
+                unit = sigmoid * (discounts[first] - discounts[second] if by_ndcg else 1.0)
                 if by_score and spread:
                     unit /= 0.01 + lead
                 behind = 1 / (1 + math.exp(sigmoid * lead))
                 curvature = unit * sigmoid * behind * (1 - behind)
-                share, weight = pull(gains[i, 0], gains[j, 0], behind)
-                total += 2 * abs(unit * share)
-                on_gradient = adjoints[i, 0] - adjoints[j, 0]
                 on_hessian = (adjoints[i, 1] + adjoints[j, 1]) * curvature * hessian_scale
-                for place, own, other, chance, sign in (
-                    (first, i, j, behind, 1.0),
-                    (second, j, i, 1 - behind, -1.0),
+                for place, own, other, chance in (
+                    (first, i, j, behind),
+                    (second, j, i, 1 - behind),
                 ):
-                    up, up_weight = pull(gains[own, 1], gains[other, 0], chance)
-                    down, down_weight = pull(gains[own, 2], gains[other, 0], chance)
-                    sums[place, GRADIENT] += sign * unit * share
-                    sums[place, HESSIAN] += curvature * weight * hessian_scale
-                    sums[place, OWN_SLOPE] += unit * (up - down)
-                    sums[place, BY_LABEL] += sign * on_gradient * unit * (up - down)
-                    sums[place, BY_LABEL] += on_hessian * (up_weight - down_weight)
-                    sums[place, BY_SCORE] += sign * on_gradient * curvature * weight
-        factor = math.log2(1 + total) / total if by_total and total > 0 else 1.0
+                    on_gradient = adjoints[own, 0] - adjoints[other, 0]
+                    for step in range(3):
+                        pull, weight = _pull(gains[own, step], gains[other, 0], chance, by_ndcg)
+                        sums[place, step, 0] += unit * pull
+                        sums[place, step, 1] += on_gradient * unit * pull + on_hessian * weight
+                        sums[place, step, 2] += 2 * unit * abs(pull)
+                        if step == 0:
+                            by_own_score[place] += on_gradient * curvature * weight
+        objective, total = sums[:, 0, 1].sum() / 2, sums[:, 0, 2].sum() / 2
         for place in range(size):
-            for column in range(5):
-                out[order[place], column] += factor * sums[place, column]
-        start = ends[query]
+            row, own_sums = order[place], sums[place]
+            for step in range(3):
+                factor = scales[row, step]
+                scaled = factor * (total + own_sums[step, 2] - own_sums[0, 2])
+                if by_total and scaled > 1e-12:
+                    factor *= math.log2(1 + scaled) / scaled
+                if step == 0:
+                    out[row, GRADIENT] += factor * own_sums[0, 0]
+                    out[row, BY_SCORE] += factor * by_own_score[place]
+                else:
+                    factor *= 1 if step == 1 else -1
+                    out[row, OWN_SLOPE] += factor * own_sums[step, 0]
+                    out[row, BY_LABEL] += factor * (objective + own_sums[step, 1] - own_sums[0, 1])
+        start = end
