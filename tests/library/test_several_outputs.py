@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.ensemble import (
@@ -217,6 +218,31 @@ def test_a_review_changes_one_output_through_undo_carry_and_refit(case, debugger
             debugger.record(reviews=reviews)
     debugger.undo()
     assert debugger.decisions == {"reviews": {"3": {"a": 1.5}}, "removals": ["5"], "repairs": []}
+
+
+@pytest.mark.slow
+def test_outputs_with_their_own_named_classes_and_sparse_arrays():
+    data = planted(labels=False)
+    size = pd.cut(data.y.a, [-9, -1, 1, 9], labels=["low", "mid", "high"]).astype(str)
+    y = pd.DataFrame({"size": size, "sign": np.where(data.y.c > 0, "up", "down")})
+    for model in (LABELS["forest"], LABELS["neighbours"], LABELS["wrapper"]):
+        debugger = Debugger(clone(model).fit(data.X, y), data.X, y)
+        lowest = data.X.loc[[data.y.a.idxmin()]]
+        [bug] = debugger.fix(lowest, {"size": "high"}).bugs
+        assert bug.prediction == {"size": "low"}
+        changed = y.copy()
+        changed.loc[:40, "size"] = "high"
+        refitted = debugger.refit(reviews={row: {"size": "high"} for row in range(41)})
+        assert (refitted.predict(data.X) == clone(model).fit(data.X, changed).predict(data.X)).all()
+
+    data = planted(labels=True)
+    X, y = sparse.csr_matrix(data.X), sparse.csr_matrix(data.y)
+    debugger = Debugger(OneVsRestClassifier(LogisticRegression()).fit(X, y), X, y)
+    result = debugger.fix(sparse.csr_matrix(data.X_bugs), data.y_bugs.to_numpy(), verify="refit")
+    assert result.ranking[0].output == "1"
+    assert result.verification.loss_after < result.verification.loss_before
+    corrected = debugger.corrected(reviews={0: {"2": 1 - y[0, 2]}}, removals=[1])
+    assert corrected["2"].tolist() == [1 - y[0, 2], *data.y.c[2:]]
 
 
 def test_own_training_gets_a_frame_of_labels(case):

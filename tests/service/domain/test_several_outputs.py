@@ -86,6 +86,11 @@ def test_reviews_are_carried_by_output_and_bad_requests_are_refused(service, nam
     assert table.loc["r2", ["a", "b"]].tolist() == [7.0, -3.0]
     assert "r1" not in table.index
 
+    assert api.set_holdout(later.id, data.X_held.join(data.y_held)[:100]).result.rows == 100
+    headers = {"Authorization": f"Bearer {TOKEN}"}
+    assert service.http.delete(f"/v1/models/{model.id}", headers=headers).status_code == 204
+    assert register(api, name, data).result.carried.applied == 4
+
 
 @pytest.mark.slow
 def test_several_labels_on_the_command_line_and_the_page(service, name, tmp_path):
