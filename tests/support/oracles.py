@@ -5,7 +5,8 @@ Each oracle takes a fitted case and (n, classes) label shares or (n, 1) values.
 
 import numpy as np
 from scipy.optimize import root
-from scipy.special import softmax
+from scipy.special import huber, softmax
+from sklearn import metrics
 
 
 def soft(fitted):
@@ -14,10 +15,31 @@ def soft(fitted):
     return np.eye(fitted.y.max() + 1)[fitted.y]
 
 
-def loss(outputs, labels):
+def loss(outputs, labels, model=None):
+    """Log loss, or the loss that a regressor of the zoo was trained with."""
     if outputs.shape[1] == 1:
-        return float(((outputs[:, 0] - labels) ** 2).sum())
+        return float(len(labels) * _mean_loss(model, labels, outputs[:, 0]))
     return float(-np.log(np.maximum(outputs[np.arange(len(labels)), labels], 1e-6)).sum())
+
+
+def _mean_loss(model, labels, values):
+    settings = model.get_params() if hasattr(model, "get_params") else {}
+    names = {type(model).__name__, *(str(own) for own in settings.values())}
+    errors = np.abs(values - labels)
+    if names & {"PoissonRegressor", "poisson", "count:poisson"}:
+        return metrics.mean_poisson_deviance(labels, values)
+    if names & {"GammaRegressor", "gamma"}:
+        return metrics.mean_gamma_deviance(labels, values)
+    if "QuantileRegressor" in names:
+        return metrics.mean_pinball_loss(labels, values, alpha=model.quantile)
+    if "HuberRegressor" in names:
+        return huber(model.epsilon * model.scale_, errors).mean()
+    if "huber" in names:
+        return huber(model._loss.closs.delta, errors).mean()
+    if names & {"absolute_error", "MAE", "SVR"}:
+        return np.maximum(errors - settings.get("epsilon", 0), 0).mean()
+    power = settings.get("power", settings.get("tweedie_variance_power", 0))
+    return metrics.mean_tweedie_deviance(labels, values, power=power)
 
 
 def outputs_of(model, rows):

@@ -4,6 +4,7 @@ import numpy as np
 
 from modelblame.adapters import adapter_of
 from modelblame.adapters.inspection import submodels_of
+from modelblame.adapters.networks import Network
 from modelblame.adapters.protocols import NamesLoss
 from modelblame.adapters.rankers import ranking_of
 from modelblame.arrays import Array, Estimator
@@ -37,6 +38,8 @@ def regression_task(fitted: Estimator, labels: Array) -> Regression:
         return SquaredError()
     with reading(estimator):
         try:
+            if isinstance(fitted, Network):
+                return fitted.encoder.loss()
             fitted_labels = submodel.rescale("transform", labels)
             task = adapter.loss(estimator, lambda part: regression_task(part, fitted_labels))
             return _untransformed(task, submodel, fitted_labels)

@@ -61,6 +61,8 @@ class Family:
     #: What the derivative leaves out.
     omits: tuple[str, ...] = ()
     table_check: TableCheck = "unverifiable"
+    #: True when `out_of_sample` comes from another model, which predicts the mean label.
+    has_own_judge = False
 
 
 @runtime_checkable

@@ -1,4 +1,4 @@
-"""Linear models under the losses of support vector machines and stochastic gradient descent.
+"""Linear models under robust losses, and those of support vector machines and gradient descent.
 
 A loss enters through psi, its derivative by the margin. Where psi jumps, as the hinge's does, it is
 smoothed (Koh and Liang 2017, section 4.2): the curvature is then the density of rows at the jump.
@@ -45,6 +45,7 @@ LOSSES = {
     "log_loss": Loss(lambda m, y, _: -y * expit(-m * y)),
     "squared_error": Loss(lambda m, y, _: m - y),
     "huber": Loss(lambda m, y, e: np.clip(m - y, -e, e), kinked=True),
+    "quantile": Loss(lambda m, y, level: (m > y) - level, kinked=True),
     "epsilon_insensitive": Loss(lambda m, y, e: np.sign(_past(m - y, e)), kinked=True),
     "squared_epsilon_insensitive": Loss(lambda m, y, e: 2 * _past(m - y, e)),
 }
@@ -119,7 +120,7 @@ class ValueMargin(MarginLinear):
         margin, labels = margins[:, 0], data.targets
         spread = max(_spread(margin - labels), 1e-3 * labels.std(), 1e-12)
         width = self._bandwidth(spread, len(margin))
-        reach = np.maximum(np.abs(margin - labels), width)
+        reach = np.copysign(np.maximum(np.abs(margin - labels), width), margin - labels)
         slopes = data.weights * self._psi(reach, np.zeros_like(reach)) / reach
         return slopes, data.weights * self._curvature(margin, labels, width)
 
@@ -127,7 +128,7 @@ class ValueMargin(MarginLinear):
 class Margins(SideBySide):
     """A linear model that was fitted one margin at a time."""
 
-    votes_locally = False
+    votes_locally, has_own_judge = False, True
 
     def prepare(self, features: Features) -> list[Any]:
         """The inputs are converted once, for all the parts."""

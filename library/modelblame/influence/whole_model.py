@@ -186,7 +186,7 @@ class Influence:
 
     def out_of_sample(self, data: FitData) -> Floats | None:
         """(n, classes) or (n, 1) outputs that do not lean on a row's own label, if cheap."""
-        if not self.task.predicts_mean:
+        if not (self.task.predicts_mean or self.first.family.has_own_judge):
             return None  # Its outputs say little about what a label should be.
         family, whole = self.first.family, isinstance(self.first.rows, slice)
         if not (whole and self._saw_the_table and isinstance(family, Differentiable)):

@@ -5,6 +5,8 @@ on unchanged data. A refit therefore minimises the proximal Bregman objective (B
 loss, less its slope at the network's own weights on its own table, plus `damping / 2` times the
 squared distance from those weights. Unchanged data leaves them where they are, and the damped
 influence function is this refit's exact derivative.
+
+A regressor's slope is that of its own loss. Its curvature is taken to be the same for every row.
 """
 
 from copy import copy
@@ -43,12 +45,32 @@ class Head:
         self.start = layer
         self.slope: Floats = np.zeros(0)
         self.damping = 0.0
+        #: A regressor's: the mean second derivative of its loss, and the width it is smoothed over.
+        self.curvature, self.bandwidth = 2.0, 1.0
 
     def anchor(self, data: FitData) -> None:
         """Take `data` as what the network was trained on."""
         spread = float(np.var(data.features, axis=0, dtype=np.float64).mean())
         self.damping = _DAMPING * (spread or 1.0) * float(data.weights.sum())
-        self.slope = self._slope(as_matrix(data.features), data)
+        matrix = as_matrix(data.features)
+        if self.classes is None:
+            outputs = self.start.margins(matrix)
+            errors = np.abs(outputs[:, 0] - data.targets)
+            least = 1e-6 * (np.abs(data.targets).max() or 1)
+            self.bandwidth = float(max(2 * np.median(errors) * len(errors) ** -0.2, least))
+            low, high = (data.targets + side * self.bandwidth for side in (-1, 1))
+            rises = data.task.gradients(outputs, low) - data.task.gradients(outputs, high)
+            self.curvature = float(rises.mean() / (2 * self.bandwidth)) or 1.0
+        self.slope = self._slope(matrix, data)
+
+    def label_slopes(self, margins: Floats, data: FitData) -> Floats:
+        """(n,): how much each label pulls for a unit of its error. Under squared error, 1."""
+        if self.classes is not None:
+            return np.ones(len(margins))
+        errors = margins[:, 0] - data.targets
+        errors = np.copysign(np.maximum(np.abs(errors), self.bandwidth), errors)
+        slopes = data.task.gradients(margins, margins[:, 0] - errors)[:, 0] / errors
+        return np.asarray(slopes / self.curvature)
 
     @property
     def link(self) -> Link:
@@ -77,8 +99,12 @@ class Head:
         return head
 
     def _slope(self, matrix: Floats, data: FitData) -> Floats:
-        """(width + 1, K): `X' w (mean - y)` at `start`."""
-        residuals = self.link.mean(self.start.margins(matrix)) - data.encoded
+        """(width + 1, K): `X' w (mean - y)` at `start`, or what stands for that in another loss."""
+        means = self.link.mean(self.start.margins(matrix))
+        if self.classes is None:
+            residuals = data.task.gradients(means, data.targets) / self.curvature
+        else:
+            residuals = means - data.encoded
         return self._transposed_times(matrix, data.weights[:, None] * residuals)
 
     def _transposed_times(self, matrix: Floats, rows: Floats) -> Floats:

@@ -23,7 +23,8 @@ from modelblame.ranking.linearisation import Linearisation
 from modelblame.ranking.optimum.selection import Problem, optimal_fix, optimal_fix_among
 from modelblame.ranking.query import Assessment, Proposal, Query
 
-_REWEIGHTINGS = 8
+# The weights are found again this often, or until the loss moves by less than this share.
+_REWEIGHTINGS, _SETTLED = 30, 1e-4
 #: Gives the rows to change, and how far.
 _Solver = Callable[[Problem], tuple[Ints, Floats]]
 
@@ -40,6 +41,8 @@ def propose(query: Query, influence: Influence) -> Proposal:
         rows, moves = _fix(query, gradient, lambda problem: optimal_fix(problem, slopes, rounds))
     else:
         scores = np.subtract(influence.to_fitted(believed), gradient.fitted, dtype=float)
+        if not query.task.predicts_mean:  # A wild label pulls such a model no more than a near one.
+            scores *= query.beliefs.doubt(np.arange(len(scores)), query.training.targets)
         scores = query.expected(np.multiply(scores, gradient.slopes, out=scores))
         pool = top(scores, query.candidates)
         rows, moves = _fix(query, gradient, lambda problem: optimal_fix_among(problem, pool))
@@ -134,6 +137,8 @@ def _fix(query: Query, gradient: _Gradient, solve: _Solver) -> tuple[Ints, Float
         loss = query.losses((query.wanted - residuals)[:, None]).sum()
         size = np.linalg.norm(moves, 1 if options.norm == "l1" else 2) if len(rows) else 0
         tried.append((loss + (options.penalty or 0) * size, rows, moves))
+        if len(tried) > 1 and abs(tried[-1][0] - tried[-2][0]) <= _SETTLED * tried[-2][0]:
+            break
     if not tried:  # Every bug lies where its loss is flat.
         return np.empty(0, np.intp), np.empty(0)
     return min(tried, key=lambda each: each[0])[1:]

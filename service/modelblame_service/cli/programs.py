@@ -63,7 +63,9 @@ def loading(settings: Settings) -> Iterator[None]:
 
 def _migrate(settings: Settings) -> None:
     from modelblame_service.domain.decisions.upgrading import upgrade_repairs
+    from modelblame_service.domain.versions.upgrading import ask_for_losses
 
     backend = Backend.connect(settings)
     backend.database.migrate()
     upgrade_repairs(backend)
+    ask_for_losses(backend)

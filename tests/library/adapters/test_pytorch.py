@@ -227,3 +227,20 @@ def test_a_refit_is_on_the_device_that_skorch_sends_its_inputs_to():
     refit = encoder.shifted(layer.coef, layer.intercept)
     optimised = refit.optimizer_.param_groups[0]["params"]
     assert {p.device.type for p in (*refit.module_.parameters(), *optimised)} == {refit.device}
+
+
+def test_a_skorch_regressor_is_judged_by_its_criterion():
+    skorch = pytest.importorskip("skorch")
+
+    def debugger(criterion):
+        net = skorch.NeuralNetRegressor(
+            perceptron(1), criterion=criterion, max_epochs=2, verbose=0, train_split=None
+        )
+        return Debugger(net.fit(X, X[:, :1]), X, X[:, 0])
+
+    robust = debugger(nn.HuberLoss(delta=0.5))
+    assert robust._index.model.task.spelt == "huber:0.5"
+    result = robust.fix(X[:3], X[:3, 0] + 2, verify="refit", rank_by="gain")
+    assert result.verification.loss_after < result.verification.loss_before
+    with pytest.raises(ModelError, match=r"PoissonNLLLoss.*loss="):
+        debugger(nn.PoissonNLLLoss)

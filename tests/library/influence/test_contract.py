@@ -101,7 +101,9 @@ def test_the_derivative_matches_a_finite_difference_of_real_refits(name):
         for sign in (1, -1):
             y = own.y.copy()
             y[place] += sign * step
-            losses.append(oracles.loss(oracles.outputs_of(own.refit(y), own.bugs), labels))
+            losses.append(
+                oracles.loss(oracles.outputs_of(own.refit(y), own.bugs), labels, own.model)
+            )
         slope = abs(losses[0] - losses[1]) / (2 * step)
         # A transformed target is ranked on the transformed scale.
         assert row.score == pytest.approx(

@@ -48,7 +48,7 @@ def test_an_independent_refit_gets_the_reported_verification(name):
     if len(getattr(model, "classes_", ())) and name != "tuned-threshold":
         assert proof.bugs_fixed == np.sum(np.ravel(model.predict(own.bugs)) == own.labels)
     if hasattr(model, "predict_proba") or not len(getattr(model, "classes_", ())):
-        loss = oracles.loss(oracles.outputs_of(model, own.bugs), own.labels)
+        loss = oracles.loss(oracles.outputs_of(model, own.bugs), own.labels, own.model)
         assert proof.loss_after == pytest.approx(loss, rel=1e-4, abs=1e-8)
 
 

@@ -16,7 +16,7 @@ from sklearn.naive_bayes import BernoulliNB, ComplementNB, GaussianNB, Multinomi
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
-from tests.support.zoo.case import EUCLIDEAN, JACCARD, SMALL, TIGHT, Case, both
+from tests.support.zoo.case import EUCLIDEAN, JACCARD, LOOSE, SMALL, TIGHT, Case, both
 
 
 def logistic(**settings):
@@ -59,6 +59,11 @@ SCIKIT_LEARN = {
     "gamma": Case(lambda: linear_model.GammaRegressor(alpha=0.1, **TIGHT), "count"),
     "tweedie": Case(lambda: linear_model.TweedieRegressor(power=1.5, **TIGHT), "count"),
     "tweedie-normal": Case(lambda: linear_model.TweedieRegressor(**TIGHT), "value"),
+    # test_own_loss.py checks these two against refits.
+    "quantile": Case(
+        lambda: linear_model.QuantileRegressor(quantile=0.8, alpha=0), "value", **LOOSE
+    ),
+    "huber": Case(linear_model.HuberRegressor, "value", **LOOSE),
     "gp": Case(
         lambda: GaussianProcessRegressor(RBF(3) + WhiteKernel(), optimizer=None, normalize_y=True),
         "value",

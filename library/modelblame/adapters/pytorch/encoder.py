@@ -9,6 +9,8 @@ import numpy as np
 from modelblame.arrays import Features, Floats, Ints, blocks, count_rows, take
 from modelblame.errors import ModelError, Unsupported, cause, show
 from modelblame.model.head import Layer
+from modelblame.model.tasks.regression import Regression
+from modelblame.model.tasks.squared_error import SquaredError
 
 #: What a table's labels are: classes, values that all lie from 0 to 1, or any other values.
 Task: TypeAlias = Literal["classes", "shares", "values"]
@@ -103,6 +105,10 @@ class Encoder(Runner):
             for name, layer in self.module.named_modules()
             if name
         }
+
+    def loss(self) -> Regression:
+        """A regressor's. A bare module does not record it, and is taken to have squared error."""
+        return SquaredError()
 
     def last_layer(self, sample: Features) -> Layer:
         """With a column for each output. Raises `Unsupported` unless the module ends in it."""

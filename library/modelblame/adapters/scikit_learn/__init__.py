@@ -36,6 +36,8 @@ FAMILIES: dict[str, Callable[[Estimator, FitData], Family]] = {
     "sklearn._GeneralizedLinearRegressor": linear.tweedie,
     "sklearn.SGDClassifier": margins.stochastic,
     "sklearn.SGDRegressor": margins.stochastic,
+    "sklearn.QuantileRegressor": margins.quantile,
+    "sklearn.HuberRegressor": margins.huber,
     "sklearn.LinearSVC": margins.support_vectors,
     "sklearn.LinearSVR": margins.support_vectors,
     "sklearn.RidgeClassifier": margins.ridge_classifier,

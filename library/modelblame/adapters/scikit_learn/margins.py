@@ -1,4 +1,4 @@
-"""Linear models that fit one margin at a time: SGD, LinearSVC, LinearSVR and RidgeClassifier."""
+"""Linear models that fit one margin at a time: SGD, SVMs, RidgeClassifier and robust regression."""
 
 from dataclasses import replace
 
@@ -104,6 +104,25 @@ def support_vectors(model: Estimator, data: FitData) -> Margins:
     if LOSSES[model.loss].kinked:  # At a corner the optimum need not have a zero gradient.
         solving = replace(solving, converged=False)
     return _side_by_side(fit, data, model.loss, getattr(model, "epsilon", 0.0), solving)
+
+
+def quantile(model: Estimator, data: FitData) -> Margins:
+    """QuantileRegressor: the mean pinball loss, with a lasso penalty."""
+    l1, constant = model.alpha * data.weights.sum(), float(model.fit_intercept)
+    fit = LinearFit(*coefficients(model), link=Link(), l1=l1, constant=constant)
+    return _side_by_side(fit, data, "quantile", model.quantile, None)
+
+
+def huber(model: Estimator, data: FitData) -> Margins:
+    """HuberRegressor: `sum(w 2 huber / scale) + alpha |b|^2`, which bends at `epsilon scale`."""
+    fit = LinearFit(
+        *coefficients(model),
+        link=Link(),
+        l2=model.alpha * model.scale_,
+        constant=float(model.fit_intercept),
+        omits=("the scale of the errors, which is held fixed",),
+    )
+    return _side_by_side(fit, data, "huber", model.epsilon * model.scale_, None)
 
 
 def ridge_classifier(model: Estimator, data: FitData) -> Margins:

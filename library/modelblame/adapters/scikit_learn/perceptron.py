@@ -11,7 +11,7 @@ from modelblame.influence.linear import LastLayer, LinearFit
 from modelblame.model.fit_data import FitData
 from modelblame.model.head import Head
 from modelblame.model.links import Link, Log, Logit
-from modelblame.pieces import batches
+from modelblame.pieces import batches, mapped
 
 # Training stops short of the optimum, so it never exploited the directions that the data barely
 # constrain. Their inverse curvature would swamp the ranking unless damped.
@@ -49,7 +49,10 @@ def head(model: Head, data: FitData) -> LastLayer:
         embedded=True,
         omits=_OMITS,
     )
-    return LastLayer(fit, data, as_matrix)
+    family = LastLayer(fit, data, as_matrix)
+    slopes = model.label_slopes(model.start.margins(family.design.matrix), data)
+    family.label_weights = mapped(family.label_weights * slopes)
+    return family
 
 
 def _last_hidden_layer(model: Estimator, features: Features) -> Matrix:
