@@ -17,7 +17,14 @@ from tests.support.zoo import fitted
 # One case for each class that an index can hold.
 SAMPLED = (
     *("ols", "ridge-wide", "poisson", "gp", "kernel-ridge", "knn-binary", "mlp-binary"),
-    *("forest-weighted", "gb-binary", "gb-huber", "hist-stopped", "lightgbm-native-binary"),
+    *(
+        "forest-weighted",
+        "gb-binary",
+        "gb-huber",
+        "hist-poisson",
+        "hist-stopped",
+        "lightgbm-native-binary",
+    ),
     *("xgboost-native-binary", "catboost-depthwise", "svm-binary", "calibrated-binary"),
 )
 

@@ -17,7 +17,7 @@ from modelblame.influence.ensemble import Ensemble, parameters_of
 from modelblame.influence.family import Differentiable, Reweighting, reconciliation
 from modelblame.influence.trees import kernels
 from modelblame.influence.trees.leaf_check import LeafCheck
-from modelblame.influence.trees.source import TreeSource
+from modelblame.influence.trees.source import EnsembleParameters, TreeSource
 from modelblame.influence.trees.threads import RowSplit
 from modelblame.model.fit_data import FitData
 from modelblame.model.links import Logit, widen
@@ -39,8 +39,10 @@ UNEXPLAINED = (
 
 
 class Boosting(Ensemble, Differentiable):
-    def __init__(self, source: TreeSource, data: FitData) -> None:
-        parameters = parameters_of(source, data)
+    def __init__(
+        self, source: TreeSource, data: FitData, parameters: EnsembleParameters | None = None
+    ) -> None:
+        parameters = parameters or parameters_of(source, data)
         if parameters.obstacle or parameters.link is None:
             raise Unsupported(parameters.obstacle)
         super().__init__(source, data, parameters, parameters.link)

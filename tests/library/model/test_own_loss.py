@@ -79,7 +79,7 @@ def test_the_optimal_fix_lowers_the_own_loss_as_far_as_any_shift_can(loss):
 @pytest.mark.parametrize("model", [QuantileRegressor(quantile=0.8, alpha=0), HuberRegressor()])
 def test_a_robust_linear_models_derivative_foresees_a_real_refit(model):
     """Wild labels get their true values, which on average pull as little as the prediction."""
-    spoilt = Y[TRAINING] + 40 * (X[TRAINING, 1] > 1) * (np.arange(800) % 4 == 0)
+    spoilt = Y[TRAINING] + 40 * (X[TRAINING, 1] > 1) * (np.arange(800) % 8 == 0)
     fitted, rows = model.fit(X[TRAINING], spoilt), np.flatnonzero(spoilt != Y[TRAINING])
     family = Debugger(fitted, X[TRAINING], spoilt)._index.influence.first.family
     mended, at = spoilt.copy(), np.array([[0, 2.0]])

@@ -27,7 +27,11 @@ SLOW = {
     *("lightgbm-multi", "lightgbm-cross-entropy", "lightgbm-large", "xgboost-binary"),
     *("xgboost-sparse", "xgboost-native-multi", "xgboost-dart", "xgboost-poisson"),
     *("catboost-multi", "catboost-ordered", "catboost-ten-steps", "catboost-median"),
-    *("tuned-threshold",),
+    *(
+        "quantile",
+        "huber",
+        "tuned-threshold",
+    ),
 }
 
 

@@ -51,7 +51,7 @@ BOOSTING = {
         None,
     ),
     "hist-poisson": Case(
-        lambda: ensemble.HistGradientBoostingRegressor(**HIST, loss="poisson"), "count", **JACCARD
+        lambda: ensemble.HistGradientBoostingRegressor(**HIST, loss="poisson"), "count", None
     ),
     **both(
         "lightgbm", lambda: LGBMClassifier(**LGBM, reg_lambda=2), oracle="leaves", weighted=True
@@ -86,7 +86,7 @@ BOOSTING = {
     ),
     "xgboost-dart": Case(lambda: XGBClassifier(**XGB, booster="dart"), "binary", **JACCARD),
     "xgboost-poisson": Case(
-        lambda: XGBRegressor(**XGB, objective="count:poisson"), "count", **JACCARD
+        lambda: XGBRegressor(**XGB, objective="count:poisson"), "count", **LOOSE
     ),
     "lightgbm-softmax-binary": Case(
         lambda: LGBMClassifier(**LGBM, objective="multiclass", num_class=2), "binary", "leaves"

@@ -16,8 +16,8 @@ from modelblame.adapters.lightgbm.trees import LightGBMTrees
 from modelblame.adapters.protocols import LossReader, OwnTable, Template, Trainer
 from modelblame.arrays import Estimator
 from modelblame.data.files.readers.cells import Hint
-from modelblame.influence.boosting import Boosting
 from modelblame.influence.family import Family
+from modelblame.influence.log_boosting import boosting_of
 from modelblame.influence.trees.source import TreeSource
 from modelblame.model.fit_data import FitData
 from modelblame.model.lineage import is_a
@@ -70,7 +70,7 @@ class LightGBM:
     def differentiate(self, estimator: Estimator, data: FitData) -> Family:
         if data.task.ranks:
             return ranking.derivative(estimator, data)
-        return Boosting(self.trees(estimator), data)
+        return boosting_of(self.trees(estimator), data)
 
     def ranking_objective(self, ranker: Estimator) -> str:
         return ranking.settings_of(ranker).get("objective", "custom")

@@ -19,7 +19,10 @@ _LINKS = {
     **dict.fromkeys(("poisson", "gamma", "tweedie"), Log()),
     **dict.fromkeys(("binary", "cross_entropy", "multiclass"), Logit()),
 }
-_DIFFERENTIABLE = ("regression", "binary", "cross_entropy", "multiclass", "lambdarank")
+_DIFFERENTIABLE = (
+    *("regression", "poisson", "gamma", "tweedie"),
+    *("binary", "cross_entropy", "multiclass", "lambdarank"),
+)
 
 
 class LightGBMTrees:
@@ -77,6 +80,8 @@ class LightGBMTrees:
         rate, rows = self._number("learning_rate"), sum(_numbers(trees[0], "leaf_count"))
         recorded = (rates != 1) & (self.splits > 0)
         rates[~recorded] = rates[recorded][0] if recorded.any() else rate
+        powers = {"gamma": 2.0, "tweedie": self._number("tweedie_variance_power")}
+        damping = np.exp(self._number("poisson_max_delta_step")) if objective == "poisson" else 1.0
         return EnsembleParameters(
             link,
             start,
@@ -84,7 +89,8 @@ class LightGBMTrees:
             rate=self.topology.by_node(rates),
             l2=self._l2(head, trees),
             l1=self._number("lambda_l1"),
-            hessian_scale=self.width / (self.width - 1) if self.width > 1 else 1.0,
+            hessian_scale=self.width / (self.width - 1) if self.width > 1 else damping,
+            power=powers.get(objective or "", 1.0),
             class_weights=self._with_positive_weight(balance, data),
             omits=self._omits(scheduled=bool(started and np.ptp(rates))),
             # A native file keeps no record of class_weight.

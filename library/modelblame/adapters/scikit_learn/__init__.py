@@ -18,6 +18,7 @@ from modelblame.arrays import Estimator
 from modelblame.errors import Unsupported
 from modelblame.influence.boosting import Boosting
 from modelblame.influence.family import Family
+from modelblame.influence.log_boosting import boosting_of
 from modelblame.influence.neighbours import Neighbours
 from modelblame.influence.trees.source import TreeSource
 from modelblame.model.fit_data import FitData
@@ -55,7 +56,9 @@ FAMILIES: dict[str, Callable[[Estimator, FitData], Family]] = {
     "sklearn.BaseDecisionTree": forest.forest,
     "sklearn.BaseForest": forest.forest,
     "sklearn.BaseGradientBoosting": lambda model, data: Boosting(ScikitBoostedTrees(model), data),
-    "sklearn.BaseHistGradientBoosting": lambda model, data: Boosting(HistogramTrees(model), data),
+    "sklearn.BaseHistGradientBoosting": lambda model, data: boosting_of(
+        HistogramTrees(model), data
+    ),
 }
 _TREES: dict[str, Callable[[Estimator], TreeSource]] = {
     "sklearn.BaseDecisionTree": ScikitTrees,

@@ -39,7 +39,7 @@ class HistogramTrees:
         model = self.estimator
         link = _LINKS.get(type(model._loss.link).__name__)
         start = np.ravel(model._baseline_prediction).astype(np.float64)
-        if model.loss not in ("log_loss", "squared_error"):
+        if model.loss not in ("log_loss", "squared_error", "poisson", "gamma"):
             return EnsembleParameters(link, start, self.values, f"its loss is {model.loss}")
         held_out = model.do_early_stopping_ and model.validation_fraction is not None
         # A validation set passed to fit() leaves no trace but the number of rows in the first tree.
@@ -50,6 +50,7 @@ class HistogramTrees:
             self.values,
             rate=model.learning_rate,
             l2=model.l2_regularization,
+            power=2.0 if model.loss == "gamma" else 1.0,
             class_weights=class_weights(model, data),
             in_bag=kept_rows(model, data, model._random_seed) if held_out else True,
             omits=in_effect({"monotonic constraints": model.monotonic_cst is not None}),

@@ -11,8 +11,8 @@ from modelblame.adapters.xgboost.losses import loss_of
 from modelblame.adapters.xgboost.trees import XGBoostTrees
 from modelblame.arrays import Estimator
 from modelblame.data.files.readers.cells import Hint
-from modelblame.influence.boosting import Boosting
 from modelblame.influence.family import Family
+from modelblame.influence.log_boosting import boosting_of
 from modelblame.influence.trees.source import TreeSource
 from modelblame.model.fit_data import FitData
 from modelblame.model.lineage import is_a
@@ -67,7 +67,7 @@ class XGBoost:
     def differentiate(self, estimator: Estimator, data: FitData) -> Family:
         if data.task.ranks:
             return ranking.derivative(estimator, data)
-        return Boosting(self.trees(estimator), data)
+        return boosting_of(self.trees(estimator), data)
 
     def ranking_objective(self, ranker: Estimator) -> str:
         return "custom" if callable(ranker.objective) else ranking.objective_of(ranker)

@@ -20,6 +20,7 @@ from modelblame.model.links import Link, Log, Logit
 
 _DIFFERENTIABLE = {
     "reg:squarederror": Link(),
+    **dict.fromkeys(("count:poisson", "reg:gamma", "reg:tweedie"), Log()),
     **dict.fromkeys(("rank:ndcg", "rank:pairwise", "rank:map"), Link()),
     **dict.fromkeys(
         ("binary:logistic", "reg:logistic", "multi:softprob", "multi:softmax"), Logit()
@@ -28,7 +29,6 @@ _DIFFERENTIABLE = {
 _LINKS = {
     **_DIFFERENTIABLE,
     **dict.fromkeys(("reg:absoluteerror", "reg:pseudohubererror", "reg:quantileerror"), Link()),
-    **dict.fromkeys(("count:poisson", "reg:gamma", "reg:tweedie"), Log()),
 }
 
 
@@ -88,6 +88,12 @@ class XGBoostTrees:
         positive = float(learner["objective"].get("reg_loss_param", {}).get("scale_pos_weight", 1))
         monotone = settings["monotone_constraints"].strip("(), 0")
         limited = monotone or float(settings["max_delta_step"])
+        poisson, tweedie = (
+            learner["objective"].get(f"{name}_regression_param", {})
+            for name in ("poisson", "tweedie")
+        )
+        damping = np.exp(float(poisson.get("max_delta_step", 0)))
+        power = float(tweedie.get("tweedie_variance_power", 2 if objective == "reg:gamma" else 1))
         classes, scaled = data.task.is_classifier, positive != 1
         return EnsembleParameters(
             link,
@@ -96,7 +102,8 @@ class XGBoostTrees:
             rate=self.topology.by_node(steps.rates),
             l2=steps.l2,
             l1=steps.l1 if steps.l1_shown else max(steps.l1, 1e-12),  # Zero leaves stay zero.
-            hessian_scale=2.0 if width > 1 else 1.0,
+            hessian_scale=2.0 if width > 1 else damping,
+            power=power,
             class_weights=np.array([1, positive]) if scaled and classes else None,
             omits=in_effect(
                 {
@@ -107,7 +114,9 @@ class XGBoostTrees:
             ),
             complete=False,  # Nothing records a base_margin.
             recorded_hessians=column(trees, "sum_hessian"),
-            contradicted=not (classes or scaled) and _contradicts(learner, trees[0], data),
+            contradicted=not isinstance(link, Log)
+            and not (classes or scaled)
+            and _contradicts(learner, trees[0], data),
         )
 
     def steps(self) -> Steps | None:

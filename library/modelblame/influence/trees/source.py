@@ -73,8 +73,10 @@ class EnsembleParameters:
     rate: float | Floats = 1.0
     l2: float | Floats = 0.0
     l1: float = 0.0
-    #: The library's Hessian over the plain one, which is 1 or p (1 - p).
+    #: The library's Hessian over the plain one, such as 1 or p (1 - p).
     hessian_scale: float = 1.0
+    #: Under a log link, the Tweedie variance power: 1 for Poisson, and 2 for gamma.
+    power: float = 1.0
     #: The Newton steps that make one leaf's value.
     newton_steps: int = 1
     class_weights: Floats | None = None
