@@ -61,7 +61,7 @@ class Family:
     #: What the derivative leaves out.
     omits: tuple[str, ...] = ()
     table_check: TableCheck = "unverifiable"
-    #: True when `out_of_sample` comes from another model, which predicts the mean label.
+    #: True when `out_of_sample` is to be used even if the model itself predicts no mean.
     has_own_judge = False
 
 

@@ -120,7 +120,9 @@ class ValueMargin(MarginLinear):
         margin, labels = margins[:, 0], data.targets
         spread = max(_spread(margin - labels), 1e-3 * labels.std(), 1e-12)
         width = self._bandwidth(spread, len(margin))
-        reach = np.copysign(np.maximum(np.abs(margin - labels), width), margin - labels)
+        # A label moves a quantile only by crossing it, so one that lies close pulls no harder.
+        nearest = 2 * spread if self.loss == "quantile" else width
+        reach = np.copysign(np.maximum(np.abs(margin - labels), nearest), margin - labels)
         slopes = data.weights * self._psi(reach, np.zeros_like(reach)) / reach
         return slopes, data.weights * self._curvature(margin, labels, width)
 

@@ -41,6 +41,7 @@ def test_few_of_a_calibrated_quantiles_misses_are_bugs(calibrated):
     assert task.wrong(predicted, Y[UNSEEN] + 20).mean() > 0.95
 
 
+@pytest.mark.slow
 def test_a_quantiles_metrics_are_pinball_loss_and_coverage(calibrated):
     predicted, found = upper(Y).predict(X[UNSEEN]), calibrated.evaluate().metrics
     pinball = metrics.mean_pinball_loss(Y[UNSEEN], predicted, alpha=0.9)

@@ -110,7 +110,7 @@ def quantile(model: Estimator, data: FitData) -> Margins:
     """QuantileRegressor: the mean pinball loss, with a lasso penalty."""
     l1, constant = model.alpha * data.weights.sum(), float(model.fit_intercept)
     fit = LinearFit(*coefficients(model), link=Link(), l1=l1, constant=constant)
-    return _side_by_side(fit, data, "quantile", model.quantile, None)
+    return _robust(fit, data, "quantile", model.quantile)
 
 
 def huber(model: Estimator, data: FitData) -> Margins:
@@ -122,7 +122,14 @@ def huber(model: Estimator, data: FitData) -> Margins:
         constant=float(model.fit_intercept),
         omits=("the scale of the errors, which is held fixed",),
     )
-    return _side_by_side(fit, data, "huber", model.epsilon * model.scale_, None)
+    return _robust(fit, data, "huber", model.epsilon * model.scale_)
+
+
+def _robust(fit: LinearFit, data: FitData, loss: str, parameter: float) -> Margins:
+    """A forest judges its labels. A linear judge would doubt the right ones that no line fits."""
+    family = _side_by_side(fit, data, loss, parameter, None)
+    family.has_own_judge = False
+    return family
 
 
 def ridge_classifier(model: Estimator, data: FitData) -> Margins:
