@@ -19,14 +19,14 @@ class Bounds(Options):
     max: int | float | str | None = Field(None, exclude_if=_absent)
     above: int | float | str | None = Field(None, exclude_if=_absent)
     below: int | float | str | None = Field(None, exclude_if=_absent)
-    contains: str | None = Field(
-        None, exclude_if=_absent, description="Plain text, in any letter case."
+    contains: str | list[str] | None = Field(
+        None, exclude_if=_absent, description="Plain text, in any letter case. Of a list, all."
     )
     other_than: list[Label | None] | None = Field(None, exclude_if=_absent)
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:
-        if not self.model_dump(exclude_none=True):
+        if not self.model_dump(exclude_none=True) or self.contains == []:
             raise ValueError(f"Give at least one of {listing(Bounds.model_fields)}")
         return self
 

@@ -28,6 +28,7 @@ Fault: TypeAlias = Literal[
     "drift",
     "uncovered",
     "settings",
+    "words",
 ]
 Side: TypeAlias = Literal["training", "serving", "world", "settings"]
 

@@ -10,7 +10,7 @@ from modelblame.errors import InputError, listing, show
 Label: TypeAlias = bool | int | float | str
 #: A label, or for a model with several outputs, some of their labels by name.
 Labels: TypeAlias = Label | dict[str, Label | None]
-Method: TypeAlias = Literal["analytic", "weighted_jaccard", "jaccard", "euclidean"]
+Method: TypeAlias = Literal["analytic", "weighted_jaccard", "jaccard", "euclidean", "tokens"]
 RankBy: TypeAlias = Literal["expected_gain", "gain"]
 ImageFormat: TypeAlias = Literal["svg", "png"]
 Count: TypeAlias = Annotated[int, Field(ge=1, strict=True)]

@@ -107,7 +107,13 @@ class ModelResult(Result, Resource):
     @property
     def signature(self) -> Signature:
         each = [Signature(self.features, o.classes, output=o.name) for o in self.outputs or ()]
-        return Signature(self.features, self.classes, self.group_column, each or None)
+        return Signature(
+            self.features,
+            self.classes,
+            self.group_column,
+            each or None,
+            language=self.task == "language",
+        )
 
 
 class Holdout(Resource):

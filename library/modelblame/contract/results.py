@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 from pydantic import Field
 
 from modelblame.contract.complaints import ComplaintResult, Gap, TrafficUsed
+from modelblame.contract.language import Span
 from modelblame.contract.options import Label, Labels, Method, RankBy
 from modelblame.contract.result import Result
 from modelblame.contract.versions import Diff, RowChange
@@ -15,7 +16,7 @@ BugKind: TypeAlias = Literal["false_negative", "false_positive", "all"]
 #: How much of a model a refit trains again.
 Retrained: TypeAlias = Literal["whole", "last_layer"]
 TableCheck: TypeAlias = Literal["verified", "mismatch", "unverifiable"]
-Reading: TypeAlias = Literal["wrong_labels", "outside_data", "undecided", "supported"]
+Reading: TypeAlias = Literal["wrong_labels", "outside_data", "undecided", "supported", "base_model"]
 
 
 @dataclass(frozen=True)
@@ -35,12 +36,15 @@ class BugResult:
     """A bug as the model sees it today. Of several outputs, it has those that are wrong."""
 
     id: str
-    label: Labels
+    #: Null for a language model's bug that has only a `span`.
+    label: Labels | None
     prediction: Labels
     loss: float
     triage: Triage
     #: With `since`: true if that version got it right, and this one gets it wrong.
     new: bool | None = None
+    #: For a language model: the wrong words in `prediction`, as given or as found.
+    span: Annotated[str | None, Field(exclude_if=lambda span: span is None)] = None
 
 
 @dataclass(frozen=True)
@@ -84,6 +88,8 @@ class RankedRow:
     query: Annotated[RowInQuery | None, Field(exclude_if=lambda query: query is None)] = None
     #: Of a model with several outputs: the one whose label is to blame.
     output: str | None = None
+    #: For a language model: the characters of `label` that are to blame, as `[start, end]` pairs.
+    spans: Annotated[list[Span] | None, Field(exclude_if=lambda spans: spans is None)] = None
 
     @property
     def key(self) -> tuple[str, str | None]:

@@ -10,13 +10,16 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from modelblame.contract import rasters
+from modelblame.contract.language import are_messages, is_text, not_for_language
 from modelblame.contract.options import Label
 from modelblame.contract.spelling import find_value, match_columns
 from modelblame.errors import InputError, listing, show
 
-#: The names in `model.tasks.TASKS`.
-TaskName: TypeAlias = Literal["regression", "binary", "multiclass", "ranking"]
-FeatureType: TypeAlias = Literal["number", "text", "boolean", "datetime", "any", "vector", "image"]
+#: The names in `model.tasks.TASKS`, and `language`, whose labels are text.
+TaskName: TypeAlias = Literal["regression", "binary", "multiclass", "ranking", "language"]
+FeatureType: TypeAlias = Literal[
+    "number", "text", "boolean", "datetime", "any", "vector", "image", "messages"
+]
 
 # Its square, summed over many rows, still fits a float64.
 LARGEST_NUMBER = 1e100
@@ -48,12 +51,12 @@ class Feature:
     @property
     def is_scalar(self) -> bool:
         """Whether its values can be counted and compared."""
-        return self.type != "any" and not self.is_compound
+        return self.type not in ("any", "messages") and not self.is_compound
 
 
 @dataclass(frozen=True)
 class Signature:
-    """`classes` is None for regression."""
+    """`classes` is None for regression, and for a language model."""
 
     features: list[Feature]
     classes: list[Label] | None
@@ -63,6 +66,20 @@ class Signature:
     outputs: "list[Signature] | None" = None
     #: Of one of those: its name.
     output: str | None = None
+    #: True for a language model. Its features make up a prompt, and its labels are completions.
+    language: bool = False
+
+    @property
+    def is_chat(self) -> bool:
+        """Whether its prompts go through a chat template."""
+        return any(feature.type == "messages" for feature in self.features)
+
+    @property
+    def target_type(self) -> type:
+        """The type of an array of its labels, as `check_label` gives them."""
+        if self.language:
+            return object
+        return np.float64 if self.classes is None else np.int32
 
     @property
     def parts(self) -> "list[Signature]":
@@ -119,6 +136,8 @@ class Signature:
                 place, wanted = f"{field}.{feature.name}", _TYPES[feature.type][1]
                 raise InputError(f"{place} is {show(value)}; send {wanted}, or null.", place, value)
             checked[feature.name] = value
+        if self.language and not any(checked.values()):
+            raise InputError(f"{field} has an empty prompt.", field)
         return checked
 
     def check_query(self, values: Mapping[str, Any], field: str) -> None:
@@ -134,6 +153,8 @@ class Signature:
             )
 
     def check_takes_traffic(self) -> None:
+        if self.language:
+            raise not_for_language("Traffic", "traffic")
         if self.group_column is not None:
             raise InputError(
                 "A ranker takes no traffic, since served rows are judged one by one. Report a "
@@ -141,8 +162,12 @@ class Signature:
                 "traffic",
             )
 
-    def check_label(self, label: Any, field: str) -> float:
-        """Return the label's class code, or its value for regression."""
+    def check_label(self, label: Any, field: str) -> Any:
+        """Return the label's class code, its value for regression, or a completion as it is."""
+        if self.language:
+            if not is_text(label):
+                raise InputError(f"{field} is {show(label)}; send a completion, as text.", field)
+            return label
         if isinstance(label, Mapping):
             raise InputError(f"{field} is {show(label)}; send one class, or one number.", field)
         if self.classes is None:
@@ -161,7 +186,7 @@ class Signature:
             )
         return code
 
-    def check_labels(self, labels: Iterable[Any], field: str) -> list[float]:
+    def check_labels(self, labels: Iterable[Any], field: str) -> list[Any]:
         """The same for many labels. Each spelling of a class is looked up once."""
         if self.classes is None:
             return [self.check_label(label, field) for label in labels]
@@ -174,7 +199,9 @@ class Signature:
         return codes
 
     def label(self, target: Any) -> Label:
-        """The user's own label for a class code or a value."""
+        """The user's own label for a class code, a value or a completion."""
+        if self.language:
+            return str(target)
         return float(target) if self.classes is None else self.classes[int(target)]
 
     def spelt(self, label: Any, field: str) -> Label:
@@ -263,5 +290,9 @@ _TYPES: dict[FeatureType, tuple[Callable[[Any], bool], str]] = {
     "text": (lambda value: isinstance(value, str), "a string"),
     "boolean": (lambda value: value in (True, False), "true or false"),
     "datetime": (_is_time, "an ISO 8601 date or time, such as 2024-01-31"),
+    "messages": (
+        lambda value: is_text(value) or are_messages(value),
+        "a user's message as a string, or a list of objects with role and content",
+    ),
     "any": (lambda value: True, "any value"),
 }

@@ -62,6 +62,7 @@ def _fix(result: FixResult) -> View:
     ranked = _frame(RankedRow, result.ranking).drop(columns="row")
     if result.diff is None:
         ranked = ranked.drop(columns="change")
+    ranked = ranked.drop(columns=[] if result.method == "tokens" else "spans")
     if ranked["output"].isna().all():
         ranked = ranked.drop(columns="output")
     contents = pd.DataFrame([row.row or {} for row in result.ranking])

@@ -37,6 +37,7 @@ READINGS: dict[Reading, tuple[str, str]] = {
         "If the blamed rows are right, add a feature.",
     ),
     "supported": ("the data supports the prediction", "Check the reported label."),
+    "base_model": ("the base model already said it", "Add rows that show the right completion."),
 }
 
 
@@ -55,6 +56,7 @@ FAULTS: dict[Fault, str] = {
     "recoded": "Other codes",
     "stuck": "A stuck value",
     "duplicates": "Duplicates",
+    "words": "Wrong words",
 }
 _EXPECTATIONS: dict[Expectation, str] = {
     "complaint": "is expected",
@@ -240,7 +242,12 @@ def describe_condition(column: str, condition: Condition) -> str:
         return (
             f"{column} is from {describe_value(condition.min)} to {describe_value(condition.max)}"
         )
-    said = (f"{_BOUNDS[name]} {describe_value(value)}" for name, value in parts.items())
+    each = (
+        (name, own)
+        for name, value in parts.items()
+        for own in (value if name == "contains" and isinstance(value, list) else [value])
+    )
+    said = (f"{_BOUNDS[name]} {describe_value(value)}" for name, value in each)
     return f"{column} {' and '.join(said)}"
 
 

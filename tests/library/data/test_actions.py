@@ -47,6 +47,8 @@ class Case:
     #: The table once the action is made on the rows of a mask.
     by_hand: Callable[[pd.DataFrame, pd.Series], pd.DataFrame]
     refused: list[dict[str, Any]]
+    #: Whether it is made on a table whose labels are completions.
+    language: bool = False
 
 
 CASES = {
@@ -134,6 +136,17 @@ CASES = {
             for given in ([("p1", "a")], [("p99", "a")], [("p4", "z")], [("p4", "a"), ("p4", "c")])
         ],
     ),
+    actions.Replace: Case(
+        {"replace": [{"text": "a", "new_text": "b"}]},
+        "replace 'a' with 'b'",
+        {"replace": [("a", "b")]},
+        lambda table, met: table.assign(label=table.label.mask(met & (table.label == "a"), "b")),
+        [
+            {"replace": [{"text": old, "new_text": new} for old, new in changes]}
+            for changes in ([], [("a", "a")], [("A", "b")], [(" ", "b")], [("a", "b"), ("a", "c")])
+        ],
+        language=True,
+    ),
 }
 
 
@@ -143,8 +156,10 @@ def kind(request):
 
 
 @pytest.fixture
-def case(kind):
+def case(kind, monkeypatch):
     assert kind in CASES, f"{kind.__name__} needs a case in CASES"
+    if CASES[kind].language:
+        monkeypatch.setitem(globals(), "SIGNATURE", replace(SIGNATURE, classes=None, language=True))
     return CASES[kind]
 
 
@@ -155,6 +170,8 @@ def repair(case):
 
 def version(table, by_id=True):
     codes = table.label.map("abc".index).to_numpy(np.int32)
+    if SIGNATURE.language:
+        codes = table.label.to_numpy(object)
     ids = pd.Series(table.index, dtype="string") if by_id else None
     weights = None if (table.weight == 1).all() else table.weight.to_numpy()
     dataset = Dataset(table.drop(columns=["label", "weight"]), None, codes, ids, weights)

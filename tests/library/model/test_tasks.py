@@ -115,7 +115,8 @@ def predictions(task, fitted):
 
 
 def test_the_api_names_every_task():
-    assert set(get_args(ModelResult.model_fields["task"].annotation)) == set(TASKS)
+    named = set(get_args(ModelResult.model_fields["task"].annotation))
+    assert named == {*TASKS, "language"}  # Its labels are text, so it has no row of numbers.
 
 
 def test_a_fitted_model_gets_its_own_task(name, task):

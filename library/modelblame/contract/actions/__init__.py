@@ -5,6 +5,7 @@ from modelblame.contract.actions.base import WEIGHT_COLUMN, WEIGHTS, Action
 from modelblame.contract.actions.cells import Fill, Recode, Swap, ValueChange
 from modelblame.contract.actions.labels import LabelChange, Relabel, Reviews, RowLabel, ShiftLabels
 from modelblame.contract.actions.rows import Deduplicate, Remove, Weight
+from modelblame.contract.actions.texts import Replace, TextChange
 
 __all__ = [
     "ACTIONS",
@@ -18,11 +19,13 @@ __all__ = [
     "Recode",
     "Relabel",
     "Remove",
+    "Replace",
     "Reviews",
     "RowLabel",
     "Scale",
     "ShiftLabels",
     "Swap",
+    "TextChange",
     "ValueChange",
     "Weight",
 ]
@@ -38,6 +41,7 @@ ACTIONS: tuple[type[Action], ...] = (
     Weight,
     ShiftLabels,
     Reviews,
+    Replace,
 )
 #: Every action's fields, by name.
 ACTION_FIELDS = {name: own for kind in ACTIONS for name, own in kind.model_fields.items()}

@@ -32,6 +32,7 @@ class Scale(Action):
         ),
     }
     judges_whole_row = False
+    suits_language = False
 
     def describe(self) -> str:
         steps = [f"multiply {name} by {figure(factor, 6)}" for name, factor in self.scale.items()]

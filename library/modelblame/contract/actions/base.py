@@ -68,6 +68,8 @@ class Action(Options):
     #: It carries over to a later version only while the whole row is unchanged. If false, only the
     #: columns that it writes and those of the condition must be.
     judges_whole_row: ClassVar[bool] = True
+    #: It works on a table whose labels are completions.
+    suits_language: ClassVar[bool] = True
     #: What it needs of a row. This completes "None of the rows that meet where ...".
     requirement: ClassVar[str] = "can be changed"
 
@@ -102,6 +104,10 @@ class Action(Options):
     def writes(self, label_column: str) -> list[str]:
         """The columns whose values it changes. They may include the label's, and `WEIGHTS`."""
         return []
+
+    def can_follow(self, earlier: "Action") -> bool:
+        """Whether it may edit a label further that an earlier action has edited."""
+        return False
 
     def empties(self, column: str) -> bool:
         """Whether it puts a gap in every cell that it writes in this column."""

@@ -91,6 +91,7 @@ class ShiftLabels(Action):
             only_once("--shift-labels"),
         )
     }
+    suits_language = False
     requirement = "has a label to take"
 
     def describe(self) -> str:
@@ -134,6 +135,7 @@ class Reviews(Action):
     }
     mends_other_tables = False
     names_rows = True
+    suits_language = False
 
     def describe(self) -> str:
         count = len(self.reviews)

@@ -72,9 +72,8 @@ class Edits:
         """`labels` holds, by position, the user's own labels. None removes the row."""
         kept = {row: label for row, label in labels.items() if label is not None}
         targets = signature.check_labels(kept.values(), "reviews")
-        kind = np.float64 if signature.classes is None else np.int32
         return cls(
-            Relabelling(np.fromiter(kept, np.intp), np.array(targets, kind)),
+            Relabelling(np.fromiter(kept, np.intp), np.array(targets, signature.target_type)),
             np.array([row for row in labels if row not in kept], np.intp),
         )
 

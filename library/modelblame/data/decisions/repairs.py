@@ -112,6 +112,8 @@ def _would_repeat(repair: Repair, earlier: Repair, label_column: str) -> bool:
     Their values may have been put right upstream. A removal with another condition has a reason
     of its own, which may still hold for a row that has changed.
     """
+    if repair.action.can_follow(earlier.action):
+        return False
     if set(repair.action.writes(label_column)) & set(earlier.action.writes(label_column)):
         return True
     return (repair.action, repair.where) == (earlier.action, earlier.where)
@@ -119,4 +121,9 @@ def _would_repeat(repair: Repair, earlier: Repair, label_column: str) -> bool:
 
 def spelt_for(repair: Repair, columns: Columns) -> Repair:
     """With the dataset's own names and labels, so that equal actions compare equal."""
+    if columns.signature.language and not repair.action.suits_language:
+        name = next(name for name in repair.action.flags if getattr(repair, name))
+        raise InputError(
+            f"{name} does not apply to a language model. Use replace, or review the rows.", name
+        )
     return repair.model_copy(update=dict(repair.action.spelt_for(columns).normalised()))

@@ -4,6 +4,7 @@ The result depends only on which decisions stand, and on the order of the repair
 
 - A review outranks every repair. Its row keeps the label that it gives, and is not removed.
 - A cell is changed by one repair at most: the first that covers it. A weight is a cell too.
+  Only a completion may be edited by several, in order, if each replaces other words.
 - Repeated rows are removed last, so one copy stays whatever else has been removed.
 
 Each repair keeps all the rows that it covers, so undoing one hands its rows to the next.
@@ -63,16 +64,21 @@ class Decisions:
 
     def effects(self, label_column: str) -> list[Effect]:
         """One for each of `repairs`."""
-        taken: dict[str, Ints] = {}
+        taken: dict[str, list[tuple[BoundRepair, Ints]]] = {}
+
+        def closed_to(bound: BoundRepair, column: str) -> Ints:
+            others = taken.setdefault(column, [])
+            closed = (rows for other, rows in others if not bound.action.can_follow(other.action))
+            return np.concatenate([_NO_ROWS, *closed])
 
         def write(bound: BoundRepair) -> dict[str, Ints]:
-            earlier = {own: taken.get(own, _NO_ROWS) for own in bound.action.writes(label_column)}
+            earlier = {own: closed_to(bound, own) for own in bound.action.writes(label_column)}
             rows, written = _without(bound.rows, bound.removes) if earlier else _NO_ROWS, {}
             if bound.action.writes_together:
                 rows = _without(rows, np.concatenate(list(earlier.values())))
             for column, others in earlier.items():
                 written[column] = _without(rows, others)
-                taken[column] = np.concatenate([others, written[column], bound.removes])
+                taken[column].append((bound, np.append(written[column], bound.removes)))
             return written
 
         for bound in self.made:
@@ -88,7 +94,10 @@ class Decisions:
         for bound, effect in zip(self.repairs, self.effects(label_column), strict=True):
             for column, rows in effect.written.items():
                 if column == label_column and len(rows):
-                    new = bound.new_targets(columns, rows)
+                    new = bound.new_targets(
+                        _relabelled(columns, labels[np.isin(labels.rows, rows)]), rows
+                    )
+                    labels = labels[~np.isin(labels.rows, rows)]
                     labels += Relabelling(rows, new)[new != columns.dataset.targets[rows]]
                 elif len(rows):
                     reads = bound.rewrites(label_column)
@@ -162,6 +171,13 @@ def apply_to_all(repair: Repair, columns: Columns) -> Dataset:
     repair = spelt_for(repair, columns)
     bound = covering(repair, columns, repair.action.applies_to(columns))
     return Decisions(repairs=(bound,)).edits_to(columns).apply(columns.dataset)
+
+
+def _relabelled(columns: Columns, labels: Relabelling) -> Columns:
+    if not len(labels):
+        return columns
+    targets = labels.applied_to(columns.dataset.targets)
+    return replace(columns, dataset=replace(columns.dataset, targets=targets))
 
 
 def _last_copies(bound: BoundRepair, rows: Ints, *gone: Ints) -> Ints:

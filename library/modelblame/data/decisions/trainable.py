@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from modelblame.arrays import Array, Mask
+from modelblame.contract.language import TURN_BREAK
 from modelblame.contract.signature import LARGEST_NUMBER, Signature
 from modelblame.data.decisions.edits import Edits
 from modelblame.errors import show
@@ -51,6 +52,12 @@ class TrainingLimits:
                 found["gaps", own.column] = (
                     f"leave gaps in {show(own.column)}, but this model cannot be trained with any"
                 )
+        if signature.language:
+            changes = edits.corrections(targets)
+            for row, label in zip(changes.rows.tolist(), changes.targets, strict=True):
+                if refusal := refusal_of_completion(label, targets[row], signature):
+                    found["label", row, label] = refusal
+            return found
         if signature.classes is None:
             changes = edits.corrections(targets)
             bad = changes[~self.allow(changes.targets)]
@@ -83,3 +90,14 @@ class TrainingLimits:
             f"give a row the label {label:g}, but this model can be trained only on labels that "
             f"are {words[not low]} {shown:g}"
         )
+
+
+def refusal_of_completion(new: str, old: str, signature: Signature) -> str | None:
+    """Why a row cannot have this completion, after the words "That would". None if it can."""
+    had, has = old.count(TURN_BREAK) + 1, new.count(TURN_BREAK) + 1
+    if had == has or not signature.is_chat:
+        return None
+    return (
+        f"change the number of a chat's assistant turns from {had} to {has}. Keep a line with "
+        f"only {TURN_BREAK.strip()} between each turn and the next"
+    )

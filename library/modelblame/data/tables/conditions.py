@@ -14,7 +14,8 @@ import pyarrow as pa
 
 from modelblame.arrays import Array, Ints, Mask
 from modelblame.contract.conditions import Bounds, Condition, Where
-from modelblame.contract.signature import Signature
+from modelblame.contract.language import text_of
+from modelblame.contract.signature import Feature, Signature
 from modelblame.contract.spelling import folded, match_columns, value_key
 from modelblame.data.cells.images import images_in
 from modelblame.data.cells.values import is_compound, workable
@@ -63,6 +64,8 @@ class Columns:
                     field,
                     name,
                 )
+            if Feature(found, "messages") in self.signature.features:
+                return cells.map(text_of)
             if _holds_lists(cells):
                 raise InputError(f"{field} names {show(name)}, which holds lists.", field, name)
             return cells
@@ -120,8 +123,9 @@ def meets(cells: pd.Series, condition: Condition, field: str, prefer_exact: bool
     for side in SIDES:
         if (bound := getattr(condition, side)) is not None:
             met &= column.within(side, bound)
-    if condition.contains is not None:
-        met &= column.contains(condition.contains)
+    if (pieces := condition.contains) is not None:
+        for piece in [pieces] if isinstance(pieces, str) else pieces:
+            met &= column.contains(piece)
     if condition.other_than is not None:
         met &= ~column.among(condition.other_than)
     return met

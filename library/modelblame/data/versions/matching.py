@@ -75,8 +75,8 @@ class Pairing:
 
     @property
     def comparable(self) -> bool:
-        """False if they share no feature, or if only one of the two has classes."""
-        same_task = (self.old.signature.classes is None) == (self.new.signature.classes is None)
+        """False if they share no feature, or if their labels are of different kinds."""
+        same_task = self.old.signature.target_type is self.new.signature.target_type
         return same_task and bool(self.features or self._sparse)
 
     def recoded(self, targets: Array) -> Array:
