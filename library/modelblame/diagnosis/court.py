@@ -32,8 +32,12 @@ class Court:
     def causes(self, findings: Findings) -> list[Cause]:
         """What shows in the served rows comes first. The training table's faults share the rest."""
         served = [own for own in findings.suspects if own.is_served]
-        weights = np.array([own.excess + 1e-9 for own in served])
-        weights /= weights.sum() + sum(loss for _, loss in findings.unexplained_traffic)
+        groups = [*((own.where, own.excess) for own in served), *findings.unexplained_traffic]
+        weights = np.array([excess for _, excess in groups]) + 1e-9
+        if len(groups) > 1 and all(own.witness == "traffic" for own in served):
+            wheres = [where for where, _ in groups]
+            weights = self.witnesses.in_own_loss(self.examiner.index.model, wheres, weights) + 1e-9
+        weights /= weights.sum()
         causes = [*filter(None, map(self._served_cause, served, weights))]
         room = 1 - sum(cause.explains or 0 for cause in causes)
         rulings = self._trial().rulings([own for own in findings.suspects if not own.is_served])

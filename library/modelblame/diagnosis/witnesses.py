@@ -10,7 +10,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from modelblame.arrays import Ints, Mask, spaced
+from modelblame.arrays import Floats, Ints, Mask, spaced
+from modelblame.complaints import Bugs
 from modelblame.contract.conditions import Where
 from modelblame.data.tables.conditions import Columns
 from modelblame.data.tables.dataset import Dataset
@@ -20,6 +21,7 @@ from modelblame.diagnosis.proof.corrections import Served
 from modelblame.diagnosis.search.clock import steps_of
 from modelblame.diagnosis.search.suspects import Suspect
 from modelblame.errors import InputError
+from modelblame.model.deployed import Model
 
 # Fewer rows are all needed to find a cause, and leave none to prove it on.
 _FEWEST_TO_SPLIT = 24
@@ -79,6 +81,29 @@ class Witnesses:
         assert traffic is not None
         share = float(self.columns_of(traffic.rows).meet(where)[traffic.asked].mean())
         return round(share * traffic.total)
+
+    def in_own_loss(self, model: Model, groups: list[Where], excess: Floats) -> Floats:
+        """Each group of traffic's excess loss under the model, if labels tell, or else `excess`.
+
+        The search bounds a row's loss, but a sentinel can raise the model's own a millionfold.
+        A row counts for its first group, and faults of the same group keep their proportions.
+        """
+        if (rows := self.labelled_traffic) is None:
+            return excess
+        try:
+            losses, usual = (
+                Bugs(own).measure(model, "traffic").losses
+                for own in (rows, self._ordinary(self.holdout))
+            )
+        except InputError:  # The fault may be a value that the model cannot take.
+            return excess
+        found, taken = np.zeros(len(groups)), np.zeros(len(rows), dtype=bool)
+        for where in groups:
+            inside = self.columns_of(rows).meet(where) & ~taken
+            same = excess * [own == where for own in groups]
+            found += max((losses[inside] - usual.mean()).sum(), 0) * same / same.sum()
+            taken |= inside
+        return found if found.any() else excess
 
     def days(self, rows: Dataset | None, column: str | None) -> Ints | None:
         """The day of each row, if the rows have this column of times."""

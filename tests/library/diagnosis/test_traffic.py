@@ -132,6 +132,13 @@ def test_a_new_rule_is_drift_and_changes_no_training_row(debugger):
     assert cause.where["served_at"].min[:10] == TUESDAY
 
 
+def test_two_faults_share_the_loss_as_the_model_suffers_it(debugger):
+    rows = spoiled(served(), f"{SINCE_TUESDAY} and shop == 'y'", "weight", lambda _: -999.0)
+    causes = ask(debugger, SERVING["offset"](rows, "shop == 'x'")).causes
+    shares = {cause.fault: cause.explains for cause in causes}
+    assert shares == {"stuck": pytest.approx(1, abs=0.05), "offset": pytest.approx(0, abs=0.01)}
+
+
 def test_traffic_that_agrees_with_the_newest_training_rows_makes_the_old_ones_count_less():
     train, traffic = dearer(TRAIN, "day >= '2026-01-22'"), dearer(parcels(600, 7), "age > 0")
     debugger = debugger_of(train)
