@@ -18,7 +18,7 @@ _BATCH = 1000
 
 def run(job: JobContext) -> dict[str, int]:
     headers = open_headers(job)
-    if isinstance(task := headers[0].model.task, Regression):
+    if not job.model.outputs and isinstance(task := headers[0].model.task, Regression):
         _record_loss(job, task)
     return {"checked": stored_bugs.check(job, headers)}
 

@@ -22,4 +22,5 @@ def ask_for_losses(backend: Backend) -> None:
     )
     with backend.database.writing() as session:
         for model in session.scalars(query.order_by(ModelRecord.key.desc())).all():
-            lifecycle.add(session, "bug_check", "slow", model, {})
+            if not model.outputs:  # Those name a loss for each output.
+                lifecycle.add(session, "bug_check", "slow", model, {})
