@@ -6,7 +6,7 @@ import lightgbm
 import numpy as np
 import pytest
 import xgboost
-from scipy import sparse
+from scipy import sparse, stats
 from sklearn.linear_model import Ridge
 from sklearn.metrics import ndcg_score
 from sklearn.pipeline import Pipeline
@@ -90,6 +90,12 @@ def test_the_blamed_rows_are_the_planted_ones_and_their_fix_beats_the_controls(m
     assert result.fix.loss_after < result.fix.loss_before
     assert proof.holdout.metrics_before["ndcg"] == pytest.approx(np.nanmean(ndcgs(model)))
     assert proof.holdout.metrics_after["ndcg"] > proof.holdout.metrics_before["ndcg"]
+
+
+def test_a_refit_is_judged_by_a_paired_test_of_its_queries(model, debugger):
+    refit = debugger.refit(reviews=TABLE.truth[PLANTED].to_dict())
+    expected = stats.ttest_rel(ndcgs(refit), ndcgs(model), nan_policy="omit").statistic
+    assert debugger.judge(refit).holdout.loss_z == pytest.approx(expected)
 
 
 def test_a_blamed_row_comes_within_its_query(model, debugger):

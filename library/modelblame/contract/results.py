@@ -165,7 +165,7 @@ class HoldoutOutcome:
     metrics_before: dict[str, float]
     metrics_after: dict[str, float]
     #: The fall in the loss, in standard errors. Only a regressor with a loss other than squared
-    #: error has it, and is judged by it.
+    #: error has it, and is judged by it. So is a ranker, for which it is the rise in NDCG.
     loss_z: float | None = None
     #: How many outputs the losses and the counts are summed over.
     outputs: int = 1

@@ -49,6 +49,8 @@ class Beliefs:
     prior: Floats | None = None
     #: A network's classes: (classes, n) probabilities that also count the row's own label.
     posterior: Floats | None = None
+    #: A ranker's grades: (n,) the share of the rows like each one that wrongly have its grade.
+    wrong_nearby: Floats | None = None
 
     @classmethod
     def about(cls, outputs: Floats, targets: Array, task: Task) -> "Beliefs":
@@ -70,7 +72,11 @@ class Beliefs:
         """By a model of our own, where the deployed one cannot predict its rows out of sample."""
         matrix = space.standardised()
         if queries is not None:
-            return cls.about(_out_of_query(matrix, targets, task, queries), targets, task)
+            beliefs = cls.about(_out_of_query(matrix, targets, task, queries), targets, task)
+            if not (isinstance(beliefs.noise, GradeNoise) and _is_narrow(matrix)):
+                return beliefs
+            doubts = beliefs.doubt(np.arange(len(targets)), targets)
+            return replace(beliefs, wrong_nearby=_wrong_nearby(matrix, targets, doubts, queries))
         beliefs = cls.about(_out_of_sample(matrix, targets, task), targets, task)
         if task.width <= 2 or not _is_narrow(matrix) or rarity(_prior(targets, task)).any():
             return beliefs
@@ -264,6 +270,26 @@ def _out_of_query(matrix: Matrix, grades: Array, task: Task, queries: Ints) -> F
         for batch in batches(len(judged), width_of(matrix)):
             outputs[judged[batch]] = outputs_of(forest, beside_rivals(judged[batch]), task)
     return outputs
+
+
+def _wrong_nearby(matrix: Matrix, grades: Array, doubts: Floats, queries: Ints) -> Floats:
+    """(n,): how often like rows of other queries have a row's grade wrongly, by their doubts.
+
+    Honest surprises are scattered, while a fault gives one grade to many rows of a segment. A
+    tenth of the whole table's share is added, so that a lone wrong grade still counts.
+    """
+    known, codes = np.unique(grades, return_inverse=True)
+    nearby = mapped(0.1 * (np.bincount(codes, doubts)[codes] + 1) / len(grades))
+    forest = RandomForestRegressor(15, max_features=0.5, min_samples_leaf=40, random_state=0)
+    for fitting, judged in folds_of(len(grades), queries) if len(known) > 1 else ():
+        fitting = _at_most(fitting)
+        wrong = np.eye(len(known))[codes[fitting]] * doubts[fitting, None]
+        forest.set_params(n_jobs=-1 if len(fitting) > 2000 else 1)
+        forest.fit(dense(matrix[fitting]), wrong)
+        for batch in batches(len(judged), width_of(matrix)):
+            rows = judged[batch]
+            nearby[rows] += forest.predict(dense(matrix[rows]))[np.arange(len(rows)), codes[rows]]
+    return np.asarray(nearby)
 
 
 def _out_of_fold(matrix: Matrix, targets: Array, task: Task, queries: Ints | None = None) -> Floats:

@@ -67,7 +67,7 @@ def aims_of(query: Query, slopes: Callable[[], Floats]) -> Floats:
     grades, believed = query.training.targets, query.beliefs.outputs[:, 0]
     known, own = np.unique(grades, return_inverse=True)
     if query.by_gain:
-        return np.where(slopes() > 0, known[-1], known[0])
+        return np.asarray(np.where(slopes() > 0, known[-1], known[0]))
     nearest = np.searchsorted((known[1:] + known[:-1]) / 2, believed)
     places = np.where(nearest == own, own + np.sign(believed - grades).astype(int), nearest)
     return np.asarray(known[np.clip(places, 0, len(known) - 1)])
@@ -79,14 +79,16 @@ def propose(
     """`slopes` is (n,): the drop in the bugs' loss for each unit that a row's grade rises.
 
     A grade is seldom just what its row is believed to deserve, so the gain of the move to its
-    belief counts only as far as the grade is in doubt. That gain saturates, since the few rows
-    that move the bugs most are no likelier to be wrong.
+    belief counts only as far as the grade is in doubt, in that row and in rows like it. The gain
+    saturates, since the few rows that move the bugs most are no likelier to be wrong.
     """
     grades = query.training.targets
     if query.by_gain:
         scores = query.eligible(slopes * (aims - grades))
     else:
         doubts = query.beliefs.doubt(np.arange(len(grades)), grades)
+        if query.beliefs.wrong_nearby is not None:
+            doubts = doubts * query.beliefs.wrong_nearby
         gains = slopes * (query.beliefs.outputs[:, 0] - grades)
         scores = query.expected(scoring.saturated(gains) * doubts)
     rows = top(scores, query.options.budget)

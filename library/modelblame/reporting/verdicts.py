@@ -22,7 +22,8 @@ def verdict_on(holdout: HoldoutOutcome | None) -> Verdict:
     """The rows that changed sides must pass McNemar's test, with continuity correction, at 5%.
 
     A result keeps no single rows' losses, so their mean may count against a model, never for it.
-    A regressor with a loss other than squared error is judged by a paired test of that loss.
+    A regressor with a loss other than squared error is judged by a paired test of that loss,
+    and a ranker by one of its queries' NDCG.
     """
     if holdout is None:
         return "unjudged"

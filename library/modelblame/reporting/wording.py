@@ -222,6 +222,12 @@ def describe_holdout(holdout: HoldoutOutcome, noun: str = "holdout row") -> str:
     judged = count(holdout.rows, noun)
     if holdout.outputs > 1:
         judged = f"the {holdout.rows * holdout.outputs:,} predictions for {judged}"
+    before, after = (own.get("ndcg") for own in (holdout.metrics_before, holdout.metrics_after))
+    if before is not None and after is not None:
+        return (
+            f"On the queries of {judged}, NDCG went from {before:.4f} to {after:.4f}, and the mean "
+            f"loss from {figure(holdout.loss_before)} to {figure(holdout.loss_after)}."
+        )
     return (
         f"Of {judged}, {holdout.newly_right:,} became right and "
         f"{holdout.newly_wrong:,} wrong; their mean loss went from "

@@ -7,7 +7,7 @@ from modelblame.complaints import Bugs, Complaint, Measurement
 from modelblame.contract.results import BugOutcome, HoldoutOutcome
 from modelblame.contract.signature import Signature
 from modelblame.data.tables.dataset import Dataset
-from modelblame.evaluation.metrics import headline_metrics
+from modelblame.evaluation.metrics import headline_metrics, metrics_for
 from modelblame.model.deployed import Model
 from modelblame.model.tasks.regression import Regression
 from modelblame.model.tasks.squared_error import SquaredError
@@ -48,6 +48,10 @@ def holdout_outcome(holdout: Dataset, before: Model, after: Model) -> HoldoutOut
         holdout = holdout.subset(np.repeat(np.arange(len(holdout)), times.astype(int)))
     old, new = on_holdout(before, holdout), on_holdout(after, holdout)
     by_loss = isinstance(before.task, Regression) and not isinstance(before.task, SquaredError)
+    z = _z(old.losses - new.losses, distinct) if by_loss else None
+    if (each := metrics_for(before.task)[before.task.metrics[0]].by_query) is not None:
+        rises = each(holdout.targets, new.predictions) - each(holdout.targets, old.predictions)
+        z = _z(rises, len(rises)) if len(rises) else 0.0
     return HoldoutOutcome(
         rows=len(holdout),
         loss_before=float(old.losses.mean()),
@@ -56,7 +60,7 @@ def holdout_outcome(holdout: Dataset, before: Model, after: Model) -> HoldoutOut
         newly_right=int(np.count_nonzero(old.unmet & ~new.unmet)),
         metrics_before=headline_metrics(before.task, old.predictions, holdout.targets),
         metrics_after=headline_metrics(before.task, new.predictions, holdout.targets),
-        loss_z=_z(old.losses - new.losses, distinct) if by_loss else None,
+        loss_z=z,
     )
 
 

@@ -65,7 +65,7 @@ def test_from_registration_to_refit(service, name, train):
     assert statuses == set(after.items())
     outcome = refit.result.refit.holdout
     assert outcome.metrics_after["ndcg"] > outcome.metrics_before["ndcg"]
-    assert "ndcg" in visitor.get(f"/models/{refit.id}").text.lower()
+    assert "NDCG went from" in visitor.get(f"/models/{refit.id}").text
 
 
 def test_files_on_the_command_line_checks_and_refusals(service, name, tmp_path):
@@ -90,7 +90,7 @@ def test_files_on_the_command_line_checks_and_refusals(service, name, tmp_path):
 
     own = [bug for bug in stored if bug.features["query"] == stored[0].features["query"]]
     for bug in own[1:]:
-        client.delete_bug(version, bug.id)
+        service.http.delete(f"/v1/models/{version}/bugs/{bug.id}").raise_for_status()
     assert [bug.id for bug in client.bugs(version, "fixed")] == [own[0].id]
 
     with pytest.raises(ModelblameError, match="names no query"):

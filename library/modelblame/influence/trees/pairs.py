@@ -12,7 +12,7 @@ from modelblame.influence.trees.kernels import kernel
 GRADIENT, OWN_SLOPE, BY_LABEL, BY_SCORE = range(4)
 
 
-@numba.njit(inline="always")
+@numba.njit(inline="always")  # type: ignore[untyped-decorator]
 def _pull(own: float, other: float, behind: float, by_ndcg: bool) -> tuple[float, float]:
     """A pair's share in its first row's gradient, and its weight, from the two rows' gains.
 
