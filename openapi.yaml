@@ -91,8 +91,11 @@ components:
         contains:
           anyOf:
           - type: string
+          - items:
+              type: string
+            type: array
           - type: 'null'
-          description: Plain text, in any letter case.
+          description: Plain text, in any letter case. Of a list, all.
           title: Contains
         max:
           anyOf:
@@ -145,6 +148,15 @@ components:
           - type: integer
           - type: number
           - type: string
+          - additionalProperties:
+              anyOf:
+              - type: boolean
+              - type: integer
+              - type: number
+              - type: string
+              - type: 'null'
+            type: object
+          description: 'Of several outputs: a mapping of some of them to values.'
           title: Label
       required:
       - features
@@ -185,6 +197,14 @@ components:
           - type: integer
           - type: number
           - type: string
+          - additionalProperties:
+              anyOf:
+              - type: boolean
+              - type: integer
+              - type: number
+              - type: string
+              - type: 'null'
+            type: object
           title: Prediction After
         prediction_before:
           anyOf:
@@ -192,6 +212,14 @@ components:
           - type: integer
           - type: number
           - type: string
+          - additionalProperties:
+              anyOf:
+              - type: boolean
+              - type: integer
+              - type: number
+              - type: string
+              - type: 'null'
+            type: object
           title: Prediction Before
       required:
       - id
@@ -230,7 +258,7 @@ components:
       title: BugReport
       type: object
     BugResult:
-      description: A bug as the model sees it today.
+      description: A bug as the model sees it today. Of several outputs, it has those that are wrong.
       properties:
         id:
           title: Id
@@ -241,6 +269,15 @@ components:
           - type: integer
           - type: number
           - type: string
+          - additionalProperties:
+              anyOf:
+              - type: boolean
+              - type: integer
+              - type: number
+              - type: string
+              - type: 'null'
+            type: object
+          - type: 'null'
           title: Label
         loss:
           title: Loss
@@ -256,7 +293,20 @@ components:
           - type: integer
           - type: number
           - type: string
+          - additionalProperties:
+              anyOf:
+              - type: boolean
+              - type: integer
+              - type: number
+              - type: string
+              - type: 'null'
+            type: object
           title: Prediction
+        span:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Span
         triage:
           $ref: '#/components/schemas/Triage'
       required:
@@ -457,6 +507,7 @@ components:
           - drift
           - uncovered
           - settings
+          - words
           title: Fault
           type: string
         helps:
@@ -578,6 +629,11 @@ components:
           - type: number
           - type: string
           title: New Label
+        output:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Output
         training_id:
           title: Training Id
           type: string
@@ -833,6 +889,7 @@ components:
               - weighted_jaccard
               - jaccard
               - euclidean
+              - tokens
               type: string
             minItems: 1
             type: array
@@ -1079,6 +1136,7 @@ components:
           - weighted_jaccard
           - jaccard
           - euclidean
+          - tokens
           title: Method
           type: string
         standard_error:
@@ -1113,6 +1171,12 @@ components:
           - type: 'null'
           description: A new label, or the old one to confirm it.
           title: Label
+        output:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: 'Of a model with several outputs: the one that gets the label.'
+          title: Output
         remove:
           default: false
           description: Leave the row out, in place of a label.
@@ -1732,6 +1796,7 @@ components:
           - any
           - vector
           - image
+          - messages
           title: Type
           type: string
       required:
@@ -1932,6 +1997,7 @@ components:
             - weighted_jaccard
             - jaccard
             - euclidean
+            - tokens
             type: string
           default: auto
           description: '`auto` is the best method that the model supports.'
@@ -2066,6 +2132,7 @@ components:
           - weighted_jaccard
           - jaccard
           - euclidean
+          - tokens
           title: Method
           type: string
         omits:
@@ -2384,6 +2451,11 @@ components:
         loss_before:
           title: Loss Before
           type: number
+        loss_z:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Loss Z
         metrics_after:
           additionalProperties:
             type: number
@@ -2399,6 +2471,10 @@ components:
           type: integer
         newly_wrong:
           title: Newly Wrong
+          type: integer
+        outputs:
+          default: 1
+          title: Outputs
           type: integer
         rows:
           title: Rows
@@ -2670,6 +2746,13 @@ components:
           - type: 'null'
           description: Null until an import has read its tags.
           title: Label Column
+        label_columns:
+          default: []
+          description: In its place, for several outputs.
+          items:
+            type: string
+          title: Label Columns
+          type: array
         name:
           title: Name
           type: string
@@ -2791,10 +2874,28 @@ components:
             $ref: '#/components/schemas/Feature'
           title: Features
           type: array
+        group_column:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: 'A ranker''s: the column of queries.'
+          title: Group Column
         holdout_rows:
           description: Of the holdout that stands, or 0.
           title: Holdout Rows
           type: integer
+        loss:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: What a regressor is judged by, such as `squared_error` or `quantile:0.9`.
+          title: Loss
+        loss_tolerance:
+          anyOf:
+          - type: number
+          - type: 'null'
+          description: A bug's own loss passes this too.
+          title: Loss Tolerance
         methods:
           description: Best first.
           items:
@@ -2803,9 +2904,19 @@ components:
             - weighted_jaccard
             - jaccard
             - euclidean
+            - tokens
             type: string
           title: Methods
           type: array
+        outputs:
+          anyOf:
+          - items:
+              $ref: '#/components/schemas/Output'
+            type: array
+          - type: 'null'
+          description: If there are several. Each has its own classes and tolerances, and the model's
+            `task` is that of the first.
+          title: Outputs
         positive_label:
           anyOf:
           - type: boolean
@@ -2839,6 +2950,8 @@ components:
           - regression
           - binary
           - multiclass
+          - ranking
+          - language
           title: Task
           type: string
         threshold:
@@ -2902,6 +3015,77 @@ components:
       required:
       - id
       title: Numbered
+      type: object
+    Output:
+      description: One of a model's several outputs, named after its column of labels.
+      properties:
+        classes:
+          anyOf:
+          - items:
+              anyOf:
+              - type: boolean
+              - type: integer
+              - type: number
+              - type: string
+            type: array
+          - type: 'null'
+          title: Classes
+        loss:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Loss
+        loss_tolerance:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Loss Tolerance
+        name:
+          title: Name
+          type: string
+        positive_label:
+          anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+          - type: 'null'
+          title: Positive Label
+        relative_tolerance:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Relative Tolerance
+        task:
+          enum:
+          - regression
+          - binary
+          - multiclass
+          - ranking
+          - language
+          title: Task
+          type: string
+        threshold:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Threshold
+        tolerance:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Tolerance
+      required:
+      - name
+      - task
+      - classes
+      - positive_label
+      - threshold
+      - tolerance
+      - relative_tolerance
+      - loss
+      - loss_tolerance
+      title: Output
       type: object
     Pattern:
       description: 'A value, or a range `low` to `high`, that the ranked rows share beyond chance.
@@ -3087,6 +3271,32 @@ components:
       - detail
       title: Problem
       type: object
+    QueryRow:
+      description: A training row of a ranker's query. Its `place` is by the model's `score`, from 1.
+      properties:
+        label:
+          anyOf:
+          - type: boolean
+          - type: integer
+          - type: number
+          - type: string
+          title: Label
+        place:
+          title: Place
+          type: integer
+        score:
+          title: Score
+          type: number
+        training_id:
+          title: Training Id
+          type: string
+      required:
+      - training_id
+      - place
+      - label
+      - score
+      title: QueryRow
+      type: object
     RankedRow:
       description: A training row that is worth a look. `helps` holds ids of bugs.
       properties:
@@ -3120,6 +3330,15 @@ components:
           - type: number
           - type: string
           title: Label
+        output:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Output
+        query:
+          anyOf:
+          - $ref: '#/components/schemas/RowInQuery'
+          - type: 'null'
         row:
           anyOf:
           - additionalProperties: true
@@ -3129,6 +3348,18 @@ components:
         score:
           title: Score
           type: number
+        spans:
+          anyOf:
+          - items:
+              maxItems: 2
+              minItems: 2
+              prefixItems:
+              - type: integer
+              - type: integer
+              type: array
+            type: array
+          - type: 'null'
+          title: Spans
         suggested_label:
           anyOf:
           - type: boolean
@@ -3253,6 +3484,14 @@ components:
             type: string
           title: Feature Columns
           type: array
+        group_column:
+          anyOf:
+          - maxLength: 1000
+            minLength: 1
+            type: string
+          - type: 'null'
+          description: 'A ranker needs it: the column that names each row''s query.'
+          title: Group Column
         holdout_data:
           anyOf:
           - format: binary
@@ -3276,10 +3515,36 @@ components:
           description: 'Default: a row''s id is its position.'
           title: Id Column
         label_column:
-          maxLength: 1000
-          minLength: 1
+          anyOf:
+          - maxLength: 1000
+            minLength: 1
+            type: string
+          - type: 'null'
+          description: Required, unless `label_columns` is.
           title: Label Column
-          type: string
+        label_columns:
+          default: []
+          description: One for each of several outputs, in the order that the model has them.
+          items:
+            maxLength: 1000
+            minLength: 1
+            type: string
+          title: Label Columns
+          type: array
+        loss:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: 'Regression: the loss to judge it by, such as `absolute_error` or `quantile:0.9`.
+            Default: the one that the model records, or else squared error.'
+          title: Loss
+        loss_tolerance:
+          anyOf:
+          - minimum: 0.0
+            type: number
+          - type: 'null'
+          description: 'Regression: the loss of one row that makes it a bug.'
+          title: Loss Tolerance
         model:
           description: joblib, skops or torch.save, a boosting library's own format, or a `transformers`
             classifier's folder as a zip or tar.
@@ -3326,7 +3591,7 @@ components:
           - minimum: 0.0
             type: number
           - type: 'null'
-          description: 'Regression: the error that makes a bug. With neither tolerance, the model''s typical
+          description: 'Regression: the error that makes a bug. With no tolerance, the model''s typical
             training error.'
           title: Tolerance
         training_data:
@@ -3353,7 +3618,6 @@ components:
           title: Weight Column
       required:
       - name
-      - label_column
       - model
       title: RegistrationForm
       type: object
@@ -3424,6 +3688,15 @@ components:
           default: false
           title: Remove
           type: boolean
+        replace:
+          default: []
+          description: 'A language model''s: edits to the completions. All are made at once, wherever
+            their words stand.'
+          items:
+            $ref: '#/components/schemas/TextChange'
+          maxItems: 1000
+          title: Replace
+          type: array
         reviews:
           default: []
           description: New labels for just these rows, which must meet `where`. A person's review outranks
@@ -3531,6 +3804,12 @@ components:
           - type: number
           - type: string
           title: Old Label
+        output:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: 'Of several: the one that the labels are of.'
+          title: Output
         remove:
           default: false
           description: The row is left out. Its label stays as it was.
@@ -3594,6 +3873,33 @@ components:
       required:
       - decisions
       title: ReviewsRequest
+      type: object
+    RowInQuery:
+      description: 'The query of a ranked row, which stands at `place` of its `size` rows.
+
+
+        Of a long query, `rows` has only the first ones and those around the ranked row.'
+      properties:
+        id:
+          title: Id
+          type: string
+        place:
+          title: Place
+          type: integer
+        rows:
+          items:
+            $ref: '#/components/schemas/QueryRow'
+          title: Rows
+          type: array
+        size:
+          title: Size
+          type: integer
+      required:
+      - id
+      - size
+      - place
+      - rows
+      title: RowInQuery
       type: object
     RowLabel:
       additionalProperties: false
@@ -3777,6 +4083,14 @@ components:
           - type: integer
           - type: number
           - type: string
+          - additionalProperties:
+              anyOf:
+              - type: boolean
+              - type: integer
+              - type: number
+              - type: string
+              - type: 'null'
+            type: object
           title: Label
         model_id:
           title: Model Id
@@ -3787,6 +4101,14 @@ components:
           - type: integer
           - type: number
           - type: string
+          - additionalProperties:
+              anyOf:
+              - type: boolean
+              - type: integer
+              - type: number
+              - type: string
+              - type: 'null'
+            type: object
           - type: 'null'
           description: Null until a worker has run this version on it.
           title: Prediction
@@ -3900,6 +4222,15 @@ components:
           default: false
           title: Remove
           type: boolean
+        replace:
+          default: []
+          description: 'A language model''s: edits to the completions. All are made at once, wherever
+            their words stand.'
+          items:
+            $ref: '#/components/schemas/TextChange'
+          maxItems: 1000
+          title: Replace
+          type: array
         reviewer:
           title: Reviewer
           type: string
@@ -4088,6 +4419,23 @@ components:
           type: boolean
       title: TasksRequest
       type: object
+    TextChange:
+      additionalProperties: false
+      properties:
+        new_text:
+          description: Empty to delete them.
+          title: New Text
+          type: string
+        text:
+          description: Whole words, in their own letter case.
+          minLength: 1
+          title: Text
+          type: string
+      required:
+      - text
+      - new_text
+      title: TextChange
+      type: object
     Token:
       properties:
         created_at:
@@ -4262,6 +4610,12 @@ components:
           - type: 'null'
           description: How often each is predicted.
           title: Class Shares
+        coverage:
+          anyOf:
+          - type: number
+          - type: 'null'
+          description: 'For a quantile: the share of labels at or under their predictions.'
+          title: Coverage
         error_rate:
           anyOf:
           - type: number
@@ -4351,8 +4705,8 @@ components:
           title: By
           type: string
         loss_name:
-          description: '`mean_squared_error`, `log_loss`, or `error_rate` for a classifier whose labelled
-            rows have no probability.'
+          description: The model's own, such as `mean_squared_error`, `mean_pinball_loss` or `log_loss`;
+            or `error_rate` for a classifier whose labelled rows have no probability.
           title: Loss Name
           type: string
         model_id:
@@ -4596,6 +4950,7 @@ components:
           - outside_data
           - undecided
           - supported
+          - base_model
           title: Reading
           type: string
       required:
@@ -9034,6 +9389,10 @@ paths:
                 explode: true
                 style: form
               feature_columns:
+                allowReserved: false
+                explode: true
+                style: form
+              label_columns:
                 allowReserved: false
                 explode: true
                 style: form
