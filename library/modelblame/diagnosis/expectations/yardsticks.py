@@ -108,6 +108,12 @@ class Amounts:
         return bool(max(heaped, self.strange_share(self.values[0])) > _MANY)
 
     @cached_property
+    def relative_spread(self) -> float:
+        """The odd rows' interquartile range over the peers'. 0 if either has none."""
+        ours, theirs = (np.ptp(pd.Series(own).quantile([0.25, 0.75])) for own in self.values)
+        return float(ours / theirs) if ours > 0 and theirs > 0 else 0.0
+
+    @cached_property
     def coarseness(self) -> float:
         """How many times as often two of the odd rows hold the same value as two twins do."""
         sides = self.values[0][~np.isnan(self.values[0])], *self.twins

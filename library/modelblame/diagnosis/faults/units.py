@@ -1,7 +1,7 @@
 """Linear maps that would put an amount right, and the choice among them."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,6 +20,8 @@ _STRANGE = 0.4
 _LEAST_MOVE = 0.15
 # Two maps are near if they differ by this share of what they do.
 _NEAR = 0.04
+# A season changes a spread by up to this factor. Each further power of e costs this many nats.
+_HONEST_SPREAD, _COST_OF_SPREAD = 2.5, 3.0
 _MOST_TRIED, _MOST_ROWS_COUNTED = 10, 200
 
 
@@ -87,6 +89,7 @@ def best_of(case: Case, name: str, maps: Iterable[Map]) -> Map | None:
     Quantiles alone carry the season or the source's honest differences, so the loss has a say.
     """
     values = case.values(name, case.rows)
+    maps = [_charged_for_its_spread(own, case.amounts[name]) for own in maps]
     cheapest = {
         (own.factor, own.amount): own
         for own in sorted(maps, key=lambda own: -own.complexity)
@@ -124,6 +127,14 @@ def best_of(case: Case, name: str, maps: Iterable[Map]) -> Map | None:
     reach = _NEAR * min(moved, np.nanmean(np.abs(best(values))))
     near = (own for own in tried if np.nanmean(np.abs(own(values) - best(values))) <= reach)
     return min(near, key=costs.__getitem__)
+
+
+def _charged_for_its_spread(own: Map, amounts: Amounts) -> Map:
+    """A factor can bring the middle of offset values right, but then their spread is far off."""
+    if amounts.is_label or not (ratio := abs(own.factor) * amounts.relative_spread):
+        return own
+    misfit = max(abs(np.log(ratio)) - np.log(_HONEST_SPREAD), 0)
+    return replace(own, complexity=own.complexity + _COST_OF_SPREAD * misfit)
 
 
 def _is_gross(own: Map, amounts: Amounts) -> bool:
