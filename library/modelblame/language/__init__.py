@@ -1,0 +1,1 @@
+"""Which training examples taught a language model to say something. Nothing here needs PyTorch."""

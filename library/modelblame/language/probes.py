@@ -1,0 +1,102 @@
+"""The token at which a model went wrong, and what it thought there."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from modelblame.arrays import Floats, Ints
+from modelblame.errors import InputError
+from modelblame.language.examples import Example
+from modelblame.language.mistakes import Mistake, Slip
+from modelblame.language.model import Encoded, LanguageModel, Reading
+from modelblame.language.tokens import TokenIndex
+
+#: A model that gives the words less than this for each token would not have written them.
+_PLAUSIBLE = 0.01
+
+
+@dataclass(frozen=True)
+class Probe:
+    slip: Slip
+    output: str
+    #: The wrong token, and the character of the output where it starts.
+    token: int
+    start: int
+    state: Floats
+    #: The tokens that should have come, and their weights, which add up to 1.
+    rivals: Ints
+    weights: Floats
+    #: Whether the model already chose the wrong words before it was fine-tuned.
+    is_from_base: bool
+
+
+def probes_of(mistake: Mistake, model: LanguageModel, index: TokenIndex) -> list[Probe]:
+    """One for each run of wrong words. The model reads the output once, and so does its base."""
+    output, slips = mistake.output or "", mistake.slips()
+    encoded = model.encode([Example(mistake.prompt, output)])[0]
+    places = [_tokens_of(slip, encoded) for slip in slips]
+    reading, base = model.read([encoded]), model.read_with_base([encoded])
+    probes = []
+    weights: Floats
+    for slip, own in zip(slips, places, strict=True):
+        if (parting := _parting(slip, mistake, encoded, model)) is not None:
+            at, rivals, weights = parting[0], np.array([parting[1]]), np.ones(1)
+        else:
+            at = _deciding(own, encoded, reading, index)
+            rivals, weights = _runners_up(at, encoded, reading, model)
+        token, start = int(encoded.targets[at]), int(encoded.spans[at, 0])
+        is_from_base = base is not None and _chooses(base, reading, own[own >= at], at)
+        probes.append(
+            Probe(slip, output, token, start, reading.states[at], rivals, weights, is_from_base)
+        )
+    return probes
+
+
+def _tokens_of(slip: Slip, encoded: Encoded) -> Ints:
+    (start, end), (starts, ends) = slip.span, encoded.spans.T
+    own = np.flatnonzero((ends > start) & (starts < end) if slip.text else starts >= end)
+    if not len(own):
+        raise InputError("The wrong words lie past the tokens that the model reads.", "output")
+    return own
+
+
+def _parting(
+    slip: Slip, mistake: Mistake, encoded: Encoded, model: LanguageModel
+) -> tuple[int, int] | None:
+    """The first token that mending the slip changes, and the token that it becomes."""
+    if slip.new_text is None:
+        return None
+    output, (start, end) = mistake.output or "", slip.span
+    before = output[:start] if slip.new_text else output[:start].rstrip(" ")
+    right = model.encode([Example(mistake.prompt, before + slip.new_text + output[end:])])[0]
+    pairs = enumerate(zip(encoded.targets.tolist(), right.targets.tolist(), strict=False))
+    return next(((at, new) for at, (old, new) in pairs if old != new), None)
+
+
+def _deciding(own: Ints, encoded: Encoded, reading: Reading, index: TokenIndex) -> int:
+    """The span's token that was most open to choice and is rarest in the table.
+
+    In "in the city centre" that is " city": " in" is common, and " centre" follows from " city".
+    """
+    entries = map(index.entries_of, encoded.targets[own].tolist())
+    counts = np.array([each.stop - each.start for each in entries])
+    openness = np.exp(reading.rival_log_probabilities[own]).sum(axis=1)
+    return int(own[np.argmax(openness / (counts + 1))])
+
+
+def _runners_up(
+    at: int, encoded: Encoded, reading: Reading, model: LanguageModel
+) -> tuple[Ints, Floats]:
+    """What else the model might have written, but for other spellings of the same."""
+    is_other = ~np.isin(reading.rivals[at], model.spellings(int(encoded.targets[at])))
+    logs = reading.rival_log_probabilities[at, is_other]
+    weights = np.exp(logs - logs.max())
+    return reading.rivals[at, is_other], weights / weights.sum()
+
+
+def _chooses(base: Reading, tuned: Reading, own: Ints, at: int) -> bool:
+    """Whether the base's greedy choice is each of these tokens, or it finds them as likely."""
+    own = np.union1d(own, [at])
+    before, after = base.log_probabilities[own], tuned.log_probabilities[own]
+    is_greedy = (before >= base.rival_log_probabilities[own, 0]).all()
+    return bool(is_greedy or before.mean() >= max(after.mean(), np.log(_PLAUSIBLE)))
