@@ -2,12 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NoReturn, Self, cast
 
+import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from modelblame.adapters.inspection import declared_by, is_function
+from modelblame.adapters.language import is_language_model, open_language_model
+from modelblame.contract.language import not_for_language
+from modelblame.data.cells.values import cells_of
+from modelblame.data.tables.completions import COMPLETION, TextBug
+from modelblame.data.tables.conditions import Columns
+from modelblame.data.tables.given_texts import GivenTable, as_text_bugs
+from modelblame.index.language import build_language_index, check_deployment
+from modelblame.jobs import language
+from modelblame.retraining.language import NO_RETRAIN, FineTuner
 from modelblame.adapters.networks import opened
 from modelblame.adapters.outputs import views_of
 from modelblame.complaints import Bugs
@@ -96,11 +107,13 @@ class Debugger:
         model: A fitted estimator or pipeline, a boosting library's own booster, a PyTorch module
             that ends in a linear layer, or a `transformers` classifier's folder or pipeline. Or
             a function, which gets rows in the form of `X`. It gives a value for each or, with
-            `classes`, their probabilities.
+            `classes`, their probabilities. Or a causal language model's folder or pipeline, or a
+            PEFT adapter's folder.
         X: The rows that it was trained on, in the same order: a pandas, polars or Arrow table,
             an array, a sparse matrix or a list of texts. Other columns are kept and shown.
         y: Their labels. For a model with several outputs, a frame with a column for each. A bug's
-            label and a review then map some of those columns to values.
+            label and a review then map some of those columns to values. For a language model, the
+            completions, which may be left in the column `completion` or `messages` of `X`.
         ids: An id for each row. Default: its position from 0.
         sample_weight: The weights that it was trained with.
         holdout: `(X, y)` that it was not trained on, to show what a fix does to other rows.
@@ -117,10 +130,11 @@ class Debugger:
         loss: Regression: what to judge it by, such as `absolute_error` or `quantile:0.9`.
             Default: the loss that the model records, or else squared error.
         loss_tolerance: The loss of one row that makes it a bug.
-        base_model: A network as it was before fine-tuning, which judges the labels better.
+        base_model: A network as it was before fine-tuning, which judges the labels better. An
+            adapter needs it. For a language model it shows which bugs are older than the table.
         retrain: Your own training, to judge fixes and repairs by. It gets the edited `X`, `y` and
             weights, and returns a fitted model. Without it, a network retrains its last layer,
-            and a function is not retrained.
+            and a function or a language model is not retrained.
         device: Where a network runs, such as `cuda`. Default: where it is.
         progress: Whether long work shows a bar. Default: in a terminal or a notebook. A function
             gets the share that is done and the stage instead.
@@ -131,13 +145,15 @@ class Debugger:
     """
 
     def __new__(cls, model: Any = None, X: Any = None, y: Any = None, **options: Any) -> Self:
+        if is_language_model(model):
+            return super().__new__(cast(Any, _Language))
         return super().__new__(cast(Any, _SeveralOutputs) if has_several_columns(y) else cls)
 
     def __init__(
         self,
         model: Any,
         X: Any,
-        y: Any,
+        y: Any = None,
         *,
         ids: Any = None,
         sample_weight: Any = None,
@@ -156,9 +172,10 @@ class Debugger:
         device: str | None = None,
         progress: bool | Progress | None = None,
     ) -> None:
-        if retrain is not None and not callable(retrain):
-            raise InputError("retrain must be a function of X, y and weights.", "retrain")
+        _check_retrain(retrain)
         model = opened(model)
+        if y is None:
+            raise InputError("y is missing; give a label for each row of X.", "y")
         deployment = {
             "feature_columns": None if feature_columns is None else list(feature_columns),
             "group_column": group_column,
@@ -200,7 +217,7 @@ class Debugger:
     def __repr__(self) -> str:
         decided = self._ledger
         return (
-            f"<Debugger: {count(len(self._index.training), 'row')}, "
+            f"<Debugger: {count(len(self._columns.dataset), 'row')}, "
             f"{count(len(decided.settled), 'review')}, {count(len(decided.repairs), 'repair')}>"
         )
 
@@ -269,6 +286,8 @@ class Debugger:
         X: Any = None,
         y: Any = None,
         *,
+        outputs: Any = None,
+        spans: Any = None,
         traffic: Any = None,
         complaint: Mapping[str, Any] | None = None,
         since: "Debugger | None" = None,
@@ -283,6 +302,9 @@ class Debugger:
         Rows that have been decided on, with `record` or here, are not ranked again, and their
         corrections count toward the bugs.
 
+        For a language model, `X` has the prompts and `outputs` what it said, by default its greedy
+        completions. Each bug has its right completion in `y`, or its wrong words in `spans`.
+
         In place of bugs, `traffic` gives rows that the model was served. Of `(X_live, y_live)`, the
         wrong ones are the bugs. Or `complaint={"where": ..., "expected": 0.2, "class": ...}` says
         what the mean prediction of some of `X_live` should be; by default, what it was before.
@@ -293,6 +315,7 @@ class Debugger:
         `options` are the fields of `POST /v1/fixes`: `method`, `rank_by`, `budget`, `limit`,
         `include_rows`, `norm`, `penalty`, `bounded`, `verify`, `controls`, `max_refits` and `seed`.
         """
+        _only_for_language(outputs, spans)
         chosen, model = parse(FixOptions, options), self._model(reviews, removals, repairs)
         if traffic is None and complaint is None:
             question = self._question(X, y, ids, since, required=True)
@@ -306,6 +329,8 @@ class Debugger:
         X: Any = None,
         y: Any = None,
         *,
+        outputs: Any = None,
+        spans: Any = None,
         traffic: Any = None,
         complaint: Mapping[str, Any] | None = None,
         since: "Debugger | None" = None,
@@ -326,6 +351,7 @@ class Debugger:
 
         With `since`, as for `fix`, causes are sought only among the rows that have changed.
         """
+        _only_for_language(outputs, spans)
         chosen, model = parse(DiagnosisOptions, options), self._model(reviews, removals, repairs)
         if complaint is not None:
             question = self._about_traffic(model, X, y, ids, since, traffic, complaint)
@@ -357,7 +383,7 @@ class Debugger:
             raise InputError("earlier must be the Debugger of another version.", "earlier")
         if isinstance(earlier, _SeveralOutputs):
             raise InputError("earlier has several outputs, and this model has one.", "earlier")
-        decisions = earlier._model(reviews, removals, repairs).decisions
+        decisions = earlier._ledger.with_entry(reviews, removals, repairs).decisions
         return hand_over(earlier._columns, decisions, self._columns)
 
     def corrected(
@@ -367,7 +393,8 @@ class Debugger:
 
         If `X` has other data under that name, the labels are in `target`, or else in `target_2`.
         It is indexed by the rows' ids, or else by their positions in `X`. If a repair changes
-        weights, all the rows' weights are in `modelblame_weight`.
+        weights, all the rows' weights are in `modelblame_weight`. A language model's table keeps
+        the columns that it came with, and its chats stay chats.
         """
         edits = self._model(reviews, removals, repairs).edits
         return self._table_after(edits, self._columns.label_column)
@@ -404,11 +431,13 @@ class Debugger:
             fitted = refitting.refit(model, learn_from_reviews, report).fitted
         return fitted.booster if isinstance(fitted, NativeBooster) else fitted
 
-    def judge(self, refitted: Any, X: Any = None, y: Any = None) -> RefitOutcome:
+    def judge(self, refitted: Any, X: Any = None, y: Any = None, *, outputs: Any = None, spans: Any = None) -> RefitOutcome:
         """Set a model from `refit` beside this one, on the holdout and on the bugs `X` and `y`.
 
-        Its counts of corrections are those of the recorded decisions.
+        Its counts of corrections are those of the recorded decisions. For a language model,
+        `refitted` may be the next version's folder or Debugger, and the bugs are as for `fix`.
         """
+        _only_for_language(outputs, spans)
         adopted = self._retrainer.adopt(opened(refitted))
         return refitting.judge(self._model(), adopted, self._question(X, y).complaint)
 
@@ -504,6 +533,8 @@ class Debugger:
             raise InputError("since must be the Debugger of another version.", "since")
         if isinstance(since, _SeveralOutputs):
             raise only_for_one_output("since", "since")
+        if isinstance(since, _Language):
+            raise not_for_language("since", "since")
         return None if since is None else Versions(since._version, self._version)
 
     def _bind(self, X: Any, y: Any, ids: Sequence[Any] | None) -> tuple[Dataset, list[str]]:
@@ -624,7 +655,8 @@ class _SeveralOutputs(Debugger):
             self.learn()
         return refit_outputs(self._views(**decisions))[0]
 
-    def judge(self, refitted: Any, X: Any = None, y: Any = None) -> RefitOutcome:
+    def judge(self, refitted: Any, X: Any = None, y: Any = None, *, outputs: Any = None, spans: Any = None) -> RefitOutcome:
+        _only_for_language(outputs, spans)
         bugs = {} if X is None and y is None else self._bugs(X, y, None)[0]
         return judge_outputs(self._views(), refitted, bugs)
 
@@ -663,3 +695,140 @@ class _SeveralOutputs(Debugger):
         labels, training = label_mappings(y, list(self._parts)), self._first._index.training
         rows, named = self._first._bug_rows(X, labels, ids)
         return bind_by_output(self._signature, training.schema, rows, labels, named, training)
+
+
+class _Language(Debugger):
+    """What `Debugger` gives for a language model, whose labels are completions."""
+
+    def __init__(
+        self,
+        model: Any,
+        X: Any,
+        y: Any = None,
+        *,
+        ids: Any = None,
+        sample_weight: Any = None,
+        holdout: tuple[Any, Any] | None = None,
+        feature_columns: Sequence[str] | None = None,
+        base_model: Any = None,
+        retrain: Retrain | None = None,
+        device: str | None = None,
+        progress: bool | Progress | None = None,
+        **others: Any,
+    ) -> None:
+        _check_retrain(retrain)
+        check_deployment(parse(Deployment, others))
+        self._given, self._progress = GivenTable.of(X, y), progress
+        self._X, self._retrain = X, retrain
+        signature, training = self._given.bind(feature_columns, ids, sample_weight)
+        name = self._given.label_column
+        self._columns = Columns(
+            training, signature, label_column=COMPLETION if name in training.table else name
+        )
+        self._ledger, self._holdout = Ledger(self._columns), cast(Dataset | None, None)
+        if holdout is not None:
+            self.set_holdout(*holdout if isinstance(holdout, tuple) else (holdout, None))
+        self._open = partial(open_language_model, base_model=base_model, device=device)
+        with reporting_to(progress) as report:
+            self._tokens = build_language_index(self._open(model), signature, training, report)
+        self._tuner = retrain and FineTuner(lambda edits: self._open(self._trained(edits)), training)
+
+    @property
+    def methods(self) -> list[Method]:
+        return ["tokens"]
+
+    @property
+    def table_check(self) -> TableCheck:
+        return "unverifiable"
+
+    def set_holdout(self, X: Any, y: Any = None) -> None:
+        signature = self._columns.signature
+        names = [feature.name for feature in signature.features]
+        own, rows = GivenTable.of(X, y, "holdout").bind(names, field="holdout")
+        if own.is_chat != signature.is_chat:
+            raise InputError("Give the holdout in the form of the training table.", "holdout")
+        seen, held = self._columns.dataset.example_keys(rows)
+        if np.isin(held, seen).mean() > 0.5:
+            raise InputError("The holdout is mostly training rows. Give unseen ones.", "holdout")
+        self._holdout = rows.subset(np.flatnonzero(~np.isin(held, seen)))
+
+    def fix(self, X: Any = None, y: Any = None, **options: Any) -> FixResult:
+        model, bugs, options = self._asked(X, y, **options)
+        chosen = parse(FixOptions, options)
+        with reporting_to(chosen.verify != "none" and self._progress) as report:
+            return language.fix(model, bugs, chosen, progress=report)
+
+    def diagnose(self, X: Any = None, y: Any = None, **options: Any) -> DiagnosisResult:
+        model, bugs, options = self._asked(X, y, **options)
+        with reporting_to(self._progress) as report:
+            return language.diagnose(model, bugs, parse(DiagnosisOptions, options), progress=report)
+
+    def corrected(self, **decisions: Any) -> pd.DataFrame:
+        edits, training = self._language(**decisions).edits, self._columns.dataset
+        table = self._edited(edits)
+        if edits.reweights:
+            table[WEIGHT_COLUMN] = edits.apply(training).weights
+        return table if training.ids is None else table.set_axis(edits.apply(training).ids_of())
+
+    def refit(self, *, learn_from_reviews: bool = False, **decisions: Any) -> Any:
+        if learn_from_reviews:
+            self.learn()
+        return self._trained(self._language(**decisions).edits)
+
+    def judge(
+        self, refitted: Any, X: Any = None, y: Any = None, *, outputs: Any = None, spans: Any = None
+    ) -> RefitOutcome:
+        has_bugs = any(own is not None for own in (X, y, outputs, spans))
+        bugs = as_text_bugs(self._columns.signature, X, y, outputs, spans, None) if has_bugs else []
+        later = refitted._tokens.model if isinstance(refitted, _Language) else self._open(refitted)
+        return language.judge(self._language(), later, bugs)
+
+    def learn(self, **decisions: Any) -> NoReturn:
+        raise not_for_language("Learning from reviews")
+
+    def compare(self, **options: Any) -> NoReturn:
+        raise not_for_language("A comparison of methods")
+
+    def evaluate(self, **options: Any) -> NoReturn:
+        raise not_for_language("An evaluation")
+
+    def _language(
+        self, reviews: Reviews = None, removals: Removals = (), repairs: Repairs = ()
+    ) -> language.RegisteredLanguageModel:
+        decisions = self._ledger.with_entry(reviews, removals, repairs).decisions
+        return language.RegisteredLanguageModel(
+            self._tokens, decisions, self._columns, self._tuner, self._holdout
+        )
+
+    def _asked(
+        self, X: Any, y: Any, outputs: Any = None, spans: Any = None, ids: Any = None, **rest: Any
+    ) -> tuple[language.RegisteredLanguageModel, list[TextBug], dict[str, Any]]:
+        """A job's model, its bugs, and the options that are left."""
+        for name in ("since", "traffic", "complaint"):
+            if rest.pop(name, None) is not None:
+                raise not_for_language(name, name)
+        model = self._language(**{name: rest.pop(name) for name in _DECISIONS if name in rest})
+        return model, as_text_bugs(self._columns.signature, X, y, outputs, spans, ids), rest
+
+    def _edited(self, edits: Edits) -> pd.DataFrame:
+        """Indexed by the rows' positions."""
+        targets = edits.labels.applied_to(self._columns.dataset.targets)
+        return edits.rewrite(self._given.with_labels(targets)).iloc[edits.kept(len(targets))].copy()
+
+    def _trained(self, edits: Edits) -> Any:
+        if self._retrain is None:
+            raise InputError(NO_RETRAIN, "retrain")
+        table, weights = self._edited(edits), edits.apply(self._columns.dataset).sample_weights()
+        labels = plain(cells_of(table[self._given.label_column]))
+        return self._retrain(self._given.like(self._X, table), labels, weights.copy())
+
+
+def _check_retrain(retrain: Retrain | None) -> None:
+    if retrain is not None and not callable(retrain):
+        raise InputError("retrain must be a function of X, y and weights.", "retrain")
+
+
+def _only_for_language(outputs: Any, spans: Any) -> None:
+    for name, given in (("outputs", outputs), ("spans", spans)):
+        if given is not None:
+            raise InputError(f"{name} applies only to a language model's bugs.", name)

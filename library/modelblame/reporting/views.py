@@ -11,6 +11,7 @@ import pandas as pd
 from modelblame.contract.diagnoses import Cause, DiagnosisResult
 from modelblame.contract.evaluations import EvaluationResult
 from modelblame.contract.figures import figure
+from modelblame.contract.language import Span, are_messages
 from modelblame.contract.rasters import content_of, starts_as_image
 from modelblame.contract.resources import ModelResult
 from modelblame.contract.result import view_of
@@ -40,6 +41,8 @@ class View:
     #: Columns that only `to_frame` has.
     unshown: Sequence[str] = ()
     warnings: Sequence[str] = ()
+    #: What a notebook shows, if that is not the frame itself.
+    shown: pd.DataFrame | None = None
 
     def headline(self) -> str:
         return wording.shorten(" ".join(self.sentences[0].split()), _HEADLINE)
@@ -50,7 +53,8 @@ class View:
         parts = [f"<p><b>{headline}</b></p>", *(f"<p>{line}</p>" for line in rest)]
         parts += [f"<p><b>Warning:</b> {escape(warning)}</p>" for warning in self.warnings]
         if len(self.frame):
-            parts.append(_table(self.frame.drop(columns=list(self.unshown), errors="ignore")))
+            frame = self.frame if self.shown is None else self.shown
+            parts.append(_table(frame.drop(columns=list(self.unshown), errors="ignore")))
         if self.panels:
             svg = base64.b64encode(plots.render(self.panels[:_PLOTS], "svg", 3)).decode()
             parts.append(f'<img src="data:image/svg+xml;base64,{svg}" alt="Plots">')
@@ -69,7 +73,44 @@ def _fix(result: FixResult) -> View:
     contents = contents.rename(columns=lambda name: f"row.{name}" if name in ranked else name)
     sentences = [*wording.findings(result), *_diff(result)]
     frame = pd.concat([ranked, contents], axis=1)
-    return View(sentences, frame, (), ["gain", "helps"], result.warnings)
+    if result.method != "tokens":
+        return View(sentences, frame, (), ["gain", "helps"], result.warnings)
+    shown = frame.drop(columns=["gain", "helps", "spans", "query"], errors="ignore").assign(
+        label=[_marked(row.label, row.spans or []) for row in result.ranking],
+        suggested_label=[_mended(row) for row in result.ranking],
+    )
+    return View(sentences, frame, warnings=result.warnings, shown=shown)
+
+
+@dataclass(frozen=True)
+class _Markup:
+    """A cell whose text has been escaped."""
+
+    html: str
+
+
+def _marked(label: object, spans: Sequence[Span]) -> _Markup:
+    """A completion with its spans marked. Long stretches between them lose their middles."""
+    text, parts, done = str(label), [], 0
+    for start, end in sorted(spans):
+        parts += [_abridged(text[done:start]), f"<mark>{_abridged(text[start:end]) or '∎'}</mark>"]
+        done = end
+    return _Markup("".join([*parts, _abridged(text[done:])]))
+
+
+def _mended(row: RankedRow) -> _Markup | None:
+    """The suggested completion, marked from its first change to its last."""
+    old, new = str(row.label), str(row.suggested_label)
+    if old == new:
+        return None
+    spans = row.spans or [(0, len(old))]
+    start, end = min(spans)[0], max(end for _, end in spans) + len(new) - len(old)
+    return _marked(new, [(start, end)] if start < end else [])
+
+
+def _abridged(text: str) -> str:
+    half = _CELL // 2
+    return escape(text if len(text) <= _CELL else f"{text[:half]} … {text[-half:]}")
 
 
 @view_of.register
@@ -143,6 +184,11 @@ def _table(frame: pd.DataFrame) -> str:
 
 
 def _cell(value: Any, column: str) -> str:
+    if isinstance(value, _Markup):
+        return value.html
+    if are_messages(value):
+        turns = (f"{own['role']}: {own['content']}" for own in value if own.get("content"))
+        return "<br>".join(map(_abridged, turns))
     if starts_as_image(value):
         try:
             source = data_uri(content_of(value), _THUMBNAIL)

@@ -168,6 +168,8 @@ def describe_gap(gap: Gap) -> str:
 def describe_method(result: FixResult) -> list[str]:
     rows = count(len(result.ranking), "training row")
     how = f"{result.method} ({result.exactness.replace('_', ' ')}), by {result.rank_by}"
+    if result.method == "tokens":
+        return [f"Ranked {rows} for {name_complaint(result)}, by the words that taught it."]
     lines = [f"Ranked {rows} for {name_complaint(result)} with {how}."]
     if result.omits:
         lines.append(f"The estimates leave out {'; '.join(result.omits)}.")
@@ -177,6 +179,9 @@ def describe_method(result: FixResult) -> list[str]:
 def describe_fix(result: FixResult) -> str:
     fix = result.fix
     changing = f"Changing {count(len(fix.changes), 'label')}"
+    if result.method == "tokens":
+        mending = f"Mending {count(len(fix.changes), 'completion')} is proposed."
+        return mending if fix.changes else "No mended completion is proposed."
     if not fix.changes:
         return "No label change is proposed."
     if fix.loss_after is None:

@@ -10,7 +10,7 @@ import pandas as pd
 from modelblame.arrays import Array, Floats, Ints, Mask
 from modelblame.contract.actions import Action
 from modelblame.contract.repairs import Repair
-from modelblame.contract.signature import Signature
+from modelblame.contract.signature import Feature, Signature
 from modelblame.data.comparing.equality import combined, keys
 from modelblame.data.tables.conditions import Columns
 from modelblame.data.tables.dataset import Dataset
@@ -126,4 +126,8 @@ def spelt_for(repair: Repair, columns: Columns) -> Repair:
         raise InputError(
             f"{name} does not apply to a language model. Use replace, or review the rows.", name
         )
-    return repair.model_copy(update=dict(repair.action.spelt_for(columns).normalised()))
+    action = repair.action.spelt_for(columns).normalised()
+    written = action.writes(columns.label_column)
+    if any(Feature(name, "messages") in columns.signature.features for name in written):
+        raise InputError("A repair cannot write whole chats. Use replace for the replies.", "body")
+    return repair.model_copy(update=dict(action))
