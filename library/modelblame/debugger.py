@@ -11,14 +11,6 @@ from scipy import sparse
 
 from modelblame.adapters.inspection import declared_by, is_function
 from modelblame.adapters.language import is_language_model, open_language_model
-from modelblame.contract.language import not_for_language
-from modelblame.data.cells.values import cells_of
-from modelblame.data.tables.completions import COMPLETION, TextBug
-from modelblame.data.tables.conditions import Columns
-from modelblame.data.tables.given_texts import GivenTable, as_text_bugs
-from modelblame.index.language import build_language_index, check_deployment
-from modelblame.jobs import language
-from modelblame.retraining.language import NO_RETRAIN, FineTuner
 from modelblame.adapters.networks import opened
 from modelblame.adapters.outputs import views_of
 from modelblame.complaints import Bugs
@@ -27,6 +19,7 @@ from modelblame.contract.checks import EvaluationOptions
 from modelblame.contract.complaints import IN_PLACE_OF_BUGS, AboutTraffic
 from modelblame.contract.diagnoses import DiagnosisOptions, DiagnosisResult
 from modelblame.contract.evaluations import EvaluationResult
+from modelblame.contract.language import not_for_language
 from modelblame.contract.options import (
     ComparisonOptions,
     Deployment,
@@ -45,7 +38,7 @@ from modelblame.contract.results import (
     TableCheck,
 )
 from modelblame.contract.signature import Signature, only_for_one_output
-from modelblame.data.cells.values import as_given, plain
+from modelblame.data.cells.values import as_given, cells_of, plain
 from modelblame.data.decisions.edits import Edits
 from modelblame.data.decisions.standing import Decisions
 from modelblame.data.files.table import Table
@@ -58,8 +51,11 @@ from modelblame.data.ledger import (
     with_label_column,
 )
 from modelblame.data.tables.binding import bind_bugs, bind_holdout
+from modelblame.data.tables.completions import COMPLETION, TextBug
+from modelblame.data.tables.conditions import Columns
 from modelblame.data.tables.dataset import Dataset
 from modelblame.data.tables.frames import as_frame, as_labels, as_records
+from modelblame.data.tables.given_texts import GivenTable, as_text_bugs
 from modelblame.data.tables.outputs import (
     bind_by_output,
     has_several_columns,
@@ -75,7 +71,9 @@ from modelblame.data.versions.handover import (
 )
 from modelblame.errors import InputError
 from modelblame.evaluation.screening import Screened, screen
+from modelblame.index.language import build_language_index, check_deployment
 from modelblame.index.registration import bind, build_index, shared_methods, shared_table_check
+from modelblame.jobs import language
 from modelblame.jobs import refit as refitting
 from modelblame.jobs.diagnosis import diagnose
 from modelblame.jobs.fix import fix
@@ -88,6 +86,7 @@ from modelblame.model.native import NativeBooster
 from modelblame.reporting.progress_bar import reporting_to
 from modelblame.reporting.wording import count
 from modelblame.retraining.gaps import GaplessFeatures
+from modelblame.retraining.language import NO_RETRAIN, FineTuner
 from modelblame.retraining.limits import limits_of
 from modelblame.retraining.own_training import OwnTraining, Retrain
 from modelblame.retraining.retrainer import Retrainer
@@ -431,7 +430,9 @@ class Debugger:
             fitted = refitting.refit(model, learn_from_reviews, report).fitted
         return fitted.booster if isinstance(fitted, NativeBooster) else fitted
 
-    def judge(self, refitted: Any, X: Any = None, y: Any = None, *, outputs: Any = None, spans: Any = None) -> RefitOutcome:
+    def judge(
+        self, refitted: Any, X: Any = None, y: Any = None, *, outputs: Any = None, spans: Any = None
+    ) -> RefitOutcome:
         """Set a model from `refit` beside this one, on the holdout and on the bugs `X` and `y`.
 
         Its counts of corrections are those of the recorded decisions. For a language model,
@@ -655,7 +656,9 @@ class _SeveralOutputs(Debugger):
             self.learn()
         return refit_outputs(self._views(**decisions))[0]
 
-    def judge(self, refitted: Any, X: Any = None, y: Any = None, *, outputs: Any = None, spans: Any = None) -> RefitOutcome:
+    def judge(
+        self, refitted: Any, X: Any = None, y: Any = None, *, outputs: Any = None, spans: Any = None
+    ) -> RefitOutcome:
         _only_for_language(outputs, spans)
         bugs = {} if X is None and y is None else self._bugs(X, y, None)[0]
         return judge_outputs(self._views(), refitted, bugs)
@@ -731,7 +734,9 @@ class _Language(Debugger):
         self._open = partial(open_language_model, base_model=base_model, device=device)
         with reporting_to(progress) as report:
             self._tokens = build_language_index(self._open(model), signature, training, report)
-        self._tuner = retrain and FineTuner(lambda edits: self._open(self._trained(edits)), training)
+        self._tuner = retrain and FineTuner(
+            lambda edits: self._open(self._trained(edits)), training
+        )
 
     @property
     def methods(self) -> list[Method]:

@@ -61,7 +61,8 @@ class _Table:
         names = (feature.name for feature in self.columns.signature.features)
         cells = {name: self.columns.cells(name, "where").astype(object) for name in names}
         return {
-            name: own.fillna("").map(folded).astype("string[pyarrow]") for name, own in cells.items()
+            name: own.fillna("").map(folded).astype("string[pyarrow]")
+            for name, own in cells.items()
         }
 
     def containing(self, column: str, phrase: str) -> Mask:

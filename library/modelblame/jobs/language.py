@@ -1,6 +1,6 @@
 """The jobs of a language model: a fix, a diagnosis, and the verdicts on its bugs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -239,8 +239,8 @@ def _bug_result(
     near = training.ids_of(np.array(group[:_NEAR_IDS], np.intp))
     counts = len(group), 0, len(group)
     if finding.source == "table":
-        what = show(words) if words else "their end"
-        evidence = f"{count(len(group), 'row')} near it {'has' if len(group) == 1 else 'have'} {what} in a like place."
+        what = show(words) if words else "an end"
+        evidence = f"The table has {what} in a like place in {count(len(group), 'row')} near it."
         triage = Triage("wrong_labels", evidence, *counts, near)
     elif finding.source == "base_model":
         triage = Triage("base_model", _BASE_MODEL, *counts, near)

@@ -10,7 +10,6 @@ from modelblame.contract.results import BugOutcome, HoldoutOutcome
 from modelblame.contract.signature import Signature
 from modelblame.data.decisions.edits import Edits
 from modelblame.data.tables.dataset import Dataset
-from modelblame.errors import InputError
 from modelblame.index.language import Examples
 from modelblame.language.examples import Example
 from modelblame.language.mistakes import Mistake, repeats

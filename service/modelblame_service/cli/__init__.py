@@ -8,6 +8,7 @@ from modelblame import ModelblameError
 from modelblame.reporting.wording import printable
 from modelblame_service.cli import (
     demo,
+    demo_language,
     diagnosing,
     evaluating,
     fixing,
@@ -37,6 +38,7 @@ def main() -> None:
 for module in (
     serving,
     demo,
+    demo_language,
     models,
     fixing,
     diagnosing,

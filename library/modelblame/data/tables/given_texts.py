@@ -61,9 +61,9 @@ class GivenTable:
     ) -> tuple[Signature, Dataset]:
         labels = self.frame[self.label_column]
         is_prompt_too = match_columns([self.label_column], feature_columns or [MESSAGES])
-        if is_prompt_too and not match_columns([self.label_column], [MESSAGES]):
-            if not are_messages(plain(labels.iloc[0])):
-                raise InputError("feature_columns names the completions.", "feature_columns")
+        is_text = self.label_column != MESSAGES and any(isinstance(own, str) for own in labels[:1])
+        if is_prompt_too and is_text:
+            raise InputError("feature_columns names the completions.", "feature_columns")
         frame = self.frame if is_prompt_too else self.frame.drop(columns=self.label_column)
         return bind_completions(frame, labels, feature_columns, ids, weights, field)
 
@@ -103,7 +103,9 @@ def as_text_bugs(
     for field, values in (("y", y), ("outputs", outputs), ("spans", spans), ("ids", ids)):
         said.append([None] * len(rows) if values is None else _as_list(values))
         if len(said[-1]) != len(rows):
-            raise InputError(f"There are {len(rows):,} bugs but {field} has {len(said[-1]):,}.", field)
+            raise InputError(
+                f"There are {len(rows):,} bugs but {field} has {len(said[-1]):,}.", field
+            )
     wrongs = [WrongCompletion(*own) for own in zip(*said[:3], strict=True)]
     return bind_text_bugs(signature, rows, wrongs, None if ids is None else [*map(str, said[3])])
 
