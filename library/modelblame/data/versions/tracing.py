@@ -221,8 +221,10 @@ class Trace:
         same = ~pairing.relabelled(self._rows, self._later)
         sides = pd.Series(old.dataset.targets[self._rows]), pd.Series(self._later_targets)
         found = self._before_or_after(*sides, same, steps)
-        reviewed = self._has_label(self.decisions.reviews.labels + self._former)
-        return _Column(found.known | reviewed, found.needs)
+        decided = self.decisions.reviews.labels + self._former
+        if old.signature.language:  # Several repairs may have edited one completion in turn.
+            decided += self.decisions.edits_to(old).labels
+        return _Column(found.known | self._has_label(decided), found.needs)
 
     @cached_property
     def _later_targets(self) -> Array:
