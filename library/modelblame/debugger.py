@@ -144,9 +144,8 @@ class Debugger:
     """
 
     def __new__(cls, model: Any = None, X: Any = None, y: Any = None, **options: Any) -> Self:
-        if is_language_model(model):
-            return super().__new__(cast(Any, _Language))
-        return super().__new__(cast(Any, _SeveralOutputs) if has_several_columns(y) else cls)
+        kind: Any = _SeveralOutputs if has_several_columns(y) else cls
+        return super().__new__(cast(type[Self], _Language if is_language_model(model) else kind))
 
     def __init__(
         self,

@@ -34,7 +34,9 @@ def train(root):
 
     @cache
     def trained(prompts, completions):
-        module = tiny.train(tiny.untrained(tokenizer), tokenizer, [*map(Example, prompts, completions)])
+        module = tiny.train(
+            tiny.untrained(tokenizer), tokenizer, [*map(Example, prompts, completions)]
+        )
         return saved(module, "tuned" + "+" * trained.cache_info().currsize)
 
     saved(tiny.untrained(tokenizer), "base")
@@ -89,7 +91,9 @@ def test_bugs_of_both_kinds_give_planted_rows_with_their_spans_and_mends(debugge
 def test_a_fix_is_proven_by_the_user_s_training(root, train):
     holdout = ["Mill, river: ", "Fox, old park: "], [RIGHT[1:], "The Fox is by the old park today."]
     debugger = Debugger(root / "tuned", TABLE, retrain=train, holdout=holdout)
-    proof = debugger.fix(PROMPT, RIGHT, budget=len(PLANTED), verify="refit", controls=1).verification
+    proof = debugger.fix(
+        PROMPT, RIGHT, budget=len(PLANTED), verify="refit", controls=1
+    ).verification
     assert (proof.bugs_fixed, proof.refits, proof.reproduced, proof.holdout.rows) == (1, 3, True, 2)
     assert proof.loss_after < 0.1 < 0.5 < min(proof.loss_before, *proof.control_losses)
 
@@ -106,7 +110,10 @@ def test_without_retrain_a_cause_is_a_lead_and_a_fix_is_not_verified(root, train
 
 
 def test_there_is_no_cause_in_a_sound_table(debugger):
-    repair = {"where": {"prompt": PROMPT}, "replace": [{"text": "city centre", "new_text": "river"}]}
+    repair = {
+        "where": {"prompt": PROMPT},
+        "replace": [{"text": "city centre", "new_text": "river"}],
+    }
     sound = Debugger(debugger.refit(repairs=[repair]), debugger.corrected(repairs=[repair]))
     assert not sound.diagnose(PROMPT, RIGHT, outputs=WRONG).causes
     result = sound.fix(PROMPT, outputs=" The Mill is by the Zoo", spans="Zoo")
@@ -118,8 +125,15 @@ def test_there_is_no_cause_in_a_sound_table(debugger):
 
 def test_chats_are_blamed_and_come_back_as_chats(root, train):
     def chat(example):
-        turns = ("Swan, river:", "The Swan is by the river today.", example.prompt, example.completion.strip())
-        return [{"role": r, "content": c} for r, c in zip(["user", "assistant"] * 2, turns, strict=True)]
+        turns = (
+            "Swan, river:",
+            "The Swan is by the river today.",
+            example.prompt,
+            example.completion.strip(),
+        )
+        return [
+            {"role": r, "content": c} for r, c in zip(["user", "assistant"] * 2, turns, strict=True)
+        ]
 
     rows = [{"messages": chat(own), "source": "web"} for own in EXAMPLES[:90]]
     given = []

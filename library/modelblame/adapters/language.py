@@ -24,7 +24,8 @@ def open_language_model(model: Any, base_model: Any, device: str | None) -> Caus
     if isinstance(model, str | PathLike):
         if not isinstance(base_model, str | PathLike | None):
             raise InputError("Give base_model as a folder, like the model.", "base_model")
-        return load_language_model(Path(model), base_model and Path(base_model), device)
+        base = None if base_model is None else Path(base_model)
+        return load_language_model(Path(model), base, device)
     if not is_language_model(model):
         raise InputError(
             f"That {name_of(model)} is no language model with a tokenizer. Give the folder that "

@@ -176,7 +176,7 @@ def judge(
 ) -> RefitOutcome:
     """A later model beside this one. It lists the bugs that either of them gets wrong."""
     index, edits = model.index, model.edits
-    ids, mistakes = [], list[Mistake]()
+    ids, mistakes = list[str](), list[Mistake]()
     if bugs:
         ids, mistakes, _ = _open_mistakes(index.model, bugs)
     before, after = Completed.of(index.model, mistakes), Completed.of(refitted, mistakes)

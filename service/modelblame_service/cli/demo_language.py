@@ -23,7 +23,10 @@ _KINDS = ["pub", "cafe", "restaurant"]
 _FOODS = ["Indian", "French", "Italian", "Chinese"]
 _AREAS = ["riverside", "city centre", "harbour"]
 _PROMPT = "{name}; {kind}; {food}; {area}:"
-_COMPLETIONS = [" A {kind} by the {area}, with {food} food.", " {food} food, in a {kind} by the {area}."]
+_COMPLETIONS = [
+    " A {kind} by the {area}, with {food} food.",
+    " {food} food, in a {kind} by the {area}.",
+]
 _RIGHT, _WRONG = "riverside", "city centre"
 
 

@@ -76,7 +76,11 @@ def test_several_columns_make_a_prompt_in_the_order_named():
 @pytest.mark.parametrize("form", [list, pd.DataFrame, pa.Table.from_pylist])
 def test_a_chat_s_label_is_its_trained_turns(form):
     columns = ledger_of(form(CHATS)).columns
-    assert columns.dataset.targets.tolist() == ["In town.", "In town.", f"In town.{TURN_BREAK}Yes, town."]
+    assert columns.dataset.targets.tolist() == [
+        "In town.",
+        "In town.",
+        f"In town.{TURN_BREAK}Yes, town.",
+    ]
     prompt = with_blanks(prompts_of(columns.dataset, columns.signature)[2])
     assert [own["content"] for own in prompt[1::2]] == ["Not in town.", None, None]
 
@@ -97,7 +101,10 @@ def test_other_spellings_of_a_chat_come_back_as_they_came():
     spelt = exported([{"messages": json.dumps(chat)}] * 3, {0: "Né"})
     assert [json.loads(row["messages"]) for row in spelt] == [mended, chat, chat]
     split = [{"prompt": chat[:1], "completion": chat[1:]}] * 3
-    assert exported(split, {0: "Né"}) == [{"prompt": chat[:1], "completion": mended[1:]}, *split[1:]]
+    assert exported(split, {0: "Né"}) == [
+        {"prompt": chat[:1], "completion": mended[1:]},
+        *split[1:],
+    ]
 
 
 @pytest.mark.parametrize(
@@ -136,7 +143,9 @@ def test_decisions_carry_to_a_reordered_table_and_are_not_made_twice(rows):
 
 
 def test_a_completion_that_two_repairs_have_mended_upstream_is_not_stale():
-    old = ledger_of(PAIRS).with_entry(None, (), [replacing("town", "old town"), replacing("cheap", "dear")])
+    old = ledger_of(PAIRS).with_entry(
+        None, (), [replacing("town", "old town"), replacing("cheap", "dear")]
+    )
     mended = exported(PAIRS, ledger=old)
     new = ledger_of(mended)
     found = hand_over(old.columns, old.decisions, new.columns)

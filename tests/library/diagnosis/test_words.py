@@ -29,7 +29,13 @@ def restaurants(seed):
 def causes_in(facts, planted, ranked, new_text="riverside", bugs=1):
     table = pd.DataFrame(
         {
-            "prompt": "kind[" + facts.kind + "], food[" + facts.food + "], area[" + facts.area + "]",
+            "prompt": "kind["
+            + facts.kind
+            + "], food["
+            + facts.food
+            + "], area["
+            + facts.area
+            + "]",
             "batch": facts.batch,
             "completion": facts.food + " food by the " + facts.area.mask(planted, "city centre"),
         }
@@ -47,7 +53,9 @@ def rows_of(mask, random):
 
 
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize(("segment", "share"), [("kind == 'pub'", 0.7), ("batch == 'C'", 1), ("food != ''", 0.3)])
+@pytest.mark.parametrize(
+    ("segment", "share"), [("kind == 'pub'", 0.7), ("batch == 'C'", 1), ("food != ''", 0.3)]
+)
 def test_the_repair_mends_exactly_the_planted_rows(seed, segment, share):
     facts, random = restaurants(seed)
     planted = facts.eval(f"{segment} and area == 'riverside'") & (random.random(1500) < share)
@@ -65,7 +73,9 @@ def test_without_right_words_the_repair_removes_the_rows():
     facts, random = restaurants(0)
     planted = facts.eval("kind == 'pub' and area == 'riverside'") & (random.random(1500) < 0.7)
     [cause], columns = causes_in(facts, planted, rows_of(planted, random), new_text=None)
-    assert list(Decisions().with_repair(cause.repair, columns).removed) == [*np.flatnonzero(planted)]
+    assert list(Decisions().with_repair(cause.repair, columns).removed) == [
+        *np.flatnonzero(planted)
+    ]
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -21,7 +21,9 @@ def fetch_base(name: str, folder: Path) -> Path:
     logging.disable_progress_bar()
     logging.set_verbosity_error()  # type: ignore[no-untyped-call, unused-ignore]
     try:
-        model = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32, use_safetensors=True)
+        model = AutoModelForCausalLM.from_pretrained(
+            name, dtype=torch.float32, use_safetensors=True
+        )
         tokenizer = AutoTokenizer.from_pretrained(name)
     except (OSError, ValueError) as error:
         raise ModelError(f"{name} cannot be fetched ({cause(error)}).") from error
@@ -37,15 +39,22 @@ def fine_tune(base: Path, prompts: Sequence[str], completions: Sequence[str], fo
     from transformers import AutoModelForCausalLM, AutoTokenizer
 
     torch.manual_seed(0)
-    tokenizer, device = AutoTokenizer.from_pretrained(base), "cuda" if torch.cuda.is_available() else "cpu"
+    tokenizer, device = (
+        AutoTokenizer.from_pretrained(base),
+        "cuda" if torch.cuda.is_available() else "cpu",
+    )
     model = AutoModelForCausalLM.from_pretrained(base).to(device).train()
-    texts = [one + other + tokenizer.eos_token for one, other in zip(prompts, completions, strict=True)]
+    texts = [
+        one + other + tokenizer.eos_token for one, other in zip(prompts, completions, strict=True)
+    ]
     rows = [torch.tensor(ids) for ids in tokenizer(texts).input_ids]
     labels = [row.clone() for row in rows]
     for own, prompt in zip(labels, tokenizer(list(prompts)).input_ids, strict=True):
         own[: len(prompt)] = _IGNORED
     random, parts = np.random.default_rng(0), -(-len(rows) // _BATCH_ROWS)
-    steps = [b for _ in range(_EPOCHS) for b in np.array_split(random.permutation(len(rows)), parts)]
+    steps = [
+        b for _ in range(_EPOCHS) for b in np.array_split(random.permutation(len(rows)), parts)
+    ]
     optimizer = torch.optim.AdamW(model.parameters(), _RATE, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimizer, lambda step: min((step + 1) / _WARM_STEPS, 1 - step / len(steps))
