@@ -53,6 +53,8 @@ from modelblame.retraining.language import (
 from modelblame.retraining.verification import FALSE_ALARM_RATE, beats
 
 _NEAR_IDS = 10
+# Two trainings differ by luck on all rows at once, so a test over the rows alone is too strict.
+_MOST_RISE = 1.05
 _BASE_MODEL = "The base model says this too, so the table did not teach it."
 _NOTHING_NEAR = "No row of the table has these words in a like place, so it did not teach them."
 _ADD_ROWS = "Add rows that show the right completion, and train again."
@@ -149,7 +151,7 @@ def diagnose(
     index, tuner = model.index, model.tuner
     ids, mistakes, said = _open_mistakes(index.model, bugs)
     progress(0.05, "looking for groups")
-    findings = _blame(model, mistakes, 0).findings
+    findings = _blame(model, mistakes, 1).findings
     causes = find_causes(model.columns, model.decisions, index.facets, ids, mistakes, findings)
     first = 0 if tuner is None else tuner.fits
     for place, cause in enumerate(causes if tuner else ()):
@@ -372,7 +374,8 @@ def _proved(
     fixed = int(np.count_nonzero(before.unmet & ~after.unmet))
     ends_most = 2 * fixed > before.unmet.sum() and after.loss < before.loss / 2
     proof = CauseVerification(fixed, holdout, left_out, holdout_rows_mended=mended)
-    proven = bool(ends_most and verdict_on(holdout) != "worse")
+    harms = holdout is not None and holdout.loss_after > _MOST_RISE * holdout.loss_before
+    proven = bool(ends_most and not (harms and verdict_on(holdout) == "worse"))
     return replace(cause, proven=proven, verification=proof)
 
 
