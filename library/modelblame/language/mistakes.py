@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 from modelblame.contract.language import Span
 from modelblame.errors import InputError, show
@@ -72,6 +73,7 @@ def still_made(model: LanguageModel, mistakes: Sequence[Mistake]) -> list[bool]:
     return [repeats(mistake, output) for mistake, output in zip(mistakes, outputs, strict=True)]
 
 
+@lru_cache(64)
 def pattern_of(words: str) -> re.Pattern[str]:
     """Matches them as whole words, in any case."""
     start = f"(?<!{LETTER})" if re.match(LETTER, words) else ""

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from modelblame.arrays import Floats, Ints
+from modelblame.arrays import Floats, Ints, spaced
 from modelblame.errors import InputError
+from modelblame.language.cues import cue_strengths, words_of
 from modelblame.language.examples import Example
 from modelblame.language.mistakes import Mistake, Slip
 from modelblame.language.model import Encoded, LanguageModel, Reading
@@ -13,19 +14,23 @@ from modelblame.language.tokens import TokenIndex
 
 #: A model that gives the words less than this for each token would not have written them.
 _PLAUSIBLE = 0.01
+#: A rival excludes the wrong token if rows have both less than this often, relative to chance.
+_TOGETHER = 0.75
+_SAMPLED_ROWS = 2000
 
 
 @dataclass(frozen=True)
 class Probe:
     slip: Slip
     output: str
+    #: The sorted hashes of the prompt's words.
+    words: Ints
     #: The wrong token, and the character of the output where it starts.
     token: int
     start: int
     state: Floats
-    #: The tokens that should have come, and their weights, which add up to 1.
-    rivals: Ints
-    weights: Floats
+    #: The token that should have come. Without the right words, the likeliest rival.
+    right_token: int
     #: Whether the model already chose the wrong words before it was fine-tuned.
     is_from_base: bool
 
@@ -37,17 +42,17 @@ def probes_of(mistake: Mistake, model: LanguageModel, index: TokenIndex) -> list
     places = [_tokens_of(slip, encoded) for slip in slips]
     reading, base = model.read([encoded]), model.read_with_base([encoded])
     probes = []
-    weights: Floats
+    words = np.unique(words_of(mistake.prompt))
     for slip, own in zip(slips, places, strict=True):
         if (parting := _parting(slip, mistake, encoded, model)) is not None:
-            at, rivals, weights = parting[0], np.array([parting[1]]), np.ones(1)
+            at, right = parting
         else:
             at = _deciding(own, encoded, reading, index)
-            rivals, weights = _runners_up(at, encoded, reading, model)
+            right = _meant(at, words, encoded, reading, model, index)
         token, start = int(encoded.targets[at]), int(encoded.spans[at, 0])
         is_from_base = base is not None and _chooses(base, reading, own[own >= at], at)
         probes.append(
-            Probe(slip, output, token, start, reading.states[at], rivals, weights, is_from_base)
+            Probe(slip, output, words, token, start, reading.states[at], right, is_from_base)
         )
     return probes
 
@@ -84,14 +89,32 @@ def _deciding(own: Ints, encoded: Encoded, reading: Reading, index: TokenIndex) 
     return int(own[np.argmax(openness / (counts + 1))])
 
 
-def _runners_up(
-    at: int, encoded: Encoded, reading: Reading, model: LanguageModel
-) -> tuple[Ints, Floats]:
-    """What else the model might have written, but for other spellings of the same."""
-    is_other = ~np.isin(reading.rivals[at], model.spellings(int(encoded.targets[at])))
-    logs = reading.rival_log_probabilities[at, is_other]
-    weights = np.exp(logs - logs.max())
-    return reading.rivals[at, is_other], weights / weights.sum()
+def _meant(
+    at: int,
+    words: Ints,
+    encoded: Encoded,
+    reading: Reading,
+    model: LanguageModel,
+    index: TokenIndex,
+) -> int:
+    """The rival that most likely should have come.
+
+    A word that merely postpones the wrong one, as "cheap" before "pub", is often the model's second
+    choice. So a rival gains by the prompt's best cue for it, if few rows say both.
+    """
+    spellings = model.spellings(int(encoded.targets[at]))
+    wrong = index.rows_with(spellings)
+    shared = index.prompts.shared(wrong[spaced(len(wrong), _SAMPLED_ROWS)], words)
+    merits = reading.rival_log_probabilities[at] / 2
+    for place, rival in enumerate(reading.rivals[at].tolist()):
+        rows = index.rows_with(model.spellings(rival))
+        by_chance = len(rows) * len(wrong) / index.rows
+        if rival in spellings:
+            merits[place] = -np.inf
+        elif np.isin(rows, wrong).sum() + 1 < _TOGETHER * (by_chance + 1):
+            right = index.prompts.shared(rows[spaced(len(rows), _SAMPLED_ROWS)], words)
+            merits[place] += cue_strengths(shared, right).max(initial=0)
+    return int(reading.rivals[at, np.argmax(merits)])
 
 
 def _chooses(base: Reading, tuned: Reading, own: Ints, at: int) -> bool:

@@ -6,24 +6,25 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from modelblame.arrays import Floats, Ints, top
+from modelblame.arrays import Floats, Ints, Mask, blocks, top
 from modelblame.contract.language import Span
+from modelblame.language.cues import segment_weights
 from modelblame.language.examples import Example
 from modelblame.language.mistakes import WORD, Slip, pattern_of
 from modelblame.language.model import LanguageModel
 from modelblame.language.probes import Probe
 from modelblame.language.tokens import TokenIndex
 
-#: A token's score is `cosine ** _SHARPNESS * doubt ** _DOUBT_POWER`.
-_SHARPNESS, _DOUBT_POWER = 1.0, 1.0
+#: A token's score is its row's segment weight, times this power of its cosine and its doubt.
+_POWER = 0.1
 #: Unless some token has this cosine with the mistake's, nothing in the table is near.
 _NEAR = 0.3
 #: The group is the rows that have at least this share of a leading row's score.
-_GROUP_SHARE = 0.1
+_GROUP_SHARE = 0.4
 _LEADING_ROWS = 10
-#: How many of the best tokens have their rows' texts read, to see if they hold all the words.
-_MOST_READ = 2000
-#: What is left of the score of a token that does not begin the same words.
+#: Tokens are looked up in their rows' texts so many at a time, until the group is whole.
+_READ_AT_ONCE = 500
+#: What is left of the score of a token that is not part of the same words.
 _OTHER_WORDS = 0.05
 
 
@@ -82,31 +83,23 @@ def find_suspects(
     probe: Probe, index: TokenIndex, model: LanguageModel, examples: Sequence[Example]
 ) -> Suspects:
     entries, cosines = _alike(probe.token, probe, index, model)
-    doubts = _doubts(entries, probe, index, model)
-    scores = cosines.clip(0) ** _SHARPNESS * doubts**_DOUBT_POWER
     owners, starts = index.owners[entries], index.starts[entries]
-    holds = np.zeros(len(entries), bool)
-    for at in top(scores, _MOST_READ):
-        completion = examples[int(owners[at])].completion
-        holds[at] = _same_words(probe.slip, completion, int(starts[at])) is not None
+    rights = sorted({*model.spellings(probe.right_token)} - {*model.spellings(probe.token)})
+    rights = rights or [probe.right_token]
+    doubts = _doubts(entries, rights, index)
+    sides = (index.prompts.shared(rows, probe.words) for rows in (owners, index.rows_with(rights)))
+    scores = segment_weights(*sides) * (cosines.clip(0.01) * doubts) ** _POWER
+    holds = _holding(probe.slip, owners, starts, scores, examples)
     scores[~holds] *= _OTHER_WORDS
-    order = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)]
+    order = np.argsort(-scores, kind="stable")
     owners, starts, scores, holds = owners[order], starts[order], scores[order], holds[order]
-    is_near = bool((cosines[order] >= _NEAR).any())
+    is_near = bool((cosines[order][holds] >= _NEAR).any())
     group = _group(owners[holds], scores[holds])
-    new_text = probe.slip.new_text
-    if is_inferred := new_text is None and is_near:
-        new_text = _usual_words(probe, index, model, examples)
+    is_inferred = probe.slip.new_text is None and is_near
+    new_text = _usual_words(probe, index, model, examples) if is_inferred else probe.slip.new_text
+    is_inferred &= new_text is not None
     return Suspects(
-        probe,
-        owners,
-        starts,
-        scores,
-        doubts[order],
-        is_near,
-        new_text,
-        is_inferred and bool(new_text),
-        group,
+        probe, owners, starts, scores, doubts[order], is_near, new_text, is_inferred, group
     )
 
 
@@ -121,19 +114,29 @@ def _alike(
     )
 
 
-def _doubts(entries: Ints, probe: Probe, index: TokenIndex, model: LanguageModel) -> Floats:
-    """The probability, at each entry, of what should have come.
+def _doubts(entries: Ints, rights: list[int], index: TokenIndex) -> Floats:
+    """The probability, at each entry, of the right token in any spelling.
 
-    A token that is not among an entry's rivals gets half the probability of the last of them.
+    Where that is not among the entry's rivals, it is half the probability of the last of them.
     """
-    rivals = index.rivals[entries]
-    chances = np.exp(index.rival_log_probabilities[entries].astype(np.float64))
-    doubts = np.zeros(len(entries))
-    for token, weight in zip(probe.rivals.tolist(), probe.weights, strict=True):
-        spellings = set(model.spellings(token)) - set(model.spellings(probe.token)) | {token}
-        found = (chances * np.isin(rivals, list(spellings))).sum(axis=1)
-        doubts += weight * np.maximum(found, chances[:, -1] / 2)
-    return doubts
+    chances = np.exp(index.rival_log_probabilities[entries].astype(np.float64).clip(-100))
+    found = (chances * np.isin(index.rivals[entries], rights)).sum(axis=1)
+    return np.asarray(np.maximum(found, chances[:, -1] / 2))
+
+
+def _holding(
+    slip: Slip, owners: Ints, starts: Ints, scores: Floats, examples: Sequence[Example]
+) -> Mask:
+    """Which tokens are part of the slip's whole words. Those far below the group are not read."""
+    order, holds = np.argsort(-scores, kind="stable"), np.zeros(len(scores), bool)
+    for block in blocks(len(order), _READ_AT_ONCE):
+        for at in order[block]:
+            completion = examples[int(owners[at])].completion
+            holds[at] = _same_words(slip, completion, int(starts[at])) is not None
+        held = order[holds[order]]
+        if len(_group(owners[held], scores[held])) < len(np.unique(owners[held])):
+            break
+    return holds
 
 
 def _group(owners: Ints, scores: Floats) -> Ints:
@@ -166,11 +169,11 @@ def _in_case(new_text: str | None, text: str, found: str) -> str | None:
 def _usual_words(
     probe: Probe, index: TokenIndex, model: LanguageModel, examples: Sequence[Example]
 ) -> str | None:
-    """What the nearest rows say that go on with the model's second choice.
+    """What the nearest rows say that go on with the right token.
 
     Words are taken while four fifths of those rows agree, up to the word that follows the slip.
     """
-    entries, cosines = _alike(int(probe.rivals[0]), probe, index, model)
+    entries, cosines = _alike(probe.right_token, probe, index, model)
     nearest = entries[top(cosines * (cosines >= _NEAR), 20)]
     (start, end), output = probe.slip.span, probe.output
     texts = [examples[int(index.owners[at])].completion[index.starts[at] :] for at in nearest]

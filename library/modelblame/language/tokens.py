@@ -11,12 +11,15 @@ from scipy.linalg import eigh
 from modelblame.arrays import Array, Floats, Ints, blocks
 from modelblame.contract.progress import Progress, silent
 from modelblame.errors import InputError
+from modelblame.language.cues import PromptWords, words_of
 from modelblame.language.examples import Example
 from modelblame.language.model import Encoded, LanguageModel, Reading
-from modelblame.pieces import allocate, spilled
+from modelblame.pieces import allocate, joined, spilled
 
 #: The most directions of a state that are kept, at a byte each.
-WIDTH = 192
+WIDTH = 160
+#: The most words of its prompt that a row keeps for each of its labelled tokens, at 4 bytes each.
+_WORDS_A_TOKEN = 10
 #: The labelled tokens of a piece. The first piece also gives the whitening.
 PIECE_TOKENS = 2**14
 _MOST_TOKENS_READ = 2**18
@@ -47,7 +50,7 @@ class Whitening:
 
 @dataclass(frozen=True)
 class TokenIndex:
-    """One entry for each labelled token, filed under that token. An entry is at most 274 bytes."""
+    """One entry for each labelled token, filed under that token. An entry is at most 242 bytes."""
 
     whitening: Whitening
     #: The entries of token `t` are `firsts[i]:firsts[i + 1]`, where `tokens[i] == t`.
@@ -62,6 +65,7 @@ class TokenIndex:
     log_probabilities: Floats
     rivals: Ints
     rival_log_probabilities: Floats
+    prompts: PromptWords
     #: (rows,): the mean loss of a row's tokens.
     row_losses: Floats
     warnings: list[str]
@@ -72,12 +76,19 @@ class TokenIndex:
 
     @property
     def nbytes(self) -> int:
-        held = (*vars(self).values(), *vars(self.whitening).values())
+        held = (*vars(self).values(), *vars(self.whitening).values(), *vars(self.prompts).values())
         return sum(each.nbytes for each in held if isinstance(each, np.ndarray))
 
     def entries_of(self, token: int) -> slice:
         first, end = (np.searchsorted(self.tokens, token, side) for side in ("left", "right"))
         return slice(int(self.firsts[first]), int(self.firsts[end]))
+
+    def rows_with(self, tokens: Sequence[int]) -> Ints:
+        """The rows whose completions have any of them, in order."""
+        has = np.zeros(self.rows, bool)
+        for token in tokens:
+            has[self.owners[self.entries_of(token)]] = True
+        return np.flatnonzero(has)
 
     def cosines(self, entries: slice, state: Floats) -> Floats:
         """Between these entries' whitened states and that of `state`."""
@@ -96,6 +107,7 @@ def build_token_index(
 ) -> TokenIndex:
     """One forward pass over the examples. Inside a `workspace`, memory holds one piece."""
     losses, is_cut = np.zeros(len(examples), np.float32), np.zeros(len(examples), bool)
+    word_starts, word_counts = np.zeros(len(examples), np.int64), np.zeros(len(examples), np.int32)
     readings = _readings(model, examples, is_cut, progress)
     if (first := next(readings, None)) is None:
         raise InputError(
@@ -107,7 +119,13 @@ def build_token_index(
         counts = np.array([len(each.places) for each in encoded])
         logs = reading.log_probabilities.clip(-1e4)
         losses[rows] = -np.add.reduceat(logs, np.cumsum(counts) - counts) / counts
+        most = (_WORDS_A_TOKEN * counts).tolist()
+        words = [words_of(examples[row].prompt)[:n] for row, n in zip(rows, most, strict=True)]
+        lengths = np.array([len(each) for each in words])
+        word_starts[rows] = word_counts.sum() + np.cumsum(lengths) - lengths
+        word_counts[rows] = lengths
         return (
+            np.concatenate(words),
             np.concatenate([each.targets for each in encoded]).astype(np.int32),
             np.repeat(rows, counts).astype(np.int32),
             np.concatenate([each.spans[:, 0] for each in encoded]).astype(np.int32),
@@ -122,7 +140,9 @@ def build_token_index(
         f"{is_cut.sum():,} of the {len(examples):,} rows are longer than the model's context. "
         "What lies past it cannot be blamed."
     ]
-    arrays: list[Any] = [*_filed(pieces), losses]
+    hashes = joined((piece[0] for piece in pieces), int(word_counts.sum()))
+    pieces = [piece[1:] for piece in pieces]
+    arrays: list[Any] = [*_filed(pieces), PromptWords(hashes, word_starts, word_counts), losses]
     return TokenIndex(whitening, *arrays, warnings=warnings if is_cut.any() else [])  # type: ignore[misc]
 
 
