@@ -229,7 +229,8 @@ class Case:
         """(rows,): minus the log likelihood of a feature's values, roughly and bounded."""
         unknown = 3.0 * self.columns.is_unknown(name, rows.table[name])
         if name not in self.columns.amounts:
-            return unknown
+            ruled_out = self.group.served and self.columns.is_contradicted(rows.table, name)
+            return np.asarray(unknown + 3.0 * ruled_out)
         residuals = np.nan_to_num(self.residuals(name, rows)[-1])
         return np.asarray(unknown + np.minimum(residuals**2 / 2, 8))
 
@@ -241,6 +242,11 @@ class Case:
             by_time = self.group.served and self.group.is_period and not self.group.is_source
             return amounts.impossible_share if by_time else amounts.strange_share(values)
         return self._codes[name].unknown_share
+
+    def contradicted_share(self, name: str, rows: Dataset) -> float:
+        """How many more of some rows than of the peers have a code that their row rules out."""
+        ours, theirs = (self.columns.is_contradicted(own.table, name) for own in (rows, self.peers))
+        return float(ours.mean() - theirs.mean())
 
     def yardstick(self, name: str) -> Amounts | Codes:
         if name in self.columns.levels:

@@ -22,6 +22,8 @@ _MOST_ROWS_COUNTED = 300
 # A column that the model lacks may honestly move a source's labels by this many nats for a row.
 _HONEST_GAIN, _LEAST_GAIN = 0.05, 0.02
 _BEYOND_LUCK = 2.5
+# The multiple of luck, and the standard errors, that an excess loss needs if its reason is plain.
+_FOR_A_FACT = 0.75, 2.5
 # The shares of a column's values that are strange, before and after a repair that is evident.
 _MANY_STRANGE, _FEW_STRANGE = 0.4, 0.2
 # How far a served amount's residuals must stray, squared: in itself, and beside honest periods.
@@ -130,9 +132,9 @@ def holds(case: Case, verdict: Verdict) -> bool:
     luck = 0.0 if explanation.fault == "shifted" else case.group.luck
     vague = verdict.of_labels or explanation.last_resort
     # That rows are unlike the training rows is a fact. Their loss only says that it matters.
-    beyond = 0.75 if explanation.fault == "uncovered" else _BEYOND_LUCK
+    beyond, bar = _FOR_A_FACT if explanation.fault == "uncovered" else (_BEYOND_LUCK, CLEAR)
     least = max(beyond * luck, _HONEST_GAIN) if vague else 1.5 * luck
-    clear = verdict.z > CLEAR + _BY_CHOICE * case.group.freedom
+    clear = verdict.z > bar + _BY_CHOICE * case.group.freedom
     most = (
         _NEARLY_ALL if case.group.is_period and verdict.of_labels and explanation.columns else _MOST
     )

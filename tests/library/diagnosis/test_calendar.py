@@ -8,7 +8,7 @@ from sklearn.linear_model import LinearRegression
 from modelblame import Debugger
 from tests.library.diagnosis.parcels import diagnosed
 
-FEATURES = ["hour", "month", "weekend", "price", "other_price"]
+FEATURES = ["hour", "month", "weekday", "weekend", "price", "other_price"]
 LAST_WEEK = "served_at >= '2026-07-01'"
 
 
@@ -17,7 +17,8 @@ def rides(first, last, seed):
     random, times = np.random.default_rng(seed), pd.date_range(first, last, freq="h")[:-1]
     price = random.normal(50, 10, len(times))
     rows = pd.DataFrame({"served_at": times, "hour": times.hour, "month": times.month})
-    rows = rows.assign(weekend=(times.day_of_week > 4).astype(int), price=price)
+    rows = rows.assign(weekday=times.day_of_week, price=price)
+    rows["weekend"] = (rows.weekday > 4).astype(int)
     rows["other_price"] = price + random.normal(0, 1, len(rows))
     signal = rows.hour + 15 * rows.weekend + rows.price / 4 + rows.other_price / 4
     return rows.assign(label=signal + random.normal(0, 2, len(rows)))
@@ -52,10 +53,11 @@ def test_an_hour_that_holds_the_month_is_swapped_and_not_stuck(debugger, labelle
     assert cause.rows == last.sum()
 
 
-def test_an_inverted_weekend_is_recoded(debugger):
+@pytest.mark.parametrize("labelled", [True, False], ids=["labelled", "unlabelled"])
+def test_an_inverted_weekend_is_recoded(debugger, labelled):
     rows = SERVED.assign(weekend=SERVED.weekend ^ SERVED.eval(LAST_WEEK))
-    [cause] = causes(debugger, rows, labelled=True)
-    assert (cause.fault, cause.column, cause.proven) == ("recoded", "weekend", True)
+    [cause] = causes(debugger, rows, labelled)
+    assert (cause.fault, cause.column, cause.proven) == ("recoded", "weekend", labelled)
 
 
 @pytest.mark.parametrize("labelled", [True, False], ids=["labelled", "unlabelled"])

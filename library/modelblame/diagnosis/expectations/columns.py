@@ -15,6 +15,8 @@ _RIDGE, _LEAST_SPREAD = 1e-3, 0.15
 _LARGEST_PREDICTOR = 3.0
 # A column has a fixed set of values if under this share of its rows hold a value of their own.
 _RARE_VALUES = 0.1
+# A code that this share of the rows hold is ruled out where its chance is that much of the usual.
+_COMMON, _RULED_OUT = 0.05, 0.15
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,13 @@ class ColumnModel:
         own, design = self._owners == name, self._design(table)
         slopes = np.linalg.solve(self._precision[np.ix_(own, own)], self._precision[own])
         return np.asarray(design[:, own] - (design - self._means) @ slopes.T)
+
+    def is_contradicted(self, table: pd.DataFrame, name: str) -> Mask:
+        """(rows,): whether the rest of a row all but rules out its value of a column of codes."""
+        levels = self.levels[name].get_indexer(table[name])
+        chances = self.chances(table, name)[np.arange(len(table)), levels]
+        usual = self.shares[name].to_numpy()[levels]
+        return np.asarray((levels >= 0) & (usual > _COMMON) & (chances < _RULED_OUT * usual))
 
     def is_unknown(self, name: str, cells: pd.Series) -> Mask:
         """(rows,): values that the column does not take in ordinary rows."""

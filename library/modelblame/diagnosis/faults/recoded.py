@@ -21,7 +21,7 @@ _MOST_VALUES, _MOST_PERMUTED, _MOST_SHOWN, _MOST_COLUMNS = 500, 12, 3, 6
 _ALIKE, _WORTH_OF_SPELLING = 0.6, 10.0
 # A value has vanished if it is left with less than this share of its usual rows.
 _VANISHED = 0.2
-_MOSTLY = 0.8
+_MOSTLY, _MOSTLY_CONTRADICTED, _LEFT = 0.8, 0.5, 0.1
 
 
 def explain(case: Case) -> Iterator[Explanation]:
@@ -32,13 +32,28 @@ def explain(case: Case) -> Iterator[Explanation]:
         if len(case.columns.shares.get(name, ())) <= _MOST_PERMUTED
     ]
     unseen = [name for name in few if name in case.columns.levels and case.labels_are_odd]
-    for name in dict.fromkeys([*case.odd_columns, *unseen[:_MOST_COLUMNS], *case.group.calendar]):
+    names = [*case.odd_columns, *unseen[:_MOST_COLUMNS], *case.group.calendar]
+    contradicted = _contradicted(case)
+    for name in dict.fromkeys([*names, *contradicted]):
         cells = case.rows.table[name]
         if name in case.columns.levels and cells.dtype.kind != "M" and cells.nunique() > 1:
-            yield from _recodings(case, name, cells)
+            yield from _recodings(case, name, cells, name in contradicted)
 
 
-def _recodings(case: Case, name: str, cells: pd.Series) -> Iterator[Explanation]:
+def _contradicted(case: Case) -> list[str]:
+    """The served columns in which most codes are ruled out by the rest of their rows."""
+    names = [name for name in case.columns.levels if name not in case.group.named_by]
+    few = (name for name in names if len(case.columns.shares[name]) <= _MOST_PERMUTED)
+    return [
+        name
+        for name in (few if case.group.served and not case.group.picked_by else ())
+        if case.contradicted_share(name, case.rows) > _MOSTLY_CONTRADICTED
+    ]
+
+
+def _recodings(
+    case: Case, name: str, cells: pd.Series, contradicted: bool
+) -> Iterator[Explanation]:
     """Pair the values that have appeared with those that have vanished, or all values if few."""
     ours = cells.value_counts(normalize=True)[lambda shares: shares > 0][:_MOST_VALUES]
     theirs = case.columns.shares[name][lambda shares: shares.index.notna()][:_MOST_VALUES]
@@ -59,7 +74,8 @@ def _recodings(case: Case, name: str, cells: pd.Series) -> Iterator[Explanation]
     ):  # Codes that are each one place off.
         in_order = sorted(theirs.index, key=lambda value: (isinstance(value, str), value))
         tried += [dict(zip(in_order, in_order[by:] + in_order[:by], strict=True)) for by in (1, -1)]
-    if name in case.group.calendar and not (case.labels_are_odd and _same_values(case, name)):
+    suspect = case.labels_are_odd or contradicted
+    if name in case.group.calendar and not (suspect and _same_values(case, name)):
         del tried[1:]  # A new month is no new code for the last one.
     for pairs in (own for place, own in enumerate(tried) if own and own not in tried[:place]):
         changes = [{"value": plain(old), "new_value": plain(new)} for old, new in pairs.items()]
@@ -72,7 +88,9 @@ def _recodings(case: Case, name: str, cells: pd.Series) -> Iterator[Explanation]
         replaced = set(pairs) <= set(new) and len(pairs) > 1 and shares.sum() > _MOSTLY
         evident |= case.group.served and replaced
         for own in undone_by(case, repair, "recoded", _said(name, pairs), complexity, name):
-            yield replace(own, evident=bool(evident))
+            assert own.mended is not None
+            fits = contradicted and case.contradicted_share(name, own.mended) < _LEFT
+            yield replace(own, evident=bool(evident or fits))
 
 
 def _same_values(case: Case, name: str) -> bool:

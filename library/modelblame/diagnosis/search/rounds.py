@@ -230,6 +230,11 @@ class Search(ABC):
             return True
         if case.group.served and case.strange_share(explanation.columns[0]) > _IMPOSSIBLE:
             return True
+        if case.group.is_source:  # A season would have come to the other sources too.
+            days = clock.days[hearing.inside]
+            beside = self.open & ~hearing.inside & np.isin(clock.days, days)
+            if beside.sum() >= len(days) / 2:
+                return not self.are_like(beside, hearing, 0.25)
         order = np.flatnonzero(self.open & (clock.days >= 0))
         order = order[np.argsort(clock.axis.codes[order], kind="stable")]
         rows, inside, [name] = self.sample[order], hearing.inside[order], explanation.columns
