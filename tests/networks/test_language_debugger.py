@@ -84,7 +84,8 @@ def test_bugs_of_both_kinds_give_planted_rows_with_their_spans_and_mends(debugge
     assert "<mark>city centre</mark>" in result._repr_html_()
     assert FixResult.from_json(result.to_json()) == result
     kept = result.ranking[0].training_id
-    again = debugger.fix(PROMPT, RIGHT, reviews={kept: WRONG})
+    again = debugger.fix(PROMPT, RIGHT, reviews={kept: WRONG}, budget=60)
+    assert {int(own.training_id) for own in again.fix.changes} == set(PLANTED) - {int(kept)}
     assert kept not in [row.training_id for row in again.ranking]
 
 

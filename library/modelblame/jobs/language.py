@@ -110,7 +110,10 @@ def fix(
         raise not_for_language("Ranking by gain", "rank_by")
     ids, mistakes, said = _open_mistakes(index.model, bugs)
     found = _blame(model, mistakes, max(options.ranked, options.budget), model.edits.settled)
-    mended = [own for own in found.rows[: options.budget] if own.mended is not None]
+    # Below a fault's own rows, the ranking goes on to those where the same words are right.
+    group = {row for finding in found.findings for row in _group_of(finding)}
+    mended = [own for own in found.rows if own.row in group and own.mended is not None]
+    mended = mended[: options.budget]
     changes = Relabelling(
         np.array([own.row for own in mended], np.intp),
         np.array([own.mended for own in mended], dtype=object),
@@ -129,7 +132,8 @@ def fix(
         fix=Fix(describe_changes(changes, training, index.signature), sum(losses), None, None),
         patterns=find_patterns(index.facets, np.array([own.row for own in found.rows], np.intp)),
         warnings=[*index.header.warnings, *warnings, *said],
-        advice=_advice(found.findings, ids) or _larger_group(found, options.budget),
+        advice=_advice(found.findings, ids)
+        or _larger_group(len(group), len(changes), options.budget),
     )
     if options.verify == "none":
         return result
@@ -279,9 +283,8 @@ def _advice(findings: list[Finding], ids: list[str]) -> str | None:
     return " ".join([*lines, _ADD_ROWS]) if lines else None
 
 
-def _larger_group(found: Blame, budget: int) -> str | None:
-    rows = len({row for own in found.findings for row in _group_of(own)})
-    if rows <= budget or len(found.rows) < budget:
+def _larger_group(rows: int, mended: int, budget: int) -> str | None:
+    if rows <= budget or mended < budget:
         return None
     return (
         f"About {rows:,} rows may have taught this, and the fix mends at most {budget:,}. Raise "
