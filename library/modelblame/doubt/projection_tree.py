@@ -1,7 +1,8 @@
 """Approximate nearest neighbours, by a random projection tree (Dasgupta and Freund 2008).
 
 A large table is halved again and again along random directions, and an input is compared only with
-the rows of its own cell. Near rows across a border are missed, which costs a vote little.
+the rows of its own cell and of the one beyond its nearest border. The few near rows that lie in a
+third cell are missed, which costs a vote little.
 """
 
 import math
@@ -46,25 +47,42 @@ class RandomProjectionTree:
     def nearest(self, points: Matrix, count: int) -> tuple[Ints, Floats]:
         """(inputs, count) places in `rows`, and squared distances, nearest first."""
         count, cells = min(count, np.diff(self.starts).min()), self._cells_of(points)
-        places = np.empty((points.shape[0], count), dtype=np.intp)
+        places = np.empty((*cells.shape, count), dtype=np.intp)
         distances = np.empty(places.shape, dtype=np.float32)
         for cell in np.unique(cells):
-            own, inside = slice(*self.starts[cell : cell + 2]), np.flatnonzero(cells == cell)
+            own, (inputs, turns) = slice(*self.starts[cell : cell + 2]), np.nonzero(cells == cell)
             members = self.points[own] if self.depth else self.points
-            for block in blocks(len(inside), _BLOCK_CELLS // members.shape[0]):
-                found = self.lengths[own] - 2 * dense(members @ points[inside[block]].T).T
+            for block in blocks(len(inputs), _BLOCK_CELLS // members.shape[0]):
+                found = self.lengths[own] - 2 * dense(members @ points[inputs[block]].T).T
                 best = np.argpartition(found, count - 1, axis=1)[:, :count]
-                places[inside[block]] = own.start + best
-                distances[inside[block]] = found[np.arange(len(best))[:, None], best]
-        order = np.arange(len(places))[:, None], np.argsort(distances, axis=1)
+                places[inputs[block], turns[block]] = own.start + best
+                distances[inputs[block], turns[block]] = np.take_along_axis(found, best, axis=1)
+        places, distances = places.reshape(len(cells), -1), distances.reshape(len(cells), -1)
+        order = np.arange(len(places))[:, None], np.argsort(distances, axis=1)[:, :count]
         return places[order], np.maximum(distances[order] + _squared_lengths(points)[:, None], 0)
 
     def _cells_of(self, points: Matrix) -> Ints:
-        """(inputs,): the leaf of the tree that each point falls in."""
-        along, nodes = dense(points @ self.directions.T), np.zeros(points.shape[0], dtype=np.intp)
-        for _ in range(self.depth):
-            nodes = 2 * nodes + 1 + (along[np.arange(len(nodes)), nodes] >= self.cuts[nodes])
-        return nodes - len(self.cuts)
+        """(inputs, 2): the cell that each point falls in, and the one beyond its nearest border.
+
+        A table that was not split has only the first.
+        """
+        if not self.depth:
+            return np.zeros((points.shape[0], 1), dtype=np.intp)
+        lengths = np.sqrt(np.maximum(_squared_lengths(self.directions), 1e-30))
+        beyond = (dense(points @ self.directions.T) - self.cuts) / lengths
+        inputs = np.arange(len(beyond))
+
+        def descend(crossed: Ints | int) -> Ints:
+            """(levels + 1, inputs) nodes, going the wrong way at the `crossed` level."""
+            path = [np.zeros(len(inputs), dtype=np.intp)]
+            for level in range(self.depth):
+                right = (beyond[inputs, path[-1]] >= 0) ^ (level == crossed)
+                path.append(2 * path[-1] + 1 + right)
+            return np.array(path)
+
+        own = descend(-1)
+        other = descend(np.abs(beyond[inputs, own[:-1]]).argmin(axis=0))
+        return np.column_stack([own[-1], other[-1]]) - len(self.cuts)
 
 
 def _halve(points: Matrix, group: Ints, direction: Floats) -> float:

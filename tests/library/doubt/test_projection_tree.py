@@ -5,14 +5,10 @@ from scipy.spatial.distance import cdist
 
 from modelblame.doubt.projection_tree import RandomProjectionTree
 
-MISSES = pytest.mark.xfail(reason="Neighbours beyond a cell's edge are missed.", strict=True)
-
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
-@pytest.mark.parametrize(
-    ("rows", "least"), [(2000, 0.99), (60_000, 0.7), pytest.param(60_000, 0.8, marks=MISSES)]
-)
-@pytest.mark.slow_except("2000-0.99-asarray", "2000-0.99-csr_matrix", "60000-0.7-asarray")
+@pytest.mark.parametrize(("rows", "least"), [(2000, 0.99), (60_000, 0.9)])
+@pytest.mark.slow_except("2000-0.99-asarray", "2000-0.99-csr_matrix", "60000-0.9-asarray")
 def test_cells_find_most_of_the_true_neighbours(form, rows, least):
     points = np.random.default_rng(0).normal(size=(rows + 50, 4)).astype(np.float32)
     places, distances = (cells := RandomProjectionTree(form(points[50:]))).nearest(
