@@ -88,7 +88,7 @@ class Settings(BaseSettings):
     data_sources: Annotated[Prefixes, NoDecode] = []
     cache_bytes: PositiveInt = 20 * 2**30
     allow_pickle: bool = True
-    device: str = "cpu"
+    device: str | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     public_url: HttpUrl | None = None

@@ -1,6 +1,6 @@
 """Read what a fix or a diagnosis asks: its bugs, and with `since` the earlier version."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -26,12 +26,18 @@ from modelblame_worker.context import JobContext
 _BATCH = 1000
 
 
-def with_final_choice(job: JobContext) -> JobContext:
-    """The job, with the bugs that its request could not choose: an alert's, or unchecked ones."""
+def with_final_choice(job: JobContext, check: Callable[[], int] | None = None) -> JobContext:
+    """The job, with the bugs that its request could not choose: an alert's, or unchecked ones.
+
+    A language model has its own way to `check` bugs.
+    """
     where, labels = job.request.get("choose_again"), job.request.get("alert_labels")
     if where is None and labels is None:
         return job
-    stored_bugs.check(job, open_headers(job))
+    if check is None:
+        stored_bugs.check(job, open_headers(job))
+    else:
+        check()
     request, warnings = dict(job.request), list[str]()
     if labels is not None:
         where, warnings = narrow(job.backend, models.get(job.backend, job.model.id), labels)

@@ -1,9 +1,10 @@
 """Run a version on bugs that were stored without it. One that it cannot take harms no other."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import compress
-from typing import Any
+from typing import Any, TypeAlias
 
 from sqlalchemy import select
 
@@ -19,6 +20,7 @@ from modelblame.index.parts import Header
 from modelblame_service.domain.bugs import access, verdicts
 from modelblame_service.domain.bugs.choice import ChosenBugs, NoOpenBugs
 from modelblame_service.domain.bugs.reports import Bug
+from modelblame_service.domain.bugs.storing import Content
 from modelblame_service.store.tables import BugRecord
 from modelblame_worker.context import JobContext
 
@@ -30,6 +32,9 @@ class Finding:
     status: BugStatus
     prediction: Labels | None = None
     problem: str | None = None
+
+
+Examine: TypeAlias = Callable[[Sequence[Any]], list[Finding]]
 
 
 def bind(header: Header, bugs: Sequence[Bug | BugRecord]) -> Dataset:
@@ -68,16 +73,22 @@ def examine(headers: Sequence[Header], bugs: Sequence[Bug | BugRecord]) -> list[
 
 
 def _examine(headers: Sequence[Header], bugs: Sequence[Bug | BugRecord]) -> list[Finding]:
+    if len(headers) > 1:
+        return one_by_one_if_refused(partial(_of_outputs, headers), bugs)
+    return one_by_one_if_refused(lambda own: _findings(headers[0], bind(headers[0], own)), bugs)
+
+
+def one_by_one_if_refused(findings: Examine, bugs: Sequence[Any]) -> list[Finding]:
+    """A batch that the model refuses is halved, until the unusable bugs stand alone."""
     if not bugs:
         return []
     try:
-        if len(headers) == 1:
-            return _findings(headers[0], bind(headers[0], bugs))
-        return _of_outputs(headers, bugs)
+        return findings(bugs)
     except InputError as error:
         if len(bugs) == 1:
             return [Finding("unusable", problem=str(error).replace("bugs[0].", ""))]
-        return _examine(headers, bugs[: len(bugs) // 2]) + _examine(headers, bugs[len(bugs) // 2 :])
+        halves = bugs[: len(bugs) // 2], bugs[len(bugs) // 2 :]
+        return [own for half in halves for own in one_by_one_if_refused(findings, half)]
 
 
 def _of_outputs(headers: Sequence[Header], bugs: Sequence[Bug | BugRecord]) -> list[Finding]:
@@ -102,21 +113,25 @@ def _findings(header: Header, bound: Dataset) -> list[Finding]:
 
 def check(job: JobContext, headers: Sequence[Header]) -> int:
     """Give a verdict on every bug that lacks one. Returns how many there were."""
+    return check_with(job, partial(examine, headers), _BATCH)
+
+
+def check_with(job: JobContext, findings: Examine, at_a_time: int) -> int:
     total = 0
     while True:
         with job.backend.database.reading() as session:
             keys = verdicts.unchecked(session, job.model)
         if not keys:
             return total
-        total += sum(_check(job, headers, keys[batch]) for batch in blocks(len(keys), _BATCH))
+        total += sum(_check(job, findings, keys[batch]) for batch in blocks(len(keys), at_a_time))
 
 
-def _check(job: JobContext, headers: Sequence[Header], keys: Sequence[int]) -> int:
+def _check(job: JobContext, findings: Examine, keys: Sequence[int]) -> int:
     with job.backend.database.reading() as session:
         unchecked = session.scalars(select(BugRecord).where(BugRecord.key.in_(keys))).all()
         bugs = access.whole_queries(session, job.model, unchecked)
     query = select(BugRecord).where(BugRecord.key.in_([bug.key for bug in bugs]))
-    found = {bug.key: (bug, f) for bug, f in zip(bugs, examine(headers, bugs), strict=True)}
+    found = {bug.key: (bug, f) for bug, f in zip(bugs, findings(bugs), strict=True)}
     with job.backend.database.writing() as session:
         # A bug may have been deleted or reported anew meanwhile, and its key given to another.
         keys = [
@@ -134,7 +149,7 @@ def _check(job: JobContext, headers: Sequence[Header], keys: Sequence[int]) -> i
 
 
 def _same(one: BugRecord, other: BugRecord) -> bool:
-    return (one.features, one.label) == (other.features, other.label)
+    return Content.of(one) == Content.of(other)
 
 
 def still_open(

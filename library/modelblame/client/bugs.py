@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterator, Mapping
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +12,13 @@ import pandas as pd
 from modelblame.client.models import ModelCalls
 from modelblame.client.transport import path_of
 from modelblame.contract.resources import BugReport, BugStatus, ModelResult, StoredBug
+from modelblame.contract.signature import Signature
 from modelblame.data.cells.values import plain
 from modelblame.data.files.readers.bug_files import Columns, bugs_in, read_bugs
 from modelblame.data.tables.frames import as_labels, as_records, in_pandas
+from modelblame.data.tables.given_texts import prompts_and_wrongs
 from modelblame.data.tables.outputs import label_mappings
-from modelblame.errors import ServiceError
+from modelblame.errors import InputError, ServiceError
 
 _BATCH, _BATCH_BYTES = 1000, 2**23
 
@@ -29,8 +32,11 @@ class BugCalls(ModelCalls):
         *,
         label_column: str | None = None,
         id_column: str | None = None,
+        outputs: Any = None,
+        spans: Any = None,
     ) -> BugReport:
         """Store bugs, given in any form that `fix` takes. Reporting one twice stores it once."""
+        model_id, bugs, labels = self._with_words(model_id, bugs, labels, outputs, spans)
         return self._report("bugs", *self._records(model_id, bugs, labels, label_column, id_column))
 
     def report_predictions(
@@ -46,6 +52,8 @@ class BugCalls(ModelCalls):
 
         `predictions` is a data frame, a file, or a list of `{"id", "features", "prediction",
         "label"}`. For a large table, or one without labels, use `send_traffic`.
+
+        Of a language model, only the wrong ones are kept. A `span` may stand in for a label.
         """
         columns = label_column, id_column, prediction_column
         return self._report("predictions", *self._records(model_id, predictions, None, *columns))
@@ -96,6 +104,17 @@ class BugCalls(ModelCalls):
             warnings=list(dict.fromkeys(line for report in reports for line in report.warnings)),
         )
 
+    def _with_words(
+        self, model_id: str, bugs: Any, labels: Any, outputs: Any, spans: Any
+    ) -> tuple[str, Any, Any]:
+        """The model's id, bugs and labels. Given `outputs` or `spans`, the bugs are records."""
+        if outputs is None and spans is None:
+            return model_id, bugs, labels
+        model = self.model(model_id, wait=True)
+        if not (signature := ModelResult.model_validate(model.result).signature).language:
+            raise InputError("outputs and spans are only for a language model.", "spans")
+        return model.id, _text_records(signature, bugs, labels, outputs, spans), None
+
     def _with_bugs(self, model_id: str, bugs: Any, *reading: Any) -> dict[str, Any]:
         """The fields of a fix or a diagnosis that say which model, and which bugs if any."""
         if bugs is None:
@@ -121,6 +140,8 @@ class BugCalls(ModelCalls):
             return model_id, list(bugs)
         model = self.model(model_id, wait=True)
         signature = ModelResult.model_validate(model.result).signature
+        if labels is not None and signature.language:
+            return model.id, _text_records(signature, bugs, labels, None, None)
         if labels is not None:
             names = signature.output_names
             wanted = label_mappings(labels, names) if names else as_labels(labels)
@@ -134,6 +155,12 @@ class BugCalls(ModelCalls):
         if isinstance(bugs, str | os.PathLike):
             return model.id, read_bugs(Path(bugs), signature, columns)
         return model.id, bugs_in(pd.DataFrame(in_pandas(bugs)), signature, columns)
+
+
+def _text_records(signature: Signature, prompts: Any, *said: Any) -> list[dict[str, Any]]:
+    """`said` is their labels, outputs and spans."""
+    rows, wrongs = prompts_and_wrongs(signature, prompts, *said)
+    return [{"features": row, **asdict(own)} for row, own in zip(rows, wrongs, strict=True)]
 
 
 def _batches(rows: list[dict[str, Any]]) -> Iterator[tuple[int, list[Any]]]:

@@ -23,6 +23,8 @@ class DiagnosisCalls(BugCalls):
         *,
         label_column: str | None = None,
         id_column: str | None = None,
+        outputs: Any = None,
+        spans: Any = None,
         traffic: Mapping[str, Any] | None = None,
         complaint: Mapping[str, Any] | None = None,
         wait: bool = True,
@@ -37,6 +39,7 @@ class DiagnosisCalls(BugCalls):
         Given nothing, it takes the newest week's traffic as well as the open bugs.
         """
         options |= about_traffic(traffic, complaint)
+        model_id, bugs, labels = self._with_words(model_id, bugs, labels, outputs, spans)
         body = plain(options | self._with_bugs(model_id, bugs, labels, label_column, id_column))
         return self._transport.job(DiagnosisJob, "POST", path_of("diagnoses"), wait, json=body)
 

@@ -35,6 +35,8 @@ class FixCalls(BugCalls):
         *,
         label_column: str | None = None,
         id_column: str | None = None,
+        outputs: Any = None,
+        spans: Any = None,
         traffic: Mapping[str, Any] | None = None,
         complaint: Mapping[str, Any] | None = None,
         wait: bool = True,
@@ -47,10 +49,14 @@ class FixCalls(BugCalls):
         is the model's open bugs. `options` are the other fields of `POST /v1/fixes`. With
         `since`, an earlier version's id, the bugs left out are those that are new.
 
+        A language model's bug has an `output`, and a `label` or a `span`. Given apart, `bugs` are
+        the prompts, `outputs` what the model said, and `spans` the wrong words in that.
+
         In place of bugs, `traffic={"where": ...}` takes the wrong ones of some served rows, or
         `complaint={"where": ..., "expected": 0.2, "class": ...}` says what their mean should be.
         """
         options |= about_traffic(traffic, complaint)
+        model_id, bugs, labels = self._with_words(model_id, bugs, labels, outputs, spans)
         body = plain(options | self._with_bugs(model_id, bugs, labels, label_column, id_column))
         return self._transport.job(FixJob, "POST", path_of("fixes"), wait, json=body)
 

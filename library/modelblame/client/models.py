@@ -46,6 +46,9 @@ class ModelCalls:
 
         The model may also be a PyTorch module, or the folder of a `transformers` classifier.
         `base_model` is that network before its fine-tuning, which judges the labels better.
+
+        A language model is its folder, or a PEFT adapter's with `base_model`. Its table has the
+        columns `prompt` and `completion`, or `messages`, unless others are named.
         """
         uris = {"training_data_uri": training_data_uri, "holdout_data_uri": holdout_data_uri}
         labels = {"label_column": label_column, "label_columns": label_columns}

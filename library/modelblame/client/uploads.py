@@ -9,7 +9,7 @@ import pandas as pd
 
 from modelblame.client import pickling
 from modelblame.data.cells.images.columns import with_images
-from modelblame.data.files.archives import pack
+from modelblame.data.files.archives import CONFIGS, pack
 from modelblame.data.files.parquet import write_parquet
 from modelblame.data.files.pipelines import save_pipeline
 from modelblame.data.files.readers.folders import read_parts
@@ -59,14 +59,14 @@ def as_file(content: Any, field: str) -> IO[bytes]:
 def _write_model(model: Any, file: IO[bytes], field: str) -> None:
     """A `transformers` model or pipeline goes as its folder, which needs no trust."""
     if isinstance(model, str | os.PathLike):
-        if not Path(model, "config.json").is_file():
+        if not any(Path(model, name).is_file() for name in CONFIGS):
             raise InputError(
                 f"{field} is a folder without config.json. Give the model's own file, or the "
-                "folder that save_pretrained wrote for a whole network.",
+                "folder that save_pretrained wrote.",
                 field,
             )
         pack([Path(model)], file)
-    elif type(model).__module__.startswith("transformers."):
+    elif type(model).__module__.startswith(("transformers.", "peft.")):
         with TemporaryDirectory() as folder:
             save_pipeline(model, Path(folder))
             pack([Path(folder)], file)

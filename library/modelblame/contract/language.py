@@ -1,7 +1,7 @@
 """Labels that are text: a language model's completions, and what a bug says of one."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -27,6 +27,15 @@ def find_words(words: str, text: str) -> Span | None:
     """Where a text first has these words."""
     found = re.search(as_words(words), text) if words in text else None
     return None if found is None else found.span()
+
+
+def split_at(text: str, spans: Iterable[Span]) -> list[tuple[str, bool]]:
+    """A text in pieces, each with whether it is one of the spans. Those must not overlap."""
+    pieces, done = [], 0
+    for start, end in sorted(spans):
+        pieces += [(text[done:start], False), (text[start:end], True)]
+        done = end
+    return [*pieces, (text[done:], False)]
 
 
 def is_text(value: Any) -> bool:

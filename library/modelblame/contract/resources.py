@@ -70,6 +70,20 @@ class Output(Resource):
     loss_tolerance: float | None
 
 
+class BugsSince(Resource):
+    """What a language model makes of the bugs that the version before it had."""
+
+    since: str = Field(description="That version's id.")
+    gone: int = Field(description="How many of its open bugs this version does not have.")
+    left: int = Field(description="How many it still has.")
+    back: int = Field(description="How many stored bugs it has, which that version did not.")
+
+    def describe(self) -> str:
+        counts = f"{self.gone:,} gone, {self.left:,} still there"
+        back = f" Stored bugs that only this version has: {self.back:,}." * bool(self.back)
+        return f"Open bugs of {self.since}: {counts}.{back}"
+
+
 class ModelResult(Result, Resource):
     """What registration found."""
 
@@ -102,6 +116,9 @@ class ModelResult(Result, Resource):
     carried: Carried | None = Field(
         None, description="Earlier versions' decisions. Null if none were looked for."
     )
+    bugs_since: BugsSince | None = Field(
+        None, description="A language model's, if an earlier version had checked some bugs."
+    )
     warnings: list[str]
 
     @property
@@ -131,7 +148,7 @@ class ModelJob(Job):
     version: int
     parent: str | None = Field(description="The version that this one is a refit of.")
     source: str | None = Field(description="Its URI in an outside registry.")
-    label_column: str | None = Field(description="Null until an import has read its tags.")
+    label_column: str | None = Field(description="Null until a worker has found it, if not given.")
     label_columns: list[str] = Field([], description="In its place, for several outputs.")
     id_column: str | None
     weight_column: str | None
@@ -180,7 +197,9 @@ class StoredBug(Resource):
         description="`fixed`: this version gets it right. `unusable`: it cannot take this input."
     )
     features: dict[str, Any]
-    label: Labels
+    label: Labels | None = Field(description="Null for a language model's bug with only a `span`.")
+    output: str | None = Field(None, description="What a language model said, as reported.")
+    span: str | None = Field(None, description="The wrong words in that.")
     prediction: Labels | None = Field(description="Null until a worker has run this version on it.")
     problem: str | None = Field(description="Why it is unusable.")
     reporter: str

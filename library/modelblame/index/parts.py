@@ -39,6 +39,8 @@ FORMATS = {
     "baseline": 2,
     # One for each holdout, named `embeddings@holdout`.
     "embeddings": 1,
+    # A language model's.
+    "tokens": 1,
 }
 _PROBED_ROWS = 200
 #: Takes a part's name and the function that builds it, and gives the part.

@@ -53,6 +53,10 @@ def column_options(function: Callable[..., Any]) -> Callable[..., Any]:
 def bug_options(function: Callable[..., Any]) -> Callable[..., Any]:
     """How a fix and a diagnosis are told their bugs, or the traffic that stands for them."""
     for option in (
+        click.option("--label", metavar="TEXT", help="With --prompt: the right completion."),
+        click.option("--span", metavar="TEXT", help="With --prompt: the wrong words."),
+        click.option("--output", metavar="TEXT", help="With --prompt: what the model said."),
+        click.option("--prompt", metavar="TEXT", help="In place of BUGS: one of a language model."),
         click.option(
             "--complaint",
             callback=json_object,
@@ -74,6 +78,16 @@ def bug_options(function: Callable[..., Any]) -> Callable[..., Any]:
     ):
         function = option(function)
     return function
+
+
+def with_sentence(options: dict[str, Any]) -> dict[str, Any]:
+    """The client's arguments, where `bug_options` has given one wrong sentence."""
+    names = {"prompt": "bugs", "label": "labels", "output": "outputs", "span": "spans"}
+    if not (given := names.keys() & options):
+        return options
+    if "prompt" not in given or not given & {"label", "span"} or "bugs" in options:
+        raise click.UsageError("Give --prompt with --span or --label, and without BUGS.")
+    return {names.get(name, name): [own] if name in names else own for name, own in options.items()}
 
 
 def client_command(name: str | None = None) -> Callable[[Callable[..., Any]], click.Command]:

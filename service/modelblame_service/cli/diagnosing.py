@@ -18,6 +18,7 @@ from modelblame_service.cli.connection import (
     listing_command,
     no_wait_option,
     plot_option,
+    with_sentence,
 )
 
 _FLAGS = {name: flag for kind in ACTIONS for name, flag in kind.flags.items()}
@@ -50,7 +51,7 @@ def diagnose(client: Client, model_id: str, plot: Path | None = None, **options:
     BUGS is as for `fix`. Given nothing, it takes the newest traffic and the open bugs, or with no
     open bug the holdout's errors.
     """
-    job = client.diagnose(model_id, **options)
+    job = client.diagnose(model_id, **with_sentence(options))
     if plot is not None and job.result is not None and job.result.causes:
         client.save_plot("diagnoses", job.id, plot)
     return job

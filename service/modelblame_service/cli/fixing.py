@@ -14,6 +14,7 @@ from modelblame_service.cli.connection import (
     listing_command,
     no_wait_option,
     plot_option,
+    with_sentence,
 )
 
 _COLLECTION = click.Choice(
@@ -45,7 +46,7 @@ def fix(client: Client, model_id: str, **options: Any) -> Any:
     BUGS is a table with the features and the correct label, or JSON as the API takes it. Left
     out, it is the model's open bugs, or with --since the bugs that are new.
     """
-    return client.fix(model_id, **options)
+    return client.fix(model_id, **with_sentence(options))
 
 
 @client_command()

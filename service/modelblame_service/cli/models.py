@@ -20,8 +20,7 @@ _URI = "In place of {}: a path, file:// or s3:// that the service reads by itsel
     "--label-column",
     "label_columns",
     multiple=True,
-    required=True,
-    help="Repeat, in order, for a model with several outputs.",
+    help="Required, but for a language model. Repeat, in order, for several outputs.",
 )
 @click.option("--id-column")
 @click.option("--weight-column")
@@ -38,7 +37,11 @@ _URI = "In place of {}: a path, file:// or s3:// that the service reads by itsel
 @click.option("--loss-tolerance", type=float, help="The loss of one row that makes it a bug.")
 @click.option("--holdout-data", type=FILE_OR_FOLDER)
 @click.option("--holdout-data-uri", help=_URI.format("--holdout-data"))
-@click.option("--base-model", type=FILE_OR_FOLDER, help="A network before its fine-tuning.")
+@click.option(
+    "--base-model",
+    type=FILE_OR_FOLDER,
+    help="A network before its fine-tuning, or an adapter's base.",
+)
 @click.option("--runtime")
 @click.option(
     "--carry-reviews/--no-carry-reviews",

@@ -1,7 +1,7 @@
 """Print resources for a person, or as JSON."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import singledispatch
 from typing import Any
 
@@ -13,6 +13,7 @@ from pydantic_core import to_jsonable_python
 from modelblame.contract.diagnoses import DiagnosisResult
 from modelblame.contract.evaluations import EvaluationResult
 from modelblame.contract.figures import figure
+from modelblame.contract.language import Span, are_messages, find_words, split_at, text_of
 from modelblame.contract.resources import (
     BugReport,
     DiagnosisJob,
@@ -31,10 +32,10 @@ from modelblame.reporting.verdicts import is_offered
 from modelblame.reporting.wording import cell
 from modelblame_service.cli.terminal import print_table, say, say_all
 
-_MOST_ROW_CHARACTERS = 70
+_MOST_ROW_CHARACTERS, _MOST_TEXT, _BUGS_SHOWN = 70, 300, 10
 _COLUMNS: dict[type, tuple[str, ...]] = {
     Holdout: ("id", "rows", "created_at"),
-    StoredBug: ("id", "status", "label", "prediction", "reporter", "created_at"),
+    StoredBug: ("id", "status", "label", "span", "prediction", "reporter", "created_at"),
     Review: (
         "id",
         "training_id",
@@ -65,8 +66,8 @@ def _list(found: list) -> None:  # type: ignore[type-arg]
         return say("There are none.")
     wanted = _COLUMNS.get(type(found[0]), ("id", "model_id", "parent", "status", "created_at"))
     rows = [*map(_cells, found)]
-    header = [name for name in wanted if name in rows[0]]
-    return print_table(header, ([row[name] for name in header] for row in rows))
+    header = [name for name in wanted if any(name in row for row in rows)]
+    return print_table(header, ([row.get(name) for name in header] for row in rows))
 
 
 def _cells(item: BaseModel) -> dict[str, Any]:
@@ -75,6 +76,8 @@ def _cells(item: BaseModel) -> dict[str, Any]:
         cells.update(where=wording.describe_where(item.where), action=wording.describe_action(item))
     elif isinstance(item, StoredBug):
         cells |= {name: wording.describe_label(cells[name]) for name in ("label", "prediction")}
+        if item.span is None:
+            del cells["span"]
     elif isinstance(item, Review):
         cells.update(label="(removed)" if item.remove else item.label)
         if item.output is None:
@@ -100,7 +103,10 @@ def _print_result(result: Any, job: Job) -> None:
 @_print_result.register
 def _model(model: ModelResult, job: Job) -> None:
     say(f"{model.estimator}, {model.task}: {model.rows:,} rows, {len(model.features)} features")
-    say(f"Methods: {', '.join(model.methods)}. Table check: {model.table_check}.")
+    if model.task == "language":
+        say("Its token probabilities were checked against the model's own.")
+    else:
+        say(f"Methods: {', '.join(model.methods)}. Table check: {model.table_check}.")
     for output in model.outputs or ():
         say(f"Output {output.name}: {output.loss or output.task}.")
     if model.loss is not None:
@@ -112,6 +118,7 @@ def _model(model: ModelResult, job: Job) -> None:
         say(f"A bug is an error past {allowed}.")
     say_all(wording.describe_refit(model.refit) if model.refit else ())
     say_all(wording.describe_carried(model.carried) if model.carried else ())
+    say_all([model.bugs_since.describe()] if model.bugs_since else ())
 
 
 @print_readably.register
@@ -128,6 +135,10 @@ def _token(token: Token) -> None:
 
 @_print_result.register
 def _fix(result: FixResult, job: Job) -> None:
+    if result.method == "tokens":
+        _completions(result)
+        say_all(wording.findings(result))
+        return
     _diff(result)
     if result.bugs:
         _bugs(result)
@@ -237,7 +248,7 @@ def _diff(result: FixResult | DiagnosisResult) -> None:
 
 def _bugs(result: FixResult) -> None:
     say_all(wording.describe_new_bugs(result))
-    shown = result.bugs[:10]
+    shown = result.bugs[:_BUGS_SHOWN]
     names = [f"{bug.id} (new)" if bug.new else bug.id for bug in shown]
     print_table(
         ["bug", "label", "prediction", "loss", "triage", "evidence"],
@@ -271,6 +282,30 @@ def _ranking(result: FixResult) -> None:
     header = ["training id", "change"] if result.diff else ["training id"]
     header += ["output"] * any(row.output for row in result.ranking)
     print_table([*header, "score", "doubt", "label", "suggested", "fix", "row"], rows)
+
+
+def _completions(result: FixResult) -> None:
+    """A language model's bugs and rows. Texts are too long for a table's cells."""
+    for bug in result.bugs[:_BUGS_SHOWN]:
+        wrong = bug.span and find_words(bug.span, str(bug.prediction))
+        say(f"Bug {bug.id}: {_bracketed(str(bug.prediction), [wrong] if wrong else [])}")
+        say_all([bug.triage.evidence], indent=3)
+    if hidden := len(result.bugs[_BUGS_SHOWN:]):
+        say(f"... and {hidden:,} more")
+    for row in result.ranking:
+        say("")
+        say(f"Row {row.training_id}, score {row.score:.2f}", "bold")
+        cells = {n: text_of(v) if are_messages(v) else cell(v) for n, v in (row.row or {}).items()}
+        lines = [f"{name}: {wording.shorten(own, _MOST_TEXT)}" for name, own in cells.items()]
+        lines.append(f"says: {_bracketed(str(row.label), row.spans or [])}")
+        lines += [f"mended: {row.suggested_label}"] * (row.suggested_label != row.label)
+        say_all(lines, indent=3)
+    say("")
+
+
+def _bracketed(text: str, spans: Sequence[Span]) -> str:
+    """As in `by the [[river]] today`, which outlasts a pipe."""
+    return "".join(f"[[{own}]]" if marked else own for own, marked in split_at(text, spans))
 
 
 def _warn(warnings: Iterable[str]) -> None:

@@ -73,7 +73,8 @@ def review(
     assert model is not None, "a registration that succeeded has a result"
     labels = {} if file is None else read_decisions(file, model.signature)
     for row, text in pairs:
-        label = text if model.signature.part(output, "--output").classes else as_number(text)
+        signature = model.signature.part(output, "--output")
+        label = text if signature.classes or signature.language else as_number(text)
         labels[row] = label if output is None else labels.get(row, {}) | {output: label}
     return client.review(model_id, labels)
 

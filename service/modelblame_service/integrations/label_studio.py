@@ -72,12 +72,15 @@ def request_tasks(
 ) -> JobRecord:
     require_token(backend.settings)
     model = transfers.finished_fix(backend, fix_id).model
+    models.refuse_language(model, "Label Studio")
     return transfers.start(backend, model, "send_tasks", receipt, fix_id=fix_id, **dict(request))
 
 
 def request_sync(backend: Backend, request: SyncRequest, receipt: Receipt | None) -> JobRecord:
     require_token(backend.settings)
     model = None if request.model_id is None else resolve(backend, request.model_id).model
+    if model is not None:
+        models.refuse_language(model, "Label Studio")
 
     def create(session: Session) -> JobRecord:
         link = find_link(session, request.project)

@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, or_, text
 from sqlalchemy.orm import Session
 
+from modelblame.contract.language import are_messages, text_of
 from modelblame.contract.rasters import starts_as_image
 from modelblame_service.store.tables import BugRecord
 
@@ -16,10 +17,11 @@ _MOST_CHARACTERS = 5000
 _FEW = 1000
 
 
-def searchable_text(bug_id: str, label: Any, features: Mapping[str, Any]) -> str:
-    """Its id, its label and its values, a line each, without vectors and images."""
+def searchable_text(bug_id: str, label: Any, features: Mapping[str, Any], *texts: Any) -> str:
+    """Its id, its label, any `texts` and its values, a line each, without vectors and images."""
     labels = label.values() if isinstance(label, Mapping) else [label]
-    values = [bug_id, *labels, *features.values()]
+    inputs = (text_of(own) if are_messages(own) else own for own in features.values())
+    values = [bug_id, *labels, *texts, *inputs]
     kept = (v for v in values if isinstance(v, str | int | float) and not starts_as_image(v))
     return "\n".join(map(_folded, kept))[:_MOST_CHARACTERS]
 

@@ -53,6 +53,16 @@ class Value(TypeDecorator[Any]):
         return None if value is None else json.loads(value)
 
 
+class ValueOrNull(Value):
+    """The same for a column that is never NULL, where None is JSON's null."""
+
+    cache_ok = True
+    should_evaluate_none = True
+
+    def process_bind_param(self, value: Any, dialect: Any) -> str:
+        return json.dumps(value)
+
+
 class Positions(TypeDecorator[Any]):
     """A rising array of row positions, as a compressed bitmap. NULL reads as empty."""
 
@@ -165,6 +175,11 @@ class ModelRecord(Record):
         """The names of its outputs, if it has several."""
         return list(self.fields.get("label_columns") or ())
 
+    @property
+    def is_language(self) -> bool:
+        """False until a worker has opened its folder."""
+        return bool(self.fields.get("language"))
+
     def artifact(self, name: str) -> str:
         return f"{self.folder}/{name}"
 
@@ -242,7 +257,10 @@ class BugRecord(Record):
     name: Mapped[str]
     id: Mapped[str]
     features: Mapped[dict[str, Any]]
-    label: Mapped[Any] = mapped_column(Value)
+    label: Mapped[Any] = mapped_column(ValueOrNull)
+    #: Of a language model's bug: what the model said, and the wrong words in that.
+    output: Mapped[Any] = mapped_column(Value, nullable=True)
+    span: Mapped[Any] = mapped_column(Value, nullable=True)
     reporter: Mapped[str]
     #: What a search looks in. A migration that rebuilds this table must restore its triggers.
     text: Mapped[str] = mapped_column(Text, deferred=True, server_default="")

@@ -30,7 +30,7 @@ from modelblame.data.tables.conditions import Columns
 from modelblame.data.tables.dataset import Dataset
 from modelblame.data.tables.identity import check_ids
 from modelblame.errors import InputError, show
-from modelblame.index.parts import FORMATS, Header, Index
+from modelblame.index.parts import FORMATS, Fetch, Header, Index
 from modelblame.index.registration import bind, build_index
 from modelblame.jobs.outputs import Views, joined
 from modelblame.jobs.registered import RegisteredModel
@@ -73,14 +73,14 @@ def build(job: JobContext, loaded: model_files.Loaded, table: Table) -> tuple[In
     if (id_column := job.model.fields["id_column"]) in features:
         training = replace(training, ids=check_ids(typed[id_column]))
     index = build_index(
-        header, training, _deployment(job), job.progress, model_files.load_base(job)
+        header, training, deployment_of(job), job.progress, model_files.load_base(job)
     )
     return index, Table(typed, exact=True)
 
 
 def save(job: JobContext, index: Index) -> None:
     for name, part in index.parts().items():
-        _save(job, name, part, [] if part is index.header else _shared(job, index.model))
+        save_part(job, name, part, [] if part is index.header else _shared(job, index.model))
     _save_limits(job, index)
 
 
@@ -97,6 +97,7 @@ def _save_limits(job: JobContext, index: Index) -> None:
 
 def open_index(job: JobContext) -> Index:
     """Its other parts are memory-mapped when they are first used."""
+    models.refuse_language(job.model, "This kind of job")
     if job.output is None:
         models.require_one_output(job.model, "This kind of job")
     try:
@@ -108,23 +109,28 @@ def open_index(job: JobContext) -> Index:
             view = views(job, loaded)[_place(job)]
             save(job, build(job, view, tables.load(job, TRAINING))[0])
         header = _load(job, "index", [])
-    run_on(header.model.fitted, job.backend.settings.device)
-    shared = _shared(job, header.model)
-
-    def fetch(name: str, build_part: Callable[[], Any]) -> Any:
-        try:
-            return _load(job, name, shared)
-        except (FileNotFoundError, mapped.DamagedError):
-            with job.backend.workspace():
-                _save(job, name, part := build_part(), shared)
-            return part
-
+    run_on(header.model.fitted, job.backend.settings.device or "cpu")
+    fetch = fetcher(job, _shared(job, header.model))
     index = Index(
         header, lambda: _bind(job, header.model.fitted, tables.load(job, TRAINING))[1], fetch
     )
     if job.model.limits is None:  # An earlier release registered it.
         _save_limits(job, index)
     return index
+
+
+def fetcher(job: JobContext, shared: Sequence[object]) -> Fetch:
+    """Memory-maps a stored part, or else builds and stores it."""
+
+    def fetch(name: str, build_part: Callable[[], Any]) -> Any:
+        try:
+            return _load(job, name, shared)
+        except (FileNotFoundError, mapped.DamagedError):
+            with job.backend.workspace():
+                save_part(job, name, part := build_part(), shared)
+            return part
+
+    return fetch
 
 
 def open_headers(job: JobContext) -> list[Header]:
@@ -151,7 +157,7 @@ def open_version(job: JobContext) -> Version:
         while origin.parent is not None:
             origin = models.get(job.backend, origin.parent).model
     stated = {name: origin.fields.get(name) for name in TOLERANCES}
-    deployment = _deployment(job).model_copy(update=stated)
+    deployment = deployment_of(job).model_copy(update=stated)
     # Ids that come from positions say nothing about the rows of another version.
     id_column = job.model.fields["id_column"] or f"position in {job.model.id}"
     return Version(open_index(job), deployment, id_column)
@@ -206,7 +212,7 @@ def _load(job: JobContext, name: str, shared: Sequence[object]) -> Any:
     return cache.get(job.model.folder, path, lambda: mapped.load(path, shared, cache.modules))
 
 
-def _save(job: JobContext, name: str, part: Any, shared: Sequence[object]) -> None:
+def save_part(job: JobContext, name: str, part: Any, shared: Sequence[object]) -> None:
     """It replaces the same part in other formats, and those of other libraries' versions."""
     artifacts, own = job.backend.artifacts, _artifact(job, name)
     with artifacts.writing(own) as path:
@@ -231,7 +237,7 @@ def _shared(job: JobContext, model: Model) -> list[object]:
     return [*estimators, job.backend.artifacts]
 
 
-def _deployment(job: JobContext) -> Deployment:
+def deployment_of(job: JobContext) -> Deployment:
     fields = job.model.fields | job.model.fields.get("by_output", {}).get(job.output, {})
     return Deployment(**{n: fields[n] for n in Deployment.model_fields if fields.get(n, []) != []})
 
@@ -247,9 +253,9 @@ def _bind(job: JobContext, model: Any, table: Table) -> tuple[Header, Dataset]:
         model,
         replace(table, frame=frame.drop(columns=list(hidden))),
         frame[label],
-        _deployment(job),
+        deployment_of(job),
         frame[id_column] if id_column else inherited_ids(job.backend, job.model),
         frame[weight] if weight else None,
-        job.backend.settings.device,
+        job.backend.settings.device or "cpu",
     )
     return replace(header, signature=replace(header.signature, output=job.output)), training

@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,11 @@ import sklearn
 
 from modelblame.adapters import ADAPTERS, NATIVE_FORMATS, NETWORK_LIBRARIES
 from modelblame.adapters.pytorch import files as torch_files
+from modelblame.adapters.transformers.causal import (
+    CausalModel,
+    is_language_folder,
+    load_language_model,
+)
 from modelblame.adapters.transformers.folders import load_base_folder, load_folder, replace_weights
 from modelblame.client import pickling
 from modelblame.data.files import archives
@@ -68,6 +73,37 @@ def load_base(job: JobContext) -> Any:
     with _unpacked(job, BASE) as (path, kind):
         _check(job, path, kind, BASE)
         return load_base_folder(path) if kind == "folder" else _load(path, kind, BASE)
+
+
+def holds_language_model(job: JobContext) -> bool:
+    if format_of(path := job.backend.artifacts.path(job.model.artifact("model"))) != "folder":
+        return False
+    with scratch_folder() as scratch:
+        configs = archives.unpack(path, scratch, "model", limits_of(job), only_configs=True)
+        return is_language_folder(configs)
+
+
+def load_language(job: JobContext) -> CausalModel:
+    """With its base, if it came with one."""
+    with ExitStack() as stack:
+        folders = {}
+        for field in ("model", BASE):
+            if field == "model" or job.backend.artifacts.exists(job.model.artifact(field)):
+                folders[field], kind = stack.enter_context(_unpacked(job, field))
+                if kind != "folder":
+                    raise ModelError(f"Send {field} as its folder, in a zip or tar.", field)
+                _check(job, folders[field], kind, field)
+        device = job.backend.settings.device
+        model = load_language_model(folders["model"], folders.get(BASE), device)
+    # Later processes then inherit its code, which takes seconds to import.
+    job.cache.modules.add(class_of(model).__module__)
+    return model
+
+
+def class_of(model: CausalModel) -> type:
+    """The network's own, under any adapter."""
+    module = model.module
+    return type(module.get_base_model() if hasattr(module, "peft_config") else module)
 
 
 def save_refit(job: JobContext, model: Any, parent: JobContext) -> None:

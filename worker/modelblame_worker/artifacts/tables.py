@@ -12,13 +12,15 @@ from modelblame.adapters.inspection import as_estimator, declared_by, is_network
 from modelblame.contract.progress import Progress, silent
 from modelblame.contract.spelling import match_columns
 from modelblame.data.cells.images.packs import PackWriter
+from modelblame.data.files.archives import zipped_names
 from modelblame.data.files.parquet import read_parquet, write_parquet
-from modelblame.data.files.readers.cells import Hint, hints_from, label_hints, typed
+from modelblame.data.files.readers.cells import Hint, hints_from, label_hints, text_hints, typed
 from modelblame.data.files.readers.formats import RawTable, read_table
 from modelblame.data.files.readers.limits import TableLimits
 from modelblame.data.files.readers.text import is_unnamed
 from modelblame.data.files.table import Table
 from modelblame.data.tables.binding import bind_holdout
+from modelblame.data.tables.completions import COMPLETION, MESSAGES, PROMPT, default_label_column
 from modelblame.data.tables.dataset import Dataset
 from modelblame.data.tables.identity import require_addressable
 from modelblame.errors import InputError, listing, show
@@ -61,6 +63,30 @@ def read_training(job: JobContext, *views: Any) -> Table:
     if (id_column := fields["id_column"]) and job.model.parent is None:
         require_addressable(table.frame[id_column])
     return table
+
+
+def read_completions(job: JobContext) -> tuple[Table, str, str]:
+    """A language model's table, the column of its completions, and the file's format."""
+    fields = job.model.fields
+    try:
+        raw = _read_upload(
+            job, "training_data", ROLES, landmark=fields["label_column"] or COMPLETION
+        )
+    except InputError as error:
+        if fields["label_column"] or error.value != COMPLETION:
+            raise
+        raw = _read_upload(job, "training_data", ROLES, landmark=MESSAGES)
+    label = fields["label_column"] or default_label_column(raw.frame.columns)
+    others = [name for name in raw.frame.columns if name not in (label, *roles(job))]
+    prompts = fields["feature_columns"] or (others if len(others) == 1 else [PROMPT, MESSAGES])
+    hints = {fields["weight_column"]: Hint("number")} if fields["weight_column"] else {}
+    hints |= text_hints([*prompts, label], fields["id_column"])
+    table = typed(raw, hints, "training_data")
+    if id_column := fields["id_column"]:
+        require_addressable(table.frame[id_column])
+    kind = "jsonl" if raw.is_json else "parquet" if raw.separator is None else "csv"
+    is_zip = zipped_names(job.backend.artifacts.path(job.model.artifact("training_data")))
+    return replace(table, exact=True), label, "xlsx" if is_zip else kind
 
 
 def read_holdout(
@@ -146,12 +172,16 @@ def load(job: JobContext, name: str) -> Table:
 
 
 def _read_upload(
-    job: JobContext, field: str, required: Sequence[str], prefix: str = ""
+    job: JobContext,
+    field: str,
+    required: Sequence[str],
+    prefix: str = "",
+    landmark: str | None = None,
 ) -> RawTable:
     """The upload, with the columns that the registration names spelt as it spells them."""
     fields, path = job.model.fields, job.backend.artifacts.path(job.model.artifact(prefix + field))
     with PackWriter(job.backend.artifacts, job.model.artifact(f"{prefix}{field}.images")) as pack:
-        raw = read_table(path, job.label_column, field, limits_of(job), pack)
+        raw = read_table(path, landmark or job.label_column, field, limits_of(job), pack)
     found = match_columns(roles(job), raw.frame.columns)
     outputs = [("label_columns", "has", name) for name in job.model.outputs]
     for role, verb, name in [*outputs, *((role, "is", fields[role]) for role in required)]:

@@ -11,12 +11,16 @@ from modelblame_service.domain.versions import models
 from modelblame_service.store.tables import VerdictRecord
 from modelblame_worker import stored_bugs
 from modelblame_worker.artifacts.indexes import open_headers
+from modelblame_worker.artifacts.language import open_index
 from modelblame_worker.context import JobContext
+from modelblame_worker.jobs import language
 
 _BATCH = 1000
 
 
 def run(job: JobContext) -> dict[str, int]:
+    if job.model.is_language:
+        return {"checked": language.check(job, open_index(job))}
     headers = open_headers(job)
     if not job.model.outputs and isinstance(task := headers[0].model.task, Regression):
         _record_loss(job, task)

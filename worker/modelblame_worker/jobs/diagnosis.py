@@ -22,12 +22,15 @@ from modelblame_service.domain.traffic.alerted import AlertTime, alerted_rows
 from modelblame_service.domain.versions import models
 from modelblame_worker.artifacts import traffic
 from modelblame_worker.context import JobContext
+from modelblame_worker.jobs import language
 from modelblame_worker.questions import open_both, question_of, with_final_choice
 
 _STAND_IN = "No open bug has {}, so the bugs are the errors among the holdout's rows that do."
 
 
 def run(job: JobContext) -> DiagnosisResult:
+    if job.model.is_language:
+        return language.diagnose(job)
     job = with_final_choice(job)
     order = DiagnosisOrder.model_validate(job.request)
     model, versions = open_both(job, order.since)

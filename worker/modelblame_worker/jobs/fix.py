@@ -14,10 +14,13 @@ from modelblame_worker import stored_bugs
 from modelblame_worker.artifacts import traffic
 from modelblame_worker.artifacts.indexes import open_outputs
 from modelblame_worker.context import JobContext
+from modelblame_worker.jobs import language
 from modelblame_worker.questions import open_both, question_of, with_final_choice
 
 
 def run(job: JobContext) -> FixResult:
+    if job.model.is_language:
+        return language.fix(job)
     job = with_final_choice(job)
     order = Order.model_validate(job.request)
     if job.model.outputs:

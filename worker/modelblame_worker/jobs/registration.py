@@ -5,24 +5,34 @@ from typing import Any
 from modelblame.adapters.networks import Network
 from modelblame.contract.progress import between
 from modelblame.contract.resources import ModelResult, Output
+from modelblame.errors import InputError
 from modelblame.index.parts import Index
 from modelblame.index.registration import shared_methods, shared_table_check
 from modelblame.jobs.outputs import said_of
 from modelblame.model.lineage import name_of
 from modelblame.model.tasks.regression import Regression
 from modelblame_service.domain.decisions.carrying import carry_into
+from modelblame_service.domain.versions.models import NO_LABEL_COLUMN
 from modelblame_service.domain.versions.training_data import HOLDOUT, TRAINING
 from modelblame_worker import stored_bugs
 from modelblame_worker.artifacts import indexes, model_files, tables
+from modelblame_worker.artifacts.language import columns_of
 from modelblame_worker.context import JobContext
+from modelblame_worker.jobs import language
 
 
 def run(job: JobContext) -> ModelResult:
-    built, result = register(job)
+    if model_files.holds_language_model(job):
+        index, result = language.register(job)
+        columns = [columns_of(job, index)]
+    elif not (job.model.fields["label_column"] or job.model.outputs):
+        raise InputError(NO_LABEL_COLUMN, "label_column")
+    else:
+        built, result = register(job)
+        columns = list(map(indexes.columns_of, job.parts, built))
     if job.model.fields.get("carry_reviews") is False:
         return result
     job.progress(0.95, "carrying reviews and repairs")
-    columns = map(indexes.columns_of, job.parts, built)
     carried, warnings = carry_into(job.backend, job.model, *columns)
     return result.model_copy(update={"carried": carried, "warnings": [*result.warnings, *warnings]})
 

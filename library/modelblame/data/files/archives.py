@@ -13,7 +13,8 @@ from typing import IO, cast
 from modelblame.data.files.readers.limits import TableLimits
 from modelblame.errors import InputError, ModelError, cause, listing, show
 
-_CONFIG = "config.json"
+#: A whole network has the first, and a PEFT adapter the second.
+CONFIGS = ("config.json", "adapter_config.json")
 #: Weights, settings and vocabularies. A trainer's state and other formats of weights stay behind.
 _SUFFIXES = (".safetensors", ".json", ".txt", ".model", ".codes", ".spm", ".tokenizer", ".jinja")
 _MOST_MEMBERS = 10_000
@@ -50,7 +51,9 @@ def is_saved_by_torch(names: list[str]) -> bool:
     return any(name.partition("/")[2] == "data.pkl" for name in names)
 
 
-def unpack(path: Path, target: Path, field: str, limits: TableLimits) -> Path:
+def unpack(
+    path: Path, target: Path, field: str, limits: TableLimits, only_configs: bool = False
+) -> Path:
     """Gives the network's folder, which is `target` or lies in it.
 
     The whole archive is checked before anything is written.
@@ -63,13 +66,13 @@ def unpack(path: Path, target: Path, field: str, limits: TableLimits) -> Path:
                     kind = stat.S_IFMT(item.external_attr >> 16)
                     is_plain = kind in (0, stat.S_IFREG, stat.S_IFDIR)
                     members.add(item.filename, item.file_size, is_plain, item.is_dir())
-                zipped.extractall(target, members.needed())
+                zipped.extractall(target, members.needed(only_configs))
         else:
             with tarfile.open(path) as tar:
                 for entry in tar:
                     is_plain = entry.isfile() or entry.isdir()
                     members.add(entry.name, entry.size, is_plain, entry.isdir())
-                for name in members.needed():
+                for name in members.needed(only_configs):
                     _copy_out(tar, name, target / name)
     except (InputError, MemoryError):
         raise
@@ -113,20 +116,18 @@ class _Members:
 
     def root(self) -> PurePosixPath:
         """The outermost folder with a config. Checkpoints may lie further in."""
-        found = {path.parent for path in self._files.values() if path.name == _CONFIG}
+        found = {path.parent for path in self._files.values() if path.name in CONFIGS}
         if not found:
-            raise self._refusal(f"has no {_CONFIG}. Pack the folder that save_pretrained wrote")
+            raise self._refusal("has no config.json. Pack the folder that save_pretrained wrote")
         depth = min(len(folder.parts) for folder in found)
         outermost = sorted(folder for folder in found if len(folder.parts) == depth)
         if len(outermost) > 1:
             raise self._refusal(f"holds several networks, {listing(map(str, outermost))}. Pack one")
         return outermost[0]
 
-    def needed(self) -> list[str]:
-        root = self.root()
-        return [
-            n for n, path in self._files.items() if path.parent == root and _is_needed(path.name)
-        ]
+    def needed(self, only_configs: bool) -> list[str]:
+        root, wanted = self.root(), CONFIGS.__contains__ if only_configs else _is_needed
+        return [n for n, path in self._files.items() if path.parent == root and wanted(path.name)]
 
     def _refusal(self, why: str) -> ModelError:
         return ModelError(f"The archive of {self.field} {why}.", self.field)

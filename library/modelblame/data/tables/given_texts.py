@@ -87,6 +87,14 @@ class GivenTable:
 def as_text_bugs(
     signature: Signature, X: Any, y: Any, outputs: Any, spans: Any, ids: Sequence[Any] | None
 ) -> list[TextBug]:
+    rows, wrongs = prompts_and_wrongs(signature, X, y, outputs, spans)
+    names = None if ids is None else [*map(str, _for_each(ids, len(rows), "ids"))]
+    return bind_text_bugs(signature, rows, wrongs, names)
+
+
+def prompts_and_wrongs(
+    signature: Signature, X: Any, y: Any, outputs: Any, spans: Any
+) -> tuple[Sequence[Mapping[str, Any]], list[WrongCompletion]]:
     """One bug may come alone: a prompt, a chat or a record, with a string for each of the rest."""
     if X is None:
         raise InputError("Give the bugs' prompts as X, with y or spans.", "bugs")
@@ -99,15 +107,15 @@ def as_text_bugs(
         given = [X] if isinstance(X, str | Mapping) or are_messages(X) else _as_list(X)
     others = dict.fromkeys(names[1:])
     rows = [own if isinstance(own, Mapping) else {names[0]: own, **others} for own in given]
-    said = []
-    for field, values in (("y", y), ("outputs", outputs), ("spans", spans), ("ids", ids)):
-        said.append([None] * len(rows) if values is None else _as_list(values))
-        if len(said[-1]) != len(rows):
-            raise InputError(
-                f"There are {len(rows):,} bugs but {field} has {len(said[-1]):,}.", field
-            )
-    wrongs = [WrongCompletion(*own) for own in zip(*said[:3], strict=True)]
-    return bind_text_bugs(signature, rows, wrongs, None if ids is None else [*map(str, said[3])])
+    fields = {"y": y, "outputs": outputs, "spans": spans}
+    said = (_for_each(values, len(rows), field) for field, values in fields.items())
+    return rows, list(map(WrongCompletion, *said))
+
+
+def _for_each(values: Any, bugs: int, field: str) -> list[Any]:
+    if len(each := [None] * bugs if values is None else _as_list(values)) != bugs:
+        raise InputError(f"There are {bugs:,} bugs but {field} has {len(each):,}.", field)
+    return each
 
 
 def _as_frame(X: Any, field: str) -> pd.DataFrame:

@@ -9,11 +9,13 @@ from sqlalchemy import Select, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from modelblame.contract.conditions import Where
+from modelblame.contract.language import are_messages, text_of
 from modelblame.contract.resources import BugStatus, StoredBug
 from modelblame.data.tables.conditions import records_meet
 from modelblame.data.tables.queries import query_of
 from modelblame.errors import listing, show
 from modelblame_service.domain.bugs import verdicts
+from modelblame_service.domain.bugs.storing import Content
 from modelblame_service.domain.versions import models
 from modelblame_service.jobs import access
 from modelblame_service.problems import NotFound
@@ -112,7 +114,8 @@ def open_bugs(session: Session, model: ModelRecord, where: Where, most: int) -> 
     label = model.fields["label_column"] or "label"
 
     def cells(bug: BugRecord) -> dict[str, Any]:
-        return (bug.label if isinstance(bug.label, dict) else {label: bug.label}) | bug.features
+        inputs = {n: text_of(own) if are_messages(own) else own for n, own in bug.features.items()}
+        return (bug.label if isinstance(bug.label, dict) else {label: bug.label}) | inputs
 
     query = verdicts.bugs_of(model).where(verdicts.STATUS == "open").order_by(BugRecord.key.desc())
     with session.scalars(query.execution_options(yield_per=500)) as found:
@@ -152,7 +155,7 @@ def _describe(session: Session, model: ModelRecord, bugs: Sequence[BugRecord]) -
     found = verdicts.of(session, model, [bug.key for bug in bugs]).values()
     return [
         StoredBug(
-            **{n: getattr(bug, n) for n in ("id", "features", "label", "reporter", "created_at")},
+            **{n: getattr(bug, n) for n in ("id", *Content._fields, "reporter", "created_at")},
             model_id=model.id,
             status="closed" if verdict.closed else verdict.finding or "open",
             prediction=verdict.prediction,

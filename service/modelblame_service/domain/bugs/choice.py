@@ -15,6 +15,7 @@ from modelblame.reporting.wording import describe_where
 from modelblame_service.domain.bugs import reports, verdicts
 from modelblame_service.domain.bugs.access import named, open_bugs, whole_queries
 from modelblame_service.domain.bugs.reports import Bug
+from modelblame_service.domain.bugs.storing import Content
 from modelblame_service.problems import within_limit
 from modelblame_service.store.tables import ModelRecord
 
@@ -38,11 +39,10 @@ class BugChoice(Options):
     def names_bugs(self) -> bool:
         return bool(self.bugs or self.bug_ids or self.where)
 
-    def check(self, model: ModelResult | None, most: int) -> None:
-        """Refuse now what the worker would refuse later."""
+    def check(self, model: ModelResult | None, most: int) -> list[str]:
+        """Refuse now what the worker would refuse later. Returns warnings."""
         within_limit(len(self.bugs or self.bug_ids or ()), most, "bugs", "bugs", "MAX_BUGS")
-        if model is not None:
-            reports.check(self.bugs or [], model)
+        return reports.check(self.bugs or [], model)
 
 
 class ChosenBugs(Options):
@@ -95,7 +95,7 @@ def choose(session: Session, model: ModelRecord, choice: BugChoice, most: int) -
     crowded = cut and verdicts.counts(session, model)["unchecked"]
     return ChosenBugs(
         bugs=[
-            Bug(id=bug.id, features=bug.features, label=bug.label)
+            Bug(id=bug.id, **Content.of(bug)._asdict())
             for bug in whole_queries(session, model, stored[-most:])
         ],
         only_wrong=not choice.bug_ids,

@@ -20,7 +20,17 @@ _LONGEST_STEM = 180
 
 class Content(NamedTuple):
     features: dict[str, Any]
-    label: Labels
+    label: Labels | None
+    output: str | None = None
+    span: str | None = None
+
+    @classmethod
+    def of(cls, bug: Any) -> "Content":
+        """Of a reported bug or a stored one."""
+        return cls(bug.features, bug.label, bug.output, bug.span)
+
+    def searchable(self, bug_id: str) -> str:
+        return searchable_text(bug_id, self.label, self.features, self.span, self.output)
 
 
 #: Given a model's name, bugs by id and who reports them, it stores them and counts the new ones.
@@ -59,7 +69,7 @@ def _merge_own(session: Session, name: str, bugs: Mapping[str, Content], reporte
     outcome: dict[str, BugRecord] = {}
     for sent_id, content in bugs.items():
         bug = sent[sent_id][1] if sent_id in sent else stored.get(sent_id)
-        if bug is None or content != (bug.features, bug.label):
+        if bug is None or content != Content.of(bug):
             if bug and sent_id in sent and bug.reporter == reporter and bug.key not in shared:
                 altered.append((bug, content))
             else:
@@ -103,7 +113,7 @@ def _sent(
 
 
 def _record(name: str, bug_id: str, content: Content, reporter: str) -> BugRecord:
-    text = searchable_text(bug_id, content.label, content.features)
+    text = content.searchable(bug_id)
     return BugRecord(name=name, id=bug_id, reporter=reporter, text=text, **content._asdict())
 
 
@@ -117,8 +127,8 @@ def _replace(session: Session, pairs: Sequence[tuple[BugRecord, Content]], repor
     """Every version must check a bug again once it has changed."""
     keys = []
     for bug, content in pairs:
-        if content != (bug.features, bug.label):
-            bug.features, bug.label, bug.reporter = content.features, content.label, reporter
-            bug.text = searchable_text(bug.id, content.label, content.features)
+        if content != Content.of(bug):
+            bug.features, bug.label, bug.output, bug.span = content
+            bug.reporter, bug.text = reporter, content.searchable(bug.id)
             keys.append(bug.key)
     verdicts.forget(session, keys)

@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from typing import Any
 
 from sqlalchemy import ColumnElement, Select, case, false, func, select, true, update
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, aliased
 
+from modelblame.contract.resources import BugsSince
 from modelblame_service.domain.versions import models
 from modelblame_service.jobs import dispatch, lifecycle
 from modelblame_service.store.backend import Backend
@@ -29,7 +30,7 @@ _COUNTS = {
 # Older versions are checked when someone asks for their bugs.
 _NEWEST_VERSIONS = 3
 # A check of more bugs than this would hold up the fixes behind it.
-_MOST_QUICK = 2000
+_MOST_QUICK, _MOST_QUICK_COMPLETIONS = 2000, 10
 
 
 def bugs_of(model: ModelRecord, *columns: Any) -> Select[Any]:
@@ -122,12 +123,34 @@ def of(session: Session, model: ModelRecord, keys: Sequence[int]) -> dict[int, V
     return {k: kept.get(k) or VerdictRecord(model_key=model.key, bug_key=k) for k in keys}
 
 
+def first_outputs(session: Session, keys: Sequence[int]) -> dict[int, Any]:
+    """By bug, the prediction of the oldest version that gets it wrong."""
+    query = select(VerdictRecord.bug_key, VerdictRecord.prediction).filter_by(finding="open")
+    query = query.where(VerdictRecord.bug_key.in_(keys)).order_by(VerdictRecord.model_key.desc())
+    rows: Sequence[Any] = session.execute(query).all()
+    return dict(rows)
+
+
+def changes_since(session: Session, model: ModelRecord) -> BugsSince | None:
+    """Against the version before it, over the bugs that both have checked and it has not closed."""
+    if (earlier := models.previous(session, model)) is None:
+        return None
+    old, new = aliased(VerdictRecord), VerdictRecord
+    query = select(old.finding, new.finding).join_from(new, old, old.bug_key == new.bug_key)
+    query = query.where(old.model_key == earlier.key, new.model_key == model.key, ~new.closed)
+    moves = Counter(map(tuple, session.execute(query)))
+    gone, left, back = moves["open", "fixed"], moves["open", "open"], moves["fixed", "open"]
+    found = BugsSince(since=earlier.id, gone=gone, left=left, back=back)
+    return found if gone or left or back else None
+
+
 def lane_for(backend: Backend, model: ModelRecord) -> lifecycle.Lane | None:
     """The lane for a job that checks this version's unchecked bugs, if it has any."""
     with backend.database.reading() as session:
         if not (backlog := counts(session, model)["unchecked"] or _closed_unseen(session, model)):
             return None
-    return "quick" if backlog <= _MOST_QUICK else "slow"
+    most = _MOST_QUICK_COMPLETIONS if model.is_language else _MOST_QUICK
+    return "quick" if backlog <= most else "slow"
 
 
 def request(backend: Backend, model: ModelRecord) -> JobRecord | None:

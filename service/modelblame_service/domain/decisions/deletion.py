@@ -117,7 +117,8 @@ def _save_rows(backend: Backend, registration: JobRecord, needed: Ints) -> Ints:
         whole = table.whole()
     except FileNotFoundError:  # A version whose files are lost can still be deleted.
         return _NO_ROWS
-    [keys] = row_keys([whole.frame], [own.name for own in table.signature.features if own.required])
+    inputs = table.columns.dataset.table if table.signature.is_chat else whole.frame
+    [keys] = row_keys([inputs], [own.name for own in table.signature.features if own.required])
     kept = np.isin(keys, keys[needed])
     name = registration.model.artifact(DECIDED)
     with backend.workspace(), backend.artifacts.writing(name) as path:

@@ -17,16 +17,23 @@ from modelblame_service.domain.versions import models
 from modelblame_service.domain.versions.training_data import LEARNED, TrainingData
 from modelblame_service.problems import NotFound
 from modelblame_service.store.backend import Backend
-from modelblame_service.store.tables import JobRecord
+from modelblame_service.store.tables import JobRecord, ModelRecord
 
 
 class ExportQuery(BaseModel):
-    format: Literal["csv", "parquet", "jsonl", "xlsx"] = "csv"
+    format: Literal["csv", "parquet", "jsonl", "xlsx"] | None = Field(
+        None, description="Default: CSV. A language model's table keeps the format that it came in."
+    )
     spreadsheet: bool | None = Field(
         None,
         description="CSV only. True puts an apostrophe before text that a spreadsheet would run as "
         "a formula, and false keeps it as it is, for training. Required if there is such text.",
     )
+
+
+def format_of(model: ModelRecord) -> str:
+    """The format that its table is exported in, unless another is asked for."""
+    return str(model.fields.get("table_format", "csv"))
 
 
 def table(backend: Backend, registration: JobRecord, corrected: bool) -> pd.DataFrame:

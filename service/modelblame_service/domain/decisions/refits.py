@@ -5,6 +5,7 @@ from sqlalchemy.orm import Session
 
 from modelblame.contract.actions import WEIGHTS
 from modelblame.contract.options import TOLERANCES, Options
+from modelblame.errors import InputError, show
 from modelblame_service.domain.decisions import decided
 from modelblame_service.domain.versions import catalogue, models
 from modelblame_service.domain.versions.training_data import column_for_weights
@@ -37,6 +38,14 @@ def request_refit(
     def create(session: Session) -> JobRecord:
         registration = models.find(session, model_id)
         parent, result = registration.model, models.ready(registration)
+        if parent.is_language:
+            raise InputError(
+                "The service does not fine-tune a language model. Export the corrected table "
+                f"(modelblame export {parent.id} corrected.{parent.fields['table_format']}), train "
+                f"on it, and register the result as {show(parent.name)}. That version takes over "
+                "the decisions, and says which bugs are gone.",
+                "model_id",
+            )
         if request.learn_from_reviews:
             models.require_one_output(parent, "Learning from reviews", "learn_from_reviews")
         if reuse and (same := up_to_date(session, parent).get(request.learn_from_reviews)):

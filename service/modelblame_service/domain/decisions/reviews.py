@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from modelblame.contract.options import Label, Options
 from modelblame.contract.resources import Review
+from modelblame.data.decisions.trainable import refusal_of_completion
 from modelblame.errors import InputError, show
 from modelblame_service.domain.decisions import decided
 from modelblame_service.domain.versions import models
@@ -27,7 +28,9 @@ class Decision(Options):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     training_id: str
-    label: Label | None = Field(None, description="A new label, or the old one to confirm it.")
+    label: Label | None = Field(
+        None, description="A new label or completion, or the old one to confirm it."
+    )
     output: str | None = Field(
         None, description="Of a model with several outputs: the one that gets the label."
     )
@@ -111,7 +114,7 @@ def draft(
             old_label=old,
             label=old
             if decision.remove
-            else _trainable(decision.label, parts[place], model, f"decisions[{place}].label"),
+            else _trainable(decision.label, old, parts[place], model, f"decisions[{place}].label"),
             output=parts[place].signature.output,
             remove=decision.remove,
             reviewer=reviewer,
@@ -122,9 +125,15 @@ def draft(
     ]
 
 
-def _trainable(given: Label | None, table: TrainingData, model: ModelRecord, field: str) -> Label:
+def _trainable(
+    given: Label | None, old: Label, table: TrainingData, model: ModelRecord, field: str
+) -> Label:
     """The label as the model spells it. Raises `InputError` if it could not be trained on."""
     target = table.signature.check_label(given, field)
+    if table.signature.language:
+        if refusal := refusal_of_completion(target, str(old), table.signature):
+            raise InputError(f"That would {refusal}.", field)
+        return str(target)
     limits = decided.limits_of(model, table.signature.output)
     if table.signature.classes is None and not limits.allow(np.array(target)):
         raise InputError(f"That would {limits.refusal_of(target)}.", field, given)

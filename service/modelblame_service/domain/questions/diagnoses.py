@@ -59,7 +59,7 @@ def request_diagnosis(
     try:
         chosen = choose_since(backend, registration, request, request.since, not of_traffic)
     except NoOpenBugs:
-        if not unnamed:
+        if not unnamed or registration.model.is_language:
             raise
         if not tries_traffic:
             require_holdout_errors(backend, registration, {})

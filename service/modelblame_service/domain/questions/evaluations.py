@@ -56,6 +56,7 @@ def request_evaluation(
 def queue_suite(session: Session, ended: JobRecord) -> None:
     """Evaluate a version that has just become ready, if its name has a suite."""
     is_new = ended.id == ended.model.job_id and ended.status == "succeeded"
+    is_new = is_new and not ended.model.is_language
     if is_new and (content := _saved(session, ended.model)) is not None:
         lifecycle.add(session, "evaluation", "slow", ended.model, content)
 
@@ -74,9 +75,10 @@ def get_suite(backend: Backend, model_id: str) -> Suite:
 
 def replace_suite(backend: Backend, model_id: str, suite: Suite | None) -> None:
     with backend.database.writing() as session:
-        name = models.find(session, model_id).model.name
+        name = (model := models.find(session, model_id).model).name
         session.execute(delete(SuiteRecord).filter_by(name=name))
         if suite is not None:
+            models.refuse_language(model, "A suite of checks")
             content = suite.model_dump(mode="json", exclude_unset=True)
             session.add(SuiteRecord(name=name, content=content))
 

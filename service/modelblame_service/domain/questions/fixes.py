@@ -8,6 +8,7 @@ from modelblame.contract.options import FixOptions, choose_method
 from modelblame.contract.resources import FixJob
 from modelblame.errors import InputError
 from modelblame_service.domain.bugs.choice import BugChoice, ChosenBugs
+from modelblame_service.domain.bugs.storing import Content
 from modelblame_service.domain.questions.since import Since, choose_since
 from modelblame_service.domain.questions.traffic import check_traffic
 from modelblame_service.domain.versions import models
@@ -83,5 +84,8 @@ def same_bugs(job: JobRecord, order: Order) -> dict[str, Any]:
     same = {"model_id": job.model.id, "since": order.since}
     if result.traffic is not None:  # By now, the newest week may be another.
         return same | {"traffic": {"where": result.traffic.where}, "complaint": order.complaint}
+    given = dict(zip(order.bug_ids, order.bugs, strict=True))
     bugs = [{"id": bug.id, "features": inputs[bug.id], "label": bug.label} for bug in result.bugs]
+    if job.model.is_language:
+        bugs = [{**Content.of(given[bug.id])._asdict(), "id": bug.id} for bug in result.bugs]
     return same | {"bugs": bugs if order.bugs else None}

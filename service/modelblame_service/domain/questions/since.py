@@ -14,6 +14,7 @@ from modelblame_service.domain.versions.registry import resolve
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.tables import JobRecord
 
+SINCE = "Blaming what changed since a version"
 Since = Annotated[
     str | None,
     Field(
@@ -30,6 +31,7 @@ def _earlier_version(backend: Backend, registration: JobRecord, since: str | Non
     """The full id of the version that `since` names. Refuses now what a worker would later."""
     if since is None:
         return None
+    models.refuse_language(registration.model, SINCE, "since")
     if since == PREVIOUS:
         with backend.database.reading() as session:
             if (previous := models.previous(session, registration.model)) is None:
@@ -56,6 +58,7 @@ def require_comparable(earlier: JobRecord, later: JobRecord) -> None:
     if earlier.model.id == later.model.id:
         raise InputError(f"since is {later.model.id} itself. Name another version.", "since")
     old, new = models.result_of(earlier), models.result_of(later)
+    models.refuse_language(earlier.model, SINCE, "since")
     if old is not None and new is not None:
         require_same_task(old.classes, new.classes)
     if earlier.model.fields.get("runtime") != later.model.fields.get("runtime"):
@@ -79,10 +82,10 @@ def choose_since(
     `needs_bugs`, only those that the choice names are taken.
     This may read every stored bug, so it holds no lock.
     """
-    choice.check(models.result_of(registration), most := backend.settings.max_bugs)
+    warnings = choice.check(models.result_of(registration), most := backend.settings.max_bugs)
     since = _earlier_version(backend, registration, since)
     if (since is not None or not needs_bugs) and not choice.names_bugs:
         return ChosenBugs(bugs=[], since=since)
     with backend.database.reading() as session:
         chosen = choose(session, registration.model, choice, most)
-    return chosen.model_copy(update={"since": since})
+    return chosen.with_warnings(warnings).model_copy(update={"since": since})

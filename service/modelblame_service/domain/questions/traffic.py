@@ -9,11 +9,14 @@ from modelblame_service.store.tables import JobRecord
 
 
 def has_traffic(backend: Backend, registration: JobRecord) -> bool:
-    return newest(backend, registration.model.name) is not None
+    model = registration.model
+    return not model.is_language and newest(backend, model.name) is not None
 
 
 def check_traffic(backend: Backend, registration: JobRecord, request: AboutTraffic) -> None:
     """Refuse now what the worker would refuse later, short of reading any traffic."""
+    if request.names_traffic:
+        models.refuse_language(registration.model, "Traffic", "traffic")
     if request.complaint is not None and (model := models.result_of(registration)) is not None:
         request.complaint.check(model.signature)
     if request.names_traffic and not has_traffic(backend, registration):

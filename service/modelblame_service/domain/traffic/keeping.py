@@ -20,7 +20,7 @@ from modelblame.pieces import scratch_folder
 from modelblame_service.domain.access.tokens import Caller
 from modelblame_service.domain.bugs import reports, verdicts
 from modelblame_service.domain.bugs.storing import Content
-from modelblame_service.domain.traffic import batches, columns, files, uploads
+from modelblame_service.domain.traffic import batches, columns, completions, files, uploads
 from modelblame_service.domain.traffic.batches import Batch, Intake
 from modelblame_service.domain.traffic.columns import KEY, ORDER
 from modelblame_service.domain.traffic.late_labels import labelled_rows
@@ -44,7 +44,8 @@ _MOST_DAYS = 4000
 class Prediction(BaseModel):
     """A row that the model was served, or else `id` and `label` alone, for an earlier row.
 
-    Other fields are kept as columns.
+    Other fields are kept as columns. Of a language model, only wrong rows are kept, as bugs, and
+    `span` may give their wrong words.
     """
 
     model_config = ConfigDict(extra="allow", frozen=True, coerce_numbers_to_str=True)
@@ -89,6 +90,9 @@ def keep_json(
     within_limit(len(request.predictions), most, "rows", "predictions", "MAX_PREDICTIONS")
     version, model = _ready(backend, request.model_id, patience)
     records = [vars(row) | (row.model_extra or {}) for row in request.predictions]
+    if version.is_language:
+        return completions.keep_wrong(backend, version, model, records, caller, receipt)
+    model.signature.check_takes_traffic()
     # Equal rows with neither an id nor a time may have been served twice. Any others are a retry.
     unnamed = [row for row in records if row["id"] is None]
     times = [row["served_at"] or (row["features"] or {}).get("served_at") for row in unnamed]
@@ -113,6 +117,7 @@ def keep_file(
         caller.require("admin")  # Errors and warnings quote the file, which the caller may not see.
     given.check(backend, "data")
     version, model = _ready(backend, request.model_id, patience)
+    model.signature.check_takes_traffic()
     reader = uploads.Reader(model, version.fields, request, backend.settings)
     with backend.workspace(), scratch_folder() as folder:
         content = uploads.copy(given, folder / "data", backend.settings)
@@ -128,7 +133,6 @@ def _ready(
     models.require_one_output(registration.model, "Traffic")
     if (model := models.result_of(registration)) is None:
         raise Busy(f"{registration.model.id} is still being registered. Send these again shortly.")
-    model.signature.check_takes_traffic()
     return registration.model, model
 
 
@@ -224,7 +228,7 @@ class _Arrival:
             contents = (Content(row["features"], row["label"]) for row in sent)
         else:
             contents = map(Content, _features(chosen, model), columns.values_of(chosen["label"]))
-        for row_id, (features, label) in zip(chosen["id"].to_pylist(), contents, strict=True):
+        for row_id, (features, label, *_) in zip(chosen["id"].to_pylist(), contents, strict=True):
             try:
                 signature.check_features(features, "features")
             except InputError as error:

@@ -27,6 +27,7 @@ def summary(
     """Of all the traffic of the model's name that meets `where`. Nothing is sampled."""
     registration = models.get(backend, model_id)
     model, name = models.ready(registration), registration.model.name
+    models.refuse_language(registration.model, "Traffic")
     selection, parts = Selection.of(backend, name, where or {}), []
     for day in selection.days:
         for rows in slices(backend, name, day, [*SUMMED, *selection.where]):

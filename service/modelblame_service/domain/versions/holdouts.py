@@ -21,6 +21,7 @@ def request_holdout(
 ) -> JobRecord:
     """The slow jobs that are asked for after it wait for it."""
     models.result_of(registration := models.get(backend, model_id))
+    models.refuse_language(registration.model, "A holdout")
     given.check(backend, "holdout_data")
     access.require_room(backend, receipt)
     model, job_id, job = registration.model, lifecycle.new_id(), None

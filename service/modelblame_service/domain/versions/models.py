@@ -7,9 +7,11 @@ from pydantic import Field
 from sqlalchemy import Select, bindparam, func, select
 from sqlalchemy.orm import Session
 
+from modelblame.contract.language import not_for_language
 from modelblame.contract.options import Options
 from modelblame.contract.resources import Holdout, ModelJob, ModelResult
 from modelblame.contract.signature import only_for_one_output
+from modelblame.data.files.archives import holds_folder
 from modelblame.errors import InputError, show
 from modelblame_service.domain.versions.given import Given
 from modelblame_service.jobs import access, lifecycle
@@ -33,6 +35,7 @@ NO_HOLDOUT = (
     "This needs a holdout. Register the model with holdout_data, or give it one with "
     "PUT /v1/models/{id}/holdout."
 )
+NO_LABEL_COLUMN = "label_column is missing; add it."
 _FOR_ONE_OUTPUT = {
     "diagnosis": "A diagnosis",
     "comparison": "A comparison",
@@ -49,7 +52,11 @@ _ID = re.compile(r"([A-Za-z0-9][A-Za-z0-9._-]*)(?::([0-9]{1,9}))?")
 
 class Registration(Options):
     name: Name
-    label_column: Column | None = Field(None, description="Required, unless `label_columns` is.")
+    label_column: Column | None = Field(
+        None,
+        description="Required, unless `label_columns` is. For a language model, the default is "
+        "`completion`, or else `messages`.",
+    )
     label_columns: list[Column] = Field(
         [], description="One for each of several outputs, in the order that the model has them."
     )
@@ -99,11 +106,14 @@ def register(
     backend: Backend, registration: Registration, given: Given, receipt: Receipt | None = None
 ) -> JobRecord:
     labels = _label_fields(registration)
+    is_unlabelled = not (registration.label_column or registration.label_columns)
     given.check(backend, "training_data")
     access.require_room(backend, receipt)
     folder, job = lifecycle.new_id(), None
     try:
         given.store(backend, f"{folder}/")
+        if is_unlabelled and not holds_folder(backend.artifacts.path(f"{folder}/model")):
+            raise InputError(NO_LABEL_COLUMN, "label_column")
         fields = registration.model_dump(include=set(Registration.model_fields)) | labels
         request = given.as_request()
         job = access.submit(
@@ -118,8 +128,6 @@ def register(
 def _label_fields(registration: Registration) -> dict[str, Any]:
     """A list of one column is stored as `label_column`."""
     one, several = registration.label_column, registration.label_columns
-    if one is None and not several:
-        raise InputError("label_column is missing; add it.", "label_column")
     if one is not None and several:
         raise InputError("Send label_column or label_columns, not both.", "label_columns")
     if len(set(several)) < len(several):
@@ -130,6 +138,11 @@ def _label_fields(registration: Registration) -> dict[str, Any]:
 def require_one_output(model: ModelRecord, what: str, field: str = "model_id") -> None:
     if model.outputs:
         raise only_for_one_output(what, field)
+
+
+def refuse_language(model: ModelRecord, what: str, field: str = "model_id") -> None:
+    if model.is_language:
+        raise not_for_language(what, field)
 
 
 def add(
@@ -238,6 +251,7 @@ def lacks_holdout(session: Session, model: ModelRecord) -> bool:
 
 
 def require_holdout(backend: Backend, model: ModelRecord) -> None:
+    refuse_language(model, "An evaluation or a comparison")
     with backend.database.reading() as session:
         if lacks_holdout(session, model):
             raise InputError(NO_HOLDOUT, "model_id")

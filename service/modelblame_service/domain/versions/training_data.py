@@ -28,6 +28,12 @@ from modelblame.data.decisions.standing import Decisions
 from modelblame.data.files.parquet import from_arrow, image_columns, read_parquet, take_rows
 from modelblame.data.files.table import Table
 from modelblame.data.tables.columns import as_numbers, check_labels
+from modelblame.data.tables.completions import (
+    COMPLETION,
+    bind_completions,
+    completions_of,
+    with_completions,
+)
 from modelblame.data.tables.conditions import Columns
 from modelblame.data.tables.dataset import Dataset
 from modelblame.data.tables.identity import check_ids, find_rows
@@ -107,21 +113,29 @@ class TrainingData:
 
     def labels(self, rows: Sequence[int]) -> list[Label]:
         """As registered."""
+        if self.signature.language:
+            return list(self.targets[list(rows)])
         cells = self._keys()[1].iloc[list(rows)]
         return [self.signature.spelt(plain(cell), "label") for cell in cells]
 
     @cached_property
     def targets(self) -> Array:
-        """(n,) class codes or values, as registered."""
+        """(n,) class codes, values or completions, as registered."""
         classes = self.signature.classes
         with self.backend.workspace():
+            if self.signature.language:
+                return _completions(self.path, self.id_column, self.label_column)
             return _targets(self.path, self.id_column, self.label_column, tuple(classes or ()))
 
     @cached_property
     def labels_and_ids(self) -> Columns:
         """Enough to turn decisions into edits, without reading the other columns."""
         dataset = Dataset(pd.DataFrame(), None, self.targets, self._keys()[0])
-        return Columns(dataset, self.signature, label_column=self.label_column)
+        return Columns(dataset, self.signature, label_column=self.label_name)
+
+    @property
+    def label_name(self) -> str:
+        return name_of_labels(self.label_column, self.signature)
 
     @cached_property
     def columns(self) -> Columns:
@@ -131,12 +145,18 @@ class TrainingData:
         hidden = roles - {feature.name for feature in self.signature.features}
         whole = self.whole().frame
         table = whole.drop(columns=list(hidden), errors="ignore")
+        if self.signature.is_chat:
+            table = self.chats(table, whole[self.label_column]).table
         return Columns(
             Dataset(table, None, self.targets, ids, self._weights(whole)),
             self.signature,
-            label_column=self.label_column,
+            label_column=self.label_name,
             id_column=self.id_column,
         )
+
+    def chats(self, rows: pd.DataFrame, labels: pd.Series) -> Dataset:
+        """Some stored chats, with the assistant's turns moved into their labels."""
+        return bind_completions(rows, labels, [own.name for own in self.signature.features])[1]
 
     def take(self, rows: Sequence[int], columns: list[str] | None = None) -> pd.DataFrame:
         """A few rows as registered, without holding the whole table."""
@@ -175,8 +195,11 @@ class TrainingData:
         table = whole.frame
         for part, edits in zip(self.parts, each, strict=True):
             classes, targets = part.signature.classes, edits.labels.applied_to(part.targets)
-            labels = targets if classes is None else pd.Series(classes).array.take(targets)
             column = part.label_column
+            if self.signature.language:
+                table[column] = with_completions(table[column], targets)
+                continue
+            labels = targets if classes is None else pd.Series(classes).array.take(targets)
             table[column] = _like(table[column], pd.Series(labels, copy=False))
         if edits.reweights:
             weights = self._weights(table)
@@ -196,6 +219,12 @@ class TrainingData:
     def whole(self) -> Table:
         with self.backend.workspace():
             return read_parquet(self.path, self.artifacts)
+
+
+def name_of_labels(label_column: str, signature: Signature) -> str:
+    """What a condition calls the labels. A column of whole chats stands for the prompts there."""
+    is_whole_chat = signature.is_chat and label_column == signature.features[0].name
+    return COMPLETION if is_whole_chat else label_column
 
 
 def column_for_weights(weight_column: str | None, signature: Signature) -> str:
@@ -246,3 +275,8 @@ def _targets(
 ) -> Array:
     labels = _ids_and_labels(path, id_column, label_column)[1]
     return check_labels(labels, list(classes) or None, None, "label_column")
+
+
+@lru_cache(maxsize=2)
+def _completions(path: Path, id_column: str | None, label_column: str) -> Array:
+    return completions_of(_ids_and_labels(path, id_column, label_column)[1])

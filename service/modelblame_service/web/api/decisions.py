@@ -105,8 +105,9 @@ def undo_review(path: ReviewPath) -> None:
 @review_routes.on("GET", "/models/<id>/training-data", "admin", {200: _TABLE})
 def export_training_data(path: ModelPath, query: TableQuery) -> Response:
     """Download the training table"""
-    table = exports.table(backend(), models.get(backend(), path.id), query.corrected)
-    return attachment(table, "training-data", query)
+    registration = models.get(backend(), path.id)
+    table = exports.table(backend(), registration, query.corrected)
+    return attachment(table, "training-data", query, exports.format_of(registration.model))
 
 
 @review_routes.on("GET", "/models/<id>/image", "reviewer", {200: RASTER})
@@ -130,10 +131,13 @@ def export_learned_edits(path: ModelPath, query: exports.ExportQuery) -> Respons
     return attachment(table, "learned-edits", query)
 
 
-def attachment(table: pd.DataFrame, name: str, how: exports.ExportQuery) -> Response:
+def attachment(
+    table: pd.DataFrame, name: str, how: exports.ExportQuery, default: str = "csv"
+) -> Response:
+    how = how.model_copy(update={"format": (kind := how.format or default)})
     headers = {
-        "Content-Disposition": f"attachment; filename={name}.{how.format}",
+        "Content-Disposition": f"attachment; filename={name}.{kind}",
         "Cache-Control": "no-cache",
     }
     content = exports.stream(backend(), table, how)
-    return Response(content, headers=headers, mimetype=_TYPES[how.format])
+    return Response(content, headers=headers, mimetype=_TYPES[kind])

@@ -59,10 +59,13 @@ class ModelQuery(PageQuery):
 class RegistrationForm(models.Registration, FileForm):
     model: FileStorage = Field(
         description="joblib, skops or torch.save, a boosting library's own format, or a "
-        "`transformers` classifier's folder as a zip or tar."
+        "folder as a zip or tar: a `transformers` classifier, a causal language model, or a PEFT "
+        "adapter of one."
     )
     base_model: FileStorage | None = Field(
-        None, description="A network before its fine-tuning, which judges the labels better."
+        None,
+        description="The network before its fine-tuning. It judges the labels better, and tells "
+        "what a language model said already. An adapter needs it.",
     )
     training_data: FileStorage | None = Field(
         None, description="Parquet, CSV, JSON Lines or xlsx. Send this or training_data_uri."

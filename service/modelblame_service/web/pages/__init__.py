@@ -13,6 +13,7 @@ from modelblame_service.settings import Settings
 from modelblame_service.web.pages import (  # noqa: F401 - importing a module declares its pages
     bugs,
     catalogue,
+    completions,
     decisions,
     diagnoses,
     fixes,
@@ -36,9 +37,12 @@ def install(app: Flask, admin_token: str, settings: Settings) -> None:
     sign_in.configure(app, admin_token, settings)
     app.jinja_env.globals |= {"wording": wording, "form_fields": form_fields, "here": here}
     app.jinja_env.globals |= {"verdict_on": verdict_on}
+    app.jinja_env.globals |= {"turns_of": completions.turns_of, "texts_of": completions.texts_of}
     app.jinja_env.filters |= {
         "cell": wording.cell,
         "figure": figure,
+        "text": completions.as_text,
+        "with_words": completions.with_words,
         "whole": "{:,}".format,
     }
     app.jinja_env.tests |= {"image": is_image}

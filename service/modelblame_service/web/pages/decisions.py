@@ -15,7 +15,7 @@ from modelblame.contract.results import RankedRow
 from modelblame.contract.signature import is_number
 from modelblame.data.files.readers.cells import as_number
 from modelblame.errors import InputError, show
-from modelblame.reporting.wording import cell
+from modelblame.reporting.wording import cell, shorten
 from modelblame_service.domain.decisions import decided, reviews
 from modelblame_service.domain.questions import fixes
 from modelblame_service.domain.versions import models
@@ -25,6 +25,7 @@ from modelblame_service.problems import Conflict
 from modelblame_service.store.pages import PageQuery
 from modelblame_service.store.tables import JobRecord, ReviewRecord
 from modelblame_service.web.context import backend, caller
+from modelblame_service.web.pages.completions import rewritten
 from modelblame_service.web.pages.fixes import ROWS_AT_A_TIME
 from modelblame_service.web.pages.routing import (
     asked_for,
@@ -72,7 +73,7 @@ def list_reviews(model_id: str) -> str:
 def undo_review(model_id: str) -> ResponseReturnValue:
     reviews.undo_standing(backend(), model_id, request.form["undo"], caller().name)
     review = decided.get(backend(), ReviewRecord, model_id, request.form["undo"])
-    what = "Remove" if review.remove else f"{review.output or 'label'} {cell(review.label)}"
+    what = "Remove" if review.remove else f"{review.output or 'label'} {_brief(review.label)}"
     message = f'Row {review.training_id}: took back "{what}".'
     start = url_for(".list_reviews", model_id=model_id)
     return back_to(own_path(request.form.get("from", ""), start), message=message)
@@ -82,7 +83,7 @@ def _review(registration: JobRecord, ranked: RankedRow, seen: str | None) -> Rev
     training_id, output = ranked.key
     table, model = TrainingData.of(backend(), registration).part(output), registration.model
     choice: dict[str, Any] = (
-        {"remove": True} if "remove" in request.form else {"label": _label(table)}
+        {"remove": True} if "remove" in request.form else {"label": _label(table, ranked)}
     )
     place = {"training_id": training_id, "output": output}
     decision = parse(reviews.Decision, {**place, "supersedes": seen, **choice})
@@ -98,7 +99,7 @@ def _review(registration: JobRecord, ranked: RankedRow, seen: str | None) -> Rev
         same = other.remove == decision.remove and (other.remove or other.label == decision.label)
         if same and other.reviewer == caller().name:
             return reviews.describe(other)
-        did = "removed it" if other.remove else f"labelled it {cell(other.label)}"
+        did = "removed it" if other.remove else f"labelled it {_brief(other.label)}"
         raise Conflict(
             f"{other.reviewer} has {did} meanwhile. To replace that, decide again.",
             "seen",
@@ -106,9 +107,17 @@ def _review(registration: JobRecord, ranked: RankedRow, seen: str | None) -> Rev
         ) from conflict
 
 
-def _label(table: TrainingData) -> Label:
+def _brief(label: Label) -> str:
+    return shorten(cell(label), 200)
+
+
+def _label(table: TrainingData, ranked: RankedRow) -> Label:
     """From a button, or as it was typed."""
     is_typed, signature = "typed" in request.form, table.signature
+    if signature.language:
+        if is_typed:
+            return rewritten(request.form.getlist("typed"), str(ranked.label), signature)
+        return ranked.suggested_label if request.form["take"] == "mended" else ranked.label
     text = request.form["typed"] if is_typed else sent_back("label")[0]
     if signature.classes is not None:
         return signature.spelt(text, "The label")

@@ -79,7 +79,7 @@ def show_diagnosis(job_id: str) -> str:
         job=job,
         steps=steps,
         causes=causes,
-        label_column=table.label_column,
+        label_column=table.label_name,
         window=_window(job.result.traffic),
     )
 
@@ -145,7 +145,10 @@ def _training_examples(cause: Cause, table: TrainingData) -> list[tuple[str, dic
     ids = cause.examples[:_EXAMPLES]
     rows = table.take(table.find(ids, "examples"))
     rows = rows.drop(columns=[own for own in rows.columns if own == table.id_column])
-    telling = [*cause.where, cause.column or table.label_column, table.label_column]
+    if table.signature.is_chat:
+        chats = table.chats(rows, rows[table.label_column])
+        rows = chats.table.assign(**{table.label_name: chats.targets})
+    telling = [*cause.where, cause.column or table.label_name, table.label_name]
     return list(zip(ids, _shown(rows, telling), strict=True))
 
 

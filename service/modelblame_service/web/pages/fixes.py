@@ -1,5 +1,6 @@
 """A fix: asking for one, and its rows beside its bugs."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,15 +9,18 @@ from flask.typing import ResponseReturnValue
 
 from modelblame.contract.options import parse
 from modelblame.contract.results import BugResult, RankedRow
+from modelblame.errors import InputError
+from modelblame_service.domain.bugs import reports
 from modelblame_service.domain.decisions import repairs, reviews
 from modelblame_service.domain.questions import evaluations, fixes
 from modelblame_service.domain.versions import models
 from modelblame_service.domain.versions.training_data import TrainingData
 from modelblame_service.jobs import access
 from modelblame_service.store.tables import JobRecord
-from modelblame_service.web.context import backend
+from modelblame_service.web.context import backend, caller
 from modelblame_service.web.pages import bugs
-from modelblame_service.web.pages.differences import closest_pair, common_words
+from modelblame_service.web.pages.completions import with_plain_line_ends
+from modelblame_service.web.pages.differences import Pair, closest_pair, common_words
 from modelblame_service.web.pages.routing import page, receipt
 from modelblame_service.web.pages.steps import Steps
 
@@ -29,6 +33,33 @@ def start_fix(model_id: str) -> ResponseReturnValue:
     asked = {"model_id": model_id, "bug_ids": bugs.chosen(model_id)}
     verify, since = request.form.get("verify", "none"), request.form.get("since") or None
     return start(asked | {"verify": verify, "since": since})
+
+
+@page("POST", "/models/<model_id>/sentences", "reviewer")
+def ask_about_sentence(model_id: str) -> ResponseReturnValue:
+    """Store a language model's wrong completion as a bug, and blame rows for it."""
+    registration = models.get(backend(), model_id)
+    if not (signature := models.ready(registration).signature).language:
+        raise InputError(f"{registration.model.id} is not a language model.")
+    typed = {name: with_plain_line_ends(text) for name, text in request.form.items()}
+    said = {n: typed[n] for n in ("label", "output", "span") if typed.get(n, "").strip()}
+    if not said.keys() & {"label", "span"}:
+        raise InputError("Give the wrong words, or the right completion.")
+    prompts: list[Any] = [*map(with_plain_line_ends, request.form.getlist("prompt"))]
+    if signature.is_chat and typed.get("system", "").strip():
+        turns = {"system": typed["system"], "user": typed.get("prompt", "")}
+        prompts = [[{"role": role, "content": text} for role, text in turns.items()]]
+    features = {own.name: text for own, text in zip(signature.features, prompts, strict=False)}
+    asked = {"model_id": registration.model.id, "bugs": [{"features": features, **said}]}
+    try:
+        report = reports.report_bugs(backend(), parse(reports.BugsRequest, asked), caller())
+    except InputError as error:
+        raise InputError(re.sub(r"bugs\[0\](\.?)", _in_words, str(error))) from error
+    return start({"model_id": report.model_id, "bug_ids": report.bug_ids})
+
+
+def _in_words(place: re.Match[str]) -> str:
+    return "The bug's " if place[1] else "The bug"
 
 
 @page("POST", "/fixes/<job_id>/next", "reviewer")
@@ -56,8 +87,11 @@ def show_fix(job_id: str) -> str:
     features = [feature.name for feature in table.signature.features]
     by_id = {bug.id: bug for bug in job.result.bugs}
     shown = job.result.ranking[: max(request.args.get("rows", 0, type=int), ROWS_AT_A_TIME)]
+    # A language model's rows are not compared with a bug, as their spans say what matters.
     pairs = [
-        closest_pair(row.row or {}, {n: inputs[n] for n in _witnesses(row, by_id)}, features)
+        Pair("", [])
+        if table.signature.language
+        else closest_pair(row.row or {}, {n: inputs[n] for n in _witnesses(row, by_id)}, features)
         for row in shown
     ]
     texts = {field.name for pair in pairs for field in pair.fields if field.long and field.shared}
@@ -65,6 +99,7 @@ def show_fix(job_id: str) -> str:
         "fix.html",
         job=job,
         steps=steps,
+        signature=table.signature,
         classes={own.output: own.classes for own in table.signature.parts},
         ranks=table.signature.group_column is not None,
         rows=list(zip(shown, pairs, strict=True)),

@@ -66,8 +66,9 @@ def refit(model_id: str) -> ResponseReturnValue:
 
 @page("GET", "/models/<model_id>/training-data", "admin")
 def export_corrected(model_id: str) -> ResponseReturnValue:
-    table = exports.table(backend(), models.get(backend(), model_id), corrected=True)
-    return _download(table, "training-data", model_id)
+    registration = models.get(backend(), model_id)
+    table = exports.table(backend(), registration, corrected=True)
+    return _download(table, "training-data", model_id, exports.format_of(registration.model))
 
 
 @page("GET", "/models/<model_id>/learned-edits", "admin")
@@ -95,10 +96,12 @@ def cancel(collection: str, job_id: str) -> ResponseReturnValue:
     return back_to(f"/{collection}/{access.cancel(backend(), job_id, kind_in(collection)).id}")
 
 
-def _download(table: pd.DataFrame, name: str, model_id: str) -> ResponseReturnValue:
+def _download(
+    table: pd.DataFrame, name: str, model_id: str, default: str = "csv"
+) -> ResponseReturnValue:
     """The file or, if no one CSV suits both training and a spreadsheet, a page that asks which."""
     try:
-        return attachment(table, name, asked_for(exports.ExportQuery))
+        return attachment(table, name, asked_for(exports.ExportQuery), default)
     except InputError as error:
         if error.field != "spreadsheet":
             raise

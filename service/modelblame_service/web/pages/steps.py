@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from modelblame.contract.resources import StoredRepair
-from modelblame_service.domain.decisions import decided, refits, repairs, reviews
+from modelblame_service.domain.decisions import decided, exports, refits, repairs, reviews
 from modelblame_service.domain.versions import catalogue
 from modelblame_service.store.tables import JobRecord, ModelRecord
 from modelblame_service.web.context import backend
@@ -25,6 +25,8 @@ class Steps:
     refits: dict[bool, JobRecord]
     #: The names of its outputs, if it has several.
     outputs: list[str]
+    #: Of a language model, which is trained elsewhere: the format of its exported table.
+    trains_on: str | None
 
     @classmethod
     def of(cls, model: ModelRecord) -> "Steps":
@@ -38,4 +40,5 @@ class Steps:
                 [repair for repair in standing if decided.is_pending(repair, model)],
                 refits.up_to_date(session, model),
                 model.outputs,
+                exports.format_of(model) if model.is_language else None,
             )

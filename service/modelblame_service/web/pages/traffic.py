@@ -60,6 +60,7 @@ class Choice(Options):
 @page("GET", "/models/<model_id>/traffic", "reviewer")
 def show_traffic(model_id: str) -> str:
     registration = models.get(backend(), model_id)
+    models.refuse_language(registration.model, "Traffic")
     model, name, steps = (
         models.ready(registration),
         registration.model.name,

@@ -52,10 +52,18 @@ class Hint:
 
 def hints_from(signature: Signature, label_column: str, id_column: str | None) -> dict[str, Hint]:
     """How to read more rows for a registered model."""
+    if signature.language:
+        return text_hints([*(f.name for f in signature.features), label_column], id_column)
     hints = {f.name: Hint.of_feature(f) for f in signature.features}
     for own in signature.parts:
         hints = label_hints(own.classes, own.output or label_column, id_column, hints)
     return hints
+
+
+def text_hints(columns: Sequence[str], id_column: str | None) -> dict[str, Hint]:
+    """A language model's prompts and completions stay as written, even `007`, `NA` or nothing."""
+    as_written = Hint("text", gaps=frozenset(), as_sent=True)
+    return ({id_column: Hint("text")} if id_column else {}) | dict.fromkeys(columns, as_written)
 
 
 def label_hints(

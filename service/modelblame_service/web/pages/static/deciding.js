@@ -5,7 +5,7 @@ import { jump } from "./aim.js";
 import { say, settle } from "./alerts.js";
 import { mark, marked, select } from "./mark.js";
 import * as outbox from "./outbox.js";
-import { control, isOpen, nameOf, refusedOn, rowOf, rows, seenOn } from "./rows.js";
+import { control, fieldsOf, isOpen, nameOf, refusedOn, rowOf, rows, seenOn } from "./rows.js";
 
 const isTakenBack = ({ key }) => outbox.waiting().some(({ undoes }) => undoes === key);
 /** The decisions of this visit that have not been taken back, oldest first. */
@@ -20,7 +20,7 @@ let toRevisit = [];
 export const news = new EventTarget();
 /** Whether the person is part of the way through a label. The mark does not move under them. */
 const isTyping = () =>
-  document.activeElement.matches(".row input") || document.querySelector(".row[data-typing]");
+  document.activeElement.matches(".row :is(input, textarea)") || document.querySelector(".row[data-typing]");
 
 function send(row, form, button, particulars) {
   const link = { href: `${location.pathname}${location.search}#${row.id}`, text: row.dataset.name };
@@ -28,11 +28,12 @@ function send(row, form, button, particulars) {
 }
 
 function decide(row, form, button) {
-  const typed = control(form, "r")?.value;
-  const words = typed ? `label ${typed}` : button.textContent.trim();
+  const field = control(form, "r");
+  const typed = field ? fieldsOf(form).map(({ value }) => value) : undefined;
+  const words = field?.matches("textarea") ? "Rewrite" : field ? `label ${typed}` : button.textContent.trim();
   const decision = send(row, form, button, { words, typed, seen: seenOn(row) });
   made.push(decision);
-  control(row, "r").value = "";
+  clearTyped(row);
   select(rows().slice(rows().indexOf(row)).find(isOpen));
   revisit();
 }
@@ -57,7 +58,7 @@ function undo(row, decision) {
 
 function drop(row, decision) {
   outbox.discard(decision);
-  control(row, "r").value = "";
+  clearTyped(row);
   report(row, `dropped "${decision.words}", which was not saved. Nothing else was undone.`);
 }
 
@@ -87,9 +88,16 @@ export function revisit() {
   news.dispatchEvent(new CustomEvent("returned", { detail: decision }));
 }
 
+function clearTyped(row) {
+  control(row, "r").form.reset();
+  row.querySelector(".rewrite")?.removeAttribute("open");
+}
+
 function restoreTyped(row) {
-  const [field, typed] = [control(row, "r"), refusedOn(row)?.typed];
-  if (typed && field && field !== document.activeElement) field.value = typed;
+  const [fields, typed] = [fieldsOf(row), refusedOn(row)?.typed];
+  if (!typed || fields.includes(document.activeElement)) return;
+  fields.forEach((field, place) => (field.value = [typed].flat()[place]));
+  row.querySelector(".rewrite")?.setAttribute("open", "");
 }
 
 outbox.news.addEventListener("refused", ({ detail: decision }) => {

@@ -41,10 +41,14 @@ function stopSkipping() {
 function openField(text) {
   const field = control(marked(), "r");
   if (!field) return ignore("r", "No row that takes a label is marked.");
+  const isProse = field.matches("textarea");
+  if (isProse && text) return ignore(text, "To rewrite this row, press r first.");
   settle("keys");
   openedByR = !text;
+  field.closest("details")?.setAttribute("open", "");
   field.focus();
   if (text) field.value = text;
+  else if (isProse) field.setSelectionRange(field.value.length, field.value.length);
   else field.select();
 }
 
@@ -126,7 +130,7 @@ function pressInField({ key }, field) {
 function press(event) {
   const [{ key }, focused] = [event, document.activeElement];
   const isText = [...key].length === 1 && (key !== " " || held);
-  if (focused.matches("input:not([type=checkbox]), select")) return pressInField(event, focused);
+  if (focused.matches("input:not([type=checkbox]), select, textarea")) return pressInField(event, focused);
   if (skippingLabel) {
     if (key === "Enter" || key === "Escape") stopSkipping();
   } else if (isText && Date.now() < surprise.until && !(surprise.allowsLabel && startsLabel(key))) {
@@ -148,6 +152,8 @@ function press(event) {
 }
 
 document.addEventListener("keydown", (event) => {
+  const savesRewrite = event.key === "Enter" && (event.ctrlKey || event.metaKey);
+  if (savesRewrite && event.target.matches(".row textarea")) event.target.form.requestSubmit();
   if (event.ctrlKey || event.metaKey || event.altKey || !rows().length) return;
   lastKeyAt = Date.now();
   press(event);

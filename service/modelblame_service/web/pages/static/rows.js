@@ -8,6 +8,8 @@ const seen = new WeakMap();
 
 export const rows = () => [...document.querySelectorAll(".row")];
 export const control = (parent, key) => parent?.querySelector(`[data-key~="${key}"]`);
+/** Where a label is typed: one field, or a text area for each of a chat's turns. */
+export const fieldsOf = (parent) => [...parent.querySelectorAll("[name=typed]")];
 /** The name by which the outbox knows a row. It does not depend on the row's place. */
 export const nameOf = (row) => `${location.pathname} ${row.dataset.id}`;
 export const rowOf = (decision) => rows().find((row) => nameOf(row) === decision.row);
