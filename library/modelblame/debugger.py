@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from functools import wraps
 from typing import Any, NoReturn, Self, cast
 
 import numpy as np
@@ -143,10 +144,6 @@ class Debugger:
         ModelError: The model's behaviour cannot be reproduced.
     """
 
-    def __new__(cls, model: Any = None, X: Any = None, y: Any = None, **options: Any) -> Self:
-        kind: Any = _SeveralOutputs if has_several_columns(y) else cls
-        return super().__new__(cast(type[Self], _Language if is_language_model(model) else kind))
-
     def __init__(
         self,
         model: Any,
@@ -211,6 +208,11 @@ class Debugger:
             is_sample = found.is_copy and 2 * found.copies.sum() < len(training)
             if not is_sample:  # A sample is refused as soon as it would judge anything.
                 found.require_usable()
+
+    @wraps(__init__, assigned=())  # So that `help` and editors show its arguments.
+    def __new__(cls, model: Any = None, X: Any = None, y: Any = None, **options: Any) -> Self:
+        kind: Any = _SeveralOutputs if has_several_columns(y) else cls
+        return super().__new__(cast(type[Self], _Language if is_language_model(model) else kind))
 
     def __repr__(self) -> str:
         decided = self._ledger

@@ -123,7 +123,7 @@ PIPELINES = {
 
 
 @pytest.mark.parametrize("name", PIPELINES)
-@pytest.mark.slow_except("sparse", "frames")
+@pytest.mark.slow_except("frames")
 def test_pipelines_answer_alike_in_small_batches(name, small):
     X, y = mixed()
     model = PIPELINES[name]().fit(X, y)

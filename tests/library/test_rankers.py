@@ -92,6 +92,7 @@ def test_the_blamed_rows_are_the_planted_ones_and_their_fix_beats_the_controls(m
     assert proof.holdout.metrics_after["ndcg"] > proof.holdout.metrics_before["ndcg"]
 
 
+@pytest.mark.slow
 def test_a_refit_is_judged_by_a_paired_test_of_its_queries(model, debugger):
     refit = debugger.refit(reviews=TABLE.truth[PLANTED].to_dict())
     expected = stats.ttest_rel(ndcgs(refit), ndcgs(model), nan_policy="omit").statistic

@@ -14,8 +14,10 @@ import httpx
 import joblib
 import pandas as pd
 import psutil
+from click.testing import CliRunner
 
 import modelblame
+from modelblame_service.cli import main
 
 ROOT = Path(__file__).parents[2]
 TOKEN = "an-admin-token-for-tests"
@@ -175,6 +177,13 @@ class Service(Api):
         return [child for child in children if alive(child) and word in " ".join(child.cmdline())]
 
     def command(self, *arguments):
+        """Run a command against it, in this process."""
+        done = CliRunner().invoke(main, list(map(str, arguments)), env=self.env)
+        if not isinstance(done.exception, SystemExit | None):
+            raise done.exception
+        return subprocess.CompletedProcess(arguments, done.exit_code, done.stdout, done.stderr)
+
+    def command_in_a_process(self, *arguments):
         command = [sys.executable, "-m", "modelblame_service", *map(str, arguments)]
         return subprocess.run(command, env=self.env, capture_output=True, text=True)
 

@@ -229,7 +229,7 @@ class Case:
         """(rows,): minus the log likelihood of a feature's values, roughly and bounded."""
         unknown = 3.0 * self.columns.is_unknown(name, rows.table[name])
         if name not in self.columns.amounts:
-            ruled_out = self.group.served and self.columns.is_contradicted(rows.table, name)
+            ruled_out = self.group.served and self.columns.contradicted(rows.table, [name])[name]
             return np.asarray(unknown + 3.0 * ruled_out)
         residuals = np.nan_to_num(self.residuals(name, rows)[-1])
         return np.asarray(unknown + np.minimum(residuals**2 / 2, 8))
@@ -243,10 +243,10 @@ class Case:
             return amounts.impossible_share if by_time else amounts.strange_share(values)
         return self._codes[name].unknown_share
 
-    def contradicted_share(self, name: str, rows: Dataset) -> float:
+    def contradicted_shares(self, names: list[str], rows: Dataset) -> dict[str, float]:
         """How many more of some rows than of the peers have a code that their row rules out."""
-        ours, theirs = (self.columns.is_contradicted(own.table, name) for own in (rows, self.peers))
-        return float(ours.mean() - theirs.mean())
+        ours, theirs = (self.columns.contradicted(own.table, names) for own in (rows, self.peers))
+        return {name: float(ours[name].mean() - theirs[name].mean()) for name in names}
 
     def yardstick(self, name: str) -> Amounts | Codes:
         if name in self.columns.levels:

@@ -1,4 +1,4 @@
-"""scikit-learn's metrics, under its scorers' names without `neg_`."""
+"""Each task's metrics, under the names of scikit-learn's scorers without `neg_`."""
 
 import warnings
 from collections.abc import Callable
@@ -7,10 +7,10 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn import config_context, metrics
 
 from modelblame.arrays import Array, Floats, Mask
 from modelblame.evaluation import culprits
+from modelblame.evaluation.class_metrics import Tally, average_precision, log_loss, roc_auc
 from modelblame.model.tasks import Predictions, Task
 from modelblame.model.tasks.ranking import Ranking
 
@@ -28,7 +28,7 @@ class Metric:
 
     def __call__(self, targets: Array, predictions: Predictions) -> float | None:
         """None where it is not defined, as recall is on rows without a positive."""
-        with warnings.catch_warnings(action="ignore"), config_context(assume_finite=True):
+        with warnings.catch_warnings(action="ignore"):
             value = self.function(targets, predictions) if len(targets) else np.nan
         return float(value) if np.isfinite(value) else None
 
@@ -54,21 +54,24 @@ def headline_metrics(task: Task, predictions: Predictions, targets: Array) -> di
 
 
 def _for_values(task: Task) -> dict[str, Metric]:
-    def percentage_error(targets: Array, values: Array) -> Any:
-        return metrics.mean_absolute_percentage_error(targets, values) if targets.all() else np.nan
-
-    def error(function: Callable[..., Any], blames: culprits.Culprits) -> Metric:
-        return Metric(_decided(function), False, blames)
+    def squared(targets: Array, predictions: Predictions) -> Floats:
+        return np.asarray((predictions.decided - targets) ** 2, float)
 
     return {
-        "mean_absolute_error": error(metrics.mean_absolute_error, culprits.error_above),
-        "mean_squared_error": error(
-            metrics.mean_squared_error, lambda t, p, limit: (p.decided - t) ** 2 > limit
+        "mean_absolute_error": Metric(
+            lambda t, p: np.abs(p.decided - t).mean(), False, culprits.error_above
+        ),
+        "mean_squared_error": Metric(
+            lambda t, p: squared(t, p).mean(), False, lambda t, p, limit: squared(t, p) > limit
         ),
         "coverage": _coverage(upper=task.loss_parameter >= 0.5),
-        "root_mean_squared_error": error(metrics.root_mean_squared_error, culprits.error_above),
-        "mean_absolute_percentage_error": error(percentage_error, culprits.relative_error_above),
-        "r2": Metric(_decided(metrics.r2_score, force_finite=False), blames=culprits.r2_below),
+        "root_mean_squared_error": Metric(
+            lambda t, p: np.sqrt(squared(t, p).mean()), False, culprits.error_above
+        ),
+        "mean_absolute_percentage_error": Metric(
+            lambda t, p: np.abs((p.decided - t) / t).mean(), False, culprits.relative_error_above
+        ),
+        "r2": Metric(lambda t, p: 1 - squared(t, p).mean() / t.var(), blames=culprits.r2_below),
     }
 
 
@@ -106,60 +109,55 @@ def _for_queries(task: Ranking) -> dict[str, Metric]:
 
 
 def _for_classes(task: Task) -> dict[str, Metric]:
-    classes = np.arange(task.width)
     return {
         "accuracy": Metric(
-            _decided(metrics.accuracy_score), counted=lambda t, p: np.ones(len(t), bool)
+            lambda t, p: np.mean(t == p.decided), counted=lambda t, p: np.ones(len(t), bool)
         ),
-        **(_for_two_classes(task.positive) if len(classes) == 2 else _for_many_classes()),
-        "log_loss": Metric(
-            lambda t, p: metrics.log_loss(t, p.outputs, labels=classes),
-            False,
-            culprits.log_loss_above,
-        ),
-        "cohen_kappa": Metric(_decided(metrics.cohen_kappa_score)),
+        **(_for_two_classes(task.positive) if task.width == 2 else _for_many_classes(task.width)),
+        "log_loss": Metric(lambda t, p: log_loss(t, p.outputs), False, culprits.log_loss_above),
+        "cohen_kappa": Metric(_tallied(Tally.kappa, task.width)),
     }
 
 
 def _for_two_classes(positive: int) -> dict[str, Metric]:
-    how = {"pos_label": positive, "zero_division": np.nan}
-    precision = _decided(metrics.precision_score, pos_label=positive, zero_division=0)
+    def of_the_positive(each: Callable[[Tally], Floats]) -> Callable[[Array, Predictions], Any]:
+        return _tallied(lambda tally: each(tally)[positive], 2)
+
     imprecise = partial(culprits.imprecise, positive)
     return {
         "precision": Metric(
-            precision, blames=imprecise, counted=lambda t, p: p.decided == positive
+            of_the_positive(Tally.precision),
+            blames=imprecise,
+            counted=lambda t, p: p.decided == positive,
         ),
         "recall": Metric(
-            _decided(metrics.recall_score, **how),
+            of_the_positive(Tally.recall),
             blames=partial(culprits.false_negatives, positive),
             counted=lambda t, p: t == positive,
         ),
-        "f1": Metric(_decided(metrics.f1_score, **how)),
-        "roc_auc": _of_the_order(metrics.roc_auc_score, [positive]),
-        "average_precision": _of_the_order(metrics.average_precision_score, [positive]),
-        "lift": Metric(lambda t, p: precision(t, p) / np.mean(t == positive), blames=imprecise),
+        "f1": Metric(of_the_positive(Tally.f1)),
+        "roc_auc": _of_the_order(roc_auc, [positive]),
+        "average_precision": _of_the_order(average_precision, [positive]),
+        "lift": Metric(of_the_positive(Tally.lift), blames=imprecise),
     }
 
 
-def _for_many_classes() -> dict[str, Metric]:
-    def lift(targets: Array, decided: Array) -> Any:
-        present, counts = np.unique(targets, return_counts=True)
-        each = metrics.precision_score(targets, decided, labels=present, average=None)
-        return np.mean(each / counts * len(targets))
+def _for_many_classes(classes: int) -> dict[str, Metric]:
+    def macro(each: Callable[[Tally], Floats]) -> Metric:
+        return Metric(_tallied(lambda tally: tally.macro(each(tally)), classes))
 
-    how = {"average": "macro", "zero_division": 0}
     return {
-        "precision_macro": Metric(_decided(metrics.precision_score, **how)),
-        "recall_macro": Metric(_decided(metrics.recall_score, **how)),
-        "f1_macro": Metric(_decided(metrics.f1_score, **how)),
-        "roc_auc_ovr": _of_the_order(metrics.roc_auc_score, None),
-        "average_precision": _of_the_order(metrics.average_precision_score, None),
-        "lift": Metric(_decided(lift)),
+        "precision_macro": macro(Tally.precision),
+        "recall_macro": macro(Tally.recall),
+        "f1_macro": macro(Tally.f1),
+        "roc_auc_ovr": _of_the_order(roc_auc, None),
+        "average_precision": _of_the_order(average_precision, None),
+        "lift": Metric(_tallied(lambda tally: tally.lift()[tally.labelled > 0].mean(), classes)),
     }
 
 
-def _decided(function: Callable[..., Any], **settings: Any) -> Callable[[Array, Predictions], Any]:
-    return lambda targets, predictions: function(targets, predictions.decided, **settings)
+def _tallied(measure: Callable[[Tally], Any], classes: int) -> Callable[[Array, Predictions], Any]:
+    return lambda targets, predictions: measure(Tally.of(targets, predictions.decided, classes))
 
 
 def _of_the_order(function: Callable[..., Any], classes: list[int] | None) -> Metric:

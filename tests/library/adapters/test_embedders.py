@@ -127,6 +127,7 @@ def test_a_memory_gives_what_the_step_would(calls):
         np.testing.assert_array_equal(found, embed(texts))
 
 
+@pytest.mark.slow
 def test_nor_do_diagnoses_evaluations_and_versions_embed_a_row_again():
     (X, y), (held, truth) = notes(300, 0), notes(60, 1)
     old, new = (

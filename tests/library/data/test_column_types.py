@@ -44,7 +44,7 @@ def test_every_type_is_shown_beside_the_features(library):
 
 
 @pytest.mark.parametrize("library", LIBRARIES)
-@pytest.mark.slow_except("pandas", "Arrow")
+@pytest.mark.slow_except("pandas")
 def test_every_type_is_a_feature(library):
     table = table_of_every_type(library, X, features=True)
     model = model_of_every_cell().fit(table, Y)

@@ -37,6 +37,7 @@ def test_swapped_classes_in_one_feed_on_some_days_are_relabelled():
     assert debugger.corrected(repairs=[cause.repair]).label.tolist() == clean.label.tolist()
 
 
+@pytest.mark.slow
 def test_of_many_classes_only_the_swapped_ones_are_named():
     def rows(seed):
         table = parcels(2400, seed)

@@ -17,11 +17,6 @@ X = pd.DataFrame({"x": [-3.0, -2.0, -1.5, 1.5, 2.0, 3.0]})
 SIGN = LogisticRegression(fit_intercept=False).fit(X, X.x > 0)
 
 
-@pytest.fixture(autouse=True)
-def few_resamples(monkeypatch):
-    monkeypatch.setattr("modelblame.evaluation.intervals._RESAMPLES", 2)
-
-
 def blamed(model, inputs, labels, kind="slice", columns=(), **check):
     """The positions of the rows that a failing check names."""
     y = X.x if isinstance(model, LinearRegression) else X.x > 0

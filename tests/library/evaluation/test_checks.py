@@ -23,11 +23,6 @@ def debugger():
     return Debugger(ticket_model(), X, TRAIN.label, holdout=(unseen, TEST.label))
 
 
-@pytest.fixture(autouse=True)
-def few_resamples(monkeypatch):
-    monkeypatch.setattr("modelblame.evaluation.intervals._RESAMPLES", 2)
-
-
 def run(kind, on=None, **fields):
     return (on or debugger()).evaluate(checks=[{"name": "c", "kind": kind, **fields}]).checks[0]
 

@@ -5,7 +5,7 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -15,9 +15,12 @@ from sklearn.metrics import (
     get_scorer,
     get_scorer_names,
     ndcg_score,
+    precision_recall_fscore_support,
+    roc_auc_score,
 )
 
 from modelblame import Debugger
+from modelblame.evaluation.class_metrics import Tally, average_precision, roc_auc
 from modelblame.evaluation.intervals import bootstrap
 from modelblame.evaluation.ranking_metrics import precision_at_k, reciprocal_rank
 from tests.support.zoo import draw
@@ -34,9 +37,7 @@ def echoing(predictions, labels, **columns):
 
 @pytest.mark.filterwarnings("ignore:Precision is ill-defined")
 @pytest.mark.parametrize(("task", "count"), [("binary", 9), ("multi", 9), ("value", 5)])
-@pytest.mark.slow_except("binary-9", "value-5")
-def test_values_and_baselines_are_scikit_learns(task, count, monkeypatch):
-    monkeypatch.setattr("modelblame.evaluation.intervals._RESAMPLES", 40)
+def test_values_and_baselines_are_scikit_learns(task, count):
     (X, y), holdout = draw(task, 200), draw(task, 150, seed=1)
     kinds = (
         (LinearRegression, DummyRegressor)
@@ -63,6 +64,20 @@ def test_values_and_baselines_are_scikit_learns(task, count, monkeypatch):
         assert metrics["lift"].value == pytest.approx(
             metrics["precision"].value / holdout[1].mean()
         )
+
+
+@pytest.mark.filterwarnings("ignore")
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), max_size=12))
+@settings(max_examples=20)
+def test_ties_and_absent_classes_count_as_in_scikit_learn(rows):
+    labels, decided = np.array([(0, 1), (1, 1), *rows]).T
+    tally, how = Tally.of(labels, decided, 5), {"average": "macro", "zero_division": 0}
+    ours = [tally.macro(each) for each in (tally.precision(), tally.recall(), tally.f1())]
+    assert ours == pytest.approx(precision_recall_fscore_support(labels, decided, **how)[:3])
+    assert tally.kappa() == pytest.approx(cohen_kappa_score(labels, decided))
+    scored = labels == 1, decided / 3
+    assert roc_auc(*scored) == pytest.approx(roc_auc_score(*scored))
+    assert average_precision(*scored) == pytest.approx(average_precision_score(*scored))
 
 
 def test_a_worked_percentage_error():

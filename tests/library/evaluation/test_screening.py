@@ -25,11 +25,6 @@ def debugger(table, holdout):
     return Debugger(LogisticRegression().fit(*parts(table)), *parts(table), holdout=parts(holdout))
 
 
-@pytest.fixture(autouse=True)
-def few_resamples(monkeypatch):
-    monkeypatch.setattr("modelblame.evaluation.intervals._RESAMPLES", 2)
-
-
 TABLE, FRESH = draw(400), draw(150, seed=1)
 COPIES = {
     "itself": TABLE,

@@ -31,7 +31,7 @@ def test_register_fix_and_compare_from_files(service, name, tmp_path):
 
 
 def test_a_refusal_is_one_line_and_a_failing_exit(service):
-    refused = service.command("models", "nothing")
+    refused = service.command_in_a_process("models", "nothing")
     assert refused.returncode == 1
     assert refused.stderr.strip().startswith("Error: There is no model 'nothing'")
 

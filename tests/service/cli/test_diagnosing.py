@@ -130,7 +130,7 @@ def test_repairs_and_removals_by_hand_reach_the_refit_unless_undone(run, model_i
         ("--scale x 1.8 --add x -32", "multiply x by 1.8 and subtract 32 from x"),
         ("--swap y x", "swap x and y"),
         ("--recode feed A B", "recode A as B in feed"),
-        ("--fill x null --fill y 3", "empty x and set y to 3"),
+        ("--fill feed null --fill y 3", "empty feed and set y to 3"),
         ("--weight 9.5", "multiply their weight by 9.5"),
         ("--shift-labels -2", "give each the label of the group's row 2 places after it"),
         ("--reviews 0 1 --reviews 1 0", "give 2 of them new labels"),

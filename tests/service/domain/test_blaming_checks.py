@@ -1,4 +1,5 @@
 """Blaming a failed check takes all of its rows, or says how many it took."""
+import pytest
 
 from tests.support.servers import TOKEN
 from tests.support.tickets import ticket_bugs
@@ -14,6 +15,7 @@ def failing(name, rows):
     return {"name": name, "kind": "examples", "examples": examples}
 
 
+@pytest.mark.slow
 def test_a_check_is_blamed_whole_up_to_the_limit_on_bugs(service, model_id):
     evaluation = service.client.evaluate(model_id, [failing("some", 400), failing("many", 1001)])
     visitor, results = Visitor(service, TOKEN), []

@@ -3,6 +3,7 @@
 import sqlite3
 from contextlib import closing
 from urllib.parse import quote
+import pytest
 
 from tests.support.fixtures import register_tickets
 from tests.support.servers import TOKEN, as_bugs
@@ -33,6 +34,7 @@ def test_a_route_reaches_the_bug_that_it_names_and_no_other(service, model_id):
         assert {left.id for left in service.client.bugs(model_id)} == set(IDS[:-done])
 
 
+@pytest.mark.slow
 def test_right_inputs_that_a_version_has_not_checked_do_not_hide_its_open_bugs(service, name):
     first, *_, last = (register_tickets(service, name) for _ in range(4))
     fresh = tickets(1000, seed=5)[FEATURES]

@@ -51,7 +51,7 @@ def test_the_client_registers_a_feature_from_cut(service, name):
 
 
 @pytest.mark.parametrize("library", LIBRARIES)
-@pytest.mark.slow_except("pandas")
+@pytest.mark.slow
 def test_every_type_is_registered_blamed_and_exported(service, name, tmp_path, library):
     client, rows = service.client, table_of_every_type(library, X, features=True)
     table = table_of_every_type(library, X, features=True, y=Y)

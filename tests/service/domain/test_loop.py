@@ -183,7 +183,7 @@ TRAINERS = {
 
 
 @pytest.mark.parametrize("kind", TRAINERS)
-@pytest.mark.slow_except("skops")
+@pytest.mark.slow
 def test_a_refit_keeps_its_parents_file_format(service, name, kind):
     train, dump, load, rows = TRAINERS[kind]
     labels = (3 * X.a).round().astype(int)

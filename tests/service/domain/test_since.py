@@ -81,6 +81,7 @@ def test_the_page_leads_from_a_fix_to_a_diagnosis_since_the_same_version(service
     assert "500 rows added" in visitor.get(page).text
 
 
+@pytest.mark.slow
 def test_a_removed_row_cannot_be_reviewed_and_no_new_bug_is_no_failure(service, name):
     table, tree = weeks(None)[0], DecisionTreeClassifier(max_depth=5, random_state=0)
     fewer = table[(table.distance < 600) | (table.label == "on time")]
@@ -95,6 +96,7 @@ def test_a_removed_row_cannot_be_reviewed_and_no_new_bug_is_no_failure(service, 
     assert "No bug is new" in visitor.get(f"/fixes/{job.id}").text
 
 
+@pytest.mark.slow
 def test_a_since_that_is_deleted_while_the_job_waits_fails_it_clearly(service, name, tmp_path):
     old, new = (register(service, name, table) for table in weeks("added")[:2])
     gate = Gate(service, tmp_path, f"{name}-gated")
@@ -109,6 +111,7 @@ def test_a_since_that_is_deleted_while_the_job_waits_fails_it_clearly(service, n
     assert "has been deleted" in error["detail"]
 
 
+@pytest.mark.slow
 def test_rows_that_were_reviewed_on_an_earlier_version_are_not_offered_again(service, name):
     old, new, _ = weeks("edited")
     first, second = (register(service, name, table) for table in (old, new))

@@ -22,10 +22,12 @@ def lake(tmp_path_factory):
         yield served
 
 
+@pytest.mark.slow
 class TestOnDisk(TablesByUri):
     pass
 
 
+@pytest.mark.slow
 def test_a_link_is_followed_only_within_the_prefixes(lake, name):
     inside, outside = lake.put("spare/a.parquet", tickets()), lake.put("out/a.parquet", tickets())
     ok = Path(lake.put("ok/linked/part-0.parquet", tickets())).parents[1]
@@ -40,6 +42,7 @@ def test_a_link_is_followed_only_within_the_prefixes(lake, name):
         assert (problem.status, "leads outside" in str(problem)) == (403, True), leaving
 
 
+@pytest.mark.slow
 def test_traffic_by_uri_keeps_its_partitions(lake, name):
     lake.register(name, lake.put("ok/training.parquet", tickets()))
     log = served_tickets(40, days=2)
@@ -94,6 +97,7 @@ def test_with_the_setting_unset_no_uri_is_read(service, shared_model, tmp_path):
         assert "MODELBLAME_DATA_SOURCES is not set" in answer.json()["detail"]
 
 
+@pytest.mark.slow
 def test_a_table_comes_in_exactly_one_way(lake):
     uri = lake.put("ok/table.parquet", tickets())
     both = lake.service.post_model(ticket_model(), tickets(), training_data_uri=uri)
@@ -103,6 +107,7 @@ def test_a_table_comes_in_exactly_one_way(lake):
         lake.service.client.register(ticket_model(), "s3://a/b", name="a", label_column="label")
 
 
+@pytest.mark.slow
 def test_the_commands_take_uris(lake, name, tmp_path):
     joblib.dump(ticket_model(), model := tmp_path / "model.joblib")
     uri, run = lake.put("ok/table.parquet", tickets()), lake.service.command

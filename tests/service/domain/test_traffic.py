@@ -299,6 +299,7 @@ def test_the_commands_send_show_and_forget(service, model_id, tmp_path):
     assert "Forgot 30 rows" in service.command("forget-traffic", model_id, "--where={}").stdout
 
 
+@pytest.mark.slow
 def test_columns_of_any_type_and_odd_conditions_cause_no_server_error(service, model_id):
     times = pd.to_datetime(["2025-03-01 10:00", None])
     odd = {

@@ -152,6 +152,7 @@ def test_structs_in_a_folder_of_parts_come_back_whole_from_a_refit(service, name
     assert list(pd.read_parquet(path)["photo"]) == cells[1:]
 
 
+@pytest.mark.slow
 def test_no_job_runs_a_pipelines_embedder_on_the_table_again(service, name, tmp_path):
     def embedded_by(function, *arguments, **keywords):
         log.write_text("")

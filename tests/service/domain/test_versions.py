@@ -74,6 +74,7 @@ class Team:
 
 
 @pytest.mark.parametrize("id_column", ["person", pytest.param(None, marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_four_weeks_lose_no_decision_and_misapply_none(service, name, id_column):
     team, client, counts = Team(bool(id_column)), service.client, []
     for week in range(4):

@@ -6,6 +6,7 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from modelblame.adapters.networks import Network
 from modelblame.model.head import Head, Layer
+from modelblame.model.tasks.squared_error import SquaredError
 from tests.support.zoo.case import Case
 
 
@@ -18,6 +19,9 @@ class HiddenLayer:
 
     def check(self, inputs, predict, task):
         """Like a bare module, it has no other way to predict."""
+
+    def loss(self):
+        return SquaredError()
 
 
 def in_numpy(model):

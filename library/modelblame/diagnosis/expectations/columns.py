@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -84,16 +86,17 @@ class ColumnModel:
 
     def chances(self, table: pd.DataFrame, name: str) -> Floats:
         """(rows, levels): of a column's common values, as the other columns predict them."""
-        own, design = self._owners == name, self._design(table)
-        slopes = np.linalg.solve(self._precision[np.ix_(own, own)], self._precision[own])
-        return np.asarray(design[:, own] - (design - self._means) @ slopes.T)
+        return self._chances(self._design(table), name)
 
-    def is_contradicted(self, table: pd.DataFrame, name: str) -> Mask:
-        """(rows,): whether the rest of a row all but rules out its value of a column of codes."""
-        levels = self.levels[name].get_indexer(table[name])
-        chances = self.chances(table, name)[np.arange(len(table)), levels]
-        usual = self.shares[name].to_numpy()[levels]
-        return np.asarray((levels >= 0) & (usual > _COMMON) & (chances < _RULED_OUT * usual))
+    def contradicted(self, table: pd.DataFrame, names: Iterable[str]) -> dict[str, Mask]:
+        """By column of codes, the rows whose other cells all but rule out their code."""
+        design, found = self._design(table), {}
+        for name in names:
+            levels = self.levels[name].get_indexer(table[name])
+            chances = self._chances(design, name)[np.arange(len(table)), levels]
+            usual = self.shares[name].to_numpy()[levels]
+            found[name] = (levels >= 0) & (usual > _COMMON) & (chances < _RULED_OUT * usual)
+        return found
 
     def is_unknown(self, name: str, cells: pd.Series) -> Mask:
         """(rows,): values that the column does not take in ordinary rows."""
@@ -105,6 +108,11 @@ class ColumnModel:
         """(rows, amounts), with NaN for a gap."""
         scores = [own.scores(numbers(table[name])) for name, own in self.known.items()]
         return np.array(scores).reshape(len(scores), len(table)).T
+
+    def _chances(self, design: Floats, name: str) -> Floats:
+        own = self._owners == name
+        slopes = np.linalg.solve(self._precision[np.ix_(own, own)], self._precision[own])
+        return np.asarray(design[:, own] - (design - self._means) @ slopes.T)
 
     def _design(self, table: pd.DataFrame) -> Floats:
         scores = np.nan_to_num(self.scores(table)).clip(-_LARGEST_PREDICTOR, _LARGEST_PREDICTOR)

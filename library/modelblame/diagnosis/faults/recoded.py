@@ -42,13 +42,12 @@ def explain(case: Case) -> Iterator[Explanation]:
 
 def _contradicted(case: Case) -> list[str]:
     """The served columns in which most codes are ruled out by the rest of their rows."""
+    if not case.group.served or case.group.picked_by:
+        return []
     names = [name for name in case.columns.levels if name not in case.group.named_by]
-    few = (name for name in names if len(case.columns.shares[name]) <= _MOST_PERMUTED)
-    return [
-        name
-        for name in (few if case.group.served and not case.group.picked_by else ())
-        if case.contradicted_share(name, case.rows) > _MOSTLY_CONTRADICTED
-    ]
+    few = [name for name in names if len(case.columns.shares[name]) <= _MOST_PERMUTED]
+    shares = case.contradicted_shares(few, case.rows)
+    return [name for name in few if shares[name] > _MOSTLY_CONTRADICTED]
 
 
 def _recodings(
@@ -89,7 +88,7 @@ def _recodings(
         evident |= case.group.served and replaced
         for own in undone_by(case, repair, "recoded", _said(name, pairs), complexity, name):
             assert own.mended is not None
-            fits = contradicted and case.contradicted_share(name, own.mended) < _LEFT
+            fits = contradicted and case.contradicted_shares([name], own.mended)[name] < _LEFT
             yield replace(own, evident=bool(evident or fits))
 
 

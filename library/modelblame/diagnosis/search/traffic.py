@@ -60,9 +60,8 @@ class TrafficSearch(Search):
         found = list(column_signals(sample, self.baseline.columns))
         found = [own for own in found if own[1] not in self.baseline.calendar]
         columns = self.baseline.columns
-        found += [
-            ("value", n, columns.is_contradicted(sample.rows.table, n)) for n in columns.levels
-        ]
+        contradicted = columns.contradicted(sample.rows.table, columns.levels)
+        found += [("value", name, rows) for name, rows in contradicted.items()]
         if (known := self.open & self.labelled).sum() >= _FEWEST_LABELLED:
             signals = label_signals(self.baseline.fit, known, neighbours=False)
             found += [(kind, name, np.where(known, own, np.nan)) for kind, name, own in signals]
