@@ -2,8 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, NoReturn, Self, cast
 
 import numpy as np
@@ -209,7 +208,8 @@ class Debugger:
             if not is_sample:  # A sample is refused as soon as it would judge anything.
                 found.require_usable()
 
-    @wraps(__init__, assigned=())  # So that `help` and editors show its arguments.
+    # `wraps` makes `help` and notebooks show the arguments of `__init__`.
+    @wraps(__init__, assigned=())  # type: ignore[misc]
     def __new__(cls, model: Any = None, X: Any = None, y: Any = None, **options: Any) -> Self:
         kind: Any = _SeveralOutputs if has_several_columns(y) else cls
         return super().__new__(cast(type[Self], _Language if is_language_model(model) else kind))

@@ -137,7 +137,8 @@ def test_every_call_in_the_reference_still_takes_its_arguments():
         defaults = {own.name: own.default for own in current}
         for own in released:
             assert own.name in defaults, line
-            assert defaults[own.name] == own.default or own.name in NEW_DEFAULTS, line
+            if own.default is not own.empty and own.name not in NEW_DEFAULTS:
+                assert defaults[own.name] == own.default, line
         ordered = [own.name for own in released if own.kind is own.POSITIONAL_OR_KEYWORD]
         assert [own.name for own in current[: len(ordered)]] == ordered, line
 

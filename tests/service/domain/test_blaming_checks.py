@@ -1,4 +1,5 @@
 """Blaming a failed check takes all of its rows, or says how many it took."""
+
 import pytest
 
 from tests.support.servers import TOKEN

@@ -3,6 +3,7 @@
 import sqlite3
 from contextlib import closing
 from urllib.parse import quote
+
 import pytest
 
 from tests.support.fixtures import register_tickets

@@ -1,8 +1,7 @@
 """What a row's other features lead one to expect of each feature. It needs no labels."""
 
-from dataclasses import dataclass
-
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
