@@ -1,25 +1,21 @@
-"""The library's front door: the service's job, with no server."""
+"""`Debugger` and its documented methods, as they work for a model with one output."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial, wraps
-from typing import Any, NoReturn, Self, cast
+from functools import update_wrapper
+from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from modelblame.adapters.inspection import declared_by, is_function
-from modelblame.adapters.language import is_language_model, open_language_model
 from modelblame.adapters.networks import opened
-from modelblame.adapters.outputs import views_of
 from modelblame.complaints import Bugs
 from modelblame.contract.actions import WEIGHT_COLUMN
 from modelblame.contract.checks import EvaluationOptions
 from modelblame.contract.complaints import IN_PLACE_OF_BUGS, AboutTraffic
 from modelblame.contract.diagnoses import DiagnosisOptions, DiagnosisResult
 from modelblame.contract.evaluations import EvaluationResult
-from modelblame.contract.language import not_for_language
 from modelblame.contract.options import (
     ComparisonOptions,
     Deployment,
@@ -37,8 +33,7 @@ from modelblame.contract.results import (
     RefitOutcome,
     TableCheck,
 )
-from modelblame.contract.signature import Signature, only_for_one_output
-from modelblame.data.cells.values import as_given, cells_of, plain
+from modelblame.data.cells.values import as_given, plain
 from modelblame.data.decisions.edits import Edits
 from modelblame.data.decisions.standing import Decisions
 from modelblame.data.files.table import Table
@@ -47,38 +42,24 @@ from modelblame.data.ledger import (
     Removals,
     Repairs,
     Reviews,
-    with_entries,
     with_label_column,
 )
 from modelblame.data.tables.binding import bind_bugs, bind_holdout
-from modelblame.data.tables.completions import COMPLETION, TextBug
 from modelblame.data.tables.conditions import Columns
 from modelblame.data.tables.dataset import Dataset
 from modelblame.data.tables.frames import as_frame, as_labels, as_records
-from modelblame.data.tables.given_texts import GivenTable, as_text_bugs
-from modelblame.data.tables.outputs import (
-    bind_by_output,
-    has_several_columns,
-    label_frame,
-    label_mappings,
-)
 from modelblame.data.tables.traffic import Traffic, bind_traffic
 from modelblame.data.versions.handover import (
     Handover,
     hand_over,
-    hand_over_outputs,
-    merged_arguments,
 )
 from modelblame.errors import InputError
 from modelblame.evaluation.screening import Screened, screen
-from modelblame.index.language import build_language_index, check_deployment
-from modelblame.index.registration import bind, build_index, shared_methods, shared_table_check
-from modelblame.jobs import language
+from modelblame.index.registration import bind, build_index
 from modelblame.jobs import refit as refitting
 from modelblame.jobs.diagnosis import diagnose
 from modelblame.jobs.fix import fix
 from modelblame.jobs.holdout import compare, evaluate
-from modelblame.jobs.outputs import Views, fix_outputs, joined, judge_outputs, refit_outputs
 from modelblame.jobs.registered import RegisteredModel
 from modelblame.jobs.traffic import about_mean, about_wrong_rows, with_traffic
 from modelblame.model.function import as_function
@@ -86,14 +67,13 @@ from modelblame.model.native import NativeBooster
 from modelblame.reporting.progress_bar import reporting_to
 from modelblame.reporting.wording import count
 from modelblame.retraining.gaps import GaplessFeatures
-from modelblame.retraining.language import NO_RETRAIN, FineTuner
 from modelblame.retraining.limits import limits_of
 from modelblame.retraining.own_training import OwnTraining, Retrain
 from modelblame.retraining.retrainer import Retrainer
 from modelblame.since.question import Question, ask, new_bugs
 from modelblame.since.versions import Version, Versions
 
-_DECISIONS = ("reviews", "removals", "repairs")
+DECISIONS = ("reviews", "removals", "repairs")
 
 
 class Debugger:
@@ -166,7 +146,7 @@ class Debugger:
         device: str | None = None,
         progress: bool | Progress | None = None,
     ) -> None:
-        _check_retrain(retrain)
+        check_retrain(retrain)
         model = opened(model)
         if y is None:
             raise InputError("y is missing; give a label for each row of X.", "y")
@@ -208,11 +188,14 @@ class Debugger:
             if not is_sample:  # A sample is refused as soon as it would judge anything.
                 found.require_usable()
 
-    # `wraps` makes `help` and notebooks show the arguments of `__init__`.
-    @wraps(__init__, assigned=())  # type: ignore[misc]
     def __new__(cls, model: Any = None, X: Any = None, y: Any = None, **options: Any) -> Self:
-        kind: Any = _SeveralOutputs if has_several_columns(y) else cls
-        return super().__new__(cast(type[Self], _Language if is_language_model(model) else kind))
+        special = (kind for kind in cls.__subclasses__() if kind._is_for(model, y))
+        return super().__new__(next(special, cls))
+
+    @staticmethod
+    def _is_for(model: Any, y: Any) -> bool:
+        """Whether `Debugger(model, X, y)` should give this subclass."""
+        return False
 
     def __repr__(self) -> str:
         decided = self._ledger
@@ -315,7 +298,7 @@ class Debugger:
         `options` are the fields of `POST /v1/fixes`: `method`, `rank_by`, `budget`, `limit`,
         `include_rows`, `norm`, `penalty`, `bounded`, `verify`, `controls`, `max_refits` and `seed`.
         """
-        _only_for_language(outputs, spans)
+        only_for_language(outputs, spans)
         chosen, model = parse(FixOptions, options), self._model(reviews, removals, repairs)
         if traffic is None and complaint is None:
             question = self._question(X, y, ids, since, required=True)
@@ -351,7 +334,7 @@ class Debugger:
 
         With `since`, as for `fix`, causes are sought only among the rows that have changed.
         """
-        _only_for_language(outputs, spans)
+        only_for_language(outputs, spans)
         chosen, model = parse(DiagnosisOptions, options), self._model(reviews, removals, repairs)
         if complaint is not None:
             question = self._about_traffic(model, X, y, ids, since, traffic, complaint)
@@ -381,10 +364,7 @@ class Debugger:
         """
         if not isinstance(earlier, Debugger):
             raise InputError("earlier must be the Debugger of another version.", "earlier")
-        if isinstance(earlier, _SeveralOutputs):
-            raise InputError("earlier has several outputs, and this model has one.", "earlier")
-        decisions = earlier._ledger.with_entry(reviews, removals, repairs).decisions
-        return hand_over(earlier._columns, decisions, self._columns)
+        return earlier._hand_over(self._columns, reviews, removals, repairs)
 
     def corrected(
         self, *, reviews: Reviews = None, removals: Removals = (), repairs: Repairs = ()
@@ -439,7 +419,7 @@ class Debugger:
         Its counts of corrections are those of the recorded decisions. For a language model,
         `refitted` may be the next version's folder or Debugger, and the bugs are as for `fix`.
         """
-        _only_for_language(outputs, spans)
+        only_for_language(outputs, spans)
         adopted = self._retrainer.adopt(opened(refitted))
         return refitting.judge(self._model(), adopted, self._question(X, y).complaint)
 
@@ -533,11 +513,16 @@ class Debugger:
     def _versions(self, since: "Debugger | None") -> Versions | None:
         if since is not None and (not isinstance(since, Debugger) or since is self):
             raise InputError("since must be the Debugger of another version.", "since")
-        if isinstance(since, _SeveralOutputs):
-            raise only_for_one_output("since", "since")
-        if isinstance(since, _Language):
-            raise not_for_language("since", "since")
-        return None if since is None else Versions(since._version, self._version)
+        return None if since is None else Versions(since._as_earlier(), self._version)
+
+    def _as_earlier(self) -> Version:
+        return self._version
+
+    def _hand_over(
+        self, later: Columns, reviews: Reviews, removals: Removals, repairs: Repairs
+    ) -> Handover:
+        decisions = self._ledger.with_entry(reviews, removals, repairs).decisions
+        return hand_over(self._columns, decisions, later)
 
     def _bind(self, X: Any, y: Any, ids: Sequence[Any] | None) -> tuple[Dataset, list[str]]:
         if X is None or y is None:
@@ -565,276 +550,16 @@ class Debugger:
         return rows, None if ids is None else list(map(str, ids))
 
 
-class _SeveralOutputs(Debugger):
-    """What `Debugger` gives for a model with several outputs. It holds one for each of them."""
-
-    def __init__(
-        self,
-        model: Any,
-        X: Any,
-        y: Any,
-        *,
-        holdout: tuple[Any, Any] | None = None,
-        retrain: Retrain | None = None,
-        **options: Any,
-    ) -> None:
-        labels = label_frame(y)
-        held = None if holdout is None else label_frame(holdout[1], list(labels), "holdout")
-        self._fitted, self._parts = model, dict[str, Debugger]()
-        for name, view in views_of(model, list(labels)).items():
-            own = None if holdout is None or held is None else (holdout[0], held[name])
-            part = Debugger(view, X, labels[name], holdout=own, retrain=retrain, **options)
-            self._parts[name] = part
-        self._first, self._progress = part, options.get("progress")
-        training, signature = part._index.training, part._index.signature
-        each = [replace(own._index.signature, output=name) for name, own in self._parts.items()]
-        self._signature = Signature(signature.features, None, outputs=each)
-        self._own_training = retrain and OwnTraining(retrain, X, training, signature).with_labels
-
-    def __repr__(self) -> str:
-        decided = self.decisions
-        reviews = sum(map(len, decided["reviews"].values())) + len(decided["removals"])
-        rows, outputs = len(self._first._index.training), len(self._parts)
-        return f"<Debugger: {count(rows, 'row')}, {outputs} outputs, {count(reviews, 'review')}>"
-
-    @property
-    def methods(self) -> list[Method]:
-        return shared_methods(part._index for part in self._parts.values())
-
-    @property
-    def table_check(self) -> TableCheck:
-        return shared_table_check(part._index for part in self._parts.values())
-
-    @property
-    def decisions(self) -> dict[str, Any]:
-        return merged_arguments({name: part.decisions for name, part in self._parts.items()})
-
-    def set_holdout(self, X: Any, y: Any) -> None:
-        labels = label_frame(y, list(self._parts), "holdout")
-        found = {part: part._screen(X, labels[name]) for name, part in self._parts.items()}
-        for screened in found.values():
-            screened.require_usable()
-        for part, screened in found.items():
-            part._screened = screened
-
-    def record(self, **decisions: Any) -> None:
-        for name, ledger in self._ledgers(**decisions).items():
-            self._parts[name]._ledger = ledger
-
-    def undo(self) -> None:
-        for part in self._parts.values():
-            part.undo()
-
-    def fix(
-        self, X: Any = None, y: Any = None, *, ids: Sequence[Any] | None = None, **options: Any
-    ) -> FixResult:
-        for name in ("since", "traffic", "complaint"):
-            if options.pop(name, None) is not None:
-                raise only_for_one_output(name, name)
-        decisions = {name: options.pop(name) for name in _DECISIONS if name in options}
-        chosen, (bugs, warnings) = parse(FixOptions, options), self._bugs(X, y, ids)
-        with reporting_to(chosen.verify != "none" and self._progress) as report:
-            return fix_outputs(self._views(**decisions), bugs, chosen, warnings, report)
-
-    def carry(self, earlier: Debugger, **decisions: Any) -> Handover:
-        if not isinstance(earlier, _SeveralOutputs):
-            raise InputError("earlier must be the Debugger of a version with outputs.", "earlier")
-        old = {name: (v.columns, v.decisions) for name, v in earlier._views(**decisions).items()}
-        return hand_over_outputs(old, {name: part._columns for name, part in self._parts.items()})
-
-    def corrected(self, **decisions: Any) -> pd.DataFrame:
-        views, training = self._views(**decisions), self._first._index.training
-        features = {own.name for own in self._signature.features if own.required}
-        table = self._first._table_after(next(iter(views.values())).edits)
-        for name, view in views.items():
-            targets = view.edits.apply(view.index.training).targets
-            column = f"label_{name}" if name in features and training.schema else name
-            table[column] = view.columns.labels(targets).infer_objects().array
-        return table
-
-    def refit(self, *, learn_from_reviews: bool = False, **decisions: Any) -> Any:
-        if learn_from_reviews:
-            self.learn()
-        return refit_outputs(self._views(**decisions))[0]
-
-    def judge(
-        self, refitted: Any, X: Any = None, y: Any = None, *, outputs: Any = None, spans: Any = None
-    ) -> RefitOutcome:
-        _only_for_language(outputs, spans)
-        bugs = {} if X is None and y is None else self._bugs(X, y, None)[0]
-        return judge_outputs(self._views(), refitted, bugs)
-
-    def diagnose(self, *arguments: Any, **options: Any) -> NoReturn:
-        raise only_for_one_output("A diagnosis")
-
-    def learn(self, **decisions: Any) -> NoReturn:
-        raise only_for_one_output("Learning from reviews")
-
-    def compare(self, **options: Any) -> NoReturn:
-        raise only_for_one_output("A comparison")
-
-    def evaluate(self, **options: Any) -> NoReturn:
-        raise only_for_one_output("An evaluation")
-
-    def _ledgers(
-        self, reviews: Reviews = None, removals: Removals = (), repairs: Repairs = ()
-    ) -> dict[str, Ledger]:
-        if repairs:
-            raise only_for_one_output("A repair", "repairs")
-        ledgers = {name: part._ledger for name, part in self._parts.items()}
-        return with_entries(ledgers, self._signature, reviews, removals)
-
-    def _views(self, **decisions: Any) -> Views:
-        views = {
-            name: replace(self._parts[name]._model(), decisions=ledger.decisions)
-            for name, ledger in self._ledgers(**decisions).items()
-        }
-        return joined(views, lambda: self._fitted, self._own_training)
-
-    def _bugs(
-        self, X: Any, y: Any, ids: Sequence[Any] | None
-    ) -> tuple[dict[str, Dataset], list[str]]:
-        if X is None or y is None:
-            raise InputError("Give the bugs as X, with their labels as y.", "bugs")
-        labels, training = label_mappings(y, list(self._parts)), self._first._index.training
-        rows, named = self._first._bug_rows(X, labels, ids)
-        return bind_by_output(self._signature, training.schema, rows, labels, named, training)
+# So that `help` and notebooks show the arguments of `__init__`.
+update_wrapper(Debugger.__new__, Debugger.__init__, assigned=())
 
 
-class _Language(Debugger):
-    """What `Debugger` gives for a language model, whose labels are completions."""
-
-    def __init__(
-        self,
-        model: Any,
-        X: Any,
-        y: Any = None,
-        *,
-        ids: Any = None,
-        sample_weight: Any = None,
-        holdout: tuple[Any, Any] | None = None,
-        feature_columns: Sequence[str] | None = None,
-        base_model: Any = None,
-        retrain: Retrain | None = None,
-        device: str | None = None,
-        progress: bool | Progress | None = None,
-        **others: Any,
-    ) -> None:
-        _check_retrain(retrain)
-        check_deployment(parse(Deployment, others))
-        self._given, self._progress = GivenTable.of(X, y), progress
-        self._X, self._retrain = X, retrain
-        signature, training = self._given.bind(feature_columns, ids, sample_weight)
-        name = self._given.label_column
-        self._columns = Columns(
-            training, signature, label_column=COMPLETION if name in training.table else name
-        )
-        self._ledger, self._holdout = Ledger(self._columns), cast(Dataset | None, None)
-        if holdout is not None:
-            self.set_holdout(*holdout if isinstance(holdout, tuple) else (holdout, None))
-        self._open = partial(open_language_model, base_model=base_model, device=device)
-        with reporting_to(progress) as report:
-            self._tokens = build_language_index(self._open(model), signature, training, report)
-        self._tuner = retrain and FineTuner(
-            lambda edits: self._open(self._trained(edits)), training
-        )
-
-    @property
-    def methods(self) -> list[Method]:
-        return ["tokens"]
-
-    @property
-    def table_check(self) -> TableCheck:
-        return "unverifiable"
-
-    def set_holdout(self, X: Any, y: Any = None) -> None:
-        signature = self._columns.signature
-        names = [feature.name for feature in signature.features]
-        own, rows = GivenTable.of(X, y, "holdout").bind(names, field="holdout")
-        if own.is_chat != signature.is_chat:
-            raise InputError("Give the holdout in the form of the training table.", "holdout")
-        seen, held = self._columns.dataset.example_keys(rows)
-        if np.isin(held, seen).mean() > 0.5:
-            raise InputError("The holdout is mostly training rows. Give unseen ones.", "holdout")
-        self._holdout = rows.subset(np.flatnonzero(~np.isin(held, seen)))
-
-    def fix(self, X: Any = None, y: Any = None, **options: Any) -> FixResult:
-        model, bugs, options = self._asked(X, y, **options)
-        chosen = parse(FixOptions, options)
-        with reporting_to(chosen.verify != "none" and self._progress) as report:
-            return language.fix(model, bugs, chosen, progress=report)
-
-    def diagnose(self, X: Any = None, y: Any = None, **options: Any) -> DiagnosisResult:
-        model, bugs, options = self._asked(X, y, **options)
-        with reporting_to(self._progress) as report:
-            return language.diagnose(model, bugs, parse(DiagnosisOptions, options), progress=report)
-
-    def corrected(self, **decisions: Any) -> pd.DataFrame:
-        edits, training = self._language(**decisions).edits, self._columns.dataset
-        table = self._edited(edits)
-        if edits.reweights:
-            table[WEIGHT_COLUMN] = edits.apply(training).weights
-        return table if training.ids is None else table.set_axis(edits.apply(training).ids_of())
-
-    def refit(self, *, learn_from_reviews: bool = False, **decisions: Any) -> Any:
-        if learn_from_reviews:
-            self.learn()
-        return self._trained(self._language(**decisions).edits)
-
-    def judge(
-        self, refitted: Any, X: Any = None, y: Any = None, *, outputs: Any = None, spans: Any = None
-    ) -> RefitOutcome:
-        has_bugs = any(own is not None for own in (X, y, outputs, spans))
-        bugs = as_text_bugs(self._columns.signature, X, y, outputs, spans, None) if has_bugs else []
-        later = refitted._tokens.model if isinstance(refitted, _Language) else self._open(refitted)
-        return language.judge(self._language(), later, bugs)
-
-    def learn(self, **decisions: Any) -> NoReturn:
-        raise not_for_language("Learning from reviews")
-
-    def compare(self, **options: Any) -> NoReturn:
-        raise not_for_language("A comparison of methods")
-
-    def evaluate(self, **options: Any) -> NoReturn:
-        raise not_for_language("An evaluation")
-
-    def _language(
-        self, reviews: Reviews = None, removals: Removals = (), repairs: Repairs = ()
-    ) -> language.RegisteredLanguageModel:
-        decisions = self._ledger.with_entry(reviews, removals, repairs).decisions
-        return language.RegisteredLanguageModel(
-            self._tokens, decisions, self._columns, self._tuner, self._holdout
-        )
-
-    def _asked(
-        self, X: Any, y: Any, outputs: Any = None, spans: Any = None, ids: Any = None, **rest: Any
-    ) -> tuple[language.RegisteredLanguageModel, list[TextBug], dict[str, Any]]:
-        """A job's model, its bugs, and the options that are left."""
-        for name in ("since", "traffic", "complaint"):
-            if rest.pop(name, None) is not None:
-                raise not_for_language(name, name)
-        model = self._language(**{name: rest.pop(name) for name in _DECISIONS if name in rest})
-        return model, as_text_bugs(self._columns.signature, X, y, outputs, spans, ids), rest
-
-    def _edited(self, edits: Edits) -> pd.DataFrame:
-        """Indexed by the rows' positions."""
-        targets = edits.labels.applied_to(self._columns.dataset.targets)
-        return edits.rewrite(self._given.with_labels(targets)).iloc[edits.kept(len(targets))].copy()
-
-    def _trained(self, edits: Edits) -> Any:
-        if self._retrain is None:
-            raise InputError(NO_RETRAIN, "retrain")
-        table, weights = self._edited(edits), edits.apply(self._columns.dataset).sample_weights()
-        labels = plain(cells_of(table[self._given.label_column]))
-        return self._retrain(self._given.like(self._X, table), labels, weights.copy())
-
-
-def _check_retrain(retrain: Retrain | None) -> None:
+def check_retrain(retrain: Retrain | None) -> None:
     if retrain is not None and not callable(retrain):
         raise InputError("retrain must be a function of X, y and weights.", "retrain")
 
 
-def _only_for_language(outputs: Any, spans: Any) -> None:
+def only_for_language(outputs: Any, spans: Any) -> None:
     for name, given in (("outputs", outputs), ("spans", spans)):
         if given is not None:
             raise InputError(f"{name} applies only to a language model's bugs.", name)
