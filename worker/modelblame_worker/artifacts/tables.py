@@ -65,8 +65,8 @@ def read_training(job: JobContext, *views: Any) -> Table:
     return table
 
 
-def read_completions(job: JobContext) -> tuple[Table, str, str]:
-    """A language model's table, the column of its completions, and the file's format."""
+def read_completions(job: JobContext) -> tuple[Table, dict[str, Any]]:
+    """A language model's table, and the registration's fields that only the file could tell."""
     fields = job.model.fields
     try:
         raw = _read_upload(
@@ -86,7 +86,11 @@ def read_completions(job: JobContext) -> tuple[Table, str, str]:
         require_addressable(table.frame[id_column])
     kind = "jsonl" if raw.is_json else "parquet" if raw.separator is None else "csv"
     is_zip = zipped_names(job.backend.artifacts.path(job.model.artifact("training_data")))
-    return replace(table, exact=True), label, "xlsx" if is_zip else kind
+    return replace(table, exact=True), {
+        "label_column": label,
+        "table_format": "xlsx" if is_zip else kind,
+        "optional_keys": list(raw.optional_keys),
+    }
 
 
 def read_holdout(

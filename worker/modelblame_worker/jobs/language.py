@@ -51,8 +51,8 @@ def register(job: JobContext) -> tuple[LanguageIndex, ModelResult]:
     with job.backend.workspace():
         tables.copy_sources(job)
         job.progress(0.01, "reading the table")
-        table, label_column, kind = tables.read_completions(job)
-        _record(job, language=True, label_column=label_column, table_format=kind)
+        table, found = tables.read_completions(job)
+        _record(job, language=True, **found)
         signature, training = language.bind(job, table)
         job.progress(0.03, "loading the model")
         model = model_files.load_language(job)

@@ -3,7 +3,8 @@
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import IO, Any
 
 import numpy as np
@@ -22,12 +23,15 @@ _XLSX_INTEGERS = 10**15
 _XLSX_ESCAPED = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 
 
-def json_lines(frame: pd.DataFrame) -> Iterator[bytes]:
-    """The file's content, a slice of rows at a time."""
+def json_lines(frame: pd.DataFrame, optional_keys: Sequence[str] = ()) -> Iterator[bytes]:
+    """The file's content, a slice of rows at a time. A row leaves out an optional key's gap."""
     names = [str(name) for name in frame.columns]
     for rows in slices(frame):
         columns = (map(lossless, cells_of(cells)) for _, cells in frame.iloc[rows].items())
-        records = (dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True))
+        records = [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+        for record, key in product(records, optional_keys):
+            if record.get(key) is None:
+                record.pop(key, None)
         yield "".join(f"{json.dumps(record)}\n" for record in records).encode()
 
 

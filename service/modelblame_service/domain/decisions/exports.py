@@ -54,23 +54,29 @@ def learned(backend: Backend, registration: JobRecord) -> pd.DataFrame:
     return pd.read_parquet(backend.artifacts.path(registration.model.artifact(LEARNED)))
 
 
-def stream(backend: Backend, frame: pd.DataFrame, how: ExportQuery) -> Iterator[bytes]:
-    """A file's content, piece by piece. Whatever is refused is refused before the first piece."""
-    if how.format == "csv":
-        return csv_lines(frame, how.spreadsheet)
-    if how.format == "jsonl":
-        return json_lines(frame)
+def stream(
+    backend: Backend, frame: pd.DataFrame, how: ExportQuery, like: ModelRecord | None = None
+) -> tuple[str, Iterator[bytes]]:
+    """A file's format, and its content piece by piece. Any refusal comes before the first piece.
+
+    A training table is written `like` the one that its model was registered with.
+    """
+    kind = how.format or (format_of(like) if like else "csv")
+    if kind == "csv":
+        return kind, csv_lines(frame, how.spreadsheet)
+    if kind == "jsonl":
+        return kind, json_lines(frame, like.fields.get("optional_keys", ()) if like else ())
     with backend.workspace():
         file = scratch_file()
     try:
-        if how.format == "xlsx":
+        if kind == "xlsx":
             write_xlsx(frame, file)
         else:
             write_parquet(Table(frame), file)
     except BaseException:
         file.close()
         raise
-    return _content(file)
+    return kind, _content(file)
 
 
 def _content(file: IO[bytes]) -> Iterator[bytes]:

@@ -13,7 +13,7 @@ from modelblame_service.domain.decisions.corrections import corrections
 from modelblame_service.domain.versions import models
 from modelblame_service.domain.versions.training_data import TrainingData
 from modelblame_service.store.pages import Page, PageQuery
-from modelblame_service.store.tables import RepairRecord, ReviewRecord
+from modelblame_service.store.tables import ModelRecord, RepairRecord, ReviewRecord
 from modelblame_service.web.api.jobs import Repeatable
 from modelblame_service.web.api.models import ModelPath
 from modelblame_service.web.api.routing import Routes, page_model
@@ -107,7 +107,7 @@ def export_training_data(path: ModelPath, query: TableQuery) -> Response:
     """Download the training table"""
     registration = models.get(backend(), path.id)
     table = exports.table(backend(), registration, query.corrected)
-    return attachment(table, "training-data", query, exports.format_of(registration.model))
+    return attachment(table, "training-data", query, registration.model)
 
 
 @review_routes.on("GET", "/models/<id>/image", "reviewer", {200: RASTER})
@@ -132,12 +132,11 @@ def export_learned_edits(path: ModelPath, query: exports.ExportQuery) -> Respons
 
 
 def attachment(
-    table: pd.DataFrame, name: str, how: exports.ExportQuery, default: str = "csv"
+    table: pd.DataFrame, name: str, how: exports.ExportQuery, like: ModelRecord | None = None
 ) -> Response:
-    how = how.model_copy(update={"format": (kind := how.format or default)})
+    kind, content = exports.stream(backend(), table, how, like)
     headers = {
         "Content-Disposition": f"attachment; filename={name}.{kind}",
         "Cache-Control": "no-cache",
     }
-    content = exports.stream(backend(), table, how)
     return Response(content, headers=headers, mimetype=_TYPES[kind])

@@ -15,6 +15,7 @@ from modelblame_service.domain.versions import catalogue, holdouts, models
 from modelblame_service.domain.versions.given import Given
 from modelblame_service.jobs import access
 from modelblame_service.store.pages import PageQuery
+from modelblame_service.store.tables import ModelRecord
 from modelblame_service.web.api.decisions import attachment
 from modelblame_service.web.context import backend, caller
 from modelblame_service.web.pages.bugs import TICKABLE, Listing
@@ -68,7 +69,7 @@ def refit(model_id: str) -> ResponseReturnValue:
 def export_corrected(model_id: str) -> ResponseReturnValue:
     registration = models.get(backend(), model_id)
     table = exports.table(backend(), registration, corrected=True)
-    return _download(table, "training-data", model_id, exports.format_of(registration.model))
+    return _download(table, "training-data", model_id, registration.model)
 
 
 @page("GET", "/models/<model_id>/learned-edits", "admin")
@@ -97,11 +98,11 @@ def cancel(collection: str, job_id: str) -> ResponseReturnValue:
 
 
 def _download(
-    table: pd.DataFrame, name: str, model_id: str, default: str = "csv"
+    table: pd.DataFrame, name: str, model_id: str, like: ModelRecord | None = None
 ) -> ResponseReturnValue:
     """The file or, if no one CSV suits both training and a spreadsheet, a page that asks which."""
     try:
-        return attachment(table, name, asked_for(exports.ExportQuery), default)
+        return attachment(table, name, asked_for(exports.ExportQuery), like)
     except InputError as error:
         if error.field != "spreadsheet":
             raise

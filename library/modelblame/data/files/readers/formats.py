@@ -49,6 +49,8 @@ class RawTable:
     exact: bool = False
     #: What the text was decoded as.
     encoding: str = "utf-8"
+    #: In JSON, the keys that only some objects have.
+    optional_keys: Sequence[str] = ()
 
 
 def read_table(
@@ -120,8 +122,9 @@ class _Reader:
         with in_utf8(path, self.field) as (plain, encoding):
             if not json_opening(plain):
                 return replace(self.delimited(plain), encoding=encoding)
-            frame = read_json(plain, self.field, self.limits, Collector(self.field, self.pack))
-            return RawTable(frame, is_json=True, encoding=encoding)
+            images = Collector(self.field, self.pack)
+            frame, optional = read_json(plain, self.field, self.limits, images)
+            return RawTable(frame, is_json=True, encoding=encoding, optional_keys=optional)
 
     def parquet(self, path: Path) -> RawTable:
         file = open_part(path)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -36,7 +37,10 @@ def json_lines(path: Path) -> Iterator[str]:
         yield from ("\n" if is_fence(line) else line for line in file)
 
 
-def read_json(path: Path, field: str, limits: TableLimits, images: Collector) -> pd.DataFrame:
+def read_json(
+    path: Path, field: str, limits: TableLimits, images: Collector
+) -> tuple[pd.DataFrame, list[str]]:
+    """The table, and the keys that only some of its objects have."""
     with path.open("rb") as raw:
         values = sum(block.count(b'":') for block in iter(lambda: raw.read(2**20), b""))
     require_memory(_VALUE_BYTES * values, "JSON, unlike Parquet or CSV,", field)
@@ -49,9 +53,10 @@ def read_json(path: Path, field: str, limits: TableLimits, images: Collector) ->
             images.add(name, [row.get(name) for row in some])
             some = [row | {name: None} for row in some]
         rows += some
-    names = dict.fromkeys(name for row in rows for name in row)
+    names = Counter(name for row in rows for name in row)
     frame = pd.DataFrame({name: _column([row.get(name) for row in rows]) for name in names})
-    return assigned(frame, images.columns()).dropna(how="all").reset_index(drop=True)
+    frame = assigned(frame, images.columns()).dropna(how="all").reset_index(drop=True)
+    return frame, [name for name, count in names.items() if count < len(rows)]
 
 
 def _objects(path: Path, field: str, limits: TableLimits) -> Iterator[dict[str, Any]]:
