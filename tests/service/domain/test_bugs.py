@@ -100,3 +100,11 @@ def test_bugs_are_scanned_without_the_write_lock(service, model_id):
         writer.execute("BEGIN IMMEDIATE")
         answer = service.http.post("/v1/fixes", json=body, timeout=10)
     assert "has no open bugs with" in answer.json()["detail"]
+
+
+def test_a_language_models_fields_do_not_make_another_bug_of_a_classifiers(service, model_id):
+    bug = {name: ticket_bugs(1)[0][name] for name in ("features", "label")}
+    first = service.client.report_bugs(model_id, [bug])
+    again = service.client.report_bugs(model_id, [bug | {"output": "billing"}])
+    assert (again.added, again.bug_ids) == (0, first.bug_ids)
+    assert "only a language model's bug has: 'output'" in again.warnings[0]

@@ -82,8 +82,11 @@ def report_bugs(
     """Bugs for a model that is still being registered are kept, and checked afterwards."""
     within_limit(len(request.bugs), backend.settings.max_bugs, "bugs", "bugs", "MAX_BUGS")
     registration = resolve(backend, request.model_id)
-    warnings = check(request.bugs, models.result_of(registration))
-    made = store(backend, registration.model, request.bugs, caller.name, receipt, merge_for(caller))
+    bugs, model = request.bugs, models.result_of(registration)
+    warnings = check(bugs, model)
+    if model is not None and not model.signature.language:
+        bugs = [bug.model_copy(update={"output": None, "span": None}) for bug in bugs]
+    made = store(backend, registration.model, bugs, caller.name, receipt, merge_for(caller))
     return made.model_copy(update={"warnings": [*made.warnings, *warnings]})
 
 
