@@ -102,7 +102,8 @@ def _print_result(result: Any, job: Job) -> None:
 
 @_print_result.register
 def _model(model: ModelResult, job: Job) -> None:
-    say(f"{model.estimator}, {model.task}: {model.rows:,} rows, {len(model.features)} features")
+    features = wording.count(len(model.features), "feature")
+    say(f"{model.estimator}, {model.task}: {model.rows:,} rows, {features}")
     if model.task == "language":
         say("Its token probabilities were checked against the model's own.")
     else:
@@ -292,9 +293,13 @@ def _completions(result: FixResult) -> None:
         say_all([bug.triage.evidence], indent=3)
     if hidden := len(result.bugs[_BUGS_SHOWN:]):
         say(f"... and {hidden:,} more")
+    changed = {change.key for change in result.fix.changes}
     for row in result.ranking:
         say("")
-        say(f"Row {row.training_id}, score {row.score:.2f}", "bold")
+        place = (
+            "in the fix" if row.key in changed else "not in the fix, so it may be right as it is"
+        )
+        say(f"Row {row.training_id}, score {row.score:.2f}, {place}", "bold")
         cells = {n: text_of(v) if are_messages(v) else cell(v) for n, v in (row.row or {}).items()}
         lines = [f"{name}: {wording.shorten(own, _MOST_TEXT)}" for name, own in cells.items()]
         lines.append(f"says: {_bracketed(str(row.label), row.spans or [])}")
