@@ -9,6 +9,10 @@ from selenium import webdriver
 from tests.support.servers import ROOT
 
 _QUIET = ("background-networking", "component-update", "sync", "quic", "gpu")
+_AXE = ROOT / ".tools/axe/node_modules/axe-core/axe.min.js"
+_FAULTS = """async () => (await axe.run()).violations
+    .filter(({impact}) => ["serious", "critical"].includes(impact))
+    .map(({id, nodes}) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`)"""
 
 
 @contextmanager
@@ -30,6 +34,17 @@ def firefox():
     browser = webdriver.Firefox(options, webdriver.FirefoxService(shutil.which("geckodriver")))
     browser.implicitly_wait(60)
     return browser
+
+
+def faults_on(page):
+    """With everything unfolded: the serious faults that axe finds, and a page that is too wide."""
+    page.evaluate("document.querySelectorAll('details').forEach(own => own.open = true)")
+    page.evaluate(_AXE.read_text())
+    faults = page.evaluate(_FAULTS)
+    needed = page.evaluate("document.documentElement.scrollWidth")
+    if needed > page.viewport_size["width"]:
+        faults.append(f"it is {needed} wide")
+    return [f"{page.url}: {fault}" for fault in faults]
 
 
 def sign_in(page, url, token):

@@ -3,18 +3,14 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import sign_in
+from tests.support.browser import faults_on, sign_in
 from tests.support.feeds import FEATURES, parcels, register_feeds, register_with_traffic
 from tests.support.gated import Gate
 from tests.support.media import on_images, pictured
-from tests.support.servers import ROOT, TOKEN, as_bugs
+from tests.support.servers import TOKEN, as_bugs
 from tests.support.weeks import register, weeks
 
-AXE = ROOT / ".tools/axe/node_modules/axe-core/axe.min.js"
 LONG = "a-very-long-name-" + "x" * 45
-FAULTS = """async () => (await axe.run()).violations
-    .filter(({impact}) => ["serious", "critical"].includes(impact))
-    .map(({id, nodes}) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`)"""
 
 
 @pytest.fixture(scope="module")
@@ -72,11 +68,7 @@ def test_every_screen_is_accessible_and_fits(service, page, screens, theme, widt
             page.get_by_role("button", name="Dismiss").wait_for()
         for box in page.locator("[name=ticked]").all()[:1]:
             box.check()
-        page.evaluate("document.querySelectorAll('details').forEach(own => own.open = true)")
-        page.evaluate(AXE.read_text())
-        faults += [f"{path}: {fault}" for fault in page.evaluate(FAULTS)]
-        if (needed := page.evaluate("document.documentElement.scrollWidth")) > width:
-            faults.append(f"{path} is {needed} wide")
+        faults += faults_on(page)
         for dismiss in page.get_by_role("button", name="Dismiss").all():
             dismiss.click()
     assert not faults, "\n".join(faults)
