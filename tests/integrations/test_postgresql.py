@@ -1,4 +1,4 @@
-"""The migrations, on a PostgreSQL database that holds rows."""
+"""The migrations and the search for bugs, on a PostgreSQL database that holds rows."""
 
 from alembic import command
 from alembic.autogenerate import compare_metadata
@@ -8,7 +8,7 @@ from sqlalchemy import MetaData, insert, select
 
 from modelblame_service.domain.bugs import verdicts
 from modelblame_service.store.database import Database
-from modelblame_service.store.search import holding
+from modelblame_service.store.search import Term, holding
 from modelblame_service.store.tables import (
     BugRecord,
     JobRecord,
@@ -17,6 +17,9 @@ from modelblame_service.store.tables import (
     VerdictRecord,
 )
 from tests.integrations import stores
+from tests.support.office import Office
+from tests.support.searches import FOUND, found_by_each_search, store_people
+from tests.support.tickets import ticket_model, tickets
 
 # Each version's finding on five bugs, and whether it has closed them. The last is unchecked.
 VERDICTS = {
@@ -63,5 +66,14 @@ def test_an_upgrade_builds_the_schema_and_counts_the_open_bugs(tmp_path):
             verdicts.add_to_total(session, "m", -1)
         with database.reading() as session:
             assert verdicts.open_counts(session) == {"m:1": 1, "m:2": 4, "m:3": 4}
-            assert session.scalars(select(BugRecord.id).where(holding(session, "3"))).all() == ["3"]
+            found = select(BugRecord.id).where(holding(session, Term("3", "id")))
+            assert session.scalars(found).all() == ["3"]
         database.disconnect()
+
+
+def test_searches_find_the_same_bugs_as_on_sqlite(tmp_path):
+    with stores.postgresql(tmp_path) as url:
+        office = Office(tmp_path / "data", database_url=url)
+        model = store_people(office.backend, office.submit(ticket_model(), tickets()), "late")
+        assert found_by_each_search(office.backend, model) == FOUND
+        office.backend.database.disconnect()

@@ -19,8 +19,8 @@ from tests.support.servers import as_bytes
 
 
 class Office:
-    def __init__(self, folder):
-        self.backend = Backend.connect(Settings(data_dir=folder), durable=False)
+    def __init__(self, folder, **settings):
+        self.backend = Backend.connect(Settings(data_dir=folder, **settings), durable=False)
         self.backend.database.migrate()
 
     def submit(self, model, table, name="m", **fields):

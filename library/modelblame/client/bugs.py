@@ -63,7 +63,8 @@ class BugCalls(ModelCalls):
     ) -> list[StoredBug]:
         """The name's bugs as this version sees them, newest first.
 
-        `search` keeps those with that text in their id, their label or a value, in any case.
+        `search` keeps those that have all its words, in their id, label, prediction or values.
+        For example, `"age 47 Male"` looks for 47 in the column age, and for Male in any column.
         """
         wanted = {"model_id": model_id, "status": status, "search": search}
         return list(self._transport.items(StoredBug, path_of("bugs"), **wanted))

@@ -31,7 +31,7 @@ def report(client: Client, model_id: str, file: Path, **columns: str) -> Any:
 @client_command()
 @click.argument("model_id")
 @click.option("--status", type=click.Choice(get_args(BugStatus)))
-@click.option("--search", metavar="TEXT", help="Only bugs with this in their id, label or values.")
+@click.option("--search", metavar="TEXT", help="Only bugs with all these words: 'age 47 Male'.")
 @click.option("--close", metavar="BUG", multiple=True)
 @click.option("--reopen", metavar="BUG", multiple=True)
 def bugs(

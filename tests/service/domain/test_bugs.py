@@ -85,7 +85,7 @@ def test_a_search_finds_a_bug_by_its_id_label_or_values_as_they_now_stand(servic
         return [[bug.id[-1] for bug in client.bugs(model_id, search=piece)] for piece in pieces]
 
     report(["Große  Straße", '50% "off" OR', "配送が遅い"])
-    assert found("bug-", "G-1", "grosse strasse", "が遅") == [["2", "1", "0"], ["1"], ["0"], ["2"]]
+    assert found("bug", "BUG-1", "grosse strasse", "が遅") == [["2", "1", "0"], ["1"], ["0"], ["2"]]
     assert found("%", '"off" or', "_", "note", "gro*") == [["1"], ["1"], [], [], []]
     report(["elsewhere"])
     service.http.delete(f"/v1/models/{model_id}/bugs/Bug-1").raise_for_status()

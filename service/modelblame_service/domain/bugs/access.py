@@ -1,6 +1,7 @@
 """Read, choose, close and delete stored bugs."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain, compress, islice
 from typing import Any, Literal, TypeAlias
 
@@ -14,24 +15,26 @@ from modelblame.contract.resources import BugStatus, StoredBug
 from modelblame.data.tables.conditions import records_meet
 from modelblame.data.tables.queries import query_of
 from modelblame.errors import listing, show
-from modelblame_service.domain.bugs import verdicts
+from modelblame_service.domain.bugs import finding, verdicts
 from modelblame_service.domain.bugs.storing import Content
 from modelblame_service.domain.versions import models
 from modelblame_service.jobs import access
 from modelblame_service.problems import NotFound
 from modelblame_service.store.backend import Backend
-from modelblame_service.store.pages import Page, PageQuery, page_of
-from modelblame_service.store.search import holding
+from modelblame_service.store.pages import Page, PageQuery, count_up_to, page_of
 from modelblame_service.store.tables import BugRecord, JobRecord, ModelRecord, VerdictRecord
 
 Order: TypeAlias = Literal["newest", "oldest", "id"]
-_FEW = 1000
+MOST_COUNTED = _FEW = 1000
 
 
 class BugQuery(PageQuery):
     status: BugStatus | None = None
     search: str | None = Field(
-        None, max_length=200, description="Text in its id, its label or a value, in any case."
+        None,
+        max_length=200,
+        description="Words that a bug must all have, in its id, label, prediction or values. "
+        "`age 47` looks for 47 in the column age. The bug with exactly this id comes first.",
     )
 
 
@@ -47,12 +50,29 @@ def checked(backend: Backend, registration: JobRecord, patience: access.Patience
 def page(
     backend: Backend, model: ModelRecord, query: BugQuery, order: Order = "newest"
 ) -> Page[StoredBug]:
+    """Its `total` is None if a search finds more than `MOST_COUNTED` bugs."""
     with backend.database.reading() as session:
         wanted, by = _with_status(session, model, query.status, order)
-        if query.search and query.search.strip():
-            wanted = wanted.where(holding(session, query.search))
-        found = page_of(session, BugRecord, wanted, query, by, rising=order != "newest")
-        return Page(_describe(session, model, found.items), found.next)
+        if search := (query.search or "").strip():
+            exact = _with_id(session, wanted, search)
+            wanted = wanted.where(finding.matching(session, model, search))
+            total = count_up_to(session, wanted, MOST_COUNTED)
+        else:
+            exact, total = None, _count(session, model, query.status)
+        found = page_of(session, BugRecord, wanted, query, by, order != "newest", exact)
+        return replace(found, total=total).with_items(_describe(session, model, found.items))
+
+
+def _with_id(session: Session, among: Select[BugRecord], search: str) -> BugRecord | None:
+    # No id has a NUL character, and PostgreSQL refuses to be asked for one.
+    return None if "\0" in search else session.scalar(among.where(BugRecord.id == search))
+
+
+def _count(session: Session, model: ModelRecord, status: BugStatus | None) -> int:
+    counts = verdicts.counts(session, model)
+    if status is None:
+        return sum(counts.values())
+    return counts[status] + (counts["unchecked"] if status == "open" else 0)
 
 
 def _with_status(

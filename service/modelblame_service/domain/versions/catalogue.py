@@ -78,4 +78,4 @@ def _page(
     found = page_of(session, ModelRecord, query, page, by, rising=browsing.order != "newest")
     own = select(JobRecord).where(JobRecord.id.in_([model.job_id for model in found.items]))
     jobs = {job.id: job for job in session.scalars(own)}
-    return Page([jobs[model.job_id] for model in found.items if model.job_id in jobs], found.next)
+    return found.with_items([jobs[own.job_id] for own in found.items if own.job_id in jobs])

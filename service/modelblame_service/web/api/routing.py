@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeVar
 from flask import Response
 from flask_openapi import APIBlueprint
 from flask_openapi.models.schema import Schema
-from pydantic import BaseModel, create_model
+from pydantic import BaseModel, Field, create_model
 from werkzeug.routing import BaseConverter
 
 from modelblame.contract.resources import Role
@@ -114,7 +114,14 @@ class Routes(APIBlueprint):
 @cache
 def page_model(item: type[BaseModel]) -> type[BaseModel]:
     items: Any = list.__class_getitem__(item)
-    return create_model(f"{item.__name__}Page", items=(items, ...), next=(str | None, ...))
+    counted = "How many items the whole list has. Only bugs are counted, and of a search, 1,000."
+    return create_model(
+        f"{item.__name__}Page",
+        items=(items, ...),
+        next=(str | None, ...),
+        previous=(str | None, ...),
+        total=(int | None, Field(description=counted)),
+    )
 
 
 def as_json(
@@ -129,7 +136,7 @@ def _as_response(found: Any, status: int) -> Any:
         return as_json(found, status)
     if isinstance(found, Page):
         items = [resource_for(known_caller(), item).model_dump(mode="json") for item in found.items]
-        return {"items": items, "next": found.next}, status
+        return vars(found.with_items(items)), status
     if found is None:
         found = Response(status=status)
         del found.headers["Content-Type"]

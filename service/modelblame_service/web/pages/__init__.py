@@ -9,6 +9,7 @@ from modelblame.contract.resources import Problem
 from modelblame.data.tables.excerpts import is_image
 from modelblame.reporting import wording
 from modelblame.reporting.verdicts import verdict_on
+from modelblame_service.domain.bugs.access import MOST_COUNTED
 from modelblame_service.settings import Settings
 from modelblame_service.web.pages import (  # noqa: F401 - importing a module declares its pages
     bugs,
@@ -36,7 +37,7 @@ from modelblame_service.web.pages.routing import (
 def install(app: Flask, admin_token: str, settings: Settings) -> None:
     sign_in.configure(app, admin_token, settings)
     app.jinja_env.globals |= {"wording": wording, "form_fields": form_fields, "here": here}
-    app.jinja_env.globals |= {"verdict_on": verdict_on}
+    app.jinja_env.globals |= {"verdict_on": verdict_on, "most_counted": MOST_COUNTED}
     app.jinja_env.globals |= {"turns_of": completions.turns_of, "texts_of": completions.texts_of}
     app.jinja_env.filters |= {
         "cell": wording.cell,

@@ -12,7 +12,6 @@ from modelblame_service.web.pages.routing import back_to, own_path, page, sent_b
 
 #: The statuses in which a bug can be ticked, and stays ticked.
 TICKABLE = ("open", "fixed")
-_MOST_MATCHES = 1000
 
 
 class Listing(access.BugQuery):
@@ -56,7 +55,7 @@ def _ticked(model_id: str) -> list[str]:
 def _matching(model_id: str) -> list[str]:
     """The bugs on every page of the list, under the search and the status that it showed."""
     status = request.form.get("status", "open")
-    most = min(backend().settings.max_bugs, _MOST_MATCHES)
+    most = min(backend().settings.max_bugs, access.MOST_COUNTED)
     wanted = {"status": status, "search": request.form.get("search"), "limit": most}
     model = models.get(backend(), model_id).model
     found = access.page(backend(), model, parse(access.BugQuery, wanted))
