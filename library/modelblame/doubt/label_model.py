@@ -1,8 +1,9 @@
 """A model of each row's true label, fitted to the rows that people reviewed.
 
-Its inputs are the given label, the belief, and the verdicts on the nearest reviewed rows. Rankings
-choose rows by much the same inputs, so a ranked sample biases it little (Rubin 1976). Its prior
-trusts the given label. ActiveLab (Goh and Mueller 2023) is the nearest published method.
+Its inputs are the given label, the belief, the verdicts on the nearest reviewed rows and, for
+classes, the labels of the rows around. Rankings choose rows by much the same inputs, so a ranked
+sample biases it little (Rubin 1976). Its prior trusts the given label, unless the rows around agree
+on another. ActiveLab (Goh and Mueller 2023) is the nearest published method.
 """
 
 import numpy as np
@@ -14,12 +15,14 @@ from sklearn.metrics.pairwise import euclidean_distances
 from modelblame.arrays import Floats, Ints, Matrix, blocks, spaced
 from modelblame.data.decisions.edits import Relabelling
 from modelblame.doubt.beliefs import Beliefs
+from modelblame.doubt.kernel_ridge import from_other_rows
 
 _NEIGHBOURS, _MOST_VOTERS = 60, 500
-_BLOCK_ROWS = 10_000
+_BLOCK_ROWS, _MOST_FITTED_ROWS = 10_000, 10_000
 _LEAST_BELIEF = 1e-3
-# The prior means and standard deviations of the weights of the label, the belief and the votes.
-_MEANS, _DEVIATIONS = np.array([2.0, 1.0, 2.0]), np.array([2.0, 1.0, 4.0])
+# The prior means and standard deviations of the weights of the label, the belief, the votes and the
+# labels around.
+_MEANS, _DEVIATIONS = np.array([2.0, 0.5, 2.0, 6.0]), np.array([1.0, 0.5, 4.0, 3.0])
 _CLASS_DEVIATION, _CONFUSION_DEVIATION = 1.0, 0.5
 # As many imagined reviews as this confirm a value.
 _CONFIRMATIONS = 5.0
@@ -28,17 +31,24 @@ _CONFIRMATIONS = 5.0
 def class_chances(points: Matrix, beliefs: Beliefs, given: Ints, reviewed: Relabelling) -> Floats:
     """(n, classes): the probability of each true class, by a conditional logit (McFadden 1974).
 
-    Class k scores `w . (k is given, log belief in k, votes for k) + bias[k] + confusion[given, k]`.
+    Class k scores `w . (k is given, log belief in k, votes for k, share of k around)`, plus
+    `bias[k] + confusion[given, k]`. The belief may be the deployed model's, and then repeats that
+    model's mistakes. The share around does not, and it counts the reviews' corrections.
+
     The parameters are the mode of their posterior, under independent normal priors.
     """
     n_classes = beliefs.outputs.shape[1]
     one_hot, rows = np.eye(n_classes), reviewed.rows
     truth, labelled = one_hot[reviewed.targets], one_hot[given[rows]]
     votes = _votes(points, rows, truth - beliefs.outputs[rows])
+    fitted = np.union1d(
+        spaced(len(given), _MOST_FITTED_ROWS), rows[spaced(len(rows), _MOST_FITTED_ROWS)]
+    )
+    around = from_other_rows(points, fitted, one_hot[reviewed.applied_to(given)[fitted]])
 
     def inputs(own: Ints | slice) -> Floats:
         believed = np.log(np.maximum(beliefs.outputs[own], _LEAST_BELIEF))
-        return np.stack([one_hot[given[own]], believed, votes[own]], axis=-1)
+        return np.stack([one_hot[given[own]], believed, votes[own], around[own]], axis=-1)
 
     def scores(point: Floats, terms: Floats, labels: Ints) -> Floats:
         weights, bias, confusion = np.split(point, [len(_MEANS), len(_MEANS) + n_classes])

@@ -18,8 +18,9 @@ from modelblame.retraining.retrainer import CannotRetrain, Retrainer
 
 FEWEST_REVIEWS = 20
 _FEWEST_HOLDOUT_ROWS = 30
-# In standard errors: the gain that is beyond noise.
-_BEYOND_NOISE = 2.0
+# In standard errors on the holdout. The reviews already speak for the new labels, so a modest gain
+# confirms them. A small holdout could seldom show more.
+_LEAST_GAIN, _MOST_LOSS = 1.0, 2.0
 
 
 @dataclass(frozen=True)
@@ -38,9 +39,9 @@ class _Refit:
         return cls(relabelling, found.losses, errors)
 
     def beats(self, other: "_Refit") -> bool:
-        """Better beyond noise in errors or in loss. Only the loss may be worse, within noise."""
+        """Clearly better in errors or in loss. Only the loss may be worse, within noise."""
         errors, loss = _paired_z(other.errors - self.errors), _paired_z(other.losses - self.losses)
-        return max(errors, loss) > _BEYOND_NOISE and errors >= 0 and loss > -_BEYOND_NOISE
+        return max(errors, loss) > _LEAST_GAIN and errors >= 0 and loss > -_MOST_LOSS
 
     def figures(self, is_classifier: bool) -> str:
         if not is_classifier:
@@ -108,7 +109,7 @@ def _choose(
         reason = f"{tried} and chose {rows:,}: holdout {ours}, against the plain refit's {theirs}."
         return best.relabelling, Learning("relabel", rows, reason)
     reason = (
-        f"{tried} and kept the plain refit, which none beat beyond noise: holdout {theirs}, "
+        f"{tried} and kept the plain refit, which none beat clearly: holdout {theirs}, "
         f"against the best try's {ours}."
     )
     return plain.relabelling, Learning("plain", 0, reason)
