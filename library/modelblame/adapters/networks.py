@@ -14,18 +14,20 @@ from sklearn.pipeline import make_pipeline
 from modelblame.adapters import adapter_of
 from modelblame.adapters.inspection import as_estimator, is_network, submodels_of
 from modelblame.adapters.protocols import Embeds
+from modelblame.adapters.pytorch.early_states import WithEarlyStates
 from modelblame.adapters.pytorch.encoder import Encoder, Task
 from modelblame.adapters.transformers.folders import load_base_folder, load_folder
-from modelblame.arrays import Array, Estimator, Features, Floats, Ints, take
+from modelblame.arrays import Array, Estimator, Features, Floats, Ints, count_rows, take
 from modelblame.contract.options import Label
 from modelblame.contract.progress import Progress
 from modelblame.contract.spelling import find_value
 from modelblame.data.cells.values import plain
 from modelblame.errors import ModelblameError, ModelError, Unsupported, cause
-from modelblame.model.embedding import Remembered
+from modelblame.model.embedding import Remembered, row_keys
 from modelblame.model.head import Head, Layer
 from modelblame.model.lineage import name_of
 from modelblame.model.submodel import Chain, Submodel
+from modelblame.pieces import require_memory
 
 
 class Network(Chain):
@@ -82,6 +84,17 @@ class Network(Chain):
         head = Head(layer, self.head.classes)
         head.damping = self.head.damping
         return Network(steps, encoder, head)
+
+    def remember_with_early_states(self, inputs: Features, progress: Progress) -> Floats | None:
+        """Embed these rows for good. Gives their (rows, width) early states, if it has any."""
+        *steps, memory = self.submodel.steps
+        inputs = Submodel(None, tuple(steps)).transform(inputs)
+        both, width = WithEarlyStates(self.encoder, inputs), len(self.head.layer.coef)
+        # Each row's float32 numbers are held twice: side by side, and apart.
+        require_memory(2 * 4 * (width + both.width) * count_rows(inputs), "A network")
+        embeddings, states = np.hsplit(Remembered(both).remember(inputs, progress), [width])
+        memory.keep(row_keys(inputs), embeddings.copy())
+        return states.copy() if states.size else None
 
     def base_embeddings(self, base: Any, inputs: Features, progress: Progress) -> Floats:
         """(rows, width), by the network as it was before it saw their labels."""

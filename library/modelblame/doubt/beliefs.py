@@ -29,9 +29,11 @@ _MOST_SHARPENING = 4.0
 # Embeddings are cut to this length, so a linear model is too stiff to learn one topic's labels.
 _EMBEDDING_LENGTH = 0.5
 # Such a model is unsure of everything, so its probabilities are raised to this power.
-_SHARPENING = 2.5
+_SHARPENING = 4.0
 # The odds that the given label has over any other, before a row's content is seen.
-_TRUST = 100.0
+_TRUST = 300.0
+# An early layer has learned fewer wrong labels, so it counts this many times as much as the last.
+_FIRST_LAYER_SAY = 3.0
 # As multiples of an even share: a class is wholly rare under the first, and common from the second.
 _RARE, _COMMON = 0.1, 0.2
 
@@ -84,19 +86,24 @@ class Beliefs:
 
     @classmethod
     def about_network(
-        cls, embeddings: FeatureSpace, words: FeatureSpace | None, targets: Ints, task: Task
+        cls, layers: list[FeatureSpace], words: FeatureSpace | None, targets: Ints, task: Task
     ) -> "Beliefs":
-        """A classifier's, from its rows' embeddings and, with an equal say, their texts' words."""
-        matrix = map_rows(lambda e: _EMBEDDING_LENGTH * normalize(e), embeddings.standardised())
-        outputs = _out_of_fold(matrix, targets, task)
+        """A classifier's, from its rows' states in some layers, and their texts' words.
+
+        Each layer gives an opinion, in which the words have an equal say. The first counts most.
+        """
+        opinions = [_out_of_fold(_shortened(layer), targets, task) for layer in layers]
         if words is not None:
-            outputs = (outputs + _out_of_sample(words.standardised(), targets, task)) / 2
-        beliefs, prior = cls.about(outputs, targets, task), _prior(targets, task)
-        if rarity(prior).any():
+            of_words = _out_of_sample(words.standardised(), targets, task)
+            opinions = [(own + of_words) / 2 for own in opinions]
+        says = [_FIRST_LAYER_SAY, *np.ones(len(layers) - 1)]
+        beliefs = cls.about(np.average(opinions, axis=0, weights=says), targets, task)
+        if rarity(prior := _prior(targets, task)).any():
             return beliefs  # Without its prior, nearly every row would seem to be of a rare class.
-        odds = np.maximum(beliefs.outputs / prior, 1e-12).T ** _SHARPENING
-        odds[targets, np.arange(len(targets))] *= _TRUST
-        return replace(beliefs, posterior=mapped(np.ascontiguousarray(odds / odds.sum(axis=0))))
+        # Posteriors are averaged, so a layer that vouches for every label cannot overrule another.
+        each = [_posterior(own, prior, targets) for own in opinions]
+        posterior = np.average(each, axis=0, weights=says)
+        return replace(beliefs, posterior=mapped(np.ascontiguousarray(posterior)))
 
     def averaged_with(self, opinion: Floats, targets: Array) -> "Beliefs":
         """Give other (n, classes) probabilities an equal say in the ranking."""
@@ -133,6 +140,17 @@ def class_factors(sample: Floats, shares: Floats, rounds: int) -> Floats:
     for _ in range(rounds):
         factors = shares * len(sample) / (sample.T @ (1 / (sample @ factors)))
     return factors
+
+
+def _shortened(embeddings: FeatureSpace) -> Matrix:
+    return map_rows(lambda own: _EMBEDDING_LENGTH * normalize(own), embeddings.standardised())
+
+
+def _posterior(outputs: Floats, prior: Floats, targets: Ints) -> Floats:
+    """(classes, n): a stiff model's (n, classes) probabilities, joined with the given labels."""
+    odds = np.maximum(outputs / prior, 1e-12).T ** _SHARPENING
+    odds[targets, np.arange(len(targets))] *= _TRUST
+    return np.asarray(odds / odds.sum(axis=0))
 
 
 def _smoothed(outputs: Floats, targets: Array) -> Floats:

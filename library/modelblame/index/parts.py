@@ -29,10 +29,10 @@ from modelblame.pieces import require_memory, size_of
 #: Raise a part's number when what it holds, or how that is computed, changes. Stored copies of
 #: that part are then built again.
 FORMATS = {
-    "index": 3,
+    "index": 4,
     "table": 2,
     "derivative": 2,
-    "doubts": 4,
+    "doubts": 5,
     "neighbours": 3,
     "facets": 2,
     # Also `baseline@whole`, for training every step of the model.
@@ -64,6 +64,8 @@ class Header:
     warnings: list[str]
     #: (n, width): the training rows as a network saw them before it was fine-tuned on their labels.
     base_embeddings: Floats | None = None
+    #: (n, width): failing those, the rows as one of a classifier's early layers sees them.
+    early_states: Floats | None = None
 
 
 class Index:
@@ -173,8 +175,9 @@ class Index:
     def _build_beliefs(self) -> Beliefs:
         data, targets = self._fit_data, self.training.targets
         if data.task.is_classifier and isinstance(self.model.fitted, Network):
-            spaces = self._label_free_space(), self._words()
-            return Beliefs.about_network(*spaces, targets, data.task)
+            early = self.header.early_states
+            layers = [*([] if early is None else [FeatureSpace(early)]), self._label_free_space()]
+            return Beliefs.about_network(layers, self._words(), targets, data.task)
         if (outputs := self.influence.out_of_sample(data)) is None:
             beliefs = Beliefs.from_features(
                 self._label_free_space(), targets, data.task, data.queries

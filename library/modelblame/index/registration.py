@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -153,7 +154,11 @@ def _embedded(header: Header, training: Dataset, base_model: Any, progress: Prog
             raise InputError("base_model applies only to a network.", "base_model")
         base = fitted.base_embeddings(base_model, training.inputs(), between(progress, 0, share))
         header = replace(header, base_embeddings=base)
-    if embeds(fitted):
+    if isinstance(fitted, Network) and base_model is None and header.model.task.is_classifier:
+        embed = partial(fitted.remember_with_early_states, progress=progress)
+        early = header.model.guarded(embed, training.inputs(), "training_data")
+        header = replace(header, early_states=early)
+    elif embeds(fitted):
         header.model.guarded(
             lambda inputs: remember(fitted, inputs, between(progress, 1 - share, 1)),
             training.inputs(),

@@ -59,9 +59,13 @@ class Remembered:
     def remember(self, inputs: Features, progress: Progress = silent) -> Floats:
         """Embed these rows for good. Those that pass through `transform` stay only a while."""
         vectors, _ = self._vectors(inputs, keys := row_keys(inputs), progress)
+        self.keep(keys, vectors)
+        return vectors
+
+    def keep(self, keys: Array, vectors: Floats) -> None:
+        """Keep for good the vectors of the rows that have these `row_keys`."""
         self._kept.append(kept := _Batch.of(keys, vectors))
         self._recent = [own for own in self._recent if (kept.find(own.keys) < 0).any()]
-        return vectors
 
     @property
     def latest(self) -> object:

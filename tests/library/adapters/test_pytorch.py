@@ -211,6 +211,43 @@ def test_the_base_model_shows_a_cause_whose_labels_were_learned_by_heart():
     assert (cause.where["vendor"], cause.fault) == ("C", "labels")
 
 
+def test_without_a_base_model_an_early_layer_doubts_what_was_learned_by_heart():
+    torch.manual_seed(0)
+    random = np.random.default_rng(0)
+    gold, wrong = np.arange(600) % 3, random.random(600) < 0.2
+    vectors = 3 * np.eye(3, WIDTH)[gold] + random.normal(size=(600, WIDTH)) / 2
+    rows, y = np.column_stack([vectors, np.arange(600)]).astype(np.float32), (gold + wrong) % 3
+    module = trained(Memoriser(), rows, y)
+    assert (chances(module, rows).argmax(axis=1) == y).all()
+    bug = rows[wrong][:1]
+    ranking = Debugger(module, rows, y).fix(bug, gold[wrong][:1], limit=25).ranking
+    assert np.mean([wrong[int(row.training_id)] for row in ranking]) > 0.9
+    assert min(row.doubt for row in ranking[:10]) > 0.5
+
+
+class Routed(nn.Module):
+    """Its first layer gets only the rows that start with a positive number, as an expert would."""
+
+    def __init__(self):
+        super().__init__()
+        self.expert, self.out = nn.Linear(5, 5), nn.Linear(5, 3)
+
+    def forward(self, rows):
+        mixed, chosen = rows.clone(), rows[:, 0] > 0
+        mixed[chosen] = self.expert(rows[chosen])
+        return self.out(mixed)
+
+
+def test_early_states_are_the_input_of_the_layer_a_third_of_the_way():
+    def states(module, rows):
+        return Debugger(module, rows, Y)._index.header.early_states
+
+    deep = nn.Sequential(nn.Linear(5, 7), nn.Linear(7, 8), nn.Linear(8, 9), nn.Linear(9, 3))
+    assert states(deep, X) == pytest.approx(deep[0](torch.tensor(X)).detach().numpy(), abs=1e-5)
+    assert states(nn.Linear(5, 3), X) is None
+    assert np.isnan(states(Routed(), X[np.argsort(-X[:, 0])][np.r_[0:100, 200:300, 100:200]])).all()
+
+
 def test_a_skorch_regressor_of_zeros_and_ones_stays_a_regressor():
     y = (Y == 1).astype(np.float32)
     net = pytest.importorskip("skorch").NeuralNetRegressor(perceptron(1), max_epochs=2, verbose=0)

@@ -40,14 +40,15 @@ class Runner:
         #: Where the user had it.
         self._home = _device_of(module)
 
-    def transform(self, inputs: Features) -> Floats:
-        """(rows, width)."""
+    def transform(self, inputs: Features, then: Callable[[Any], Any] = lambda own: own) -> Floats:
+        """(rows, width). `then` may add to each batch's tensor of vectors."""
         import torch
 
         self._move()
         with torch.no_grad():
             found = [
-                (rows, self._embed(batch).cpu().numpy()) for rows, batch in self._batches(inputs)
+                (rows, then(self._embed(batch)).cpu().numpy())
+                for rows, batch in self._batches(inputs)
             ]
         places, vectors = (np.concatenate(arrays) for arrays in zip(*found, strict=True))
         return np.asarray(vectors[np.argsort(places)])
