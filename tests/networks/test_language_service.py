@@ -1,18 +1,23 @@
 """A language model's whole loop through the real service, and its page in real Chromium."""
 
 import json
+import shlex
 import shutil
+from itertools import product
 
 import pandas as pd
 import pytest
-from peft import LoraConfig, get_peft_model
+import transformers
+from peft import LoraConfig, PeftModel, get_peft_model
 from playwright.sync_api import expect
 
 from modelblame import ServiceError
+from modelblame.contract.language import TURN_BREAK
 from modelblame.language.examples import Example
 from tests.integrations.page.conftest import browser, page  # noqa: F401 - fixtures
 from tests.support import causal as tiny
-from tests.support.browser import sign_in
+from tests.support.browser import faults_on, sign_in
+from tests.support.documented import blocks
 from tests.support.servers import TOKEN, until
 
 EXAMPLES, PLANTED = tiny.shops()
@@ -194,10 +199,55 @@ def test_a_table_with_other_names_comes_back_as_it_came(service, shops, name, tm
     assert exported.to_dict("records") == table.to_dict("records")
 
 
+def test_chats_as_tuning_tools_write_them_come_back_the_same(service, chats, name, tmp_path):
+    adapter, base, rows = chats
+    rows = [row | {"id": f"{n:04}", "grade": None} for n, row in enumerate(rows)]
+    system = {"role": "system", "content": "Café", "name": "007"}
+    unweighed = {"role": "assistant", "content": "Hi", "weight": 0}
+    call = {"role": "assistant", "tool_calls": [{"function": {"name": "map", "arguments": "{}"}}]}
+    answer = {"role": "tool", "content": "1"}
+    rows += [
+        {"messages": [system, *chat("Fox", "Swan")], "grade": 1},
+        {"messages": [*chat("Fox"), unweighed, *chat("Mill", "NA")], "grade": 2},
+        {"messages": [*chat("Fox"), call, answer, *chat("", "1")[1:]], "grade": 3, "tools": [{}]},
+    ]
+    loaded = PeftModel.from_pretrained(
+        transformers.AutoModelForCausalLM.from_pretrained(base), adapter
+    )
+    table = write(tmp_path / "chats.jsonl", rows)
+    model_id = service.client.register(loaded, table, name=name, base_model=base).id
+    service.client.review(model_id, {len(rows) - 2: "Park"})
+    service.client.save_training_data(model_id, table)
+    rows[-2]["messages"][-1]["content"] = "Park"
+    assert read(table) == rows
+
+
+def test_the_manuals_commands_end_the_bug(service, chats, tmp_path, monkeypatch):
+    """The base knows the truth, so it stands for the model that was trained on the export."""
+    adapter, base, rows = chats
+    monkeypatch.chdir(tmp_path)
+    for folder, source in {"tuned": adapter, "base": base, "tuned-again": base}.items():
+        shutil.copytree(source, folder)
+    write(tmp_path / "train.jsonl", rows)
+    write(tmp_path / "bugs.jsonl", [{"messages": chat(PROMPT), "label": RIGHT.strip()}])
+    printed = ""
+    for line in blocks("language-models", "sh")[1].splitlines():
+        if " ID" in line:
+            line = line.replace("ID", service.client.diagnoses("shops")[0].id)
+        done = service.command(*shlex.split(line)[1:])
+        assert (done.returncode, done.stderr) == (0, ""), line
+        printed += done.stdout
+    assert printed.count(", in the fix") == len(PLANTED)
+    assert "Open bugs of shops:1: 1 gone, 0 still there." in printed
+    mended = read(tmp_path / "mended.jsonl")
+    assert {mended[row]["messages"][1]["content"] for row in PLANTED} == {RIGHT.strip()}
+
+
 def test_a_sampled_mistake_is_open_while_the_model_is_likely_to_make_it(service, shops, name):
     """A few rows say `river` here, so the model samples it, though it is not its first choice."""
     client = service.client
-    model_id = client.register(*shops, name=name).id
+    model = transformers.pipeline("text-generation", str(shops[0]))
+    model_id = client.register(model, shops[1], name=name).id
     outputs = [RIGHT, " The Mill is by the old park today."]
     client.report_bugs(model_id, [PROMPT] * 2, outputs=outputs, spans=["river", "old park"])
     until(lambda: all(bug.prediction for bug in client.bugs(model_id)), 120)
@@ -252,15 +302,10 @@ def test_a_person_asks_and_rewrites_on_the_page(service, chats, page, name, tmp_
     expect(first.locator("mark")).to_have_text("city centre")
     expect(first.locator("dt")).to_have_text([*["user", "assistant"] * 2, "mended turn 1", "note"])
     expect(first).to_contain_text("<i>Thanks</i>")
-    expect(page.locator(".row :is(img, b, i)")).to_have_count(0)
+    expect(page.locator(".row > :not(header) :is(img, b, i)")).to_have_count(0)
 
     page.keyboard.type("jr")
     page.keyboard.type("\nyes, <b>sixty</b>")
-    page.screenshot(
-        path=tmp_path / "fix.png",
-        full_page=True,
-        clip={"x": 0, "y": 0, "width": 1280, "height": 1400},
-    )
     page.keyboard.press("Control+Enter")
     page.keyboard.type("sxy")
     expect(page.locator("#tally")).to_contain_text("4 of")
@@ -282,9 +327,43 @@ def test_a_person_asks_and_rewrites_on_the_page(service, chats, page, name, tmp_
     page.get_by_role("button", name="Accept this repair").click()
     expect(page.locator("#cause-0")).to_contain_text("accepted")
     expect(page.locator("#cause-0 .plots img")).not_to_have_js_property("naturalWidth", 0)
-    page.screenshot(path=tmp_path / "cause.png", full_page=True)
     page.get_by_role("link", name="4 rows reviewed").click()
     expect(page.locator("main")).to_contain_text("yes, <b>sixty</b>")
     page.get_by_role("link", name=model_id).first.click()
     expect(page.locator("#bug-list")).to_contain_text(WRONG.strip())
-    page.screenshot(path=tmp_path / "model.png", full_page=True)
+
+
+def test_every_screen_is_accessible_and_fits(service, chats, page, name, tmp_path):  # noqa: F811
+    client, (adapter, base, rows) = service.client, chats
+    table = write(tmp_path / "chats.jsonl", [row | {"source": "x" * 200} for row in rows])
+    client.register(adapter, table, name=name, base_model=base)
+    client.report_bugs(name, [PROMPT] * 2, [RIGHT, None], spans=[None, "city centre"])
+    fix, diagnosis = client.fix(name, budget=3, limit=4), client.diagnose(name)
+    top = fix.result.ranking[0].training_id
+    client.review(fix.model_id, {top: f"{'y' * 200}{TURN_BREAK}Fine."})
+    later = client.register(adapter, table, name=name, base_model=base).id
+    sign_in(page, service.url, TOKEN)
+
+    page.set_viewport_size({"width": 320, "height": 700})
+    page.goto(f"{service.url}/fixes/{fix.id}")
+    row = page.locator("#row-1")
+    row.get_by_text("Rewrite", exact=True).click()
+    row.get_by_label("Assistant turn 2").fill("Eagle")
+    row.get_by_role("button", name="Save the rewrite").click()
+    page.locator("#row-2").get_by_role("button", name="Keep").click()
+    page.locator("#row-3").get_by_role("button", name="Remove").click()
+    tags = page.locator(".standing .tag")
+    expect(tags).to_have_text(["rewritten", "rewritten", "kept", "removed"])
+    expect(page.locator(".row", has_text="not in the fix")).to_have_id("row-3")
+    expect(row.locator(".mended dd")).to_have_text([RIGHT.strip(), "Eagle"])
+
+    paths = [f"/models/{own}" for own in (fix.model_id, later, f"{fix.model_id}/reviews")]
+    paths += [f"/fixes/{fix.id}", f"/diagnoses/{diagnosis.id}"]
+    faults = []
+    for path, width in product(paths, (320, 1280)):
+        page.set_viewport_size({"width": width, "height": 700})
+        page.goto(service.url + path)
+        for theme in ("light", "dark"):
+            page.emulate_media(color_scheme=theme)
+            faults += faults_on(page)
+    assert not faults, "\n".join(faults)
