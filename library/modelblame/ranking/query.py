@@ -43,9 +43,8 @@ class Query:
     ) -> "Query":
         """Run the model on the complaint's rows. Raises `InputError` if it cannot take them."""
         model, sample = index.model, complaint.for_ranking(index.model)
-        inputs = sample.rows.inputs()
-        predictions = model.predict(inputs)
-        features = [submodel.transform(inputs) for submodel in submodels_of(model.fitted)]
+        submodels = submodels_of(model.fitted)
+        predictions, features = model.predict_with_features(sample.rows.inputs(), submodels)
         training, beliefs, edits = index.training, index.beliefs, edits or Edits()
         return cls(
             model, training, beliefs, sample, predictions, features, options, edits, complaint
