@@ -103,8 +103,25 @@ def test_a_stored_folder_opens_whole(folder, tmp_path):
             assert table_as_released(path, service.http.get(path).text, recorded) == table, path
         ranking = service.client.fix("stored:1", budget=3).result.ranking
         assert [row.training_id for row in ranking] == recorded["ranking"]
+        check_that_its_decisions_are_in_the_history(service)
         assert service.client.refit("stored:2").id == "stored:3"
         check_that_its_reviews_carry(service, recorded)
+
+
+def check_that_its_decisions_are_in_the_history(service):
+    """Each once, though later versions hold copies."""
+    client = service.client
+    for name in {model.name for model in client.models()}:
+        versions = [model.id for model in client.models(name)]
+        held = [own for v in versions for own in (*client.reviews(v), *client.repairs(v))]
+        made = {("decided", own.id, own.reviewer, own.created_at) for own in held}
+        undone = {("undid", own.id, own.undone_by, own.undone_at) for own in held if own.undone_at}
+        events = [own for own in client.history(name) if own.kind in ("review", "repair")]
+        assert sum(own.count for own in events) == len(made | undone) > 0
+        told = {(own.action, own.subject_id, own.person) for own in events}
+        assert told <= {own[:3] for own in made | undone}
+        times = [own.created_at for own in events]
+        assert times == sorted(times, reverse=True)
 
 
 def check_that_its_reviews_carry(service, recorded):

@@ -259,7 +259,7 @@ class Team(RuleBasedStateMachine):
     @rule(which=picks)
     def delete(self, which):
         if len(self.versions) + len(self.waiting) > 1:
-            delete_version(self.office.backend, model_id := pick(self.versions, which))
+            delete_version(self.office.backend, model_id := pick(self.versions, which), "ana")
             del self.versions[model_id]
             self.finish_waiting()
 

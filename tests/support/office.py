@@ -43,7 +43,7 @@ class Office:
 
     def refit(self, model_id):
         return self.run(
-            refits.request_refit(self.backend, model_id, refits.RefitRequest()).model.id
+            refits.request_refit(self.backend, model_id, refits.RefitRequest(), "ana").model.id
         )
 
     def result(self, model_id):

@@ -8,6 +8,7 @@ from modelblame.client.diagnoses import DiagnosisCalls
 from modelblame.client.evaluations import EvaluationCalls
 from modelblame.client.fixes import FixCalls
 from modelblame.client.reviews import ReviewCalls
+from modelblame.client.team import TeamCalls
 from modelblame.client.tokens import TokenCalls
 from modelblame.client.traffic import TrafficCalls
 from modelblame.client.transfers import TransferCalls
@@ -15,7 +16,14 @@ from modelblame.client.transport import FilePath, Transport, Watcher, path_of
 
 
 class Client(
-    FixCalls, DiagnosisCalls, EvaluationCalls, ReviewCalls, TrafficCalls, TransferCalls, TokenCalls
+    FixCalls,
+    DiagnosisCalls,
+    EvaluationCalls,
+    ReviewCalls,
+    TeamCalls,
+    TrafficCalls,
+    TransferCalls,
+    TokenCalls,
 ):
     """Register models with a modelblame service and ask it for fixes.
 

@@ -22,7 +22,7 @@ class ReviewCalls(ModelCalls):
         """Record a label for each training id: a new one, or the old one confirmed.
 
         `supersedes` gives, by training id, the review that was seen, or None for none. If another
-        stands, nothing is recorded.
+        stands and differs from the new label, nothing is recorded.
 
         For a model with several outputs, a row's label maps some of them to values, and each is a
         review of its own. A row's entry in `supersedes` may be such a mapping too.

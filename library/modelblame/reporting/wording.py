@@ -460,10 +460,13 @@ def describe_carried(carried: Carried) -> list[str]:
         "absent": carried.absent,
     }
     said = ", ".join(f"{rows:,} {fate}" for fate, rows in fates.items() if rows)
-    lines = [f"Earlier decisions, by row: {said}."] if said else []
+    lines = [f"Earlier decisions at registration, by row: {said}."] if said else []
     if carried.left_alone:
         rows = count(carried.left_alone, "other row")
-        lines.append(f"Carried repairs leave {rows} alone; repeat a repair to touch those.")
+        lines.append(
+            f"At registration, {rows} met a carried repair's condition and were left alone. "
+            "Repeat the repair to change those too."
+        )
     return lines
 
 

@@ -16,6 +16,7 @@ from modelblame_service.cli import (
     models,
     reviewing,
     serving,
+    team,
     tokens,
     traffic,
 )
@@ -43,6 +44,7 @@ for module in (
     fixing,
     diagnosing,
     reviewing,
+    team,
     traffic,
     evaluating,
     integrations,

@@ -26,7 +26,8 @@ from modelblame.contract.resources import (
     Token,
     TransferResult,
 )
-from modelblame.contract.results import ComparisonResult, FixResult
+from modelblame.contract.results import ComparisonResult, FixResult, RankedRow
+from modelblame.contract.team import Event, Todo
 from modelblame.reporting import wording
 from modelblame.reporting.verdicts import is_offered
 from modelblame.reporting.wording import cell
@@ -34,6 +35,9 @@ from modelblame_service.cli.terminal import print_table, say, say_all
 
 _MOST_ROW_CHARACTERS, _MOST_TEXT, _BUGS_SHOWN = 70, 300, 10
 _COLUMNS: dict[type, tuple[str, ...]] = {
+    Event: ("created_at", "model_id", "person", "summary"),
+    Todo: ("summary", "job_id", "alert", "created_at"),
+    RankedRow: ("training_id", "output", "label", "suggested_label", "row"),
     Holdout: ("id", "rows", "created_at"),
     StoredBug: ("id", "status", "label", "span", "prediction", "reporter", "created_at"),
     Review: (
@@ -70,9 +74,13 @@ def _list(found: list) -> None:  # type: ignore[type-arg]
     return print_table(header, ([row.get(name) for name in header] for row in rows))
 
 
-def _cells(item: BaseModel) -> dict[str, Any]:
-    cells = dict(item)
-    if isinstance(item, StoredRepair):
+def _cells(item: BaseModel | RankedRow) -> dict[str, Any]:
+    cells = dict(vars(item))
+    if isinstance(item, RankedRow):
+        cells["row"] = _contents(item)
+        if item.output is None:
+            del cells["output"]
+    elif isinstance(item, StoredRepair):
         cells.update(where=wording.describe_where(item.where), action=wording.describe_action(item))
     elif isinstance(item, StoredBug):
         cells |= {name: wording.describe_label(cells[name]) for name in ("label", "prediction")}
@@ -272,17 +280,21 @@ def _ranking(result: FixResult) -> None:
     changes = {change.key: change.new_label for change in result.fix.changes}
     rows = []
     for row in result.ranking:
-        contents = ", ".join(f"{name}={cell(value)}" for name, value in (row.row or {}).items())
-        if len(contents) > _MOST_ROW_CHARACTERS:
-            contents = contents[: _MOST_ROW_CHARACTERS - 3] + "..."
         numbers = (f"{row.score:.3g}", f"{row.doubt:.2f}")
         fix = changes.get(row.key)
         named = [row.training_id, row.change] if result.diff else [row.training_id]
         named += [row.output] * bool(row.output)
-        rows.append([*named, *numbers, row.label, row.suggested_label, fix, contents])
+        rows.append([*named, *numbers, row.label, row.suggested_label, fix, _contents(row)])
     header = ["training id", "change"] if result.diff else ["training id"]
     header += ["output"] * any(row.output for row in result.ranking)
     print_table([*header, "score", "doubt", "label", "suggested", "fix", "row"], rows)
+
+
+def _contents(row: RankedRow) -> str:
+    contents = ", ".join(f"{name}={cell(value)}" for name, value in (row.row or {}).items())
+    if len(contents) > _MOST_ROW_CHARACTERS:
+        return contents[: _MOST_ROW_CHARACTERS - 3] + "..."
+    return contents
 
 
 def _completions(result: FixResult) -> None:

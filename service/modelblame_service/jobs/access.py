@@ -12,6 +12,7 @@ from modelblame.contract.resources import ENDED, Job
 from modelblame.errors import show
 from modelblame_service.jobs import dispatch, lifecycle
 from modelblame_service.problems import Conflict, NotFound
+from modelblame_service.store import events
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.pages import Page, PageQuery, page_of
 from modelblame_service.store.receipts import Receipt, issued, once
@@ -61,7 +62,11 @@ def require_room(backend: Backend, receipt: Receipt | None) -> None:
 def require(session: Session, job_id: str, kind: str | None = None) -> JobRecord:
     job = lifecycle.find(session, job_id)
     if job is None or kind not in (None, job.kind):
-        raise NotFound(f"There is no {kind or 'job'} {show(job_id)}.", "id", job_id)
+        missing = f"There is no {kind or 'job'} {show(job_id)}"
+        if kind and (how := events.describe_deletion(session, kind, job_id)):
+            raise NotFound(f"{missing} any more. It was {how}.", "id", job_id)
+        reasons = "If there was, it has expired, or was deleted with its version of the model."
+        raise NotFound(f"{missing}. {reasons}", "id", job_id)
     return job
 
 
@@ -102,9 +107,10 @@ def cancel(backend: Backend, job_id: str, kind: str | None = None) -> JobRecord:
     return job
 
 
-def delete(backend: Backend, job_id: str, kind: str) -> None:
+def delete(backend: Backend, job_id: str, kind: str, person: str) -> None:
     with backend.database.writing() as session:
         lifecycle.leave_line(session, job := require(session, job_id, kind))
+        events.add(session, job.model, person, "deleted", kind, job.id)
         session.delete(job)
     dispatch.withdraw(backend, job)
 

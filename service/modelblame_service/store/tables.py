@@ -382,6 +382,35 @@ class RepairRecord(Record):
     undone_by: Mapped[str | None]
 
 
+class EventRecord(Record):
+    """One thing that a person did to a model. `contract.team.Event` explains the columns."""
+
+    __tablename__ = "events"
+    __table_args__ = (Index(None, "name", "key"),)
+
+    name: Mapped[str]
+    model_id: Mapped[str]
+    person: Mapped[str]
+    action: Mapped[str]
+    kind: Mapped[str]
+    subject_id: Mapped[str | None] = mapped_column(index=True)
+    count: Mapped[int] = mapped_column(BigInteger)
+
+
+class ReservationRecord(Record):
+    """A training row that one reviewer is about to decide. It lapses soon after `created_at`."""
+
+    __tablename__ = "reservations"
+    __table_args__ = (UniqueConstraint("model_key", "row"),)
+
+    model_key: Mapped[int] = mapped_column(ForeignKey("models.key"))
+    #: The row's position in that version's table.
+    row: Mapped[int]
+    reviewer: Mapped[str]
+    #: Tells apart the browsers that are signed in with one token. Empty for the API.
+    seat: Mapped[str]
+
+
 class TrafficFileRecord(Record):
     """One Parquet file of the rows that a model's name was served on one day, in UTC."""
 

@@ -28,6 +28,7 @@ from modelblame_service.web.api import (
     integrations,
     models,
     questions,
+    team,
     tokens,
     traffic,
 )
@@ -43,6 +44,7 @@ _ROUTES = (
     traffic.routes,
     decisions.review_routes,
     decisions.repair_routes,
+    team.routes,
     questions.comparison_routes,
     questions.evaluation_routes,
     integrations.transfer_routes,

@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 from sklearn.linear_model import LogisticRegression
+from sklearn.multioutput import MultiOutputClassifier
 
 from tests.integrations.page.scenes import (
     HeldSaves,
@@ -14,6 +15,7 @@ from tests.integrations.page.scenes import (
     take_in,
 )
 from tests.support.gated import Gate
+from tests.support.outputs import NAMES, planted
 from tests.support.servers import TOKEN, as_bugs
 from tests.support.tickets import ticket_bugs
 
@@ -57,7 +59,7 @@ def test_two_reviewers_see_each_other_and_replace_nothing_unseen(service, page, 
     names = [f"{who}-{fix.id[:6]}" for who in ("first", "second")]
     for own, name in zip((page, other_page), names, strict=True):
         open_fix(own, service, fix, service.client.create_token(name, "reviewer").token)
-        own.keyboard.type("j")
+        own.locator("#row-0").focus()
     page.keyboard.type("x")
     expect(other_page.locator("#row-0 .standing")).to_contain_text(f"removed by {names[0]}")
 
@@ -91,6 +93,31 @@ def test_a_class_that_is_typed_without_r_is_a_label(service, page, name, label):
     expect(page.locator("#tally")).to_contain_text("2 of")
     assert stored(service, fix) == {0: label.lower(), 1: fix.result.ranking[1].suggested_label}
     assert len(service.client.reviews(model_id)) == 2
+
+
+def test_a_mistyped_class_or_one_typed_past_the_last_row_runs_no_command(service, page, model_id):
+    fix = service.client.fix(model_id, ticket_bugs(), limit=2)
+    open_fix(page, service, fix)
+    page.keyboard.type("jsovled\n")
+    expect(page.locator("#row-0 .note")).to_contain_text("'sovled', which is not a class")
+    take_in(page)
+    page.keyboard.type("xx")
+    expect(page.locator("#tally")).to_contain_text("2 of 2")
+    page.keyboard.type("solved\n")
+    expect(page.locator("#alerts")).to_contain_text("No row that takes a label is marked")
+    assert stored(service, fix) == {0: None, 1: None}
+
+
+def test_a_class_of_one_of_several_outputs_is_typed_without_r(service, page, name):
+    data, spelling = planted(labels=True), {0: "sunk", 1: "solved"}
+    y = data.y.replace(spelling)
+    model = MultiOutputClassifier(LogisticRegression()).fit(data.X, y)
+    job = service.client.register(model, data.X.join(y), name=name, label_columns=NAMES)
+    fix = service.client.fix(job.id, data.X_bugs.assign(b="solved"))
+    open_fix(page, service, fix)
+    page.keyboard.type("jsunk\n")
+    reviewed(page, 1)
+    assert [review.label for review in service.client.reviews(job.id)] == ["sunk"]
 
 
 def test_a_key_decides_no_row_that_is_out_of_view(service, page, fix):
@@ -140,7 +167,7 @@ def test_a_page_that_is_no_longer_true_says_so(service, page, fix, name, end):
     service.client.delete("fixes", fix.id) if end == "deleted" else service.client.revoke_token(
         name
     )
-    cause = "There is no fix" if end == "deleted" else "Your sign-in has ended"
+    cause = "It was deleted by admin" if end == "deleted" else "Your sign-in has ended"
     expect(page.locator("#alerts")).to_contain_text(cause)
     asked = []
     page.on("request", lambda request: asked.append(request.url))

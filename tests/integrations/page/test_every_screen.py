@@ -5,9 +5,11 @@ from playwright.sync_api import expect
 
 from tests.support.browser import faults_on, sign_in
 from tests.support.feeds import FEATURES, parcels, register_feeds, register_with_traffic
+from tests.support.fixtures import register_tickets
 from tests.support.gated import Gate
 from tests.support.media import on_images, pictured
 from tests.support.servers import TOKEN, as_bugs
+from tests.support.tickets import ticket_model, tickets
 from tests.support.weeks import register, weeks
 
 LONG = "a-very-long-name-" + "x" * 45
@@ -31,6 +33,13 @@ def screens(service, tmp_path_factory):
     seeing = on_images(photos.photo, photos.label)
     pictures = service.register(seeing, photos, name="pictures", feature_columns="photo")
     served = register_with_traffic(service, f"{LONG}-served")
+    client.undo_repair(model_id, client.repair(model_id, where={"feed": "A"}, remove=True).id)
+    client.next_rows(fix.id, start=5)
+    deleted = register_tickets(service, "carrying")
+    client.repair(deleted, where={"team": "ops"}, scale={"hours": 2})
+    carrying = service.register(ticket_model(), tickets(500), name="carrying", id_column="ticket")
+    client.delete("models", deleted)
+    service.post_model(ticket_model(), tickets().assign(label="unknown"), name="carrying")
     paths = [
         *("/", f"/?name={LONG}", "/?search=nothing", "/models/none", "/docs"),
         *(f"/models/{own}" for own in (model_id, client.refit(model_id).id, new, served)),
@@ -38,6 +47,9 @@ def screens(service, tmp_path_factory):
         f"/models/{served}/traffic?start=2025-03-20T12:00&column=feed&value=A",
         f"/diagnoses/{client.diagnose(served, complaint={'expected': 0.5}).id}",
         f"/models/{model_id}/reviews",
+        f"/models/{model_id}/history",
+        f"/models/{carrying}",
+        f"/models/{deleted}",
         f"/fixes/{fix.id}",
         f"/fixes/{client.fix(new, since=old).id}",
         f"/fixes/{client.fix(pictures, photos[:1].assign(label='returns')).id}",

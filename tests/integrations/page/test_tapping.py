@@ -42,6 +42,17 @@ def test_a_double_tap_does_not_decide_the_row_that_slides_under_it(service, phon
     reviewed(phone, 2)
 
 
+def test_every_button_is_large_enough_for_a_finger(service, phone, fix):
+    too_small = """() => [...document.querySelectorAll('button, select, input[name=typed]')]
+        .filter(own => own.checkVisibility() && Math.min(own.offsetWidth, own.offsetHeight) < 44)
+        .map(own => own.outerHTML)"""
+    service.client.remove_rows(fix.model_id, [fix.result.ranking[0].training_id])
+    open_fix(phone, service, fix)
+    for path in (f"/fixes/{fix.id}", f"/models/{fix.model_id}", "/"):
+        phone.goto(service.url + path)
+        assert phone.evaluate(too_small) == []
+
+
 @pytest.mark.parametrize("width", [320, 800, 1280])
 def test_no_button_moves_when_a_decision_appears(service, page, fix, width):
     page.set_viewport_size({"width": width, "height": 700})

@@ -61,7 +61,7 @@ def test_deleting_a_version_does_not_bring_back_what_was_undone_on_it(office, re
     mistake = office.repair(first := register(), where=F, scale={"a": 100})
     register()
     office.undo(first, mistake)
-    delete_version(office.backend, first)
+    delete_version(office.backend, first, "ana")
     assert_frame_equal(office.corrected(register()), TABLE)
 
 
@@ -69,7 +69,7 @@ def test_a_queued_version_gets_the_decisions_of_one_that_is_deleted_meanwhile(of
     office.repair(first := register(), where=F, remove=True)
     office.review(first, "r1", "high")
     expected, queued = office.corrected(first), office.submit(MODEL, TABLE, id_column="id")
-    delete_version(office.backend, first)
+    delete_version(office.backend, first, "ana")
     assert_frame_equal(office.corrected(office.run(queued)), expected)
 
 
@@ -79,13 +79,13 @@ def test_a_deleted_version_keeps_only_its_decided_rows_and_only_while_its_name_l
     first, second = register(), register()
     folder = tmp_path / "artifacts" / models.get(office.backend, first).model.folder
     office.review(first, "r1", "high")
-    delete_version(office.backend, first)
+    delete_version(office.backend, first, "ana")
     [kept] = folder.iterdir()
     assert pd.read_parquet(kept).id.tolist() == ["r1"]
     third = register()
     assert office.corrected(third).label[1] == "high"
     for model_id in (second, third):
-        delete_version(office.backend, model_id)
+        delete_version(office.backend, model_id, "ana")
     assert list(folder.parent.iterdir()) == []
     assert_frame_equal(office.corrected(register()), TABLE)
 

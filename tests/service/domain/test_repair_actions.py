@@ -117,7 +117,7 @@ def test_shifted_labels_outlast_their_version_and_the_rows_that_they_came_from(t
     office = Office(tmp_path)
     office.repair(first := office.register(fitted(TABLE), TABLE), where=WHERE, shift_labels=1)
     office.refit(first)
-    delete_version(office.backend, first)
+    delete_version(office.backend, first, "ana")
     later = office.register(fitted(TABLE[10:]), TABLE[10:])
     assert_same(office.corrected(later), changed(label=TABLE.label[MET].shift(1))[10:])
 

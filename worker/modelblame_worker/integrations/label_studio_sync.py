@@ -105,7 +105,7 @@ class _Reader:
             if rows := [review.row for review in (*stale, *new)]:
                 with decided.changing(session, model, table, rows, None):
                     for review in stale:
-                        decided.withdraw(review, "label-studio")
+                        decided.withdraw(session, model, review, "label-studio")
                     reviews.append(session, model, new)
         return max(len(new), len(stale))
 

@@ -188,12 +188,18 @@ def _respelt(repair: Repair, trace: Trace) -> Repair | None:
         return None
 
 
-def _left_alone(carried: Decisions, table: Columns) -> int:
-    """The rows that posting these repairs again would change."""
-    rows = np.zeros(len(table.dataset), dtype=bool)
-    for bound in (own for own in carried.repairs if not own.action.names_rows):
+def rows_left_alone(repair: Repair, standing: Decisions, table: Columns) -> Ints:
+    """The rows that posting a carried repair again would change."""
+    if not repair.action.names_rows:
         with suppress(InputError):
-            rows[carried.adding(bound.repair, table).effects(table.label_column)[-1].rows] = True
+            return standing.adding(repair, table).effects(table.label_column)[-1].rows
+    return np.empty(0, np.intp)
+
+
+def _left_alone(carried: Decisions, table: Columns) -> int:
+    rows = np.zeros(len(table.dataset), dtype=bool)
+    for bound in carried.repairs:
+        rows[rows_left_alone(bound.repair, carried, table)] = True
     return int(rows.sum())
 
 

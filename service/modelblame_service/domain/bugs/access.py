@@ -12,6 +12,7 @@ from sqlalchemy.orm import InstrumentedAttribute, Session
 from modelblame.contract.conditions import Where
 from modelblame.contract.language import are_messages, text_of
 from modelblame.contract.resources import BugStatus, StoredBug
+from modelblame.contract.team import Deed
 from modelblame.data.tables.conditions import records_meet
 from modelblame.data.tables.queries import query_of
 from modelblame.errors import listing, show
@@ -20,6 +21,7 @@ from modelblame_service.domain.bugs.storing import Content
 from modelblame_service.domain.versions import models
 from modelblame_service.jobs import access
 from modelblame_service.problems import NotFound
+from modelblame_service.store import events
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.pages import Page, PageQuery, count_up_to, page_of
 from modelblame_service.store.tables import BugRecord, JobRecord, ModelRecord, VerdictRecord
@@ -147,20 +149,25 @@ def open_bugs(session: Session, model: ModelRecord, where: Where, most: int) -> 
 
 
 def set_closed(
-    backend: Backend, model_id: str, bug_ids: Sequence[str], closed: bool
+    backend: Backend, model_id: str, bug_ids: Sequence[str], closed: bool, person: str
 ) -> list[StoredBug]:
     """This holds for one version, and for the versions that are made from then on."""
     with backend.database.writing() as session:
         model = models.find(session, model_id).model
         bugs = named(session, model, bug_ids)
         with verdicts.changing(session, keys := [bug.key for bug in bugs], model):
-            for verdict in verdicts.of(session, model, keys).values():
+            found = verdicts.of(session, model, keys)
+            changed = [bug.id for bug in bugs if bool(found[bug.key].closed) != closed]
+            for verdict in found.values():
                 session.add(verdict)
                 verdict.closed = closed
+        if changed:
+            action: Deed = "closed" if closed else "reopened"
+            events.add(session, model, person, action, "bug", changed[0], len(changed))
         return _describe(session, model, bugs)
 
 
-def delete(backend: Backend, model_id: str, bug_id: str) -> None:
+def delete(backend: Backend, model_id: str, bug_id: str, person: str) -> None:
     with backend.database.writing() as session:
         model = models.find(session, model_id).model
         [bug] = named(session, model, [bug_id])
@@ -169,6 +176,7 @@ def delete(backend: Backend, model_id: str, bug_id: str) -> None:
         with verdicts.changing(session, [bug.key]):
             session.delete(bug)
         verdicts.add_to_total(session, bug.name, -1)
+        events.add(session, model, person, "deleted", "bug", bug_id)
 
 
 def _describe(session: Session, model: ModelRecord, bugs: Sequence[BugRecord]) -> list[StoredBug]:

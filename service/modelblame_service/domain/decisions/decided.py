@@ -25,6 +25,7 @@ from modelblame.errors import show
 from modelblame_service.domain.versions import models
 from modelblame_service.domain.versions.training_data import TrainingData
 from modelblame_service.problems import Conflict, NotFound
+from modelblame_service.store import events
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.pages import Page, PageQuery, page_of
 from modelblame_service.store.tables import ModelRecord, RepairRecord, ReviewRecord, now
@@ -64,7 +65,7 @@ def undo(
         record = require_undoable(session, kind, model, decision_id, reviewer if only_own else None)
         rows = [record.row] if isinstance(record, ReviewRecord) else None
         with changing(session, model, table, rows, None):
-            withdraw(record, reviewer)
+            withdraw(session, model, record, reviewer)
 
 
 def table_of(backend: Backend, model_id: str) -> TrainingData:
@@ -177,9 +178,10 @@ def is_pending(
     return record.carried or record.model_id == model.id
 
 
-def withdraw(record: ReviewRecord | RepairRecord, reviewer: str) -> None:
+def withdraw(session: Session, model: ModelRecord, record: D, reviewer: str) -> None:
     if record.undone_at is None:
         record.undone_at, record.undone_by = now(), reviewer
+        events.add(session, model, reviewer, "undid", _noun(type(record)), record.id)
 
 
 def standing(

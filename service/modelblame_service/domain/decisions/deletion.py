@@ -21,10 +21,12 @@ from modelblame_service.domain.decisions import decided
 from modelblame_service.domain.versions import models
 from modelblame_service.domain.versions.training_data import DECIDED, LEARNED, TrainingData
 from modelblame_service.problems import Conflict
+from modelblame_service.store import events
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.tables import (
     BugRecord,
     BugTotalRecord,
+    EventRecord,
     JobRecord,
     ModelRecord,
     ProjectRecord,
@@ -39,7 +41,7 @@ from modelblame_service.store.tables import (
 _NO_ROWS = np.empty(0, np.intp)
 
 
-def delete_version(backend: Backend, model_id: str) -> None:
+def delete_version(backend: Backend, model_id: str, person: str) -> None:
     """Delete a version with its files and jobs. The last one takes all that its name has.
 
     The rows to keep are saved outside the transaction, and again if a decision comes meanwhile.
@@ -54,6 +56,8 @@ def delete_version(backend: Backend, model_id: str) -> None:
             if np.array_equal(_rows_needed(session, registration), needed):
                 traffic = _delete_traffic(session, registration.model)
                 folders = _delete(session, registration, kept)
+                model = registration.model
+                events.add(session, model, person, "deleted", "model", model.id)
                 break
     drop_leftovers(backend, folders)
     for artifact in traffic:
@@ -152,5 +156,8 @@ def _delete(session: Session, registration: JobRecord, kept: Ints) -> list[str]:
         session.execute(delete(decision).where(decision.model_key.in_(versions)))
     for shared in (BugRecord, BugTotalRecord, ProjectRecord, SuiteRecord):
         session.execute(delete(shared).filter_by(name=model.name))
+    # Of the history, only who deleted each version stays, so that an old link can say so.
+    tells_deletion = (EventRecord.action == "deleted") & (EventRecord.kind == "model")
+    session.execute(delete(EventRecord).filter_by(name=model.name).where(~tells_deletion))
     session.execute(update(ModelRecord).filter_by(name=model.name).values(kept_signature=None))
     return list(session.scalars(select(ModelRecord.folder).filter_by(name=model.name)))

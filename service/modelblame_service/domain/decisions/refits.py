@@ -10,6 +10,7 @@ from modelblame_service.domain.decisions import decided
 from modelblame_service.domain.versions import catalogue, models
 from modelblame_service.domain.versions.training_data import column_for_weights
 from modelblame_service.jobs import access, lifecycle
+from modelblame_service.store import events
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.receipts import Receipt
 from modelblame_service.store.tables import JobRecord, ModelRecord
@@ -27,6 +28,7 @@ def request_refit(
     backend: Backend,
     model_id: str,
     request: RefitRequest,
+    person: str,
     receipt: Receipt | None = None,
     reuse: bool = False,
 ) -> JobRecord:
@@ -62,6 +64,7 @@ def request_refit(
         job = models.add(session, "refit", fields, request.model_dump(), lifecycle.new_id(), parent)
         job.after = lifecycle.coming_holdout(session, parent)
         decided.inherit(session, parent, job.model, result)
+        events.add(session, parent, person, "refitted", "model", job.model.id)
         return job
 
     return access.submit(backend, receipt, create)

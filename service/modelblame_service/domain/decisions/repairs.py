@@ -1,14 +1,15 @@
 """Repairs: decisions on groups of rows. Those that are not undone stand, in the order made."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from sqlalchemy.orm import Session
 
 from modelblame.arrays import Mask
-from modelblame.contract.repairs import Repair, repeated
+from modelblame.contract.repairs import Repair, actions_in, repeated
 from modelblame.contract.resources import StoredRepair
 from modelblame.contract.signature import Signature
 from modelblame.data.decisions.edits import Edits
@@ -17,6 +18,7 @@ from modelblame_service.domain.decisions import decided, reviews
 from modelblame_service.domain.versions import models
 from modelblame_service.domain.versions.training_data import TrainingData
 from modelblame_service.jobs.lifecycle import new_id
+from modelblame_service.store import events
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.receipts import Receipt, issued, once
 from modelblame_service.store.tables import ModelRecord, RepairRecord
@@ -42,6 +44,27 @@ def record(
                 return describe(
                     session.scalars(decided.of(RepairRecord, model).filter_by(id=made)).one()
                 )
+
+
+def undone(backend: Backend, model: ModelRecord) -> list[StoredRepair]:
+    """The repairs that no longer stand on this version, newest first."""
+    query = decided.of(RepairRecord, model).where(RepairRecord.undone_at.is_not(None))
+    with backend.database.reading() as session:
+        return [*map(describe, session.scalars(query.order_by(RepairRecord.key.desc())))]
+
+
+def find_same(repair: Repair | None, among: Iterable[StoredRepair]) -> StoredRepair | None:
+    """The record of this repair, wherever it was accepted. Its arguments may be reordered.
+
+    One that was carried here does not count: the cause lies in rows that it leaves alone.
+    """
+
+    def content(own: Repair | StoredRepair) -> tuple[Any, ...]:
+        return own.where, [action.normalised() for action in actions_in(own)]
+
+    if repair is None:
+        return None
+    return next((own for own in among if not own.carried and content(own) == content(repair)), None)
 
 
 def standing(backend: Backend, model: ModelRecord) -> list[StoredRepair]:
@@ -94,6 +117,7 @@ def _add(
     )
     with decided.changing(session, model, table, None, "where"):
         session.add(record)
+    events.add(session, model, reviewer, "decided", "repair", record.id)
     return record.id
 
 

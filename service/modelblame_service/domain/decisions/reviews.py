@@ -1,6 +1,7 @@
 """Reviews: an append-only record of decisions. A row's latest one that is not undone stands."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
 from operator import attrgetter
 from typing import Literal, Self
 
@@ -18,6 +19,7 @@ from modelblame_service.domain.versions import models
 from modelblame_service.domain.versions.training_data import TrainingData
 from modelblame_service.jobs.lifecycle import new_id
 from modelblame_service.problems import Conflict, within_limit
+from modelblame_service.store import events
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.pages import Page, PageQuery, page_of
 from modelblame_service.store.receipts import Receipt, once
@@ -38,7 +40,7 @@ class Decision(Options):
     supersedes: str | None = Field(
         None,
         description="The id of the review that its author saw, or null if they saw none. If "
-        "another stands, the request is a 409. Left out, the decision replaces any.",
+        "another stands and differs, the request is a 409. Left out, the decision replaces any.",
     )
 
     @model_validator(mode="after")
@@ -159,6 +161,9 @@ def append(session: Session, model: ModelRecord, drafts: Sequence[ReviewRecord])
         if review.remove:
             removed.add(review.row)
     session.add_all(drafts)
+    for reviewer, group in groupby(drafts, attrgetter("reviewer")):
+        ids = [review.id for review in group]
+        events.add(session, model, reviewer, "decided", "review", ids[0], len(ids))
     return [review.id for review in drafts]
 
 
@@ -187,6 +192,30 @@ def standing(
     found = session.scalars(decided.about_output(query, model, output))
     ordered = found if model.outputs else sorted(found, key=attrgetter("key"))
     return {own.row: own for own in ordered}
+
+
+def agree(one: ReviewRecord, other: ReviewRecord) -> bool:
+    """Whether two reviews of a row come to the same."""
+    if one.remove or other.remove:
+        return one.remove == other.remove
+    return (one.output, one.label) == (other.output, other.label)
+
+
+def supporters(
+    session: Session, model: ModelRecord, latest: Iterable[ReviewRecord]
+) -> dict[str, list[str]]:
+    """By the id of each of these reviews, everyone whose last word on its row agrees with it."""
+    by_id = {review.id: review for review in latest}
+    query = decided.of(ReviewRecord, model).filter_by(undone_at=None).order_by(ReviewRecord.key)
+    last_words: dict[tuple[int, str | None], dict[str, ReviewRecord]] = {}
+    for own in session.scalars(query.where(ReviewRecord.row.in_(r.row for r in by_id.values()))):
+        last_words.setdefault((own.row, own.output), {})[own.reviewer] = own
+
+    def names(review: ReviewRecord) -> list[str]:
+        said = last_words.get((review.row, review.output), {}) | {review.reviewer: review}
+        return [name for name, own in said.items() if agree(own, review)]
+
+    return {review_id: names(review) for review_id, review in by_id.items()}
 
 
 def pending_rows(session: Session, model: ModelRecord, most: int) -> tuple[int, bool]:
@@ -221,7 +250,7 @@ def undo_standing(
                 raise Conflict(f"{other.reviewer} has decided this row since. Look at it again.")
             return describe(other)
         with decided.changing(session, model, table, [review.row], None):
-            decided.withdraw(review, reviewer)
+            decided.withdraw(session, model, review, reviewer)
         other = standing(session, model, [review.row], output or review.output).get(review.row)
         return None if other is None else describe(other)
 
@@ -252,11 +281,12 @@ def _require_seen(
     decisions: Sequence[Decision],
     drafts: Sequence[ReviewRecord],
 ) -> None:
+    """Refuse a decision that would overrule a review which its author has not seen."""
     for place, (decision, review) in enumerate(zip(decisions, drafts, strict=True)):
         other = latest.get((review.row, review.output))
-        if "supersedes" in decision.model_fields_set and decision.supersedes != (
-            other and other.id
-        ):
+        if "supersedes" not in decision.model_fields_set or (other and agree(other, review)):
+            continue
+        if decision.supersedes != (other and other.id):
             stands = (
                 "no review stands"
                 if other is None

@@ -16,6 +16,7 @@ from modelblame_service.domain.versions import models
 from modelblame_service.domain.versions.registry import resolve
 from modelblame_service.jobs import access, lifecycle
 from modelblame_service.problems import NotFound
+from modelblame_service.store import events
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.receipts import Receipt
 from modelblame_service.store.tables import JobRecord, ModelRecord, SuiteRecord
@@ -73,14 +74,21 @@ def get_suite(backend: Backend, model_id: str) -> Suite:
     return suite
 
 
-def replace_suite(backend: Backend, model_id: str, suite: Suite | None) -> None:
+def replace_suite(backend: Backend, model_id: str, suite: Suite) -> None:
     with backend.database.writing() as session:
         name = (model := models.find(session, model_id).model).name
+        models.refuse_language(model, "A suite of checks")
         session.execute(delete(SuiteRecord).filter_by(name=name))
-        if suite is not None:
-            models.refuse_language(model, "A suite of checks")
-            content = suite.model_dump(mode="json", exclude_unset=True)
-            session.add(SuiteRecord(name=name, content=content))
+        content = suite.model_dump(mode="json", exclude_unset=True)
+        session.add(SuiteRecord(name=name, content=content))
+
+
+def delete_suite(backend: Backend, model_id: str, person: str) -> None:
+    with backend.database.writing() as session:
+        model = models.find(session, model_id).model
+        if (saved := session.scalar(select(SuiteRecord).filter_by(name=model.name))) is not None:
+            session.delete(saved)
+            events.add(session, model, person, "deleted", "suite")
 
 
 def order_of(backend: Backend, job_id: str) -> EvaluationOrder:

@@ -18,14 +18,18 @@ from modelblame_service.domain.traffic.scanning import slices
 from modelblame_service.domain.traffic.selection import Selection
 from modelblame_service.domain.versions import models
 from modelblame_service.logs import log
+from modelblame_service.store import events
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.tables import TrafficDropRecord, now
 from modelblame_service.store.tables import TrafficFileRecord as File
 
 
-def forget(backend: Backend, model_id: str, where: Where) -> ForgottenTraffic:
-    """The files that held the rows are rewritten without them, and deleted."""
-    name = models.get(backend, model_id).model.name
+def forget(backend: Backend, model_id: str, where: Where, person: str) -> ForgottenTraffic:
+    """The files that held the rows are rewritten without them, and deleted.
+
+    The history gets their count but not the condition, which may name what was to be forgotten.
+    """
+    name = (model := models.get(backend, model_id).model).name
     selection, total = Selection.of(backend, name, where), 0
     for day in selection.days:
         read = slices(backend, name, day, list(selection.where))
@@ -33,6 +37,9 @@ def forget(backend: Backend, model_id: str, where: Where) -> ForgottenTraffic:
             keys = np.concatenate(found)
             files.retried(partial(_rewrite_without, backend, name, day, keys))
             total += len(keys)
+    if total:
+        with backend.database.writing() as session:
+            events.add(session, model, person, "deleted", "traffic", count=total)
     return ForgottenTraffic(rows=total)
 
 

@@ -1,5 +1,6 @@
 """Models as a person browses them: by name, and from one version to those around it."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -29,12 +30,35 @@ class Neighbours:
 
 
 def names(session: Session, browsing: Browsing, page: PageQuery) -> Page[JobRecord]:
-    """Each name's latest version."""
-    latest = select(func.max(ModelRecord.key)).where(~ModelRecord.deleted)
-    if piece := browsing.search.strip():
-        latest = latest.where(ModelRecord.name.icontains(piece, autoescape=True))
-    query = select(ModelRecord).where(ModelRecord.key.in_(latest.group_by(ModelRecord.name)))
-    return _page(session, query, browsing, page)
+    """For each name, its newest version of those that match. A failed one only if all have failed.
+
+    A search such as `churn:1` matches that version of each name that contains `churn`.
+    """
+    key, piece = ModelRecord.key, browsing.search.strip()
+    newest_usable = func.max(key).filter(JobRecord.status.not_in(("failed", "cancelled")))
+    best = select(func.coalesce(newest_usable, func.max(key))).select_from(ModelRecord)
+    best = best.join(JobRecord, JobRecord.id == ModelRecord.job_id)
+    if numbered := re.fullmatch(r"(.*):([0-9]{0,9})", piece):
+        piece = numbered[1]
+        best = best.where(ModelRecord.version == int(numbered[2])) if numbered[2] else best
+    if browsing.status is not None:
+        best = best.where(JobRecord.status == browsing.status)
+    best = best.where(ModelRecord.name.icontains(piece, autoescape=True)).group_by(ModelRecord.name)
+    return _page(session, select(ModelRecord).where(key.in_(best.correlate(None))), browsing, page)
+
+
+def newest_versions(session: Session, among: list[str]) -> dict[str, JobRecord]:
+    """By name, whatever their status."""
+    keys = select(func.max(ModelRecord.key)).where(
+        ModelRecord.name.in_(among), ~ModelRecord.deleted
+    )
+    newest = ModelRecord.key.in_(keys.group_by(ModelRecord.name).correlate(None))
+    return {job.model.name: job for job in session.scalars(models.registrations().where(newest))}
+
+
+def deleted_ids(session: Session, name: str) -> set[str]:
+    query = select(ModelRecord.version).filter_by(name=name, deleted=True)
+    return {f"{name}:{version}" for version in session.scalars(query)}
 
 
 def versions(session: Session, name: str, browsing: Browsing, page: PageQuery) -> Page[JobRecord]:

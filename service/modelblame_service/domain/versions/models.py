@@ -17,6 +17,7 @@ from modelblame_service.domain.versions.given import Given
 from modelblame_service.jobs import access, lifecycle
 from modelblame_service.problems import Conflict, NotFound, UnusableModel
 from modelblame_service.settings import Name
+from modelblame_service.store import events
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.pages import Page, PageQuery, page_of
 from modelblame_service.store.receipts import Receipt
@@ -200,15 +201,36 @@ def find(session: Session, model_id: str, exact: bool = False) -> JobRecord:
     name, version = parsed.groups() if parsed else ("", None)
     query = _NEWEST if version is None else _BY_VERSION
     if (job := session.scalar(query, {"name": name, "version": int(version or 0)})) is None:
-        raise NotFound(
-            f"There is no model {show(model_id)}, or no registration of it that has not failed. "
-            "GET /v1/models lists them; an id is name:version.",
-            "model_id",
-            model_id,
-        )
+        raise NotFound(_why_missing(session, model_id, name, version), "model_id", model_id)
     if exact and version is None:
         raise InputError(f"This needs the version too, as in {job.model.id}.", "model_id", model_id)
     return job
+
+
+def _why_missing(session: Session, model_id: str, name: str, version: str | None) -> str:
+    versions = select(ModelRecord).filter_by(name=name).order_by(ModelRecord.version.desc())
+    if (last := session.scalar(versions.limit(1))) is None:
+        return f"There is no model {show(model_id)}. An id is a name and a version, as in churn:1."
+    newest = session.scalar(versions.filter_by(deleted=False).limit(1))
+    remedy = "" if newest is None else f" The newest version is {newest.id}."
+    if version is None and newest is not None:
+        return (
+            f"The name {name} stands for its newest registration, but all have failed or were "
+            f"deleted. Name a version.{remedy}"
+        )
+    gone = last if version is None else session.scalar(versions.filter_by(version=int(version)))
+    if gone is None:
+        return f"There is no model {show(model_id)}.{remedy}"
+    how = events.describe_deletion(session, "model", gone.id) or "deleted"
+    return f"There is no model {show(model_id)} any more. It was {how}.{remedy}"
+
+
+def known_name(session: Session, model_id: str) -> str:
+    """The name in an id. Its versions may all have been deleted."""
+    name = parsed[1] if (parsed := _ID.fullmatch(model_id)) else ""
+    if session.scalar(select(ModelRecord.key).filter_by(name=name).limit(1)) is None:
+        raise NotFound(_why_missing(session, model_id, name, None), "model_id", model_id)
+    return name
 
 
 def get(backend: Backend, model_id: str, exact: bool = False) -> JobRecord:

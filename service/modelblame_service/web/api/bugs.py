@@ -59,13 +59,14 @@ def get_bug(path: BugPath) -> StoredBug:
 @routes.on("PATCH", _ONE, "reviewer", {200: StoredBug})
 def change_bug(path: BugPath, body: BugChange) -> StoredBug:
     """Close or reopen one bug, for this version and those made from now on"""
-    return access.set_closed(backend(), path.id, [path.bug_id], body.status == "closed")[0]
+    closed = body.status == "closed"
+    return access.set_closed(backend(), path.id, [path.bug_id], closed, caller().name)[0]
 
 
 @routes.on("DELETE", _ONE, "admin", {204: None})
 def delete_bug(path: BugPath) -> None:
     """Delete one bug, for every version"""
-    access.delete(backend(), path.id, path.bug_id)
+    access.delete(backend(), path.id, path.bug_id, caller().name)
 
 
 def checked(registration: JobRecord) -> ModelRecord:

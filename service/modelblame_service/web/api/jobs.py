@@ -98,4 +98,4 @@ def add_job_routes(routes: Routes, kind: str, resource: type[Job], role: Role = 
 
     @routes.on("DELETE", item, "admin", {204: None}, f"delete_{kind}", f"Delete one {kind}")
     def delete_job(path: JobPath) -> None:
-        access.delete(backend(), path.id, kind)
+        access.delete(backend(), path.id, kind, caller().name)

@@ -16,7 +16,7 @@ from modelblame_service.jobs import access
 from modelblame_service.store.pages import Page, PageQuery
 from modelblame_service.web.api.jobs import Starting, Waiting, accepted, add_job_routes, answer
 from modelblame_service.web.api.routing import Routes, page_model
-from modelblame_service.web.context import backend
+from modelblame_service.web.context import backend, caller
 
 _URIS = {name: f"{name}_uri" for name in ("training_data", "holdout_data", "data")}
 _FILES = ("model", "base_model", *_URIS)
@@ -108,7 +108,7 @@ def refit_model(path: ModelPath, header: Starting) -> Response:
     """Train the next version on the corrected table"""
     body = parse(refits.RefitRequest, request.get_json() if request.get_data() else {})
     receipt = header.receipt(lambda: body.model_dump(exclude_defaults=True) or None)
-    return accepted(refits.request_refit(backend(), path.id, body, receipt), header)
+    return accepted(refits.request_refit(backend(), path.id, body, caller().name, receipt), header)
 
 
 @routes.on("GET", "/models/<id>/file", "admin", {200: {"content": {_BYTES: {}}}})
@@ -126,7 +126,7 @@ def get_model_file(path: ModelPath) -> Response:
 @routes.on("DELETE", "/models/<id>", "admin", {204: None})
 def delete_model(path: ModelPath) -> None:
     """Delete one version, with its files, reviews and jobs"""
-    deletion.delete_version(backend(), path.id)
+    deletion.delete_version(backend(), path.id, caller().name)
 
 
 class HoldoutForm(FileForm):

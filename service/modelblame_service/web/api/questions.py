@@ -11,7 +11,7 @@ from modelblame_service.jobs import access
 from modelblame_service.web.api.jobs import JobPath, Starting, accepted, add_job_routes
 from modelblame_service.web.api.models import ModelPath
 from modelblame_service.web.api.routing import Routes
-from modelblame_service.web.context import backend
+from modelblame_service.web.context import backend, caller
 from modelblame_service.web.images import IMAGE, ImageQuery, as_image
 
 fix_routes, diagnosis_routes = Routes("fixes"), Routes("diagnoses")
@@ -59,7 +59,7 @@ def get_suite(path: ModelPath) -> dict[str, Any]:
 @evaluation_routes.on("DELETE", _SUITE, "admin", {204: None})
 def delete_suite(path: ModelPath) -> None:
     """Delete the saved suite"""
-    evaluations.replace_suite(backend(), path.id, None)
+    evaluations.delete_suite(backend(), path.id, caller().name)
 
 
 def _add_plot_route(routes: Routes, kind: str, summary: str) -> None:

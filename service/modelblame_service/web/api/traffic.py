@@ -69,4 +69,4 @@ def get_traffic(path: ModelPath, query: SummaryQuery) -> TrafficSummary:
 @routes.on("DELETE", "/models/<id>/traffic", "admin", {200: ForgottenTraffic})
 def forget_traffic(path: ModelPath, query: ForgetQuery) -> ForgottenTraffic:
     """Forget the rows of traffic that meet a condition"""
-    return forgetting.forget(backend(), path.id, _condition(query.where))
+    return forgetting.forget(backend(), path.id, _condition(query.where), caller().name)

@@ -22,6 +22,7 @@ from modelblame_service.web.pages import (  # noqa: F401 - importing a module de
     pictures,
     reports,
     sign_in,
+    team,
     traffic,
 )
 from modelblame_service.web.pages.routing import (
@@ -38,6 +39,7 @@ def install(app: Flask, admin_token: str, settings: Settings) -> None:
     sign_in.configure(app, admin_token, settings)
     app.jinja_env.globals |= {"wording": wording, "form_fields": form_fields, "here": here}
     app.jinja_env.globals |= {"verdict_on": verdict_on, "most_counted": MOST_COUNTED}
+    app.jinja_env.globals |= {"is_deleted": team.is_deleted}
     app.jinja_env.globals |= {"turns_of": completions.turns_of, "texts_of": completions.texts_of}
     app.jinja_env.filters |= {
         "cell": wording.cell,

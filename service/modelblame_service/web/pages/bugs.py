@@ -7,7 +7,7 @@ from modelblame.contract.options import parse
 from modelblame.errors import InputError
 from modelblame_service.domain.bugs import access
 from modelblame_service.domain.versions import models
-from modelblame_service.web.context import backend
+from modelblame_service.web.context import backend, caller
 from modelblame_service.web.pages.routing import back_to, own_path, page, sent_back
 
 #: The statuses in which a bug can be ticked, and stays ticked.
@@ -20,7 +20,7 @@ class Listing(access.BugQuery):
 
 @page("POST", "/models/<model_id>/bugs/<any(close, reopen):change>", "reviewer")
 def change_bugs(model_id: str, change: str) -> ResponseReturnValue:
-    access.set_closed(backend(), model_id, chosen(model_id) or [], change == "close")
+    access.set_closed(backend(), model_id, chosen(model_id) or [], change == "close", caller().name)
     start = url_for(".show_model", model_id=model_id)
     return back_to(own_path(request.form.get("from", ""), start) + "#bugs")
 

@@ -25,7 +25,9 @@ def list_models() -> str:
             found = catalogue.names(session, browsing, query)
         shown = ModelRecord.key.in_([job.model_key for job in found.items])
         bugs = verdicts.counts_of(session, shown)
-        versions = catalogue.version_counts(session, [job.model.name for job in found.items])
+        names = [job.model.name for job in found.items]
+        versions = catalogue.version_counts(session, names)
+        newest = {} if name else catalogue.newest_versions(session, names)
     return render_template(
         "models.html",
         name=name,
@@ -33,5 +35,6 @@ def list_models() -> str:
         browsing=browsing,
         bugs=bugs,
         versions=versions,
+        newest=newest,
         data_dir=shlex.quote(str(backend().settings.data_dir)),
     )

@@ -1,7 +1,6 @@
 """A person's decisions on single rows, and the record of everyone's.
 
-Each one names the review that its author saw. So none replaces a decision unseen, and sending it
-twice is harmless.
+Each one names the review that its author saw, so none overrules a decision unseen.
 """
 
 from typing import Any
@@ -96,9 +95,6 @@ def _review(registration: JobRecord, ranked: RankedRow, seen: str | None) -> Rev
         if other is None:
             gone = "Its review has been undone meanwhile. Look at it again."
             raise Conflict(gone, "seen") from conflict
-        same = other.remove == decision.remove and (other.remove or other.label == decision.label)
-        if same and other.reviewer == caller().name:
-            return reviews.describe(other)
         did = "removed it" if other.remove else f"labelled it {_brief(other.label)}"
         raise Conflict(
             f"{other.reviewer} has {did} meanwhile. To replace that, decide again.",

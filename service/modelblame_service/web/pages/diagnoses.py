@@ -1,7 +1,7 @@
 """A diagnosis, and the decisions that a person makes on its repairs."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import date, timedelta
 from functools import lru_cache
 from itertools import islice
@@ -15,8 +15,7 @@ from modelblame.contract.complaints import TrafficUsed
 from modelblame.contract.conditions import Bounds, Where
 from modelblame.contract.diagnoses import Cause
 from modelblame.contract.options import parse
-from modelblame.contract.repairs import Repair, actions_in
-from modelblame.contract.resources import StoredRepair
+from modelblame.contract.repairs import Repair
 from modelblame.data.tables.excerpts import excerpt
 from modelblame.errors import InputError
 from modelblame.reporting.verdicts import is_offered
@@ -69,8 +68,9 @@ def show_diagnosis(job_id: str) -> str:
             _served_examples(record, place, cause)
             if cause.in_traffic
             else _training_examples(cause, table),
-            _accepted(cause.repair, steps.repairs),
+            repairs.find_same(cause.repair, steps.repairs),
             is_offered(cause),
+            repairs.find_same(cause.repair, steps.undone_repairs),
         )
         for place, cause in enumerate(job.result.causes)
     ]
@@ -95,7 +95,7 @@ def decide_on_cause(job_id: str, place: int) -> ResponseReturnValue:
     if repair_id := request.form.get("undo"):
         return back_to(url, message=undo_repair(model.id, repair_id))
     repair = repair_to_accept(causes[place])
-    if _accepted(repair, repairs.standing(backend(), model)) is None:
+    if repairs.find_same(repair, repairs.standing(backend(), model)) is None:
         repairs.record(backend(), model.id, repair, caller().name, receipt())
     return back_to(url)
 
@@ -122,20 +122,6 @@ def _window(used: TrafficUsed | None) -> dict[str, str]:
         return {}
     ends = {"start": used.first_served_at, "end": used.last_served_at + timedelta(minutes=1)}
     return {name: f"{own:%Y-%m-%dT%H:%M}" for name, own in ends.items()}
-
-
-def _accepted(repair: Repair | None, standing: Iterable[StoredRepair]) -> StoredRepair | None:
-    """The record of this repair, wherever it was accepted. Its arguments may be reordered.
-
-    One that was carried here does not count: the cause lies in rows that it leaves alone.
-    """
-
-    def content(own: Repair | StoredRepair) -> tuple[Any, ...]:
-        return own.where, [action.normalised() for action in actions_in(own)]
-
-    if repair is None:
-        return None
-    return next((s for s in standing if not s.carried and content(s) == content(repair)), None)
 
 
 def _training_examples(cause: Cause, table: TrainingData) -> list[tuple[str, dict[str, Any]]]:

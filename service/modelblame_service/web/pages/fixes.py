@@ -11,8 +11,10 @@ from modelblame.contract.options import parse
 from modelblame.contract.results import BugResult, RankedRow
 from modelblame.errors import InputError
 from modelblame_service.domain.bugs import reports
-from modelblame_service.domain.decisions import repairs, reviews
+from modelblame_service.domain.decisions import reviews
 from modelblame_service.domain.questions import evaluations, fixes
+from modelblame_service.domain.team import reservations
+from modelblame_service.domain.team.standing import Standing
 from modelblame_service.domain.versions import models
 from modelblame_service.domain.versions.training_data import TrainingData
 from modelblame_service.jobs import access
@@ -23,6 +25,7 @@ from modelblame_service.web.pages.completions import with_plain_line_ends
 from modelblame_service.web.pages.differences import Pair, closest_pair, common_words
 from modelblame_service.web.pages.routing import page, receipt
 from modelblame_service.web.pages.steps import Steps
+from modelblame_service.web.pages.team import seat
 
 ROWS_AT_A_TIME = 50
 _BUGS_COMPARED = 10
@@ -125,17 +128,18 @@ def _witnesses(row: RankedRow, by_id: Mapping[str, BugResult]) -> list[str]:
 
 
 def _decisions(record: JobRecord, table: TrainingData, ranked: list[RankedRow]) -> dict[str, Any]:
-    """By the ranked rows' keys, the reviews that stand, and the rows that a repair removes."""
-    rows = table.find([own.training_id for own in ranked], "ranking")
+    """By the ranked rows' keys, what has been decided, and who is about to decide the others."""
     with backend().database.reading() as session:
-        outputs = {own.output for own in ranked}
-        standing = {name: reviews.standing(session, record.model, rows, name) for name in outputs}
-        removed = repairs.removed_among(session, record.model, table.signature, rows)
+        standing = Standing.of(session, record.model, table, ranked)
+        supporters = reviews.supporters(session, record.model, standing.reviews.values())
+        taken = reservations.of_others(session, record.model, seat())
+    undecided = standing.undecided
     return {
-        "standing": {
-            own.key: standing[own.output][row]
-            for own, row in zip(ranked, rows, strict=True)
-            if row in standing[own.output]
+        "standing": standing.reviews,
+        "supporters": supporters,
+        "removed": standing.removed,
+        "undecided": undecided,
+        "reserved": {
+            key: taken[row] for key in undecided if (row := standing.positions[key]) in taken
         },
-        "removed": {own.key for own, gone in zip(ranked, removed, strict=True) if gone},
     }

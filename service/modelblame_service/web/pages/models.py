@@ -1,15 +1,19 @@
 """One version, with its bugs, its jobs and its holdout."""
 
+from typing import Any
+
 import pandas as pd
 from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from modelblame.contract.options import parse
+from modelblame.contract.resources import ModelResult
 from modelblame.errors import InputError
 from modelblame_service.domain.bugs import access as bugs
 from modelblame_service.domain.bugs import verdicts
 from modelblame_service.domain.decisions import exports, refits, repairs
 from modelblame_service.domain.kinds import describe, kind_in
+from modelblame_service.domain.team import todo
 from modelblame_service.domain.traffic import reading
 from modelblame_service.domain.versions import catalogue, holdouts, models
 from modelblame_service.domain.versions.given import Given
@@ -19,6 +23,7 @@ from modelblame_service.store.tables import ModelRecord
 from modelblame_service.web.api.decisions import attachment
 from modelblame_service.web.context import backend, caller
 from modelblame_service.web.pages.bugs import TICKABLE, Listing
+from modelblame_service.web.pages.carried import CarriedNow
 from modelblame_service.web.pages.diagnoses import undo_repair
 from modelblame_service.web.pages.routing import asked_for, back_to, page, receipt
 from modelblame_service.web.pages.steps import Steps
@@ -40,10 +45,11 @@ def show_model(model_id: str) -> str:
         for kind in ("fix", "diagnosis", "evaluation", "comparison")
     }
     listed = [registration, sent, *children, *(job for own in jobs.values() for job in own.items)]
+    described, steps = models.describe(registration), Steps.of(model)
     return render_template(
         "model.html",
-        job=models.describe(registration),
-        steps=Steps.of(model),
+        job=described,
+        steps=steps,
         previous=previous and previous.id,
         children=[models.describe(child) for child in children],
         sent=sent,
@@ -55,13 +61,24 @@ def show_model(model_id: str) -> str:
         bugs=bugs.page(backend(), model, listing, listing.order),
         jobs=jobs,
         last_served=reading.newest(backend(), model.name),
+        **({} if described.result is None else _once_ready(model, described.result, steps)),
     )
+
+
+def _once_ready(model: ModelRecord, result: ModelResult, steps: Steps) -> dict[str, Any]:
+    """What the page shows only of a version whose registration has succeeded."""
+    moved = [bug.id for bug in result.refit.bugs] if result.refit else []
+    return {
+        "todo": todo.of(backend(), model.id),
+        "carried": result.carried and CarriedNow.of(model, result.carried, steps),
+        "refit_bugs_kept": set(bugs.still_stored(backend(), model, moved)),
+    }
 
 
 @page("POST", "/models/<model_id>/refit", "admin")
 def refit(model_id: str) -> ResponseReturnValue:
     asked = refits.RefitRequest(learn_from_reviews="learn" in request.form)
-    job = refits.request_refit(backend(), model_id, asked, reuse=True)
+    job = refits.request_refit(backend(), model_id, asked, caller().name, reuse=True)
     return redirect(url_for(".show_model", model_id=job.model.id), 303)
 
 
@@ -69,6 +86,13 @@ def refit(model_id: str) -> ResponseReturnValue:
 def export_corrected(model_id: str) -> ResponseReturnValue:
     registration = models.get(backend(), model_id)
     table = exports.table(backend(), registration, corrected=True)
+    return _download(table, "training-data", model_id, registration.model)
+
+
+@page("GET", "/models/<model_id>/uncorrected/training-data", "admin")
+def export_trained_on(model_id: str) -> ResponseReturnValue:
+    registration = models.get(backend(), model_id)
+    table = exports.table(backend(), registration, corrected=False)
     return _download(table, "training-data", model_id, registration.model)
 
 

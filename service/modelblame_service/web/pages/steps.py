@@ -21,6 +21,8 @@ class Steps:
     #: Those that stand, and those of them that the version was not trained with.
     repairs: list[StoredRepair]
     own_repairs: list[StoredRepair]
+    #: Those that no longer stand, newest first.
+    undone_repairs: list[StoredRepair]
     #: The refits that already have just these decisions, by whether they learn from the reviews.
     refits: dict[bool, JobRecord]
     #: The names of its outputs, if it has several.
@@ -30,7 +32,7 @@ class Steps:
 
     @classmethod
     def of(cls, model: ModelRecord) -> "Steps":
-        standing = repairs.standing(backend(), model)
+        standing, undone = repairs.standing(backend(), model), repairs.undone(backend(), model)
         with backend().database.reading() as session:
             return cls(
                 model.id,
@@ -38,6 +40,7 @@ class Steps:
                 *reviews.pending_rows(session, model, _MOST_COUNTED),
                 standing,
                 [repair for repair in standing if decided.is_pending(repair, model)],
+                undone,
                 refits.up_to_date(session, model),
                 model.outputs,
                 exports.format_of(model) if model.is_language else None,

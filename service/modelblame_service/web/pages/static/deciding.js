@@ -5,7 +5,7 @@ import { jump } from "./aim.js";
 import { say, settle } from "./alerts.js";
 import { mark, marked, select } from "./mark.js";
 import * as outbox from "./outbox.js";
-import { control, fieldsOf, isOpen, nameOf, refusedOn, rowOf, rows, seenOn } from "./rows.js";
+import { control, fieldsOf, isFree, nameOf, refusedOn, rowOf, rows, seenOn } from "./rows.js";
 
 const isTakenBack = ({ key }) => outbox.waiting().some(({ undoes }) => undoes === key);
 /** The decisions of this visit that have not been taken back, oldest first. */
@@ -34,7 +34,7 @@ function decide(row, form, button) {
   const decision = send(row, form, button, { words, typed, seen: seenOn(row) });
   made.push(decision);
   clearTyped(row);
-  select(rows().slice(rows().indexOf(row)).find(isOpen));
+  select(rows().slice(rows().indexOf(row)).find(isFree));
   revisit();
 }
 

@@ -7,6 +7,7 @@ import { isPastTheEnd, marked, move, select } from "./mark.js";
 import { control, rows } from "./rows.js";
 
 const COMMAND = /^[jkysrxuon]$/;
+const LETTER = /^\p{L}$/u;
 const LABEL_START = /^[\p{L}\p{N}+.-]$/u;
 /** Milliseconds: a person's time to notice a change, the longest gap within a word, and a pause. */
 const [REACTION, WORD_GAP, PAUSE] = [500, 700, 1000];
@@ -22,7 +23,12 @@ let lastKeyAt = 0;
 /** Set when the mark goes back by itself. Keys before `until` were meant for where it had been. */
 let surprise = { until: 0, allowsLabel: false };
 
-const classes = () => [...document.querySelectorAll("#classes option")].map(({ value }) => value);
+/** The classes that the marked row can take. With no row marked, those of any row. */
+function classes() {
+  const list = marked() ? control(marked(), "r")?.list : document.getElementById("rows");
+  return [...(list?.querySelectorAll("option") ?? [])].map(({ value }) => value);
+}
+
 const isClass = (text) => classes().some((name) => name.toLowerCase() === text.toLowerCase());
 const beginsClass = (text) => classes().some((name) => name.toLowerCase().startsWith(text));
 const startsLabel = (key) => key === "r" || !COMMAND.test(key);
@@ -100,9 +106,14 @@ function releaseAsLabel(letters) {
 function type(event) {
   const { key } = event;
   const word = held + key;
-  if (marked() && word !== "r" && !event.repeat && beginsClass(word.toLowerCase())) {
+  if (word !== "r" && !event.repeat && beginsClass(word.toLowerCase())) {
     event.preventDefault();
     return COMMAND.test(key) ? hold(word) : releaseAsLabel(word);
+  }
+  // In "sovled", the v is no command and begins no class, so the held letters began a mistyped one.
+  if (held && marked() && LETTER.test(key) && !COMMAND.test(key) && !beginsClass(key.toLowerCase())) {
+    event.preventDefault();
+    return releaseAsLabel(word);
   }
   if (held) {
     // What the held commands did decides what this key means.

@@ -1,7 +1,8 @@
 // The mark: the one row of a fix that a key acts on.
 
 import { refresh } from "./live.js";
-import { isOpen, look, rows } from "./rows.js";
+import { reserveFrom } from "./reserving.js";
+import { isFree, look, rows } from "./rows.js";
 
 const ROWS_AHEAD = 15;
 let current = null;
@@ -19,6 +20,7 @@ export function mark(row) {
   beyond = 0;
   row.setAttribute("aria-current", "true");
   look(row);
+  reserveFrom(row);
   if (rows().slice(-ROWS_AHEAD).includes(row)) showMore();
 }
 
@@ -36,7 +38,7 @@ export function select(row) {
 export function move(step) {
   const all = rows();
   if (marked()) return select(all[Math.max(all.indexOf(current) + step, 0)]);
-  if (!beyond) return select(all.find(isOpen) ?? all[0]);
+  if (!beyond) return select(all.find(isFree) ?? all[0]);
   if (step < 0) return select(all.at(-1));
   beyond += 1;
 }

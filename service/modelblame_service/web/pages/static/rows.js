@@ -32,6 +32,9 @@ export function isOpen(row) {
   return !row.dataset.review && !("removed" in row.dataset) && Boolean(control(row, "y"));
 }
 
+/** Whether it needs a decision, and no colleague is about to make one. */
+export const isFree = (row) => isOpen(row) && !row.querySelector(".reserved");
+
 function note(row, state, text) {
   Object.assign(row.querySelector(".note"), { className: `note ${state}`, textContent: text });
 }
