@@ -67,7 +67,8 @@ def is_language_folder(path: Path) -> bool:
     try:
         if (path / _ADAPTER_CONFIG).is_file():
             task = json.loads((path / _ADAPTER_CONFIG).read_bytes()).get("task_type")
-            return task in ("CAUSAL_LM", None)
+            if task is not None or not (path / "config.json").is_file():
+                return task in ("CAUSAL_LM", None)
         return _is_causal(json.loads((path / "config.json").read_bytes()))
     except (OSError, ValueError, AttributeError, TypeError, KeyError):
         return False
