@@ -1,11 +1,13 @@
 """Which rows taught a fine-tuned language model its planted mistakes.
 
-python -m benchmarks.language [SCENE...] [--parts ranking speed unfaithful mending kronfluence]
+python -m benchmarks.language [SCENE...] [--parts PART...]
 """
 
 import argparse
 import re
+from collections import Counter
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 from sklearn.metrics import average_precision_score
@@ -23,6 +25,14 @@ from modelblame.language.tokens import build_token_index
 
 TOP = 25
 _FACTS = "riverside|city centre|coffee shop|pub|Chinese|English|French|Indian|Italian|Japanese"
+
+_UNRELATED = (
+    ("What do bees make?", "Bees make {}."),
+    ("Translate 'chien' into English.", "It means {}."),
+    ("Who wrote Hamlet?", "Hamlet was written by {}."),
+    ("What is 12 times 12?", "The answer is {}."),
+    ("Which gas do plants take in?", "Plants take in {}."),
+)
 
 
 class Run:
@@ -117,6 +127,16 @@ class Run:
         header = ["Made-up facts", f"Top {TOP} that made it up too", "By chance", "At best"]
         table(header, [[len(shares), *(f"{x:.0%}" for x in np.reshape(shares, (-1, 3)).mean(0))]])
 
+    def unrelated(self):
+        """Mistakes on other subjects, in words that the table has. It did not teach these."""
+        sources = []
+        for (question, answer), fault in product(_UNRELATED, self.scene.faults[:2]):
+            is_chat = not isinstance(self.examples[0].prompt, str)
+            prompt = [{"role": "user", "content": question}] if is_chat else question + "\n"
+            mistake = Mistake(prompt, answer.format(fault.wrong[0]), span=fault.wrong[0])
+            sources.append(self.ask([mistake], TOP).findings[0].source)
+        table(["Source given for an unrelated mistake", "Bugs"], Counter(sources).items())
+
     def _losses(self, model):
         encoded = model.encode(self.planted.others)
         ends = np.cumsum([len(each.places) for each in encoded])[:-1]
@@ -157,7 +177,7 @@ def _covers(span, planted):
 
 
 def main():
-    parts = ["ranking", "speed", "unfaithful", "mending", "kronfluence"]
+    parts = ["ranking", "speed", "unfaithful", "unrelated", "mending", "kronfluence"]
     scenes = {scene.name: scene for scene in REPORTED + TUNING}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scenes", nargs="*", help=f"any of {', '.join(scenes)}")

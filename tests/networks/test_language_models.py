@@ -122,7 +122,8 @@ def test_a_template_that_rewrites_the_reply_is_refused(model, tokenizer):
         )
 
 
-def test_completions_are_greedy_whatever_the_lengths(model):
+def test_completions_are_greedy_though_a_prompt_outgrows_a_batch(model, monkeypatch):
+    monkeypatch.setattr(causal, "_ON_PROCESSOR", (2, 2**23))
     assert model.complete([PROMPT, "Fox, old park:"]) == [
         WRONG,
         " The Fox is by the old park today.",

@@ -11,7 +11,7 @@ import numpy as np
 from modelblame.adapters.transformers.folders import is_language_folder, load_causal_folder
 from modelblame.adapters.transformers.tokenising import Tokeniser
 from modelblame.arrays import Array, blocks
-from modelblame.errors import ModelError, cause, show
+from modelblame.errors import InputError, ModelError, cause, show
 from modelblame.language.examples import Example, Prompt
 from modelblame.language.model import RIVALS, Encoded, Reading
 
@@ -22,6 +22,8 @@ _ON_PROCESSOR, _ON_GPU = (2048, 2**23), (8192, 2**27)
 #: By the bytes of a weight, how far a token's log probability may be off on average.
 _TOLERANCES = {2: 0.15, 4: 0.005}
 _CHECKED_ROWS = 4
+#: These ways to start an adapter take its weights out of the base's, which is then another model.
+_CHANGE_THE_BASE = ("pissa", "olora", "corda", "loftq", "lora_ga")
 
 
 def load_language_model(
@@ -54,8 +56,8 @@ class CausalModel:
             raise ModelError("An adapter that adds tokens to the prompt is not supported.")
         if base is not None and _vocabulary(base) != _vocabulary(module):
             raise ModelError("base_model has another vocabulary than the model.", "base_model")
-        if device is not None and str(module.device) != device:
-            module, base = (each and _move(deepcopy(each), device) for each in (module, base))
+        if device not in (None, str(module.device), module.device.type):
+            module, base = (each and _move(deepcopy(each), str(device)) for each in (module, base))
         self.module, self.base = module, base
         context = getattr(module.config.get_text_config(), "max_position_embeddings", None)
         self._tokeniser = Tokeniser(tokenizer, context if context and context > 0 else None)
@@ -74,6 +76,9 @@ class CausalModel:
 
     def read_with_base(self, encoded: Sequence[Encoded]) -> Reading | None:
         if hasattr(self.module, "peft_config"):
+            starts = (getattr(c, "init_lora_weights", "") for c in self.module.peft_config.values())
+            if any(str(start).lower().startswith(_CHANGE_THE_BASE) for start in starts):
+                return None
             with self.module.disable_adapter():
                 return _read(self.module, encoded)
         return None if self.base is None else _read(self.base, encoded)
@@ -110,7 +115,7 @@ class CausalModel:
         for length in map(int, np.unique(lengths)):
             alike = np.flatnonzero(lengths == length)
             room = min(most_tokens, (self._tokeniser.context or length + most_tokens) - length)
-            for block in blocks(len(alike), min(32, _limits(self.module)[0] // length)):
+            for block in blocks(len(alike), min(32, _limits(self.module)[0] // length + 1)):
                 written = self._write([rows[at] for at in alike[block]], room)
                 for at, ids in zip(alike[block], written, strict=True):
                     texts[at] = self._tokeniser.continuation(rows[at], ids)
@@ -144,6 +149,8 @@ def _read(module: Any, encoded: Sequence[Encoded]) -> Reading:
     firsts = np.cumsum([0, *(len(each.places) for each in encoded)])
     labelled = (row for row, each in enumerate(encoded) if len(each.places))
     waiting = sorted(labelled, key=lambda row: -encoded[row].places[-1])
+    if not waiting:
+        raise InputError("No completion begins within the tokens that the model reads.", "prompt")
     found: list[Array] = []
     with _running(module):
         while waiting:
