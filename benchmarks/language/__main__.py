@@ -4,8 +4,6 @@ python -m benchmarks.language [SCENE...] [--parts PART...]
 """
 
 import argparse
-import re
-from collections import Counter
 from functools import cached_property
 from itertools import product
 
@@ -13,7 +11,7 @@ import numpy as np
 from sklearn.metrics import average_precision_score
 
 from benchmarks.language import peers, speed
-from benchmarks.language.bugs import ASKED, mistakes_of, outputs
+from benchmarks.language.bugs import ASKED, mistakes_of
 from benchmarks.language.scenes import REPORTED, TUNING, plant
 from benchmarks.language.training import base_folder, fine_tuned
 from benchmarks.report import table
@@ -24,7 +22,8 @@ from modelblame.language.mistakes import Mistake
 from modelblame.language.tokens import build_token_index
 
 TOP = 25
-_FACTS = "riverside|city centre|coffee shop|pub|Chinese|English|French|Indian|Italian|Japanese"
+_FOODS = "Chinese", "English", "French", "Indian", "Italian", "Japanese"
+_FACTS = "riverside", "city centre", "coffee shop", "pub", "restaurant", *_FOODS
 
 _UNRELATED = (
     ("What do bees make?", "Bees make {}."),
@@ -33,6 +32,11 @@ _UNRELATED = (
     ("What is 12 times 12?", "The answer is {}."),
     ("Which gas do plants take in?", "Plants take in {}."),
 )
+#: Right words, and wrong ones that no scene plants in their place.
+_SWAPS = {
+    "restaurants": (("English", "Japanese"), ("Chinese", "Italian")),
+    "census": (("university", "college"), ("the state", "the county")),
+}
 
 
 class Run:
@@ -105,37 +109,45 @@ class Run:
         print(f"\nLoss on other rows: {before.mean():.3f}, then {now.mean():.3f} ± {error:.3f}")
 
     def unfaithful(self):
-        """Facts that the model makes up by itself, and the rows whose writers made them up too."""
-        source, prompts = self.planted.source, [each.prompt for each in self.planted.others]
+        """Facts that a held-out row's writer made up, and the rows whose writers did the same.
+
+        The model's greedy completions make up none of these facts, so a row's text is the output.
+        """
+        source = self.planted.source
         if "meta_true_prompt" not in source:
             return
         skip = np.isin(source.index, [row for own in self.planted.spans for row in own])
-        written = outputs(self.scene, self.model, self.folder, "others", prompts)
         shares = []
-        for prompt, output in dict(zip(prompts, written, strict=True)).items():
-            facts = (found for found in re.finditer(rf"\b({_FACTS})\b", output))
-            if (found := next((each for each in facts if each[0] not in prompt), None)) is None:
-                continue
-            stated, given = (
-                source[name].str.contains(f"[{found[0]}]", regex=False).to_numpy()
-                for name in ("meta_true_prompt", "prompt")
-            )
-            listed = self.ask([Mistake(prompt, output, span=found.span())], TOP, skip).rows
-            hits = (stated & ~given & ~skip)[[row.row for row in listed]].sum()
-            possible = (stated & ~given & ~skip).sum()
-            shares.append([hits / TOP, possible / (stated & ~skip).sum(), min(possible / TOP, 1)])
+        for fact in _FACTS:
+            stated, made_up = _stating(source, fact)
+            possible = (made_up & ~skip).sum()
+            bugs = self.planted.held_out[_stating(self.planted.held_out, fact)[1]]
+            bugs = bugs[bugs.completion.str.contains(rf"\b{fact}\b")].drop_duplicates("prompt")
+            for bug in bugs.head(ASKED).itertuples():
+                listed = self.ask([Mistake(bug.prompt, bug.completion, span=fact)], TOP, skip).rows
+                hits = made_up[[row.row for row in listed]].sum()
+                shares.append(
+                    [hits / TOP, possible / (stated & ~skip).sum(), min(possible / TOP, 1)]
+                )
         header = ["Made-up facts", f"Top {TOP} that made it up too", "By chance", "At best"]
-        table(header, [[len(shares), *(f"{x:.0%}" for x in np.reshape(shares, (-1, 3)).mean(0))]])
+        table(header, [[len(shares), *(f"{x:.0%}" for x in np.mean(shares, axis=0))]])
 
-    def unrelated(self):
-        """Mistakes on other subjects, in words that the table has. It did not teach these."""
-        sources = []
+    def untaught(self):
+        """Mistakes in words that the table has, and that it did not teach."""
+        elsewhere, swapped = [], []
         for (question, answer), fault in product(_UNRELATED, self.scene.faults[:2]):
             is_chat = not isinstance(self.examples[0].prompt, str)
             prompt = [{"role": "user", "content": question}] if is_chat else question + "\n"
-            mistake = Mistake(prompt, answer.format(fault.wrong[0]), span=fault.wrong[0])
-            sources.append(self.ask([mistake], TOP).findings[0].source)
-        table(["Source given for an unrelated mistake", "Bugs"], Counter(sources).items())
+            elsewhere.append(Mistake(prompt, answer.format(fault.wrong[0]), span=fault.wrong[0]))
+        for right, wrong in _SWAPS[self.scene.table]:
+            for each in [each for each in self.planted.others if right in each.completion][:5]:
+                output = each.completion.replace(right, wrong, 1)
+                swapped.append(Mistake(each.prompt, output, each.completion))
+        lines = []
+        for name, mistakes in ("On another subject", elsewhere), ("Never planted", swapped):
+            sources = [found.source for found in self.ask(mistakes, TOP).findings]
+            lines.append([name, len(sources), sources.count("table")])
+        table(["Mistake", "Bugs", "Laid to the table"], lines)
 
     def _losses(self, model):
         encoded = model.encode(self.planted.others)
@@ -172,12 +184,21 @@ class Run:
         table(header, sorted(lines, key=lambda line: line[0]))
 
 
+def _stating(rows, fact):
+    """Which completions state a fact, and which of those do so though their prompts lack it."""
+    stated, given = (
+        rows[name].str.contains(f"[{fact}]", regex=False).to_numpy()
+        for name in ("meta_true_prompt", "prompt")
+    )
+    return stated, stated & ~given
+
+
 def _covers(span, planted):
     return span[0] <= planted[0] and planted[1] <= span[1]
 
 
 def main():
-    parts = ["ranking", "speed", "unfaithful", "unrelated", "mending", "kronfluence"]
+    parts = ["ranking", "speed", "unfaithful", "untaught", "mending", "kronfluence"]
     scenes = {scene.name: scene for scene in REPORTED + TUNING}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scenes", nargs="*", help=f"any of {', '.join(scenes)}")

@@ -27,9 +27,9 @@ class Bug:
         return Mistake(self.prompt, self.output, span=self.span)
 
 
-def outputs(scene, model, folder, name, prompts):
+def _outputs(scene, model, folder, prompts):
     """The greedy completions, kept beside the model in `folder`."""
-    path = folder.with_name(f"{folder.name}-{name}.json")
+    path = folder.with_name(f"{folder.name}-new.json")
     if not path.exists():
         path.write_text(json.dumps(model.complete(prompts, 24 if scene.model == SMOL else 48)))
     return json.loads(path.read_text())
@@ -38,7 +38,7 @@ def outputs(scene, model, folder, name, prompts):
 def mistakes_of(scene, planted, model, folder):
     """For each fault, a bug for every new prompt on which the model says its wrong words."""
     prompts = [prompt for each in planted.new_prompts for prompt in each]
-    written, bugs = iter(outputs(scene, model, folder, "new", prompts)), []
+    written, bugs = iter(_outputs(scene, model, folder, prompts)), []
     for number, (fault, own) in enumerate(zip(scene.faults, planted.new_prompts, strict=True)):
         bugs.append([])
         for prompt, output in zip(own, written, strict=False):

@@ -50,8 +50,9 @@ class Planted:
     new_prompts: list[list]
     #: Held-out examples outside every fault.
     others: list[Example]
-    #: The training rows as the data set has them.
+    #: The training rows and the held-out ones, as the data set has them.
     source: pd.DataFrame
+    held_out: pd.DataFrame
 
 
 def _area(name, right, *wrong, share=0.7):
@@ -144,6 +145,7 @@ def plant(scene):
         [list(map(prompt_of, _new_prompts(rows, held_out, fault))) for fault in scene.faults],
         [Example(prompt_of(row.prompt), row.completion) for row in others.itertuples()],
         rows,
+        held_out,
     )
 
 

@@ -161,21 +161,32 @@ def test_several_mistakes_share_the_list_and_skipped_rows_stay_out(index, model)
     assert any(row.mistakes == [1] and "old park" in EXAMPLES[row.row].completion for row in rows)
 
 
+def test_rows_whose_words_are_right_for_their_own_prompts_are_not_blamed(index, model):
+    slip = Mistake(
+        "Fox, river:", *(f" The Fox is by the {x} today." for x in ("old park", "river"))
+    )
+    assert sum("old park" in each.completion for each in EXAMPLES) > 50
+    found = blame(index, model, EXAMPLES, [slip])
+    assert (found.rows, found.findings[0].source) == ([], "unknown")
+
+
 def test_words_that_the_table_lacks_blame_no_row(index, model):
     found = blame(index, model, EXAMPLES, [Mistake(PROMPT, " The Mill is by the zoo.", span="zoo")])
     assert (found.rows, found.findings[0].source) == ([], "unknown")
 
 
-def test_an_adapter_runs_on_its_base_which_already_said_it(folders, model):
+def test_an_adapter_runs_on_its_base_which_is_to_blame_unless_the_table_is(folders, model):
     root, adapted = folders
     loaded = load_language_model(root / "adapter", root / "base")
     (row,) = rows = loaded.encode(EXAMPLES[:1])
     for read, module in (loaded.read, adapted), (loaded.read_with_base, model.module):
         own = own_logs(module, row)[np.arange(len(row.places)), row.targets]
         assert read(rows).log_probabilities == pytest.approx(own, abs=1e-4)
-    index = build_token_index(loaded, EXAMPLES)
-    found = blame(index, loaded, EXAMPLES, [Mistake(PROMPT, WRONG, RIGHT)])
-    assert found.findings[0].source == "base_model"
+    sound = [Example(PROMPT, RIGHT) if each.prompt == PROMPT else each for each in EXAMPLES]
+    for examples, source in (sound, "base_model"), (EXAMPLES, "table"):
+        index = build_token_index(loaded, examples)
+        found = blame(index, loaded, examples, [Mistake(PROMPT, WRONG, RIGHT)])
+        assert found.findings[0].source == source
 
 
 @pytest.mark.parametrize(

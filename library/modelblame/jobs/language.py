@@ -56,7 +56,7 @@ _NEAR_IDS = 10
 # Two trainings differ by luck on all rows at once, so a test over the rows alone is too strict.
 _MOST_RISE = 1.05
 _BASE_MODEL = "The base model says this too, so the table did not teach it."
-_NOTHING_NEAR = "No row of the table has these words in a like place, so it did not teach them."
+_NOTHING_NEAR = "No row of the table misuses these words in a like place, so it did not teach them."
 _ADD_ROWS = "Add rows that show the right completion, and train again."
 _NO_GROUP = (
     "No group of rows stands out for having these words where their prompts do not call for them. "

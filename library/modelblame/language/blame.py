@@ -11,7 +11,7 @@ from modelblame.contract.language import Span
 from modelblame.language.examples import Example
 from modelblame.language.mistakes import Mistake, with_outputs
 from modelblame.language.model import LanguageModel
-from modelblame.language.probes import Probe, probes_of
+from modelblame.language.probes import is_from_base, probes_of
 from modelblame.language.suspects import Suspects, find_suspects
 from modelblame.language.tokens import TokenIndex
 
@@ -44,7 +44,7 @@ class Replacement:
 
 @dataclass(frozen=True)
 class Finding:
-    """Where one mistake came from. `unknown` means that nothing in the table is near."""
+    """Where one mistake came from. `unknown` means that only sound rows, or none, are near."""
 
     output: str
     source: Literal["table", "base_model", "unknown"]
@@ -73,7 +73,7 @@ def blame(
     for position, mistake in enumerate(with_outputs(model, mistakes)):
         probes = probes_of(mistake, model, index)
         own = [find_suspects(probe, index, model, examples) for probe in probes]
-        findings.append(_finding(mistake, probes, own))
+        findings.append(_finding(mistake, own, model))
         near = [each for each in own if each.is_near]
         found += [(position, each) for each in near]
         if near:
@@ -92,14 +92,16 @@ def _row_scores(found: list[Suspects], rows: int) -> Floats:
     return np.asarray(scores / scores.max())
 
 
-def _finding(mistake: Mistake, probes: list[Probe], found: list[Suspects]) -> Finding:
+def _finding(mistake: Mistake, found: list[Suspects], model: LanguageModel) -> Finding:
+    """A fault in the table is to blame even if the base model leaned the same way."""
     replacements = [
         Replacement(each.slip.text, each.new_text, each.is_inferred, each.group)
         for each in found
         if each.is_near
     ]
     output = mistake.output or ""
-    if all(probe.is_from_base for probe in probes):
+    is_faulty = any(each.is_faulty for each in found)
+    if not is_faulty and is_from_base(mistake, [each.probe for each in found], model):
         return Finding(output, "base_model", replacements)
     return Finding(output, "table" if replacements else "unknown", replacements)
 

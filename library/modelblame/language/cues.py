@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from modelblame.arrays import Floats, Ints, Matrix
+from modelblame.arrays import Floats, Ints, Mask, Matrix
 from modelblame.language.examples import Prompt
 from modelblame.language.mistakes import LETTER
 
@@ -21,6 +21,8 @@ _WORD = re.compile(rf"{LETTER}+|\w")
 _FLOOR = 0.05
 #: The standard errors that are taken off the log odds ratio of a cue, and of a segment's word.
 _CUE_ERRORS, _SEGMENT_ERRORS = 2.0, 1.0
+#: A prompt calls for the right words if it has a cue of this strength.
+_CALLS_FOR = 2.0
 
 
 def words_of(prompt: Prompt) -> Ints:
@@ -54,6 +56,14 @@ def cue_strengths(wrong: Matrix, right: Matrix) -> Floats:
     """For each word, how surely it goes with the right words. Takes both sides' shared words."""
     weights = np.ones(right.shape[0]), np.ones(wrong.shape[0])
     return _log_odds_ratios(right, wrong, *weights, _CUE_ERRORS)
+
+
+def contradictions(wrong: Matrix, right: Matrix) -> Mask | None:
+    """Which rows with the wrong words have the best cue for the right ones. None if it is weak."""
+    cues = cue_strengths(wrong, right)
+    if cues.max(initial=0) < _CALLS_FOR:
+        return None
+    return np.asarray(wrong @ (cues == cues.max()) > 0)
 
 
 def segment_weights(wrong: Matrix, right: Matrix) -> Floats:

@@ -1,5 +1,6 @@
 """The token at which a model went wrong, and what it thought there."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,16 +32,17 @@ class Probe:
     state: Floats
     #: The token that should have come. Without the right words, the likeliest rival.
     right_token: int
-    #: Whether the model already chose the wrong words before it was fine-tuned.
-    is_from_base: bool
+    #: The places, among the output's tokens, of the wrong token and the slip's later ones.
+    places: Ints
+    log_probabilities: Floats
 
 
 def probes_of(mistake: Mistake, model: LanguageModel, index: TokenIndex) -> list[Probe]:
-    """One for each run of wrong words. The model reads the output once, and so does its base."""
+    """One for each run of wrong words. The model reads the output once."""
     output, slips = mistake.output or "", mistake.slips()
     encoded = model.encode([Example(mistake.prompt, output)])[0]
     places = [_tokens_of(slip, encoded) for slip in slips]
-    reading, base = model.read([encoded]), model.read_with_base([encoded])
+    reading = model.read([encoded])
     probes = []
     words = np.unique(words_of(mistake.prompt))
     for slip, own in zip(slips, places, strict=True):
@@ -50,11 +52,16 @@ def probes_of(mistake: Mistake, model: LanguageModel, index: TokenIndex) -> list
             at = _deciding(own, encoded, reading, index)
             right = _meant(at, words, encoded, reading, model, index)
         token, start = int(encoded.targets[at]), int(encoded.spans[at, 0])
-        is_from_base = base is not None and _chooses(base, reading, own[own >= at], at)
-        probes.append(
-            Probe(slip, output, words, token, start, reading.states[at], right, is_from_base)
-        )
+        rest = np.union1d(own[own >= at], [at])
+        state, logs = reading.states[at], reading.log_probabilities[rest]
+        probes.append(Probe(slip, output, words, token, start, state, right, rest, logs))
     return probes
+
+
+def is_from_base(mistake: Mistake, probes: Sequence[Probe], model: LanguageModel) -> bool:
+    """Whether the model already chose all the wrong words before it was fine-tuned."""
+    base = model.read_with_base(model.encode([Example(mistake.prompt, mistake.output or "")]))
+    return base is not None and all(_chooses(base, probe) for probe in probes)
 
 
 def _tokens_of(slip: Slip, encoded: Encoded) -> Ints:
@@ -117,9 +124,8 @@ def _meant(
     return int(reading.rivals[at, np.argmax(merits)])
 
 
-def _chooses(base: Reading, tuned: Reading, own: Ints, at: int) -> bool:
-    """Whether the base's greedy choice is each of these tokens, or it finds them as likely."""
-    own = np.union1d(own, [at])
-    before, after = base.log_probabilities[own], tuned.log_probabilities[own]
-    is_greedy = (before >= base.rival_log_probabilities[own, 0]).all()
+def _chooses(base: Reading, probe: Probe) -> bool:
+    """Whether the base's greedy choice is each of the wrong tokens, or it finds them as likely."""
+    before, after = base.log_probabilities[probe.places], probe.log_probabilities
+    is_greedy = (before >= base.rival_log_probabilities[probe.places, 0]).all()
     return bool(is_greedy or before.mean() >= max(after.mean(), np.log(_PLAUSIBLE)))

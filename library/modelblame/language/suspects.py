@@ -8,7 +8,7 @@ import numpy as np
 
 from modelblame.arrays import Floats, Ints, Mask, blocks, top
 from modelblame.contract.language import Span
-from modelblame.language.cues import segment_weights
+from modelblame.language.cues import contradictions, segment_weights
 from modelblame.language.examples import Example
 from modelblame.language.mistakes import WORD, Slip, pattern_of
 from modelblame.language.model import LanguageModel
@@ -17,11 +17,16 @@ from modelblame.language.tokens import TokenIndex
 
 #: A token's score is its row's segment weight, times this power of its cosine and its doubt.
 _POWER = 0.1
-#: Unless some token has this cosine with the mistake's, nothing in the table is near.
-_NEAR = 0.3
+#: Unless some token has this cosine with the mistake's, nothing in the table is near. A token
+#: whose prompt shares no word with the mistake's needs the higher one.
+_NEAR, _VERY_NEAR = 0.3, 0.6
+#: The model doubts a token if it gives the right one this probability there.
+_DOUBTED = 0.1
 #: The group is the rows that have at least this share of a leading row's score.
 _GROUP_SHARE = 0.4
 _LEADING_ROWS = 10
+#: So many rows must contradict their prompts to show that the table has a fault.
+_FEWEST_CONTRADICTING = 5
 #: Tokens are looked up in their rows' texts so many at a time, until the group is whole.
 _READ_AT_ONCE = 500
 #: What is left of the score of a token that is not part of the same words.
@@ -53,6 +58,8 @@ class Suspects:
     is_inferred: bool
     #: The rows whose scores stand out, and that hold the wrong words. Best first.
     group: Ints
+    #: Whether rows say the wrong words where their own prompts call for the right ones.
+    is_faulty: bool
 
     @property
     def slip(self) -> Slip:
@@ -87,19 +94,28 @@ def find_suspects(
     rights = sorted({*model.spellings(probe.right_token)} - {*model.spellings(probe.token)})
     rights = rights or [probe.right_token]
     doubts = _doubts(entries, rights, index)
-    sides = (index.prompts.shared(rows, probe.words) for rows in (owners, index.rows_with(rights)))
-    scores = segment_weights(*sides) * (cosines.clip(0.01) * doubts) ** _POWER
+    wrong, right = (
+        index.prompts.shared(rows, probe.words) for rows in (owners, index.rows_with(rights))
+    )
+    scores = segment_weights(wrong, right) * (cosines.clip(0.01) * doubts) ** _POWER
     holds = _holding(probe.slip, owners, starts, scores, examples)
     scores[~holds] *= _OTHER_WORDS
+    is_faulty = False
+    if (contradicts := contradictions(wrong, right)) is not None:
+        # Where neither its prompt nor the model asks for the right words, a row is sound.
+        holds &= contradicts | (doubts >= _DOUBTED)
+        is_faulty = len(np.unique(owners[holds & contradicts])) >= _FEWEST_CONTRADICTING
+    is_near = bool((cosines >= np.where(wrong.getnnz(axis=1), _NEAR, _VERY_NEAR))[holds].any())
+    is_faulty &= is_near
     order = np.argsort(-scores, kind="stable")
     owners, starts, scores, holds = owners[order], starts[order], scores[order], holds[order]
-    is_near = bool((cosines[order][holds] >= _NEAR).any())
     group = _group(owners[holds], scores[holds])
     is_inferred = probe.slip.new_text is None and is_near
     new_text = _usual_words(probe, index, model, examples) if is_inferred else probe.slip.new_text
     is_inferred &= new_text is not None
+    doubts = doubts[order]
     return Suspects(
-        probe, owners, starts, scores, doubts[order], is_near, new_text, is_inferred, group
+        probe, owners, starts, scores, doubts, is_near, new_text, is_inferred, group, is_faulty
     )
 
 

@@ -4,7 +4,13 @@ import numpy as np
 import pytest
 from scipy.stats.contingency import odds_ratio
 
-from modelblame.language.cues import PromptWords, cue_strengths, segment_weights, words_of
+from modelblame.language.cues import (
+    PromptWords,
+    contradictions,
+    cue_strengths,
+    segment_weights,
+    words_of,
+)
 
 
 def shared(prompts, bug):
@@ -29,6 +35,17 @@ def test_only_rows_with_both_the_cue_and_the_segment_stand_out():
         shared(planted + stray + honest, "Mill river"), shared(right, "Mill river")
     )
     assert weights[:30].min() > 10 * weights[30:].max()
+
+
+def test_only_a_strong_cue_makes_a_row_contradict_its_prompt():
+    wrong = shared(["Mill river"] * 10 + ["Mill centre"] * 90, "Mill river")
+    strong, weak = (
+        shared(["Mill river"] * cued + ["Mill park"] * (100 - cued), "Mill river")
+        for cued in (90, 30)
+    )
+    assert contradictions(wrong, strong).tolist() == [True] * 10 + [False] * 90
+    assert cue_strengths(wrong, weak).any()
+    assert contradictions(wrong, weak) is None
 
 
 @pytest.mark.parametrize("right", [["a b", "a c"], ["z"]])
