@@ -25,6 +25,7 @@ from scipy import sparse
 from modelblame.arrays import Array, Features, Matrix, blocks, count_rows, take
 from modelblame.errors import LimitError
 from modelblame.scratch import removed_if_killed
+from modelblame.scratch_maps import map_scratch
 
 T = TypeVar("T")
 #: Makes an item again, from the content of the file that it was written to.
@@ -124,7 +125,7 @@ def allocate(shape: tuple[int, ...], dtype: Any = np.float64) -> Array:
         file.truncate(size)
         if hasattr(os, "posix_fallocate"):  # A full disk is then an error, and not a signal later.
             os.posix_fallocate(file.fileno(), 0, size)
-        return np.frombuffer(mmap.mmap(file.fileno(), size), dtype).reshape(shape)
+        return np.frombuffer(map_scratch(file, mmap.ACCESS_WRITE), dtype).reshape(shape)
 
 
 def _needs_file(size: int) -> bool:
@@ -177,6 +178,13 @@ def mapped(item: T) -> T:
     return spilled([item])[0]
 
 
+def compact(values: Array) -> Array:
+    """As `mapped`, for (n,) numbers. If all are equal, a read-only view of one stands for them."""
+    if len(values) and values.min() == values.max():
+        return np.broadcast_to(values[0], values.shape)
+    return mapped(values)
+
+
 def spilled(items: Iterable[T]) -> list[T]:
     """The items. Once they outgrow a batch, each moves to one shared file as soon as it is made."""
     items, held, size = iter(items), [], 0
@@ -193,7 +201,7 @@ def spilled(items: Iterable[T]) -> list[T]:
         file.write(bytes(1))  # An empty file cannot be mapped.
         file.flush()
         # Copy-on-write, since compiled code may demand writable arrays.
-        content = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
+        content = memoryview(map_scratch(file, mmap.ACCESS_COPY))
     return [read(content) for read in readers]
 
 

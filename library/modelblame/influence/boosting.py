@@ -7,6 +7,7 @@ pass from the last tree to the first carries each row's adjoint, the derivative 
 its running margin, and so differentiates for all rows and all bugs at once.
 """
 
+import time
 from typing import cast
 
 import numpy as np
@@ -21,13 +22,15 @@ from modelblame.influence.trees.source import EnsembleParameters, TreeSource
 from modelblame.influence.trees.threads import RowSplit
 from modelblame.model.fit_data import FitData
 from modelblame.model.links import Logit, widen
-from modelblame.pieces import map_rows, mapped
+from modelblame.pieces import compact, map_rows, mapped
 
 # Up to this many row visits, `jvp` runs one exact pass for each input.
 _MOST_EXACT_JVP_WORK = 3e7
 _BLOCK_CELLS = 2**20
-# The rows that one round takes about as long for as a thread takes to wake.
-_HEAD_START = 40_000
+# Threads share out the rows in blocks, whose running state fits the second-level cache.
+_BLOCK_ROWS, _MOST_BLOCKS = 8192, 1024
+# How long a thread sleeps when another holds up a round, as on a machine with other work.
+_NAP_SECONDS = 1e-4
 # Below this mean weight of a row's label in its own prediction, the model has not memorised it.
 _LITTLE_SELF_INFLUENCE = 0.02
 # The odds are float32 for two classes, and float64 for more.
@@ -49,23 +52,31 @@ class Boosting(Ensemble, Differentiable):
         labels = mapped(widen(data.encoded) if self.width == 2 else data.encoded)
         self.logistic = isinstance(self.link, Logit)
         self.omits = ("the trees' splits, which are held fixed", *parameters.omits)
-        self.weights = mapped(data.weighted_by(parameters.class_weights) * parameters.in_bag)
-        self.narrow_weights = mapped(self.weights.astype(np.float32))
+        self.weights = compact(data.weighted_by(parameters.class_weights) * parameters.in_bag)
         scores, gradients, hessians = self._replay(labels)
         if self.logistic and not np.abs(scores).max() <= _LARGEST_LOG_ODDS[self.width > 1]:
             raise Unsupported("its scores have diverged")
-        self.means: Floats = map_rows(lambda own: self.link.mean(own @ self.contrast), scores)
-        self.odds = np.exp(scores) if self.logistic else np.empty((0, 1))
-        self.odds = mapped(self.odds[:, 0].astype(np.float32) if self.width == 1 else self.odds)
+        #: (n, width), or (n,) in single precision for one score. Squared error keeps the scores.
+        self.odds: Floats = np.empty(0, np.float32)
+        if not self.logistic:
+            self.scores = mapped(scores)
+        elif self.width == 1:
+            self.odds = map_rows(lambda own: np.exp(own[:, 0]).astype(np.float32), scores)
+        else:
+            self.odds = map_rows(np.exp, scores)
         self.start_slopes = self._start_slopes(labels, data.weights)
         if parameters.class_weights is not None:
-            self.reweighting = Reweighting(parameters.class_weights, self.means)
+            self.reweighting = Reweighting(parameters.class_weights, self.fitted_means())
         check = LeafCheck(self.trees, parameters, labels, self.weights)
         self.inverse_hessian, leverage, follows = self._invert(check, gradients, hessians)
         self.self_influence = leverage / scores.size
         self.table_check = check.verdict(follows, hessians if self.logistic else None)
         if self.table_check == "unverifiable" and not (parameters.omits or follows.all()):
             self.omits += (UNEXPLAINED,)
+
+    def _kernel_weights(self) -> Floats:
+        """(n,), or (1,) if all rows weigh the same."""
+        return self.weights if self.weights.strides[0] else self.weights[:1].copy()
 
     def _invert(
         self, check: LeafCheck, gradients: Floats, hessians: Floats
@@ -95,7 +106,7 @@ class Boosting(Ensemble, Differentiable):
             split.run(
                 lambda part, low, high: kernels.replay(
                     self.trees.leaves, self.trees.topology.starts, self.parameters.values, labels,
-                    self.weights, self.logistic, margins, sums[part], low, high,
+                    self._kernel_weights(), self.logistic, margins, sums[part], low, high,
                 )
             )  # fmt: skip
         gradients, hessians = sums.sum(axis=0).T
@@ -139,11 +150,7 @@ class Boosting(Ensemble, Differentiable):
         derivative by the rows' starting scores.
         """
         parameters, starts, width = self.parameters, self.trees.topology.starts, self.width
-        step_back, kind, lanes = (
-            (kernels.step_back, np.float32, kernels.LANES)
-            if width == 1
-            else (kernels.step_back_softmax, np.float64, 1)
-        )
+        kind = np.float32 if width == 1 else np.float64
         # By leaf: the value's derivatives by G and by H, and what undoes its effect on the odds.
         own = np.column_stack(
             [
@@ -151,23 +158,30 @@ class Boosting(Ensemble, Differentiable):
                 -parameters.values * self.inverse_hessian * parameters.hessian_scale,
             ]
         )
-        slopes: Array = np.empty(own.shape, kind)
+        slopes: Array = (own * by_value[:, None]).astype(kind)
         undo: Array = np.exp(-parameters.values * self.logistic).astype(kind)
         rows, odds = len(self.weights), np.array(self.odds)
         adjoints, by_gradient = np.zeros((2, rows) if width == 1 else (2, rows, width), kind)
-        with RowSplit(rows, _HEAD_START) as split:
-            for first in range(len(self.trees) - width, -1, -width):
-                nodes = slice(starts[first], starts[first + width])
-                before = slice(starts[max(first - width, 0)], starts[first])
-                slopes[nodes] = own[nodes] * by_value[nodes, None]
-                sums = np.zeros((len(split), before.stop - before.start, lanes))
-                split.run(
-                    lambda part, low, high, first=first, sums=sums: step_back(
-                        self.trees.leaves, starts, first, slopes, undo, self.narrow_weights,
-                        odds, adjoints, by_gradient, sums[part].ravel(), low, high,
-                    )
-                )  # fmt: skip
-                by_value[before] += sums.sum(axis=(0, 2))
+        weights: Array = self._kernel_weights().astype(kind, copy=False)
+        count, rounds = min(-(-rows // _BLOCK_ROWS), _MOST_BLOCKS), len(self.trees) // width
+        sums = np.zeros((count, np.diff(starts[::width]).max()))
+        turns = np.zeros(2 + count, np.int64)
+
+        def walk(part: int, low: int, high: int) -> None:
+            try:
+                while True:
+                    kernels.walk_back(
+                        self.trees.leaves, starts, width, own, slopes, undo, weights, odds,
+                        adjoints, by_gradient, by_value, sums, turns, low * count // rows,
+                    )  # fmt: skip
+                    if turns[0] >= rounds:
+                        return
+                    time.sleep(_NAP_SECONDS)
+            finally:  # If this thread has failed, the others must not wait for its block.
+                turns[0] = rounds
+
+        with RowSplit(rows, _BLOCK_ROWS) as split:
+            split.run(walk)
         return by_gradient.reshape(rows, width), np.atleast_1d(adjoints.sum(axis=0, dtype=float))
 
     def jvp(self, prepared: Ints, rows: Ints, tangents: Floats) -> Floats:
@@ -221,9 +235,16 @@ class Boosting(Ensemble, Differentiable):
 
     def fitted_means(self) -> Floats:
         """(n, K), from the replay."""
-        return self.means
+        if not self.logistic:
+            return self.scores
+
+        def means(odds: Floats) -> Floats:
+            scores = np.log(odds, dtype=np.float64).reshape(len(odds), -1)
+            return self.link.mean(scores @ self.contrast)
+
+        return cast(Floats, map_rows(means, self.odds))
 
     def out_of_sample(self, data: FitData) -> Floats | None:
         """(n, K): the fitted means, if the mean leverage is too small for them to be memorised."""
         memorised = self.self_influence >= _LITTLE_SELF_INFLUENCE or self.parameters.encodes_labels
-        return None if memorised else self.means
+        return None if memorised else self.fitted_means()

@@ -12,7 +12,7 @@ from modelblame.influence.ensemble import Ensemble, parameters_of
 from modelblame.influence.trees.source import EnsembleParameters, TreeSource
 from modelblame.model.fit_data import FitData
 from modelblame.model.links import Log
-from modelblame.pieces import mapped
+from modelblame.pieces import map_rows, mapped
 
 # A leaf follows from the table if its G is right to this share of the terms that make it up.
 _ROUNDING = 1e-4
@@ -33,7 +33,7 @@ class LogBoosting(Boosting):
         self.omits = ("the trees' splits, which are held fixed", *parameters.omits)
         self.labels, self.row_weights = data.targets, mapped(data.weights * parameters.in_bag)
         scores, (fitted, observed) = self._boost()
-        self.scores, self.means = mapped(scores), mapped(np.exp(scores)[:, None])
+        self.scores = mapped(scores)
         #: How hard each label pulls on its leaves in the end, which estimates `jvp`.
         self.weights = mapped(self._terms(scores)[1])
 
@@ -109,6 +109,9 @@ class LogBoosting(Boosting):
             adjoints += through_h * self._curvatures(fitted, observed, order=2)
         by_label += (cotangents.sum() + adjoints.sum()) * self.start_slopes * self.row_weights
         return np.asarray(by_label[:, None])
+
+    def fitted_means(self) -> Floats:
+        return np.asarray(map_rows(np.exp, self.scores[:, None]))
 
     def estimates_jvp(self, inputs: int) -> bool:
         return inputs > 1 and super().estimates_jvp(_SLOWER * inputs)

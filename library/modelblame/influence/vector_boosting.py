@@ -21,7 +21,7 @@ class VectorBoosting(Boosting):
         gradients, hessians = np.zeros_like(values), np.zeros((*values.shape, self.width))
         kernels.replay_vectors(
             self.trees.leaves, self.trees.topology.starts, values, np.ascontiguousarray(encoded),
-            self.weights, scores, gradients, hessians,
+            np.ascontiguousarray(self.weights), scores, gradients, hessians,
         )  # fmt: skip
         return scores, gradients, hessians
 
@@ -44,7 +44,8 @@ class VectorBoosting(Boosting):
         gradients = np.zeros_like(self.odds)
         kernels.step_back_vectors(
             self.trees.leaves, self.trees.topology.starts, values, self.inverse_hessian,
-            float(self.parameters.rate), self.weights, self.odds.copy(), by_value, gradients,
+            float(self.parameters.rate), np.ascontiguousarray(self.weights), self.odds.copy(),
+            by_value, gradients,
         )  # fmt: skip
         return gradients @ self.contrast
 

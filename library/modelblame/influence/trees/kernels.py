@@ -1,4 +1,4 @@
-"""The compiled passes over the leaf index. Each works on rows `low` to `high`, without the GIL.
+"""The compiled passes over the leaf index. They run without the GIL.
 
 `leaves` is (trees, n), tree-major, and holds each row's node counted from its tree's entry in
 `starts`. Unsigned indices spare numba a test for negative ones in the inner loops.
@@ -12,16 +12,23 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core.sigutils import normalize_signature
+from numba.extending import register_jitable
 
 from modelblame.arrays import Array, Floats, Ints
+from modelblame.influence.trees import atomics
+from modelblame.influence.trees.vector_step import PADDING, undo_tree
 
 F = TypeVar("F", bound=Callable[..., Any])
 # Rows whose running totals fit the first-level cache together.
 _BLOCK = 1024
 # So few rows that the processor overlaps one loop over them with the next.
 _STRIP = 128
-LANES = 8
+_LANES = 8
+# So many looks at another thread's progress take about a tenth of a millisecond.
+_PATIENCE = 300_000
 _USUAL: dict[Any, tuple[Any, ...]] = {}
+#: For a function that only kernels call.
+_helper = cast(Callable[[F], F], register_jitable(error_model="numpy"))
 
 
 def kernel(writes: str, usual: str | None = None) -> Callable[[F], F]:
@@ -92,8 +99,8 @@ def total(leaves: Ints, starts: Ints, values: Floats, draws: Array, out: Floats)
     for group in range(values.shape[0]):
         row_values, totals = values[group], out[group]
         # Neighbouring rows often share a leaf, and would wait for each other. Trees share none.
-        for first in range(0, leaves.shape[0], LANES):
-            trees = range(np.uint64(first), np.uint64(min(first + LANES, leaves.shape[0])))
+        for first in range(0, leaves.shape[0], _LANES):
+            trees = range(np.uint64(first), np.uint64(min(first + _LANES, leaves.shape[0])))
             for i in range(np.uint64(leaves.shape[1])):
                 for tree in trees:
                     value = row_values[i] * (draws[tree, i] if draws.size else 1)
@@ -161,7 +168,7 @@ def replay(
 ) -> None:
     """Boost forward with known leaf values, adding each row's gradient and Hessian to its leaf.
 
-    Every row starts from the same margins.
+    Every row starts from the same margins. One weight stands for all rows'.
     """
     width = margins.shape[1]
     growth, odds = np.exp(values * logistic), np.empty((width, _STRIP))
@@ -171,8 +178,12 @@ def replay(
         reach += np.abs(values[starts[tree] : starts[tree + 1]]).max()
     scores, targets = np.zeros((width, _STRIP)), np.zeros((width, _STRIP))
     totals, steps = np.empty(_STRIP), np.empty((2, _STRIP))
+    row_weights = np.full(_STRIP, weights[0])
     for begin in range(low, high, _STRIP):
         at, size = np.uint64(begin), np.uint64(min(_STRIP, high - begin))
+        if weights.size > 1:
+            for i in range(size):
+                row_weights[i] = weights[at + i]
         for k in range(width):
             for i in range(size):
                 scores[k, i], targets[k, i] = margins[at + i, k], labels[at + i, k]
@@ -189,8 +200,8 @@ def replay(
                 own, own_odds, own_targets = scores[k], odds[k], targets[k]
                 for i in range(size):
                     mean = own_odds[i] / totals[i] if logistic else own[i]
-                    steps[0, i] = weights[at + i] * (mean - own_targets[i])
-                    steps[1, i] = weights[at + i] * (mean * (1 - mean) if logistic else 1.0)
+                    steps[0, i] = row_weights[i] * (mean - own_targets[i])
+                    steps[1, i] = row_weights[i] * (mean * (1 - mean) if logistic else 1.0)
                 start, nodes = np.uint64(starts[first + k]), leaves[first + k]
                 for i in range(size):
                     node = start + nodes[at + i]
@@ -203,12 +214,8 @@ def replay(
                 margins[at + i, k] = scores[k, i]
 
 
-@kernel(
-    "odds adjoints by_gradient earlier",
-    "u1[:, ::1], i8[::1], i8, f4[:, ::1], f4[::1], f4[::1], f4[::1], f4[::1], f4[::1], f8[::1], "
-    "i8, i8",
-)
-def step_back(
+@_helper
+def _step_back(
     leaves: Ints,
     starts: Ints,
     tree: int,
@@ -224,45 +231,33 @@ def step_back(
 ) -> None:
     """Undo one tree of a model with one margin, and sum the adjoints by the previous tree's leaves.
 
-    `slopes[leaf]` holds the derivatives by the leaf's G and H, and `undo[leaf]` is `exp(-value)`.
-    Multiplying the running `odds` by that keeps exponentials out of the loop. Empty `odds` mean
-    squared error. `by_gradient` sums each row's derivatives by G.
-
-    The rows' state is float32. Look-ups, arithmetic and sums have a loop each, which lets the
-    arithmetic vectorise. `earlier` has LANES entries for each node of the previous tree, because
-    adding neighbouring rows, which often share a leaf, to one number would make each wait.
+    Multiplying the running `odds` by `undo` keeps exponentials out of the loop. Empty `odds` mean
+    squared error. The rows' state is float32.
     """
-    start, one, lanes = np.uint64(starts[tree]), np.float32(1), np.uint64(LANES)
-    # A leaf's two derivatives travel as one 64-bit word, which saves a load and a store a row.
-    words, row_words = slopes.view(np.uint64), np.empty(_STRIP, np.uint64)
-    row_slopes, row_undo = row_words.view(np.float32), np.empty(_STRIP, np.float32)
-    for begin in range(low, high, _STRIP):
-        at, size = np.uint64(begin), np.uint64(min(_STRIP, high - begin))
-        if odds.size:
-            for i in range(size):
-                node = start + leaves[tree, at + i]
-                row_words[i], row_undo[i] = words[node, 0], undo[node]
-            for i in range(size):
-                odds[at + i] = running = odds[at + i] * row_undo[i]
-                q = one / (one + running)
-                by_g, by_h = row_slopes[i + i], row_slopes[i + i + np.uint64(1)]
-                adjoints[at + i] += weights[at + i] * q * (one - q) * (by_g + by_h * (q + q - one))
-                by_gradient[at + i] += by_g
-        else:
-            for i in range(at, at + size):
-                by_gradient[i] = summed = by_gradient[i] + slopes[start + leaves[tree, i], 0]
-                adjoints[i] = weights[i] * summed
-        if tree:
-            for group in range(size // lanes):
-                for lane in range(lanes):
-                    row = at + group * lanes + lane
-                    earlier[leaves[tree - 1, row] * lanes + lane] += adjoints[row]
-            for i in range(at + size // lanes * lanes, at + size):
-                earlier[leaves[tree - 1, i] * lanes] += adjoints[i]
+    start, lanes = starts[tree], np.uint64(_LANES)
+    nodes = starts[tree + 1] - start
+    table = np.zeros((3, nodes + -nodes % PADDING), np.float32)
+    for node in range(nodes):
+        table[0, node], table[1, node] = slopes[start + node, 0], slopes[start + node, 1]
+        table[2, node] = undo[start + node]
+    # Neighbouring rows often share a leaf, and adding them to one number would make each wait.
+    sums = np.zeros(len(earlier) * _LANES, np.float32)
+    own, previous = leaves[tree], leaves[max(tree - 1, 0)]
+    for begin in range(low, high, _BLOCK):
+        at, size = np.uint64(begin), np.uint64(min(_BLOCK, high - begin))
+        undo_tree(table, own, weights, odds, adjoints, by_gradient, at, at + size)
+        for group in range(size // lanes):
+            for lane in range(lanes):
+                row = at + group * lanes + lane
+                sums[previous[row] * lanes + lane] += adjoints[row]
+        for last in range(at + size // lanes * lanes, at + size):
+            sums[previous[last] * lanes] += adjoints[last]
+    for place in range(len(sums)):
+        earlier[place // _LANES] += sums[place]
 
 
-@kernel("odds adjoints by_gradient earlier")
-def step_back_softmax(
+@_helper
+def _step_back_softmax(
     leaves: Ints,
     starts: Ints,
     first: int,
@@ -276,14 +271,12 @@ def step_back_softmax(
     low: int,
     high: int,
 ) -> None:
-    """Like `step_back`, for the round of one tree a class that begins at tree `first`.
-
-    `earlier` has one entry for each node of the previous round.
-    """
+    """Like `_step_back`, for the round of one tree a class that begins at tree `first`."""
     width = adjoints.shape[1]
     chances, by_chance = np.empty(width), np.empty(width)
     for i in range(low, high):
         total = mean = 0.0
+        weight = weights[i if weights.size > 1 else 0]
         for k in range(width):
             odds[i, k] *= undo[starts[first + k] + leaves[first + k, i]]
             total += odds[i, k]
@@ -294,10 +287,81 @@ def step_back_softmax(
             by_gradient[i, k] += slopes[node, 0]
             mean += chances[k] * by_chance[k]
         for k in range(width):
-            adjoints[i, k] += weights[i] * chances[k] * (by_chance[k] - mean)
+            adjoints[i, k] += weight * chances[k] * (by_chance[k] - mean)
             if first:
                 tree = first - width + k
                 earlier[starts[tree] - starts[first - width] + leaves[tree, i]] += adjoints[i, k]
+
+
+@kernel(
+    "slopes odds adjoints by_gradient by_value sums turns",
+    "u1[:, ::1], i8[::1], i8, f8[:, ::1], f4[:, ::1], f4[::1], f4[::1], f4[::1], f4[::1], f4[::1], "
+    "f8[::1], f8[:, ::1], i8[::1], i8",
+)
+def walk_back(
+    leaves: Ints,
+    starts: Ints,
+    width: int,
+    own: Floats,
+    slopes: Floats,
+    undo: Floats,
+    weights: Floats,
+    odds: Floats,
+    adjoints: Floats,
+    by_gradient: Floats,
+    by_value: Floats,
+    sums: Floats,
+    turns: Ints,
+    home: int,
+) -> None:
+    """Undo every round of `width` trees, from the last to the first. Threads may call it together.
+
+    By leaf, `own` holds the value's derivatives by G and H, `by_value` the loss's derivative by the
+    value, `slopes` their product, and `undo` is `exp(-value)`. By row, `by_gradient` sums the
+    derivatives by G. One weight stands for all rows'.
+
+    A round needs sums over all rows from the round after it. So the rows are cut into blocks, and a
+    thread takes any block that is free, starting at `home`, whose rows its cache still holds.
+    `sums` is (blocks, nodes of a round). Whoever ends a round's last block adds them up in their
+    order, so the result does not depend on the threads.
+
+    `turns` counts the rounds done, the blocks done, and each block's rounds begun. A thread that
+    has waited for long returns before the end, to sleep and call again.
+    """
+    rounds, blocks, rows = leaves.shape[0] // width, len(sums), leaves.shape[1]
+    done, waited = -1, 0
+    while waited < _PATIENCE:
+        now = atomics.load(turns, 0)
+        if now >= rounds:
+            return
+        if now == done:
+            waited += 1
+            continue
+        done, waited, first = now, 0, (rounds - 1 - now) * width
+        for step in range(blocks):
+            block = (home + step) % blocks
+            if atomics.fetch_max(turns, 2 + block, done + 1) > done:
+                continue
+            low, high = rows * block // blocks, rows * (block + 1) // blocks
+            if adjoints.ndim == 1:
+                _step_back(
+                    leaves, starts, first, slopes, undo, weights, odds, adjoints, by_gradient,
+                    sums[block], low, high,
+                )  # fmt: skip
+            else:
+                _step_back_softmax(
+                    leaves, starts, first, slopes, undo, weights, odds, adjoints, by_gradient,
+                    sums[block], low, high,
+                )  # fmt: skip
+            if atomics.fetch_add(turns, 1, 1) + 1 == (done + 1) * blocks:
+                before = starts[max(first - width, 0)]
+                for node in range(before, starts[first]):
+                    for each in range(blocks):
+                        by_value[node] += sums[each, node - before]
+                        sums[each, node - before] = 0.0
+                    for side in range(2):
+                        slopes[node, side] = own[node, side] * by_value[node]
+                atomics.fetch_add(turns, 0, 1)
 
 
 @kernel("scores gradients hessians")

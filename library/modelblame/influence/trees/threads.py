@@ -17,12 +17,9 @@ _THREADS = min(cpu_count(), 8)
 
 
 class RowSplit:
-    def __init__(self, rows: int, head_start: int = 0) -> None:
-        """This thread does `head_start` more rows while the others wake, and so seldom sleeps."""
-        parts = max(1, min(_THREADS, rows // _ROWS_PER_THREAD))
-        lead = min(head_start, rows // 4)
-        ends = (lead + (rows - lead) * part // parts for part in range(1, parts + 1))
-        self._ranges = list(pairwise([0, *ends]))
+    def __init__(self, rows: int, rows_per_thread: int = _ROWS_PER_THREAD) -> None:
+        parts = max(1, min(_THREADS, rows // rows_per_thread))
+        self._ranges = list(pairwise(rows * part // parts for part in range(parts + 1)))
         self._pool = ThreadPoolExecutor(parts)
 
     def __len__(self) -> int:
