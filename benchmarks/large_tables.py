@@ -2,10 +2,9 @@
 
 python -m benchmarks.large_tables [ROWS:GIGABYTES ...]
 
-50,000,000 rows need 35 GB of disk in the folder for temporary files.
+50,000,000 rows need 13 GB of disk in the folder for temporary files.
 """
 
-import shutil
 import sys
 import threading
 from contextlib import contextmanager, suppress
@@ -30,18 +29,31 @@ SIZES = ["2_000_000:1.5", "10_000_000:1.5", "50_000_000:4"]
 BUGS = 100
 
 
+def on_disk(folder, processes):
+    """The bytes of the folder's files, and of the nameless ones that the processes hold open."""
+    paths, sizes = list(folder.rglob("*")), {}
+    for process in processes:
+        with suppress(OSError):
+            paths += Path(f"/proc/{process.pid}/fd").iterdir()
+    for path in paths:
+        with suppress(OSError):
+            if not (status := path.stat()).st_nlink or folder in path.parents:
+                sizes[status.st_ino] = 512 * status.st_blocks
+    return sum(sizes.values())
+
+
 @contextmanager
 def usage(service):
     """Time, and the most memory in any one of the service's processes, as the limit counts it."""
     used, done = SimpleNamespace(memory=0, disk=0, seconds=0), threading.Event()
-    free, processor = shutil.disk_usage(service.folder).free, {}
+    stored, processor = on_disk(service.folder, service.process.descendants()), {}
 
     def spent(processes):
         for process in processes:
             with suppress(psutil.Error):
                 processor[process.pid] = sum(process.cpu_times()[:2])
                 used.memory = max(used.memory, private_memory(process))
-        used.disk = max(used.disk, free - shutil.disk_usage(service.folder).free)
+        used.disk = max(used.disk, on_disk(service.folder, processes) - stored)
         return sum(processor.values())
 
     def watch():
@@ -107,7 +119,7 @@ def measure(folder, rows, gigabytes):
                 f"{used.seconds:.1f} s",
                 f"{used.seconds / rows * 1e6:.2f} s",
                 f"{used.memory / 1e9:.2f} GB",
-                f"{used.disk / 1e9:.1f} GB",
+                f"{used.disk / 1e9:.2f} GB",
             ]
 
 

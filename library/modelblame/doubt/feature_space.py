@@ -10,9 +10,9 @@ from scipy.spatial.distance import cdist
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import OneHotEncoder
 
-from modelblame.arrays import Array, Features, Floats, Ints, Matrix, as_matrix
+from modelblame.arrays import Array, Features, Floats, Ints, Matrix, as_matrix, count_rows
 from modelblame.data.cells.values import workable
-from modelblame.pieces import batches, by_rows, map_rows, width_of
+from modelblame.pieces import batch_bytes, batches, by_rows, map_rows, width_of
 
 
 class FeatureSpace:
@@ -29,8 +29,16 @@ class FeatureSpace:
             for place in range(features.shape[1]):
                 if (column := features.iloc[:, place]).dtype.kind not in "biufMm":
                     self.encoders[place] = _encoder(column)
-        self.numbers = map_rows(self._dense_part, features)
-        self.words = map_rows(self._sparse_part, features)
+        large = 8 * count_rows(features) * width_of(features) > batch_bytes()
+        #: A large table keeps them in a narrower type if that holds them exactly. See `numbers_of`.
+        self.numbers: Array = map_rows(
+            lambda own: _narrowed(self._dense_part(own)) if large else self._dense_part(own),
+            features,
+        )
+        #: It has no rows if the features have no sparse part.
+        self.words = sparse.csr_matrix((0, 1))
+        if self.encoders or sparse.issparse(features):
+            self.words = map_rows(self._sparse_part, features)
         self._measure_numbers()
         self._measure_words()
 
@@ -68,7 +76,12 @@ class FeatureSpace:
     def columns(self) -> Iterator[Floats]:
         """The training rows' dense coordinates in (numbers, rows) batches."""
         for batch in batches(*self.numbers.shape):
-            yield np.ascontiguousarray(self.numbers[batch].T)
+            yield np.ascontiguousarray(self.numbers[batch].T, dtype=np.float64)
+
+    def numbers_of(self, rows: Ints | slice) -> Floats:
+        """(rows, numbers): some training rows' dense coordinates."""
+        own = self.numbers[rows] if isinstance(rows, slice) else self.numbers.take(rows, axis=0)
+        return own.astype(np.float64, copy=False)
 
     def place(self, features: Features) -> tuple[Floats, Matrix]:
         """Inputs as points: (inputs, numbers) dense and (inputs, words) sparse coordinates."""
@@ -79,13 +92,21 @@ class FeatureSpace:
     def map_rows(self, function: Callable[[Floats, Matrix], Matrix]) -> Matrix:
         """A function of each training row's dense and sparse coordinates."""
         width = width_of(self.numbers) + width_of(self.words)
-        return by_rows(lambda b: function(self.numbers[b], self.words[b]), len(self.numbers), width)
+
+        def of_batch(batch: slice) -> Matrix:
+            numbers, has_words = self.numbers_of(batch), self.words.shape[0] > 0
+            return function(
+                numbers, self.words[batch] if has_words else sparse.csr_matrix((len(numbers), 1))
+            )
+
+        return by_rows(of_batch, len(self.numbers), width)
 
     def squared_distances(self, points: tuple[Floats, Matrix], point: int) -> Floats:
         """(n,): standardised squared Euclidean distances from one placed input to every row."""
         distances = np.zeros(len(self.numbers))
-        if self.numbers.size:
-            distances += cdist(points[0][[point]], self.numbers, "sqeuclidean", w=self.weights)[0]
+        for batch in batches(*self.numbers.shape) if self.numbers.size else []:
+            rows = self.numbers_of(batch)
+            distances[batch] = cdist(points[0][[point]], rows, "sqeuclidean", w=self.weights)[0]
         if self.lengths is not None:
             words = points[1][point].toarray()[0]
             scaled = words * self.word_weights
@@ -130,6 +151,16 @@ class FeatureSpace:
     def _filled(self, numbers: Floats) -> Floats:
         finite = np.isfinite(numbers)
         return numbers if finite.all() else np.where(finite, numbers, self.centre)
+
+
+def _narrowed(numbers: Floats) -> Array:
+    """In two or four bytes each, if that loses nothing."""
+    with np.errstate(all="ignore"):
+        for kind in (np.int16, np.float32):
+            # The first row rules out most types at no cost.
+            if all((own.astype(kind) == own).all() for own in (numbers[:1], numbers)):
+                return numbers.astype(kind)
+    return numbers
 
 
 def _is_numeric(features: Features) -> bool:

@@ -15,10 +15,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from modelblame import scratch_maps
 from modelblame.adapters.pytorch.files import reduce_tensor
 from modelblame.data.cells.objects import tagged, untagged
 
 _ALIGNMENT = 64
+# NumPy pads the header of a flat array to this, whatever its length.
+_HEADER_BYTES = 128
 _SMALLEST_MAPPED = 2**14
 
 
@@ -27,7 +30,10 @@ class DamagedError(Exception):
 
 
 def dump(value: Any, path: Path, shared: Sequence[object] = ()) -> None:
-    """The objects in `shared` are only referred to. `load` must be given their equals."""
+    """The objects in `shared` are only referred to. `load` must be given their equals.
+
+    Arrays that lie in scratch files move to the new file, which must then stay as it is.
+    """
     numbers = {id(item): number for number, item in enumerate(shared)}
     buffers: list[memoryview] = []
 
@@ -45,22 +51,25 @@ def dump(value: Any, path: Path, shared: Sequence[object] = ()) -> None:
             return reduce_tensor(item) or _reduce_in_place(item) or super().reducer_override(item)
 
     Pickler(body := io.BytesIO(), protocol=5, buffer_callback=stays_inside).dump(value)
-    places, end = [], 0
-    for buffer in buffers:
-        places.append((end, end + buffer.nbytes))
-        end += buffer.nbytes + -buffer.nbytes % _ALIGNMENT
-    tail = pickle.dumps((places, body.getvalue()))
-    with path.open("wb") as file:
-        header = {"descr": "|u1", "fortran_order": False, "shape": (end + len(tail) + 8,)}
-        np.lib.format.write_array_header_1_0(file, header)
+    with path.open("w+b") as file:
+        file.seek(_HEADER_BYTES)
+        places = []
         for buffer in buffers:
-            file.write(buffer)
-            file.write(bytes(-buffer.nbytes % _ALIGNMENT))
+            file.write(bytes(-file.tell() % _ALIGNMENT))
+            start = scratch_maps.append(buffer, file) - _HEADER_BYTES
+            places.append((start, start + buffer.nbytes))
+        tail = pickle.dumps((places, body.getvalue()))
         file.write(tail + len(tail).to_bytes(8))
+        header = {"descr": "|u1", "fortran_order": False, "shape": (file.tell() - _HEADER_BYTES,)}
+        file.seek(0)
+        np.lib.format.write_array_header_1_0(file, header)
+        assert file.tell() == _HEADER_BYTES
 
 
 def _reduce_in_place(item: Any) -> tuple[Any, ...] | None:
-    """Pickle times and Arrow's columns as plain buffers. Their default pickling copies them."""
+    """Pickle times, Arrow's columns and one repeated number without the copy that is usual."""
+    if type(item) is np.ndarray and item.strides == (0,) and len(item) > 1:
+        return np.broadcast_to, (item[:1].copy(), item.shape)
     if type(item) is np.ndarray and item.dtype.kind in "Mm" and item.ndim:
         return np.ndarray.view, (item.view(np.int64), item.dtype)
     if isinstance(item, pa.MonthDayNano):  # Its own way names a class that cannot be imported.
