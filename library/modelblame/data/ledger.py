@@ -74,7 +74,8 @@ class Ledger:
                 given.append(own)
                 decisions = replace(decisions, repairs=(*decisions.repairs, bound))
         decisions = replace(decisions, reviews=Edits.from_reviews(settled, columns.signature))
-        decisions.require_trainable(self.decisions, columns, None)
+        if settled or given:
+            decisions.require_trainable(self.decisions, columns, None)
         return Ledger(self.columns, settled, tuple(given), decisions, self)
 
     def as_arguments(self) -> dict[str, Any]:

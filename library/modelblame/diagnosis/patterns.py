@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from scipy.special import entr
-from scipy.stats import hypergeom
+from scipy.special import entr, gammaln
 
 from modelblame.arrays import Array, Floats, Ints, spaced
 from modelblame.contract.results import Pattern
@@ -38,12 +37,12 @@ def find_patterns(facets: list[Facet], rows: Ints) -> list[Pattern]:
         kept = lifted & (counts >= FEWEST_ROWS) & (codes > 0)
         found += [(facet, int(c), int(n)) for c, n in zip(codes[kept], counts[kept], strict=True)]
     sizes = np.array([facet.counts[code] for facet, code, _ in found])
-    tails = hypergeom.sf([count - 1 for _, _, count in found], total, sizes, len(rows))
+    tails = [_tail(count, len(rows), facet.counts[code], total) for facet, code, count in found]
     # Features and the other columns each get half of the chance of a false alarm, so that a
     # thousand pixels cannot drown out the one column that names the batch.
     groups = [sum(len(f.counts) - 1 for f in facets if f.is_feature == kind) for kind in (0, 1)]
     kinds = np.array([facet.is_feature for facet, _, _ in found], dtype=np.intp)
-    p_values = tails * np.take(groups, kinds) * np.count_nonzero(groups)
+    p_values = np.array(tails) * np.take(groups, kinds) * np.count_nonzero(groups)
     patterns: list[Pattern] = []
     best: dict[str, Facet] = {}
     room = _MOST_FEATURE_PATTERNS
@@ -57,6 +56,20 @@ def find_patterns(facets: list[Facet], rows: Ints) -> list[Pattern]:
             value, low, high = facet.describe(code)
             patterns.append(Pattern(facet.column, value, low, high, *figures))
     return patterns
+
+
+def _tail(count: int, drawn: int, size: int, total: int) -> float:
+    """The chance that `count` or more of the rows drawn lie in a group of this size.
+
+    It is the hypergeometric distribution's, for which SciPy takes several times as long.
+    """
+    inside = np.arange(max(count, drawn + size - total), min(drawn, size) + 1)
+    ways = _log_choices(size, inside) + _log_choices(total - size, drawn - inside)
+    return float(np.exp(ways - _log_choices(total, drawn)).sum())
+
+
+def _log_choices(total: int, chosen: Ints | int) -> Floats:
+    return np.asarray(gammaln(total + 1) - gammaln(chosen + 1) - gammaln(total - chosen + 1))
 
 
 def points_to_a_fault(

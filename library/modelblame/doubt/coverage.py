@@ -81,7 +81,7 @@ class _Unseen:
     values: pd.Index
 
     def __call__(self, cells: pd.Series) -> Mask:
-        return np.asarray(self.values.get_indexer(cells.astype(object)) < 0)
+        return np.array([value not in self.values for value in cells.tolist()], dtype=bool)
 
 
 @dataclass(frozen=True)

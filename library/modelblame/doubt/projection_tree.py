@@ -47,8 +47,8 @@ class RandomProjectionTree:
     def nearest(self, points: Matrix, count: int) -> tuple[Ints, Floats]:
         """(inputs, count) places in `rows`, and squared distances, nearest first."""
         count, cells = min(count, np.diff(self.starts).min()), self._cells_of(points)
-        places = np.empty((*cells.shape, count), dtype=np.intp)
-        distances = np.empty(places.shape, dtype=np.float32)
+        places: Ints = np.empty((*cells.shape, count), dtype=np.intp)
+        distances: Floats = np.empty(places.shape, dtype=np.float32)
         for cell in np.unique(cells):
             own, (inputs, turns) = slice(*self.starts[cell : cell + 2]), np.nonzero(cells == cell)
             members = self.points[own] if self.depth else self.points
@@ -82,7 +82,7 @@ class RandomProjectionTree:
 
         own = descend(-1)
         other = descend(np.abs(beyond[inputs, own[:-1]]).argmin(axis=0))
-        return np.column_stack([own[-1], other[-1]]) - len(self.cuts)
+        return np.asarray(np.column_stack([own[-1], other[-1]]) - len(self.cuts))
 
 
 def _halve(points: Matrix, group: Ints, direction: Floats) -> float:

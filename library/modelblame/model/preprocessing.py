@@ -51,7 +51,7 @@ def _split(fitted: Estimator) -> tuple[tuple[Estimator, ...], Estimator]:
         # A sampler acts only in training.
         own = [s for s in given if not (s in (None, "passthrough") or hasattr(s, "fit_resample"))]
         return (*own, *later), rest
-    if (holder := lookup(_HOLDERS, fitted)) in vars(fitted):
+    if (holder := lookup(_HOLDERS, fitted)) and holder in vars(fitted):
         steps, inner = _split(getattr(fitted, holder))
         if steps:
             setattr(wrapper := copy(fitted), holder, inner)

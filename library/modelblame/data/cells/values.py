@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from modelblame.arrays import blocks
+from modelblame.arrays import Array, blocks
 from modelblame.contract.rasters import starts_as_image
 from modelblame.contract.signature import INFINITIES
 from modelblame.data.cells import vectors
@@ -115,9 +115,14 @@ def gap_of(cells: pd.Series) -> Gap:
 
 def with_gaps(cells: pd.Series, gap: Gap) -> pd.Series:
     """A column of objects, with one kind of gap."""
-    values = cells.astype(object).to_numpy(copy=True)
-    values[cells.isna().to_numpy()] = _GAP_VALUES[gap]
-    return pd.Series(values, cells.index, dtype=object)
+    return pd.Series(objects_of(cells, gap), cells.index, dtype=object)
+
+
+def objects_of(cells: pd.Series, gap: Gap) -> Array:
+    """The same as an array."""
+    values = np.array((cells if cells.dtype == object else cells.astype(object)).array)
+    values[pd.isna(cells.array)] = _GAP_VALUES[gap]
+    return values
 
 
 def workable(cells: pd.Series) -> pd.Series:

@@ -27,7 +27,8 @@ def unknown_categories(schema: Schema, bugs: pd.DataFrame, training: Dataset | N
         name = column.feature.name
         if not column.feature.required or column.feature.type != "text":
             continue
-        sent = [value for value in workable(bugs[name]).unique() if isinstance(value, str)]
+        cells = workable(bugs[name]).tolist()
+        sent = list(dict.fromkeys(value for value in cells if isinstance(value, str)))
         if (known := _listed(column)) is not None:
             unknown = [value for value in sent if value not in known]
         elif training is not None:

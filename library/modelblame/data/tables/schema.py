@@ -32,6 +32,7 @@ from modelblame.data.cells.values import (
     as_objects,
     gap_of,
     is_compound,
+    objects_of,
     plain,
     unpacked,
     with_gaps,
@@ -146,11 +147,13 @@ class Column:
             return as_images(cells.rename(self.feature.name), self.dtype.origin, field)
         if is_compound(cells.dtype):
             cells = as_given(cells.to_frame()).iloc[:, 0]
-        if cells.dtype == self.dtype and cells.dtype not in (object, "category"):
+        if cells.dtype.name not in ("object", "category") and cells.dtype == self.dtype:
             return cells
         cells = workable(cells)
         if isinstance(self.dtype, np.dtype) and self.dtype.kind in "biuf":
             return _narrow(cells, self.dtype)
+        if isinstance(self.dtype, pd.StringDtype) and self.feature.type == "text":
+            return pd.Series(pd.array(objects_of(cells, "NaN"), self.dtype), cells.index)
         cells = self._values(with_gaps(cells, "NaN"))
         if isinstance(self.dtype, pd.ArrowDtype):
             return _in_arrow(cells, self.dtype.pyarrow_dtype)
@@ -217,14 +220,16 @@ class Schema:
         return {column.feature.name: column.dtype for column in self.columns}
 
     def present(self, frame: pd.DataFrame) -> Features:
-        return lay_out(frame[list(self.dtypes)], self.fitted_names, self.layout, self.image_form)
+        features = frame if frame.columns.tolist() == (names := [*self.dtypes]) else frame[names]
+        return lay_out(features, self.fitted_names, self.layout, self.image_form)
 
     def conform(self, frame: pd.DataFrame, field: str) -> pd.DataFrame:
         """Give other rows' feature columns the training table's names, types and gaps."""
         found = match_columns(self.dtypes, frame.columns)
         if missing := [f.name for f in self.features if f.required and f.name not in found]:
             raise InputError(f"{field} lacks the feature columns {listing(missing)}.", field)
-        columns = dict(frame.rename(columns={given: n for n, given in found.items()}).items())
+        names = {given: name for name, given in found.items()}
+        columns = {names.get(given, given): cells for given, cells in frame.items()}
         for column in self.columns:
             name = column.feature.name
             cells = columns[name] if name in columns else pd.Series(None, frame.index, dtype=object)
@@ -310,7 +315,7 @@ def _in_arrow(cells: pd.Series, kind: Any) -> pd.Series:
 
 def _narrow(cells: pd.Series, dtype: Any) -> pd.Series:
     """Use the training type unless it would lose a gap, a fraction or a large value."""
-    values = with_gaps(cells, "NaN").to_numpy()
+    values = objects_of(cells, "NaN")
     numbers = values.astype(np.float64)
     with np.errstate(all="ignore"), suppress(OverflowError, ValueError):
         # Integers do not pass through floats, which would round those past 2**53.

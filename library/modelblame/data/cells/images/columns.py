@@ -86,10 +86,8 @@ def with_images(frame: pd.DataFrame, field: str, writer: PackWriter | None = Non
     collector = Collector(field, writer)
     for name, dtype in frame.dtypes.items():
         if _may_hold_images(dtype):
-            cells = frame[str(name)]
-            if form := _form(
-                cells if pd.api.types.is_object_dtype(dtype) else cells.head(BATCH_ROWS)
-            ):
+            cells, mixed = frame[str(name)], pd.api.types.is_object_dtype(dtype)
+            if form := _form(cells if mixed else cells.array[:BATCH_ROWS]):
                 collector.forms[str(name)] = form
                 collector.add(str(name), cells)
     return assigned(frame, collector.columns())
