@@ -133,11 +133,8 @@ class LanguageDebugger(Debugger):
     ) -> RefitOutcome:
         has_bugs = any(own is not None for own in (X, y, outputs, spans))
         bugs = as_text_bugs(self._columns.signature, X, y, outputs, spans, None) if has_bugs else []
-        later = (
-            refitted._tokens.model
-            if isinstance(refitted, LanguageDebugger)
-            else self._open(refitted)
-        )
+        is_open = isinstance(refitted, LanguageDebugger)
+        later = refitted._tokens.model if is_open else self._open(refitted)
         return language.judge(self._language(), later, bugs)
 
     def learn(self, **decisions: Any) -> NoReturn:

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from modelblame import Debugger
 from modelblame.diagnosis.search import sample
@@ -28,6 +28,21 @@ def test_a_cause_names_the_changed_rows_that_are_at_fault(fault, where, kind):
     [cause] = diagnosis(old, new).causes
     assert (cause.fault, cause.rows, cause.proven) == (kind, len(planted), True)
     assert kind == "scaled" or cause.where == where
+
+
+def test_a_unit_that_takes_new_rows_out_of_the_usual_range_is_named():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"weight": random.uniform(5, 10, 1800), "feed": list("ABCF") * 450})
+    X["week"] = np.repeat([1, 2, 3], [1000, 400, 400])
+    y = 3 * X.weight + random.normal(0, 0.3, len(X))
+    X.loc[(X.feed == "F") & (X.week == 2), "weight"] /= 0.45359237
+
+    def trained_on(rows):
+        model = LinearRegression().fit(X[["weight"]][:rows], y[:rows])
+        return Debugger(model, X[:rows], y[:rows], holdout=(X[1400:], y[1400:]))
+
+    [cause] = trained_on(1400).diagnose(since=trained_on(1000), max_refits=0).causes
+    assert (cause.fault, cause.rows) == ("scaled", 100)
 
 
 def test_a_fault_that_the_earlier_version_had_is_not_reported():

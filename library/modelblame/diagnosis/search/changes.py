@@ -51,7 +51,8 @@ class SearchOfChanges(TrainingSearch):
         if not (self.open & self.changed).any():
             return
         axes = [*self.provenance, *self.features]
-        for kinds in (("label",), ("amount", "value")):
+        # Odd values come first. A wrong unit also makes labels look odd, and rows are heard once.
+        for kinds in (("amount", "value"), ("label",)):
             signals = self.signals.of_kind(*kinds).only(self.open)
             features = self.features if "label" in kinds else []
             leading = [*self.provenance, *features]
