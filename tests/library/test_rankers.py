@@ -101,13 +101,15 @@ def test_a_refit_is_judged_by_a_paired_test_of_its_queries(model, debugger):
 
 def test_a_blamed_row_comes_within_its_query(model, debugger):
     bugs = worst_queries(model)
-    row = debugger.fix(bugs[COLUMNS], bugs.grade).ranking[0]
+    result = debugger.fix(bugs[COLUMNS], bugs.grade)
+    row = result.ranking[0]
     own = TABLE[TABLE["query"] == TABLE["query"][int(row.training_id)]]
     own = own.iloc[np.argsort(-model.predict(own[FEATURES]), kind="stable")]
     assert (row.query.id, row.query.size) == (own["query"].iloc[0], 8)
     listed = [(int(other.training_id), other.label) for other in row.query.rows]
     assert listed == list(own.grade.items())
     assert row.query.rows[row.query.place - 1].training_id == row.training_id
+    assert f"<td>{row.query.id} (place {row.query.place} of 8)</td>" in result._repr_html_()
 
 
 def test_a_query_that_is_no_bug_is_named(debugger):

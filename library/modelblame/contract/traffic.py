@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 from pydantic import Field
 
 from modelblame.contract.resources import BugReport, Resource
+from modelblame.contract.result import Result
 
 Period: TypeAlias = Literal["hour", "day"]
 
@@ -35,7 +36,9 @@ class TrafficPeriod(Resource):
     )
 
 
-class TrafficSummary(Resource):
+class TrafficSummary(Result, Resource):
+    """The rows that a model was served, by hour or by day."""
+
     model_id: str = Field(description="The version whose classes and tolerances were used.")
     by: Period
     loss_name: str = Field(

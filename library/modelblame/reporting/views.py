@@ -23,6 +23,7 @@ from modelblame.contract.results import (
     RankedRow,
     RefitOutcome,
 )
+from modelblame.contract.traffic import TrafficPeriod, TrafficSummary
 from modelblame.data.cells.images.previews import data_uri
 from modelblame.reporting import plots, wording
 from modelblame.reporting.plots import Panel
@@ -30,6 +31,7 @@ from modelblame.reporting.plots import Panel
 _HEADLINE, _CELL = 200, 300
 _ROWS, _COLUMNS, _PLOTS, _THUMBNAIL = 25, 20, 6, 96
 _MEASURED = {"score", "gain", "doubt", "loss_before", "loss_after", "standard_error", "explains"}
+_MEASURED |= {"mean_prediction", "loss", "error_rate", "coverage"}
 
 
 @dataclass(frozen=True)
@@ -69,13 +71,18 @@ def _fix(result: FixResult) -> View:
     ranked = ranked.drop(columns=[] if result.method == "tokens" else "spans")
     if ranked["output"].isna().all():
         ranked = ranked.drop(columns="output")
+    if ranked["query"].isna().all():
+        ranked = ranked.drop(columns="query")
+    else:
+        queries = [row.query for row in result.ranking]
+        ranked["query"] = [own and f"{own.id} (place {own.place} of {own.size})" for own in queries]
     contents = pd.DataFrame([row.row or {} for row in result.ranking])
     contents = contents.rename(columns=lambda name: f"row.{name}" if name in ranked else name)
     sentences = [*wording.findings(result), *_diff(result)]
     frame = pd.concat([ranked, contents], axis=1)
     if result.method != "tokens":
         return View(sentences, frame, (), ["gain", "helps"], result.warnings)
-    shown = frame.drop(columns=["gain", "helps", "spans", "query"], errors="ignore").assign(
+    shown = frame.drop(columns=["gain", "helps", "spans"]).assign(
         label=[_marked(row.label, row.spans or []) for row in result.ranking],
         suggested_label=[_mended(row) for row in result.ranking],
     )
@@ -153,7 +160,24 @@ def _refit(result: RefitOutcome) -> View:
 @view_of.register
 def _model(result: ModelResult) -> View:
     frame = pd.DataFrame([{"feature": own.name, "type": own.type} for own in result.features])
-    return View(wording.describe_model(result), frame, warnings=result.warnings)
+    sentences = wording.describe_model(result)
+    sentences += [f"Output {own.name}: {own.loss or own.task}." for own in result.outputs or ()]
+    if result.loss is not None:
+        sentences.append(f"Its loss is {result.loss}.")
+    if result.carried is not None:
+        sentences += wording.describe_carried(result.carried)
+    if result.bugs_since is not None:
+        sentences.append(result.bugs_since.describe())
+    return View(sentences, frame, warnings=result.warnings)
+
+
+@view_of.register
+def _traffic(result: TrafficSummary) -> View:
+    rows, labelled = wording.count(result.total.rows, "served row"), result.total.labelled_rows
+    headline = f"{rows} by {result.by}, {labelled:,} labelled. The loss is {result.loss_name}."
+    frame = pd.DataFrame(list(map(dict, result.periods)), columns=list(TrafficPeriod.model_fields))
+    empty = [name for name in frame if frame[name].isna().all()]
+    return View([headline], frame, (), empty, result.warnings, shown=frame[::-1])
 
 
 def _diff(result: FixResult | DiagnosisResult) -> list[str]:

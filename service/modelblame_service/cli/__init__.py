@@ -30,10 +30,22 @@ class _Commands(click.Group):
             raise click.ClickException(printable(str(error))) from error
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(package_name="modelblame")
 def main() -> None:
-    """git blame for wrong predictions: find the training rows whose labels caused them."""
+    """git blame for wrong predictions: find their cause, and test the remedy.
+
+    Start with `serve`, and `register` a model with its training table. Then:
+
+    \b
+      A prediction is wrong       fix or diagnose, then review or repair, then refit
+      An alert fired              send-traffic, then diagnose
+      A new version is worse      diff, or diagnose --since
+      A language model is wrong   fix --prompt TEXT --span WORDS
+    """
 
 
 for module in (

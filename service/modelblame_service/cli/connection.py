@@ -56,7 +56,9 @@ def bug_options(function: Callable[..., Any]) -> Callable[..., Any]:
         click.option("--label", metavar="TEXT", help="With --prompt: the right completion."),
         click.option("--span", metavar="TEXT", help="With --prompt: the wrong words."),
         click.option("--output", metavar="TEXT", help="With --prompt: what the model said."),
-        click.option("--prompt", metavar="TEXT", help="In place of BUGS: one of a language model."),
+        click.option(
+            "--prompt", metavar="TEXT", help="In place of BUGS: a language model's prompt."
+        ),
         click.option(
             "--complaint",
             callback=json_object,

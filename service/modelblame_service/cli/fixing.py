@@ -25,26 +25,44 @@ _COLLECTION = click.Choice(
 @client_command()
 @click.argument("model_id")
 @bug_options
-@click.option("--method", type=click.Choice(["auto", *get_args(Method)]))
-@click.option("--rank-by", type=click.Choice(get_args(RankBy)))
+@click.option(
+    "--method",
+    type=click.Choice(["auto", *get_args(Method)]),
+    help="Default: the best that the model has.",
+)
+@click.option(
+    "--rank-by",
+    type=click.Choice(get_args(RankBy)),
+    help="Default: expected_gain, which prefers the rows whose labels look wrong.",
+)
 @click.option("--budget", type=int, help="The most rows that the fix may change. Default: 25.")
 @click.option("--limit", type=int, help="The most rows ranked. Default: the budget.")
 @click.option("--rows/--no-rows", "include_rows", default=None, help="Show the rows' contents.")
-@click.option("--norm", type=click.Choice(["l1", "l2"]))
-@click.option("--penalty", type=float)
-@click.option("--bounded/--unbounded", default=None)
+@click.option(
+    "--norm", type=click.Choice(["l1", "l2"]), help="Regression: how a fix's size is measured."
+)
+@click.option(
+    "--penalty", type=float, help="Regression: the loss that one unit of that size costs."
+)
+@click.option(
+    "--bounded/--unbounded", default=None, help="Regression: keep new labels in the range seen."
+)
 @click.option(
     "--verify", type=click.Choice(["none", "refit", "search"]), help="Prove it by retraining."
 )
 @click.option("--controls", type=int, help="Refits on random rows. Default: 5.")
 @click.option("--max-refits", type=int, help="The most that a search may try. Default: 12.")
-@click.option("--seed", type=int)
+@click.option("--seed", type=int, help="Chooses the controls' rows.")
 @no_wait_option
 def fix(client: Client, model_id: str, **options: Any) -> Any:
     """Rank the training rows that are responsible for some bugs.
 
     BUGS is a table with the features and the correct label, or JSON as the API takes it. Left
-    out, it is the model's open bugs, or with --since the bugs that are new.
+    out, it is the model's open bugs, or with --since the bugs that are new. For a ranker, it has
+    every row of each wrongly ordered query. For several outputs, it has a column for each.
+
+    In place of bugs, --traffic takes the wrong ones of some served rows, --complaint says what
+    their mean prediction should be, and --prompt gives one mistake of a language model.
     """
     return client.fix(model_id, **with_sentence(options))
 

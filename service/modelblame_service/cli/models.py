@@ -15,34 +15,41 @@ _URI = "In place of {}: a path, file:// or s3:// that the service reads by itsel
 @click.argument("model", type=FILE_OR_FOLDER)
 @click.argument("training_data", type=FILE_OR_FOLDER, required=False)
 @click.option("--training-data-uri", help=_URI.format("TRAINING_DATA"))
-@click.option("--name", required=True)
+@click.option("--name", required=True, help="Versions of one model share a name.")
 @click.option(
     "--label-column",
     "label_columns",
     multiple=True,
     help="Required, but for a language model. Repeat, in order, for several outputs.",
 )
-@click.option("--id-column")
-@click.option("--weight-column")
+@click.option("--id-column", help="Default: a row's id is its position.")
+@click.option("--weight-column", help="The sample weights that it was trained with.")
 @click.option("--group-column", help="For a ranker: the column that names each row's query.")
-@click.option("--feature-column", "feature_columns", multiple=True, help="Repeat, in order.")
+@click.option(
+    "--feature-column",
+    "feature_columns",
+    multiple=True,
+    help="Repeat, in order. Default: those that it was fitted with. Name two for sentence pairs.",
+)
 @click.option(
     "--class", "classes", multiple=True, help="Repeat, in order, to name integer classes."
 )
-@click.option("--positive-label")
-@click.option("--threshold", type=float)
+@click.option("--positive-label", help="Default: the second class.")
+@click.option("--threshold", type=float, help="The probability from which it predicts that label.")
 @click.option("--tolerance", type=float, help="Regression: the error that makes a bug.")
 @click.option("--relative-tolerance", type=float, help="The same, as a share of the label.")
 @click.option("--loss", help="Regression: as in quantile:0.9. Default: the model's own.")
 @click.option("--loss-tolerance", type=float, help="The loss of one row that makes it a bug.")
-@click.option("--holdout-data", type=FILE_OR_FOLDER)
+@click.option(
+    "--holdout-data", type=FILE_OR_FOLDER, help="Labelled rows that it was not trained on."
+)
 @click.option("--holdout-data-uri", help=_URI.format("--holdout-data"))
 @click.option(
     "--base-model",
     type=FILE_OR_FOLDER,
     help="A network before its fine-tuning, or an adapter's base.",
 )
-@click.option("--runtime")
+@click.option("--runtime", help="Only workers of this runtime serve the model.")
 @click.option(
     "--carry-reviews/--no-carry-reviews",
     default=None,
@@ -50,7 +57,12 @@ _URI = "In place of {}: a path, file:// or s3:// that the service reads by itsel
 )
 @no_wait_option
 def register(client: Client, model: Path, **fields: Any) -> Any:
-    """Register a model's file, or a network's folder, with the table that it was trained on."""
+    """Register a model with the table that it was trained on.
+
+    MODEL is a joblib or skops file, a boosting library's own file, or the folder of a network or a
+    language model. TRAINING_DATA is Parquet, CSV, JSON Lines or xlsx. A language model's has the
+    columns prompt and completion, or messages.
+    """
     _require_one(fields, "training_data")
     return client.register(model, **fields)
 

@@ -28,7 +28,11 @@ from modelblame_service.cli.terminal import print_table, say
 @click.option("--probability-column", help="Default: `probability`.")
 @click.option("--served-at-column", help="Default: `served_at`.")
 def send_traffic(client: Client, model_id: str, file: Path | None = None, **options: str) -> Any:
-    """Keep the rows that a model was served. A file of ids and labels labels earlier rows."""
+    """Keep the rows that a model was served, with or without labels.
+
+    FILE has the model's features, and may have the columns id, served_at, prediction, probability
+    and the label. Other columns are kept too. A file of only ids and labels labels earlier rows.
+    """
     return client.send_traffic(model_id, file, **options)
 
 
