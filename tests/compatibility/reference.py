@@ -5,7 +5,6 @@ python -m tests.compatibility.reference > docs/reference.md
 
 import dataclasses
 import inspect
-import re
 import typing
 
 from pydantic import BaseModel
@@ -16,10 +15,9 @@ from modelblame.contract.result import Result
 
 HEAD = """# Reference
 
-Everything that `import modelblame` offers. This page is made from the docstrings, so `help()` says
-the same. The service's routes are at `/docs`, and in [openapi.yaml](../openapi.yaml).
-
-[Debugger](#debugger) · [Client](#client) · [Results](#results) · [Errors](#errors)"""
+Everything that `import modelblame` offers, made from the docstrings. For the full text of any
+entry, call `help()`, as in `help(modelblame.Debugger.fix)`. [The HTTP API](api.md) has its own
+reference, and each command has `--help`."""
 RESULTS = (
     *(modelblame.FixResult, modelblame.DiagnosisResult, modelblame.EvaluationResult),
     *(modelblame.ComparisonResult, modelblame.RefitOutcome, resources.Job, resources.ModelJob),
@@ -27,12 +25,14 @@ RESULTS = (
 )
 
 
-def prose(thing):
-    """A docstring as Markdown, with its sections of arguments as lists."""
-    text = inspect.cleandoc(thing.__doc__ or "")
-    text = re.sub(r"\n {8}", " ", text)
-    text = re.sub(r"^    (\w+): ", r"- `\1`: ", text, flags=re.MULTILINE)
-    return re.sub(r"^(Args|Raises):$", r"\1:\n", text, flags=re.MULTILINE)
+def summary(thing):
+    """The first paragraph of a docstring, on one line."""
+    return " ".join(inspect.cleandoc(thing.__doc__ or "").split("\n\n")[0].split())
+
+
+def table(header, rows):
+    lines = [f"| {' | '.join(row)} |" for row in (header, *rows)]
+    return "\n".join([lines[0], "|---" * len(header) + "|", *lines[1:]])
 
 
 def call(name, function):
@@ -48,10 +48,10 @@ def methods(kind):
         for name, member in vars(own).items():
             member = getattr(member, "__func__", member)
             if name[0] != "_" and isinstance(member, property):
-                yield f"### {name}\n\n{prose(member)}"
+                yield f"`{name}`", summary(member)
             elif name[0] != "_" and inspect.isfunction(member):
                 assert member.__doc__, f"{kind.__name__}.{name} has no docstring"
-                yield f"### {name}\n\n{call(name, member)}\n\n{prose(member)}"
+                yield call(name, member), summary(member)
 
 
 def is_record(kind):
@@ -79,21 +79,23 @@ def records():
         fields = {name: own for name, own in declared if name[0] != "_"}
         inner = {name: list(records_in(own)) for name, own in fields.items()}
         named = (f"`{n}`" + "".join(f" ({k.__name__})" for k in own) for n, own in inner.items())
-        about = "" if (kind.__doc__ or "").startswith(f"{kind.__name__}(") else prose(kind)
-        yield "\n\n".join(filter(None, [f"### {kind.__name__}", about, ", ".join(named)]))
+        about = "" if (kind.__doc__ or "").startswith(f"{kind.__name__}(") else summary(kind)
+        yield kind.__name__, about, ", ".join(named)
         waiting[:0] = [own for kinds in inner.values() for own in kinds if own not in RESULTS]
 
 
 def reference():
-    parts = [HEAD]
+    parts, calls = [HEAD], ("Call", "What it does")
     for kind in (modelblame.Debugger, modelblame.Client):
-        parts += [f"## {kind.__name__}", call(kind.__name__, kind.__init__), prose(kind)]
-        parts += methods(kind)
+        made = call(kind.__name__, kind.__init__), summary(kind)
+        parts += [f"## {kind.__name__}", table(calls, [made, *methods(kind)])]
+    parts += ["## TrafficLogger", table(calls, methods(modelblame.TrafficLogger))]
     helper = modelblame.log_to_mlflow
-    parts += ["## log_to_mlflow", call("log_to_mlflow", helper), prose(helper)]
-    parts += ["## Results", prose(Result), *methods(Result), *records(), "## Errors"]
+    parts += ["## log_to_mlflow", table(calls, [(call("log_to_mlflow", helper), summary(helper))])]
+    parts += ["## Results", summary(Result), table(calls, methods(Result))]
+    parts += [table(("Record", "What it is", "Fields"), records()), "## Errors"]
     errors = (getattr(modelblame, name) for name in modelblame.__all__ if name.endswith("Error"))
-    parts.append("\n".join(f"- `{own.__name__}`: {prose(own).splitlines()[0]}" for own in errors))
+    parts.append("\n".join(f"- `{own.__name__}`: {summary(own)}" for own in errors))
     return "\n\n".join(parts)
 
 

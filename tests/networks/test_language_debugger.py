@@ -53,7 +53,7 @@ def test_the_guide_leads_to_a_mended_table_and_model(root, train, monkeypatch):
     monkeypatch.chdir(root)
     TABLE.to_json("train.jsonl", orient="records", lines=True)
     names = {"train": train}
-    for program in blocks("language-models", "python"):
+    for program in blocks("guides/language-model", "python"):
         exec(program, names)
     mended = [json.loads(line) for line in (root / "mended.jsonl").read_text().splitlines()]
     expected = TABLE.assign(completion=TABLE.completion.mask(TABLE.prompt == PROMPT, RIGHT))

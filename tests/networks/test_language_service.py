@@ -231,7 +231,7 @@ def test_the_manuals_commands_end_the_bug(service, chats, tmp_path, monkeypatch)
     write(tmp_path / "train.jsonl", rows)
     write(tmp_path / "bugs.jsonl", [{"messages": chat(PROMPT), "label": RIGHT.strip()}])
     printed = ""
-    for line in blocks("language-models", "sh")[1].splitlines():
+    for line in blocks("guides/language-model", "sh")[0].splitlines():
         if " ID" in line:
             line = line.replace("ID", service.client.diagnoses("shops")[0].id)
         done = service.command(*shlex.split(line)[1:])

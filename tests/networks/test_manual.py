@@ -1,6 +1,5 @@
 """docs/networks.md, run as it is written."""
 
-import shlex
 import shutil
 
 import numpy as np
@@ -10,7 +9,7 @@ import transformers
 
 from tests.library.adapters.test_pytorch import X, Y, perceptron, trained
 from tests.networks.test_folders import BUGS, HOLDOUT, TABLE
-from tests.support.documented import blocks
+from tests.support.documented import blocks, follow
 
 
 def test_the_commands_lead_from_a_folder_to_a_corrected_table(
@@ -19,11 +18,7 @@ def test_the_commands_lead_from_a_folder_to_a_corrected_table(
     monkeypatch.chdir(shutil.copytree(tuned.parent, tmp_path / "work"))
     for name, table in {"train": TABLE, "test": HOLDOUT, "bugs": BUGS}.items():
         table.to_csv(f"{name}.csv", index=False)
-    printed = ""
-    for line in "".join(blocks("networks", "sh")[1:]).replace("\\\n", "").splitlines():
-        done = service.command(*shlex.split(line, comments=True)[1:])
-        assert (done.returncode, done.stderr) == (0, ""), line
-        printed += done.stdout
+    printed = follow(service, "".join(blocks("networks", "sh")))
     assert "Retraining the last layer with it" in printed
     assert "Retrained the last layer with" in printed
     assert list(pd.read_csv("corrected.csv").label[[17, 204]]) == ["money", "sport"]

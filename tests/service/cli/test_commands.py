@@ -6,6 +6,7 @@ import sys
 import joblib
 import pytest
 
+from tests.support.documented import assert_shown
 from tests.support.servers import Service
 from tests.support.tickets import ticket_bugs, ticket_errors, ticket_model, tickets
 
@@ -66,3 +67,4 @@ def test_the_demo_finds_what_it_planted_and_fixes_its_bugs():
     assert re.search(r"wrong unit in [\d,]+ served rows since Tuesday", alert)
     assert "in kilometres for miles" in alert
     assert "multiply distance by 0.621" in alert
+    assert_shown("../README", said)
