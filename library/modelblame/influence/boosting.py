@@ -100,13 +100,16 @@ class Boosting(Ensemble, Differentiable):
     def _replay(self, encoded: Floats) -> tuple[Floats, Floats, Floats]:
         """Boost forward on (n, width) labels: (n, width) final scores, and (nodes,) G and H."""
         margins = np.tile(self.parameters.start, (len(encoded), 1))
-        labels = np.ascontiguousarray(encoded)
+        labels, weights = np.ascontiguousarray(encoded), self._kernel_weights()
+        values, starts = self.parameters.values, self.trees.topology.starts
+        reach = np.abs(margins[0]).max() + np.maximum.reduceat(np.abs(values), starts[:-1]).sum()
+        growth = np.exp(np.minimum(values * self.logistic, _LARGEST_LOG_ODDS[1]))
         with RowSplit(len(margins)) as split:
-            sums = np.zeros((len(split), len(self.parameters.values), 2))
+            sums = np.zeros((len(split), len(values), 2))
             split.run(
                 lambda part, low, high: kernels.replay(
-                    self.trees.leaves, self.trees.topology.starts, self.parameters.values, labels,
-                    self._kernel_weights(), self.logistic, margins, sums[part], low, high,
+                    self.trees.leaves, starts, values, growth, labels, weights, self.logistic,
+                    bool(reach > _LARGEST_LOG_ODDS[1]), margins, sums[part], low, high,
                 )
             )  # fmt: skip
         gradients, hessians = sums.sum(axis=0).T

@@ -46,7 +46,9 @@ class LightGBMTrees:
         threads = 0 if rows > 2000 else 1  # Idle OpenMP threads spin, and would slow our own.
         leaves = booster_of(self.estimator).predict(features, pred_leaf=True, num_threads=threads)
         leaves = leaves.toarray() if hasattr(leaves, "toarray") else leaves
-        return np.asarray(leaves.reshape(rows, -1) + self.splits.astype(np.int32)).T
+        nodes: Ints = leaves.reshape(rows, -1)
+        nodes += self.splits.astype(np.int32)
+        return nodes.T
 
     def parameters(self, data: FitData) -> EnsembleParameters:
         objective, boosting = self.settings.get("objective"), self.settings.get("boosting")

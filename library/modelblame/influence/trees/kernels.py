@@ -152,15 +152,18 @@ def overlaps(
 
 @kernel(
     "margins sums",
-    "u1[:, ::1], i8[::1], f8[::1], f8[:, ::1], f8[::1], b1, f8[:, ::1], f8[:, ::1], i8, i8",
+    "u1[:, ::1], i8[::1], f8[::1], f8[::1], f8[:, ::1], f8[::1], b1, b1, f8[:, ::1], f8[:, ::1], "
+    "i8, i8",
 )
 def replay(
     leaves: Ints,
     starts: Ints,
     values: Floats,
+    growth: Floats,
     labels: Floats,
     weights: Floats,
     logistic: bool,
+    may_overflow: bool,
     margins: Floats,
     sums: Floats,
     low: int,
@@ -168,30 +171,27 @@ def replay(
 ) -> None:
     """Boost forward with known leaf values, adding each row's gradient and Hessian to its leaf.
 
-    Every row starts from the same margins. One weight stands for all rows'.
+    One weight stands for all rows'. Unless the odds may overflow, they are multiplied by `growth`,
+    which is `exp(values)`. That spares an exponential for each row and tree.
     """
     width = margins.shape[1]
-    growth, odds = np.exp(values * logistic), np.empty((width, _STRIP))
-    # Multiplying the odds spares an exponential for each row and tree, unless they could overflow.
-    reach = np.abs(margins[low]).max()
-    for tree in range(leaves.shape[0]):
-        reach += np.abs(values[starts[tree] : starts[tree + 1]]).max()
-    scores, targets = np.zeros((width, _STRIP)), np.zeros((width, _STRIP))
-    totals, steps = np.empty(_STRIP), np.empty((2, _STRIP))
-    row_weights = np.full(_STRIP, weights[0])
+    shape = width, _STRIP
+    scores, targets, odds = np.empty(shape), np.empty(shape), np.empty(shape)
+    totals, row_weights, steps = np.empty(_STRIP), np.empty(_STRIP), np.empty((2, _STRIP))
     for begin in range(low, high, _STRIP):
         at, size = np.uint64(begin), np.uint64(min(_STRIP, high - begin))
-        if weights.size > 1:
-            for i in range(size):
-                row_weights[i] = weights[at + i]
+        for i in range(size):
+            row_weights[i] = weights[at + i] if weights.size > 1 else weights[0]
         for k in range(width):
             for i in range(size):
                 scores[k, i], targets[k, i] = margins[at + i, k], labels[at + i, k]
+                odds[k, i] = 1.0
         for first in range(0, leaves.shape[0], width):
             if logistic:
-                totals[:] = width == 1
+                for i in range(size):
+                    totals[i] = width == 1
                 for k in range(width):
-                    if first == 0 or reach > 600:
+                    if first == 0 or may_overflow:
                         for i in range(size):
                             odds[k, i] = np.exp(min(scores[k, i], 600.0))
                     for i in range(size):
