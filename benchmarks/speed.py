@@ -16,6 +16,7 @@ import psutil
 from lightgbm import LGBMClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import make_pipeline
 
 from benchmarks.report import table
@@ -69,6 +70,29 @@ def time_fixes(service, name, errors, count, **options):
     return first, median(warm)
 
 
+def peers(boosted, linear, train, errors):
+    """Seconds for other libraries, in this process. Only cleanlab takes a boosted model."""
+    # Other benchmarks import this module, and need neither.
+    from cleanlab.rank import get_label_quality_scores
+    from pyinfluence import InfluenceFunctions
+
+    X, y = train[FLIGHT_FEATURES].to_numpy(float), train.label.to_numpy()
+    bugs, labels = errors[FLIGHT_FEATURES].to_numpy(float), errors.label.to_numpy(float)
+    explainer = InfluenceFunctions(mode="loss")
+
+    def cleanlab():
+        get_label_quality_scores(y, cross_val_predict(boosted, X, y, method="predict_proba"))
+
+    def pyinfluence(rows):
+        np.argpartition(explainer.explain(bugs[rows], labels[rows]).reshape(-1, len(X)).sum(0), 25)
+
+    yield "cleanlab, for no bug in particular", seconds(cleanlab)
+    yield "pyinfluence on least squares, fitting", seconds(explainer.fit, linear, X, y)
+    for count in (1, 100):
+        taken = median(seconds(pyinfluence, slice(n * count, (n + 1) * count)) for n in range(5))
+        yield f"pyinfluence on least squares, {count} bug{'s' * (count > 1)}", taken
+
+
 def flights_at(service, rows):
     """Past 500,000 rows, the same model's settings on rows drawn with replacement."""
     train, test = flights()
@@ -81,7 +105,7 @@ def flights_at(service, rows):
     errors = test[model.predict(test[FLIGHT_FEATURES]) != test.label].sample(frac=1, random_state=0)
     taken, megabytes = register(service, "boosted", model, train)
     lines = [["registration", "", f"{taken:.2f} s", f"{taken / unit:.2f} P, {megabytes:.0f} MB"]]
-    register(service, "linear", LinearRegression().fit(X, train.label), train)
+    register(service, "linear", linear := LinearRegression().fit(X, train.label), train)
     for title, name, options in [
         ("`analytic`", "boosted", {}),
         ("`weighted_jaccard`", "boosted", {"method": "weighted_jaccard"}),
@@ -97,6 +121,8 @@ def flights_at(service, rows):
             first, warm = time_fixes(service, name, errors, count, **options)
             times = f"{first / unit:.3f} P", f"{1000 * warm:.0f} ms", f"{warm / unit:.3f} P"
             lines.append([f"{title}, {count} bug{'s' * (count > 1)}", *times])
+    for title, taken in peers(model, linear, train, errors) if rows <= 500_000 else ():
+        lines.append([title, "", f"{1000 * taken:.0f} ms", f"{taken / unit:.3f} P"])
     print(f"\n{rows:,} rows: P = {unit:.2f} s, from {min(predicts):.2f} to {max(predicts):.2f} s")
     table(["Request", "First", "Warm", "Warm, in P"], lines)
 
