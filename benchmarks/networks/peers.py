@@ -20,13 +20,17 @@ from benchmarks.networks.training import last_layer
 COVARIANCE_ROWS, EIGENVALUE_ROWS = 500, 100
 
 
-def nearest_neighbours(scenario):
-    """The bugs take turns to name their nearest row, by cosine, that has another label."""
-    (inputs, truth), trainer = scenario.bugs, scenario.trainer
-    rows, bugs = (trainer.run(scenario.folder, each)[0] for each in (scenario.inputs, inputs))
-    distances = cdist(bugs, rows, "cosine")
+def nearest_rows(scenario, rows, inputs, truth):
+    """(bugs, n): by cosine to the (n, width) embeddings, with rows of the bug's own label last."""
+    distances = cdist(scenario.trainer.run(scenario.folder, inputs)[0], rows, "cosine")
     distances[truth[:, None] == scenario.labels] = np.inf
-    turns = np.argsort(distances, axis=1).T.ravel()
+    return np.argsort(distances, axis=1)
+
+
+def nearest_neighbours(scenario):
+    """The bugs take turns to name their nearest row that has another label."""
+    rows, _ = scenario.trainer.run(scenario.folder, scenario.inputs)
+    turns = nearest_rows(scenario, rows, *scenario.bugs).T.ravel()
     return turns[np.sort(np.unique(turns, return_index=True)[1])]
 
 

@@ -6,32 +6,40 @@ import numpy as np
 from scipy.special import log_softmax
 from scipy.stats import sem
 
-from benchmarks.networks.peers import PEERS
+from benchmarks.networks.peers import PEERS, nearest_rows
 from benchmarks.report import percent, table
 
 REVIEWS, TOP = 200, 25
 OURS = {"With `base_model`": True, "Without": False}
 
 
+def top_rows(scenario):
+    """For each bug alone, the share of its top rows whose labels are wrong."""
+    wrong, errors = scenario.labels != scenario.gold, scenario.errors
+    embeddings, logits = scenario.trainer.run(scenario.folder, scenario.inputs)
+    learned = np.mean((logits.argmax(axis=1) == scenario.labels)[wrong])
+    print(f"{wrong.sum()} of {len(wrong)} labels are wrong, and the network repeats {learned:.0%}")
+
+    def ours(base):
+        debugger = scenario.debugger(base)
+        for inputs, truth in errors.values():
+            bugs = zip(inputs[:, None], truth[:, None], strict=True)
+            yield percent([wrong[ranked(debugger, *bug, TOP)].sum() / TOP for bug in bugs])
+
+    def lines():
+        for name, base in OURS.items():
+            yield name, *ours(base)
+        orders = (nearest_rows(scenario, embeddings, *bugs) for bugs in errors.values())
+        yield "Nearest neighbours", *(percent(wrong[own[:, :TOP]].mean(axis=1)) for own in orders)
+
+    kinds = (f"{kind}, {len(classes)} bugs" for kind, (_, classes) in errors.items())
+    table((f"Wrong in a bug's top {TOP}", *kinds), lines())
+
+
 def report(scenario, seeds):
+    """For all bugs together, their loss after a review and a new training."""
     wrong, (inputs, truth) = scenario.labels != scenario.gold, scenario.bugs
-    print(f"{wrong.sum()} of {len(wrong)} labels are wrong")
     debuggers = {name: timed(scenario.debugger, base) for name, base in OURS.items()}
-
-    def precision(debugger, inputs, truth):
-        bugs = zip(inputs[:, None], truth[:, None], strict=True)
-        return percent([wrong[ranked(debugger, *bug, TOP)].sum() / TOP for bug in bugs])
-
-    table(
-        (
-            f"Wrong in a bug's top {TOP}",
-            *(f"{kind}, {len(classes)} bugs" for kind, (_, classes) in scenario.errors.items()),
-        ),
-        (
-            (name, *(precision(debugger, *errors) for errors in scenario.errors.values()))
-            for name, (debugger, _) in debuggers.items()
-        ),
-    )
 
     def orders():
         for name, (debugger, registering) in debuggers.items():

@@ -5,25 +5,23 @@ two draws, which share no training row, test row or topic. The ranking was chose
 draw 1 is the one to report.
 """
 
-import gzip
 import io
-import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 import transformers
 from PIL import Image
 from sklearn.cluster import KMeans
 
+from benchmarks.fashion import read_fashion
 from benchmarks.networks.training import CACHE, Trainer
 from modelblame import Debugger
 from tests.support.datasets import load
 
 ROWS, ERRORS, MOST_TESTS, TOKENS = 3000, 100, 500, 16
+MEMORISED_ROWS = 1000
 POOL = {"Scattered": 40, "Topic": 10}
-FASHION = Path(os.environ.get("MODELBLAME_FASHION_MNIST", "/usr/share/datasets/fashion-mnist"))
 GARMENTS = (
     "top",
     "trouser",
@@ -88,6 +86,19 @@ class Scenario:
         return self.trainer.predict(self.trainer.fit(self.inputs, labels, seed), self.bugs[0])
 
 
+def memorised(scenario):
+    """A third of the rows, trained on until the network has learned their wrong labels."""
+    trainer, rows = scenario.trainer, slice(MEMORISED_ROWS)
+    longer = {"epochs": 20} if trainer.images else {"epochs": 4, "rate": 3e-4, "batch": 64}
+    return replace(
+        scenario,
+        trainer=replace(trainer, **longer),
+        inputs=scenario.inputs[rows],
+        labels=scenario.labels[rows],
+        gold=scenario.gold[rows],
+    )
+
+
 def news(draw):
     """The crowd's own wrong labels. A topic is the stories of one class that have certain words."""
     train, test = load("noisy_agnews")
@@ -147,18 +158,6 @@ def resnet():
         half.save_pretrained(folder)
         transformers.ViTImageProcessorPil(size={"height": 28, "width": 28}).save_pretrained(folder)
     return folder
-
-
-def read_fashion(split):
-    """(rows, 784) pixels and (rows,) classes."""
-    pixels, classes = (
-        np.frombuffer(gzip.decompress((FASHION / name).read_bytes()), np.uint8, offset=header)
-        for name, header in (
-            (f"{split}-images-idx3-ubyte.gz", 16),
-            (f"{split}-labels-idx1-ubyte.gz", 8),
-        )
-    )
-    return pixels.reshape(len(classes), -1), classes.astype(np.int64)
 
 
 def as_png(pixels):
