@@ -4,28 +4,27 @@ A belief is an out-of-sample prediction, as in confident learning (Northcutt et 
 """
 
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.preprocessing import normalize
 
 from modelblame.arrays import Array, Estimator, Floats, Ints, Matrix, dense, spaced
+from modelblame.doubt.class_noise import ClassNoise, rarity, smoothed
 from modelblame.doubt.feature_space import FeatureSpace
 from modelblame.doubt.grade_noise import MOST_GRADES, GradeNoise
 from modelblame.doubt.label_noise import LabelNoise
 from modelblame.model.folds import folds_of
 from modelblame.model.tasks import Task
-from modelblame.pieces import allocate, batches, by_rows, map_rows, mapped, width_of
+from modelblame.pieces import batches, by_rows, map_rows, mapped, width_of
 
 _MOST_NARROW_COLUMNS = 300
 _MOST_FITTED_ROWS = 20_000
-_SMOOTHING = 0.2
 _WORD_SMOOTHING = 0.3
-_MOST_SHARPENING = 4.0
 # Embeddings are cut to this length, so a linear model is too stiff to learn one topic's labels.
 _EMBEDDING_LENGTH = 0.5
 # Such a model is unsure of everything, so its probabilities are raised to this power.
@@ -34,8 +33,6 @@ _SHARPENING = 4.0
 _TRUST = 300.0
 # An early layer has learned fewer wrong labels, so it counts this many times as much as the last.
 _FIRST_LAYER_SAY = 3.0
-# As multiples of an even share: a class is wholly rare under the first, and common from the second.
-_RARE, _COMMON = 0.1, 0.2
 
 
 @dataclass(frozen=True)
@@ -45,31 +42,49 @@ class Beliefs:
     outputs: Floats
     #: Regression: how labels scatter around their beliefs.
     noise: LabelNoise | None = None
-    #: Classes: (classes, n) probabilities for ranking, which do not take the labels on trust.
+    #: Classes: (classes, n) float32 probabilities that do not take the labels on trust.
     smoothed: Floats | None = None
     #: Classes: each one's share of the training labels.
     prior: Floats | None = None
+    #: Classes: how often labels are wrong.
+    class_noise: ClassNoise | None = None
     #: A network's classes: (classes, n) probabilities that also count the row's own label.
     posterior: Floats | None = None
     #: A ranker's grades: (n,) the share of the rows like each one that wrongly have its grade.
     wrong_nearby: Floats | None = None
 
     @classmethod
-    def about(cls, outputs: Floats, targets: Array, task: Task) -> "Beliefs":
-        """From (n, classes) or (n, 1) out-of-sample outputs."""
+    def about(
+        cls, outputs: Floats, targets: Array, task: Task, trend: Floats | None = None
+    ) -> "Beliefs":
+        """From (n, classes) or (n, 1) out-of-sample outputs, and a stiff model's (n, classes)."""
         if task.is_classifier:
             prior = _prior(targets, task)
             if rarity(prior).any():
                 outputs = with_prior(outputs, outputs[spaced(len(outputs), 50_000)], prior)
             outputs = mapped(np.ascontiguousarray(outputs))
-            return cls(outputs, smoothed=_smoothed(outputs, targets), prior=prior)
+            return cls.of_classes(outputs, targets, prior, trend)
         values = np.clip(np.nan_to_num(outputs, nan=targets.mean()), targets.min(), targets.max())
         noise = GradeNoise if task.ranks and len(np.unique(targets)) <= MOST_GRADES else LabelNoise
         return cls(mapped(values), noise.fit(values[:, 0], targets))
 
     @classmethod
+    def of_classes(
+        cls, outputs: Floats, targets: Ints, prior: Floats, trend: Floats | None = None
+    ) -> "Beliefs":
+        """From (n, classes) probabilities that need no correction."""
+        chances = smoothed(outputs, targets, prior, trend)
+        noise = ClassNoise.fit(chances, targets, prior)
+        return cls(outputs, smoothed=chances, prior=prior, class_noise=noise)
+
+    @classmethod
     def from_features(
-        cls, space: FeatureSpace, targets: Array, task: Task, queries: Ints | None = None
+        cls,
+        space: FeatureSpace,
+        targets: Array,
+        task: Task,
+        queries: Ints | None = None,
+        trend: Floats | None = None,
     ) -> "Beliefs":
         """By a model of our own, where the deployed one cannot predict its rows out of sample."""
         matrix = space.standardised()
@@ -79,10 +94,7 @@ class Beliefs:
                 return beliefs
             doubts = beliefs.doubt(np.arange(len(targets)), targets)
             return replace(beliefs, wrong_nearby=_wrong_nearby(matrix, targets, doubts, queries))
-        beliefs = cls.about(_out_of_sample(matrix, targets, task), targets, task)
-        if task.width <= 2 or not _is_narrow(matrix) or rarity(_prior(targets, task)).any():
-            return beliefs
-        return replace(beliefs, smoothed=_smoothed(_sharpened(beliefs.outputs, targets), targets))
+        return cls.about(_out_of_sample(matrix, targets, task), targets, task, trend)
 
     @classmethod
     def about_network(
@@ -105,21 +117,12 @@ class Beliefs:
         posterior = np.average(each, axis=0, weights=says)
         return replace(beliefs, posterior=mapped(np.ascontiguousarray(posterior)))
 
-    def averaged_with(self, opinion: Floats, targets: Array) -> "Beliefs":
-        """Give other (n, classes) probabilities an equal say in the ranking."""
-        smoothed = _smoothed((self.outputs + opinion) / 2, targets)
-        return replace(self, smoothed=smoothed, posterior=None)
-
     def doubt(self, rows: Ints, targets: Array) -> Floats:
-        """(rows,): one minus the label's probability. For a value, the chance that it is wrong."""
+        """(rows,): the probability that each one's label is wrong."""
         if self.noise is None:
-            return np.clip(1 - self.outputs[rows, targets[rows]], 0, 1)
+            chances = np.asarray(self.smoothed)[:, rows]
+            return cast(ClassNoise, self.class_noise).doubt(chances, targets[rows])
         return self.noise.doubt(self.outputs[rows, 0], targets[rows])
-
-
-def rarity(prior: Floats) -> Floats:
-    """(classes,): from 0 for a common class to 1 for a rare one, given their shares of the rows."""
-    return np.interp(prior * len(prior), [_RARE, _COMMON], [1.0, 0.0]) * (prior > 0)
 
 
 def with_prior(outputs: Floats, sample: Floats, prior: Floats) -> Floats:
@@ -151,42 +154,6 @@ def _posterior(outputs: Floats, prior: Floats, targets: Ints) -> Floats:
     odds = np.maximum(outputs / prior, 1e-12).T ** _SHARPENING
     odds[targets, np.arange(len(targets))] *= _TRUST
     return np.asarray(odds / odds.sum(axis=0))
-
-
-def _smoothed(outputs: Floats, targets: Array) -> Floats:
-    """(classes, n): beliefs under a uniform prior, with label smoothing, but for rare classes.
-
-    Beliefs are learned from the labels, so they vouch for any mistake that is systematic.
-    Labellers who overuse a class inflate its prior, so the prior is divided out. And a share of
-    belief is spread evenly over the classes, so that no row with a large gain stays hidden. Either
-    would make nearly every row a likely member of a rare class, which keeps its plain belief.
-    """
-    prior = _shares(targets, outputs.shape[1])
-    smoothed, rare = allocate(outputs.shape[::-1]), rarity(prior)
-    for batch in batches(*outputs.shape):
-        even = smoothed[:, batch]
-        np.divide(outputs[batch].T, np.where(prior > 0, prior, np.inf)[:, None], out=even)
-        even *= (1 - _SMOOTHING) / np.maximum(even.sum(axis=0), 1e-300)
-        even += _SMOOTHING / len(even)
-        for code in np.flatnonzero(rare):
-            even[code] += rare[code] * (outputs[batch, code] - even[code])
-    return smoothed
-
-
-def _sharpened(outputs: Floats, targets: Array) -> Floats:
-    """(n, classes) probabilities at the temperature that makes the labels likeliest.
-
-    That is temperature scaling (Guo et al. 2017). A forest's stray votes add up over many classes,
-    until right labels seem doubtful and their rows' leverage alone decides the order.
-    """
-    rows = spaced(len(outputs), 50_000)
-    sample, labels = np.log(np.maximum(outputs[rows], 1e-6)), targets[rows]
-
-    def loss(power: float) -> float:
-        return float(-log_softmax(power * sample, axis=1)[np.arange(len(labels)), labels].mean())
-
-    power = minimize_scalar(loss, bounds=(1, _MOST_SHARPENING), method="bounded").x
-    return np.asarray(map_rows(lambda own: normalize(own**power, "l1"), outputs))
 
 
 def _is_narrow(matrix: Matrix) -> bool:

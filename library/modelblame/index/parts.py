@@ -31,9 +31,9 @@ from modelblame.pieces import require_memory, size_of
 FORMATS = {
     "index": 4,
     "table": 2,
-    "derivative": 2,
-    "doubts": 5,
-    "neighbours": 3,
+    "derivative": 3,
+    "doubts": 6,
+    "neighbours": 4,
     "facets": 2,
     # Also `baseline@whole`, for training every step of the model.
     "baseline": 2,
@@ -178,15 +178,13 @@ class Index:
             early = self.header.early_states
             layers = [*([] if early is None else [FeatureSpace(early)]), self._label_free_space()]
             return Beliefs.about_network(layers, self._words(), targets, data.task)
-        if (outputs := self.influence.out_of_sample(data)) is None:
-            beliefs = Beliefs.from_features(
-                self._label_free_space(), targets, data.task, data.queries
-            )
-        else:
-            beliefs = Beliefs.about(outputs, targets, data.task)
-        if data.task.is_classifier and self.influence.votes_locally:
-            return beliefs.averaged_with(self.neighbours.training_trend(), targets)
-        return beliefs
+        # A trend in features that hold the labels would vouch for every label.
+        has_trend = data.task.is_classifier and not submodels_of(self.model.fitted)[0].supervised
+        trend = self.neighbours.training_trend() if has_trend else None
+        if (outputs := self.influence.out_of_sample(data)) is not None:
+            return Beliefs.about(outputs, targets, data.task, trend)
+        space = self._label_free_space()
+        return Beliefs.from_features(space, targets, data.task, data.queries, trend)
 
     def _label_free_space(self) -> FeatureSpace:
         """The training rows, in features that do not hold their own labels."""

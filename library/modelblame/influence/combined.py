@@ -24,8 +24,6 @@ def against_the_rest(data: FitData) -> list[FitData]:
 
 
 class Combined(Family, Differentiable):
-    votes_locally = True
-
     def __init__(self, parts: Sequence[Any], link: Link) -> None:
         self.parts, self.link = parts, link
         self.omits = tuple(dict.fromkeys(text for part in parts for text in part.omits))
@@ -104,8 +102,6 @@ class Nested(Family, Differentiable):
 
     Its margins are its outputs, by the chain rule; or, if `raw`, its one submodel's own margins.
     """
-
-    votes_locally = True
 
     def __init__(self, influence: Influence, targets: Array, raw: bool = False) -> None:
         """`targets` are the (n,) labels that it was fitted to."""

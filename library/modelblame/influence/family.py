@@ -85,8 +85,6 @@ class HasMargins(Protocol):
 class Differentiable(HasMargins, Protocol):
     #: True when the margins are linear in the labels, so that the derivative is the whole story.
     exact: bool = False
-    #: True when beliefs come from a vote of near rows, which vouches for a mislabelled region.
-    votes_locally: bool = False
     reweighting: Reweighting | None = None
 
     def vjp(self, prepared: Any, cotangents: Floats) -> Floats:

@@ -21,8 +21,6 @@ _MOST_MEAN_DRAWS = 3
 
 
 class Forest(Family, Differentiable):
-    votes_locally = True
-
     def __init__(
         self, trees: TreeIndex, values: Floats, weights: Floats, draws: Array | None, link: Link
     ) -> None:

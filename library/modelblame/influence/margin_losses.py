@@ -130,7 +130,7 @@ class ValueMargin(MarginLinear):
 class Margins(SideBySide):
     """A linear model that was fitted one margin at a time."""
 
-    votes_locally, has_own_judge = False, True
+    has_own_judge = True
 
     def prepare(self, features: Features) -> list[Any]:
         """The inputs are converted once, for all the parts."""

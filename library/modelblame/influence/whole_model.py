@@ -175,11 +175,6 @@ class Influence:
         return self.first.submodel.rescale("inverse_transform", fitted)
 
     @property
-    def votes_locally(self) -> bool:
-        family = self.first.family
-        return self._saw_the_table and isinstance(family, Differentiable) and family.votes_locally
-
-    @property
     def _saw_the_table(self) -> bool:
         """False when the estimator's rows were not the table's, or their features hold labels."""
         return self.first.submodel.replayable and not self.first.submodel.supervised

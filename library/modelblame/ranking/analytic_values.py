@@ -19,6 +19,7 @@ from modelblame.influence.whole_model import Influence
 from modelblame.model.links import Log
 from modelblame.model.tasks.squared_error import SquaredError
 from modelblame.ranking import scoring
+from modelblame.ranking.evidence import weighed
 from modelblame.ranking.linearisation import Linearisation
 from modelblame.ranking.optimum.selection import Problem, optimal_fix, optimal_fix_among
 from modelblame.ranking.query import Assessment, Proposal, Query
@@ -43,7 +44,7 @@ def propose(query: Query, influence: Influence) -> Proposal:
         scores = np.subtract(influence.to_fitted(believed), gradient.fitted, dtype=float)
         if not query.task.predicts_mean:  # A wild label pulls such a model no more than a near one.
             scores *= query.beliefs.doubt(np.arange(len(scores)), query.training.targets)
-        scores = query.expected(np.multiply(scores, gradient.slopes, out=scores))
+        scores = weighed(query, query.expected(np.multiply(scores, gradient.slopes, out=scores)))
         pool = top(scores, query.candidates)
         rows, moves = _fix(query, gradient, lambda problem: optimal_fix_among(problem, pool))
     changes = Relabelling(rows, _new_labels(query, influence, gradient.fitted[rows] + moves))

@@ -5,7 +5,7 @@ from scipy import sparse
 
 from modelblame.arrays import Floats, Ints, top
 from modelblame.doubt.feature_space import FeatureSpace
-from modelblame.ranking.heuristic import NEIGHBOURHOOD, nearness
+from modelblame.ranking.nearness import NEIGHBOURHOOD, nearness
 from modelblame.ranking.query import Query
 
 

@@ -11,16 +11,10 @@ import numpy as np
 
 from modelblame.arrays import Array, Floats, Ints, Mask, largest, top
 from modelblame.data.decisions.edits import Relabelling
-from modelblame.doubt.beliefs import rarity
 from modelblame.ranking import grades, scoring
+from modelblame.ranking.evidence import weighed
+from modelblame.ranking.nearness import NEIGHBOURHOOD, nearness
 from modelblame.ranking.query import Assessment, Proposal, Query
-from modelblame.ranking.segments import density_ratio
-
-# Nearness falls to a quarter at this rank, and to zero past NEIGHBOURHOOD.
-_NEAR = 50
-NEIGHBOURHOOD = 4096
-# Once the bugs have shown their segment, nearness counts only to this power.
-_FLATTENING = 0.25
 
 
 class Similarity(Protocol):
@@ -32,15 +26,6 @@ class Similarity(Protocol):
 
     def between(self, rows: Ints) -> Floats:
         """(rows, bugs), on any scale. It only decides which bugs a row is said to help."""
-
-
-def nearness(distances: Floats, bugs: int = 1) -> Floats:
-    """(rows,): `1 / (1 + rank / c)^2`, which means the same in any number of dimensions.
-
-    `distances` is in rising order, and ties share a rank.
-    """
-    starts = np.arange(len(distances)) * (np.diff(distances, prepend=0) != 0)
-    return np.asarray(1 / (1 + np.maximum.accumulate(starts) / (_NEAR * bugs)) ** 2)
 
 
 def propose(query: Query, similarity: Similarity) -> Proposal:
@@ -91,7 +76,7 @@ def _rank_classes(query: Query, similarity: Similarity) -> tuple[Floats, _Decide
         suggested = scoring.suggest_classes(query, gains, rows)
         return suggested, suggested, (suggested[:, None] == wanted) & (not query.explaining)
 
-    return scoring.score_classes(query, _in_segment(query, similarity, gains)), decide
+    return scoring.score_classes(query, gains), decide
 
 
 def _rank_values(query: Query, similarity: Similarity) -> tuple[Floats, _Decide]:
@@ -115,31 +100,13 @@ def _rank_values(query: Query, similarity: Similarity) -> tuple[Floats, _Decide]
         scores = np.abs(up - down) * room
     else:
         up, down = _localised(query, similarity, similarity.pooled(weights), groups)
-        up = _in_segment(query, similarity, up - down)
-        aims, scores = believed, query.expected(up * (believed - labels))
+        aims, scores = believed, weighed(query, query.expected((up - down) * (believed - labels)))
 
     def decide(rows: Ints) -> tuple[Array, Array, Mask]:
         served = (aims[rows] - labels[rows])[:, None] * residuals > 0
         return believed[rows], aims[rows], served
 
     return query.eligible(scores), decide
-
-
-def _in_segment(query: Query, similarity: Similarity, gains: Floats) -> Floats:
-    """(..., n) gains by distance, leaning toward any segment that the bugs crowd into.
-
-    A distance over many columns blurs a segment that one of them defines, such as the evening
-    hours. Inside it, a row is suspect though it differs from the bugs in the other columns, so
-    doubt has the larger say. Trees need none of this, and a rare class has its own segment.
-    """
-    bugs, prior = query.complaint.bugs, query.beliefs.prior
-    if query.by_gain or not similarity.local or bugs is None:
-        return gains
-    if prior is not None and rarity(prior)[bugs.targets].any():
-        return gains
-    if (ratio := density_ratio(query.training, bugs)) is None:
-        return gains
-    return np.asarray(np.sign(gains) * np.abs(gains) ** _FLATTENING * ratio)
 
 
 def _localised(query: Query, similarity: Similarity, pooled: Floats, groups: Mask) -> Floats:

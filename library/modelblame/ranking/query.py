@@ -11,6 +11,7 @@ from modelblame.contract.options import FixOptions
 from modelblame.data.decisions.edits import Edits, Relabelling
 from modelblame.data.tables.dataset import Dataset
 from modelblame.doubt.beliefs import Beliefs
+from modelblame.doubt.neighbours import NeighbourIndex
 from modelblame.index.parts import Index
 from modelblame.model.deployed import Model
 from modelblame.model.links import Link
@@ -36,6 +37,8 @@ class Query:
     whole: Complaint
     #: (n,): how far each row is suspected before the bugs are seen. One at 0 is never blamed.
     suspicion: Floats | None = None
+    #: Finds the training rows near the bugs. None if it does not know their features.
+    neighbours: NeighbourIndex | None = None
 
     @classmethod
     def of(
@@ -46,9 +49,8 @@ class Query:
         submodels = submodels_of(model.fitted)
         predictions, features = model.predict_with_features(sample.rows.inputs(), submodels)
         training, beliefs, edits = index.training, index.beliefs, edits or Edits()
-        return cls(
-            model, training, beliefs, sample, predictions, features, options, edits, complaint
-        )
+        asked = sample, predictions, features, options, edits, complaint
+        return cls(model, training, beliefs, *asked, neighbours=index.neighbours)
 
     @property
     def task(self) -> Task:

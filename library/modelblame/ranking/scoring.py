@@ -4,7 +4,8 @@ import numpy as np
 
 from modelblame.arrays import Floats, Ints, Mask, blocks
 from modelblame.complaints import Mean
-from modelblame.doubt.beliefs import rarity
+from modelblame.doubt.class_noise import rarity
+from modelblame.ranking.evidence import weighed
 from modelblame.ranking.query import Query
 from modelblame.ranking.segments import density_ratio
 
@@ -13,7 +14,7 @@ _NOTABLE = 0.1
 # A label helps if it gains at least this share of what the row's most helpful label gains.
 _WORTH_SUGGESTING = 0.25
 # Within a rare class's segment, a gain counts half at this share of the median gain.
-_SATURATION = 0.02
+_SATURATION = 1e-4
 # For a mean, a gain counts half at this share of a typical one, and this much outside the segment.
 _MEAN_SATURATION, _OUTSIDE = 0.3, 0.25
 # Temporaries of this many rows stay in the processor's cache.
@@ -45,16 +46,19 @@ def score_classes(query: Query, gains: Floats) -> Floats:
         return query.eligible(gains.max(axis=0))
     chances = np.asarray(query.beliefs.smoothed)
     scores = np.einsum("kn,kn->n", _tempered(query, gains), chances)
-    rare = np.flatnonzero(rarity(np.asarray(query.beliefs.prior)))
     if (bugs := query.complaint.bugs) is None:
         return query.expected(scores)
+    rare = np.flatnonzero(rarity(np.asarray(query.beliefs.prior)))
+    # A network's posterior has already counted the labels and the bugs.
+    settled = query.beliefs.smoothed is query.beliefs.posterior
     for code in np.intersect1d(rare, bugs.targets):
         if (ratio := density_ratio(query.training, bugs, code)) is not None:
             # Taking this label from a row can only serve bugs of other classes, so such a row's
             # score shrinks to their share of the bugs.
             scores[query.training.targets == code] *= np.mean(bugs.targets != code)
             scores += _toward_segment(np.maximum(gains[code], 0), chances[code], ratio)
-    return query.expected(scores)
+            settled = True
+    return query.expected(scores) if settled else weighed(query, query.expected(scores), gains)
 
 
 def _tempered(query: Query, gains: Floats) -> Floats:

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from modelblame.doubt.neighbours import NeighbourIndex
-from modelblame.ranking.heuristic import nearness
+from modelblame.ranking.nearness import nearness
 from modelblame.ranking.query import Query
 
 # A bug multiplies the odds of its label by about this much for its nearest row.
@@ -26,4 +26,4 @@ def with_bugs_as_witnesses(query: Query, neighbours: NeighbourIndex) -> Query:
         odds[wanted, tree.rows[places]] += _EVIDENCE * nearness(distances)
     odds *= posterior
     odds /= odds.sum(axis=0)
-    return replace(query, beliefs=replace(query.beliefs, smoothed=odds))
+    return replace(query, beliefs=replace(query.beliefs, smoothed=odds, posterior=odds))

@@ -88,6 +88,7 @@ class Search:
             return nothing
         query = Query.of(index, self.query.whole, self.query.options, edits)
         query = replace(query, beliefs=self.query.beliefs, suspicion=self.query.suspicion)
+        query = replace(query, neighbours=None)  # The refit may have features of its own.
         if method == "analytic" and query.task.is_classifier:
             undoing = gains_of(query, index.influence)[self.trials.targets[held.rows], held.rows]
             held = held[np.argsort(undoing, kind="stable")]

@@ -17,6 +17,7 @@ from modelblame.diagnosis.examiner import Examiner
 from modelblame.diagnosis.expectations.columns import ColumnModel
 from modelblame.diagnosis.expectations.reference import Reference
 from modelblame.errors import InputError
+from modelblame.index.parts import Index
 from modelblame.since.edited_values import edits_of
 from modelblame.since.versions import Versions
 
@@ -74,8 +75,16 @@ def _sources(facets: list[Facet], rows: Ints) -> Ints:
 def _were_doubted(versions: Versions, rows: Ints) -> bool:
     """Whether the earlier version doubted their labels twice as much as this one does."""
     old, new = versions.old.index, versions.new.index
-    before = old.beliefs.doubt(versions.difference.earlier[rows], old.training.targets)
-    return bool(before.mean() > 2 * new.beliefs.doubt(rows, new.training.targets).mean())
+    before = _disbelief(old, versions.difference.earlier[rows])
+    return before > 2 * _disbelief(new, rows)
+
+
+def _disbelief(index: Index, rows: Ints) -> float:
+    """Their labels' mean doubt. For classes, that is without the table's own rate of mistakes."""
+    beliefs, targets = index.beliefs, index.training.targets
+    if beliefs.noise is not None:
+        return float(beliefs.doubt(rows, targets).mean())
+    return float(1 - beliefs.outputs[rows, targets[rows]].mean())
 
 
 def _losses(versions: Versions, rows: Ints, others: Ints) -> tuple[Floats, Floats, Floats]:

@@ -9,7 +9,8 @@ from sklearn.preprocessing import normalize
 from modelblame.arrays import Array, Floats, Ints, Mask, spaced
 from modelblame.contract.spelling import find_value
 from modelblame.data.tables.facets import build_facets
-from modelblame.doubt.beliefs import Beliefs, rarity, with_prior
+from modelblame.doubt.beliefs import Beliefs, with_prior
+from modelblame.doubt.class_noise import rarity
 from modelblame.errors import InputError
 from modelblame.since.edited_values import edits_of
 from modelblame.since.mixture import chances_of_fault
@@ -36,7 +37,7 @@ def beliefs_with(version: Version, rows: Ints, outputs: Floats) -> Beliefs:
     targets = version.index.training.targets
     if own.noise is not None:
         return replace(own, outputs=np.clip(merged, targets.min(), targets.max()))
-    return replace(own, outputs=merged).averaged_with(merged, targets)
+    return Beliefs.of_classes(merged, targets, np.asarray(own.prior))
 
 
 def judge_changes(versions: Versions, corrected: Mask) -> tuple[Beliefs, Floats, list[str]]:

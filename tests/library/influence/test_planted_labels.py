@@ -52,66 +52,50 @@ def vote():
     return ensemble.VotingClassifier(voters, voting="soft")
 
 
-def require_lead(request, found, floor, falls_short):
-    """16 of the top 20 must be planted. A case that falls short must still reach `floor`."""
-    assert found >= floor
-    if falls_short:
-        reason = "Right labels with a large gain still outrank doubtful ones."
-        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
-    assert found >= 16
-
-
 @pytest.mark.parametrize(
-    ("model", "kind", "classes", "falls_short"),
+    ("model", "kind", "classes"),
     [
-        (SGD(random_state=0), "words", 3, True),
-        (svm.LinearSVC(class_weight="balanced"), "words", 2, True),
-        (naive_bayes.MultinomialNB(), "words", 2, False),
-        (vote(), "numbers", 3, False),
+        (SGD(random_state=0), "words", 3),
+        (svm.LinearSVC(class_weight="balanced"), "words", 2),
+        (naive_bayes.MultinomialNB(), "words", 2),
+        (vote(), "numbers", 3),
     ],
     ids=str,
 )
-def test_planted_labels_lead_the_ranking(request, model, kind, classes, falls_short):
-    require_lead(request, hits(model, kind, classes), 10, falls_short)
-
-
-TWO, THREE, WORDS = ("numbers", 2), ("numbers", 3), ("words", 3)
+def test_planted_labels_lead_the_ranking(model, kind, classes):
+    assert hits(model, kind, classes) >= 16
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("kind", "classes"), [TWO, THREE, WORDS])
+@pytest.mark.parametrize(("kind", "classes"), [("numbers", 2), ("numbers", 3), ("words", 3)])
 @pytest.mark.parametrize(
-    ("model", "short_on"),
+    "model",
     [
-        (SGD(random_state=0), [WORDS]),
-        (SGD("log_loss", class_weight="balanced", random_state=0), []),
-        (SGD("modified_huber", random_state=0), [WORDS]),
-        (
-            SGD("squared_hinge", learning_rate="adaptive", eta0=0.01, alpha=1e-3, random_state=0),
-            [TWO, WORDS],
-        ),
-        (svm.LinearSVC(loss="hinge"), []),
-        (svm.LinearSVC(penalty="l1"), [TWO, WORDS]),
-        (linear_model.RidgeClassifier(class_weight="balanced"), []),
-        (naive_bayes.ComplementNB(), []),
-        (naive_bayes.BernoulliNB(), [THREE]),
-        (naive_bayes.GaussianNB(), []),
-        (OneVsRestClassifier(FOREST), [WORDS]),
-        (OneVsRestClassifier(svm.LinearSVC()), [TWO, WORDS]),
-        (vote(), [WORDS]),
+        SGD(random_state=0),
+        SGD("log_loss", class_weight="balanced", random_state=0),
+        SGD("modified_huber", random_state=0),
+        SGD("squared_hinge", learning_rate="adaptive", eta0=0.01, alpha=1e-3, random_state=0),
+        svm.LinearSVC(loss="hinge"),
+        svm.LinearSVC(penalty="l1"),
+        linear_model.RidgeClassifier(class_weight="balanced"),
+        naive_bayes.ComplementNB(),
+        naive_bayes.BernoulliNB(),
+        naive_bayes.GaussianNB(),
+        OneVsRestClassifier(FOREST),
+        OneVsRestClassifier(svm.LinearSVC()),
+        vote(),
     ],
     ids=str,
 )
-def test_planted_labels_lead_for_every_loss(request, model, short_on, kind, classes):
+def test_planted_labels_lead_for_every_loss(model, kind, classes):
     if type(model).__name__ == ("GaussianNB" if kind == "words" else "ComplementNB"):
         pytest.skip("It does not take such features.")
     if isinstance(model, naive_bayes.BernoulliNB) and kind == "numbers":
         model = clone(model).set_params(binarize=1.0)  # The next test has the default.
-    require_lead(request, hits(model, kind, classes), 8, (kind, classes) in short_on)
+    assert hits(model, kind, classes) >= 16
 
 
 @pytest.mark.slow
-@pytest.mark.xfail(reason="Cut at 0, the segment's column hides it from the model.", strict=True)
 @pytest.mark.parametrize("classes", [2, 3])
 def test_planted_labels_lead_where_the_model_cannot_see_their_segment(classes):
     assert hits(naive_bayes.BernoulliNB(), "numbers", classes) >= 16

@@ -94,7 +94,7 @@ def test_an_input_that_is_already_right_is_explained_by_the_rows_that_support_it
     assert any("already gets '0' right" in warning for warning in result.warnings)
 
 
-@pytest.mark.parametrize(("scale", "least"), [(1, 7), (16, 17)])
+@pytest.mark.parametrize(("scale", "least"), [(1, 20), (16, 20)])
 def test_among_many_classes_leverage_alone_does_not_decide_the_order(scale, least):
     X, truth = load_digits(return_X_y=True)
     X, y = X / scale, np.where((truth == 3) & (np.arange(len(X)) % 3 == 0), 8, truth)

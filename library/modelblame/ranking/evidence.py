@@ -1,0 +1,82 @@
+"""The second stage of a ranking: among the rows with most expected gain, which are really wrong?
+
+Expected gain alone puts right labels first, wherever their leverage is large. So a shortlist is
+sorted again by its doubt, and by what the bugs tell of where the wrong labels lie.
+"""
+
+import numpy as np
+
+from modelblame.arrays import Floats, Ints, largest, spaced, take
+from modelblame.ranking.nearness import nearness
+from modelblame.ranking.query import Query
+from modelblame.ranking.segments import density_ratio
+
+_SHORTLIST = 5000
+# The most that a class's odds count, as a power.
+_ODDS_POWER = 1.5
+# A value's expected gain already grows with its error, so its doubt counts only beyond this.
+_LEAST_DOUBT = 0.15
+# A bug adds this much to the odds of its nearest row.
+_NEAREST_ODDS = 30.0
+_MOST_WITNESSES, _NEIGHBOURS = 24, 1000
+
+
+def weighed(query: Query, expected: Floats, gains: Floats | None = None) -> Floats:
+    """(n,) scores, in the place of expected gains. A classifier also gives (classes, n) `gains`.
+
+    The best score stays as it was, so that those of a model's several outputs can be compared.
+    A query that comes with its own suspicions, or without bugs, needs no second stage.
+    """
+    if (bugs := query.complaint.bugs) is None or query.suspicion is not None:
+        return expected
+    if not len(rows := np.sort(largest(expected, _SHORTLIST))):
+        return expected
+    best = expected[rows].max()
+    if gains is None:
+        doubts = _LEAST_DOUBT + query.beliefs.doubt(rows, query.training.targets)
+    else:
+        # The belief in the classes that would help, against that in the row's own.
+        own = np.asarray(query.beliefs.smoothed)[query.training.targets[rows], rows]
+        doubts = (expected[rows] / gains[:, rows].max(axis=0) / own) ** _ODDS_POWER
+    odds = _near_the_bugs(query, rows)
+    if (ratio := density_ratio(query.training, bugs, rows=rows)) is not None:
+        odds *= ratio
+    # The same rows tend to be near the bugs, in their segment and of large gain: hence the root.
+    weights = doubts ** (1 - _agreement(expected / best)) * np.sqrt(odds)
+    scores = expected[rows] * weights
+    scale = best / scores.max()
+    expected *= weights.min() * scale  # The other rows follow, in their order.
+    expected[rows] = scores * scale
+    return expected
+
+
+def _agreement(expected: Floats) -> float:
+    """From 0 to 1: how far the rows that matter to the bugs all seem to err against them.
+
+    Scattered noise errs both ways, and its wrong labels are the doubtful ones. A systematic fault
+    errs one way, and its labels vouch for each other, so that doubt says little.
+    """
+    return max(float(expected @ np.abs(expected) / (expected @ expected)), 0.0)
+
+
+def _near_the_bugs(query: Query, rows: Ints) -> Floats:
+    """(rows,): odds from 1 up. A bug's label is trusted, so a near row that opposes it is suspect.
+
+    `rows` is in rising order.
+    """
+    if (neighbours := query.neighbours) is None:
+        return np.ones(len(rows))
+    bugs = spaced(len(query.wanted), _MOST_WITNESSES)
+    points = neighbours.points_of(take(query.features[0], bugs))
+    places, distances = neighbours.tree.nearest(points, _NEIGHBOURS)
+    near, wanted = neighbours.tree.rows[places], query.wanted[bugs, None]
+    labels = query.training.targets[near]
+    if query.task.is_classifier:
+        sides = np.where(labels == wanted, -1, 1)
+    else:
+        errors = wanted - query.predictions.decided[bugs, None]
+        sides = np.sign(errors) * np.sign(query.beliefs.outputs[near, 0] - labels)
+    votes = sides * np.array([nearness(own) for own in distances])
+    listed = np.minimum(rows.searchsorted(near), len(rows) - 1)
+    totals = np.bincount(listed.ravel(), (votes * (rows[listed] == near)).ravel(), len(rows))
+    return np.asarray(1 + _NEAREST_ODDS * np.maximum(totals, 0))
