@@ -22,8 +22,11 @@ def find_url(data_dir: Path) -> str:
 def find_token(data_dir: Path, url: str) -> str | None:
     """The stored admin token is never sent to another machine."""
     given = os.environ.get("MODELBLAME_TOKEN") or os.environ.get("MODELBLAME_ADMIN_TOKEN")
-    local = urlsplit(url).hostname in ("127.0.0.1", "::1", "localhost")
-    return given or (_read(data_dir / TOKEN_FILE) if local else None)
+    return given or (_read(data_dir / TOKEN_FILE) if is_local(url) else None)
+
+
+def is_local(url: str) -> bool:
+    return urlsplit(url).hostname in ("127.0.0.1", "::1", "localhost")
 
 
 def _read(path: Path) -> str | None:

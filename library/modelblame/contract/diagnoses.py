@@ -32,12 +32,17 @@ Fault: TypeAlias = Literal[
 ]
 Side: TypeAlias = Literal["training", "serving", "world", "settings"]
 
+MOST_REFITS = 200
 NO_BUGS = "There are no bugs, and no holdout to take errors from. Name some bugs, or add a holdout."
 
 
 class DiagnosisOptions(Options):
     max_refits: int = Field(
-        8, ge=0, le=200, strict=True, description="The most trainings. With 0, nothing is proven."
+        8,
+        ge=0,
+        le=MOST_REFITS,
+        strict=True,
+        description="The most trainings. With 0, nothing is proven.",
     )
 
 

@@ -164,9 +164,23 @@ class HoldoutJob(Job):
     result: Holdout | None
 
 
+class Origin(Resource):
+    """What a fix or a diagnosis came from. One that goes on from a fix keeps that fix's origin."""
+
+    alert: str | None = Field(None, description="The name of an alert.")
+    alert_labels: dict[str, str] = Field({}, description="Those that may say which rows it means.")
+    alert_url: str | None = Field(None, description="Its `generatorURL`: where its rule is shown.")
+    evaluation_id: str | None = Field(None, description="The evaluation in which a check failed.")
+    check: str | None = Field(None, description="That check's name.")
+    check_place: int | None = Field(None, description="Its place among the checks, from 0.")
+    search: str | None = Field(None, description="The search on the page that found the bugs.")
+    fix_id: str | None = Field(None, description="The fix that it goes on from.")
+
+
 class FixJob(Job):
     model_id: str
     alert: str | None = Field(description="The name of the alert that started it.")
+    origin: Origin | None = Field(None, description="Null if its bugs were just chosen or sent.")
     result: FixResult | None = Field(
         description="While a fix is being verified, this already holds its ranking."
     )
@@ -175,6 +189,7 @@ class FixJob(Job):
 class DiagnosisJob(Job):
     model_id: str
     alert: str | None = Field(description="The name of the alert that started it.")
+    origin: Origin | None = Field(None, description="Null if its bugs were just chosen or sent.")
     result: DiagnosisResult | None
 
 

@@ -245,6 +245,8 @@ class RefitOutcome(Result):
     #: The holdout rows that show a repaired fault. They judge once mended, or else not at all.
     holdout_rows_mended: int = 0
     holdout_rows_left_out: int = 0
+    #: The service's id of the parent's holdout that judged both.
+    holdout_id: str | None = None
 
 
 @dataclass(frozen=True)

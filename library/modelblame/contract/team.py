@@ -20,8 +20,8 @@ class Event(Resource):
     person: str = Field(description="The name of their token, or a Label Studio annotator.")
     action: Deed
     kind: str = Field(
-        description="What they did it to: `review`, `repair`, `bug`, `traffic`, `suite`, `model`, "
-        "or a kind of job such as `fix`."
+        description="What they did it to: `review`, `repair`, `bug`, `traffic`, `suite`, `check`, "
+        "`model`, or a kind of job such as `fix`."
     )
     subject_id: str | None = Field(description="Its id. Of several, the first one's.")
     count: int = Field(description="How many reviews, bugs or rows of traffic. Otherwise 1.")

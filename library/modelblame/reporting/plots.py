@@ -29,6 +29,14 @@ _STYLE = {
     "legend.frameon": False,
     "font.size": 10,
     "svg.hashsalt": "modelblame",
+    "axes.formatter.limits": (-6, 12),  # 250000 on an axis, and not 2.5 under "1e5".
+    "axes.formatter.useoffset": False,
+}
+#: The colours of the review page's dark theme.
+_DARK = {
+    **dict.fromkeys(("figure.facecolor", "axes.facecolor"), "#1b212a"),
+    **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.color", "ytick.color"), "#e4e8ee"),
+    "axes.edgecolor": "#9aa6b5",
 }
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 _METHODS = {
@@ -43,13 +51,15 @@ _MOST_BINS_WITH_ZEROS, _MOST_BARS_WITH_FIGURES = 4, 24
 _drawing = threading.Lock()  # matplotlib's settings are global.
 
 
-def render(panels: Sequence[Panel], image_format: ImageFormat, columns: int = 2) -> bytes:
+def render(
+    panels: Sequence[Panel], image_format: ImageFormat, columns: int = 2, dark: bool = False
+) -> bytes:
     """One image, with a pair of axes for each function to draw on."""
     import matplotlib.figure  # It takes a second, and most programs draw nothing.
 
     columns = max(min(columns, len(panels)), 1)
     rows = max(-(-len(panels) // columns), 1)
-    with _drawing, matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
+    with _drawing, matplotlib.rc_context(_STYLE | _DARK if dark else _STYLE):  # type: ignore[arg-type]
         figure = matplotlib.figure.Figure((4.8 * columns, 3.6 * rows), layout="constrained")
         for place, draw in enumerate(panels, 1):
             draw(figure.add_subplot(rows, columns, place))
@@ -134,15 +144,18 @@ def evaluation(charts: Charts) -> list[Panel]:
 
 
 def _confusion(confusion: Confusion, axes: Axes) -> None:
+    from matplotlib.colors import LinearSegmentedColormap
+
     counts, names = np.array(confusion.counts), [_short(label) for label in confusion.labels]
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
+    shades = LinearSegmentedColormap.from_list("shares", [axes.get_facecolor(), "#0b5a9c"])
+    axes.imshow(shares, cmap=shades, vmin=0, vmax=1, aspect="auto")
     axes.set(title="Confusion matrix", xlabel="Prediction", ylabel="Label")
     if len(names) <= _MOST_NAMED_CLASSES:
         axes.set_xticks(range(len(names)), names, rotation=45 * (len("".join(names)) > 36))
         axes.set_yticks(range(len(names)), names)
         for (row, column), count in np.ndenumerate(counts):
-            colour = "white" if shares[row, column] > 0.6 else "black"
+            colour = "white" if shares[row, column] > 0.7 else None
             axes.text(column, row, f"{count:,}", color=colour, ha="center", va="center", size=8)
 
 

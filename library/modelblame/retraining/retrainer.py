@@ -15,6 +15,7 @@ from modelblame.adapters.networks import Network
 from modelblame.adapters.protocols import Trainer
 from modelblame.adapters.training import assumed_settings, lacks_seed, native_trainer, train
 from modelblame.arrays import Estimator, Features
+from modelblame.contract.figures import figure
 from modelblame.contract.results import Retrained
 from modelblame.data.decisions.edits import Edits
 from modelblame.data.tables.dataset import Dataset
@@ -257,7 +258,7 @@ class Retrainer:
         outputs = "probabilities" if self.model.task.is_classifier else "predictions"
         found = (
             f"The model cannot be refitted: trained again on the unchanged table, its {outputs} "
-            f"move by {distance:.2g} (root mean square), more than the noise of retraining."
+            f"move by {figure(distance, 2)} (root mean square), more than the noise of retraining."
         )
         if assumed := assumed_settings(self._submodel.estimator):
             return (

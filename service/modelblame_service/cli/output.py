@@ -1,6 +1,7 @@
 """Print resources for a person, or as JSON."""
 
 import json
+import shlex
 from collections.abc import Iterable, Sequence
 from functools import singledispatch
 from typing import Any
@@ -17,6 +18,7 @@ from modelblame.contract.language import Span, are_messages, find_words, split_a
 from modelblame.contract.resources import (
     BugReport,
     DiagnosisJob,
+    FixJob,
     Holdout,
     Job,
     ModelResult,
@@ -29,6 +31,7 @@ from modelblame.contract.resources import (
 from modelblame.contract.results import ComparisonResult, FixResult, RankedRow
 from modelblame.contract.team import Event, Todo
 from modelblame.reporting import wording
+from modelblame.reporting.origins import name_origin, origin_of
 from modelblame.reporting.verdicts import is_offered
 from modelblame.reporting.wording import cell
 from modelblame_service.cli.terminal import print_table, say, say_all
@@ -96,10 +99,14 @@ def _cells(item: BaseModel | RankedRow) -> dict[str, Any]:
 @print_readably.register
 def _job(job: Job) -> None:
     say(f"{job.id}: {job.status}" + (f" ({job.stage})" if job.stage else ""), "bold")
+    if isinstance(job, FixJob | DiagnosisJob) and (origin := name_origin(origin_of(job))):
+        say(f"From {origin}.")
     if job.error:
         say(job.error.detail, "red")
     if result := getattr(job, "result", None):
         _print_result(result, job)
+        if holdout_id := getattr(getattr(result, "refit", result), "holdout_id", None):
+            say(f"Judged on the holdout {holdout_id}.")
         _warn(getattr(result, "warnings", ()))
 
 
@@ -172,7 +179,7 @@ def _diagnosis(result: DiagnosisResult, job: DiagnosisJob) -> None:
             )
         if is_offered(cause):
             accept = f"modelblame repair {job.model_id} --diagnosis {job.id} --cause {number}"
-            details.append(f"Accept: {accept}")
+            details.append(f"Accept: {accept}{_connection_options()}")
         say("")
         say(f"{number}. {group}", "bold")
         say_all(details, indent=3)
@@ -280,7 +287,7 @@ def _ranking(result: FixResult) -> None:
     changes = {change.key: change.new_label for change in result.fix.changes}
     rows = []
     for row in result.ranking:
-        numbers = (f"{row.score:.3g}", f"{row.doubt:.2f}")
+        numbers = (figure(row.score, 3), f"{row.doubt:.2f}")
         fix = changes.get(row.key)
         named = [row.training_id, row.change] if result.diff else [row.training_id]
         named += [row.output] * bool(row.output)
@@ -323,6 +330,13 @@ def _completions(result: FixResult) -> None:
 def _bracketed(text: str, spans: Sequence[Span]) -> str:
     """As in `by the [[river]] today`, which outlasts a pipe."""
     return "".join(f"[[{own}]]" if marked else own for own, marked in split_at(text, spans))
+
+
+def _connection_options() -> str:
+    """Those that this command was given, so that a suggested one reaches the same service."""
+    given = click.get_current_context().params
+    options = {"--url": given.get("url"), "--data-dir": given.get("data_dir")}
+    return "".join(f" {name} {shlex.quote(str(own))}" for name, own in options.items() if own)
 
 
 def _warn(warnings: Iterable[str]) -> None:

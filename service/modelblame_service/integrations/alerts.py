@@ -5,10 +5,12 @@ starts its job whether or not any row matches. The job, which only reviewers can
 does.
 """
 
+import re
 from contextlib import suppress
 
 from pydantic import BaseModel, Field
 
+from modelblame.contract.resources import Origin
 from modelblame.errors import InputError, show
 from modelblame_service.domain.access.tokens import Caller
 from modelblame_service.domain.access.visibility import error_for
@@ -29,6 +31,7 @@ from modelblame_service.store.tables import JobRecord
 _OWN_LABELS = ("model_id", "modelblame", "alertname", LOOKBACK_LABEL)
 # Grafana sends these with all the labels of the rule that it could not evaluate.
 _ABOUT_THE_DATA_SOURCE = ("DatasourceNoData", "DatasourceError")
+_WEB_ADDRESS = re.compile(r"https?://[\w.:\[\]-]{1,300}(/[!-~]{0,4000})?", re.ASCII)
 _NOUNS = {"fix": "fix", "diagnose": "diagnosis", "diagnosis": "diagnosis"}
 
 
@@ -37,11 +40,19 @@ class Alert(BaseModel):
     labels: dict[str, str]
     starts_at: str = Field("", alias="startsAt")
     fingerprint: str = ""
+    generator_url: str | None = Field(None, alias="generatorURL")
 
     @property
     def about_rows(self) -> dict[str, str]:
         """The labels that may say which rows it is about."""
         return {name: value for name, value in self.labels.items() if name not in _OWN_LABELS}
+
+    @property
+    def origin(self) -> Origin:
+        """The page links to its address, so only a plain web address is kept."""
+        url = self.generator_url if _WEB_ADDRESS.fullmatch(self.generator_url or "") else None
+        name = self.labels.get("alertname", "alert")
+        return Origin(alert=name, alert_labels=self.about_rows, alert_url=url)
 
     @property
     def time(self) -> AlertTime:
@@ -145,5 +156,6 @@ def _submit(
     else:
         order = diagnoses.DiagnosisOrder(**dict(chosen), unnamed=True, alert_time=alert.time)
         lane = "slow"
-    content, name = order.model_dump(mode="json"), alert.labels.get("alertname", "alert")
-    return models.start_job(backend, registration, kind, lane, content, receipt, alert=name)
+    content = order.model_dump(mode="json")
+    about = {"alert": alert.origin.alert, "origin": alert.origin.model_dump()}
+    return models.start_job(backend, registration, kind, lane, content, receipt, **about)

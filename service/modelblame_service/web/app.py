@@ -129,6 +129,7 @@ def _as_problem(error: Exception) -> Response:
         headers = {name: value for name, value in error.get_headers() if name == "Allow"}
     elif (found := error_for(known_caller(), error)).status >= 500:
         logs.log("request failed", logging.ERROR, error)
+    found = pages.reworded(found)
     if pages.wanted():
         return pages.show_problem(found)
     extra = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "5"}}

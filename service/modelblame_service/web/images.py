@@ -23,8 +23,8 @@ class ImageQuery(BaseModel):
     format: ImageFormat = "svg"
 
 
-def as_image(panels: Sequence[Panel], image_format: ImageFormat) -> Response:
-    return Response(render(panels, image_format, 3), content_type=_IMAGE_TYPES[image_format])
+def as_image(panels: Sequence[Panel], image_format: ImageFormat, dark: bool = False) -> Response:
+    return Response(render(panels, image_format, 3, dark), content_type=_IMAGE_TYPES[image_format])
 
 
 def as_raster(content: bytes, small: bool = False) -> Response:

@@ -10,6 +10,7 @@ from tests.support.gated import Gate
 from tests.support.media import on_images, pictured
 from tests.support.servers import TOKEN, as_bugs
 from tests.support.tickets import ticket_model, tickets
+from tests.support.visitor import Visitor
 from tests.support.weeks import register, weeks
 
 LONG = "a-very-long-name-" + "x" * 45
@@ -27,6 +28,10 @@ def screens(service, tmp_path_factory):
     client.remove_rows(model_id, [second.training_id])
     client.repair(model_id, diagnosis.result.causes[0].repair)
     checks = [{"name": f"{LONG}{n}", "kind": "slice", "min": n} for n in (0, 1)]
+    client.save_suite(model_id, checks[:1])
+    evaluation = client.evaluate(model_id, checks)
+    blamed = Visitor(service, TOKEN).submit(f"/evaluations/{evaluation.id}/checks/1")
+    client.set_holdout(model_id, parcels(800, seed=9))
     *tables, _ = weeks("added")
     old, new = (register(service, "screens", table) for table in tables)
     photos = pictured(100)
@@ -40,6 +45,7 @@ def screens(service, tmp_path_factory):
     carrying = service.register(ticket_model(), tickets(500), name="carrying", id_column="ticket")
     client.delete("models", deleted)
     service.post_model(ticket_model(), tickets().assign(label="unknown"), name="carrying")
+    second_page = service.get(f"/v1/models/{model_id}/bugs?limit=25")["next"]
     paths = [
         *("/", f"/?name={LONG}", "/?search=nothing", "/models/none", "/docs"),
         *(f"/models/{own}" for own in (model_id, client.refit(model_id).id, new, served)),
@@ -54,7 +60,11 @@ def screens(service, tmp_path_factory):
         f"/fixes/{client.fix(new, since=old).id}",
         f"/fixes/{client.fix(pictures, photos[:1].assign(label='returns')).id}",
         f"/diagnoses/{diagnosis.id}",
-        f"/evaluations/{client.evaluate(model_id, checks).id}",
+        f"/evaluations/{evaluation.id}",
+        blamed.headers["Location"],
+        *(f"/models/{model_id}/checks?kind={kind}" for kind in ("slice", "invariant")),
+        f"/models/{model_id}?search={LONG}&cursor={second_page}",
+        f"/diagnoses/{client.diagnose(new, since=old, max_refits=1).id}",
         f"/comparisons/{client.compare(model_id, trials=2, budgets=[1, 5]).id}",
     ]
     gate = Gate(service, tmp_path_factory.mktemp("gate"), "running")

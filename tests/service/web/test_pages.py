@@ -41,6 +41,8 @@ def test_a_page_needs_a_sign_in_its_role_and_for_a_post_its_form(service, visito
                 "/holdout",
                 "/holdouts/0/cancel",
                 "/restore",
+                "/save",
+                "/checks/remove",
                 "/training-data",
             )
         )

@@ -18,6 +18,8 @@ from modelblame_worker.context import JobContext
 
 # The job's row keeps failed checks' rows for the page: as many as this many fixes can take.
 _FIXES_KEPT = 20
+#: With its suffix, it must fit the 200 characters of a bug's id.
+_LONGEST_ROW_ID = 190
 #: By a failed check's place in the suite, its failing rows.
 _Failed = dict[int, list[Dataset]]
 
@@ -40,7 +42,7 @@ def _keep(
     failing, totals = {}, {}
     for place, share in _fair_shares(needs, _FIXES_KEPT * most).items():
         check = checks[place]
-        failing[check.name] = kept = _as_bugs(signature, failed[place], share)
+        failing[check.name] = kept = _as_bugs(signature, failed[place], share, by_row=True)
         if known[place] > share:
             totals[check.name] = known[place]
             notes = filter(None, [check.note, describe_sample(len(kept), known[place])])
@@ -78,20 +80,32 @@ def _fair_shares(needs: dict[int, int], total: int) -> dict[int, int]:
     return shares
 
 
-def _as_bugs(signature: Signature, parts: list[Dataset], most: int) -> list[reports.Bug]:
-    bugs = [bug for rows in parts for bug in _sample(signature, rows, most)]
+def _as_bugs(
+    signature: Signature, parts: list[Dataset], most: int, by_row: bool = False
+) -> list[reports.Bug]:
+    """A bug's id comes from its features and label, so that a row that fails twice is stored once.
+
+    With `by_row` it is the row's own id, as the check lists it. A second part holds the rows as an
+    invariant changed them.
+    """
+    bugs = []
+    for rows, suffix in zip(parts, ("", " (changed)"), strict=False):
+        for row_id, bug in _sample(signature, rows, most):
+            is_named = by_row and len(row_id) <= _LONGEST_ROW_ID
+            bugs.append(bug.model_copy(update={"id": row_id + suffix}) if is_named else bug)
     places = range(len(bugs)) if signature.group_column else spaced(len(bugs), most)
     return list({bugs[place].id: bugs[place] for place in places}.values())
 
 
-def _sample(signature: Signature, rows: Dataset, most: int) -> list[reports.Bug]:
-    """Their ids come from their features and labels, so a row that fails twice is one bug."""
+def _sample(signature: Signature, rows: Dataset, most: int) -> list[tuple[str, reports.Bug]]:
+    """Some of the rows as bugs, each with the row's id."""
     chosen, names = spaced(len(rows), most), [f.name for f in signature.features]
     if signature.group_column is not None:
         chosen = rows.first_of(np.arange(len(rows)), most)
         names = list(dict.fromkeys([*names, signature.group_column]))
     labels = map(signature.label, rows.targets[chosen])
-    return [
+    bugs = (
         reports.Bug(id=reports.id_of({n: row[n] for n in names}, label), features=row, label=label)
         for row, label in zip(with_previews(rows.table.iloc[chosen], names), labels, strict=True)
-    ]
+    )
+    return list(zip(rows.ids_of(chosen), bugs, strict=True))

@@ -80,11 +80,12 @@ def run(job: JobContext) -> ModelResult:
         bugs=bugs[-_MOST_BUGS_LISTED:],
         bugs_omitted=max(len(bugs) - _MOST_BUGS_LISTED, 0),
         learning=learned.learning if learned else None,
+        holdout_id=job.holdouts_used.get(parent.model.id) if outcome.holdout else None,
     )
     if outcome.bugs_omitted:
         warnings.append(
             f"The refit lists only the newest {_MOST_BUGS_LISTED:,} of {len(bugs):,} bugs. "
-            f"GET /v1/models/{job.model.id}/bugs has them all."
+            f"The list of {job.model.id}'s bugs has them all."
         )
     return result.model_copy(update={"refit": outcome, "warnings": [*result.warnings, *warnings]})
 

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 
 from modelblame.arrays import Array, Estimator, Features, Floats, Mask
+from modelblame.contract.figures import figure
 from modelblame.errors import ModelError
 from modelblame.model.links import Link
 from modelblame.model.tasks.task import Predictions, Task
@@ -86,8 +87,8 @@ class Regression(Task):
         error, largest = np.median(np.abs(outputs[:, 0] - targets)), np.abs(targets).max()
         if 0 < _DIVERGED * largest < error:
             raise ModelError(
-                f"The model's typical error on its own training rows is {error:.3g}, though their "
-                f"labels reach only {largest:.3g}. Either its training diverged (scale the "
-                "features or lower the learning rate, and train it again), or it was trained on "
-                "labels or features in other units than this table's."
+                f"The model's typical error on its own training rows is {figure(error, 3)}, though "
+                f"their labels reach only {figure(largest, 3)}. Either its training diverged "
+                "(scale the features or lower the learning rate, and train it again), or it was "
+                "trained on labels or features in other units than this table's."
             )

@@ -67,6 +67,12 @@ class ChosenBugs(Options):
     def bug_ids(self) -> list[str]:
         return [str(place) if bug.id is None else bug.id for place, bug in enumerate(self.bugs)]
 
+    @property
+    def inputs(self) -> dict[str, dict[str, Any]]:
+        """By bug id, the features that the job was asked about."""
+        given = zip(self.bug_ids, self.bugs, strict=True)
+        return self.found | {name: bug.features for name, bug in given}
+
     def with_warnings(self, first: Sequence[str]) -> Self:
         """A copy that has these warnings before its own, each of them once."""
         return self.model_copy(update={"warnings": [*dict.fromkeys([*first, *self.warnings])]})

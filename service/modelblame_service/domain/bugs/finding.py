@@ -1,6 +1,7 @@
-"""Which bugs a search finds: those that have all its terms, wherever the list shows them."""
+"""Find stored bugs: by a search, wherever the list shows its terms, or by their content."""
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from sqlalchemy import ColumnElement, and_, exists, false, or_, select
@@ -18,7 +19,7 @@ _NAMING_BUGS = 25
 
 
 def matching(session: Session, model: ModelRecord, search: str) -> ColumnElement[bool]:
-    """A bug also matches if its id starts with the whole search."""
+    """The bugs that have all the terms, and those whose id starts with the whole search."""
     registration = models.find(session, model.id)
     signature = models.ready(registration).signature if registration.result else None
     each = [
@@ -26,6 +27,15 @@ def matching(session: Session, model: ModelRecord, search: str) -> ColumnElement
         for term in terms_of(search, _columns(session, model, signature))
     ]
     return or_(starting_with(session, search), and_(*each) if each else false())
+
+
+def stored_alike(
+    session: Session, model: ModelRecord, inputs: Mapping[str, Mapping[str, Any]]
+) -> set[str]:
+    """The ids whose stored bug has these features, since another bug may have the same id."""
+    ids = [bug_id for bug_id in inputs if "\0" not in bug_id]
+    query = select(BugRecord).filter_by(name=model.name).where(BugRecord.id.in_(ids))
+    return {bug.id for bug in session.scalars(query) if bug.features == inputs[bug.id]}
 
 
 def _columns(session: Session, model: ModelRecord, signature: Signature | None) -> set[str]:

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from modelblame.contract.complaints import IN_PLACE_OF_BUGS, AboutTraffic
 from modelblame.contract.conditions import Where
-from modelblame.contract.diagnoses import NO_BUGS, DiagnosisOptions
-from modelblame.contract.resources import DiagnosisJob
+from modelblame.contract.diagnoses import MOST_REFITS, NO_BUGS, DiagnosisOptions, DiagnosisResult
+from modelblame.contract.resources import DiagnosisJob, Origin
 from modelblame.contract.spelling import match_columns
 from modelblame.errors import InputError, listing
+from modelblame.reporting.origins import origin_of
 from modelblame.reporting.wording import describe_where
 from modelblame_service.domain.bugs.choice import BugChoice, ChosenBugs, NoOpenBugs
 from modelblame_service.domain.questions.narrowing import holdout_columns
@@ -17,6 +18,7 @@ from modelblame_service.domain.traffic.alerted import AlertTime
 from modelblame_service.domain.versions import models
 from modelblame_service.domain.versions.registry import resolve
 from modelblame_service.jobs import access
+from modelblame_service.problems import Conflict
 from modelblame_service.store.backend import Backend
 from modelblame_service.store.receipts import Receipt
 from modelblame_service.store.tables import JobRecord
@@ -45,6 +47,7 @@ def request_diagnosis(
     request: DiagnosisRequest,
     receipt: Receipt | None = None,
     warnings: Sequence[str] = (),
+    origin: Origin | None = None,
 ) -> JobRecord:
     """`warnings` are about the choice of bugs, and go into the result."""
     if job := access.repeated(backend, receipt):
@@ -71,9 +74,31 @@ def request_diagnosis(
         tries_traffic=tries_traffic,
     )
     content = order.model_dump(mode="json")
-    return models.start_job(
-        backend, registration, "diagnosis", "slow", content, receipt, alert=None
-    )
+    about = {"alert": None, "origin": origin and origin.model_dump()}
+    return models.start_job(backend, registration, "diagnosis", "slow", content, receipt, **about)
+
+
+def order_of(backend: Backend, job_id: str) -> DiagnosisOrder:
+    return DiagnosisOrder.model_validate(access.request_of(backend, job_id, "diagnosis"))
+
+
+def more_refits(order: DiagnosisOrder, result: DiagnosisResult) -> int | None:
+    """A higher limit to try, if the result warns that its refits ran out and there is one."""
+    higher = min(max(3 * order.max_refits, DiagnosisOptions().max_refits), MOST_REFITS)
+    ran_out = any("max_refits" in warning for warning in result.warnings)
+    return higher if ran_out and higher > order.max_refits else None
+
+
+def request_with_more_refits(backend: Backend, job_id: str, receipt: Receipt | None) -> JobRecord:
+    """Ask a diagnosis's question again, with the limit that `more_refits` gives."""
+    earlier = describe(access.get(backend, job_id, "diagnosis"))
+    order = order_of(backend, job_id)
+    if (most := more_refits(order, access.require_result(earlier.result))) is None:
+        raise Conflict("More refits would not help this diagnosis.")
+    registration = models.get(backend, earlier.model_id)
+    content = order.model_dump(mode="json") | {"max_refits": most}
+    about = {"alert": None, "origin": origin_of(earlier).model_dump()}
+    return models.start_job(backend, registration, "diagnosis", "slow", content, receipt, **about)
 
 
 def require_holdout_errors(backend: Backend, registration: JobRecord, where: Where) -> None:

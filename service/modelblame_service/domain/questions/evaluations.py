@@ -7,7 +7,7 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from modelblame.contract.checks import EvaluationOptions
-from modelblame.contract.resources import EvaluationJob
+from modelblame.contract.resources import EvaluationJob, Origin
 from modelblame.errors import show
 from modelblame_service.domain.bugs.access import still_stored
 from modelblame_service.domain.bugs.reports import Bug
@@ -111,7 +111,8 @@ def blame_check(backend: Backend, job_id: str, place: int, receipt: Receipt | No
     totals = order.failing_totals  # Older evaluations have none.
     total = check.failures if totals is None else totals.get(check.name, taken)
     warnings = [describe_sample(taken, total)] if taken < total else []
-    return fixes.request_fix(backend, asked, receipt, warnings)
+    origin = Origin(evaluation_id=job_id, check=check.name, check_place=place)
+    return fixes.request_fix(backend, asked, receipt, warnings, origin)
 
 
 def describe_sample(taken: int, total: int) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 from modelblame.contract.complaints import IN_PLACE_OF_BUGS, AboutTraffic
 from modelblame.contract.options import FixOptions, choose_method
-from modelblame.contract.resources import FixJob
+from modelblame.contract.resources import FixJob, Origin
 from modelblame.errors import InputError
 from modelblame_service.domain.bugs.choice import BugChoice, ChosenBugs
 from modelblame_service.domain.bugs.storing import Content
@@ -33,18 +33,13 @@ class Order(AboutTraffic, ChosenBugs, FixOptions):
     def options(self) -> FixOptions:
         return FixOptions(**{name: getattr(self, name) for name in FixOptions.model_fields})
 
-    @property
-    def inputs(self) -> dict[str, dict[str, Any]]:
-        """By bug id, the features that the fix was asked about."""
-        given = zip(self.bug_ids, self.bugs, strict=True)
-        return self.found | {name: bug.features for name, bug in given}
-
 
 def request_fix(
     backend: Backend,
     request: FixRequest,
     receipt: Receipt | None = None,
     warnings: Sequence[str] = (),
+    origin: Origin | None = None,
 ) -> JobRecord:
     """`warnings` are about the choice of bugs, and go into the result."""
     if job := access.repeated(backend, receipt):
@@ -67,7 +62,8 @@ def request_fix(
     quick = request.verify == "none" and chosen.since is None and chosen.choose_again is None
     lane: Lane = "quick" if quick and not of_traffic else "slow"
     content = order.model_dump(mode="json")
-    return models.start_job(backend, registration, "fix", lane, content, receipt, alert=None)
+    about = {"alert": None, "origin": origin and origin.model_dump()}
+    return models.start_job(backend, registration, "fix", lane, content, receipt, **about)
 
 
 def describe(job: JobRecord) -> FixJob:

@@ -8,23 +8,28 @@ from modelblame.contract.figures import figure
 from modelblame.contract.resources import Problem
 from modelblame.data.tables.excerpts import is_image
 from modelblame.reporting import wording
+from modelblame.reporting.origins import name_origin, origin_of
 from modelblame.reporting.verdicts import verdict_on
 from modelblame_service.domain.bugs.access import MOST_COUNTED
 from modelblame_service.settings import Settings
 from modelblame_service.web.pages import (  # noqa: F401 - importing a module declares its pages
     bugs,
     catalogue,
+    checks,
+    commands,
     completions,
     decisions,
     diagnoses,
     fixes,
     models,
+    origins,
     pictures,
     reports,
     sign_in,
     team,
     traffic,
 )
+from modelblame_service.web.pages.messages import in_page_words
 from modelblame_service.web.pages.routing import (
     by_script,
     form_fields,
@@ -41,7 +46,18 @@ def install(app: Flask, admin_token: str, settings: Settings) -> None:
     app.jinja_env.globals |= {"verdict_on": verdict_on, "most_counted": MOST_COUNTED}
     app.jinja_env.globals |= {"is_deleted": team.is_deleted}
     app.jinja_env.globals |= {"turns_of": completions.turns_of, "texts_of": completions.texts_of}
+    app.jinja_env.globals |= {
+        "command": commands.command,
+        "finds_token": commands.finds_token,
+        "holdouts_of": origins.holdouts_of,
+        "job_exists": origins.job_exists,
+        "name_origin": name_origin,
+        "origin_of": origin_of,
+        "traffic_query": origins.traffic_query,
+        "zip": zip,
+    }
     app.jinja_env.filters |= {
+        "in_page_words": in_page_words,
         "cell": wording.cell,
         "figure": figure,
         "text": completions.as_text,
@@ -58,6 +74,13 @@ def wanted() -> bool:
     lost = request.url_rule is None and not request.path.startswith("/v1")
     browser = "text/html" in request.accept_mimetypes.values()
     return not by_script() and (request.blueprint == pages.name or (lost and browser))
+
+
+def reworded(problem: Problem) -> Problem:
+    """In the page's words, if a page or its script made the request."""
+    if request.blueprint != pages.name:
+        return problem
+    return problem.model_copy(update={"detail": in_page_words(problem.detail)})
 
 
 def show_problem(problem: Problem) -> Response:

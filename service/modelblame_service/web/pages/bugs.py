@@ -4,6 +4,7 @@ from flask import request, url_for
 from flask.typing import ResponseReturnValue
 
 from modelblame.contract.options import parse
+from modelblame.contract.resources import Origin
 from modelblame.errors import InputError
 from modelblame_service.domain.bugs import access
 from modelblame_service.domain.versions import models
@@ -44,6 +45,12 @@ def chosen(model_id: str) -> list[str] | None:
             raise InputError("The ticked bugs have all been closed or deleted.")
         return ticked
     return _matching(model_id) if take == "matching" else None
+
+
+def origin() -> Origin | None:
+    """The search that found the bugs, if the pressed button is about its matches."""
+    search = request.form.get("search", "").strip()
+    return Origin(search=search) if search and request.form.get("take") == "matching" else None
 
 
 def _ticked(model_id: str) -> list[str]:

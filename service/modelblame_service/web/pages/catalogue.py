@@ -1,7 +1,5 @@
 """The list of names, and of one name's versions."""
 
-import shlex
-
 from flask import render_template, request
 
 from modelblame_service.domain.bugs import verdicts
@@ -36,5 +34,4 @@ def list_models() -> str:
         bugs=bugs,
         versions=versions,
         newest=newest,
-        data_dir=shlex.quote(str(backend().settings.data_dir)),
     )

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from datetime import date, timedelta
+from datetime import date
 from functools import lru_cache
 from itertools import islice
 from typing import Any
@@ -11,13 +11,16 @@ import pandas as pd
 from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from modelblame.contract.complaints import TrafficUsed
 from modelblame.contract.conditions import Bounds, Where
 from modelblame.contract.diagnoses import Cause
 from modelblame.contract.options import parse
+from modelblame.contract.rasters import starts_as_image
 from modelblame.contract.repairs import Repair
+from modelblame.contract.resources import Origin
+from modelblame.data.cells.images import images_in
 from modelblame.data.tables.excerpts import excerpt
 from modelblame.errors import InputError
+from modelblame.reporting.origins import following
 from modelblame.reporting.verdicts import is_offered
 from modelblame.reporting.wording import (
     describe_action,
@@ -36,6 +39,7 @@ from modelblame_service.problems import NotFound
 from modelblame_service.store.tables import JobRecord, RepairRecord
 from modelblame_service.web.context import backend, caller
 from modelblame_service.web.pages import bugs
+from modelblame_service.web.pages.origins import linked_bugs
 from modelblame_service.web.pages.routing import back_to, page, receipt
 from modelblame_service.web.pages.steps import Steps
 
@@ -52,7 +56,13 @@ def start_diagnosis(model_id: str) -> ResponseReturnValue:
 def diagnose_fix(job_id: str) -> ResponseReturnValue:
     """Diagnose the bugs of a fix, which need not be stored ones."""
     record, order = access.get(backend(), job_id, "fix"), fixes.order_of(backend(), job_id)
-    return start(fixes.same_bugs(record, order), order.warnings)
+    return start(fixes.same_bugs(record, order), order.warnings, following(fixes.describe(record)))
+
+
+@page("POST", "/diagnoses/<job_id>/again", "reviewer")
+def diagnose_again(job_id: str) -> ResponseReturnValue:
+    job = diagnoses.request_with_more_refits(backend(), job_id, receipt())
+    return redirect(url_for(".show_diagnosis", job_id=job.id), 303)
 
 
 @page("GET", "/diagnoses/<job_id>", "reviewer")
@@ -62,6 +72,7 @@ def show_diagnosis(job_id: str) -> str:
     if job.result is None:
         return render_template("diagnosis.html", job=job, steps=steps)
     table = TrainingData.of(backend(), models.get(backend(), record.model.id))
+    order = diagnoses.order_of(backend(), job_id)
     causes = [
         (
             cause,
@@ -80,7 +91,9 @@ def show_diagnosis(job_id: str) -> str:
         steps=steps,
         causes=causes,
         label_column=table.label_name,
-        window=_window(job.result.traffic),
+        linked=linked_bugs(record.model, order.inputs),
+        asked_about=len(order.inputs),
+        more_refits=diagnoses.more_refits(order, job.result),
     )
 
 
@@ -110,18 +123,12 @@ def undo_repair(model_id: str, repair_id: str) -> str:
     return f'Took back "{describe_action(repair)}" for {rows}.'
 
 
-def start(asked: dict[str, Any], warnings: Sequence[str] = ()) -> ResponseReturnValue:
+def start(
+    asked: dict[str, Any], warnings: Sequence[str] = (), origin: Origin | None = None
+) -> ResponseReturnValue:
     wanted = parse(diagnoses.DiagnosisRequest, asked)
-    job = diagnoses.request_diagnosis(backend(), wanted, receipt(), warnings)
+    job = diagnoses.request_diagnosis(backend(), wanted, receipt(), warnings, origin)
     return redirect(url_for(".show_diagnosis", job_id=job.id), 303)
-
-
-def _window(used: TrafficUsed | None) -> dict[str, str]:
-    """The query by which the traffic's screen shows the time of these rows."""
-    if used is None or used.first_served_at is None or used.last_served_at is None:
-        return {}
-    ends = {"start": used.first_served_at, "end": used.last_served_at + timedelta(minutes=1)}
-    return {name: f"{own:%Y-%m-%dT%H:%M}" for name, own in ends.items()}
 
 
 def _training_examples(cause: Cause, table: TrainingData) -> list[tuple[str, dict[str, Any]]]:
@@ -134,7 +141,12 @@ def _training_examples(cause: Cause, table: TrainingData) -> list[tuple[str, dic
     if table.signature.is_chat:
         chats = table.chats(rows, rows[table.label_column])
         rows = chats.table.assign(**{table.label_name: chats.targets})
-    telling = [*cause.where, cause.column or table.label_name, table.label_name]
+    images = [
+        str(name)
+        for name, cells in rows.items()
+        if images_in(cells) is not None or any(map(starts_as_image, cells))
+    ]
+    telling = [*cause.where, cause.column or table.label_name, table.label_name, *images]
     return list(zip(ids, _shown(rows, telling), strict=True))
 
 

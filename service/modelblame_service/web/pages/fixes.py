@@ -1,6 +1,5 @@
 """A fix: asking for one, and its rows beside its bugs."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,8 +7,10 @@ from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from modelblame.contract.options import parse
+from modelblame.contract.resources import Origin
 from modelblame.contract.results import BugResult, RankedRow
 from modelblame.errors import InputError
+from modelblame.reporting.origins import following
 from modelblame_service.domain.bugs import reports
 from modelblame_service.domain.decisions import reviews
 from modelblame_service.domain.questions import evaluations, fixes
@@ -23,6 +24,7 @@ from modelblame_service.web.context import backend, caller
 from modelblame_service.web.pages import bugs
 from modelblame_service.web.pages.completions import with_plain_line_ends
 from modelblame_service.web.pages.differences import Pair, closest_pair, common_words
+from modelblame_service.web.pages.origins import linked_bugs
 from modelblame_service.web.pages.routing import page, receipt
 from modelblame_service.web.pages.steps import Steps
 from modelblame_service.web.pages.team import seat
@@ -35,7 +37,7 @@ _BUGS_COMPARED = 10
 def start_fix(model_id: str) -> ResponseReturnValue:
     asked = {"model_id": model_id, "bug_ids": bugs.chosen(model_id)}
     verify, since = request.form.get("verify", "none"), request.form.get("since") or None
-    return start(asked | {"verify": verify, "since": since})
+    return start(asked | {"verify": verify, "since": since}, origin=bugs.origin())
 
 
 @page("POST", "/models/<model_id>/sentences", "reviewer")
@@ -54,15 +56,8 @@ def ask_about_sentence(model_id: str) -> ResponseReturnValue:
         prompts = [[{"role": role, "content": text} for role, text in turns.items()]]
     features = {own.name: text for own, text in zip(signature.features, prompts, strict=False)}
     asked = {"model_id": registration.model.id, "bugs": [{"features": features, **said}]}
-    try:
-        report = reports.report_bugs(backend(), parse(reports.BugsRequest, asked), caller())
-    except InputError as error:
-        raise InputError(re.sub(r"bugs\[0\](\.?)", _in_words, str(error))) from error
+    report = reports.report_bugs(backend(), parse(reports.BugsRequest, asked), caller())
     return start({"model_id": report.model_id, "bug_ids": report.bug_ids})
-
-
-def _in_words(place: re.Match[str]) -> str:
-    return "The bug's " if place[1] else "The bug"
 
 
 @page("POST", "/fixes/<job_id>/next", "reviewer")
@@ -70,7 +65,7 @@ def next_rows(job_id: str) -> ResponseReturnValue:
     """The same fix again, which leaves out the rows that have been decided meanwhile."""
     record, order = access.get(backend(), job_id, "fix"), fixes.order_of(backend(), job_id)
     asked = order.options.model_dump(exclude_defaults=True) | fixes.same_bugs(record, order)
-    return start(asked, order.warnings)
+    return start(asked, order.warnings, following(fixes.describe(record)))
 
 
 @page("POST", "/evaluations/<job_id>/checks/<int:place>", "reviewer")
@@ -109,13 +104,16 @@ def show_fix(job_id: str) -> str:
         step=ROWS_AT_A_TIME,
         bugs=by_id,
         inputs=inputs,
+        linked=linked_bugs(record.model, {bug_id: inputs[bug_id] for bug_id in by_id}),
         common={name: common_words(table.path, name) for name in texts},
         **_decisions(record, table, job.result.reviewable),
     )
 
 
-def start(asked: dict[str, Any], warnings: Sequence[str] = ()) -> ResponseReturnValue:
-    job = fixes.request_fix(backend(), parse(fixes.FixRequest, asked), receipt(), warnings)
+def start(
+    asked: dict[str, Any], warnings: Sequence[str] = (), origin: Origin | None = None
+) -> ResponseReturnValue:
+    job = fixes.request_fix(backend(), parse(fixes.FixRequest, asked), receipt(), warnings, origin)
     return redirect(url_for(".show_fix", job_id=job.id), 303)
 
 

@@ -8,7 +8,7 @@ from flask import Response, request
 from modelblame.contract.rasters import content_of
 from modelblame.contract.spelling import match_columns
 from modelblame_service.domain.bugs import access
-from modelblame_service.domain.questions import fixes
+from modelblame_service.domain.questions import evaluations, fixes
 from modelblame_service.domain.versions import models
 from modelblame_service.domain.versions.training_data import TrainingData
 from modelblame_service.problems import NotFound
@@ -32,6 +32,13 @@ def stored_bug_image(model_id: str) -> Response:
 @page("GET", "/fixes/<job_id>/bug-image", "reviewer")
 def bug_image(job_id: str) -> Response:
     return _image_in(fixes.order_of(backend(), job_id).inputs.get(request.args["bug"], {}))
+
+
+@page("GET", "/evaluations/<job_id>/checks/<int:place>/image", "reviewer")
+def failing_row_image(job_id: str, place: int) -> Response:
+    order = evaluations.order_of(backend(), job_id)
+    rows = order.failing.get(order.checks[place].name, []) if place < len(order.checks) else []
+    return _image_in(next((row.features for row in rows if row.id == request.args["row"]), {}))
 
 
 def _image_in(features: Mapping[str, Any]) -> Response:

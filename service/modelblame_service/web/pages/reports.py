@@ -1,6 +1,6 @@
 """Evaluations and comparisons, and the plots of every job."""
 
-from flask import Response, redirect, render_template, url_for
+from flask import Response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from modelblame.contract.options import parse
@@ -32,7 +32,12 @@ def start_comparison(model_id: str) -> ResponseReturnValue:
 @page("GET", "/evaluations/<job_id>", "reviewer")
 def show_evaluation(job_id: str) -> str:
     record = access.get(backend(), job_id, "evaluation")
-    return _show(record, failing=evaluations.order_of(backend(), job_id).failing)
+    order, suite = (
+        evaluations.order_of(backend(), job_id),
+        evaluations.suite_of(backend(), record.model),
+    )
+    saved = {check.name: check for check in suite.checks} if suite else {}
+    return _show(record, failing=order.failing, asked=order.checks, saved=saved)
 
 
 @page("GET", "/comparisons/<job_id>", "reviewer")
@@ -50,7 +55,7 @@ def plot(collection: str, job_id: str, number: int) -> Response:
     record = access.get(backend(), job_id, kind_in(collection))
     if not (panel := panels(record)[number : number + 1]):
         raise NotFound("There is no such plot.")
-    response = as_image(panel, "svg")
+    response = as_image(panel, "svg", dark=request.args.get("theme") == "dark")
     response.headers["Content-Security-Policy"] = (
         "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
     )
