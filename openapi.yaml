@@ -6,6 +6,11 @@ components:
           default: ''
           title: Fingerprint
           type: string
+        generatorURL:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Generatorurl
         labels:
           additionalProperties:
             type: string
@@ -127,7 +132,7 @@ components:
       type: object
     Bug:
       additionalProperties: true
-      description: An input that the model gets wrong, with its correct label.
+      description: An input that the model gets wrong, with its correct label or its wrong words.
       properties:
         features:
           additionalProperties: true
@@ -156,11 +161,24 @@ components:
               - type: string
               - type: 'null'
             type: object
-          description: 'Of several outputs: a mapping of some of them to values.'
+          - type: 'null'
+          description: 'Required, unless a language model''s bug has a `span`. Of several outputs: a mapping
+            of some of them to values. Of a language model: the right completion.'
           title: Label
+        output:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: 'What a language model said. Default: its greedy completion.'
+          title: Output
+        span:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The wrong words in that.
+          title: Span
       required:
       - features
-      - label
       title: Bug
       type: object
     BugChange:
@@ -337,6 +355,32 @@ components:
       - bugs
       title: BugsRequest
       type: object
+    BugsSince:
+      description: What a language model makes of the bugs that the version before it had.
+      properties:
+        back:
+          description: How many stored bugs it has, which that version did not.
+          title: Back
+          type: integer
+        gone:
+          description: How many of its open bugs this version does not have.
+          title: Gone
+          type: integer
+        left:
+          description: How many it still has.
+          title: Left
+          type: integer
+        since:
+          description: That version's id.
+          title: Since
+          type: string
+      required:
+      - since
+      - gone
+      - left
+      - back
+      title: BugsSince
+      type: object
     CallbackJob:
       description: One delivery to one destination.
       properties:
@@ -417,9 +461,22 @@ components:
           - type: string
           - type: 'null'
           title: Next
+        previous:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Previous
+        total:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          description: How many items the whole list has. Only bugs are counted, and of a search, 1,000.
+          title: Total
       required:
       - items
       - next
+      - previous
+      - total
       title: CallbackJobPage
       type: object
     Carried:
@@ -859,9 +916,22 @@ components:
           - type: string
           - type: 'null'
           title: Next
+        previous:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Previous
+        total:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          description: How many items the whole list has. Only bugs are counted, and of a search, 1,000.
+          title: Total
       required:
       - items
       - next
+      - previous
+      - total
       title: ComparisonJobPage
       type: object
     ComparisonRequest:
@@ -1169,7 +1239,7 @@ components:
           - type: number
           - type: string
           - type: 'null'
-          description: A new label, or the old one to confirm it.
+          description: A new label or completion, or the old one to confirm it.
           title: Label
         output:
           anyOf:
@@ -1187,7 +1257,7 @@ components:
           - type: string
           - type: 'null'
           description: The id of the review that its author saw, or null if they saw none. If another
-            stands, the request is a 409. Left out, the decision replaces any.
+            stands and differs, the request is a 409. Left out, the decision replaces any.
           title: Supersedes
         training_id:
           title: Training Id
@@ -1224,6 +1294,11 @@ components:
         model_id:
           title: Model Id
           type: string
+        origin:
+          anyOf:
+          - $ref: '#/components/schemas/Origin'
+          - type: 'null'
+          description: Null if its bugs were just chosen or sent.
         progress:
           description: The share of the work that is done, from 0 to 1.
           title: Progress
@@ -1279,9 +1354,22 @@ components:
           - type: string
           - type: 'null'
           title: Next
+        previous:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Previous
+        total:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          description: How many items the whole list has. Only bugs are counted, and of a search, 1,000.
+          title: Total
       required:
       - items
       - next
+      - previous
+      - total
       title: DiagnosisJobPage
       type: object
     DiagnosisRequest:
@@ -1557,9 +1645,22 @@ components:
           - type: string
           - type: 'null'
           title: Next
+        previous:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Previous
+        total:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          description: How many items the whole list has. Only bugs are counted, and of a search, 1,000.
+          title: Total
       required:
       - items
       - next
+      - previous
+      - total
       title: EvaluationJobPage
       type: object
     EvaluationRequest:
@@ -1664,6 +1765,92 @@ components:
       - charts
       - warnings
       title: EvaluationResult
+      type: object
+    Event:
+      description: One thing that a person did to a model, such as undoing a repair.
+      properties:
+        action:
+          enum:
+          - decided
+          - undid
+          - refitted
+          - closed
+          - reopened
+          - marked_done
+          - deleted
+          title: Action
+          type: string
+        count:
+          description: How many reviews, bugs or rows of traffic. Otherwise 1.
+          title: Count
+          type: integer
+        created_at:
+          format: date-time
+          title: Created At
+          type: string
+        kind:
+          description: 'What they did it to: `review`, `repair`, `bug`, `traffic`, `suite`, `check`, `model`,
+            or a kind of job such as `fix`.'
+          title: Kind
+          type: string
+        model_id:
+          description: The version that they were working on.
+          title: Model Id
+          type: string
+        person:
+          description: The name of their token, or a Label Studio annotator.
+          title: Person
+          type: string
+        subject_id:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: Its id. Of several, the first one's.
+          title: Subject Id
+        summary:
+          description: The same in words, as in `removed row 7`.
+          title: Summary
+          type: string
+      required:
+      - person
+      - action
+      - kind
+      - subject_id
+      - count
+      - model_id
+      - summary
+      - created_at
+      title: Event
+      type: object
+    EventPage:
+      properties:
+        items:
+          items:
+            $ref: '#/components/schemas/Event'
+          title: Items
+          type: array
+        next:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Next
+        previous:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Previous
+        total:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          description: How many items the whole list has. Only bugs are counted, and of a search, 1,000.
+          title: Total
+      required:
+      - items
+      - next
+      - previous
+      - total
+      title: EventPage
       type: object
     Example:
       additionalProperties: false
@@ -1864,6 +2051,11 @@ components:
         model_id:
           title: Model Id
           type: string
+        origin:
+          anyOf:
+          - $ref: '#/components/schemas/Origin'
+          - type: 'null'
+          description: Null if its bugs were just chosen or sent.
         progress:
           description: The share of the work that is done, from 0 to 1.
           title: Progress
@@ -1920,9 +2112,22 @@ components:
           - type: string
           - type: 'null'
           title: Next
+        previous:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Previous
+        total:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          description: How many items the whole list has. Only bugs are counted, and of a search, 1,000.
+          title: Total
       required:
       - items
       - next
+      - previous
+      - total
       title: FixJobPage
       type: object
     FixRequest:
@@ -2437,9 +2642,22 @@ components:
           - type: string
           - type: 'null'
           title: Next
+        previous:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Previous
+        total:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          description: How many items the whole list has. Only bugs are counted, and of a search, 1,000.
+          title: Total
       required:
       - items
       - next
+      - previous
+      - total
       title: HoldoutJobPage
       type: object
     HoldoutOutcome:
@@ -2501,9 +2719,22 @@ components:
           - type: string
           - type: 'null'
           title: Next
+        previous:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Previous
+        total:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          description: How many items the whole list has. Only bugs are counted, and of a search, 1,000.
+          title: Total
       required:
       - items
       - next
+      - previous
+      - total
       title: HoldoutPage
       type: object
     InvariantCheck:
@@ -2744,7 +2975,7 @@ components:
           anyOf:
           - type: string
           - type: 'null'
-          description: Null until an import has read its tags.
+          description: Null until a worker has found it, if not given.
           title: Label Column
         label_columns:
           default: []
@@ -2842,14 +3073,32 @@ components:
           - type: string
           - type: 'null'
           title: Next
+        previous:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Previous
+        total:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          description: How many items the whole list has. Only bugs are counted, and of a search, 1,000.
+          title: Total
       required:
       - items
       - next
+      - previous
+      - total
       title: ModelJobPage
       type: object
     ModelResult:
       description: What registration found.
       properties:
+        bugs_since:
+          anyOf:
+          - $ref: '#/components/schemas/BugsSince'
+          - type: 'null'
+          description: A language model's, if an earlier version had checked some bugs.
         carried:
           anyOf:
           - $ref: '#/components/schemas/Carried'
@@ -2984,6 +3233,37 @@ components:
       - warnings
       title: ModelResult
       type: object
+    NextRows:
+      description: The rows of a fix that one reviewer is to decide next.
+      properties:
+        rows:
+          description: In the ranking's order. Empty if none is free.
+          items:
+            $ref: '#/components/schemas/RankedRow'
+          title: Rows
+          type: array
+      required:
+      - rows
+      title: NextRows
+      type: object
+    NextRowsRequest:
+      additionalProperties: false
+      properties:
+        count:
+          default: 3
+          description: How many rows. 0 gives back those that you have.
+          maximum: 1000
+          minimum: 0.0
+          title: Count
+          type: integer
+        start:
+          default: 0
+          description: Pass over this many rows at the top of the ranking.
+          minimum: 0.0
+          title: Start
+          type: integer
+      title: NextRowsRequest
+      type: object
     Note:
       properties:
         note:
@@ -3015,6 +3295,60 @@ components:
       required:
       - id
       title: Numbered
+      type: object
+    Origin:
+      description: What a fix or a diagnosis came from. One that goes on from a fix keeps that fix's origin.
+      properties:
+        alert:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The name of an alert.
+          title: Alert
+        alert_labels:
+          additionalProperties:
+            type: string
+          default: {}
+          description: Those that may say which rows it means.
+          title: Alert Labels
+          type: object
+        alert_url:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: 'Its `generatorURL`: where its rule is shown.'
+          title: Alert Url
+        check:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: That check's name.
+          title: Check
+        check_place:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          description: Its place among the checks, from 0.
+          title: Check Place
+        evaluation_id:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The evaluation in which a check failed.
+          title: Evaluation Id
+        fix_id:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The fix that it goes on from.
+          title: Fix Id
+        search:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The search on the page that found the bugs.
+          title: Search
+      title: Origin
       type: object
     Output:
       description: One of a model's several outputs, named after its column of labels.
@@ -3130,7 +3464,9 @@ components:
       description: 'A row that the model was served, or else `id` and `label` alone, for an earlier row.
 
 
-        Other fields are kept as columns.'
+        Other fields are kept as columns. Of a language model, only wrong rows are kept, as bugs, and
+
+        `span` may give their wrong words.'
       properties:
         features:
           anyOf:
@@ -3410,6 +3746,11 @@ components:
           anyOf:
           - $ref: '#/components/schemas/HoldoutOutcome'
           - type: 'null'
+        holdout_id:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Holdout Id
         holdout_rows_left_out:
           default: 0
           title: Holdout Rows Left Out
@@ -3461,7 +3802,8 @@ components:
           - format: binary
             type: string
           - type: 'null'
-          description: A network before its fine-tuning, which judges the labels better.
+          description: The network before its fine-tuning. It judges the labels better, and tells what
+            a language model said already. An adapter needs it.
           title: Base Model
         carry_reviews:
           default: true
@@ -3520,7 +3862,8 @@ components:
             minLength: 1
             type: string
           - type: 'null'
-          description: Required, unless `label_columns` is.
+          description: Required, unless `label_columns` is. For a language model, the default is `completion`,
+            or else `messages`.
           title: Label Column
         label_columns:
           default: []
@@ -3546,8 +3889,8 @@ components:
           description: 'Regression: the loss of one row that makes it a bug.'
           title: Loss Tolerance
         model:
-          description: joblib, skops or torch.save, a boosting library's own format, or a `transformers`
-            classifier's folder as a zip or tar.
+          description: 'joblib, skops or torch.save, a boosting library''s own format, or a folder as
+            a zip or tar: a `transformers` classifier, a causal language model, or a PEFT adapter of one.'
           format: binary
           title: Model
           type: string
@@ -3856,9 +4199,22 @@ components:
           - type: string
           - type: 'null'
           title: Next
+        previous:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Previous
+        total:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          description: How many items the whole list has. Only bugs are counted, and of a search, 1,000.
+          title: Total
       required:
       - items
       - next
+      - previous
+      - total
       title: ReviewPage
       type: object
     ReviewsRequest:
@@ -4091,10 +4447,18 @@ components:
               - type: string
               - type: 'null'
             type: object
+          - type: 'null'
+          description: Null for a language model's bug with only a `span`.
           title: Label
         model_id:
           title: Model Id
           type: string
+        output:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: What a language model said, as reported.
+          title: Output
         prediction:
           anyOf:
           - type: boolean
@@ -4121,6 +4485,12 @@ components:
         reporter:
           title: Reporter
           type: string
+        span:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The wrong words in that.
+          title: Span
         status:
           description: '`fixed`: this version gets it right. `unusable`: it cannot take this input.'
           enum:
@@ -4154,9 +4524,22 @@ components:
           - type: string
           - type: 'null'
           title: Next
+        previous:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Previous
+        total:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          description: How many items the whole list has. Only bugs are counted, and of a search, 1,000.
+          title: Total
       required:
       - items
       - next
+      - previous
+      - total
       title: StoredBugPage
       type: object
     StoredRepair:
@@ -4329,9 +4712,22 @@ components:
           - type: string
           - type: 'null'
           title: Next
+        previous:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Previous
+        total:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          description: How many items the whole list has. Only bugs are counted, and of a search, 1,000.
+          title: Total
       required:
       - items
       - next
+      - previous
+      - total
       title: StoredRepairPage
       type: object
     Suite:
@@ -4436,6 +4832,81 @@ components:
       - new_text
       title: TextChange
       type: object
+    Todo:
+      description: Something on one version that waits for a person.
+      properties:
+        alert:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The name of the alert that started that job.
+          title: Alert
+        count:
+          title: Count
+          type: integer
+        created_at:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+          description: When that job was asked for.
+          title: Created At
+        job_id:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The diagnosis, evaluation or fix to open.
+          title: Job Id
+        kind:
+          description: New `causes`, failed `checks`, `rows` to review, open `bugs`, or decisions that
+            await a `refit`.
+          enum:
+          - causes
+          - checks
+          - rows
+          - bugs
+          - refit
+          title: Kind
+          type: string
+        summary:
+          title: Summary
+          type: string
+      required:
+      - kind
+      - count
+      - summary
+      title: Todo
+      type: object
+    TodoPage:
+      properties:
+        items:
+          items:
+            $ref: '#/components/schemas/Todo'
+          title: Items
+          type: array
+        next:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Next
+        previous:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Previous
+        total:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          description: How many items the whole list has. Only bugs are counted, and of a search, 1,000.
+          title: Total
+      required:
+      - items
+      - next
+      - previous
+      - total
+      title: TodoPage
+      type: object
     Token:
       properties:
         created_at:
@@ -4483,9 +4954,22 @@ components:
           - type: string
           - type: 'null'
           title: Next
+        previous:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Previous
+        total:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          description: How many items the whole list has. Only bugs are counted, and of a search, 1,000.
+          title: Total
       required:
       - items
       - next
+      - previous
+      - total
       title: TokenPage
       type: object
     TokenRequest:
@@ -4697,6 +5181,7 @@ components:
       title: TrafficReport
       type: object
     TrafficSummary:
+      description: The rows that a model was served, by hour or by day.
       properties:
         by:
           enum:
@@ -4882,9 +5367,22 @@ components:
           - type: string
           - type: 'null'
           title: Next
+        previous:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Previous
+        total:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          description: How many items the whole list has. Only bugs are counted, and of a search, 1,000.
+          title: Total
       required:
       - items
       - next
+      - previous
+      - total
       title: TransferJobPage
       type: object
     TransferResult:
@@ -5250,7 +5748,7 @@ paths:
           minimum: 1.0
           title: Limit
           type: integer
-      - description: The previous page's `next`.
+      - description: Another page's `next` or `previous`.
         in: query
         name: cursor
         required: false
@@ -5259,7 +5757,7 @@ paths:
           - pattern: ^[0-9]{1,9}$
             type: string
           - type: 'null'
-          description: The previous page's `next`.
+          description: Another page's `next` or `previous`.
           title: Cursor
       - in: query
         name: status
@@ -5274,7 +5772,8 @@ paths:
             type: string
           - type: 'null'
           title: Status
-      - description: Text in its id, its label or a value, in any case.
+      - description: Words that a bug must all have, in its id, label, prediction or values. `age 47`
+          looks for 47 in the column age. The bug with exactly this id comes first.
         in: query
         name: search
         required: false
@@ -5283,7 +5782,8 @@ paths:
           - maxLength: 200
             type: string
           - type: 'null'
-          description: Text in its id, its label or a value, in any case.
+          description: Words that a bug must all have, in its id, label, prediction or values. `age 47`
+            looks for 47 in the column age. The bug with exactly this id comes first.
           title: Search
       - description: '`name:version`, a name for its newest registration, or an MLflow URI.'
         in: query
@@ -5494,7 +5994,7 @@ paths:
           minimum: 1.0
           title: Limit
           type: integer
-      - description: The previous page's `next`.
+      - description: Another page's `next` or `previous`.
         in: query
         name: cursor
         required: false
@@ -5503,7 +6003,7 @@ paths:
           - pattern: ^[0-9]{1,9}$
             type: string
           - type: 'null'
-          description: The previous page's `next`.
+          description: Another page's `next` or `previous`.
           title: Cursor
       - in: query
         name: model_id
@@ -5891,7 +6391,7 @@ paths:
           minimum: 1.0
           title: Limit
           type: integer
-      - description: The previous page's `next`.
+      - description: Another page's `next` or `previous`.
         in: query
         name: cursor
         required: false
@@ -5900,7 +6400,7 @@ paths:
           - pattern: ^[0-9]{1,9}$
             type: string
           - type: 'null'
-          description: The previous page's `next`.
+          description: Another page's `next` or `previous`.
           title: Cursor
       - in: query
         name: model_id
@@ -6501,7 +7001,7 @@ paths:
           minimum: 1.0
           title: Limit
           type: integer
-      - description: The previous page's `next`.
+      - description: Another page's `next` or `previous`.
         in: query
         name: cursor
         required: false
@@ -6510,7 +7010,7 @@ paths:
           - pattern: ^[0-9]{1,9}$
             type: string
           - type: 'null'
-          description: The previous page's `next`.
+          description: Another page's `next` or `previous`.
           title: Cursor
       - in: query
         name: model_id
@@ -7111,7 +7611,7 @@ paths:
           minimum: 1.0
           title: Limit
           type: integer
-      - description: The previous page's `next`.
+      - description: Another page's `next` or `previous`.
         in: query
         name: cursor
         required: false
@@ -7120,7 +7620,7 @@ paths:
           - pattern: ^[0-9]{1,9}$
             type: string
           - type: 'null'
-          description: The previous page's `next`.
+          description: Another page's `next` or `previous`.
           title: Cursor
       - in: query
         name: model_id
@@ -7721,7 +8221,7 @@ paths:
           minimum: 1.0
           title: Limit
           type: integer
-      - description: The previous page's `next`.
+      - description: Another page's `next` or `previous`.
         in: query
         name: cursor
         required: false
@@ -7730,7 +8230,7 @@ paths:
           - pattern: ^[0-9]{1,9}$
             type: string
           - type: 'null'
-          description: The previous page's `next`.
+          description: Another page's `next` or `previous`.
           title: Cursor
       - in: query
         name: model_id
@@ -8446,6 +8946,106 @@ paths:
       tags:
       - transfers
       x-role: admin
+  /v1/fixes/{id}/next-rows:
+    post:
+      deprecated: false
+      description: <br/>They replace the rows that you had of this version. Anyone may still decide any
+        row.
+      operationId: reserve_next_rows
+      parameters:
+      - in: path
+        name: id
+        required: true
+        schema:
+          title: Id
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NextRowsRequest'
+        required: true
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/NextRows'
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '431':
+          content:
+            text/html: {}
+          description: Request Header Fields Too Large
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Get a fix's next undecided rows, which no other reviewer is given for five minutes
+      tags:
+      - team
+      x-role: reviewer
   /v1/holdouts:
     get:
       deprecated: false
@@ -8462,7 +9062,7 @@ paths:
           minimum: 1.0
           title: Limit
           type: integer
-      - description: The previous page's `next`.
+      - description: Another page's `next` or `previous`.
         in: query
         name: cursor
         required: false
@@ -8471,7 +9071,7 @@ paths:
           - pattern: ^[0-9]{1,9}$
             type: string
           - type: 'null'
-          description: The previous page's `next`.
+          description: Another page's `next` or `previous`.
           title: Cursor
       - in: query
         name: model_id
@@ -9245,7 +9845,7 @@ paths:
           minimum: 1.0
           title: Limit
           type: integer
-      - description: The previous page's `next`.
+      - description: Another page's `next` or `previous`.
         in: query
         name: cursor
         required: false
@@ -9254,7 +9854,7 @@ paths:
           - pattern: ^[0-9]{1,9}$
             type: string
           - type: 'null'
-          description: The previous page's `next`.
+          description: Another page's `next` or `previous`.
           title: Cursor
       - in: query
         name: name
@@ -9697,7 +10297,7 @@ paths:
           minimum: 1.0
           title: Limit
           type: integer
-      - description: The previous page's `next`.
+      - description: Another page's `next` or `previous`.
         in: query
         name: cursor
         required: false
@@ -9706,7 +10306,7 @@ paths:
           - pattern: ^[0-9]{1,9}$
             type: string
           - type: 'null'
-          description: The previous page's `next`.
+          description: Another page's `next` or `previous`.
           title: Cursor
       - in: query
         name: status
@@ -9721,7 +10321,8 @@ paths:
             type: string
           - type: 'null'
           title: Status
-      - description: Text in its id, its label or a value, in any case.
+      - description: Words that a bug must all have, in its id, label, prediction or values. `age 47`
+          looks for 47 in the column age. The bug with exactly this id comes first.
         in: query
         name: search
         required: false
@@ -9730,7 +10331,8 @@ paths:
           - maxLength: 200
             type: string
           - type: 'null'
-          description: Text in its id, its label or a value, in any case.
+          description: Words that a bug must all have, in its id, label, prediction or values. `age 47`
+            looks for 47 in the column age. The bug with exactly this id comes first.
           title: Search
       responses:
         '200':
@@ -10220,18 +10822,21 @@ paths:
           description: '`name:version`, or a name for its newest registration.'
           title: Id
           type: string
-      - in: query
+      - description: 'Default: CSV. A language model''s table keeps the format that it came in.'
+        in: query
         name: format
         required: false
         schema:
-          default: csv
-          enum:
-          - csv
-          - parquet
-          - jsonl
-          - xlsx
+          anyOf:
+          - enum:
+            - csv
+            - parquet
+            - jsonl
+            - xlsx
+            type: string
+          - type: 'null'
+          description: 'Default: CSV. A language model''s table keeps the format that it came in.'
           title: Format
-          type: string
       - description: CSV only. True puts an apostrophe before text that a spreadsheet would run as a formula,
           and false keeps it as it is, for training. Required if there is such text.
         in: query
@@ -10513,6 +11118,149 @@ paths:
       tags:
       - models
       x-role: admin
+  /v1/models/{id}/history:
+    get:
+      deprecated: false
+      operationId: list_history
+      parameters:
+      - description: '`name:version`, or a name for its newest registration.'
+        in: path
+        name: id
+        required: true
+        schema:
+          description: '`name:version`, or a name for its newest registration.'
+          title: Id
+          type: string
+      - description: The most items on a page.
+        in: query
+        name: limit
+        required: false
+        schema:
+          default: 100
+          description: The most items on a page.
+          maximum: 1000
+          minimum: 1.0
+          title: Limit
+          type: integer
+      - description: Another page's `next` or `previous`.
+        in: query
+        name: cursor
+        required: false
+        schema:
+          anyOf:
+          - pattern: ^[0-9]{1,9}$
+            type: string
+          - type: 'null'
+          description: Another page's `next` or `previous`.
+          title: Cursor
+      - description: Only what this person did.
+        in: query
+        name: person
+        required: false
+        schema:
+          anyOf:
+          - maxLength: 1000
+            type: string
+          - type: 'null'
+          description: Only what this person did.
+          title: Person
+      - in: query
+        name: action
+        required: false
+        schema:
+          anyOf:
+          - enum:
+            - decided
+            - undid
+            - refitted
+            - closed
+            - reopened
+            - marked_done
+            - deleted
+            type: string
+          - type: 'null'
+          title: Action
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/EventPage'
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '431':
+          content:
+            text/html: {}
+          description: Request Header Fields Too Large
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: List who decided, undid or deleted what, on every version of the name, newest first
+      tags:
+      - team
+      x-role: reviewer
   /v1/models/{id}/holdout:
     put:
       deprecated: false
@@ -10881,18 +11629,21 @@ paths:
           description: '`name:version`, or a name for its newest registration.'
           title: Id
           type: string
-      - in: query
+      - description: 'Default: CSV. A language model''s table keeps the format that it came in.'
+        in: query
         name: format
         required: false
         schema:
-          default: csv
-          enum:
-          - csv
-          - parquet
-          - jsonl
-          - xlsx
+          anyOf:
+          - enum:
+            - csv
+            - parquet
+            - jsonl
+            - xlsx
+            type: string
+          - type: 'null'
+          description: 'Default: CSV. A language model''s table keeps the format that it came in.'
           title: Format
-          type: string
       - description: CSV only. True puts an apostrophe before text that a spreadsheet would run as a formula,
           and false keeps it as it is, for training. Required if there is such text.
         in: query
@@ -11241,7 +11992,7 @@ paths:
           minimum: 1.0
           title: Limit
           type: integer
-      - description: The previous page's `next`.
+      - description: Another page's `next` or `previous`.
         in: query
         name: cursor
         required: false
@@ -11250,7 +12001,7 @@ paths:
           - pattern: ^[0-9]{1,9}$
             type: string
           - type: 'null'
-          description: The previous page's `next`.
+          description: Another page's `next` or `previous`.
           title: Cursor
       responses:
         '200':
@@ -11662,7 +12413,7 @@ paths:
           minimum: 1.0
           title: Limit
           type: integer
-      - description: The previous page's `next`.
+      - description: Another page's `next` or `previous`.
         in: query
         name: cursor
         required: false
@@ -11671,7 +12422,7 @@ paths:
           - pattern: ^[0-9]{1,9}$
             type: string
           - type: 'null'
-          description: The previous page's `next`.
+          description: Another page's `next` or `previous`.
           title: Cursor
       responses:
         '200':
@@ -12341,6 +13092,196 @@ paths:
       tags:
       - evaluations
       x-role: admin
+  /v1/models/{id}/todo:
+    get:
+      deprecated: false
+      operationId: list_todo
+      parameters:
+      - description: '`name:version`, or a name for its newest registration.'
+        in: path
+        name: id
+        required: true
+        schema:
+          description: '`name:version`, or a name for its newest registration.'
+          title: Id
+          type: string
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/TodoPage'
+          description: OK
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '431':
+          content:
+            text/html: {}
+          description: Request Header Fields Too Large
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: List what waits for a person on one version, the most pressing first
+      tags:
+      - team
+      x-role: reviewer
+  /v1/models/{id}/todo/{job_id}/done:
+    post:
+      deprecated: false
+      operationId: mark_done
+      parameters:
+      - description: '`name:version`, or a name for its newest registration.'
+        in: path
+        name: id
+        required: true
+        schema:
+          description: '`name:version`, or a name for its newest registration.'
+          title: Id
+          type: string
+      - in: path
+        name: job_id
+        required: true
+        schema:
+          title: Job Id
+          type: string
+      responses:
+        '204':
+          description: No Content
+        '400':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Request
+        '401':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unauthorized
+        '403':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Forbidden
+        '404':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Not Found
+        '409':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Conflict
+        '413':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Request Entity Too Large
+        '414':
+          content:
+            text/html: {}
+          description: Request-URI Too Long
+        '415':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unsupported Media Type
+        '422':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Unprocessable Entity
+        '431':
+          content:
+            text/html: {}
+          description: Request Header Fields Too Large
+        '502':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Bad Gateway
+        '503':
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+          description: Service Unavailable
+      security:
+      - bearer: []
+      summary: Take a diagnosis, an evaluation or a fix off that list, for everyone
+      tags:
+      - team
+      x-role: reviewer
   /v1/models/{id}/traffic:
     delete:
       deprecated: false
@@ -12570,18 +13511,21 @@ paths:
           description: '`name:version`, or a name for its newest registration.'
           title: Id
           type: string
-      - in: query
+      - description: 'Default: CSV. A language model''s table keeps the format that it came in.'
+        in: query
         name: format
         required: false
         schema:
-          default: csv
-          enum:
-          - csv
-          - parquet
-          - jsonl
-          - xlsx
+          anyOf:
+          - enum:
+            - csv
+            - parquet
+            - jsonl
+            - xlsx
+            type: string
+          - type: 'null'
+          description: 'Default: CSV. A language model''s table keeps the format that it came in.'
           title: Format
-          type: string
       - description: CSV only. True puts an apostrophe before text that a spreadsheet would run as a formula,
           and false keeps it as it is, for training. Required if there is such text.
         in: query
@@ -12798,7 +13742,7 @@ paths:
           minimum: 1.0
           title: Limit
           type: integer
-      - description: The previous page's `next`.
+      - description: Another page's `next` or `previous`.
         in: query
         name: cursor
         required: false
@@ -12807,7 +13751,7 @@ paths:
           - pattern: ^[0-9]{1,9}$
             type: string
           - type: 'null'
-          description: The previous page's `next`.
+          description: Another page's `next` or `previous`.
           title: Cursor
       responses:
         '200':
@@ -13084,7 +14028,7 @@ paths:
           minimum: 1.0
           title: Limit
           type: integer
-      - description: The previous page's `next`.
+      - description: Another page's `next` or `previous`.
         in: query
         name: cursor
         required: false
@@ -13093,7 +14037,7 @@ paths:
           - pattern: ^[0-9]{1,9}$
             type: string
           - type: 'null'
-          description: The previous page's `next`.
+          description: Another page's `next` or `previous`.
           title: Cursor
       - in: query
         name: model_id
@@ -13474,6 +14418,7 @@ tags:
 - name: traffic
 - name: reviews
 - name: repairs
+- name: team
 - name: comparisons
 - name: evaluations
 - name: transfers

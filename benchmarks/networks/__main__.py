@@ -1,6 +1,6 @@
 """Rank the rows of fine-tuned networks, review the top ones, and train the whole network again.
 
-    python -m benchmarks.networks [top] [reviews] [speed] [--data news fashion] [--draw 1] [--seeds 1]
+python -m benchmarks.networks [top] [reviews] [speed] [--data news fashion] [--draw 1] [--seeds 1]
 
 Trained networks and the other methods' orders are kept in MODELBLAME_BENCHMARK_CACHE.
 """

@@ -14,7 +14,6 @@ from sklearn.pipeline import make_pipeline
 from modelblame.adapters import adapter_of
 from modelblame.adapters.inspection import as_estimator, is_network, submodels_of
 from modelblame.adapters.protocols import Embeds
-from modelblame.adapters.pytorch.early_states import WithEarlyStates
 from modelblame.adapters.pytorch.encoder import Encoder, Task
 from modelblame.adapters.transformers.folders import load_base_folder, load_folder
 from modelblame.arrays import Array, Estimator, Features, Floats, Ints, count_rows, take
@@ -89,7 +88,7 @@ class Network(Chain):
         """Embed these rows for good. Gives their (rows, width) early states, if it has any."""
         *steps, memory = self.submodel.steps
         inputs = Submodel(None, tuple(steps)).transform(inputs)
-        both, width = WithEarlyStates(self.encoder, inputs), len(self.head.layer.coef)
+        both, width = self.encoder.with_early_states(inputs), len(self.head.layer.coef)
         # Each row's float32 numbers are held twice: side by side, and apart.
         require_memory(2 * 4 * (width + both.width) * count_rows(inputs), "A network")
         embeddings, states = np.hsplit(Remembered(both).remember(inputs, progress), [width])

@@ -105,5 +105,5 @@ def _reliability(trend: Floats, outputs: Floats, targets: Ints, prior: Floats) -
         product = centred[np.arange(len(rows)), targets[rows]].sum() - (centred @ prior).sum()
         return float(max(product, 0) ** 2 / max(np.vdot(centred, centred), 1e-300))
 
-    less, more = sorted(map(explained, (trend, outputs)))
-    return less / more if more else 0.0
+    both = explained(trend), explained(outputs)
+    return min(both) / max(both) if any(both) else 0.0

@@ -1,5 +1,7 @@
 """Networks, with the weights of a scikit-learn perceptron. Only the first needs no PyTorch."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from sklearn.neural_network import MLPClassifier, MLPRegressor
@@ -16,6 +18,9 @@ class HiddenLayer:
 
     def transform(self, rows):
         return np.maximum(np.asarray(rows) @ self.coef + self.intercept, 0)
+
+    def with_early_states(self, inputs):
+        return SimpleNamespace(transform=self.transform, width=0)
 
     def check(self, inputs, predict, task):
         """Like a bare module, it has no other way to predict."""

@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from modelblame.adapters.pytorch.encoder import Encoder
 from modelblame.arrays import Features, Floats, take
 
 # A feature map is averaged over a grid that leaves about this many numbers, or one for a channel.
@@ -27,11 +26,11 @@ class WithEarlyStates:
     network with no such layer before its last gives only the embedding.
     """
 
-    def __init__(self, encoder: Encoder, inputs: Features) -> None:
-        """It finds the order of the layers on the first of `inputs`."""
+    def __init__(self, module: Any, embed: Callable[..., Floats], inputs: Features) -> None:
+        """`embed` is the encoder's `transform`. The first of `inputs` shows the layers' order."""
         from torch import nn
 
-        self.encoder, widths = encoder, {}
+        self._embed, widths = embed, {}
 
         def note(layer: Any, given: Any) -> None:
             # One row must give one state. Experts, windows and tokens-first layouts do not.
@@ -39,8 +38,8 @@ class WithEarlyStates:
                 widths[layer] = _pooled(layer, given).shape[1]
 
         kinds = nn.Linear, nn.Conv1d, nn.Conv2d, nn.Conv3d
-        with _watching([own for own in encoder.module.modules() if isinstance(own, kinds)], note):
-            encoder.transform(take(inputs, slice(1)))
+        with _watching([own for own in module.modules() if isinstance(own, kinds)], note):
+            embed(take(inputs, slice(1)))
         hidden = list(widths)[:-1]
         self._layer = hidden[len(hidden) // 3] if hidden else None
         self.width = widths.get(self._layer, 0)
@@ -60,7 +59,7 @@ class WithEarlyStates:
 
         layers = [] if self._layer is None else [self._layer]
         with _watching(layers, lambda layer, given: states.append(_pooled(layer, given))):
-            return self.encoder.transform(inputs, beside)
+            return self._embed(inputs, beside)
 
 
 @contextmanager

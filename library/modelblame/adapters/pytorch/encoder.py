@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from modelblame.adapters.pytorch.early_states import WithEarlyStates
 from modelblame.arrays import Features, Floats, Ints, blocks, count_rows, take
 from modelblame.errors import ModelError, Unsupported, cause, show
 from modelblame.model.head import Layer
@@ -98,6 +99,9 @@ class Encoder(Runner):
     @property
     def outputs(self) -> int:
         return int(self.module.get_submodule(self._layer_name).out_features)
+
+    def with_early_states(self, inputs: Features) -> WithEarlyStates:
+        return WithEarlyStates(self.module, self.transform, inputs)
 
     def settings(self) -> dict[str, Any]:
         """Its architecture. A module does not record how it was trained."""

@@ -59,7 +59,9 @@ def check(bugs: Sequence[Bug], model: ModelResult | None, field: str = "bugs") -
             signature.check_features(bug.features, f"{own}.features")
             WrongCompletion(bug.label, bug.output, bug.span).check(own)  # type: ignore[arg-type]
         elif bug.label is None and (signature is not None or bug.span is None):
-            raise InputError(f"{own}.label is missing; add it.", f"{own}.label")
+            was_sent = "label" in bug.model_fields_set
+            fault = "null; send one class, or one number" if was_sent else "missing; add it"
+            raise InputError(f"{own}.label is {fault}.", f"{own}.label")
         elif signature is not None:
             signature.check_features(bug.features, f"{own}.features")
             signature.check_query(bug.features, f"{own}.features")
