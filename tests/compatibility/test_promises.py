@@ -89,9 +89,9 @@ OLDEST, *LATER = sorted((HERE / "folders").iterdir())
 def test_a_stored_folder_opens_whole(folder, tmp_path):
     recorded = json.loads((folder / "answers.json").read_text())
     with Service(shutil.copytree(folder / "data", tmp_path / "data"), 1) as service:
+        rankings = []
         if queued := recorded.get("queued"):
-            ranking = service.get(queued, wait=60)["result"]["ranking"]
-            assert [row["training_id"] for row in ranking] == recorded["ranking"]
+            rankings.append(ids_in(service.get(queued, wait=60)["result"]))
             service.http.delete(queued)
         for path, resource in recorded["resources"].items():
             found = resource_as_released(path, service.get(path))
@@ -101,11 +101,22 @@ def test_a_stored_folder_opens_whole(folder, tmp_path):
             assert f'{{model_id="{version}"}} {count}.0' in service.http.get("/metrics").text
         for path, table in recorded["tables"].items():
             assert table_as_released(path, service.http.get(path).text, recorded) == table, path
-        ranking = service.client.fix("stored:1", budget=3).result.ranking
-        assert [row.training_id for row in ranking] == recorded["ranking"]
+        rankings.append(ids_in(service.fix("stored:1", None, budget=3)))
+        # A release may order the rows that help in another way, but they are the same rows.
+        assert set(recorded["ranking"]) <= set(ids_in(service.fix("stored:1", None, limit=10)))
         check_that_its_decisions_are_in_the_history(service)
         assert service.client.refit("stored:2").id == "stored:3"
-        check_that_its_reviews_carry(service, recorded)
+        later = register_again(service)
+        path = "/v1/models/{}/training-data?corrected=true"
+        corrected = service.http.get(path.format(later)).text
+        assert corrected == recorded["tables"][path.format("stored:1")]
+        assert corrected != service.http.get(f"/v1/models/{later}/training-data").text
+        afresh = ids_in(service.fix(later, None, budget=3))
+        assert all(ranking == afresh for ranking in rankings)
+
+
+def ids_in(result):
+    return [row["training_id"] for row in result["ranking"]]
 
 
 def check_that_its_decisions_are_in_the_history(service):
@@ -124,16 +135,14 @@ def check_that_its_decisions_are_in_the_history(service):
         assert times == sorted(times, reverse=True)
 
 
-def check_that_its_reviews_carry(service, recorded):
+def register_again(service):
+    """The same model and table, to which the stored reviews carry."""
     model, table = (
         service.http.get(f"/v1/models/stored:1/{part}").content
         for part in ("file", "training-data")
     )
     fields = {"name": "stored", "id_column": "row", "classes": ["no", "yes"]}
-    later = service.register(model, table, **fields)
-    path = "/v1/models/{}/training-data?corrected=true"
-    corrected = service.http.get(path.format(later)).text
-    assert corrected == recorded["tables"][path.format("stored:1")] != table.decode()
+    return service.register(model, table, **fields)
 
 
 @pytest.mark.filterwarnings("ignore")

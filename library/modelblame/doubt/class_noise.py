@@ -2,7 +2,8 @@
 
 A label with a belief of 30% is seldom wrong: three in ten such rows honestly have it. So a label is
 taken to be its row's true class or, in some share of the rows, any other. Beliefs that were learned
-from such labels are too unsure, and the true class follows a power of them (Guo et al. 2017).
+from such labels have a floor, and are too unsure. The true class follows a power of what is above
+that floor (Guo et al. 2017).
 """
 
 from dataclasses import dataclass
@@ -19,6 +20,8 @@ _RARE, _COMMON = 0.1, 0.2
 _MOST_TREND, _SMOOTHING = (0.9, 0.5), 0.05
 # The share of wrong labels is read from this share of the rows.
 _SUREST = 0.1
+# A class's floor is this share of this quantile of its beliefs.
+_FLOOR_SHARE, _FLOOR_QUANTILE = 0.8, 0.02
 # Even a table that seems clean may hold wrong labels.
 _WRONG_SHARE, _POWER = (0.02, 0.5), (1.0, 5.0)
 _FITTED_ROWS, _FITTED_CELLS = 10_000, 200_000
@@ -28,6 +31,8 @@ _FITTED_ROWS, _FITTED_CELLS = 10_000, 200_000
 class ClassNoise:
     #: (classes,): the chance that a wrong label is each class, if its row is of another.
     given: Floats
+    #: (classes, 1): the belief that a class gets from wrong labels alone.
+    floors: Floats
     power: float
     wrong_share: float
 
@@ -45,11 +50,14 @@ class ClassNoise:
         best = chances.max(axis=0)
         contradicted = chances[labels, np.arange(len(rows))] < best
         share = np.clip(contradicted[best >= np.quantile(best, 1 - _SUREST)].mean(), *_WRONG_SHARE)
+        floors = _FLOOR_SHARE * np.quantile(chances, _FLOOR_QUANTILE, axis=1, keepdims=True)
 
         def cost(power: float) -> float:
-            return -float(np.log(np.add(*cls(given, power, share)._joint(chances, labels))).mean())
+            joint = cls(given, floors, power, share)._joint(chances, labels)
+            return -float(np.log(np.add(*joint)).mean())
 
-        return cls(given, minimize_scalar(cost, bounds=_POWER, options={"xatol": 0.01}).x, share)
+        power = minimize_scalar(cost, bounds=_POWER, options={"xatol": 0.01}).x
+        return cls(given, floors, power, share)
 
     def doubt(self, chances: Floats, labels: Ints) -> Floats:
         """(rows,): the probability that each label is wrong, from (classes, rows) beliefs."""
@@ -58,7 +66,8 @@ class ClassNoise:
 
     def _joint(self, chances: Floats, labels: Ints) -> tuple[Floats, Floats]:
         """(rows,) twice: each label's joint probability with being right, and with being wrong."""
-        powers = np.power(chances, self.power, dtype=np.float64)
+        above = np.maximum(chances - self.floors, chances / 20)
+        powers = np.power(above, self.power, dtype=np.float64)
         own = powers[labels, np.arange(len(labels))] / powers.sum(axis=0)
         return (1 - self.wrong_share) * own, self.wrong_share * self.given[labels] * (1 - own)
 
@@ -103,7 +112,7 @@ def _reliability(trend: Floats, outputs: Floats, targets: Ints, prior: Floats) -
         """The labels' sum of squares that a multiple of these probabilities accounts for."""
         centred = chances[rows] - prior
         product = centred[np.arange(len(rows)), targets[rows]].sum() - (centred @ prior).sum()
-        return float(max(product, 0) ** 2 / max(np.vdot(centred, centred), 1e-300))
+        return max(float(product), 0.0) ** 2 / max(float(np.vdot(centred, centred)), 1e-300)
 
-    both = explained(trend), explained(outputs)
-    return min(both) / max(both) if any(both) else 0.0
+    stiff, free = explained(trend), explained(outputs)
+    return min(stiff, free) / max(stiff, free, 1e-300)

@@ -18,7 +18,7 @@ from modelblame.adapters import ADAPTERS, HEAVY_LIBRARIES
 from modelblame.debugger import Debugger
 from modelblame.influence.trees import kernels
 from modelblame_service.runtime.processes import aside
-from modelblame_worker.artifacts import indexes
+from modelblame_worker.artifacts import indexes, saved_versions
 from modelblame_worker.context import as_json
 
 _LIBRARIES = (
@@ -35,6 +35,7 @@ def up() -> None:
             if importlib.util.find_spec(name):
                 importlib.import_module(name)
         indexes.environment()
+        saved_versions.installed("sklearn")  # The first call reads every package's list of files.
     kernels.compile_all()
     cpu_count(only_physical_cores=True)  # It runs a subprocess the first time, and LightGBM asks.
     with threadpool_limits(1):
