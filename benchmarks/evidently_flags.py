@@ -12,11 +12,14 @@ from evidently.presets import DataDriftPreset
 
 
 def flags(rows):
-    """Of the last week, against the traffic before it."""
+    """Of the last week, against the traffic before it. Its refusal of an empty column counts."""
     last = rows.pop("is_last")
+    empty = set(rows.columns[rows[last].isna().all()])
+    rows = rows.drop(columns=list(empty))
     run = Report([DataDriftPreset()], include_tests=True).run(rows[last], rows[~last])
     failed = (test for test in run.dict()["tests"] if test["status"] == "FAIL")
-    return sorted({own["metric_config"]["params"].get("column") for own in failed} - {None})
+    flagged = {own["metric_config"]["params"].get("column") for own in failed} - {None}
+    return sorted(flagged | empty)
 
 
 if __name__ == "__main__":

@@ -66,10 +66,15 @@ def judge(
     held = [own for own in verdicts if holds(case, own) and not (features_only and own.of_labels)]
     held = [own for own in held if not own.explanation.last_resort] or held
     # Nothing can mend a value that was lost, so such a fault must not be outbid for its loss.
-    # But a value that is in another column is not lost.
-    swapped = {
-        n for own in held if own.explanation.fault == "swapped" for n in own.explanation.columns
-    }
+    # But a value that is in another column is not lost, and surely not if the labels find it there.
+    swaps = [own for own in held if own.explanation.fault == "swapped"]
+    swapped = {name for own in swaps for name in own.explanation.columns}
+    found = {name for own in swaps if own.z > CLEAR for name in own.explanation.columns}
+    held = [
+        own
+        for own in held
+        if own.explanation.fault != "stuck" or found.isdisjoint(own.explanation.columns)
+    ]
     lost = [own for own in held if own.evident and own.explanation.mended is None]
     lost = [own for own in lost if swapped.isdisjoint(own.explanation.columns)]
     ranked = sorted(lost or held, key=lambda verdict: verdict.cost)

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import HistGradientBoostingRegressor
 
 from modelblame import Debugger
 from modelblame.diagnosis.faults import FAULTS
@@ -18,6 +19,7 @@ from tests.library.diagnosis.parcels import (
     spoiled,
     with_service,
 )
+from tests.support.datasets import read
 
 TUESDAY = "2026-02-17"
 SINCE_TUESDAY = f"served_at >= '{TUESDAY}'"
@@ -168,3 +170,21 @@ def test_a_faulty_training_feed_is_still_found_beside_honest_traffic():
     train = spoiled(with_service(TRAIN), "source == 'F'", "label", lambda label: label * 100)
     [cause] = ask(debugger_of(train), served()).causes
     assert (cause.side, cause.where, cause.proven) == ("training", {"source": "F"}, True)
+
+
+@pytest.mark.slow
+def test_a_column_swapped_with_one_that_hardly_varies_is_not_called_stuck():
+    """In one week the month is constant, and 2012's growth leaves a loss that no swap removes."""
+    rows = read("bike_sharing")
+    rows = rows.assign(source=np.random.default_rng(0).choice(list("ABF"), len(rows)))
+    features = ["season", "month", "hour", "workingday", "temp", "humidity"]
+    times = rows.meta_time
+    train, live = rows[times < "2012-03-14"], rows[times.between("2012-03-29", "2012-04-19")]
+    model = HistGradientBoostingRegressor(max_iter=50).fit(train[features], train.label)
+    X = train[[*features, "source"]].assign(date=times)
+    debugger = Debugger(model, X, train.label, feature_columns=features)
+    live = live[[*features, "source", "label"]].assign(served_at=times)
+    faulty = (live.source == "F") & (live.served_at >= "2012-04-12")
+    live.loc[faulty, ["hour", "month"]] = live.loc[faulty, ["month", "hour"]].to_numpy()
+    causes = [own for own in ask(debugger, live).causes if own.side == "serving"]
+    assert [(own.fault, own.where["source"]) for own in causes] == [("swapped", "F")]

@@ -69,6 +69,15 @@ class Hearing:
         assert self.verdict is not None
         return not self.verdict.evident and 3 * self.strength < loss
 
+    def takes_for_lost(self, other: "Hearing") -> bool:
+        """Whether it calls a column stuck that, by the other's verdict on its rows, is swapped."""
+        assert self.verdict is not None
+        assert other.verdict is not None
+        ours, theirs = self.verdict.explanation, other.verdict.explanation
+        rivals = (ours.fault, theirs.fault) == ("stuck", "swapped")
+        same_rows = self.inside[other.inside].mean() > 0.5
+        return bool(rivals and same_rows and ours.columns[0] in theirs.columns)
+
     def verdicts(self) -> Iterator[tuple[Case, Verdict]]:
         """Its own, and those on further faults of the same rows, which show once it is mended."""
         case, verdict = self.case, self.verdict
@@ -169,6 +178,7 @@ class Search(ABC):
             self.open &= ~worst[0].inside  # It would mislead the reference about all the others.
             self.findings.unexplained.append((worst[0].where, worst[1]))
             return True
+        faulty = [own for own in faulty if not any(map(own.takes_for_lost, faulty))]
         for first in sorted(faulty, key=Hearing.precedence):
             hearing = self.flipped(self._refined(self.pruned(first)))
             if hearing.verdict is None:
