@@ -20,6 +20,8 @@ def match_columns(wanted: Iterable[str], present: Iterable[str]) -> dict[str, st
     wanted, present = list(wanted), list(present)
     exact = set(wanted) & set(present)
     found = {name: name for name in exact}
+    if len(exact) == len(wanted):
+        return found
     loose: dict[str, list[str]] = {}
     for name in present:
         if name not in exact:

@@ -50,7 +50,7 @@ class Votes:
 
 def triage(query: Query, neighbours: NeighbourIndex, facets: list[Facet]) -> list[Triage]:
     """One reading for each bug, in the bugs' order."""
-    found = neighbours.around(query.features[0], query.predictions.outputs, query.beliefs)
+    found = neighbours.around(query.points, query.predictions.outputs, query.beliefs)
     named = query.training.ids_of(found.rows[:, :_ROWS_NAMED].ravel())
     readings = []
     for votes, novelties, remoteness, wrong, near_ids in zip(

@@ -129,6 +129,8 @@ class FeatureSpace:
             return np.empty((features.shape[0], 0))
         if _is_numeric(features):
             return np.asarray(as_matrix(features))
+        if not self.encoders and all(map(_is_plain_number, features.dtypes)):
+            return np.array(features.to_numpy(np.float64), order="C")
         plain = [place for place in range(features.shape[1]) if place not in self.encoders]
         numbers = np.empty((len(features), len(plain)))
         for column, place in enumerate(plain):
@@ -165,6 +167,10 @@ def _narrowed(numbers: Floats) -> Array:
 
 def _is_numeric(features: Features) -> bool:
     return isinstance(features, np.ndarray) and features.ndim == 2 and features.dtype.kind in "biuf"
+
+
+def _is_plain_number(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
 
 
 def _as_frame(features: Features) -> pd.DataFrame:

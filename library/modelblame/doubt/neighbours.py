@@ -53,9 +53,8 @@ class NeighbourIndex:
         self.usual = float(np.quantile(distances[:, 1:].mean(axis=1), 0.995))
         self.trend = Trend(points, training.targets, task)
 
-    def around(self, features: Features, outputs: Floats, beliefs: Beliefs) -> Neighbourhoods:
+    def around(self, points: Matrix, outputs: Floats, beliefs: Beliefs) -> Neighbourhoods:
         """Among rows of like features, the near ones are those that the model treats alike."""
-        points = self.points_of(features)
         places, distances = self.tree.nearest(points, _WIDER * self.size // _NEAR)
         unlike = beliefs.outputs.take(self.tree.rows[places], axis=0) - outputs[:, None]
         if beliefs.noise is not None:

@@ -6,7 +6,7 @@ sorted again by its doubt, and by what the bugs tell of where the wrong labels l
 
 import numpy as np
 
-from modelblame.arrays import Floats, Ints, largest, spaced, take
+from modelblame.arrays import Floats, Ints, largest, spaced
 from modelblame.ranking.nearness import nearness
 from modelblame.ranking.query import Query
 from modelblame.ranking.segments import density_ratio
@@ -67,8 +67,7 @@ def _near_the_bugs(query: Query, rows: Ints) -> Floats:
     if (neighbours := query.neighbours) is None:
         return np.ones(len(rows))
     bugs = spaced(len(query.wanted), _MOST_WITNESSES)
-    points = neighbours.points_of(take(query.features[0], bugs))
-    places, distances = neighbours.tree.nearest(points, _NEIGHBOURS)
+    places, distances = neighbours.tree.nearest(query.points[bugs], _NEIGHBOURS)
     near, wanted = neighbours.tree.rows[places], query.wanted[bugs, None]
     labels = query.training.targets[near]
     if query.task.is_classifier:

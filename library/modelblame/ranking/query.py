@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from modelblame.adapters.inspection import submodels_of
-from modelblame.arrays import Array, Features, Floats, Ints, Mask
+from modelblame.arrays import Array, Features, Floats, Ints, Mask, Matrix
 from modelblame.complaints import Complaint
 from modelblame.contract.options import FixOptions
 from modelblame.data.decisions.edits import Edits, Relabelling
@@ -65,6 +65,12 @@ class Query:
     def wanted(self) -> Array:
         """(rows,): the class or value that each of the complaint's rows should move toward."""
         return self.complaint.wanted(self.task, self.predictions)
+
+    @cached_property
+    def points(self) -> Matrix:
+        """(rows, columns): the complaint's rows as `neighbours` sees them."""
+        assert self.neighbours is not None
+        return self.neighbours.points_of(self.features[0])
 
     def losses(self, outputs: Floats) -> Floats:
         """(..., rows): the complaint's losses under estimated outputs."""

@@ -21,7 +21,7 @@ def with_bugs_as_witnesses(query: Query, neighbours: NeighbourIndex) -> Query:
     """The query, ranking by its beliefs' posterior once that has been updated on the bugs."""
     posterior = np.asarray(query.beliefs.posterior)
     tree, odds = neighbours.tree, np.ones(posterior.shape)
-    found = tree.nearest(neighbours.points_of(query.features[0]), _NEIGHBOURS)
+    found = tree.nearest(query.points, _NEIGHBOURS)
     for wanted, places, distances in zip(query.wanted, *found, strict=True):
         odds[wanted, tree.rows[places]] += _EVIDENCE * nearness(distances)
     odds *= posterior

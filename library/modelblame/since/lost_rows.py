@@ -57,7 +57,9 @@ def _bereft(versions: Versions, bugs: Dataset, decided: Floats, gone: Mask) -> M
     index = versions.old.index
     features = submodels_of(index.model.fitted)[0].transform(bugs.inputs())
     outputs = index.model.predict(bugs.inputs(), OTHER_ROWS).outputs
-    near = index.neighbours.around(features, outputs, index.beliefs).rows
+    near = index.neighbours.around(
+        index.neighbours.points_of(features), outputs, index.beliefs
+    ).rows
     labels, wanted = index.training.targets[near], bugs.targets[:, None]
     siding = (
         labels == wanted
