@@ -103,8 +103,22 @@ class ModelCalls:
         """Save the model in the format that it was registered in.
 
         A network's folder is saved as a new folder, or as a zip if the path ends in `.zip`.
+        A bare name is refused if there is a newer refit, since it might mean either.
         """
+        if ":" not in model_id:
+            self._refuse_if_refitted(model_id)
         self._transport.download(self._model_path(model_id, "file"), Path(path), {}, _place_model)
+
+    def _refuse_if_refitted(self, name: str) -> None:
+        versions = self._transport.items(ModelJob, path_of("models"), name=name)
+        newest = next((own for own in versions if own.status == "succeeded"), None)
+        if newest is not None and newest.parent is not None:
+            raise InputError(
+                f"Say which version to save: the refit {newest.id}, or {newest.parent}, which it "
+                "came from.",
+                "model_id",
+                name,
+            )
 
     def _model_path(self, model_id: str, *rest: str) -> str:
         """A registry's URI cannot stand in a path, so it is looked up first."""

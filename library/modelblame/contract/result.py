@@ -16,11 +16,13 @@ class Display(Protocol):
 
     def headline(self) -> str: ...
 
+    def text(self) -> str: ...
+
     def html(self) -> str: ...
 
 
 class Result:
-    """Every result prints as one line, shows as a table in a notebook, and has these methods."""
+    """Every result prints as sentences, shows as a table in a notebook, and has these methods."""
 
     def to_json(self) -> str:
         """The whole result, as the service writes it."""
@@ -43,7 +45,8 @@ class Result:
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {view_of(self).headline()}>"
 
-    __str__ = __repr__
+    def __str__(self) -> str:
+        return view_of(self).text()
 
     def _repr_html_(self) -> str:
         return view_of(self).html()

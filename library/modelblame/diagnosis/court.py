@@ -42,9 +42,12 @@ class Court:
         room = 1 - sum(cause.explains or 0 for cause in causes)
         rulings = self._trial().rulings([own for own in findings.suspects if not own.is_served])
         total = sum(own.suspect.excess for own in rulings) + findings.loss_without_cause
+        # Beside a fault of the served rows, a real one in the table would seem to explain nothing.
+        whole = sentences.TRAINING_LOSS if causes else sentences.EXCESS_LOSS
         for ruling in rulings:
-            explains = room * ruling.suspect.share * ruling.suspect.excess / max(total, 1e-9)
-            causes.append(self._repaired(ruling, explains))
+            share = ruling.suspect.share * ruling.suspect.excess / max(total, 1e-9)
+            cause = self._repaired(ruling, share, whole)
+            causes.append(replace(cause, explains=float(room * share)))
         # A serving fault is on its way to the model now, and so it outranks even a proven repair.
         urgent = {id(cause) for cause in causes if cause.side == "serving" and room < 0.5}
         return sorted(causes, key=lambda cause: (id(cause) not in urgent, not cause.proven))
@@ -70,8 +73,9 @@ class Court:
         if tried.doubt and not suspect.evident and suspect.witness != "traffic":
             return None  # Bugs are picked for their loss, so some change always seems to suit them.
         explains = weight * (suspect.share if tried.share is None else tried.share)
+        whole = sentences.EXCESS_LOSS if served.labelled.any() else sentences.CHANGE
         return replace(
-            self._cause(suspect, explains, tried.doubt, of_loss=bool(served.labelled.any())),
+            self._cause(suspect, explains, tried.doubt, whole),
             where=correction.where,
             rows=rows or len(served.labelled),
             helps=[*tried.helps] if suspect.witness == "bugs" else [],
@@ -102,7 +106,9 @@ class Court:
         # Say what it is, even if the table cannot take the repair.
         return self._cause(suspect, weight * suspect.share, "its repair cannot be trained on")
 
-    def _repaired(self, ruling: Ruling, explains: float) -> Cause:
+    def _repaired(
+        self, ruling: Ruling, explains: float, whole: str = sentences.EXCESS_LOSS
+    ) -> Cause:
         suspect, outcome, repair = ruling.suspect, ruling.outcome, ruling.repair
         if ruling.stacked:
             self.warnings.append("A later cause was measured with the first one's repair in place.")
@@ -110,7 +116,7 @@ class Court:
         where = suspect.repairs[0].where if suspect.fault == "missing" else repair.where
         where = suspect.where if suspect.side == "world" else where
         return replace(
-            self._cause(suspect, explains, ruling.doubt),
+            self._cause(suspect, explains, ruling.doubt, whole),
             where=where,
             rows=int(self.examiner.columns.meet(where).sum()),
             helps=outcome.helps if outcome else [],
@@ -120,7 +126,11 @@ class Court:
         )
 
     def _cause(
-        self, suspect: Suspect, explains: float, doubt: str | None, of_loss: bool = True
+        self,
+        suspect: Suspect,
+        explains: float,
+        doubt: str | None,
+        whole: str = sentences.EXCESS_LOSS,
     ) -> Cause:
         if doubt:
             self.warnings.append(sentences.doubt(suspect, doubt))
@@ -129,7 +139,7 @@ class Court:
             rows=0,
             fault=suspect.fault,
             column=next(iter(suspect.columns), None),
-            evidence=sentences.evidence(suspect, explains, proven=not doubt, of_loss=of_loss),
+            evidence=sentences.evidence(suspect, explains, proven=not doubt, whole=whole),
             examples=suspect.examples,
             helps=[],
             repair=None,

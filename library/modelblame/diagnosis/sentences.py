@@ -3,7 +3,7 @@
 from modelblame.contract.diagnoses import Cause, Side
 from modelblame.data.tables.traffic import Traffic
 from modelblame.diagnosis.search.suspects import Findings, Suspect
-from modelblame.reporting.wording import describe_where, percent
+from modelblame.reporting.wording import FAULTS, describe_where, percent
 
 _PLACES: dict[Side, str] = {
     "training": "in the training table",
@@ -11,16 +11,18 @@ _PLACES: dict[Side, str] = {
     "world": "in the world",
     "settings": "in the training's settings",
 }
+#: What a cause explains a share of. Served rows without labels have no loss.
+EXCESS_LOSS, CHANGE = "the excess loss", "the change in predictions"
+TRAINING_LOSS = "the training table's own excess loss"
 NEEDS_REFIT = (
     "The model was trained before the reviews and repairs that now stand, so it still has the "
-    "faults that they mend. Refit it."
+    "faults that they mend. Refit it, or ask about its refit by that version's number."
 )
 
 
-def evidence(suspect: Suspect, explains: float, proven: bool, of_loss: bool) -> str:
-    """Without labels there is no loss, and the share is of the change in the mean prediction."""
+def evidence(suspect: Suspect, explains: float, proven: bool, whole: str) -> str:
     place, mechanism = _PLACES[suspect.side], suspect.mechanism
-    share = f"{percent(explains)} of the {'excess loss' if of_loss else 'change in predictions'}"
+    share = f"{percent(explains)} of {whole}"
     if proven:
         return f"{place.capitalize()}, {mechanism}; that explains {share}."
     return f"A lead, not proven: {place}, {mechanism}; that would explain {share}."
@@ -37,12 +39,9 @@ def of_a_gap(cause: Cause, share: float | None) -> str:
 
 def doubt(suspect: Suspect, reason: str) -> str:
     """It names its cause, as a result may have several leads."""
-    which = (
-        f"'{suspect.fault}' where {describe_where(suspect.where)}"
-        if suspect.where
-        else f"'{suspect.fault}'"
-    )
-    return f"The cause {which} is not proven: {reason[0].lower()}{reason[1:].rstrip('.')}."
+    where = f" where {describe_where(suspect.where)}" if suspect.where else ""
+    lead = f"The lead “{FAULTS[suspect.fault]}”{where}"
+    return f"{lead} is not proven: {reason[0].lower()}{reason[1:].rstrip('.')}."
 
 
 def advice(

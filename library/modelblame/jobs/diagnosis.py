@@ -83,7 +83,7 @@ def _with_settings(
         return result
     cause, warnings = finding.cause, list(result.warnings)
     if finding.doubt:
-        warnings.append(f"The cause 'settings' is not proven: {finding.doubt.rstrip('.')}.")
+        warnings.append(f"The lead about settings is not proven: {finding.doubt.rstrip('.')}.")
     rest = 1 - (cause.explains or 0)
     leads = [replace(own, explains=own.explains and own.explains * rest) for own in result.causes]
     return replace(

@@ -6,11 +6,12 @@ from typing import Literal, TypeAlias
 from modelblame.contract.diagnoses import Cause
 from modelblame.contract.results import HoldoutOutcome
 
-Verdict: TypeAlias = Literal["better", "worse", "mixed", "level", "unjudged"]
+Verdict: TypeAlias = Literal["better", "worse", "mixed", "closer", "level", "unjudged"]
 VERDICTS: dict[Verdict, str] = {
     "better": "The new model is better.",
     "worse": "The new model is worse.",
     "mixed": "The new model is right more often, but its loss is higher.",
+    "closer": "The new model's loss is lower, though it is not clearly right more often.",
     "level": "Neither model is clearly right on more of the holdout.",
     "unjudged": "Without a holdout, nothing shows whether the new model is better.",
 }
@@ -21,7 +22,7 @@ _CLEAR_LOSS_CHANGE = 0.05
 def verdict_on(holdout: HoldoutOutcome | None) -> Verdict:
     """The rows that changed sides must pass McNemar's test, with continuity correction, at 5%.
 
-    A result keeps no single rows' losses, so their mean may count against a model, never for it.
+    A result keeps no single rows' losses, so their mean alone never makes a model better.
     A regressor with a loss other than squared error is judged by a paired test of that loss,
     and a ranker by one of its queries' NDCG.
     """
@@ -34,7 +35,10 @@ def verdict_on(holdout: HoldoutOutcome | None) -> Verdict:
     loss_rose = holdout.loss_after > holdout.loss_before * (1 + _CLEAR_LOSS_CHANGE)
     if clear and gained > 0:
         return "mixed" if loss_rose else "better"
-    return "worse" if clear or (loss_rose and gained < 0) else "level"
+    if clear or (loss_rose and gained < 0):
+        return "worse"
+    loss_fell = holdout.loss_after < holdout.loss_before * (1 - _CLEAR_LOSS_CHANGE)
+    return "closer" if loss_fell and gained >= 0 else "level"
 
 
 def raised_the_loss(cause: Cause) -> bool:

@@ -49,6 +49,10 @@ class View:
     def headline(self) -> str:
         return wording.shorten(" ".join(self.sentences[0].split()), _HEADLINE)
 
+    def text(self) -> str:
+        lines = [*self.sentences, *(f"Warning: {warning}" for warning in self.warnings)]
+        return "\n".join(map(wording.printable, lines))
+
     def html(self) -> str:
         """Users' text stays text: it is escaped, and MathJax is told to leave it alone."""
         headline, *rest = map(escape, self.sentences)

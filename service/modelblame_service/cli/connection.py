@@ -9,9 +9,11 @@ from typing import Any
 import click
 from rich.console import Console
 
-from modelblame import Client
+from modelblame import Client, ModelblameError
 from modelblame.contract.resources import EvaluationJob, Job
+from modelblame.reporting.wording import printable
 from modelblame_service.cli import output, terminal
+from modelblame_service.cli.messages import in_command_words
 from modelblame_service.cli.serving import data_dir_option
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -108,10 +110,12 @@ def client_command(name: str | None = None) -> Callable[[Callable[..., Any]], cl
                 def watch(job: Job) -> None:
                     status.update(terminal.text(f"{job.stage or job.status} {job.progress:.0%}"))
 
-                with Client(url, token, data_dir=data_dir, on_progress=watch) as client:
-                    found = function(
-                        client, **{k: v for k, v in given.items() if v not in (None, ())}
-                    )
+                options = {name: own for name, own in given.items() if own not in (None, ())}
+                try:
+                    with Client(url, token, data_dir=data_dir, on_progress=watch) as client:
+                        found = function(client, **options)
+                except ModelblameError as error:
+                    raise click.ClickException(printable(in_command_words(str(error)))) from error
             if found is not None:
                 (output.print_json if as_json else output.print_readably)(found)
             if isinstance(found, EvaluationJob) and found.result and not found.result.passed:

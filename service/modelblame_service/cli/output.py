@@ -34,6 +34,7 @@ from modelblame.reporting import wording
 from modelblame.reporting.origins import name_origin, origin_of
 from modelblame.reporting.verdicts import is_offered
 from modelblame.reporting.wording import cell
+from modelblame_service.cli.messages import in_command_words
 from modelblame_service.cli.terminal import print_table, say, say_all
 
 _MOST_ROW_CHARACTERS, _MOST_TEXT, _BUGS_SHOWN = 70, 300, 10
@@ -102,12 +103,12 @@ def _job(job: Job) -> None:
     if isinstance(job, FixJob | DiagnosisJob) and (origin := name_origin(origin_of(job))):
         say(f"From {origin}.")
     if job.error:
-        say(job.error.detail, "red")
+        say(in_command_words(job.error.detail), "red")
     if result := getattr(job, "result", None):
         _print_result(result, job)
         if holdout_id := getattr(getattr(result, "refit", result), "holdout_id", None):
             say(f"Judged on the holdout {holdout_id}.")
-        _warn(getattr(result, "warnings", ()))
+        warn(getattr(result, "warnings", ()))
 
 
 @singledispatch
@@ -132,7 +133,9 @@ def _model(model: ModelResult, job: Job) -> None:
     elif model.tolerance is not None:
         allowed = wording.tolerance(model.tolerance, model.relative_tolerance, model.loss_tolerance)
         say(f"A bug is an error past {allowed}.")
-    say_all(wording.describe_refit(model.refit) if model.refit else ())
+    if model.refit:
+        say_all(wording.describe_refit(model.refit))
+        say(f"Save it: modelblame export {job.id} FILE --what model{_connection_options()}")
     say_all(wording.describe_carried(model.carried) if model.carried else ())
     say_all([model.bugs_since.describe()] if model.bugs_since else ())
 
@@ -141,7 +144,7 @@ def _model(model: ModelResult, job: Job) -> None:
 def _report(report: BugReport) -> None:
     kept = wording.count(len(report.bug_ids), "bug")
     say(f"Kept {kept} for {report.model_id}; {report.added:,} new.")
-    _warn(report.warnings)
+    warn(report.warnings)
 
 
 @print_readably.register
@@ -339,6 +342,6 @@ def _connection_options() -> str:
     return "".join(f" {name} {shlex.quote(str(own))}" for name, own in options.items() if own)
 
 
-def _warn(warnings: Iterable[str]) -> None:
+def warn(warnings: Iterable[str]) -> None:
     for warning in warnings:
-        say(f"Warning: {warning}", "yellow")
+        say(f"Warning: {in_command_words(warning)}", "yellow")

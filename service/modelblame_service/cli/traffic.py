@@ -15,7 +15,7 @@ from modelblame_service.cli.connection import (
     column_options,
     json_object,
 )
-from modelblame_service.cli.output import print_readably
+from modelblame_service.cli.output import print_readably, warn
 from modelblame_service.cli.terminal import print_table, say
 
 
@@ -32,6 +32,7 @@ def send_traffic(client: Client, model_id: str, file: Path | None = None, **opti
 
     FILE has the model's features, and may have the columns id, served_at, prediction, probability
     and the label. Other columns are kept too. A file of only ids and labels labels earlier rows.
+    All versions of a name share their traffic, and a row that is sent again counts once.
     """
     return client.send_traffic(model_id, file, **options)
 
@@ -63,8 +64,7 @@ def forget_traffic(client: Client, model_id: str, where: Any) -> Any:
 def _report(report: TrafficReport) -> None:
     kept = f"{count(report.rows, 'row')} and {count(report.labels, 'late label')}"
     say(f"Kept {kept} for {report.model_id}, with {count(report.added, 'new bug')}.")
-    for warning in report.warnings:
-        say(f"Warning: {warning}", "yellow")
+    warn(report.warnings)
 
 
 @print_readably.register
@@ -83,8 +83,7 @@ def _summary(summary: TrafficSummary) -> None:
     )
     if (coverage := summary.total.coverage) is not None:
         say(f"{coverage:.1%} of the labels are at or under their predictions.")
-    for warning in summary.warnings:
-        say(f"Warning: {warning}", "yellow")
+    warn(summary.warnings)
 
 
 @print_readably.register

@@ -1,5 +1,7 @@
 """From served rows, with labels or without, to the side and the kind of what went wrong."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -188,3 +190,21 @@ def test_a_column_swapped_with_one_that_hardly_varies_is_not_called_stuck():
     live.loc[faulty, ["hour", "month"]] = live.loc[faulty, ["month", "hour"]].to_numpy()
     causes = [own for own in ask(debugger, live).causes if own.side == "serving"]
     assert [(own.fault, own.where["source"]) for own in causes] == [("swapped", "F")]
+
+
+def test_a_logged_score_is_not_taken_for_a_segment(debugger):
+    rows = SERVING["scaled"](served(), query := f"{SINCE_TUESDAY} and shop == 'y'")
+    scores = np.where(rows.eval(query), 1, np.random.default_rng(0).random(len(rows)))
+    result = ask(debugger, rows.drop(columns="shop").assign(score=scores), labelled=False)
+    assert [cause for cause in result.causes if "score" in cause.where] == []
+
+
+def test_a_fault_of_the_table_keeps_its_own_share_beside_one_in_serving():
+    table = with_service(TRAIN)
+    table = spoiled(table, "source == 'F'", "label", lambda own: own + 3 * table.label.std())
+    rows = SERVING["scaled"](served(), f"{SINCE_TUESDAY} and shop == 'y'")
+    result = ask(debugger_of(table, with_service(HOLDOUT)), rows, labelled=False)
+    [training] = (own for own in result.causes if own.side == "training")
+    share = re.search(r"(\d+)% of the training table's own excess loss", training.evidence)
+    assert int(share[1]) > 80
+    assert "of the change in predictions." in str(result).splitlines()[1]

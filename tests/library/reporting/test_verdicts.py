@@ -24,9 +24,9 @@ def test_the_verdict_follows_the_sign_test(right, wrong):
         assert verdict == "level"
 
 
-def test_the_loss_counts_only_against_a_model():
+def test_the_loss_alone_makes_no_model_better():
     cases = outcome(30, 1, 2), outcome(1, 2, 2), outcome(2, 1, 0.1), outcome(0, 439, 0.9), None
-    assert list(map(verdict_on, cases)) == ["mixed", "worse", "level", "worse", "unjudged"]
+    assert list(map(verdict_on, cases)) == ["mixed", "worse", "closer", "worse", "unjudged"]
 
 
 @pytest.mark.parametrize("value", [1234.56, 0.1, -122.2345, 123456.78, 3926000000.0, 2001.0])

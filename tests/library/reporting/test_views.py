@@ -47,7 +47,8 @@ def results():
 def test_a_result_is_fit_for_a_notebook(results, kind):
     result = results[kind]
     assert len(repr(result)) < 250
-    assert str(result) == repr(result)
+    assert str(result).startswith(repr(result).partition(": ")[2][:-2])
+    assert all(warning in str(result) for warning in getattr(result, "warnings", ()))
     assert type(result).from_json(result.to_json()) == result
     assert len(result.to_frame())
     assert {"table"} <= tags_in(result._repr_html_()) - {"script"} == tags_in(result._repr_html_())

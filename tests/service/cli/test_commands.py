@@ -37,6 +37,23 @@ def test_a_refusal_is_one_line_and_a_failing_exit(service):
     assert refused.stderr.strip().startswith("Error: There is no model 'nothing'")
 
 
+def test_a_beginners_mistakes_are_explained_in_the_commands_words(service, shared_model, tmp_path):
+    joblib.dump(ticket_model(), model := tmp_path / "model.joblib")
+    tickets().drop(columns="team").to_csv(table := tmp_path / "table.csv", index=False)
+    assert "Did you mean tickets?" in service.command("diagnose", "tikcets").stderr
+    unlabelled = service.command("register", model, table, "--name", "unlabelled")
+    assert "--label-column is missing" in unlabelled.stderr
+    assert "Bug 1 lacks 'team'" in service.command("fix", shared_model, table).stderr
+
+
+def test_a_name_does_not_export_the_model_from_before_its_refit(service, model_id, name, tmp_path):
+    export = "export", name, tmp_path / "model.joblib", "--what", "model"
+    assert service.command(*export).returncode == 0
+    service.client.review(model_id, {"0001": "late", "0002": "solved"})
+    assert f"modelblame export {name}:2 FILE" in service.command("refit", name).stdout
+    assert f"the refit {name}:2, or {name}:1" in service.command(*export).stderr
+
+
 @pytest.mark.slow
 def test_without_redis_it_says_so_and_makes_its_own_private_token(tmp_path):
     bare = {"PATH": sys.exec_prefix}

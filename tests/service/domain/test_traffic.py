@@ -297,6 +297,10 @@ def test_the_commands_send_show_and_forget(service, model_id, tmp_path):
     assert "Kept 30 rows" in sent.stdout
     assert "2025-03-01 23:00" in service.command("traffic", model_id, "--by=hour").stdout
     assert "Forgot 30 rows" in service.command("forget-traffic", model_id, "--where={}").stdout
+    unnamed = " ".join(service.command("send-traffic", model_id, file).stdout.split())
+    assert "Warning" not in sent.stdout
+    assert "If 'at' says when they were served" in unnamed
+    assert "as --served-at-column." in unnamed
 
 
 @pytest.mark.slow

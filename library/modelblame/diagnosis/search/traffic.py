@@ -43,9 +43,7 @@ class TrafficSearch(Search):
         skipped = {*OUTCOMES, *sample.layout.amounts, *baseline.calendar}
         skipped |= {self.clock.column} if self.clock else set()
         self.segments = [
-            axis
-            for axis in sample.axes
-            if not (axis.ordered or axis.column in skipped or len(axis.values) > _MOST_VALUES)
+            axis for axis in sample.axes if axis.column not in skipped and _has_segments(axis)
         ]
         self.provenance = [*self.segments, *filter(None, [self.clock])]
 
@@ -282,6 +280,12 @@ class TrafficSearch(Search):
             where = {} if verdict.explanation.fault == "leak" else hearing.where
             self.findings.suspects.append(Suspect.of(where, size, case, verdict, "traffic"))
         self.open &= ~hearing.inside
+
+
+def _has_segments(axis: Axis) -> bool:
+    """A measurement's commonest values name none. A logged score of 1 is an effect, not a place."""
+    is_measured = axis.values.dtype.kind == "f" and np.mean(axis.codes == len(axis.values)) > 0.5
+    return not (axis.ordered or is_measured or len(axis.values) > _MOST_VALUES)
 
 
 def _distinct(groups: Iterator[Group]) -> Iterator[Group]:

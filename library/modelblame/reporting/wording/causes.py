@@ -128,6 +128,8 @@ def describe_proof(cause: Cause) -> list[str]:
     effect = moved or f"helps {count(len(cause.helps), 'bug')} and fixes {proof.bugs_fixed:,}"
     if not (moved or cause.helps or proof.bugs_fixed) and cause.proven and proof.holdout:
         effect = "makes the model better"  # There may have been no bugs to help.
+    elif not cause.proven and proof.holdout is None:
+        effect += ", but no holdout rows could judge it"
     # Labelled traffic judges a leak or a drift, if there is any.
     noun = "unseen row" if cause.fault in ("leak", "drift") else "holdout row"
     trial = f"retraining{RETRAINED_PART[proof.retrained]} with the repair"
@@ -199,6 +201,13 @@ def describe_remainder(result: DiagnosisResult) -> list[str]:
     if result.unexplained is None:
         return lines
     whole = "the excess loss" if result.complaint is None else "the gap"
+    is_unlabelled = result.traffic is not None and not result.traffic.labelled
+    if (
+        is_unlabelled
+        and not result.complaint
+        and any(own.side == "serving" for own in result.causes)
+    ):
+        whole = "the change in predictions"
     return [f"Unexplained: {percent(result.unexplained)} of {whole}.", *lines]
 
 

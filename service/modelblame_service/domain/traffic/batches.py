@@ -1,5 +1,6 @@
 """Turn the rows that a caller sent, in any form, into the columns that are stored."""
 
+import re
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -26,6 +27,7 @@ from modelblame_service.store.tables import now
 #: The fields of a row that are neither features nor other columns.
 ROLES = ("id", "served_at", "label", "prediction", "probability")
 _LONGEST_ID = 200
+_STARTS_WITH_A_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _EARLIEST, _LATEST = pd.Timestamp("1900-01-01", tz="UTC"), pd.Timestamp("2200-01-01", tz="UTC")
 #: A number within these is a time in Unix seconds. 20250305 is not.
 _UNIX_SECONDS = (1e8, 1e10)
@@ -133,6 +135,8 @@ class Intake:
         ids, times = pc.coalesce(ids_of(batch), made_up), _times(batch)
         inputs = batch.inputs or {}
         self._check_features(batch, inputs)
+        if not self.rows and times.null_count == batch.size:
+            self._look_for_times(inputs)
         self.rows += batch.size
         keys = self._keys(ids, times, inputs)
         if repeats := batch.size - len(pd.unique(keys)):
@@ -197,6 +201,16 @@ class Intake:
         value, place = _first(batch, role, unknown)
         self.model.signature.check_label(value, place)
 
+    def _look_for_times(self, inputs: Mapping[str, Any]) -> None:
+        """Rows without a time count as served now, which is seldom meant if a column has times."""
+        features = {columns.stored_name(own.name) for own in self.model.features}
+        if timed := [name for name in inputs if name not in features and _holds_time(inputs[name])]:
+            self.warnings["served_at"] = (
+                f"These rows have no served_at, so they count as served now. If {show(timed[0])} "
+                "says when they were served, forget this traffic and send it again, with that "
+                "column as served_at_column. Otherwise each row would count twice."
+            )
+
     def _check_features(self, batch: Batch, inputs: Mapping[str, Any]) -> None:
         wanted = [own.name for own in self.model.features if own.required]
         if missing := [name for name in wanted if columns.stored_name(name) not in inputs]:
@@ -214,6 +228,12 @@ def ids_of(batch: Batch) -> Any:
     has_nul = pc.match_substring(ids, "\0").fill_null(False).to_numpy(zero_copy_only=False)
     _refuse(batch, "id", (lengths < 1) | (lengths > _LONGEST_ID) | has_nul, "1 to 200 characters")
     return ids
+
+
+def _holds_time(cells: Any) -> bool:
+    """Judged by the first cell. A number is more often an amount than a time."""
+    first = next(iter(columns.values_of(cells[:1])), None)
+    return isinstance(first, str) and bool(_STARTS_WITH_A_DATE.match(first))
 
 
 def _times(batch: Batch) -> Any:

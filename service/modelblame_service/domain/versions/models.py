@@ -1,6 +1,7 @@
 """Use cases for models: register and find."""
 
 import re
+from difflib import get_close_matches
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -210,7 +211,10 @@ def find(session: Session, model_id: str, exact: bool = False) -> JobRecord:
 def _why_missing(session: Session, model_id: str, name: str, version: str | None) -> str:
     versions = select(ModelRecord).filter_by(name=name).order_by(ModelRecord.version.desc())
     if (last := session.scalar(versions.limit(1))) is None:
-        return f"There is no model {show(model_id)}. An id is a name and a version, as in churn:1."
+        known = session.scalars(select(ModelRecord.name).filter_by(deleted=False).distinct())
+        if alike := get_close_matches(name, list(known), 1):
+            return f"There is no model {show(model_id)}. Did you mean {alike[0]}?"
+        return f"There is no model {show(model_id)}. An id looks like churn or churn:1."
     newest = session.scalar(versions.filter_by(deleted=False).limit(1))
     remedy = "" if newest is None else f" The newest version is {newest.id}."
     if version is None and newest is not None:
