@@ -51,7 +51,8 @@ def test_each_command_works_as_pasted(elsewhere, page, other_page, name, tmp_pat
 
 def fill_in(page, fields):
     for title, value in fields.items():
-        field = page.locator("#new label", has_text=title).first.locator("input, select")
+        label = page.locator("#new label", has_text=re.compile(f"^{title}"))
+        field = label.first.locator("input, select")
         if field.evaluate("field => field.tagName") == "SELECT":
             field.select_option(label=value)
         else:
@@ -69,15 +70,25 @@ CHECKS = {
         {"kind": "gap", "metric": "accuracy", "by": "source", "max": 0.5},
     ),
     "Rows that must be right": (
-        {"Rows": "urgent", "Comparison": "is not", "Value": "false", "may fail": "2"},
+        {"Rows": "urgent", "Comparison": "is not", "Value": "false", "Rows that may fail": "2"},
         {"kind": "examples", "where": {"urgent": {"other_than": ["false"]}}, "max_failures": 2},
     ),
     "A rule": (
-        {"Rows": "hours", "Comparison": "is at least", "Value": "12", "must be": "late"},
+        {
+            "Rows": "hours",
+            "Comparison": "is at least",
+            "Value": "12",
+            "The prediction must be": "late",
+        },
         {"kind": "rule", "where": {"hours": {"min": 12}}, "prediction": "late"},
     ),
     "A change to the input": (
-        {"Input to change": "hours", "How": "add to it", "amount": "1", "must": "not fall"},
+        {
+            "Input to change": "hours",
+            "How": "add to it",
+            "New value": "1",
+            "The prediction must": "not fall",
+        },
         {"kind": "invariant", "add": {"hours": 1}, "expect": "increase", "label": "late"},
     ),
 }

@@ -26,8 +26,9 @@ def assert_loads(picture):
 def test_a_removed_row_shows_the_picture_that_the_earlier_version_has(service, page, name):
     table = pictured(200, faulty=False).reset_index(names="row")
     is_billing = table.label == "billing"
+    table.loc[table[~is_billing].index[:3], "label"] = "billing"  # So that the class stays.
     old = register(service, name, table, id_column="row")
-    new = register(service, name, table[~is_billing | (table.row < 12)], id_column="row")
+    new = register(service, name, table[~is_billing], id_column="row")
     fix = service.client.fix(new, table[is_billing][-3:], since=old)
     place = [row.change for row in fix.result.ranking].index("removed")
     sign_in(page, f"{service.url}/fixes/{fix.id}", TOKEN)
@@ -43,7 +44,7 @@ def test_a_removed_row_shows_the_picture_that_the_earlier_version_has(service, p
 def test_failing_rows_and_a_wide_tables_examples_show_their_pictures(service, page, name):
     table = pictured(600)
     for number in range(15):
-        table.insert(0, f"extra{number}", np.random.default_rng(number).integers(2, size=600))
+        table.insert(0, f"extra{number}", np.random.default_rng(9 + number).integers(2, size=600))
     model_id = register(service, name, table, holdout=pictured(300, seed=1))
     evaluation = service.client.evaluate(model_id, [{"name": "all", "kind": "examples"}])
     diagnosis = service.client.diagnose(model_id, max_refits=0)

@@ -313,7 +313,9 @@ def describe(job: JobRecord) -> ModelJob:
     model = job.model
     own = {"id": model.id, "version": model.version, "parent": model.parent, "source": model.source}
     standing = {"holdout": holdout_of(job, model), "result": _result(job)}
-    return access.describe(ModelJob, job, model.fields | own | standing)
+    # An import's fields are all null until a worker has read them.
+    fields = model.fields | {"label_columns": model.outputs}
+    return access.describe(ModelJob, job, fields | own | standing)
 
 
 def _result(job: JobRecord) -> dict[str, Any] | None:

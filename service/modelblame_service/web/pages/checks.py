@@ -50,7 +50,7 @@ class CheckForm(Options):
     expect: str | None = None
     #: The class that a rule asks for, or whose probability an invariant watches.
     label: str | None = None
-    max_failures: str | None = None
+    max_failures: int | None = None
     stretch: bool | None = None
 
     def as_check(self, model: ModelResult) -> dict[str, Any]:
@@ -58,7 +58,7 @@ class CheckForm(Options):
         if not self.name.strip():
             raise InputError("Give the check a name.")
         check = self.model_dump(include={"kind", "name", "metric", "by", "expect", "stretch"})
-        check |= {"where": self._where(), "max_failures": as_number(self.max_failures)}
+        check |= {"where": self._where(), "max_failures": self.max_failures}
         limits = {"min": as_number(self.min), "max": as_number(self.max)}
         limits = {side: own for side, own in limits.items() if own is not None}
         place = find_value(self.label, model.classes or [])
