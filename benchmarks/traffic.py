@@ -203,7 +203,7 @@ if __name__ == "__main__":
     parser.add_argument("tables", nargs="*")
     parser.add_argument("--tuning", action="store_true")
     parser.add_argument("--evidently", metavar="PYTHON", help="of an environment that has it")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[15])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[16])
     parser.add_argument("--kinds", nargs="+", default=["linear", "boosted"])
     parser.add_argument("--faults", nargs="+", default=["honest", *SIDES])
     parser.add_argument("--save", type=argparse.FileType("a"), default=sys.stderr)

@@ -11,6 +11,7 @@ from tests.support.servers import Service
 from tests.support.tickets import ticket_bugs, ticket_errors, ticket_model, tickets
 
 
+@pytest.mark.slow
 def test_register_fix_and_compare_from_files(service, name, tmp_path):
     joblib.dump(ticket_model(), model := tmp_path / "model.joblib")
     tickets().assign(source="\x1b[2J[bold]x").to_csv(table := tmp_path / "table.csv", index=False)

@@ -18,6 +18,7 @@ def until_now(log):
     return log.assign(served_at=log.served_at + shift)
 
 
+@pytest.mark.slow
 def test_metrics_give_each_windows_figures_and_not_to_a_reporter(service, model_id, name):
     log = until_now(served_tickets(240, 10))
     service.client.send_traffic(model_id, log)

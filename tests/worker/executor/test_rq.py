@@ -42,6 +42,7 @@ def shows(service, workers, slow):
     until(agrees, 30)
 
 
+@pytest.mark.slow
 def test_rq_info_follows_jobs_through_a_cancel_a_loss_of_redis_and_a_kill(service, tmp_path):
     gate, slow = Gate(service, tmp_path), queue(service, "slow")
     shows(service, ["idle"], "0, 0 executing, 1 finished, 0 failed")
@@ -77,6 +78,7 @@ class Touch:
         return self.path.touch, ()
 
 
+@pytest.mark.slow
 def test_a_worker_runs_no_function_that_redis_names(service, tmp_path):
     model_id, quick = service.register(ticket_model(), tickets()), queue(service, "quick")
     touched = tmp_path / "touched"
