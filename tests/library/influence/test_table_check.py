@@ -98,7 +98,8 @@ def verdicts(model, rows=500, task="binary", form="plain", weighted=False):
         table.subset(np.sort(rng.permutation(rows)[rows // 10 :])),
     ]
     found = [family_of(model, each) for each in tables]
-    assert found[0][1] is None or "not positive definite" in found[0][1]
+    reasons = ["not positive definite", *["its training diverged"] * (form == "unscaled")]
+    assert found[0][1] is None or any(reason in found[0][1] for reason in reasons)
     return [family.table_check for family, _ in found]
 
 

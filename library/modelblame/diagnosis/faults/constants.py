@@ -85,7 +85,8 @@ def _costed(case: Case, name: str, value: Any, share: float, usual: float) -> It
     else:
         lost = (pd.isna(value) and usual < _RARE * share) or (share >= ALL and not usual)
         evident = case.group.served and (lost or (share >= ALL and loss > _LEAST_COST_OF_A_CODE))
-    spell = figure if name in case.columns.amounts else show
+    is_finite = name in case.columns.amounts and not isinstance(plain(value), str)
+    spell = figure if is_finite else show
     shown = "empty" if pd.isna(value) else spell(plain(value))
     yield Constant(name, value, shown, share, usual, loss, accounts_for, bool(evident))
 
