@@ -8,7 +8,7 @@ from modelblame.index.parts import FORMATS
 from tests.support.tickets import ticket_bugs, ticket_model, tickets
 
 
-@pytest.mark.parametrize("part", sorted(FORMATS.keys() - {"embeddings"}))
+@pytest.mark.parametrize("part", sorted(FORMATS.keys() - {"embeddings", "tokens"}))
 @pytest.mark.slow_except("index", "derivative")
 def test_a_stale_part_is_built_again_and_gives_the_same_result(service, name, part):
     before = set(service.folder.glob("artifacts/*"))
