@@ -14,6 +14,8 @@ from modelblame.diagnosis.faults import FAULTS, side_of
 
 # In standard errors: a loss that speaks against a repair, and what a free choice gives by chance.
 _AGAINST, _BY_CHOICE = -2.0, 0.4
+# In standard errors: the gain that confirms a swap which the values already show.
+_IF_EVIDENT = 2.0
 _MOST, _NEARLY_ALL = 0.5, 0.8
 # Two explanations do as well if they differ by less than this share of what they gain.
 _TIE = 0.05
@@ -69,7 +71,8 @@ def judge(
     # But a value that is in another column is not lost, and surely not if the labels find it there.
     swaps = [own for own in held if own.explanation.fault == "swapped"]
     swapped = {name for own in swaps for name in own.explanation.columns}
-    found = {name for own in swaps if own.z > CLEAR for name in own.explanation.columns}
+    sure = [own for own in swaps if own.z > (_IF_EVIDENT if own.evident else CLEAR)]
+    found = {name for own in sure for name in own.explanation.columns}
     held = [
         own
         for own in held

@@ -119,6 +119,8 @@ class Beliefs:
 
     def doubt(self, rows: Ints, targets: Array) -> Floats:
         """(rows,): the probability that each one's label is wrong."""
+        if self.posterior is not None:
+            return np.asarray(1 - self.posterior[targets[rows], rows]).clip(0)
         if self.noise is None:
             chances = np.asarray(self.smoothed)[:, rows]
             return cast(ClassNoise, self.class_noise).doubt(chances, targets[rows])

@@ -55,6 +55,15 @@ def test_a_code_page_is_read_and_named(tmp_path, encoding, names):
     assert "not in UTF-8, and was read as" in table.warnings[0]
 
 
+@pytest.mark.parametrize("rows", [12, 200])
+def test_a_few_accents_among_numbers_are_not_taken_for_chinese(tmp_path, rows):
+    random = np.random.default_rng(0)
+    cities = list(random.choice(["north", "São Paulo", "Köln"], rows))
+    lines = (f"{random.normal():.3f};2025-08-09 15:00:00;True;{city}\n" for city in cities)
+    (path := tmp_path / "table").write_text("x;time;paid;label\n" + "".join(lines), "cp1252")
+    assert list(read(path).frame.label) == cities
+
+
 @pytest.mark.parametrize("note", ["\x1b[31mred", "\x1b[2J\x07é"])
 def test_utf8_full_of_control_characters_is_text(tmp_path, note):
     (path := tmp_path / "table").write_text("note,label\n" + f"{note},a\n" * 50, "utf-8")

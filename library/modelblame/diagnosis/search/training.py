@@ -221,7 +221,9 @@ class TrainingSearch(Search):
             if case.fit.has_classes or not 0.15 < factor < 6.5:
                 return False
         enough = self.later.sum() >= _FEWEST_WITNESSES
-        if case.group.is_newest and enough and not self.are_like(self.later, hearing, 0.35):
+        # A wrong unit is whole or absent. Later rows that are partly like these show growth.
+        share = 0.35 if explanation.mended is None else 0.15
+        if case.group.is_newest and enough and not self.are_like(self.later, hearing, share):
             return False
         return explanation.fault != "labels" or _has_a_rule_of_its_own(case)
 

@@ -1,10 +1,12 @@
 """Turn a text file of any common encoding into UTF-8."""
 
 import codecs
+import re
 import shutil
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import chardet
@@ -18,6 +20,7 @@ _CANDIDATES = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1250", "cp1251", "cp1253", "cp1254"),
     *("cp1255", "cp1256", "cp874", "cp932", "cp949", "gb18030", "big5hkscs"),
 )
+_SEPARATORS = re.compile(rb"[,;\t\r\n]")
 _BLOCK_BYTES = 2**12
 _SAMPLED_BLOCKS = 64
 
@@ -43,12 +46,21 @@ def in_utf8(path: Path, field: str) -> Iterator[tuple[Path, str]]:
 
 
 def _sample(path: Path) -> bytes:
-    """The file's start, and its first blocks that are not ASCII, however far down they are."""
+    """The distinct texts of the file's start, and of its first blocks that are not ASCII.
+
+    chardet knows prose. Among numbers and repeats, it takes "São Paulo" and "Köln" for Chinese.
+    """
     with path.open("rb") as file:
         blocks = iter(lambda: file.read(_BLOCK_BYTES), b"")
         start = next(blocks, b"")
         telling = (block for block in blocks if not block.isascii())
-        return start + b"".join(islice(telling, _SAMPLED_BLOCKS))
+        sample = start + b"".join(islice(telling, _SAMPLED_BLOCKS))
+    if b"\0" in sample:  # UTF-16 cannot be cut at single bytes.
+        return sample
+    counts = Counter(cell for cell in _SEPARATORS.split(sample) if cell.strip(b"0123456789-.: "))
+    # Plain words count a few times, so that one accent among them is not a language of its own.
+    each = ([text] * (min(count, 3) if text.isascii() else 1) for text, count in counts.items())
+    return b" ".join(chain.from_iterable(each))
 
 
 def _starts_as_utf8(path: Path) -> bool:
