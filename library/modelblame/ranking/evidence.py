@@ -14,6 +14,8 @@ from modelblame.ranking.segments import density_ratio
 _SHORTLIST = 5000
 # The most that a class's odds count, as a power.
 _ODDS_POWER = 1.5
+# Doubt counts to the first of these powers that keeps this share of the first rows' expected gain.
+_SHARES_OF_DOUBT, _KEPT, _FIRST_ROWS = (1, 2 / 3, 1 / 3), 0.92, 25
 # A value's expected gain already grows with its error, so its doubt counts only beyond this.
 _LEAST_DOUBT = 0.15
 # A bug adds this much to the odds of its nearest row.
@@ -42,12 +44,24 @@ def weighed(query: Query, expected: Floats, gains: Floats | None = None) -> Floa
     if (ratio := density_ratio(query.training, bugs, rows=rows)) is not None:
         odds *= ratio
     # The same rows tend to be near the bugs, in their segment and of large gain: hence the root.
-    weights = doubts ** (1 - _agreement(expected / best)) * np.sqrt(odds)
+    weights = _affordable(
+        expected[rows], doubts ** (1 - _agreement(expected / best)), np.sqrt(odds)
+    )
     scores = expected[rows] * weights
     scale = best / scores.max()
     expected *= weights.min() * scale  # The other rows follow, in their order.
     expected[rows] = scores * scale
     return expected
+
+
+def _affordable(expected: Floats, doubts: Floats, odds: Floats) -> Floats:
+    """(rows,) weights, with as much of the doubts as costs the first rows little expected gain.
+
+    A large table has many labels that are surely wrong, and that hardly matter to the bugs.
+    """
+    each = [doubts**power * odds for power in _SHARES_OF_DOUBT]
+    gains = [expected[largest(expected * own, _FIRST_ROWS)].sum() for own in each]
+    return next(own for own, gain in zip(each, gains, strict=True) if gain >= _KEPT * max(gains))
 
 
 def _agreement(expected: Floats) -> float:
