@@ -175,7 +175,8 @@ def test_a_faulty_training_feed_is_still_found_beside_honest_traffic():
 
 
 @pytest.mark.slow
-def test_a_column_swapped_with_one_that_hardly_varies_is_not_called_stuck():
+@pytest.mark.parametrize("fault", ["swapped", "stuck"])
+def test_a_swap_with_a_column_that_hardly_varies_is_told_from_a_stuck_value(fault):
     """In one week the month is constant, and 2012's growth leaves a loss that no swap removes."""
     rows = read("bike_sharing")
     rows = rows.assign(source=np.random.default_rng(0).choice(list("ABF"), len(rows)))
@@ -187,9 +188,12 @@ def test_a_column_swapped_with_one_that_hardly_varies_is_not_called_stuck():
     debugger = Debugger(model, X, train.label, feature_columns=features)
     live = live[[*features, "source", "label"]].assign(served_at=times)
     faulty = (live.source == "F") & (live.served_at >= "2012-04-12")
-    live.loc[faulty, ["hour", "month"]] = live.loc[faulty, ["month", "hour"]].to_numpy()
+    if fault == "stuck":
+        live.loc[faulty, "hour"] = -999
+    else:
+        live.loc[faulty, ["hour", "month"]] = live.loc[faulty, ["month", "hour"]].to_numpy()
     causes = [own for own in ask(debugger, live).causes if own.side == "serving"]
-    assert [(own.fault, own.where["source"]) for own in causes] == [("swapped", "F")]
+    assert [(own.fault, own.where["source"]) for own in causes] == [(fault, "F")]
 
 
 def test_a_logged_score_is_not_taken_for_a_segment(debugger):

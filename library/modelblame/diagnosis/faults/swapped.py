@@ -11,6 +11,8 @@ from modelblame.diagnosis.case import Case
 from modelblame.diagnosis.explanation import Explanation, undone_by
 
 _MOST_COLUMNS, _MOST_PAIRS, _MOST_OFFERED = 12, 20, 3
+# A column is stuck if its commonest value has this much more of the rows than among the peers.
+_HEAPED = 0.4
 
 
 def explain(case: Case) -> Iterator[Explanation]:
@@ -49,5 +51,15 @@ def _suit_each_other(case: Case, one: str, other: str) -> bool:
         return False  # Nothing says what either should hold.
     return all(
         case.restores(name, case.yardstick(name).oddness(table[source]))
+        and not _stays_stuck(case, name, source)
         for name, source in ((one, other), (other, one))
     )
+
+
+def _stays_stuck(case: Case, name: str, source: str) -> bool:
+    """A sentinel looks less odd with any other constant in its place, but that is no swap."""
+    before, after, usual = (
+        cells.value_counts(normalize=True, dropna=False).max()
+        for cells in (case.rows.table[name], case.rows.table[source], case.peers.table[name])
+    )
+    return name not in case.group.calendar and min(before, after) - usual > _HEAPED
