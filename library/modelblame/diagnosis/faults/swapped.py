@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 
 from modelblame.contract.repairs import Repair
 from modelblame.diagnosis.case import Case
@@ -58,8 +59,11 @@ def _suit_each_other(case: Case, one: str, other: str) -> bool:
 
 def _stays_stuck(case: Case, name: str, source: str) -> bool:
     """A sentinel looks less odd with any other constant in its place, but that is no swap."""
-    before, after, usual = (
+    codes = pd.factorize(case.rows.table[name], use_na_sentinel=False)[0]
+    heap = codes == np.bincount(codes).argmax()
+    after, usual = (
         cells.value_counts(normalize=True, dropna=False).max()
-        for cells in (case.rows.table[name], case.rows.table[source], case.peers.table[name])
+        for cells in (case.rows.table[source][heap], case.peers.table[name])
     )
-    return name not in case.group.calendar and min(before, after) - usual > _HEAPED
+    is_stuck = heap.mean() - usual > _HEAPED / 2 and after - usual > _HEAPED
+    return bool(is_stuck) and name not in case.group.calendar
