@@ -71,13 +71,16 @@ def json_bodies(log):
 
 
 def rates(service, bugs):
-    """The requests are prepared first, and sent one after another."""
+    """The requests are prepared first, and sent one after another.
+
+    A large file leaves work behind that slows the next case, so those come last.
+    """
     cases = {
-        "Parquet": uploads(served(FILE_ROWS, 0).to_parquet()),
-        "Parquet, labelled": uploads(served(FILE_ROWS, 1, labelled=True).to_parquet()),
-        "CSV": uploads(served(FILE_ROWS, 2).to_csv(index=False).encode()),
         "JSON": json_bodies(served(JSON_ROWS, 3)),
         "JSON, labelled": json_bodies(served(JSON_ROWS, 4, labelled=True)),
+        "Parquet": uploads(served(FILE_ROWS, 0).to_parquet()),
+        "CSV": uploads(served(FILE_ROWS, 2).to_csv(index=False).encode()),
+        "Parquet, labelled": uploads(served(FILE_ROWS, 1, labelled=True).to_parquet()),
     }
     [server] = service.children(" api ")
     [process] = server.children()

@@ -6,12 +6,12 @@ sorted again by its doubt, and by what the bugs tell of where the wrong labels l
 
 import numpy as np
 
-from modelblame.arrays import Floats, Ints, largest, spaced
+from modelblame.arrays import Floats, Ints, blocks, largest, spaced
 from modelblame.ranking.nearness import nearness
 from modelblame.ranking.query import Query
 from modelblame.ranking.segments import density_ratio
 
-_SHORTLIST = 5000
+_SHORTLIST, _BLOCK_ROWS = 5000, 8192
 # The most that a class's odds count, as a power.
 _ODDS_POWER = 1.5
 # Doubt counts to the first of these powers that keeps this share of the first rows' expected gain.
@@ -44,9 +44,7 @@ def weighed(query: Query, expected: Floats, gains: Floats | None = None) -> Floa
     if (ratio := density_ratio(query.training, bugs, rows=rows)) is not None:
         odds *= ratio
     # The same rows tend to be near the bugs, in their segment and of large gain: hence the root.
-    weights = _affordable(
-        expected[rows], doubts ** (1 - _agreement(expected / best)), np.sqrt(odds)
-    )
+    weights = _affordable(expected[rows], doubts ** (1 - _agreement(expected, best)), np.sqrt(odds))
     scores = expected[rows] * weights
     scale = best / scores.max()
     expected *= weights.min() * scale  # The other rows follow, in their order.
@@ -64,13 +62,17 @@ def _affordable(expected: Floats, doubts: Floats, odds: Floats) -> Floats:
     return next(own for own, gain in zip(each, gains, strict=True) if gain >= _KEPT * max(gains))
 
 
-def _agreement(expected: Floats) -> float:
+def _agreement(expected: Floats, best: float) -> float:
     """From 0 to 1: how far the rows that matter to the bugs all seem to err against them.
 
     Scattered noise errs both ways, and its wrong labels are the doubtful ones. A systematic fault
     errs one way, and its labels vouch for each other, so that doubt says little.
     """
-    return max(float(expected @ np.abs(expected) / (expected @ expected)), 0.0)
+    signed = total = 0.0
+    for block in blocks(len(expected), _BLOCK_ROWS):
+        own = expected[block] / best  # Its square must not underflow.
+        signed, total = signed + own @ np.abs(own), total + own @ own
+    return max(float(signed / total), 0.0)
 
 
 def _near_the_bugs(query: Query, rows: Ints) -> Floats:
