@@ -71,10 +71,7 @@ def json_bodies(log):
 
 
 def rates(service, bugs):
-    """The requests are prepared first, and sent one after another.
-
-    A large file leaves work behind that slows the next case, so those come last.
-    """
+    """The requests are prepared first, and sent one after another."""
     cases = {
         "JSON": json_bodies(served(JSON_ROWS, 3)),
         "JSON, labelled": json_bodies(served(JSON_ROWS, 4, labelled=True)),

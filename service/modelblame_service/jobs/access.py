@@ -80,14 +80,15 @@ def request_of(backend: Backend, job_id: str, kind: str) -> dict[str, Any]:
         return require(session, job_id, kind).request
 
 
-def wait(backend: Backend, job_id: str, patience: Patience) -> JobRecord:
+def wait(backend: Backend, job: JobRecord, patience: Patience) -> JobRecord:
+    """Redis soon forgets that a job ended, so one that has is returned at once."""
     start = time.monotonic()
-    while True:
-        dispatch.await_end(backend, job_id, time.monotonic() - start)
-        job = get(backend, job_id)
-        patient = time.monotonic() - start < patience.seconds and patience.alive()
-        if job.status in ENDED or not patient:
-            return job
+    while job.status not in ENDED:
+        dispatch.await_end(backend, job.id, time.monotonic() - start)
+        job = get(backend, job.id)
+        if time.monotonic() - start >= patience.seconds or not patience.alive():
+            break
+    return job
 
 
 def page(

@@ -12,6 +12,8 @@ from sklearn.metrics import log_loss, mean_squared_error
 from modelblame.errors import ServiceError
 from modelblame_service.domain.traffic import compaction, files, forgetting, scanning
 from modelblame_service.domain.traffic.reading import window
+from modelblame_service.domain.versions import models
+from modelblame_service.jobs import access, dispatch
 from modelblame_service.settings import Settings
 from modelblame_service.store.backend import Backend
 from tests.support.servers import Api, until
@@ -288,6 +290,12 @@ def test_only_old_unlisted_files_are_orphans(service, backend, model_id, name, m
     monkeypatch.setattr(files, "_ORPHAN_SECONDS", -5)
     files.drop_orphans(backend)
     assert paths() == [listed]
+
+
+def test_a_batch_does_not_wait_for_a_registration_that_has_ended(backend, model_id, monkeypatch):
+    monkeypatch.setattr(dispatch, "await_end", lambda *_: pytest.fail("It waited."))
+    registration = models.get(backend, model_id)
+    assert access.wait(backend, registration, access.Patience(5, lambda: True)) is registration
 
 
 def test_the_commands_send_show_and_forget(service, model_id, tmp_path):

@@ -45,7 +45,7 @@ def checked(backend: Backend, registration: JobRecord, patience: access.Patience
     if registration.status == "succeeded" and (
         job := verdicts.request(backend, registration.model)
     ):
-        access.wait(backend, job.id, patience)
+        access.wait(backend, job, patience)
     return registration.model
 
 

@@ -129,7 +129,7 @@ def keep_file(
 def _ready(
     backend: Backend, model_id: str, patience: access.Patience
 ) -> tuple[ModelRecord, ModelResult]:
-    registration = access.wait(backend, resolve(backend, model_id).id, patience)
+    registration = access.wait(backend, resolve(backend, model_id), patience)
     models.require_one_output(registration.model, "Traffic")
     if (model := models.result_of(registration)) is None:
         raise Busy(f"{registration.model.id} is still being registered. Send these again shortly.")

@@ -71,7 +71,7 @@ def answer(job: JobRecord, header: Waiting, describe: Callable[[JobRecord], Job]
         with patience(min(int(wanted[1]), backend().settings.max_wait_seconds)) as granted:
             if granted.seconds:
                 headers["Preference-Applied"] = f"wait={granted.seconds}"
-                job = access.wait(backend(), job.id, granted)
+                job = access.wait(backend(), job, granted)
     return as_json(describe(job), 200, headers)
 
 
