@@ -16,7 +16,7 @@ EXCESS_LOSS, CHANGE = "the excess loss", "the change in predictions"
 TRAINING_LOSS = "the training table's own excess loss"
 NEEDS_REFIT = (
     "The model was trained before the reviews and repairs that now stand, so it still has the "
-    "faults that they mend. Refit it, or ask about its refit by that version's number."
+    "faults that they mend. Refit it. If you have, ask about that version by its number."
 )
 
 

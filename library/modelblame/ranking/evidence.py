@@ -71,8 +71,9 @@ def _agreement(expected: Floats, best: float) -> float:
     signed = total = 0.0
     for block in blocks(len(expected), _BLOCK_ROWS):
         own = expected[block] / best  # Its square must not underflow.
-        signed, total = signed + own @ np.abs(own), total + own @ own
-    return max(float(signed / total), 0.0)
+        signed += float(own @ np.abs(own))
+        total += float(own @ own)
+    return max(signed / total, 0.0)
 
 
 def _near_the_bugs(query: Query, rows: Ints) -> Floats:
