@@ -166,7 +166,9 @@ def _narrowed(numbers: Floats) -> Array:
 
 
 def _is_numeric(features: Features) -> bool:
-    return isinstance(features, np.ndarray) and features.ndim == 2 and features.dtype.kind in "biuf"
+    return (
+        isinstance(features, np.ndarray) and features.ndim == 2 and _is_plain_number(features.dtype)
+    )
 
 
 def _is_plain_number(dtype: Any) -> bool:

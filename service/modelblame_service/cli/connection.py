@@ -11,7 +11,6 @@ from rich.console import Console
 
 from modelblame import Client, ModelblameError
 from modelblame.contract.resources import EvaluationJob, Job
-from modelblame.reporting.wording import printable
 from modelblame_service.cli import output, terminal
 from modelblame_service.cli.messages import in_command_words
 from modelblame_service.cli.serving import data_dir_option
@@ -115,7 +114,7 @@ def client_command(name: str | None = None) -> Callable[[Callable[..., Any]], cl
                     with Client(url, token, data_dir=data_dir, on_progress=watch) as client:
                         found = function(client, **options)
                 except ModelblameError as error:
-                    raise click.ClickException(printable(in_command_words(str(error)))) from error
+                    raise ModelblameError(in_command_words(str(error))) from error
             if found is not None:
                 (output.print_json if as_json else output.print_readably)(found)
             if isinstance(found, EvaluationJob) and found.result and not found.result.passed:
